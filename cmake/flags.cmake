@@ -1,0 +1,14 @@
+# A fused multiply-add rounds differently, and results must have the same bits on every CPU.
+add_compile_options(-ffp-contract=off -fno-math-errno)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict) # GCC 12 reports it falsely inside std::string
+endif()
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${FAULTLINE_WERROR})
+
+if(FAULTLINE_SANITIZE)
+  add_compile_options(-fsanitize=${FAULTLINE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${FAULTLINE_SANITIZE})
+endif()

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+namespace faultline {
+
+/// A span of simulated time. `count()` is in hours, the unit of the engine and of every result.
+using Duration = std::chrono::duration<double, std::ratio<3600>>;
+
+inline constexpr double hours_per_year = 365.25 * 24;
+
+/// Reads "20 min", "1.5h" or "3 Days". Throws BadValue.
+Duration parse_duration(std::string_view text);
+
+/// The shortest text from which parse_duration gives back the same bits.
+std::string exact_text(Duration duration);
+
+/// Rounded, in the unit that a person would choose.
+std::string rounded_text(Duration duration);
+
+/// As above, for hours as the engine and the results hold them.
+inline std::string hours_text(double hours) { return rounded_text(Duration{hours}); }
+
+}  // namespace faultline

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace faultline {
+
+std::string lowercase(std::string_view text);
+
+std::string_view trimmed(std::string_view text);
+
+/// Replaces control characters and invalid UTF-8 with escapes, so that a user's text cannot
+/// drive a terminal.
+std::string printable(std::string_view text);
+
+/// In double quotes, and cut short if it is long.
+std::string in_quotes(std::string_view text);
+
+bool is_utf8(std::string_view text);
+
+/// Characters rather than bytes, for aligning columns.
+std::size_t display_width(std::string_view text);
+
+/// 1,000,000
+std::string with_commas(std::uint64_t number);
+
+/// "1 rank", "2 ranks"
+std::string counted(std::uint64_t number, std::string_view one, std::string_view many);
+
+/// "a, b or c"
+std::string listed(const std::vector<std::string>& words, std::string_view conjunction = "or");
+
+/// The candidate that `word` is most likely a misspelling of, if any is close.
+std::optional<std::string> nearest(std::string_view word,
+                                   const std::vector<std::string>& candidates);
+
+}  // namespace faultline

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "faultline/engine/model.hpp"
+
+// What can be said about a model without sampling it. docs/model.md has the formulas.
+
+namespace faultline {
+
+/// Faults per hour of the job's first units, averaged over the run for a mode that ages.
+double job_fault_rate(const Model& model, const Mode& mode);
+double job_fault_rate(const Model& model);
+
+/// The work between checkpoints that gives a long job the best goodput.
+double optimal_interval(double fault_rate, double checkpoint_cost);
+
+/// Means for a constant fault rate, a constant restart time and spares that never run out.
+struct ClosedForm {
+  std::optional<double> completion_time;  // may be infinite; none for a job without work
+  double goodput = 0;
+  double interruptions = 0;  // up to completion or the horizon
+};
+
+ClosedForm closed_form(const Model& model);
+
+/// About how many fault candidates the whole cluster has from the warm-up's start to `until`.
+double expected_candidates(const Mode& mode, double warmup, double until);
+double expected_candidates(const Model& model, double until);
+
+enum class Obstacle {
+  none,
+  piece_too_long,    // the job is never up for long enough to save any work
+  restart_too_long,  // it never comes back from its first interruption
+};
+
+/// Why the job can never make progress. Other than `none` only if its chance of finishing, or of
+/// saving any work after an interruption, is below 1e-9.
+Obstacle obstacle_to_progress(const Model& model);
+
+}  // namespace faultline

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace faultline {
+
+enum class Account { productive, slowdown, checkpoint, lost, detect, diagnose, wait, restart };
+inline constexpr std::size_t account_count = 8;
+
+/// Hours by account. Each instant of a trajectory is in exactly one.
+struct Ledger {
+  std::array<double, account_count> hours{};
+
+  double& operator[](Account account) { return hours[static_cast<std::size_t>(account)]; }
+  double operator[](Account account) const { return hours[static_cast<std::size_t>(account)]; }
+};
+
+struct ModeOutcome {
+  std::uint64_t failures = 0;
+  std::uint64_t interruptions = 0;
+  double cost = 0;  // lost work and outage time of the interruptions that the mode began
+};
+
+/// What happened in one trajectory.
+struct Outcome {
+  double wall_time = 0;
+  bool completed = false;
+  Ledger ledger;
+  std::uint64_t interruptions = 0;
+  double first_interruption = 0;  // if there was one
+  std::uint32_t peak_nodes_out = 0;
+  std::vector<ModeOutcome> modes;
+
+  /// Summed up to index i, this is 1 if the job is in an outage at the availability grid's time i.
+  std::vector<std::int32_t> outage_steps;
+
+  [[nodiscard]] double goodput() const { return ledger[Account::productive] / wall_time; }
+};
+
+}  // namespace faultline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace faultline {
+
+/// Times at which something is observed: evenly spaced where the job is expected to run, then
+/// geometrically up to the horizon.
+class TimeGrid {
+ public:
+  TimeGrid() = default;
+  TimeGrid(double even_until, double horizon);
+
+  [[nodiscard]] const std::vector<double>& times() const { return times_; }
+
+  /// The index of the first time at or after `time`.
+  [[nodiscard]] std::size_t index_from(double time) const {
+    const double steps = time * steps_per_hour_;
+    if (steps >= even_steps) [[unlikely]] {
+      return search(time);
+    }
+    const auto whole = static_cast<int>(steps);
+    return static_cast<std::size_t>(whole) + (whole < steps ? 1 : 0);
+  }
+
+ private:
+  static constexpr int even_steps = 200;
+
+  [[nodiscard]] std::size_t search(double time) const;
+
+  double steps_per_hour_ = 0;
+  std::vector<double> times_;
+};
+
+}  // namespace faultline

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "faultline/engine/model.hpp"
+#include "faultline/engine/outcome.hpp"
+#include "faultline/stats/tally.hpp"
+
+namespace faultline {
+
+/// What is reported of a measure.
+enum class Report { probability, mean, distribution, curve_only };
+
+enum class Quantity { flag, count, fraction, time };
+
+/// One number of each trajectory. Its column of the tally, its JSON field and its datasets all
+/// follow from its line in src/measures/measure.cpp.
+struct Measure {
+  std::string group;  // empty at the top level
+  std::string name;
+  std::string long_name;
+  Quantity quantity;
+  Report report;
+  std::function<double(const Outcome&)> value;  // NaN where it does not apply
+  bool in_samples = false;
+
+  [[nodiscard]] std::string units() const { return quantity == Quantity::time ? "h" : "1"; }
+};
+
+using Measures = std::vector<Measure>;
+
+/// Those that /samples holds come first.
+Measures measures_of(const Model& model);
+
+std::size_t sample_columns(const Measures& measures);
+
+/// Of a top-level measure that exists.
+std::size_t column_of(const Measures& measures, std::string_view name);
+
+/// A column for each measure, and counters for Outcome::outage_steps.
+Tally empty_tally(const Model& model, const Measures& measures);
+
+/// The group of the ledger's accounts. The other groups have a member for each failure mode.
+inline constexpr std::string_view ledger_group = "time";
+
+/// The names of the ledger's accounts, in the order of Account.
+std::vector<std::string> account_names();
+
+}  // namespace faultline

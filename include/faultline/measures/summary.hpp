@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "faultline/stats/intervals.hpp"
+
+namespace faultline {
+
+struct SummaryQuantile {
+  std::string_view name;
+  double level;
+};
+
+inline constexpr std::array<SummaryQuantile, 5> summary_quantiles{
+    {{"p01", 0.01}, {"p10", 0.1}, {"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}}};
+
+struct Spread {
+  double sd = undefined;
+  double min = undefined;
+  double max = undefined;
+  std::array<Estimate, summary_quantiles.size()> quantiles;
+};
+
+struct MeasureSummary {
+  std::string group;
+  std::string name;
+  std::uint64_t count = 0;  // trajectories that it applies to; with none, the rest is undefined
+  Estimate mean;
+  std::optional<Spread> spread;
+};
+
+/// The headline numbers of a run. Times are in hours.
+struct Summary {
+  std::string title;
+  std::uint64_t trajectories = 0;
+  bool complete = true;
+  std::uint64_t censored = 0;
+  std::uint64_t seed = 0;
+  std::vector<MeasureSummary> measures;
+  std::vector<std::string> warnings;
+
+  /// These throw std::out_of_range if there is no such measure.
+  [[nodiscard]] const MeasureSummary& at(std::string_view name) const { return at("", name); }
+  [[nodiscard]] const MeasureSummary& at(std::string_view group, std::string_view name) const;
+
+  [[nodiscard]] std::vector<MeasureSummary> group(std::string_view name) const;
+};
+
+std::string to_json(const Summary& summary);
+
+/// Throws std::runtime_error if `json` is not what to_json wrote.
+Summary summary_from_json(std::string_view json);
+
+}  // namespace faultline

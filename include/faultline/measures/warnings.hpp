@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "faultline/measures/measure.hpp"
+#include "faultline/measures/summary.hpp"
+
+namespace faultline {
+
+/// What may mislead in a scenario that is valid.
+std::vector<std::string> warnings_before(const Scenario& scenario, const Model& model);
+
+/// What may mislead in its result.
+std::vector<std::string> warnings_after(const Model& model, const Measures& measures,
+                                        const Tally& tally, const Summary& summary);
+
+}  // namespace faultline

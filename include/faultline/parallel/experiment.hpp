@@ -1,0 +1,30 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "faultline/stats/tally.hpp"
+
+namespace faultline {
+
+/// One thread's means of turning a trajectory's number into a row of values.
+class Sampler {
+ public:
+  virtual ~Sampler() = default;
+
+  /// Fills `row` and adds to `counters`. May give up, with false, once `cancelled` is set.
+  virtual bool sample(std::uint64_t trajectory, std::span<double> row,
+                      std::span<std::int64_t> counters, const std::atomic<bool>& cancelled) = 0;
+};
+
+/// All that the parallel layer knows of what it samples.
+struct Experiment {
+  Tally empty_tally;
+  std::size_t kept_columns = 0;  // the first so many of each row are sent to the root
+  std::function<std::unique_ptr<Sampler>()> make_sampler;
+};
+
+}  // namespace faultline

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "faultline/random/stream.hpp"
+
+/// Variates made with the widest SIMD instructions of the CPU, and the same bits on all of them.
+/// Every span's size is a multiple of `smallest`, and at most `largest`.
+namespace faultline::batch {
+
+inline constexpr std::size_t smallest = 16;
+inline constexpr std::size_t largest = 64;
+
+/// Batches start small and grow, as what a trajectory leaves of its last one is thrown away.
+constexpr std::size_t size_after(std::size_t previous) {
+  return std::clamp(2 * previous, smallest, largest);
+}
+
+void exponential(Stream& stream, double mean, std::span<double> out);
+void normal(Stream& stream, std::span<double> out);
+
+/// x becomes factor * exp(slope * x).
+void scaled_exp(double factor, double slope, std::span<double> values);
+
+/// x becomes factor * x^power, for x > 0.
+void scaled_power(double factor, double power, std::span<double> values);
+
+/// The instruction set in use, such as "AVX2".
+std::string instruction_set();
+
+}  // namespace faultline::batch

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "faultline/random/distribution.hpp"
+
+namespace faultline {
+
+/// A time to failure, seen through its cumulative hazard H(age) = -log P(X > age). A clock fails
+/// when H has grown by a unit exponential, whatever its age.
+class Lifetime {
+ public:
+  /// One of Exponential, Weibull, Lognormal and Gamma.
+  explicit Lifetime(Distribution distribution);
+
+  [[nodiscard]] bool memoryless() const;
+  [[nodiscard]] double mean() const { return mean_of(distribution_); }
+  [[nodiscard]] double cumulative_hazard(double age) const;
+
+  /// The inverse of cumulative_hazard. For lognormal and gamma lifetimes it is interpolated, with
+  /// a relative error below 1e-7.
+  [[nodiscard]] double age_at(double cumulative_hazard) const;
+
+  /// The same for one batch (see batch.hpp) of positive values, in place.
+  void ages_at(std::span<double> cumulative_hazards) const;
+
+ private:
+  struct Knot {
+    double log_age;
+    double slope;  // against log H
+  };
+
+  [[nodiscard]] Knot solve(double log_hazard, double guess) const;
+
+  Distribution distribution_;
+  std::vector<Knot> knots_;
+};
+
+}  // namespace faultline

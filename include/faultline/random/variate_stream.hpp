@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "faultline/random/batch.hpp"
+#include "faultline/random/distribution.hpp"
+
+namespace faultline {
+
+/// Hands out the variates of one distribution and purpose singly, and makes them in batches.
+class VariateStream {
+ public:
+  /// `distribution` must outlive the stream.
+  VariateStream(const Distribution& distribution, Purpose purpose);
+
+  /// Cheap, as seeding waits for the first draw.
+  void restart(TrajectoryKey key) {
+    if (step_ == 0) return;
+    key_ = key;
+    position_ = size_ = 0;
+  }
+
+  double next() {
+    if (position_ == size_) [[unlikely]] {
+      refill();
+    }
+    const double value = values_[position_];
+    position_ += step_;
+    return value;
+  }
+
+ private:
+  void refill();
+
+  std::uint32_t position_ = 0;
+  std::uint32_t size_ = 0;
+  std::uint32_t step_ = 1;  // 0 for a constant, which then needs no branch of its own
+  std::array<double, batch::largest> values_{};
+  const Distribution* distribution_;
+  Purpose purpose_;
+  TrajectoryKey key_;
+  Stream stream_;
+};
+
+}  // namespace faultline

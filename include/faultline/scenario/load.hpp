@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "faultline/scenario/scenario.hpp"
+
+namespace faultline {
+
+struct Override {
+  std::string assignment;        // KEY=VALUE
+  std::string source = "--set";  // what messages call it
+};
+
+/// Reads a file and what it includes, applies the overrides in order, and validates the whole.
+/// Throws InputError with every problem found.
+Scenario load_scenario(const std::filesystem::path& file,
+                       const std::vector<Override>& overrides = {});
+
+/// The same for TOML text that includes no files.
+Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides = {});
+
+}  // namespace faultline

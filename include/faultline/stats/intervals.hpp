@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "faultline/stats/moments.hpp"
+
+namespace faultline {
+
+inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+
+/// The 97.5% point of the normal distribution.
+inline constexpr double z95 = 1.959963984540054;
+
+/// With its standard error and 95% interval.
+struct Estimate {
+  double value = undefined;
+  double standard_error = undefined;
+  double low = undefined;
+  double high = undefined;
+};
+
+/// Student's interval.
+Estimate estimate_mean(const Moments& moments);
+
+/// Wilson's interval, which gives a bound and not certainty when nothing was seen.
+Estimate estimate_probability(std::uint64_t successes, std::uint64_t trials);
+
+/// Counted from 1. The order statistics of these ranks enclose the quantile at least 95% of the
+/// time. A rank of 0 or count + 1 means that there are too few values for a bound on that side.
+struct Ranks {
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+Ranks enclosing_ranks(std::uint64_t count, double level);
+
+}  // namespace faultline

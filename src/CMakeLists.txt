@@ -1,0 +1,31 @@
+# One library for each folder, linked only to the folders below it.
+function(faultline_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.cpp")
+  add_library(faultline_${name} STATIC ${sources})
+  add_library(faultline::${name} ALIAS faultline_${name})
+  target_include_directories(faultline_${name}
+    PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+    PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(faultline_${name} PUBLIC ${arg_PUBLIC} PRIVATE fmt::fmt ${arg_PRIVATE})
+endfunction()
+
+faultline_library(core)
+faultline_library(random PUBLIC faultline::core pcg::pcg PRIVATE hwy::hwy)
+faultline_library(scenario PUBLIC faultline::core PRIVATE tomlplusplus::tomlplusplus)
+faultline_library(engine PUBLIC faultline::random faultline::scenario)
+faultline_library(stats PUBLIC faultline::core PRIVATE Boost::headers)
+faultline_library(measures PUBLIC faultline::engine faultline::stats
+                  PRIVATE nlohmann_json::nlohmann_json)
+faultline_library(parallel PUBLIC faultline::stats PRIVATE MPI::MPI_C TBB::tbb)
+faultline_library(store PUBLIC faultline::measures PRIVATE hdf5::hdf5 hdf5::hdf5_hl)
+faultline_library(study PUBLIC faultline::parallel faultline::store)
+
+target_compile_definitions(faultline_parallel PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+target_compile_definitions(faultline_core PRIVATE FAULTLINE_VERSION="${PROJECT_VERSION}")
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(faultline ${cli_sources})
+target_include_directories(faultline PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(faultline PRIVATE faultline::study Boost::program_options fmt::fmt
+                                        nlohmann_json::nlohmann_json)

@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
+#include "faultline/core/text.hpp"
+#include "faultline/engine/closed_form.hpp"
+#include "faultline/measures/warnings.hpp"
+#include "faultline/scenario/print.hpp"
+
+namespace faultline::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+bool has_interval(const WorkPlan& plan) { return plan.interval < WorkPlan::endless; }
+
+std::string interval_word(const WorkPlan& plan) { return plan.continuous ? "continuous" : "none"; }
+
+Json json_of(const Scenario& scenario, const Model& model) {
+  const WorkPlan& plan = model.plan;
+  const ClosedForm estimate = closed_form(model);
+  Json modes = Json::object();
+  for (const Mode& mode : model.modes) modes[mode.name] = 1 / job_fault_rate(model, mode);
+  // Infinity is written as null.
+  return {
+      {"title", scenario.title},
+      {"gpus", scenario.job.nodes * scenario.cluster.gpus_per_node},
+      {"spares", scenario.cluster.nodes - scenario.job.nodes},
+      {"mtbf", 1 / job_fault_rate(model)},
+      {"mtbf_by_mode", modes},
+      {"checkpoint",
+       {{"rule", has_interval(plan) ? "interval" : interval_word(plan)},
+        {"interval", has_interval(plan) ? Json(plan.interval) : Json()}}},
+      {"horizon", model.horizon},
+      {"closed_form",
+       {{"completion_time", estimate.completion_time ? Json(*estimate.completion_time) : Json()},
+        {"goodput", estimate.goodput},
+        {"interruptions", estimate.interruptions}}},
+      {"warnings", warnings_before(scenario, model)},
+      {"scenario", to_toml(scenario)},
+  };
+}
+
+/// The figures are comments, so that the whole output is a scenario that runs.
+std::string text_of(const Scenario& scenario, const Model& model) {
+  const WorkPlan& plan = model.plan;
+  const ClosedForm estimate = closed_form(model);
+  const double rate = job_fault_rate(model);
+  const auto gpus = static_cast<std::uint64_t>(scenario.job.nodes * scenario.cluster.gpus_per_node);
+  std::string text = to_toml(scenario);
+  text += fmt::format("\n# Job:                 {} on {}, with {}\n", counted(gpus, "GPU", "GPUs"),
+                      counted(model.job_nodes, "node", "nodes"),
+                      counted(model.nodes - model.job_nodes, "spare", "spares"));
+  text +=
+      fmt::format("# Job MTBF:            {}\n", rate > 0 ? hours_text(1 / rate) : "no failures");
+  text += fmt::format("# Checkpoint interval: {}\n",
+                      has_interval(plan) ? hours_text(plan.interval) : interval_word(plan));
+  text += "#\n# Closed-form estimate, for constant rates and spares that never run out:\n";
+  if (estimate.completion_time) {
+    text += fmt::format("#   completion time    {}\n", hours_text(*estimate.completion_time));
+  }
+  return text + fmt::format("#   goodput            {:.2f}%\n#   interruptions      {:.4g}\n",
+                            100 * estimate.goodput, estimate.interruptions);
+}
+
+int execute(const Arguments& arguments) {
+  const Scenario scenario = load_scenario(arguments.files.front(), arguments.overrides());
+  const Model model = resolve(scenario);
+  print_result(arguments.has("json") ? json_of(scenario, model).dump(2) + '\n'
+                                     : text_of(scenario, model));
+  for (const std::string& text : warnings_before(scenario, model)) print_message("warning", text);
+  return done;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {"check",
+          "SCENARIO.toml",
+          "Validate a scenario, and print it resolved, with a closed-form estimate.",
+          {set_option(), json_option()},
+          execute};
+}
+
+}  // namespace faultline::cli

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "faultline/parallel/world.hpp"
+#include "faultline/scenario/load.hpp"
+
+namespace faultline::cli {
+
+enum ExitStatus { done = 0, failed = 1, bad_input = 2, resumable = 75 };
+
+struct Option {
+  std::string name;
+  std::string value_name;  // empty for a switch
+  std::string help;
+  char letter = 0;
+};
+
+/// What the user typed after the command.
+struct Arguments {
+  std::vector<std::string> files;
+  std::map<std::string, std::vector<std::string>> options;
+
+  [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
+  [[nodiscard]] std::optional<std::string> value(const std::string& name) const;
+
+  /// Adds a problem, and gives nothing, if the option is there but is no whole number in range.
+  std::optional<std::int64_t> whole(const std::string& name, std::int64_t least, std::int64_t most,
+                                    Problems& problems) const;
+
+  /// Those of --set, then those that -n and --seed stand for.
+  [[nodiscard]] std::vector<Override> overrides() const;
+};
+
+struct Command {
+  std::string name;
+  std::string files;  // as in the usage line: none, one, or several if it ends in "..."
+  std::string help;
+  std::vector<Option> options;
+
+  // A command has one of these. Under a launcher, only the root runs the first.
+  int (*serial)(const Arguments&) = nullptr;
+  int (*parallel)(const Arguments&, World&) = nullptr;
+};
+
+/// Throws InputError. With --help, nothing else need be right.
+Arguments parse_arguments(const Command& command, const std::vector<std::string>& words);
+
+std::string help_text(const Command& command);
+
+Option set_option();
+Option json_option();
+
+Command run_command();
+Command check_command();
+Command summary_command();
+Command keys_command();
+
+}  // namespace faultline::cli

@@ -1,0 +1,127 @@
+#include "cli/summary_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/progress_display.hpp"
+#include "cli/terminal.hpp"
+#include "faultline/core/text.hpp"
+
+namespace faultline::cli {
+namespace {
+
+using Row = std::vector<std::string>;
+
+std::string count_text(double count) {
+  return count >= 1e4 ? with_commas(static_cast<std::uint64_t>(std::round(count)))
+                      : fmt::format("{:.4g}", count);
+}
+
+std::string goodput_text(double goodput) { return fmt::format("{:.2f}%", 100 * goodput); }
+
+std::string margin_text(const Estimate& mean, std::string (*format)(double)) {
+  return std::isnan(mean.high) ? "" : "+-" + format(mean.high - mean.value);
+}
+
+std::string answer(const Scenario& scenario, const Summary& summary) {
+  const JobSpec& job = scenario.job;
+  const MeasureSummary& reliability = summary.at("service_reliability");
+  if (reliability.count == 0) {
+    const MeasureSummary& completion = summary.at("completion_time");
+    const std::string finding =
+        !job.work ? "Mean goodput is " + goodput_text(summary.at("goodput").mean.value)
+        : completion.count == 0 ? "The job never finished"
+        : summary.censored > 0
+            ? "When the job finishes, it takes " + hours_text(completion.mean.value) + " on average"
+            : "The job takes " + hours_text(completion.mean.value) + " on average";
+    return finding + ". For service reliability, set job.deadline or job.min_goodput.\n";
+  }
+  std::vector<std::string> conditions;
+  if (job.deadline) conditions.push_back("finishes within " + exact_text(*job.deadline));
+  if (job.min_goodput) {
+    conditions.push_back(fmt::format("has a goodput of at least {:.6g}%", 100 * *job.min_goodput));
+  }
+  const Estimate& chance = reliability.mean;
+  return fmt::format(
+      "Service reliability: {} (95% interval {} to {})\n  the chance that the job {}\n",
+      percent(chance.value), percent(chance.low), percent(chance.high), listed(conditions, "and"));
+}
+
+std::string distributions(const Summary& summary) {
+  std::vector<Row> rows{{"", "mean", "95%"}};
+  for (const SummaryQuantile& quantile : summary_quantiles) rows[0].emplace_back(quantile.name);
+  const auto add = [&](const char* name, const char* label, std::string (*format)(double),
+                       std::string (*format_margin)(double)) {
+    const MeasureSummary& measure = summary.at(name);
+    if (!measure.spread) return;
+    Row& row = rows.emplace_back(
+        Row{label, format(measure.mean.value), margin_text(measure.mean, format_margin)});
+    for (const Estimate& quantile : measure.spread->quantiles)
+      row.push_back(format(quantile.value));
+  };
+  const auto rough = [](double margin) { return fmt::format("{:.2g}", margin); };
+  add("completion_time", summary.censored > 0 ? "completion time*" : "completion time", hours_text,
+      [](double margin) { return fmt::format("{:.2g} h", margin); });
+  add("goodput", "goodput", goodput_text,
+      [](double margin) { return fmt::format("{:.2g}%", 100 * margin); });
+  add("interruptions", "interruptions", count_text, rough);
+  add("peak_nodes_out", "peak nodes out", count_text, rough);
+  std::string text = table(rows);
+  if (summary.censored > 0) {
+    text += fmt::format("  * {} of {} trajectories are censored and have no completion time\n",
+                        with_commas(summary.censored), with_commas(summary.trajectories));
+  }
+  return text;
+}
+
+std::string share_text(const MeasureSummary& time, const Summary& summary) {
+  return goodput_text(time.mean.value / summary.at("wall_time").mean.value);
+}
+
+std::string ledger(const Scenario& scenario, const Summary& summary) {
+  std::vector<Row> rows{{"", "mean", "share"}};
+  for (const MeasureSummary& account : summary.group(ledger_group)) {
+    rows.push_back({account.name, hours_text(account.mean.value), share_text(account, summary)});
+  }
+  const auto spares = static_cast<std::uint64_t>(scenario.cluster.nodes - scenario.job.nodes);
+  return "Where the time goes\n" + table(rows) +
+         fmt::format("  With {}, the job waited for nodes in {} of trajectories.\n",
+                     counted(spares, "spare", "spares"), percent(summary.at("waited").mean.value));
+}
+
+std::string costliest_modes(const Summary& summary) {
+  constexpr std::size_t most_shown = 8;
+  std::vector<MeasureSummary> modes = summary.group("time_by_mode");
+  if (modes.empty()) return "";
+  std::stable_sort(
+      modes.begin(), modes.end(),
+      [](const MeasureSummary& a, const MeasureSummary& b) { return a.mean.value > b.mean.value; });
+  std::vector<Row> rows{{"", "failures", "interruptions", "time", "share"}};
+  for (std::size_t i = 0; i < std::min(modes.size(), most_shown); ++i) {
+    const MeasureSummary& mode = modes[i];
+    rows.push_back({mode.name, count_text(summary.at("failures", mode.name).mean.value),
+                    count_text(summary.at("interruptions_by_mode", mode.name).mean.value),
+                    hours_text(mode.mean.value), share_text(mode, summary)});
+  }
+  if (modes.size() > most_shown)
+    rows.push_back({fmt::format("and {} more", modes.size() - most_shown)});
+  return "\nCostliest failure modes, by lost work and outage\n" + table(rows);
+}
+
+}  // namespace
+
+std::string summary_text(const Scenario& scenario, const Summary& summary,
+                         const Execution& execution) {
+  std::string text = summary.title.empty() ? "" : printable(summary.title) + "\n\n";
+  if (summary.trajectories > 0) {
+    text += fmt::format("{}\n{}\n{}{}\n", answer(scenario, summary), distributions(summary),
+                        ledger(scenario, summary), costliest_modes(summary));
+  }
+  return text + fmt::format("{}, seed {}, {:.1f} s on {}\n",
+                            counted(summary.trajectories, "trajectory", "trajectories"),
+                            summary.seed, execution.wall_seconds, describe(execution));
+}
+
+}  // namespace faultline::cli

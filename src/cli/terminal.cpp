@@ -1,0 +1,58 @@
+#include "cli/terminal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+#include <system_error>
+
+#include "faultline/core/text.hpp"
+
+namespace faultline::cli {
+
+void print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+void print_message(std::string_view kind, std::string_view text) {
+  std::string lines;
+  for (std::size_t first = 0, end = 0; first < text.size(); first = end + 1) {
+    end = std::min(text.find('\n', first), text.size());
+    lines += fmt::format("{}: {}\n", kind, printable(text.substr(first, end - first)));
+  }
+  std::fputs(lines.c_str(), stderr);
+}
+
+std::string table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], display_width(printable(row[i])));
+    }
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = printable(row[i]);
+      const std::string padding(widths[i] - display_width(cell), ' ');
+      line += i == 0 ? fmt::format("  {}{}", cell, padding) : fmt::format("   {}{}", padding, cell);
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+std::string percent(double fraction, int decimals) {
+  const double margin = 100 * std::min(fraction, 1 - fraction);
+  if (margin > 1e-11)
+    decimals = std::max(decimals, 1 - static_cast<int>(std::floor(std::log10(margin))));
+  return fmt::format("{:.{}f}%", 100 * fraction, decimals);
+}
+
+}  // namespace faultline::cli

@@ -1,0 +1,7 @@
+#include "faultline/core/version.hpp"
+
+namespace faultline {
+
+std::string_view version() { return FAULTLINE_VERSION; }
+
+}  // namespace faultline

@@ -1,0 +1,156 @@
+#include "faultline/engine/closed_form.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "faultline/random/portable_math.hpp"
+
+namespace faultline {
+namespace {
+
+/// How much the cumulative hazard grows in `span` from `age`. Finite even if both ends overflow.
+double hazard_over(const Lifetime& lifetime, double age, double span) {
+  if (lifetime.memoryless()) return span / lifetime.mean();
+  constexpr double certain = 1e100;
+  const double after = lifetime.cumulative_hazard(age + span);
+  return after > certain ? certain : std::max(0.0, after - lifetime.cumulative_hazard(age));
+}
+
+/// (e^(rate * span) - 1) / rate: the mean time spent on attempts until one lasts for `span`.
+double time_to_survive(double rate, double span) {
+  return rate == 0 ? span : portable::expm1(rate * span) / rate;
+}
+
+/// The mean outage after an interruption of computing, and the interruptions that it comes to,
+/// those of its restarts included.
+struct Outage {
+  double time = 0;
+  double interruptions = 1;
+};
+
+Outage mean_outage(const Model& model, double rate) {
+  double idle_rate = 0;
+  double finding = 0;
+  double restart = 0;
+  for (const Mode& mode : model.modes) {
+    const double own_rate = job_fault_rate(model, mode);
+    if (own_rate == 0) continue;
+    const auto mean = [&](std::uint32_t index) {
+      return mean_of(model.outage_delays[index].distribution);
+    };
+    idle_rate += own_rate * mode.idle_factor;
+    finding += own_rate / rate * (mean(mode.detect) + mean(mode.diagnose));
+    restart += own_rate / rate * mean(mode.restart);
+  }
+  const double attempts = portable::exp(idle_rate * restart);
+  return {(finding > 0 ? attempts * finding : 0) + time_to_survive(idle_rate, restart), attempts};
+}
+
+/// Mean time spent computing and checkpointing, lost attempts included, to get `work` done.
+double time_at_work(const WorkPlan& plan, double rate, double work) {
+  if (plan.continuous) return work;
+  const double checkpoints = std::min(plan.pieces - 1, std::floor(work / plan.interval));
+  const double last = time_to_survive(rate, std::max(0.0, work - checkpoints * plan.interval));
+  if (checkpoints == 0) return last;
+  return checkpoints * time_to_survive(rate, plan.interval + plan.cost) + last;
+}
+
+/// A lower bound on -log P(the job's units survive `span`), whatever their ages. Each family's
+/// hazard is monotone or has one peak, so the least is at the youngest or the oldest age.
+double least_exposure(const Model& model, double span, bool idle) {
+  double exposure = 0;
+  for (const Mode& mode : model.modes) {
+    if (!mode.lifetime) continue;
+    const double oldest = mode.age + model.warmup + model.horizon;
+    exposure +=
+        mode.units_in_job(model.job_nodes) * (idle ? mode.idle_factor : 1) *
+        std::min(hazard_over(*mode.lifetime, 0, span), hazard_over(*mode.lifetime, oldest, span));
+  }
+  return exposure;
+}
+
+}  // namespace
+
+double job_fault_rate(const Model& model, const Mode& mode) {
+  if (!mode.lifetime) return 0;
+  const double span = std::min({model.plan.work, model.horizon, mode.lifetime->mean()});
+  return mode.units_in_job(model.job_nodes) * hazard_over(*mode.lifetime, mode.age, span) / span;
+}
+
+double job_fault_rate(const Model& model) {
+  double rate = 0;
+  for (const Mode& mode : model.modes) rate += job_fault_rate(model, mode);
+  return rate;
+}
+
+/// x = 1 + W0(-e^(-rate * cost - 1)) solves -log(1 - x) - x = rate * cost. Solved in this form,
+/// because W0 loses half its digits near its branch point, where cheap checkpoints put it.
+double optimal_interval(double fault_rate, double checkpoint_cost) {
+  const auto exposure_at = [](double x) {
+    if (x < 1e-3) return x * x * (1.0 / 2 + x * (1.0 / 3 + x * (1.0 / 4 + x / 5)));
+    return -portable::log1p(-x) - x;
+  };
+  const double exposure = fault_rate * checkpoint_cost;
+  double low = 0;
+  double high = std::min(1.0, std::sqrt(2 * exposure));
+  for (int halving = 0; halving < 64; ++halving) {
+    const double middle = (low + high) / 2;
+    (exposure_at(middle) < exposure ? low : high) = middle;
+  }
+  return std::min(high / fault_rate, WorkPlan::endless);
+}
+
+ClosedForm closed_form(const Model& model) {
+  const WorkPlan& plan = model.plan;
+  const double rate = job_fault_rate(model);
+  const Outage outage = mean_outage(model, rate);
+  const double work = plan.has_work() ? plan.work : model.horizon;
+  const double wall_per_hour_at_work = 1 + rate * outage.time;
+  const double wall_time = time_at_work(plan, rate, work) * wall_per_hour_at_work;
+
+  ClosedForm estimate;
+  if (plan.has_work()) estimate.completion_time = wall_time;
+  estimate.goodput = work / wall_time;
+  const double until = plan.has_work() ? std::min(wall_time, model.horizon) : model.horizon;
+  estimate.interruptions = std::isinf(wall_per_hour_at_work)
+                               ? rate * until
+                               : rate * until / wall_per_hour_at_work * outage.interruptions;
+  return estimate;
+}
+
+double expected_candidates(const Mode& mode, double warmup, double until) {
+  if (!mode.lifetime) return 0;
+  const Lifetime& lifetime = *mode.lifetime;
+  const double span = warmup + until;
+  const double renewals = mode.bound * span / lifetime.mean();
+  const double first = std::min(1.0, mode.bound * hazard_over(lifetime, mode.age, span));
+  return mode.units() * std::max(renewals, first);
+}
+
+double expected_candidates(const Model& model, double until) {
+  double candidates = 0;
+  for (const Mode& mode : model.modes) candidates += expected_candidates(mode, model.warmup, until);
+  return candidates;
+}
+
+Obstacle obstacle_to_progress(const Model& model) {
+  const WorkPlan& plan = model.plan;
+  double shortest_restart = WorkPlan::endless;
+  for (const Mode& mode : model.modes) {
+    shortest_restart =
+        std::min(shortest_restart, least_of(model.outage_delays[mode.restart].distribution));
+  }
+  const double piece = plan.continuous    ? 0
+                       : plan.pieces == 1 ? std::min(plan.work, model.horizon)
+                                          : plan.interval + plan.cost;
+  const double in_piece = least_exposure(model, piece, false);
+  const double in_restart = least_exposure(model, shortest_restart, true);
+  const double attempts = 1 + expected_candidates(model, model.horizon);
+  const double chance =
+      attempts * portable::exp(-in_piece - in_restart) +
+      portable::exp(-least_exposure(model, std::min(plan.work, model.horizon), false));
+  if (chance >= 1e-9) return Obstacle::none;
+  return in_piece >= in_restart ? Obstacle::piece_too_long : Obstacle::restart_too_long;
+}
+
+}  // namespace faultline

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "faultline/engine/model.hpp"
+#include "faultline/random/batch.hpp"
+#include "faultline/random/sparse_shuffle.hpp"
+
+namespace faultline {
+
+/// The units of one ageing mode that have had no candidate yet. They share an age, so among n of
+/// them the next candidate comes when the cumulative hazard has grown by an exponential over n.
+class Cohort {
+ public:
+  struct Member {
+    double time;
+    double hazard;
+    std::uint32_t unit;
+    std::uint64_t seed;  // of all that the unit draws from now on
+  };
+
+  Cohort(const Model& model, const Mode& mode);
+
+  void restart(TrajectoryKey key);
+
+  /// Removes the unit whose first candidate is next, unless that is beyond the horizon.
+  std::optional<Member> next();
+
+  /// When its units had age 0.
+  [[nodiscard]] double birth() const { return start_ - mode_->age; }
+
+  /// No unit of the mode gets beyond this cumulative hazard by the horizon.
+  [[nodiscard]] double last_hazard() const { return last_hazard_; }
+
+ private:
+  void refill();
+
+  const Mode* mode_;
+  Purpose purpose_;
+  double start_;
+  double first_hazard_;
+  double last_hazard_;
+  double hazard_ = 0;
+  Stream stream_;
+  SparseShuffle units_;
+  std::size_t position_ = 0;
+  std::size_t size_ = 0;
+  std::array<double, batch::largest> hazards_{};
+  std::array<double, batch::largest> ages_{};
+};
+
+/// The cumulative hazard, kept finite for a clock that is absurdly overdue.
+double finite_hazard(const Mode& mode, double age);
+
+}  // namespace faultline

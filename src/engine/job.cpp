@@ -1,0 +1,53 @@
+#include "engine/job.hpp"
+
+namespace faultline {
+
+Job::Job(const Model& model) : progress_(model.plan), grid_(model.availability_grid) {
+  for (const Delay& delay : model.outage_delays) {
+    delays_.emplace_back(delay.distribution, delay.purpose);
+  }
+  outcome_.modes.resize(model.modes.size());
+  outcome_.outage_steps.resize(grid_.times().size() + 1);
+}
+
+void Job::restart(TrajectoryKey key) {
+  for (VariateStream& stream : delays_) stream.restart(key);
+  progress_.restart();
+  outcome_.ledger = {};
+  outcome_.interruptions = 0;
+  outcome_.first_interruption = 0;
+  outcome_.peak_nodes_out = 0;
+  std::fill(outcome_.modes.begin(), outcome_.modes.end(), ModeOutcome{});
+  std::fill(outcome_.outage_steps.begin(), outcome_.outage_steps.end(), 0);
+  cause_ = &no_cause_;
+  interrupted_at_ = restart_ = 0;
+  mark_outage(0, 1);
+  enter(Phase::waiting, 0, 0);
+}
+
+Outcome& Job::finish(double horizon) {
+  outcome_.completed = phase_ == Phase::computing && phase_end_ <= horizon * (1 + slack);
+  outcome_.wall_time = outcome_.completed ? phase_end_ : horizon;
+  if (outcome_.completed) {
+    progress_.book_completed(ledger());
+  } else if (phase_ == Phase::computing) {
+    progress_.book_unfinished(progress_.end_segment(horizon), ledger());
+  } else {
+    progress_.book_unfinished(0, ledger());
+    cut_outage_short(horizon);
+  }
+  return outcome_;
+}
+
+void Job::cut_outage_short(double horizon) {
+  const double elapsed = horizon - phase_start_;
+  if (phase_ == Phase::finding) {
+    ledger()[Account::detect] += std::min(elapsed, detect_);
+    ledger()[Account::diagnose] += elapsed - std::min(elapsed, detect_);
+  } else {
+    ledger()[phase_ == Phase::waiting ? Account::wait : Account::restart] += elapsed;
+  }
+  cause_->cost += horizon - interrupted_at_;
+}
+
+}  // namespace faultline

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "engine/fault.hpp"
+#include "faultline/engine/model.hpp"
+#include "faultline/random/alias_table.hpp"
+#include "faultline/random/batch.hpp"
+
+namespace faultline {
+
+/// The candidates of all memoryless modes, as one Poisson stream over the whole cluster.
+class PoissonFaults {
+ public:
+  explicit PoissonFaults(const Model& model);
+
+  void restart(TrajectoryKey key);
+
+  [[nodiscard]] double next_time() const { return batch_[position_].time; }
+
+  Candidate pop() {
+    const Candidate candidate = batch_[position_];
+    if (++position_ == size_) [[unlikely]] {
+      refill(candidate.time);
+    }
+    return candidate;
+  }
+
+  // With no memory, what became of a candidate makes no difference.
+  static void pass_over(const Fault& /*rejected*/, double /*now*/) {}
+  static void suspend(const Fault& /*impossible*/) {}
+  static void resume_suspended(double /*now*/) {}
+  static void renew(const Fault& /*fault*/, double /*now*/) {}
+
+ private:
+  struct Source {
+    std::uint32_t mode;
+    std::uint32_t units;
+    std::uint32_t sites;
+    std::uint32_t nodes_per_site;
+  };
+
+  void refill(double after);
+
+  std::size_t position_ = 0;
+  std::size_t size_ = 0;
+  std::array<Candidate, batch::largest> batch_{};
+  Stream stream_;
+  std::vector<Source> sources_;
+  AliasTable by_rate_;
+  double mean_gap_ = never;
+  double start_;
+};
+
+}  // namespace faultline

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/event_heap.hpp"
+#include "faultline/engine/model.hpp"
+#include "faultline/random/variate_stream.hpp"
+
+namespace faultline {
+
+/// Repairs in progress, one to a crew, and those that wait for one: first come, first served.
+class RepairShop {
+ public:
+  explicit RepairShop(const Model& model) : crews_(static_cast<std::size_t>(model.crews)) {
+    for (const Mode& mode : model.modes) {
+      durations_.emplace_back(mode.repair.distribution, mode.repair.purpose);
+    }
+  }
+
+  void restart(TrajectoryKey key) {
+    for (VariateStream& stream : durations_) stream.restart(key);
+    in_progress_.clear();
+    waiting_.clear();
+    first_waiting_ = 0;
+  }
+
+  void admit(const Fault& fault, double now) {
+    if (in_progress_.size() < crews_) {
+      begin(fault, now);
+    } else {
+      waiting_.push_back(fault);
+    }
+  }
+
+  [[nodiscard]] double next_time() const { return in_progress_.next_time(); }
+
+  /// Ends the next repair, and gives its crew the next task.
+  Fault finish() {
+    const Repair done = in_progress_.pop();
+    if (!waiting_.empty()) begin(next_waiting(), done.time);
+    return done.fault;
+  }
+
+ private:
+  struct Repair {
+    double time;  // at which it ends
+    Fault fault;
+  };
+
+  void begin(const Fault& fault, double now) {
+    in_progress_.push({now + durations_[fault.mode].next(), fault});
+  }
+
+  /// A vector rather than a deque, which would allocate as it goes.
+  Fault next_waiting() {
+    const Fault fault = waiting_[first_waiting_++];
+    if (2 * first_waiting_ >= waiting_.size()) {
+      waiting_.erase(waiting_.begin(),
+                     waiting_.begin() + static_cast<std::ptrdiff_t>(first_waiting_));
+      first_waiting_ = 0;
+    }
+    return fault;
+  }
+
+  EventHeap<Repair> in_progress_;
+  std::size_t crews_;
+  std::vector<VariateStream> durations_;  // by mode
+  std::vector<Fault> waiting_;
+  std::size_t first_waiting_ = 0;
+};
+
+}  // namespace faultline

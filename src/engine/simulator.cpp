@@ -1,0 +1,85 @@
+#include "faultline/engine/simulator.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <variant>
+
+#include "engine/mixed_faults.hpp"
+#include "engine/trajectory.hpp"
+#include "faultline/core/limits.hpp"
+
+namespace faultline {
+namespace {
+
+struct Watchdog : Observer {
+  const std::atomic<bool>* cancelled = nullptr;
+
+  [[nodiscard]] bool keep_going(std::uint64_t candidates) const {
+    constexpr double most = 10 * limits::faults_per_trajectory;
+    if (static_cast<double>(candidates) > most) {
+      throw std::runtime_error(fmt::format(
+          "a trajectory passed the limit of {:g} fault events; shorten run.horizon", most));
+    }
+    return !cancelled->load(std::memory_order_relaxed);
+  }
+};
+
+/// For a job that can never make progress: the rest of the horizon goes as its first part did.
+void stretch_to_horizon(const Model& model, Outcome& outcome) {
+  Ledger& ledger = outcome.ledger;
+  const double kept = ledger[Account::productive] + ledger[Account::checkpoint];
+  const double wasted = outcome.wall_time - kept;
+  const double factor = wasted > 0 ? (model.horizon - kept) / wasted : 1;
+  for (const Account account :
+       {Account::lost, Account::detect, Account::diagnose, Account::wait, Account::restart}) {
+    ledger[account] *= factor;
+  }
+  if (wasted <= 0) ledger[Account::lost] = model.horizon - kept;
+  const auto times = static_cast<std::uint64_t>(model.stretch);
+  for (ModeOutcome& mode : outcome.modes) {
+    mode = {mode.failures * times, mode.interruptions * times, mode.cost * factor};
+  }
+  outcome.interruptions *= times;
+  outcome.wall_time = model.horizon;
+}
+
+using PlainLoop = Trajectory<PoissonFaults, Watchdog>;
+using FullLoop = Trajectory<MixedFaults, Watchdog>;
+
+}  // namespace
+
+struct Simulator::Loop {
+  template <class Specialised>
+  Loop(std::in_place_type_t<Specialised> type, const Model& model) : specialised(type, model) {}
+
+  std::variant<PlainLoop, FullLoop> specialised;
+};
+
+Simulator::Simulator(const Model& model)
+    : model_(model),
+      loop_(AgeingFaults::needed_by(model)
+                ? std::make_unique<Loop>(std::in_place_type<FullLoop>, model)
+                : std::make_unique<Loop>(std::in_place_type<PlainLoop>, model)) {}
+
+Simulator::~Simulator() = default;
+
+const Outcome& Simulator::run(TrajectoryKey key) {
+  const std::atomic<bool> never_cancelled = false;
+  return *run(key, never_cancelled);
+}
+
+const Outcome* Simulator::run(TrajectoryKey key, const std::atomic<bool>& cancelled) {
+  Outcome* outcome = std::visit(
+      [&](auto& loop) {
+        loop.observer().cancelled = &cancelled;
+        return loop.run(key);
+      },
+      loop_->specialised);
+  if (outcome != nullptr && model_.stretch > 1 && !outcome->completed) {
+    stretch_to_horizon(model_, *outcome);
+  }
+  return outcome;
+}
+
+}  // namespace faultline

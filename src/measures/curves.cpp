@@ -1,0 +1,98 @@
+#include <map>
+
+#include "faultline/measures/results.hpp"
+#include "faultline/stats/order_statistics.hpp"
+
+namespace faultline {
+namespace {
+
+/// How many trajectories the curve's statement holds for, by time.
+using Counts = std::map<double, std::uint64_t>;
+
+/// The number of values up to each of a set of times that is dense in the body of the
+/// distribution and reaches through its tail.
+Counts cumulative_counts(const Column& column, bool from_zero, double horizon) {
+  const OrderStatistics sorted(column.histogram.value());
+  Counts counts{{0.0, sorted.count_up_to(0)}, {horizon, sorted.count()}};
+  if (sorted.count() == 0) return counts;
+  const double from = from_zero ? 0 : sorted.least();
+  for (const double to : {sorted.quantile(0.99).value, sorted.greatest()}) {
+    for (const double time : sorted.edges(from, to, 256)) {
+      if (time < horizon) counts[time] = sorted.count_up_to(time);
+    }
+  }
+  return counts;
+}
+
+Curve with_points(Curve curve, const Counts& counts, std::uint64_t trajectories) {
+  for (const auto& [time, count] : counts) {
+    curve.times.push_back(time);
+    curve.probabilities.push_back(estimate_probability(count, trajectories));
+  }
+  return curve;
+}
+
+Counts served_counts(const Model& model, const Measures& measures, const Tally& tally) {
+  Counts counts =
+      cumulative_counts(tally.columns[column_of(measures, "served_at")], false, model.horizon);
+  if (model.deadline) {
+    // A deadline has slack and an edge has none, so edges within that slack give way.
+    counts.erase(counts.lower_bound(*model.deadline),
+                 counts.upper_bound(*model.deadline * (1 + slack)));
+    counts[*model.deadline] = static_cast<std::uint64_t>(
+        tally.columns[column_of(measures, "service_reliability")].moments.sum());
+  }
+  return counts;
+}
+
+Counts uninterrupted_counts(const Model& model, const Measures& measures, const Tally& tally) {
+  Counts counts = cumulative_counts(tally.columns[column_of(measures, "first_interruption")], true,
+                                    model.horizon);
+  for (auto& [time, count] : counts) count = tally.trajectories - count;
+  return counts;
+}
+
+Counts available_counts(const Model& model, const Tally& tally) {
+  Counts counts;
+  std::int64_t in_outage = 0;
+  for (std::size_t i = 0; i < tally.counters.size(); ++i) {
+    in_outage += tally.counters[i];
+    counts[model.availability_grid.times()[i]] =
+        tally.trajectories - static_cast<std::uint64_t>(in_outage);
+  }
+  return counts;
+}
+
+}  // namespace
+
+std::vector<Curve> curves_of(const Model& model, const Measures& measures, const Tally& tally) {
+  std::vector<Curve> curves{
+      with_points({"reliability",
+                   "R(t): probability of no interruption up to t",
+                   "reliability_time",
+                   "time since the job started",
+                   {},
+                   {}},
+                  uninterrupted_counts(model, measures, tally), tally.trajectories),
+      with_points({"availability",
+                   "A(t): probability that the job is computing, checkpointing or finished at t",
+                   "availability_time",
+                   "time since the job started",
+                   {},
+                   {}},
+                  available_counts(model, tally), tally.trajectories),
+  };
+  if (model.plan.has_work()) {
+    curves.push_back(
+        with_points({"service_reliability",
+                     "probability of finishing by the deadline with the minimum goodput",
+                     "deadline",
+                     "deadline",
+                     {},
+                     {}},
+                    served_counts(model, measures, tally), tally.trajectories));
+  }
+  return curves;
+}
+
+}  // namespace faultline

@@ -1,0 +1,74 @@
+#include "faultline/measures/results.hpp"
+
+#include <cmath>
+
+#include "faultline/stats/order_statistics.hpp"
+
+namespace faultline {
+namespace {
+
+std::uint64_t count_of_ones(const Column& flags) {
+  return static_cast<std::uint64_t>(flags.moments.sum());
+}
+
+Spread spread_of(const Column& column) {
+  const OrderStatistics sorted(column.histogram.value());
+  Spread spread{std::sqrt(column.moments.variance()), sorted.least(), sorted.greatest(), {}};
+  for (std::size_t i = 0; i < summary_quantiles.size(); ++i) {
+    spread.quantiles[i] = sorted.quantile(summary_quantiles[i].level);
+  }
+  return spread;
+}
+
+MeasureSummary summarise(const Measure& measure, const Column& column) {
+  MeasureSummary summary{measure.group, measure.name, column.moments.count(), {}, {}};
+  if (summary.count == 0) return summary;
+  summary.mean = measure.report == Report::probability
+                     ? estimate_probability(count_of_ones(column), summary.count)
+                     : estimate_mean(column.moments);
+  if (measure.report == Report::distribution) summary.spread = spread_of(column);
+  return summary;
+}
+
+/// Every percent, and powers of ten in the tails.
+std::vector<double> table_levels() {
+  std::vector<double> levels{1e-6, 1e-5, 1e-4, 1e-3};
+  for (int percent = 1; percent < 100; ++percent) levels.push_back(percent / 100.0);
+  levels.insert(levels.end(), {0.999, 0.9999, 0.99999, 0.999999});
+  return levels;
+}
+
+}  // namespace
+
+Summary summarise(const Model& model, const Measures& measures, const Tally& tally) {
+  Summary summary;
+  summary.trajectories = tally.trajectories;
+  if (model.plan.has_work()) {
+    summary.censored =
+        tally.trajectories - count_of_ones(tally.columns[column_of(measures, "completed")]);
+  }
+  for (std::size_t i = 0; i < measures.size(); ++i) {
+    if (measures[i].report == Report::curve_only) continue;
+    summary.measures.push_back(summarise(measures[i], tally.columns[i]));
+  }
+  return summary;
+}
+
+DistributionTable tabulate(const Measure& measure, const Column& column) {
+  constexpr int most_bins = 256;
+  const OrderStatistics sorted(column.histogram.value());
+  DistributionTable table;
+  const bool whole = measure.quantity == Quantity::count;
+  table.edges = sorted.edges(sorted.least(), sorted.greatest(), most_bins, whole ? 1 : 0);
+  if (whole && sorted.least() == 0) table.edges.insert(table.edges.begin(), -table.edges[1]);
+  std::uint64_t below = 0;
+  for (std::size_t i = 1; i < table.edges.size(); ++i) {
+    table.counts.push_back(sorted.count_up_to(table.edges[i]) - below);
+    below += table.counts.back();
+  }
+  table.levels = table_levels();
+  for (const double level : table.levels) table.quantiles.push_back(sorted.quantile(level));
+  return table;
+}
+
+}  // namespace faultline

@@ -1,0 +1,125 @@
+#include "faultline/measures/warnings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "faultline/core/text.hpp"
+#include "faultline/engine/closed_form.hpp"
+#include "faultline/stats/order_statistics.hpp"
+
+namespace faultline {
+namespace {
+
+using Warnings = std::vector<std::string>;
+
+void warn_of_no_progress(const Model& model, Warnings& warnings) {
+  const Obstacle obstacle = obstacle_to_progress(model);
+  const std::string mtbf = hours_text(1 / job_fault_rate(model));
+  const WorkPlan& plan = model.plan;
+  if (obstacle == Obstacle::piece_too_long && (plan.has_work() || plan.pieces > 1)) {
+    warnings.push_back(fmt::format(
+        "the job can never make progress: it must run for {} to save any work, but its MTBF is {}; "
+        "set a shorter checkpoint.interval or checkpoint.cost",
+        hours_text(plan.pieces > 1 ? plan.interval + plan.cost : plan.work), mtbf));
+  } else if (obstacle == Obstacle::restart_too_long) {
+    warnings.push_back(fmt::format(
+        "the job can never make progress after its first interruption: with an MTBF of {} no "
+        "restart gets to its end; shorten recovery.restart or lower idle_factor",
+        mtbf));
+  } else if (const auto end = closed_form(model).completion_time;
+             end && *end > model.horizon * (1 + slack)) {
+    warnings.push_back(
+        fmt::format("by the closed form the job needs {} but the horizon is {}, so expect censored "
+                    "trajectories",
+                    hours_text(*end), hours_text(model.horizon)));
+  }
+  if (model.stretch > 1) {
+    warnings.push_back(fmt::format(
+        "to end quickly, only the first {} of each trajectory are sampled; its losses and counts "
+        "are scaled up to the horizon, which overstates their spread and ignores later ageing",
+        hours_text(model.sampled_until())));
+  }
+}
+
+void warn_of_cold_start(const Model& model, Warnings& warnings) {
+  double longest = 0;
+  for (const Mode& mode : model.modes) {
+    if (mode.lifetime && mode.repaired)
+      longest = std::max(longest, mean_of(mode.repair.distribution));
+  }
+  const double run = std::min(model.plan.work, model.horizon);
+  if (model.warmup >= longest || longest < run / 50) return;
+  warnings.push_back(fmt::format(
+      "repairs take up to {} on average, which is long against a run of {}, and run.warmup is {}: "
+      "too few nodes are in repair at the start, so the spares needed are understated; set "
+      "run.warmup = \"{:.0f} h\" unless the fleet is new",
+      hours_text(longest), hours_text(run), hours_text(model.warmup), std::ceil(4 * longest)));
+}
+
+std::string why_censored(const Summary& summary) {
+  const std::vector<MeasureSummary> ledger = summary.group(ledger_group);
+  const MeasureSummary& largest = *std::max_element(
+      ledger.begin(), ledger.end(),
+      [](const MeasureSummary& a, const MeasureSummary& b) { return a.mean.value < b.mean.value; });
+  if (largest.name == "productive") return "raise run.horizon";
+  const char* remedy = largest.name == "wait"         ? "add spares or repair crews"
+                       : largest.name == "lost"       ? "checkpoint more often"
+                       : largest.name == "checkpoint" ? "checkpoint less often"
+                                                      : "recovery is too slow for so many faults";
+  return fmt::format("{:.0f}% of the time is booked to {}: {}",
+                     100 * largest.mean.value / summary.at("wall_time").mean.value, largest.name,
+                     remedy);
+}
+
+/// Possible only with over nine million trajectories and a few extreme outliers among them.
+void warn_of_coarse_quantiles(const Measure& measure, const Column& column, Warnings& warnings) {
+  if (measure.report != Report::distribution || column.moments.count() < 2) return;
+  const OrderStatistics sorted(column.histogram.value());
+  double worst = 0;
+  for (const SummaryQuantile& quantile : summary_quantiles) {
+    worst = std::max(worst, sorted.resolution(quantile.level));
+  }
+  if (worst <= 0.01 * std::sqrt(column.moments.variance())) return;
+  warnings.push_back(fmt::format(
+      "quantiles of {} are resolved only to {:.2g}, over 1% of its standard deviation; their "
+      "intervals allow for that",
+      measure.name, worst));
+}
+
+}  // namespace
+
+Warnings warnings_before(const Scenario& scenario, const Model& model) {
+  Warnings warnings;
+  warn_of_no_progress(model, warnings);
+  if (model.deadline && *model.deadline * (1 + slack) < model.plan.work) {
+    warnings.emplace_back("job.deadline is shorter than job.work, so it cannot be met");
+  }
+  const auto* rule = std::get_if<CheckpointRule>(&scenario.checkpoint.interval);
+  if (rule != nullptr && *rule != CheckpointRule::optimal && scenario.checkpoint.cost.count() > 0) {
+    warnings.push_back(
+        fmt::format("checkpoint.cost has no effect, as checkpoint.interval is \"{}\"",
+                    *rule == CheckpointRule::none ? "none" : "continuous"));
+  }
+  warn_of_cold_start(model, warnings);
+  return warnings;
+}
+
+Warnings warnings_after(const Model& model, const Measures& measures, const Tally& tally,
+                        const Summary& summary) {
+  Warnings warnings;
+  if (summary.censored > 0) {
+    warnings.push_back(fmt::format(
+        "{} of {} trajectories are censored: they reached the horizon of {} with work left, count "
+        "as misses and are left out of the completion time; {}",
+        with_commas(summary.censored), with_commas(summary.trajectories), hours_text(model.horizon),
+        why_censored(summary)));
+  }
+  for (std::size_t i = 0; i < measures.size(); ++i) {
+    warn_of_coarse_quantiles(measures[i], tally.columns[i], warnings);
+  }
+  return warnings;
+}
+
+}  // namespace faultline

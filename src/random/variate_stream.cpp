@@ -1,0 +1,21 @@
+#include "faultline/random/variate_stream.hpp"
+
+namespace faultline {
+
+VariateStream::VariateStream(const Distribution& distribution, Purpose purpose)
+    : distribution_(&distribution), purpose_(purpose) {
+  if (const auto* constant = std::get_if<Constant>(&distribution)) {
+    values_[0] = constant->value;
+    size_ = 1;
+    step_ = 0;
+  }
+}
+
+void VariateStream::refill() {
+  if (size_ == 0) stream_ = Stream(key_, purpose_);
+  size_ = static_cast<std::uint32_t>(batch::size_after(size_));
+  position_ = 0;
+  draw(*distribution_, stream_, {values_.data(), size_});
+}
+
+}  // namespace faultline

@@ -1,0 +1,146 @@
+#include "scenario/layers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+
+#include "faultline/core/limits.hpp"
+#include "faultline/core/text.hpp"
+#include "scenario/keys.hpp"
+#include "scenario/toml_text.hpp"
+
+namespace faultline {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A key replaces the other ways of saying the same thing: `fit` over an included `mtbf`.
+void drop_alternatives(Node& table, const std::string& key) {
+  for (const std::vector<std::string>& group : alternative_keys()) {
+    if (std::find(group.begin(), group.end(), key) == group.end()) continue;
+    for (const std::string& other : group) {
+      if (other != key) table.erase(other);
+    }
+  }
+}
+
+/// Tables merge, except that a table that names a distribution is one value. Alternatives are
+/// dropped only inside modes and distributions, as a mode may be called anything.
+void merge(Node& below, Node above, std::size_t depth) {
+  const bool in_mode_or_distribution = depth >= 2;
+  if (!below.is_table() || !above.is_table() ||
+      (in_mode_or_distribution && above.find("dist") != nullptr)) {
+    above.name = below.name;
+    below = std::move(above);
+    return;
+  }
+  if (in_mode_or_distribution) {
+    for (const Node& child : above.children) drop_alternatives(below, child.name);
+  }
+  for (Node& child : above.children) {
+    Node& target = below.member(child.name, child.origin);
+    merge(target, std::move(child), depth + 1);
+  }
+}
+
+std::string read_text(const fs::path& file, const Origin& named_at) {
+  const auto refuse = [&](const std::string& what, const std::string& remedy) {
+    if (named_at.source.empty()) return InputError({{file.string()}, "", what, remedy});
+    return InputError({named_at, "include", file.string() + ": " + what, remedy});
+  };
+  std::error_code ignored;
+  if (fs::is_directory(file, ignored)) throw refuse("is a folder", "name a TOML file");
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) {
+    throw refuse("cannot be read: " + std::generic_category().message(errno),
+                 named_at.source.empty() ? "check the path"
+                                         : "the path is relative to the file that includes it");
+  }
+  std::string text;
+  for (std::string chunk(1 << 16, '\0'); stream && text.size() <= limits::scenario_bytes;) {
+    stream.read(chunk.data(), static_cast<std::streamsize>(chunk.size()));
+    text.append(chunk, 0, static_cast<std::size_t>(stream.gcount()));
+  }
+  if (text.starts_with("\x89HDF")) {
+    throw refuse("is a result, not a scenario", "read it with faultline summary");
+  }
+  if (text.size() > limits::scenario_bytes) {
+    throw refuse(fmt::format("is larger than the limit of {} MiB", limits::scenario_bytes >> 20),
+                 "name a scenario file, or shorten its lists of values");
+  }
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
+      text.find('\0') != std::string::npos) {
+    throw refuse("is UTF-16 or binary", "save it as UTF-8 text");
+  }
+  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
+  return text;
+}
+
+class IncludeReader {
+ public:
+  Node read(const fs::path& file, const Origin& named_at) {
+    Node own = parse_toml(read_text(file, named_at), file.string());
+    const Node* include = own.find("include");
+    if (include == nullptr) return own;
+
+    open_.push_back(file);
+    Node merged;
+    merged.origin = own.origin;
+    Problems problems;
+    for (const Node& name : include->is_array() ? include->children : std::vector{*include}) {
+      collect(problems, [&] { merge(merged, read(resolve(name, file), name.origin), 0); });
+      if (files_ > limits::scenario_files) break;
+    }
+    open_.pop_back();
+    throw_if_any(std::move(problems));
+    own.erase("include");
+    merge(merged, std::move(own), 0);
+    return merged;
+  }
+
+ private:
+  fs::path resolve(const Node& name, const fs::path& including) {
+    const auto refuse = [&](const std::string& what, const std::string& remedy) {
+      return InputError({name.origin, "include", what, remedy});
+    };
+    const auto* text = std::get_if<std::string>(&name.value);
+    if (text == nullptr) {
+      throw refuse(name.shown() + " is not a file name", "write include = [\"fleet.toml\"]");
+    }
+    fs::path file = including.parent_path() / *text;
+    std::error_code ignored;
+    if (std::any_of(open_.begin(), open_.end(),
+                    [&](const fs::path& open) { return fs::equivalent(open, file, ignored); })) {
+      throw refuse(in_quotes(*text) + " includes itself, in a cycle", "remove one include");
+    }
+    if (++files_ > limits::scenario_files || open_.size() > limits::nesting) {
+      throw refuse(fmt::format("past the limit of {} included files, nested {} deep",
+                               limits::scenario_files, limits::nesting),
+                   "join some of the files");
+    }
+    return file;
+  }
+
+  std::vector<fs::path> open_;
+  std::size_t files_ = 0;
+};
+
+}  // namespace
+
+Node read_with_includes(const fs::path& file) { return IncludeReader().read(file, {}); }
+
+void apply_override(Node& document, const Override& option) {
+  Assignment assignment = parse_assignment(option);
+  const Origin origin = assignment.value.origin;
+  Node* node = &document;
+  for (std::size_t depth = 0; depth < assignment.path.size(); ++depth) {
+    if (!node->is_table()) *node = Node{Node::Table{}, node->name, {}, origin, {}};
+    if (depth >= 2) drop_alternatives(*node, assignment.path[depth]);
+    node = &node->member(assignment.path[depth], origin);
+  }
+  merge(*node, std::move(assignment.value), assignment.path.size());
+}
+
+}  // namespace faultline

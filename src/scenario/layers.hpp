@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "faultline/scenario/load.hpp"
+#include "scenario/node.hpp"
+
+// A scenario is made of layers, of which the later wins: included files, the file, the overrides.
+
+namespace faultline {
+
+/// The file merged over all that it includes. Throws InputError.
+Node read_with_includes(const std::filesystem::path& file);
+
+/// Throws InputError.
+void apply_override(Node& document, const Override& option);
+
+}  // namespace faultline

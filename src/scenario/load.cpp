@@ -1,0 +1,132 @@
+#include "faultline/scenario/load.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "faultline/core/limits.hpp"
+#include "faultline/core/text.hpp"
+#include "scenario/consistency.hpp"
+#include "scenario/keys.hpp"
+#include "scenario/layers.hpp"
+#include "scenario/toml_text.hpp"
+
+namespace faultline {
+namespace {
+
+void record_origins(const Node& node, const std::string& path, Scenario& scenario) {
+  scenario.origins[path] = node.origin;
+  if (!node.is_table()) return;
+  for (const Node& child : node.children) record_origins(child, dotted(path, child.name), scenario);
+}
+
+Problem not_a_table(const Node& node, const std::string& path, const std::string& header) {
+  return {node.origin, path, node.shown() + " is not a table",
+          fmt::format("put its keys under a line [{}]", header)};
+}
+
+/// An override of a mode that does not exist makes a new one, which is seldom what was meant.
+std::optional<Problem> misspelt_mode(const Node& mode, const Node& modes) {
+  if (mode.origin.line > 0 || mode.find("unit") != nullptr) return std::nullopt;
+  std::vector<std::string> others;
+  for (const Node& other : modes.children) {
+    if (other.find("unit") != nullptr) others.push_back(other.name);
+  }
+  const auto meant = nearest(mode.name, others);
+  return Problem{mode.origin, dotted("failure", mode.name), "no such failure mode",
+                 meant ? fmt::format("did you mean {}?", dotted("failure", *meant))
+                       : "to add one, set its unit too"};
+}
+
+std::vector<FailureSpec> named_modes(const Node& document, Problems& problems) {
+  const Node* modes = document.find("failure");
+  if (modes == nullptr) return {};
+  if (!modes->is_table()) {
+    problems.push_back(not_a_table(*modes, "failure", "failure.NAME"));
+    return {};
+  }
+  if (modes->children.size() > limits::modes) {
+    problems.push_back(
+        {modes->origin, "failure",
+         fmt::format("{} modes are past the limit of {}", with_commas(modes->children.size()),
+                     with_commas(limits::modes)),
+         "join modes that differ only in name, by adding their rates"});
+    return {};
+  }
+  std::vector<FailureSpec> specs;
+  for (const Node& mode : modes->children) {
+    if (!mode.is_table()) {
+      problems.push_back(not_a_table(mode, dotted("failure", mode.name), "failure.NAME"));
+    } else if (const auto problem = misspelt_mode(mode, *modes)) {
+      problems.push_back(*problem);
+    } else {
+      specs.emplace_back().name = mode.name;
+      check_exactly_one(mode, rate_keys(), specs.back().key(), problems);
+    }
+  }
+  return specs;
+}
+
+void read_section(const Node& document, const Section& section, Problems& problems) {
+  Node absent;
+  absent.origin = document.origin;
+  const Node* table = &document;
+  for (const std::string& name : section.names) {
+    table = table->find(name);
+    if (table == nullptr) table = &absent;
+  }
+  if (table->is_table()) {
+    read_keys(*table, section.keys, section.path, problems);
+  } else {
+    problems.push_back(not_a_table(*table, section.path, section.path));
+  }
+}
+
+/// The top level also knows the names of the tables, which are read on their own.
+void add_table_names(std::vector<Section>& sections) {
+  Keys& top = sections.front().keys;
+  top.emplace_back().name = "failure";
+  for (const Section& section : sections) {
+    if (section.names.size() == 1) top.emplace_back().name = section.path;
+  }
+}
+
+Scenario to_scenario(Node document, const std::vector<Override>& overrides) {
+  Problems problems;
+  for (const Override& option : overrides) {
+    collect(problems, [&] { apply_override(document, option); });
+  }
+  if (const Node* include = document.find("include")) {
+    problems.push_back(
+        {include->origin, "include", "only a file can include files", "move it into the file"});
+  }
+
+  Scenario scenario;
+  record_origins(document, "", scenario);
+  scenario.failures = named_modes(document, problems);
+  std::vector<Section> sections = sections_of(scenario);
+  add_table_names(sections);
+  for (const Section& section : sections) read_section(document, section, problems);
+  check_consistency(scenario, problems);
+
+  std::stable_sort(problems.begin(), problems.end(), [](const Problem& a, const Problem& b) {
+    // What has no line comes last: a missing key is often the result of a misspelt one.
+    return std::tuple(a.origin.line == 0, a.origin.source, a.origin.line) <
+           std::tuple(b.origin.line == 0, b.origin.source, b.origin.line);
+  });
+  throw_if_any(std::move(problems));
+  return scenario;
+}
+
+}  // namespace
+
+Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides) {
+  return to_scenario(read_with_includes(file), overrides);
+}
+
+Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides) {
+  return to_scenario(parse_toml(toml, "scenario"), overrides);
+}
+
+}  // namespace faultline

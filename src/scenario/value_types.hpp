@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "faultline/scenario/scenario.hpp"
+#include "scenario/node.hpp"
+
+// The types that a key can have. Each reads a Node or throws BadValue, writes TOML that it reads
+// back exactly, and describes itself for messages and the reference page. One that holds keys of
+// its own throws InputError, with keys relative to itself.
+
+namespace faultline::types {
+
+struct Text {
+  static std::string read(const Node& node);
+  static std::string write(const std::string& text) { return toml_string(text); }
+  static std::string description() { return "text"; }
+};
+
+struct Flag {
+  static bool read(const Node& node);
+  static std::string write(bool flag) { return flag ? "true" : "false"; }
+  static std::string description() { return "true or false"; }
+};
+
+struct Whole {
+  std::int64_t least;
+  std::int64_t most;
+
+  [[nodiscard]] std::int64_t read(const Node& node) const;
+  static std::string write(std::int64_t number) { return std::to_string(number); }
+  [[nodiscard]] std::string description() const;
+};
+
+struct WholeOrUnlimited {
+  static std::int64_t read(const Node& node);
+  static std::string write(std::int64_t number);
+  static std::string description() { return "a whole number from 1, or \"unlimited\""; }
+};
+
+struct Number {
+  double least;
+  double most;
+
+  [[nodiscard]] double read(const Node& node) const;
+  static std::string write(double number);
+  [[nodiscard]] std::string description() const;
+};
+
+struct Time {
+  bool may_be_zero;
+
+  [[nodiscard]] Duration read(const Node& node) const;
+  static std::string write(Duration duration) { return toml_string(exact_text(duration)); }
+  [[nodiscard]] std::string description() const;
+};
+
+struct Times {
+  static std::vector<Duration> read(const Node& node);
+  static std::string write(const std::vector<Duration>& durations);
+  static std::string description() { return "a list of durations"; }
+};
+
+/// The index of the word in `names`, in any letter case.
+std::size_t read_word(const Node& node, const std::vector<std::string>& names);
+
+std::string describe_words(const std::vector<std::string>& names);
+
+template <class Enum>
+struct Word {
+  std::vector<std::string> names;  // in the order of the enumerators
+
+  [[nodiscard]] Enum read(const Node& node) const {
+    return static_cast<Enum>(read_word(node, names));
+  }
+  [[nodiscard]] const std::string& name(Enum value) const {
+    return names.at(static_cast<std::size_t>(value));
+  }
+  [[nodiscard]] std::string write(Enum value) const { return toml_string(name(value)); }
+  [[nodiscard]] std::string description() const { return describe_words(names); }
+};
+
+struct Interval {
+  static std::variant<Duration, CheckpointRule> read(const Node& node);
+  static std::string write(const std::variant<Duration, CheckpointRule>& interval);
+  static std::string description();
+};
+
+struct TimeOrDistribution {
+  static RandomTime read(const Node& node);
+  static std::string write(const RandomTime& time);
+  static std::string description() { return "a duration or a distribution"; }
+};
+
+struct LifetimeDistribution {
+  static DistributionSpec read(const Node& node);
+  static std::string write(const DistributionSpec& distribution);
+  static std::string description() {
+    return "an exponential, weibull, lognormal or gamma distribution";
+  }
+};
+
+}  // namespace faultline::types

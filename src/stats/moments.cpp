@@ -1,0 +1,114 @@
+#include "faultline/stats/moments.hpp"
+
+#include <boost/multiprecision/cpp_int.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace faultline {
+namespace {
+
+using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>,
+                                              boost::multiprecision::et_off>;
+
+constexpr int limb_bits = 32;
+constexpr int fraction_bits = 320;  // of the sum; the squares have twice as many
+constexpr int mantissa_bits = 53;
+constexpr std::uint64_t mantissa_mask = (std::uint64_t{1} << mantissa_bits) - 1;
+
+template <std::size_t Limbs>
+void add_at(std::array<__int128_t, Limbs>& limbs, std::int64_t digits, int position) {
+  limbs[static_cast<std::size_t>(position / limb_bits)] +=
+      __int128_t{digits} * (std::int64_t{1} << position % limb_bits);
+}
+
+template <std::size_t Limbs>
+Integer total_of(const std::array<__int128_t, Limbs>& limbs) {
+  Integer total = 0;
+  for (std::size_t i = Limbs; i-- > 0;) {
+    total *= std::uint64_t{1} << limb_bits;
+    total += Integer(limbs[i]);
+  }
+  return total;
+}
+
+/// numerator / denominator / 2^scale, correctly rounded.
+double ratio(const Integer& numerator, const Integer& denominator, int scale) {
+  if (denominator == 0) return std::numeric_limits<double>::quiet_NaN();
+  if (numerator == 0) return 0;
+  Integer top = abs(numerator);
+  Integer bottom = denominator;
+  const int shift = 62 - static_cast<int>(msb(top)) + static_cast<int>(msb(bottom));
+  (shift > 0 ? top : bottom) <<= std::abs(shift);
+  // The last bit records any remainder, so that the conversion breaks no false tie.
+  const auto quotient = static_cast<std::uint64_t>(top / bottom) | (top % bottom != 0 ? 1 : 0);
+  return std::ldexp(static_cast<double>(quotient), -shift - scale) * numerator.sign();
+}
+
+/// Few limbs are ever used, so only those are written.
+template <std::size_t Limbs>
+void write_limbs(const std::array<__int128_t, Limbs>& limbs, ByteWriter& out) {
+  std::uint32_t used = 0;
+  for (std::size_t i = 0; i < Limbs; ++i) used |= (limbs[i] != 0 ? 1U : 0U) << i;
+  out.put(used);
+  for (const __int128_t limb : limbs) {
+    if (limb != 0) out.put(limb);
+  }
+}
+
+template <std::size_t Limbs>
+void read_limbs(std::array<__int128_t, Limbs>& limbs, ByteReader& in) {
+  const auto used = in.get<std::uint32_t>();
+  for (std::size_t i = 0; i < Limbs; ++i)
+    limbs[i] = (used >> i & 1) != 0 ? in.get<__int128_t>() : 0;
+}
+
+}  // namespace
+
+void Moments::add(double value) {
+  if (!(std::abs(value) < 0x1p128)) throw std::overflow_error("a value is too large to tally");
+  ++count_;
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  const int position = static_cast<int>(bits >> 52 & 0x7ff) - 1075 + fraction_bits;
+  if (position < 0) return;
+  const auto mantissa = static_cast<std::int64_t>((bits | std::uint64_t{1} << 52) & mantissa_mask);
+  add_at(sum_, value < 0 ? -mantissa : mantissa, position);
+  const __int128_t square = __int128_t{mantissa} * mantissa;
+  add_at(squares_, static_cast<std::int64_t>(square & mantissa_mask), 2 * position);
+  add_at(squares_, static_cast<std::int64_t>(square >> mantissa_bits),
+         2 * position + mantissa_bits);
+}
+
+void Moments::merge(const Moments& other) {
+  count_ += other.count_;
+  std::transform(sum_.begin(), sum_.end(), other.sum_.begin(), sum_.begin(), std::plus());
+  std::transform(squares_.begin(), squares_.end(), other.squares_.begin(), squares_.begin(),
+                 std::plus());
+}
+
+double Moments::sum() const { return ratio(total_of(sum_), 1, fraction_bits); }
+
+double Moments::mean() const { return ratio(total_of(sum_), count_, fraction_bits); }
+
+double Moments::variance() const {
+  const Integer count = count_;
+  const Integer sum = total_of(sum_);
+  return ratio(count * total_of(squares_) - sum * sum, count * (count - 1), 2 * fraction_bits);
+}
+
+void Moments::write(ByteWriter& out) const {
+  out.put(count_);
+  write_limbs(sum_, out);
+  write_limbs(squares_, out);
+}
+
+Moments Moments::read(ByteReader& in) {
+  Moments moments;
+  moments.count_ = in.get<std::uint64_t>();
+  read_limbs(moments.sum_, in);
+  read_limbs(moments.squares_, in);
+  return moments;
+}
+
+}  // namespace faultline

@@ -1,0 +1,109 @@
+#include "faultline/store/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+#include <utility>
+
+namespace faultline {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(const char* action, const fs::path& path, int code = errno) {
+  throw std::system_error(code, std::generic_category(),
+                          fmt::format("cannot {} {}", action, path.string()));
+}
+
+/// Repeats `transfer`, which is pread or pwrite, until all bytes are through.
+template <class Byte, class Transfer>
+int transfer_all(int descriptor, std::uint64_t offset, std::span<Byte> bytes, Transfer transfer) {
+  while (!bytes.empty()) {
+    const ssize_t moved =
+        transfer(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (moved < 0 && errno == EINTR) continue;
+    if (moved <= 0) return moved == 0 ? ENODATA : errno;
+    bytes = bytes.subspan(static_cast<std::size_t>(moved));
+    offset += static_cast<std::uint64_t>(moved);
+  }
+  return 0;
+}
+
+/// Makes a rename in it last. Some file systems cannot, and the file is whole either way.
+void sync_folder(const fs::path& folder) {
+  const int descriptor = ::open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ::fsync(descriptor);
+  ::close(descriptor);
+}
+
+}  // namespace
+
+File::File(fs::path path, int flags, const char* action)
+    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail(action, path_);
+}
+
+File File::create(const fs::path& path) { return {path, O_RDWR | O_CREAT | O_EXCL, "create"}; }
+
+File File::open(const fs::path& path) { return {path, O_RDONLY, "open"}; }
+
+File::File(File&& other) noexcept
+    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(path_, other.path_);
+  std::swap(descriptor_, other.descriptor_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void File::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
+  if (const int code = transfer_all(descriptor_, offset, bytes, ::pwrite))
+    fail("write", path_, code);
+}
+
+void File::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
+  if (const int code = transfer_all(descriptor_, offset, bytes, ::pread)) fail("read", path_, code);
+}
+
+std::uint64_t File::size() const {
+  struct stat status {};
+  if (::fstat(descriptor_, &status) != 0) fail("read", path_);
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+void File::sync() {
+  if (::fsync(descriptor_) != 0 && errno != EINVAL) fail("write", path_);
+}
+
+std::string unique_token() {
+  std::random_device entropy;
+  return fmt::format("{:06x}{:06x}", entropy() >> 8, entropy() >> 8);
+}
+
+Draft::~Draft() {
+  std::error_code ignored;
+  fs::remove(path_, ignored);
+}
+
+bool Draft::publish(const fs::path& final_path, bool replace) {
+  File::open(path_).sync();
+  // Unlike a rename, a link never replaces a file, also on NFS. Not all file systems have links.
+  if (replace || ::link(path_.c_str(), final_path.c_str()) != 0) {
+    if (!replace && fs::exists(final_path)) return false;
+    if (::rename(path_.c_str(), final_path.c_str()) != 0) fail("write", final_path);
+  }
+  sync_folder(final_path.parent_path());
+  return true;
+}
+
+}  // namespace faultline
