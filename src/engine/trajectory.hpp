@@ -26,6 +26,7 @@ class Trajectory {
   explicit Trajectory(const Model& model)
       : model_(model), faults_(model), fleet_(model), job_(model) {}
 
+  Faults& faults() { return faults_; }
   Watcher& observer() { return observer_; }
 
   /// Null if the observer called it off.

@@ -1,0 +1,41 @@
+# The reference simulator is timed by the benchmark, so it is optimised like the engine.
+add_library(faultline_reference STATIC reference/laws.cpp reference/simulator.cpp)
+target_include_directories(faultline_reference PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(faultline_reference PUBLIC faultline::scenario Boost::headers)
+
+file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
+add_executable(faultline-tests ${test_sources} support/sampled.cpp support/random_scenario.cpp)
+target_include_directories(faultline-tests PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_compile_definitions(faultline-tests PRIVATE FAULTLINE_INPUTS="${PROJECT_SOURCE_DIR}/inputs")
+target_compile_options(faultline-tests PRIVATE -O1) # builds in half the time
+target_link_libraries(faultline-tests PRIVATE faultline::study faultline_reference fmt::fmt hwy::hwy)
+set_target_properties(faultline-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+if(Catch2_VERSION VERSION_LESS 3)
+  target_sources(faultline-tests PRIVATE support/catch_main.cpp)
+  target_link_libraries(faultline-tests PRIVATE Catch2::Catch2)
+else()
+  target_link_libraries(faultline-tests PRIVATE Catch2::Catch2WithMain)
+endif()
+
+foreach(tag IN ITEMS core random scenario engine stats parallel team closed-form properties reference)
+  add_test(NAME ${tag} COMMAND faultline-tests "[${tag}]")
+endforeach()
+add_test(NAME team-3-ranks
+         COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:faultline-tests> "[team]")
+
+include("${PROJECT_SOURCE_DIR}/cmake/python.cmake")
+faultline_find_python(FAULTLINE_TEST_PYTHON "pytest, h5py, netCDF4, xarray")
+if(FAULTLINE_TEST_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS */test_*.py)
+  foreach(file IN LISTS python_tests)
+    get_filename_component(name "${file}" NAME_WE)
+    add_test(NAME ${name} COMMAND "${FAULTLINE_TEST_PYTHON}" -B -m pytest -q -p no:cacheprovider "${file}")
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+      "FAULTLINE_BUILD=${PROJECT_BINARY_DIR};FAULTLINE_MPIEXEC=${MPIEXEC_EXECUTABLE}")
+  endforeach()
+else()
+  message(WARNING "No Python has pytest, h5py, netCDF4 and xarray: command-line tests are left out")
+endif()
+
+get_directory_property(all_tests TESTS)
+set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)

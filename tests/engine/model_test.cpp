@@ -1,0 +1,101 @@
+#include "faultline/engine/closed_form.hpp"
+#include "faultline/measures/warnings.hpp"
+#include "support/catch.hpp"
+#include "support/sampled.hpp"
+
+namespace faultline::test {
+namespace {
+
+const std::string base = R"(
+  cluster.nodes = 12
+  job = { nodes = 10, work = "100 h" }
+  failure.node = { unit = "node", mtbf = "1000 h" }
+)";
+
+Model model_with(const std::vector<Override>& overrides) {
+  return resolve(parse_scenario(base, overrides));
+}
+
+std::string warnings_of(const Sampled& run) {
+  std::string text;
+  for (const auto& warning : warnings_before(run.scenario, run.model)) text += warning;
+  for (const auto& warning : warnings_after(run.model, run.measures, run.tally, run.summary)) {
+    text += warning;
+  }
+  return text;
+}
+
+TEST_CASE("rates can be given in three units, and switched off", "[engine]") {
+  CHECK(job_fault_rate(model_with({})) == near(0.01));
+  CHECK(job_fault_rate(model_with({{"failure.node.fit=1e6"}})) == near(0.01));
+  CHECK(job_fault_rate(model_with({{"failure.node.afr=8.766"}})) == near(0.01));
+  const Sampled off(base, 10, {{"failure.node.fit=0"}});
+  CHECK(off.summary.at("failures", "node").mean.value == 0);
+  CHECK(off.mean("completion_time").value == 100);
+}
+
+TEST_CASE("optimal checkpoints fall back with no cost or no failure", "[engine]") {
+  const Override optimal{"checkpoint.interval=optimal"};
+  CHECK(model_with({optimal}).plan.continuous);
+  const WorkPlan none = model_with({optimal, {"checkpoint.cost=1h"}, {"failure.node.afr=0"}}).plan;
+  CHECK((none.pieces == 1 && !none.continuous));
+}
+
+TEST_CASE("censored trajectories miss, and have no completion time", "[engine]") {
+  const Sampled run(base, 20'000, {{"run.horizon=100h"}, {"job.min_goodput=0"}});
+  check_probability(static_cast<double>(run.summary.censored) / 20'000, 1 - std::exp(-1), 20'000);
+  CHECK(run.summary.at("completion_time").count == 20'000 - run.summary.censored);
+  CHECK(run.mean("service_reliability").value == run.mean("completed").value);
+  CHECK(contains(warnings_of(run), "censored"));
+}
+
+TEST_CASE("a job that can never make progress is cut short and scaled up", "[engine]") {
+  SECTION("the piece is too long") {
+    const Sampled run(base, 200, {{"failure.node.mtbf=10s"}, {"recovery.detect=1s"}});
+    CHECK(run.summary.censored == 200);
+    CHECK(run.mean("wall_time").value == 10'000);
+    CHECK(run.time("lost").value + run.time("detect").value + run.time("productive").value ==
+          near(10'000));
+    check_within_4_se(run.mean("interruptions"), 10'000 * 3600 / 2.0);
+    CHECK(contains(warnings_of(run),
+                   "must run for 4.167 d to save any work, but its MTBF is 1000 ms"));
+    CHECK(contains(warnings_of(run), "scaled up"));
+  }
+  SECTION("the restart is too long") {
+    const Sampled run(
+        base, 20,
+        {{"failure.node.mtbf=10min"}, {"recovery.restart=2h"}, {"checkpoint.interval=continuous"}});
+    CHECK(run.summary.censored == 20);
+    CHECK(contains(warnings_of(run), "no restart gets to its end"));
+  }
+  SECTION("a slim chance is not none") {
+    CHECK(model_with({{"failure.node.mtbf=100h"}, {"run.horizon=100y"}}).stretch == 1);
+  }
+}
+
+TEST_CASE("too many events are refused before sampling", "[engine]") {
+  CHECK_THROWS_AS(model_with({{"failure.node.mtbf=1ms"}, {"checkpoint.interval=continuous"}}),
+                  InputError);
+}
+
+TEST_CASE("an idle unit far past its lifetime costs nothing, and fails when it is used",
+          "[engine]") {
+  const Sampled run(R"(
+    cluster.nodes = 4
+    job.nodes = 1
+    run.horizon = "1000 h"
+    failure.wear = { unit = "node", lifetime = { dist = "weibull", shape = 200, scale = "10 h" }, idle_factor = 0, repair = "1 y" }
+  )",
+                    100);
+  CHECK(run.mean("interruptions").value == 4);
+  CHECK(run.time("wait").value == Approx(990).margin(0.2));
+}
+
+TEST_CASE("long repairs with no warm-up get a warning", "[engine]") {
+  CHECK(contains(warnings_of(Sampled(base, 1, {{"failure.node.repair=1d"}})), "run.warmup"));
+  CHECK(warnings_of(Sampled(base, 1, {{"failure.node.repair=1d"}, {"run.warmup=4d"}})).empty());
+  CHECK(warnings_of(Sampled(base, 1, {{"failure.node.repair=1min"}})).empty());
+}
+
+}  // namespace
+}  // namespace faultline::test

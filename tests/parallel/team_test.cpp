@@ -1,0 +1,121 @@
+// CTest runs these alone and under mpiexec.
+
+#include "faultline/parallel/team.hpp"
+
+#include <chrono>
+#include <thread>
+
+#include "support/catch.hpp"
+
+namespace faultline::test {
+namespace {
+
+World& world() {
+  static World shared;  // MPI starts only once in a process
+  return shared;
+}
+
+/// A trajectory's value is its number.
+class Numbers : public Sampler {
+ public:
+  explicit Numbers(std::function<void(std::uint64_t)> side_effect)
+      : side_effect_(std::move(side_effect)) {}
+
+  bool sample(std::uint64_t trajectory, std::span<double> row, std::span<std::int64_t> counters,
+              const std::atomic<bool>& /*cancelled*/) override {
+    side_effect_(trajectory);
+    row[0] = static_cast<double>(trajectory);
+    ++counters[0];
+    return true;
+  }
+
+ private:
+  std::function<void(std::uint64_t)> side_effect_;
+};
+
+Experiment numbers(const std::function<void(std::uint64_t)>& side_effect = [](std::uint64_t) {}) {
+  return {{0, {{{}, Histogram{}}}, {0}}, 1, [=] { return std::make_unique<Numbers>(side_effect); }};
+}
+
+void check_holds_exactly(const Tally& tally, std::uint64_t end) {
+  if (!world().is_root()) return;
+  CHECK(tally.trajectories == end);
+  CHECK(tally.counters[0] == static_cast<std::int64_t>(end));
+  CHECK(tally.columns[0].moments.sum() ==
+        static_cast<double>(end) * (static_cast<double>(end) - 1) / 2);
+}
+
+TEST_CASE("every trajectory is sampled once, and its row reaches the root", "[team]") {
+  const auto count = GENERATE(as<std::uint64_t>(), 0, 1, 2, 1000, 3'000'000);
+  std::vector<double> rows(count, -1);
+  Supervision supervision;
+  supervision.keep_rows = [&](Range range, std::span<const double> values) {
+    std::copy(values.begin(), values.end(), &rows.at(range.first));
+  };
+  Tally tally = numbers().empty_tally;
+  const Stretch stretch =
+      Team(world(), 1 + world().rank(), numbers()).sample({0, count}, tally, supervision);
+  CHECK(stretch.end == count);
+  check_holds_exactly(tally, count);
+  std::uint64_t right = 0;
+  while (right < count && rows[right] == static_cast<double>(right)) ++right;
+  CHECK(right == (world().is_root() ? count : 0));
+}
+
+TEST_CASE("pauses and stops leave a prefix, from which sampling goes on", "[team]") {
+  constexpr std::uint64_t count = 3'000'000;
+  Team team(world(), 2, numbers());
+  Tally tally = numbers().empty_tally;
+  int stretches = 0;
+  for (std::uint64_t done = 0; done < count; ++stretches) {
+    int polls = 0;
+    Supervision supervision;
+    if (stretches % 2 == 0) {
+      supervision.should_pause = [](std::uint64_t /*done*/) { return true; };
+    } else if (world().rank() == world().size() - 1) {
+      supervision.should_stop = [&] { return ++polls > stretches; };
+    }
+    done = team.sample({done, count}, tally, supervision).end;
+    check_holds_exactly(tally, done);
+  }
+  CHECK(stretches > 3);
+}
+
+TEST_CASE("an error on one rank ends the stretch on all", "[team]") {
+  Tally tally = numbers().empty_tally;
+  Supervision supervision;
+  Experiment experiment = numbers();
+  SECTION("in a thread") {
+    experiment = numbers([](std::uint64_t trajectory) {
+      if (trajectory > 5000 && world().rank() == world().size() - 1)
+        throw std::runtime_error("oops");
+    });
+  }
+  SECTION("in keeping the rows") {
+    supervision.keep_rows = [](Range range, std::span<const double> /*rows*/) {
+      if (range.end > 5000) throw std::runtime_error("oops");
+    };
+  }
+  const Stretch stretch =
+      Team(world(), 2, experiment).sample({0, 1'000'000'000'000}, tally, supervision);
+  CHECK(stretch.stopped);
+  CHECK(contains(stretch.error, "oops"));
+  check_holds_exactly(tally, stretch.end);
+}
+
+TEST_CASE("a slow rank is given little", "[team]") {
+  constexpr int count = 300'000;
+  const bool slow = world().rank() == 1;
+  std::atomic<int> own = 0;
+  Tally tally = numbers().empty_tally;
+  Team(world(), 1, numbers([&](std::uint64_t /*trajectory*/) {
+         ++own;
+         if (slow) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+       }))
+      .sample({0, count}, tally);
+  check_holds_exactly(tally, count);
+  CHECK(world().greatest(slow ? own.load() : 0) < count / 100);
+}
+
+}  // namespace
+}  // namespace faultline::test

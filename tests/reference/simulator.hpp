@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "reference/laws.hpp"
+
+// The model of docs/model.md, written as plainly as possible and sharing nothing with the engine
+// but the parsed scenario. Each unit has a clock in a priority queue, a clock is drawn again when
+// its hazard factor changes (the engine thins), and checkpoints are events.
+
+namespace faultline::reference {
+
+struct History {
+  /// By the names of the summary: "goodput", "time.lost", "failures.gpu". One that does not apply
+  /// to the trajectory is left out.
+  std::map<std::string, double> measures;
+  std::vector<std::pair<double, double>> outages;  // the last may end at infinity
+};
+
+History simulate(const Scenario& scenario, Random& random);
+
+}  // namespace faultline::reference

@@ -1,0 +1,130 @@
+#include "support/random_scenario.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <vector>
+
+#include "faultline/random/stream.hpp"
+
+namespace faultline::test {
+namespace {
+
+class Writer {
+ public:
+  explicit Writer(std::uint64_t seed) : stream_({seed, 0}, Purpose("random scenario")) {}
+
+  std::string scenario() {
+    add_cluster_and_job();
+    add_checkpoints();
+    text_ += "[recovery]\n";
+    add_outage_times(0.7);
+    if (chance(0.4)) text_ += fmt::format("[repair]\ncrews = {}\n", whole(1, 3));
+    for (int mode = whole(1, 4); mode > 0; --mode) add_mode(mode);
+    text_ += "[run]\n";
+    add_time("horizon", has_work_ ? between(70, 160) : between(20, 60));
+    if (chance(0.5)) add_time("warmup", between(1, 30));
+    return text_;
+  }
+
+ private:
+  double between(double low, double high) {
+    return low + (high - low) * open_uniform(stream_.next());
+  }
+  int whole(int low, int high) { return static_cast<int>(between(low, high + 1)); }
+  bool chance(double probability) { return between(0, 1) < probability; }
+
+  void add_time(const char* key, double hours) {
+    text_ += fmt::format("{} = \"{:.4g} h\"\n", key, hours);
+  }
+
+  /// The first four families can be lifetimes.
+  std::string distribution(double mean, int last_family) {
+    const double shape = between(0.5, 3);
+    switch (whole(0, last_family)) {
+      case 0:
+        return fmt::format(R"({{ dist = "exponential", mean = "{:.4g} h" }})", mean);
+      case 1:
+        return fmt::format(R"({{ dist = "weibull", shape = {:.3f}, {} = "{:.4g} h" }})", shape,
+                           chance(0.5) ? "mean" : "scale", mean);
+      case 2:
+        return fmt::format(R"({{ dist = "lognormal", sigma = {:.3f}, {} = "{:.4g} h" }})",
+                           shape / 2, chance(0.5) ? "mean" : "median", mean);
+      case 3:
+        return fmt::format(R"({{ dist = "gamma", shape = {:.3f}, mean = "{:.4g} h" }})", shape,
+                           mean);
+      case 4:
+        return fmt::format(R"({{ dist = "uniform", min = "{:.4g} h", max = "{:.4g} h" }})",
+                           mean / 2, 1.5 * mean);
+      case 5:
+        return fmt::format(R"({{ dist = "empirical", values = ["0 s", "{:.4g} h", "{:.4g} h"] }})",
+                           mean, 2 * mean);
+      default:
+        return fmt::format("\"{:.4g} h\"", mean);
+    }
+  }
+
+  void add_cluster_and_job() {
+    nodes_ = chance(0.15) ? whole(60, 140) : whole(2, 14);
+    gpus_per_node_ = whole(1, 3);
+    nodes_per_rack_ = whole(1, nodes_ / 4 + 2);
+    racks_per_pod_ = whole(1, 3);
+    text_ += fmt::format(
+        "[cluster]\nnodes = {}\ngpus_per_node = {}\nnodes_per_rack = {}\nracks_per_pod = {}\n",
+        nodes_, gpus_per_node_, nodes_per_rack_, racks_per_pod_);
+    text_ += fmt::format("[job]\nnodes = {}\n", whole(nodes_ / 2, nodes_));
+    has_work_ = chance(0.75);
+    if (has_work_) add_time("work", between(10, 40));
+    if (has_work_ && chance(0.7)) add_time("deadline", between(30, 70));
+    if (chance(0.4)) text_ += fmt::format("min_goodput = {:.3f}\n", between(0.3, 0.8));
+  }
+
+  void add_checkpoints() {
+    text_ += "[checkpoint]\n";
+    const std::array rules{"optimal", "continuous", "none"};
+    if (const auto rule = static_cast<std::size_t>(whole(0, 5)); rule < rules.size()) {
+      text_ += fmt::format("interval = \"{}\"\n", rules[rule]);
+    } else {
+      add_time("interval", between(0.7, 6));
+    }
+    if (chance(0.85)) add_time("cost", between(0.05, 0.5));
+  }
+
+  void add_outage_times(double each_chance) {
+    for (const char* phase : {"detect", "diagnose", "restart"}) {
+      if (!chance(each_chance)) continue;
+      text_ += fmt::format("{} = {}\n", phase, distribution(between(0.1, 1), 7));
+    }
+  }
+
+  void add_mode(int number) {
+    const int racks = (nodes_ + nodes_per_rack_ - 1) / nodes_per_rack_;
+    const std::vector<std::pair<std::string, int>> units{
+        {"gpu", nodes_ * gpus_per_node_},    {"node", nodes_}, {"rack", racks},
+        {"pod", racks / racks_per_pod_ + 1}, {"cluster", 1},   {"job", 1}};
+    const auto& [unit, count] = units[static_cast<std::size_t>(whole(0, 5))];
+    const double mean = count * between(8, 30);
+    text_ += fmt::format("[failure.mode{}]\nunit = \"{}\"\n", number, unit);
+    text_ += fmt::format("lifetime = {}\n", distribution(mean, chance(0.3) ? 0 : 3));
+    if (chance(0.5)) add_time("age", between(0, mean));
+    if (chance(0.5)) text_ += fmt::format("idle_factor = {}\n", 0.5 * whole(0, 4));
+    if (unit != "job" && chance(0.8)) {
+      text_ += fmt::format("repair = {}\n", distribution(between(1, 10), 7));
+    }
+    add_outage_times(0.2);
+  }
+
+  Stream stream_;
+  std::string text_;
+  int nodes_ = 0;
+  int gpus_per_node_ = 0;
+  int nodes_per_rack_ = 0;
+  int racks_per_pod_ = 0;
+  bool has_work_ = false;
+};
+
+}  // namespace
+
+std::string random_scenario(std::uint64_t seed) { return Writer(seed).scenario(); }
+
+}  // namespace faultline::test

@@ -1,0 +1,127 @@
+#include <numeric>
+
+#include "faultline/engine/simulator.hpp"
+#include "support/catch.hpp"
+#include "support/random_scenario.hpp"
+#include "support/sampled.hpp"
+
+namespace faultline::test {
+namespace {
+
+bool books_balance(const Model& model, const Outcome& outcome) {
+  const auto& hours = outcome.ledger.hours;
+  const double tolerance = 1e-11 * outcome.wall_time;
+  double by_mode = 0;
+  std::uint64_t interruptions = 0;
+  for (const ModeOutcome& mode : outcome.modes) {
+    if (mode.interruptions > mode.failures) return false;
+    by_mode += mode.cost;
+    interruptions += mode.interruptions;
+  }
+  const double wasted =
+      outcome.wall_time - outcome.ledger[Account::productive] - outcome.ledger[Account::checkpoint];
+  // Only a wait at the very start, after a warm-up, is no mode's doing.
+  const double unattributed = model.warmup > 0 ? outcome.ledger[Account::wait] : 0;
+  return std::abs(std::accumulate(hours.begin(), hours.end(), 0.0) - outcome.wall_time) <
+             tolerance &&
+         *std::min_element(hours.begin(), hours.end()) >= 0 &&
+         interruptions == outcome.interruptions && by_mode < wasted + tolerance &&
+         by_mode > wasted - unattributed - tolerance &&
+         (outcome.completed || outcome.wall_time == model.horizon);
+}
+
+TEST_CASE("the ledger adds up in every trajectory", "[properties]") {
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    const Model model = resolve(parse_scenario(random_scenario(seed)));
+    Simulator simulator(model);
+    std::uint64_t index = 0;
+    while (index < 300 && books_balance(model, simulator.run({seed, index}))) ++index;
+    CAPTURE(seed);
+    REQUIRE(index == 300);
+  }
+}
+
+TEST_CASE("a trajectory does not depend on those sampled before it", "[properties]") {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    const Model model = resolve(parse_scenario(random_scenario(seed)));
+    Simulator used(model);
+    for (std::uint64_t index = 0; index < 20; ++index) used.run({seed, index});
+    Simulator fresh(model);
+    CAPTURE(seed);
+    REQUIRE(used.run({seed, 7}).ledger.hours == fresh.run({seed, 7}).ledger.hours);
+  }
+}
+
+// The first interruption comes at an exponential time of mean 1 h, and the rest is one outage.
+const std::string one_exponential = R"(
+  cluster.nodes = 1
+  job = { nodes = 1, min_goodput = 0.01 }
+  checkpoint.interval = "continuous"
+  recovery.restart = "200 h"
+  failure.node = { unit = "node", mtbf = "1 h", idle_factor = 0 }
+  run.horizon = "100 h"
+)";
+
+TEST_CASE("95% intervals cover the truth about 95% of the time", "[properties]") {
+  constexpr int runs = 1500;
+  const auto covers = [](const Estimate& estimate, double truth) {
+    return estimate.low <= truth && truth <= estimate.high ? 1.0 / runs : 0.0;
+  };
+  double mean = 0;
+  double probability = 0;
+  std::array<double, summary_quantiles.size()> quantiles{};
+  for (int seed = 0; seed < runs; ++seed) {
+    const Sampled run(one_exponential, 800, {{"run.seed=" + std::to_string(seed)}});
+    mean += covers(run.time("productive"), 1);
+    probability += covers(run.mean("service_reliability"), std::exp(-1));
+    for (std::size_t i = 0; i < quantiles.size(); ++i) {
+      quantiles[i] += covers(run.summary.at("time", "productive").spread->quantiles[i],
+                             -std::log1p(-summary_quantiles[i].level));
+    }
+  }
+  check_probability(mean, 0.95, runs);
+  check_probability(probability, 0.95, runs);
+  const double margin = 4 * std::sqrt(0.95 * 0.05 / runs);
+  for (const double coverage : quantiles) {
+    CHECK(coverage > 0.95 - margin);
+    CHECK(coverage < 0.99);  // ranks are whole, so they cover a little more than asked
+  }
+}
+
+TEST_CASE("neighbouring trajectories and seeds are uncorrelated", "[properties]") {
+  constexpr std::uint64_t pairs = 200'000;
+  const Model model = resolve(parse_scenario(one_exponential));
+  Simulator simulator(model);
+  const auto standardised = [&](TrajectoryKey key) {
+    return simulator.run(key).first_interruption - 1;
+  };
+  std::array<Moments, 4> products;
+  for (std::uint64_t i = 1; i <= pairs; ++i) {
+    products[0].add(standardised({1, i}) * standardised({1, i + 1}));
+    products[1].add(standardised({1, i}) * standardised({2, i}));
+    products[2].add(standardised({i, 0}) * standardised({i + 1, 0}));
+    products[3].add(standardised({i, i + 1}) * standardised({i + 1, i}));
+  }
+  for (const Moments& product : products) check_within_4_se(estimate_mean(product), 0);
+}
+
+TEST_CASE("a change of policy leaves the faults alone", "[properties]") {
+  const std::string toml = R"(
+    cluster.nodes = 20
+    job.nodes = 16
+    recovery.restart = { dist = "exponential", mean = "1 h" }
+    failure.gpu = { unit = "gpu", lifetime = { dist = "weibull", shape = 0.7, scale = "400 h" } }
+    failure.node = { unit = "node", mtbf = "100 h" }
+    run.horizon = "100 h"
+  )";
+  const Sampled slow(toml, 50);
+  const Sampled fast(toml, 50, {{"recovery.restart=1min"}, {"checkpoint.interval=1h"}});
+  CHECK(slow.mean("goodput").value < fast.mean("goodput").value);
+  for (const char* mode : {"gpu", "node"}) {
+    CHECK(slow.summary.at("failures", mode).mean.value ==
+          fast.summary.at("failures", mode).mean.value);
+  }
+}
+
+}  // namespace
+}  // namespace faultline::test

@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <numeric>
+
+#include "faultline/engine/simulator.hpp"
+#include "faultline/measures/measure.hpp"
+#include "faultline/scenario/load.hpp"
+#include "reference/simulator.hpp"
+#include "support/catch.hpp"
+#include "support/random_scenario.hpp"
+
+namespace faultline::test {
+namespace {
+
+using Values = std::vector<double>;
+using Table = std::map<std::string, Values>;
+
+// About 6,000 comparisons are made. At these limits a correct engine fails any of them once in a
+// hundred seeds.
+constexpr double most_standard_errors = 4.8;
+constexpr double most_kolmogorov = 2.65;
+
+constexpr std::array<std::size_t, 4> availability_points{0, 30, 100, 200};
+
+/// The two round differently, which must not split an atom in two.
+double rounded(double value) { return std::round(value * 1e6 + 0.123) / 1e6; }
+
+Table sample_engine(const Model& model, std::uint64_t trajectories) {
+  const Measures measures = measures_of(model);
+  Simulator simulator(model);
+  Table table;
+  for (std::uint64_t index = 0; index < trajectories; ++index) {
+    const Outcome& outcome = simulator.run({1, index});
+    for (const Measure& measure : measures) {
+      const double value = measure.value(outcome);
+      const std::string name = (measure.group.empty() ? "" : measure.group + ".") + measure.name;
+      if (!std::isnan(value)) table[name].push_back(rounded(value));
+    }
+    for (const std::size_t point : availability_points) {
+      const std::int32_t* steps = outcome.outage_steps.data();
+      table["outage " + std::to_string(point)].push_back(
+          std::accumulate(steps, steps + point + 1, 0));
+    }
+  }
+  return table;
+}
+
+Table sample_reference(const Scenario& scenario, const TimeGrid& grid, int trajectories) {
+  reference::Random random(1);
+  Table table;
+  for (int index = 0; index < trajectories; ++index) {
+    const reference::History history = reference::simulate(scenario, random);
+    for (const auto& [name, value] : history.measures) table[name].push_back(rounded(value));
+    for (const std::size_t point : availability_points) {
+      const double time = grid.times()[point];
+      table["outage " + std::to_string(point)].push_back(static_cast<double>(std::count_if(
+          history.outages.begin(), history.outages.end(),
+          [&](const auto& outage) { return outage.first <= time && time < outage.second; })));
+    }
+  }
+  return table;
+}
+
+double count_of(const Values& values) { return static_cast<double>(values.size()); }
+
+double mean_of(const Values& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / count_of(values);
+}
+
+double share_up_to(const Values& sorted, double limit) {
+  return static_cast<double>(std::upper_bound(sorted.begin(), sorted.end(), limit) -
+                             sorted.begin()) /
+         count_of(sorted);
+}
+
+void check_same_distribution(Values a, Values b) {
+  const double scale = std::sqrt(1 / count_of(a) + 1 / count_of(b));
+  Values pooled = a;
+  pooled.insert(pooled.end(), b.begin(), b.end());
+  std::sort(a.begin(), a.end());
+  std::sort(b.begin(), b.end());
+  const double mean = mean_of(pooled);
+  double squares = 0;
+  double widest_gap = 0;
+  for (const double value : pooled) {
+    squares += (value - mean) * (value - mean);
+    widest_gap = std::max(widest_gap, std::abs(share_up_to(a, value) - share_up_to(b, value)));
+  }
+  const double standard_error = std::sqrt(squares / count_of(pooled)) * scale;
+  CAPTURE(mean_of(a), mean_of(b), standard_error);
+  CHECK(std::abs(mean_of(a) - mean_of(b)) <= most_standard_errors * standard_error + 1e-9);
+  CHECK(widest_gap <= most_kolmogorov * scale);
+}
+
+void check_agreement(const Scenario& scenario, int trajectories) {
+  const Model model = resolve(scenario);
+  Table engine = sample_engine(model, 2 * static_cast<std::uint64_t>(trajectories));
+  Table plain = sample_reference(scenario, model.availability_grid, trajectories);
+  for (const auto& [name, values] : engine) {
+    CAPTURE(name);
+    // A measure that seldom applies may be missing from the smaller sample.
+    if (values.size() < 100) continue;
+    REQUIRE(!plain[name].empty());
+    check_same_distribution(values, plain[name]);
+  }
+}
+
+TEST_CASE("the engine agrees with the reference simulator on random scenarios", "[reference]") {
+  const auto seed = GENERATE(range<std::uint64_t>(0, 120));
+  const std::string toml = random_scenario(seed);
+  CAPTURE(seed, toml);
+  check_agreement(parse_scenario(toml), 1500);
+}
+
+TEST_CASE("the engine agrees with the reference simulator on the shipped inputs", "[reference]") {
+  check_agreement(load_scenario(FAULTLINE_INPUTS "/minimal.toml"), 4000);
+  check_agreement(load_scenario(FAULTLINE_INPUTS "/llama3-405b.toml"), 150);
+  check_agreement(load_scenario(FAULTLINE_INPUTS "/131k-gpus.toml"), 50);
+}
+
+}  // namespace
+}  // namespace faultline::test
