@@ -18,10 +18,6 @@ AgeingFaults::AgeingFaults(const Model& model) : model_(model), cohorts_(model.m
   }
 }
 
-bool AgeingFaults::needed_by(const Model& model) {
-  return std::any_of(model.modes.begin(), model.modes.end(), ages);
-}
-
 void AgeingFaults::restart(TrajectoryKey key) {
   clocks_.clear();
   candidates_.clear();

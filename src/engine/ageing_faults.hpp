@@ -16,8 +16,6 @@ class AgeingFaults {
  public:
   explicit AgeingFaults(const Model& model);
 
-  static bool needed_by(const Model& model);
-
   void restart(TrajectoryKey key);
 
   [[nodiscard]] double next_time() const { return candidates_.next_time(); }

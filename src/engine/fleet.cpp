@@ -22,7 +22,8 @@ void Fleet::restart(TrajectoryKey key) {
 }
 
 /// The job takes back those of its first nodes that have returned, then goes on upwards.
-void Fleet::hand_over_lowest() {
+void Fleet::start_job() {
+  peak_nodes_out_ = nodes_out_;
   for (std::size_t i = 0; i < touched_count_; ++i) {
     hand_over_spares_among({touched_[i], nodes_below(model_.job_nodes, touched_[i])});
   }

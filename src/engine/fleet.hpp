@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "engine/event_heap.hpp"
 #include "engine/node_set.hpp"
 #include "engine/repair_shop.hpp"
 #include "engine/spare_queue.hpp"
@@ -18,11 +19,11 @@ class Fleet {
   /// All nodes work, and the job holds the lowest. Costs only as much as was touched since.
   void restart(TrajectoryKey key);
 
-  /// Hands the job the lowest-numbered working nodes again, after a warm-up.
-  void hand_over_lowest();
+  /// At time 0, hands the job the lowest-numbered working nodes.
+  void start_job();
 
   /// Neither the fault's unit nor one around it is out of service.
-  [[nodiscard]] bool in_service(const Mode& mode, const Fault& fault) const {
+  [[nodiscard]] bool in_service(const Mode& mode, const Fault& fault, double /*now*/) const {
     const Word& word = words_[fault.first_node / nodes_per_word];
     std::uint64_t out = word.out_of_service();
     if (mode.level != Level::node) [[unlikely]] {
@@ -43,7 +44,7 @@ class Fleet {
   }
 
   /// The job goes on holding its part of these nodes until they are sent to repair.
-  void take_out(const Mode& mode, const Fault& fault) {
+  void take_out(const Mode& mode, const Fault& fault, double /*now*/) {
     nodes_of(mode, fault).for_each_word([&](NodeBits nodes) {
       Word& word = touch(nodes.word);
       const std::uint64_t working = nodes.mask & ~word.out_of_service();
@@ -51,6 +52,7 @@ class Fleet {
       nodes_out_ += count_nodes(working);
       if ((working & ~word.held) != 0) spares_.withdraw({nodes.word, working & ~word.held});
     });
+    peak_nodes_out_ = std::max(peak_nodes_out_, nodes_out_);
   }
 
   void send_to_repair(const Fault& fault, double now) {
@@ -78,7 +80,7 @@ class Fleet {
   }
 
   /// Gives the job as many spares as it lacks or as there are. True if it then lacks none.
-  bool top_up() {
+  bool top_up(double /*now*/) {
     while (shortfall_ > 0) {
       const NodeBits taken = spares_.take(shortfall_);
       if (taken.mask == 0) return false;
@@ -88,6 +90,9 @@ class Fleet {
   }
 
   [[nodiscard]] std::uint32_t nodes_out() const { return nodes_out_; }
+
+  /// Since the job started.
+  [[nodiscard]] std::uint32_t peak_nodes_out() const { return peak_nodes_out_; }
 
  private:
   struct Word {
@@ -124,12 +129,13 @@ class Fleet {
   const Model& model_;
   std::uint32_t nodes_;
   std::uint32_t nodes_out_ = 0;
+  std::uint32_t peak_nodes_out_ = 0;
   std::uint32_t shortfall_ = 0;
   std::vector<Word> words_;
   std::vector<std::uint32_t> touched_;
   std::size_t touched_count_ = 0;
   SpareQueue spares_;
-  RepairShop shop_;
+  RepairShop<EventHeap<Repair>> shop_;
 };
 
 }  // namespace faultline

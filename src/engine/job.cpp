@@ -6,6 +6,10 @@ Job::Job(const Model& model) : progress_(model.plan), grid_(model.availability_g
   for (const Delay& delay : model.outage_delays) {
     delays_.emplace_back(delay.distribution, delay.purpose);
   }
+  for (const Mode& mode : model.modes) {
+    streams_by_mode_.push_back(
+        {&delays_[mode.detect], &delays_[mode.diagnose], &delays_[mode.restart]});
+  }
   outcome_.modes.resize(model.modes.size());
   outcome_.outage_steps.resize(grid_.times().size() + 1);
 }
@@ -16,13 +20,12 @@ void Job::restart(TrajectoryKey key) {
   outcome_.ledger = {};
   outcome_.interruptions = 0;
   outcome_.first_interruption = 0;
-  outcome_.peak_nodes_out = 0;
   std::fill(outcome_.modes.begin(), outcome_.modes.end(), ModeOutcome{});
   std::fill(outcome_.outage_steps.begin(), outcome_.outage_steps.end(), 0);
   cause_ = &no_cause_;
-  interrupted_at_ = restart_ = 0;
+  interrupted_at_ = 0;
   mark_outage(0, 1);
-  enter(Phase::waiting, 0, 0);
+  enter(Phase::waiting, 0, never);
 }
 
 Outcome& Job::finish(double horizon) {

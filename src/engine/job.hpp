@@ -9,6 +9,7 @@
 namespace faultline {
 
 enum class Phase {
+  warming_up,  // before time 0 there is no job: every unit is at full hazard
   computing,
   finding,  // detect, then diagnose: nothing happens between the two, so they are one phase
   waiting,
@@ -19,39 +20,37 @@ enum class Phase {
 class Job {
  public:
   explicit Job(const Model& model);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
 
   /// The job begins by waiting for its nodes, normally for no time, and pays no restart for that.
   void restart(TrajectoryKey key);
 
-  [[nodiscard]] Phase phase() const { return phase_; }
-
   /// When the phase ends if no fault intervenes.
-  [[nodiscard]] double next_change() const { return phase_end_; }
+  [[nodiscard]] double phase_end() const { return phase_end_; }
 
   void count_failure(const Fault& fault) { ++outcome_.modes[fault.mode].failures; }
 
-  void note_nodes_out(std::uint32_t nodes) {
-    outcome_.peak_nodes_out = std::max(outcome_.peak_nodes_out, nodes);
-  }
-
-  /// While computing or restarting.
-  void interrupt(const Mode& mode, const Fault& fault, double now) {
+  template <Phase During>
+  void interrupt(const Fault& fault, double now) {
     double lost = 0;
-    if (phase_ == Phase::computing) [[likely]] {
+    if constexpr (During == Phase::computing) {
       lost = progress_.end_segment(now);
       ledger()[Account::lost] += lost;
       mark_outage(now, 1);
+      if (outcome_.interruptions == 0) outcome_.first_interruption = now;
     } else {
       end_restart(now);
     }
-    if (outcome_.interruptions++ == 0) outcome_.first_interruption = now;
+    ++outcome_.interruptions;
     cause_ = &outcome_.modes[fault.mode];
     ++cause_->interruptions;
     cause_->cost += lost;
     interrupted_at_ = now;
-    detect_ = delays_[mode.detect].next();
-    diagnose_ = delays_[mode.diagnose].next();
-    restart_ = delays_[mode.restart].next();
+    const OutageStreams& streams = streams_by_mode_[fault.mode];
+    detect_ = streams.detect->next();
+    diagnose_ = streams.diagnose->next();
+    restart_ = streams.restart->next();
     enter(Phase::finding, now, now + detect_ + diagnose_);
   }
 
@@ -61,30 +60,37 @@ class Job {
     enter(Phase::waiting, now, never);
   }
 
-  /// A waiting job looks for spares at `time`, once all repairs of that instant have ended.
-  void look_for_spares_at(double time) { phase_end_ = time; }
-
-  void begin_restart(double now) {
+  void end_waiting(double now) {
     ledger()[Account::wait] += now - phase_start_;
-    enter(Phase::restarting, now, now + restart_);
+    phase_start_ = now;
   }
 
-  void begin_computing(double now) {
+  // These return phase_end().
+
+  double begin_restart(double now) { return enter(Phase::restarting, now, now + restart_); }
+
+  double begin_computing(double now) {
     end_restart(now);
     mark_outage(now, -1);
-    enter(Phase::computing, now, progress_.begin_segment(now));
+    return enter(Phase::computing, now, progress_.begin_segment(now));
   }
 
   /// Closes the books at completion or at `horizon`, whichever is first.
   Outcome& finish(double horizon);
 
  private:
+  struct OutageStreams {
+    VariateStream* detect;
+    VariateStream* diagnose;
+    VariateStream* restart;
+  };
+
   Ledger& ledger() { return outcome_.ledger; }
 
-  void enter(Phase phase, double now, double until) {
+  double enter(Phase phase, double now, double until) {
     phase_ = phase;
     phase_start_ = now;
-    phase_end_ = until;
+    return phase_end_ = until;
   }
 
   void end_restart(double now) {
@@ -111,7 +117,8 @@ class Job {
   double restart_ = 0;
 
   std::vector<VariateStream> delays_;
-  const TimeGrid& grid_;
+  std::vector<OutageStreams> streams_by_mode_;
+  TimeGrid grid_;
   Outcome outcome_;
   ModeOutcome no_cause_;
 };

@@ -28,7 +28,8 @@ void PoissonFaults::restart(TrajectoryKey key) {
 
 void PoissonFaults::refill(double after) {
   const std::size_t size = size_ = batch::size_after(size_);
-  position_ = 0;
+  next_ = batch_.data();
+  end_ = next_ + size;
   std::array<double, batch::largest> gaps;
   batch::exponential(stream_, mean_gap_, {gaps.data(), size});
   Stream stream = stream_;

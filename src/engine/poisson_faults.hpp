@@ -14,14 +14,16 @@ namespace faultline {
 class PoissonFaults {
  public:
   explicit PoissonFaults(const Model& model);
+  PoissonFaults(const PoissonFaults&) = delete;
+  PoissonFaults& operator=(const PoissonFaults&) = delete;
 
   void restart(TrajectoryKey key);
 
-  [[nodiscard]] double next_time() const { return batch_[position_].time; }
+  [[nodiscard]] double next_time() const { return next_->time; }
 
   Candidate pop() {
-    const Candidate candidate = batch_[position_];
-    if (++position_ == size_) [[unlikely]] {
+    const Candidate candidate = *next_;
+    if (++next_ == end_) [[unlikely]] {
       refill(candidate.time);
     }
     return candidate;
@@ -43,9 +45,10 @@ class PoissonFaults {
 
   void refill(double after);
 
-  std::size_t position_ = 0;
-  std::size_t size_ = 0;
   std::array<Candidate, batch::largest> batch_{};
+  const Candidate* next_ = batch_.data();
+  const Candidate* end_ = nullptr;
+  std::size_t size_ = 0;
   Stream stream_;
   std::vector<Source> sources_;
   AliasTable by_rate_;

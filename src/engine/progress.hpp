@@ -12,7 +12,8 @@ namespace faultline {
 /// and nothing is booked until the segment ends.
 class Progress {
  public:
-  explicit Progress(const WorkPlan& plan) : plan_(plan), cycle_(plan.interval + plan.cost) {}
+  explicit Progress(const WorkPlan& plan)
+      : plan_(plan), cycle_(plan.interval + plan.cost), cycles_per_hour_(1 / cycle_) {}
 
   void restart() { saved_work_ = checkpoints_ = 0; }
 
@@ -29,7 +30,7 @@ class Progress {
       saved_work_ += elapsed;
       return 0;
     }
-    const double written = std::min(whole_part(elapsed / cycle_), checkpoints_left());
+    const double written = std::min(whole_part(elapsed * cycles_per_hour_), checkpoints_left());
     checkpoints_ += written;
     saved_work_ = checkpoints_ * plan_.interval;
     return std::max(0.0, elapsed - written * cycle_);
@@ -50,13 +51,13 @@ class Progress {
  private:
   [[nodiscard]] double checkpoints_left() const { return plan_.pieces - 1 - checkpoints_; }
 
-  /// std::floor is a library call on baseline x86-64.
-  static double whole_part(double x) {
-    return x < 0x1p52 ? static_cast<double>(static_cast<std::int64_t>(x)) : x;
-  }
+  /// As std::floor, which is a library call on baseline x86-64, but a whole x may give x - 1. The
+  /// checkpoint that ends at that very instant then counts as not quite written.
+  static double whole_part(double x) { return (x - 0.5 + 0x1.8p52) - 0x1.8p52; }
 
   WorkPlan plan_;
   double cycle_;
+  double cycles_per_hour_;
   double segment_start_ = 0;
   double saved_work_ = 0;
   double checkpoints_ = 0;

@@ -2,13 +2,19 @@
 
 #include <vector>
 
-#include "engine/event_heap.hpp"
+#include "engine/fault.hpp"
 #include "faultline/engine/model.hpp"
 #include "faultline/random/variate_stream.hpp"
 
 namespace faultline {
 
+struct Repair {
+  double time;  // at which it ends
+  Fault fault;
+};
+
 /// Repairs in progress, one to a crew, and those that wait for one: first come, first served.
+template <class Heap>
 class RepairShop {
  public:
   explicit RepairShop(const Model& model) : crews_(static_cast<std::size_t>(model.crews)) {
@@ -25,12 +31,20 @@ class RepairShop {
   }
 
   void admit(const Fault& fault, double now) {
-    if (in_progress_.size() < crews_) {
+    if (idle_crews() > 0) {
       begin(fault, now);
     } else {
       waiting_.push_back(fault);
     }
   }
+
+  [[nodiscard]] std::size_t idle_crews() const { return crews_ - in_progress_.size(); }
+
+  /// For a caller that keeps track of the repair itself, and may hand it over later.
+  double end_if_begun(const Fault& fault, double now) {
+    return now + durations_[fault.mode].next();
+  }
+  void take_over(const Repair& repair) { in_progress_.push(repair); }
 
   [[nodiscard]] double next_time() const { return in_progress_.next_time(); }
 
@@ -42,14 +56,7 @@ class RepairShop {
   }
 
  private:
-  struct Repair {
-    double time;  // at which it ends
-    Fault fault;
-  };
-
-  void begin(const Fault& fault, double now) {
-    in_progress_.push({now + durations_[fault.mode].next(), fault});
-  }
+  void begin(const Fault& fault, double now) { take_over({end_if_begun(fault, now), fault}); }
 
   /// A vector rather than a deque, which would allocate as it goes.
   Fault next_waiting() {
@@ -62,7 +69,7 @@ class RepairShop {
     return fault;
   }
 
-  EventHeap<Repair> in_progress_;
+  Heap in_progress_;
   std::size_t crews_;
   std::vector<VariateStream> durations_;  // by mode
   std::vector<Fault> waiting_;

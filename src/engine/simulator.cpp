@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
-#include <variant>
 
-#include "engine/mixed_faults.hpp"
-#include "engine/trajectory.hpp"
+#include "engine/loops.hpp"
 #include "faultline/core/limits.hpp"
 
 namespace faultline {
@@ -44,23 +42,14 @@ void stretch_to_horizon(const Model& model, Outcome& outcome) {
   outcome.wall_time = model.horizon;
 }
 
-using PlainLoop = Trajectory<PoissonFaults, Watchdog>;
-using FullLoop = Trajectory<MixedFaults, Watchdog>;
-
 }  // namespace
 
 struct Simulator::Loop {
-  template <class Specialised>
-  Loop(std::in_place_type_t<Specialised> type, const Model& model) : specialised(type, model) {}
-
-  std::variant<PlainLoop, FullLoop> specialised;
+  AnyLoop<Watchdog> specialised;
 };
 
 Simulator::Simulator(const Model& model)
-    : model_(model),
-      loop_(AgeingFaults::needed_by(model)
-                ? std::make_unique<Loop>(std::in_place_type<FullLoop>, model)
-                : std::make_unique<Loop>(std::in_place_type<PlainLoop>, model)) {}
+    : model_(model), loop_(new Loop{loop_for<Watchdog>(model)}) {}
 
 Simulator::~Simulator() = default;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "engine/fleet.hpp"
 #include "engine/job.hpp"
 
 namespace faultline {
@@ -11,48 +10,49 @@ namespace faultline {
 /// Sees nothing and costs nothing. An observer derives from it and hides what it wants to see.
 struct Observer {
   static void fault(const Fault& /*fault*/, bool /*touches_job*/, double /*now*/) {}
-  static void repaired(const Fault& /*fault*/, double /*now*/) {}
-  static void phase(const Job& /*job*/, double /*now*/) {}
+  static void phase(Phase /*begun*/, double /*now*/) {}
 
   /// Asked at every `check_every`th candidate.
   static bool keep_going(std::uint64_t /*candidates*/) { return true; }
   static constexpr std::uint64_t check_every = 1 << 16;
 };
 
-/// The event loop, between a source of faults, the fleet and the job.
-template <class Faults, class Watcher>
+/// One history of the job, between a source of faults and a fleet.
+template <class Faults, class AnyFleet, class Watcher>
 class Trajectory {
  public:
   explicit Trajectory(const Model& model)
-      : model_(model), faults_(model), fleet_(model), job_(model) {}
+      : modes_(model.modes.data()),
+        horizon_(model.sampled_until()),
+        faults_(model),
+        fleet_(model),
+        job_(model) {}
 
   Faults& faults() { return faults_; }
   Watcher& observer() { return observer_; }
 
   /// Null if the observer called it off.
-  Outcome* run(TrajectoryKey key) {
+  [[gnu::flatten]] Outcome* run(TrajectoryKey key) {
     restart(key);
-    if (!warm_up()) return nullptr;
-    const double horizon = model_.sampled_until();
-    while (true) {
-      const double repair = fleet_.next_repair();
-      const double change = job_.next_change();
-      const double now = std::min({repair, change, faults_.next_time()});
-      if (now > horizon) break;
-      if (now == repair) {
-        end_repair(now);
-      } else if (now == change) {
-        if (job_.phase() == Phase::computing) break;
-        end_phase(now);
-      } else {
-        if (called_off()) return nullptr;
-        try_candidate(faults_.pop());
+    End end = warm_up();
+    if (end == End::on_time) end = wait_for_nodes();
+    while (end == End::on_time && (end = compute()) == End::interrupted) {
+      while (end == End::interrupted) {
+        end = find_faulty_units();
+        if (end == End::on_time) end = wait_for_nodes();
+        if (end == End::on_time) end = restart_job();
       }
     }
-    return &job_.finish(horizon);
+    if (end == End::called_off) return nullptr;
+    Outcome& outcome = job_.finish(horizon_);
+    outcome.peak_nodes_out = fleet_.peak_nodes_out();
+    return &outcome;
   }
 
  private:
+  /// How a phase ended.
+  enum class End { on_time, interrupted, finished, at_horizon, called_off };
+
   void restart(TrajectoryKey key) {
     faults_.restart(key);
     fleet_.restart(key);
@@ -61,56 +61,88 @@ class Trajectory {
     candidates_ = 0;
   }
 
+  End warm_up() {
+    const End end = live_through<Phase::warming_up>(0);
+    fleet_.start_job();
+    return end;
+  }
+
+  End compute() {
+    const double done = job_.begin_computing(now_);
+    faults_.resume_suspended(now_);
+    const End end = live_through<Phase::computing>(done);
+    return end == End::on_time ? End::finished : end;
+  }
+
+  End find_faulty_units() {
+    const End end = live_through<Phase::finding>(job_.phase_end());
+    if (end != End::on_time) return end;
+    for (const Fault& fault : suspects_) fleet_.send_to_repair(fault, now_);
+    suspects_.clear();
+    job_.begin_waiting(now_);
+    return end;
+  }
+
+  End wait_for_nodes() {
+    while (!fleet_.top_up(now_)) {
+      if (const End end = live_through<Phase::waiting>(never); end != End::on_time) return end;
+    }
+    job_.end_waiting(now_);
+    return End::on_time;
+  }
+
+  End restart_job() { return live_through<Phase::restarting>(job_.begin_restart(now_)); }
+
+  /// The event loop. It is compiled once for each phase, which removes the tests for the phase
+  /// and lets the CPU predict each loop's branches on their own.
+  template <Phase During>
+  End live_through(double until) {
+    observer_.phase(During, now_);
+    while (true) {
+      const double next_fault = faults_.next_time();
+      const double next = std::min({until, next_fault, horizon_});
+      if (const double repaired = fleet_.next_repair(); repaired <= next) {
+        faults_.renew(fleet_.finish_repair(repaired), repaired);
+        faults_.resume_suspended(repaired);
+        // A wait may be over, but only once all repairs of this instant have ended.
+        if constexpr (During == Phase::waiting) until = repaired;
+        continue;
+      }
+      now_ = next;
+      if (until <= next) return End::on_time;
+      if (next_fault > next) return End::at_horizon;
+      if (called_off()) return End::called_off;
+      if (try_candidate<During>(faults_.pop())) return End::interrupted;
+    }
+  }
+
   bool called_off() {
     return ++candidates_ % Observer::check_every == 0 && !observer_.keep_going(candidates_);
   }
 
-  /// Before time 0 there is no job: every unit is at full hazard and nothing is counted.
-  bool warm_up() {
-    while (true) {
-      const double now = std::min(fleet_.next_repair(), faults_.next_time());
-      if (now >= 0) break;
-      if (now == fleet_.next_repair()) {
-        return_to_service(now);
-        continue;
-      }
-      if (called_off()) return false;
-      const Candidate candidate = faults_.pop();
-      const Mode& mode = model_.modes[candidate.fault.mode];
-      if (!mode.of_job && survives_thinning(mode, candidate, true)) {
-        observer_.fault(candidate.fault, false, now);
-        if (take_out(mode, candidate.fault, now)) fleet_.send_to_repair(candidate.fault, now);
-      }
-    }
-    fleet_.hand_over_lowest();
-    job_.note_nodes_out(fleet_.nodes_out());
-    return true;
-  }
-
-  void try_candidate(const Candidate& candidate) {
+  /// True if it interrupts the job.
+  template <Phase During>
+  bool try_candidate(const Candidate& candidate) {
+    constexpr bool started = During != Phase::warming_up;
     const auto& [now, fault, luck] = candidate;
-    const Mode& mode = model_.modes[fault.mode];
-    const bool touches_job = fleet_.touches_job(mode, fault) || mode.of_job;
-    const Phase phase = job_.phase();
-    if (!survives_thinning(mode, candidate, touches_job && phase == Phase::computing)) return;
+    const Mode& mode = modes_[fault.mode];
+    if (!started && mode.of_job) return false;
+    const bool touches_job = started && (fleet_.touches_job(mode, fault) || mode.of_job);
+    const bool busy = !started || (touches_job && During == Phase::computing);
+    if (!survives_thinning(mode, candidate, busy)) return false;
 
     observer_.fault(fault, touches_job, now);
-    job_.count_failure(fault);
-    if (touches_job && (phase == Phase::computing || phase == Phase::restarting)) {
-      job_.interrupt(mode, fault, now);
-      observer_.phase(job_, now);
+    take_out(mode, fault, touches_job && During != Phase::waiting, now);
+    if constexpr (started) job_.count_failure(fault);
+    if constexpr (During == Phase::computing || During == Phase::restarting) {
+      if (touches_job) job_.template interrupt<During>(fault, now);
+      return touches_job;
     }
-    if (!take_out(mode, fault, now)) return;
-    job_.note_nodes_out(fleet_.nodes_out());
-    if (touches_job && phase != Phase::waiting) {
-      suspects_.push_back(fault);
-    } else {
-      fleet_.send_to_repair(fault, now);
-    }
+    return false;
   }
 
   bool survives_thinning(const Mode& mode, const Candidate& candidate, bool busy) {
-    const bool in_service = fleet_.in_service(mode, candidate.fault) || mode.of_job;
+    const bool in_service = fleet_.in_service(mode, candidate.fault, candidate.time) || mode.of_job;
     if (in_service && (busy ? mode.when_busy : mode.when_idle).happens(candidate.luck)) return true;
     if (in_service && (busy || mode.idle_factor > 0)) {
       faults_.pass_over(candidate.fault, candidate.time);
@@ -120,52 +152,24 @@ class Trajectory {
     return false;
   }
 
-  /// False for a transient fault, whose unit stays in service and is renewed at once.
-  bool take_out(const Mode& mode, const Fault& fault, double now) {
-    if (mode.repaired) {
-      fleet_.take_out(mode, fault);
-    } else {
+  void take_out(const Mode& mode, const Fault& fault, bool must_be_found, double now) {
+    if (!mode.repaired) {
       faults_.renew(fault, now);
+      return;
     }
-    return mode.repaired;
-  }
-
-  void return_to_service(double now) {
-    const Fault fault = fleet_.finish_repair(now);
-    observer_.repaired(fault, now);
-    faults_.renew(fault, now);
-    faults_.resume_suspended(now);
-  }
-
-  void end_repair(double now) {
-    return_to_service(now);
-    if (job_.phase() == Phase::waiting) job_.look_for_spares_at(now);
-  }
-
-  void end_phase(double now) {
-    if (job_.phase() == Phase::restarting) {
-      job_.begin_computing(now);
-      faults_.resume_suspended(now);
+    fleet_.take_out(mode, fault, now);
+    if (must_be_found) {
+      suspects_.push_back(fault);
     } else {
-      if (job_.phase() == Phase::finding) end_diagnosis(now);
-      if (fleet_.top_up()) {
-        job_.begin_restart(now);
-      } else {
-        job_.look_for_spares_at(never);
-      }
+      fleet_.send_to_repair(fault, now);
     }
-    observer_.phase(job_, now);
   }
 
-  void end_diagnosis(double now) {
-    for (const Fault& fault : suspects_) fleet_.send_to_repair(fault, now);
-    suspects_.clear();
-    job_.begin_waiting(now);
-  }
-
-  const Model& model_;
+  const Mode* modes_;
+  double horizon_;
+  double now_ = 0;
   Faults faults_;
-  Fleet fleet_;
+  AnyFleet fleet_;
   Job job_;
   std::vector<Fault> suspects_;  // out of service, and held by the job until diagnosis ends
   std::uint64_t candidates_ = 0;

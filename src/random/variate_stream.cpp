@@ -13,7 +13,7 @@ VariateStream::VariateStream(const Distribution& distribution, Purpose purpose)
 
 void VariateStream::refill() {
   if (size_ == 0) stream_ = Stream(key_, purpose_);
-  size_ = static_cast<std::uint32_t>(batch::size_after(size_));
+  size_ = batch::size_after(size_);
   position_ = 0;
   draw(*distribution_, stream_, {values_.data(), size_});
 }

@@ -4,6 +4,7 @@
 
 #include <queue>
 
+#include "engine/time_heap.hpp"
 #include "faultline/scenario/load.hpp"
 #include "reference/cluster.hpp"
 #include "support/catch.hpp"
@@ -20,9 +21,10 @@ class Twins {
   void try_fault(std::uint32_t mode_index, std::uint64_t bits, double now) {
     const Mode& mode = model_.modes[mode_index];
     const Fault fault{mode_index, 0, choose(bits, mode.sites).index * mode.nodes_per_site, 0};
-    REQUIRE(fleet_.in_service(mode, fault) == plain_.in_service(unit_of(fault), span_of(fault)));
-    if (!fleet_.in_service(mode, fault)) return;
-    fleet_.take_out(mode, fault);
+    REQUIRE(fleet_.in_service(mode, fault, now) ==
+            plain_.in_service(unit_of(fault), span_of(fault)));
+    if (!fleet_.in_service(mode, fault, now)) return;
+    fleet_.take_out(mode, fault, now);
     fleet_.send_to_repair(fault, now);
     plain_.set_out(unit_of(fault), span_of(fault), true, now);
     plain_.release(span_of(fault));
@@ -36,9 +38,9 @@ class Twins {
   }
 
   void fill_job(bool first) {
-    if (first) fleet_.hand_over_lowest();
+    if (first) fleet_.start_job();
     plain_.fill_job(model_.job_nodes, first);
-    REQUIRE(fleet_.top_up() == (plain_.held() == model_.job_nodes));
+    REQUIRE(fleet_.top_up(0) == (plain_.held() == model_.job_nodes));
     REQUIRE(fleet_.nodes_out() == plain_.nodes_out());
     std::uint32_t node = 0;
     while (node < model_.nodes && fleet_.touches_job(model_.modes[0], {0, 0, node, 0}) ==
@@ -96,24 +98,28 @@ TEST_CASE("the job gets the same nodes as from a node-by-node search", "[engine]
   }
 }
 
-TEST_CASE("the event heap gives events in order of time", "[engine]") {
+TEST_CASE("the heaps give events in order of time", "[engine]") {
   struct Event {
     double time;
   };
   Stream random({1, 0}, Purpose("heap test"));
   EventHeap<Event> heap;
+  TimeHeap times;
   std::priority_queue<double, std::vector<double>, std::greater<>> plain;
   for (std::uint32_t step = 0; step < 20'000; ++step) {
     const bool growing = step / 1000 % 2 == 0;
     if (plain.empty() || choose(random.next(), 10).index < (growing ? 7 : 2)) {
       const double time = choose(random.next(), 500).index;
       heap.push({time});
+      times.push(time);
       plain.push(time);
     } else {
       REQUIRE(heap.pop().time == plain.top());
+      times.pop();
       plain.pop();
     }
     REQUIRE(heap.next_time() == (plain.empty() ? never : plain.top()));
+    REQUIRE(times.next_time() == heap.next_time());
   }
 }
 

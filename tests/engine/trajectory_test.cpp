@@ -2,6 +2,7 @@
 
 #include "engine/trajectory.hpp"
 
+#include "engine/fleet.hpp"
 #include "faultline/scenario/load.hpp"
 #include "support/catch.hpp"
 
@@ -48,7 +49,7 @@ struct ScriptedFaults {
 
 Outcome play(const std::vector<Scripted>& script, const std::vector<Override>& overrides = {}) {
   const Model model = resolve(parse_scenario(base, overrides));
-  Trajectory<ScriptedFaults, Observer> trajectory(model);
+  Trajectory<ScriptedFaults, Fleet, Observer> trajectory(model);
   trajectory.faults().script = script;
   return *trajectory.run({});
 }

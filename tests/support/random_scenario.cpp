@@ -15,6 +15,7 @@ class Writer {
   explicit Writer(std::uint64_t seed) : stream_({seed, 0}, Purpose("random scenario")) {}
 
   std::string scenario() {
+    plain_ = chance(0.25);
     add_cluster_and_job();
     add_checkpoints();
     text_ += "[recovery]\n";
@@ -102,10 +103,11 @@ class Writer {
     const std::vector<std::pair<std::string, int>> units{
         {"gpu", nodes_ * gpus_per_node_},    {"node", nodes_}, {"rack", racks},
         {"pod", racks / racks_per_pod_ + 1}, {"cluster", 1},   {"job", 1}};
-    const auto& [unit, count] = units[static_cast<std::size_t>(whole(0, 5))];
+    const auto& [unit, count] =
+        units[static_cast<std::size_t>(plain_ ? whole(5, 7) % 6 : whole(0, 5))];
     const double mean = count * between(8, 30);
     text_ += fmt::format("[failure.mode{}]\nunit = \"{}\"\n", number, unit);
-    text_ += fmt::format("lifetime = {}\n", distribution(mean, chance(0.3) ? 0 : 3));
+    text_ += fmt::format("lifetime = {}\n", distribution(mean, plain_ || chance(0.3) ? 0 : 3));
     if (chance(0.5)) add_time("age", between(0, mean));
     if (chance(0.5)) text_ += fmt::format("idle_factor = {}\n", 0.5 * whole(0, 4));
     if (unit != "job" && chance(0.8)) {
@@ -121,6 +123,7 @@ class Writer {
   int nodes_per_rack_ = 0;
   int racks_per_pod_ = 0;
   bool has_work_ = false;
+  bool plain_ = false;  // only memoryless modes of GPUs, nodes and the job: the engine's fast path
 };
 
 }  // namespace

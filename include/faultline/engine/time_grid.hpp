@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 namespace faultline {
@@ -20,8 +21,8 @@ class TimeGrid {
     if (steps >= even_steps) [[unlikely]] {
       return search(time);
     }
-    const auto whole = static_cast<int>(steps);
-    return static_cast<std::size_t>(whole) + (whole < steps ? 1 : 0);
+    constexpr double almost_one = 1 - 0x1p-40;  // rounds up, at less cost than std::ceil
+    return static_cast<std::size_t>(static_cast<std::int64_t>(steps + almost_one));
   }
 
  private:

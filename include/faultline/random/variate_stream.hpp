@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 
 #include "faultline/random/batch.hpp"
 #include "faultline/random/distribution.hpp"
@@ -33,9 +32,9 @@ class VariateStream {
  private:
   void refill();
 
-  std::uint32_t position_ = 0;
-  std::uint32_t size_ = 0;
-  std::uint32_t step_ = 1;  // 0 for a constant, which then needs no branch of its own
+  std::size_t position_ = 0;
+  std::size_t size_ = 0;
+  std::size_t step_ = 1;  // 0 for a constant, which then needs no branch of its own
   std::array<double, batch::largest> values_{};
   const Distribution* distribution_;
   Purpose purpose_;

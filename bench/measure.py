@@ -1,0 +1,62 @@
+"""Runs the built programs and measures them."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable, Sequence
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("FAULTLINE_BUILD", ROOT / "build"))
+MPIEXEC = os.environ.get("FAULTLINE_MPIEXEC", "mpiexec")
+HEADLINE = ROOT / "inputs" / "llama3-405b.toml"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One whole `faultline run`, from the start of the process to its end."""
+
+    seconds: float
+    peak_megabytes: float  # of the largest process
+    summary: dict[str, Any]
+
+    def total(self, *path: str) -> float:
+        measure = self.summary
+        for name in path:
+            measure = measure[name]
+        return float(measure["mean"] * self.summary["trajectories"])
+
+    @property
+    def seconds_per_failure(self) -> float:
+        return self.seconds / sum(self.total("failures", m) for m in self.summary["failures"])
+
+
+def run(scenario: Path, trajectories: int, *settings: str, ranks: int = 1, threads: int = 1) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [MPIEXEC, "-n", str(ranks)] if ranks > 1 else []
+        command += [str(BUILD / "bin" / "faultline"), "run", str(scenario), "--json", "--quiet"]
+        command += ["-n", str(trajectories), "--threads", str(threads), "-o", f"{folder}/r.h5"]
+        command += [f"--set={setting}" for setting in settings]
+        start = time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            assert process.stdout is not None
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    if status != 0:
+        raise SystemExit(f"failed: {' '.join(command)}")
+    return Run(seconds, usage.ru_maxrss / 1024, json.loads(output))
+
+
+def helper(name: str, *arguments: str) -> str:
+    program = BUILD / "bench" / f"faultline-bench-{name}"
+    return subprocess.run([program, *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def least_of(rounds: int, cases: Sequence[Callable[[], float]]) -> list[float]:
+    """The best of each case. They take turns, so that a busy spell on the machine hits all."""
+    table = [[case() for case in cases] for _ in range(rounds)]
+    return [min(column) for column in zip(*table)]

@@ -1,0 +1,87 @@
+#!/usr/bin/env python3
+"""Prints Faultline's speed, as ratios within one run. Build first, and keep the machine idle."""
+
+import argparse
+from typing import Callable, Iterator
+
+from measure import HEADLINE, ROOT, helper, least_of, run
+
+Row = tuple[str, str, str, str]  # what, ratio, target, what the ratio is made of
+SCALING = ROOT / "bench" / "scaling.toml"
+
+
+def speed(rounds: int) -> Iterator[Row]:
+    count = 300_000
+    interruptions = run(HEADLINE, 10_000).total("interruptions") / 10_000
+    floor, reference, engine = least_of(rounds, [
+        lambda: float(helper("floor").split()[0]),
+        lambda: float(helper("reference", str(HEADLINE)).split()[0]),
+        lambda: run(HEADLINE, count).seconds / count,
+    ])
+    yield ("Speed against the reference simulator", f"{reference / engine:.0f}", "at least 30",
+           f"{1e6 * engine:.1f} and {1e6 * reference:,.0f} us a trajectory")
+    each = engine / interruptions
+    yield ("Time per interruption against the floor", f"{each / floor:.2f}", "at most 1.5",
+           f"{1e9 * each:.0f} and {1e9 * floor:.0f} ns")
+
+
+def size(rounds: int) -> Iterator[Row]:
+    def per_failure(gpus: int, lifetime: str, *settings: str) -> Callable[[], float]:
+        nodes = gpus // 8
+        return lambda: run(SCALING, 40_000, f"cluster.nodes={nodes + nodes // 64}",
+                           f"job.nodes={nodes}", f"failure.gpu.lifetime={lifetime}",
+                           *settings).seconds_per_failure
+
+    def exponential(gpus: int) -> str:
+        return f'{{ dist = "exponential", mean = "{3 * gpus} h" }}'
+
+    def weibull(gpus: int) -> str:
+        scale = 1200 * (gpus / 400) ** (1 / 0.8)  # 400 first failures in 1,200 h
+        return f'{{ dist = "weibull", shape = 0.8, scale = "{scale} h" }}'
+
+    rack = 'failure.rack={ unit = "rack", afr = 1e-9, repair = "1 h" }'
+    for name, lifetime, settings in [("exponential", exponential, []),
+                                     ("exponential with racks", exponential, [rack]),
+                                     ("Weibull", weibull, [])]:
+        small, large = least_of(
+            rounds, [per_failure(gpus, lifetime(gpus), *settings) for gpus in (1 << 14, 1 << 20)])
+        yield (f"Time per event, 1,048,576 against 16,384 GPUs, {name}", f"{large / small:.2f}",
+               "at most 1.5", f"{1e9 * large:.0f} and {1e9 * small:.0f} ns")
+
+
+def parallel(rounds: int) -> Iterator[Row]:
+    count = 1_000_000
+    alone, threads, ranks = least_of(rounds, [
+        lambda: run(HEADLINE, count).seconds,
+        lambda: run(HEADLINE, count, threads=2).seconds,
+        lambda: run(HEADLINE, count, ranks=2).seconds,
+    ])
+    for name, seconds in [("threads", threads), ("ranks", ranks)]:
+        yield (f"Speed of 2 {name} against 1", f"{alone / seconds:.2f}", "at least 1.85",
+               f"{seconds:.1f} and {alone:.1f} s")
+
+
+def memory(_rounds: int) -> Iterator[Row]:
+    small, large = (run(ROOT / "inputs" / "minimal.toml", count, ranks=2).peak_megabytes
+                    for count in (10**6, 10**7))
+    yield ("Peak memory per rank, 1e7 against 1e6 trajectories, samples on",
+           f"{large / small:.2f}", "at most 1.1, and under 200 MB",
+           f"{large:.0f} and {small:.0f} MB")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (speed, size, parallel, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append", help="run just this part")
+    parser.add_argument("--rounds", type=int, default=3, help="keep the best of so many")
+    options = parser.parse_args()
+    print("| What | Ratio | Target | From |\n|---|---|---|---|")
+    for name in options.only or parts:
+        for row in parts[name](options.rounds):
+            print(f"| {' | '.join(row)} |", flush=True)
+    if not options.only:
+        print("\n" + helper("variates"), end="")
+
+
+if __name__ == "__main__":
+    main()
