@@ -39,12 +39,12 @@ def size(rounds: int) -> Iterator[Row]:
         scale = 1200 * (gpus / 400) ** (1 / 0.8)  # 400 first failures in 1,200 h
         return f'{{ dist = "weibull", shape = 0.8, scale = "{scale} h" }}'
 
-    rack = 'failure.rack={ unit = "rack", afr = 1e-9, repair = "1 h" }'
-    for name, lifetime, settings in [("exponential", exponential, []),
-                                     ("exponential with racks", exponential, [rack]),
-                                     ("Weibull", weibull, [])]:
+    for name, lifetime, rack_afr in [("exponential", exponential, 0.0),
+                                     ("exponential with racks", exponential, 1e-9),
+                                     ("Weibull", weibull, 0.0)]:
+        racks = f"failure.rack.afr={rack_afr}"
         small, large = least_of(
-            rounds, [per_failure(gpus, lifetime(gpus), *settings) for gpus in (1 << 14, 1 << 20)])
+            rounds, [per_failure(gpus, lifetime(gpus), racks) for gpus in (1 << 14, 1 << 20)])
         yield (f"Time per event, 1,048,576 against 16,384 GPUs, {name}", f"{large / small:.2f}",
                "at most 1.5", f"{1e9 * large:.0f} and {1e9 * small:.0f} ns")
 

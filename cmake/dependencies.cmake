@@ -8,7 +8,15 @@ find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
-# pcg-cpp is three headers and has no CMake package.
-find_path(PCG_INCLUDE_DIR pcg_random.hpp PATH_SUFFIXES pcg-cpp pcg REQUIRED)
+# pcg-cpp is three headers. It has no CMake package, and neither conda-forge nor Spack has it.
+find_path(PCG_INCLUDE_DIR pcg_random.hpp PATH_SUFFIXES pcg-cpp pcg)
+if(NOT PCG_INCLUDE_DIR)
+  message(NOTICE "pcg_random.hpp was not found, so pcg-cpp is fetched. Or set PCG_INCLUDE_DIR.")
+  include(FetchContent)
+  FetchContent_Declare(pcg GIT_REPOSITORY https://github.com/imneme/pcg-cpp.git GIT_TAG v0.98.1
+                       SOURCE_SUBDIR include)
+  FetchContent_MakeAvailable(pcg)
+  set(PCG_INCLUDE_DIR "${pcg_SOURCE_DIR}/include")
+endif()
 add_library(pcg::pcg INTERFACE IMPORTED)
 target_include_directories(pcg::pcg INTERFACE "${PCG_INCLUDE_DIR}")

@@ -21,6 +21,8 @@ faultline_library(parallel PUBLIC faultline::stats PRIVATE MPI::MPI_C TBB::tbb)
 faultline_library(store PUBLIC faultline::measures PRIVATE hdf5::hdf5 hdf5::hdf5_hl)
 faultline_library(study PUBLIC faultline::parallel faultline::store)
 
+# Highway includes this file again for each instruction set.
+set_source_files_properties(random/batch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(faultline_parallel PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
 target_compile_definitions(faultline_core PRIVATE FAULTLINE_VERSION="${PROJECT_VERSION}")
 

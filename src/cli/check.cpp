@@ -64,7 +64,7 @@ std::string text_of(const Scenario& scenario, const Model& model) {
                             100 * estimate.goodput, estimate.interruptions);
 }
 
-int execute(const Arguments& arguments) {
+int check_scenario(const Arguments& arguments) {
   const Scenario scenario = load_scenario(arguments.files.front(), arguments.overrides());
   const Model model = resolve(scenario);
   print_result(arguments.has("json") ? json_of(scenario, model).dump(2) + '\n'
@@ -80,7 +80,7 @@ Command check_command() {
           "SCENARIO.toml",
           "Validate a scenario, and print it resolved, with a closed-form estimate.",
           {set_option(), json_option()},
-          execute};
+          check_scenario};
 }
 
 }  // namespace faultline::cli

@@ -22,7 +22,7 @@ RunRequest request_from(const Arguments& arguments) {
   return request;
 }
 
-int execute(const Arguments& arguments, World& world) {
+int run_scenario(const Arguments& arguments, World& world) {
   const RunRequest request = request_from(arguments);
   ProgressDisplay display;
   RunEvents events;
@@ -63,7 +63,7 @@ Command run_command() {
           {"quiet", "", "show no progress"},
       },
       nullptr,
-      execute};
+      run_scenario};
 }
 
 }  // namespace faultline::cli

@@ -5,7 +5,7 @@
 namespace faultline::cli {
 namespace {
 
-int execute(const Arguments& arguments) {
+int print_summary(const Arguments& arguments) {
   const StoredSummary stored = read_summary(arguments.files.front());
   print_result(arguments.has("json") ? stored.json + '\n'
                                      : summary_text(parse_scenario(stored.scenario), stored.summary,
@@ -17,7 +17,11 @@ int execute(const Arguments& arguments) {
 }  // namespace
 
 Command summary_command() {
-  return {"summary", "RESULT.h5", "Print the summary of a result file.", {json_option()}, execute};
+  return {"summary",
+          "RESULT.h5",
+          "Print the summary of a result file.",
+          {json_option()},
+          print_summary};
 }
 
 }  // namespace faultline::cli

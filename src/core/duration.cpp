@@ -52,7 +52,7 @@ const TimeUnit& find_time_unit(std::string_view spelling, std::string_view whole
   if (name.empty()) throw BadValue(in_quotes(whole) + " has no unit", unit_advice);
   if (name.front() == ',') {
     throw BadValue(in_quotes(whole) + " has a comma, which may mark decimals or thousands",
-                   "write a decimal point and no separators, as in \"1.5 h\" or \"1500 h\"");
+                   R"(write a decimal point and no separators, as in "1.5 h" or "1500 h")");
   }
   if (name == "m") {
     throw BadValue(in_quotes(whole) + " may mean minutes or months", "write min, or use d");

@@ -13,7 +13,7 @@ namespace {
 template <class Children>
 auto place_of(Children& children, std::string_view key) {
   return std::partition_point(children.begin(), children.end(),
-                              [&](const Node& child) { return child.name < key; });
+                              [&](const Node& child) { return key.compare(child.name) > 0; });
 }
 
 }  // namespace

@@ -66,6 +66,10 @@ class Twins {
   reference::Cluster plain_;
 };
 
+std::uint32_t mostly_nodes(std::uint32_t in_200) {
+  return in_200 < 170 ? 0 : in_200 < 195 ? 1 : in_200 < 199 ? 2 : 3;
+}
+
 TEST_CASE("the job gets the same nodes as from a node-by-node search", "[engine]") {
   const auto seed = GENERATE(range<std::uint64_t>(0, 30));
   Stream random({seed, 0}, Purpose("fleet test"));
@@ -89,8 +93,7 @@ TEST_CASE("the job gets the same nodes as from a node-by-node search", "[engine]
     Twins twins(scenario, model, fleet);
     for (int hour = -20; hour < 500; ++hour) {
       for (std::uint32_t faults = below(4); faults > 0; --faults) {
-        const std::uint32_t luck = below(200);
-        twins.try_fault(luck < 170 ? 0 : luck < 195 ? 1 : luck < 199 ? 2 : 3, random.next(), hour);
+        twins.try_fault(mostly_nodes(below(200)), random.next(), hour);
       }
       twins.finish_repairs(hour);
       if (hour == 0 || (hour > 0 && below(2) == 0)) twins.fill_job(hour == 0);

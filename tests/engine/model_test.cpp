@@ -6,14 +6,14 @@
 namespace faultline::test {
 namespace {
 
-const std::string base = R"(
+const std::string ten_nodes = R"(
   cluster.nodes = 12
   job = { nodes = 10, work = "100 h" }
   failure.node = { unit = "node", mtbf = "1000 h" }
 )";
 
 Model model_with(const std::vector<Override>& overrides) {
-  return resolve(parse_scenario(base, overrides));
+  return resolve(parse_scenario(ten_nodes, overrides));
 }
 
 std::string warnings_of(const Sampled& run) {
@@ -29,7 +29,7 @@ TEST_CASE("rates can be given in three units, and switched off", "[engine]") {
   CHECK(job_fault_rate(model_with({})) == near(0.01));
   CHECK(job_fault_rate(model_with({{"failure.node.fit=1e6"}})) == near(0.01));
   CHECK(job_fault_rate(model_with({{"failure.node.afr=8.766"}})) == near(0.01));
-  const Sampled off(base, 10, {{"failure.node.fit=0"}});
+  const Sampled off(ten_nodes, 10, {{"failure.node.fit=0"}});
   CHECK(off.summary.at("failures", "node").mean.value == 0);
   CHECK(off.mean("completion_time").value == 100);
 }
@@ -42,7 +42,7 @@ TEST_CASE("optimal checkpoints fall back with no cost or no failure", "[engine]"
 }
 
 TEST_CASE("censored trajectories miss, and have no completion time", "[engine]") {
-  const Sampled run(base, 20'000, {{"run.horizon=100h"}, {"job.min_goodput=0"}});
+  const Sampled run(ten_nodes, 20'000, {{"run.horizon=100h"}, {"job.min_goodput=0"}});
   check_probability(static_cast<double>(run.summary.censored) / 20'000, 1 - std::exp(-1), 20'000);
   CHECK(run.summary.at("completion_time").count == 20'000 - run.summary.censored);
   CHECK(run.mean("service_reliability").value == run.mean("completed").value);
@@ -51,7 +51,7 @@ TEST_CASE("censored trajectories miss, and have no completion time", "[engine]")
 
 TEST_CASE("a job that can never make progress is cut short and scaled up", "[engine]") {
   SECTION("the piece is too long") {
-    const Sampled run(base, 200, {{"failure.node.mtbf=10s"}, {"recovery.detect=1s"}});
+    const Sampled run(ten_nodes, 200, {{"failure.node.mtbf=10s"}, {"recovery.detect=1s"}});
     CHECK(run.summary.censored == 200);
     CHECK(run.mean("wall_time").value == 10'000);
     CHECK(run.time("lost").value + run.time("detect").value + run.time("productive").value ==
@@ -63,7 +63,7 @@ TEST_CASE("a job that can never make progress is cut short and scaled up", "[eng
   }
   SECTION("the restart is too long") {
     const Sampled run(
-        base, 20,
+        ten_nodes, 20,
         {{"failure.node.mtbf=10min"}, {"recovery.restart=2h"}, {"checkpoint.interval=continuous"}});
     CHECK(run.summary.censored == 20);
     CHECK(contains(warnings_of(run), "no restart gets to its end"));
@@ -92,9 +92,10 @@ TEST_CASE("an idle unit far past its lifetime costs nothing, and fails when it i
 }
 
 TEST_CASE("long repairs with no warm-up get a warning", "[engine]") {
-  CHECK(contains(warnings_of(Sampled(base, 1, {{"failure.node.repair=1d"}})), "run.warmup"));
-  CHECK(warnings_of(Sampled(base, 1, {{"failure.node.repair=1d"}, {"run.warmup=4d"}})).empty());
-  CHECK(warnings_of(Sampled(base, 1, {{"failure.node.repair=1min"}})).empty());
+  CHECK(contains(warnings_of(Sampled(ten_nodes, 1, {{"failure.node.repair=1d"}})), "run.warmup"));
+  CHECK(
+      warnings_of(Sampled(ten_nodes, 1, {{"failure.node.repair=1d"}, {"run.warmup=4d"}})).empty());
+  CHECK(warnings_of(Sampled(ten_nodes, 1, {{"failure.node.repair=1min"}})).empty());
 }
 
 }  // namespace

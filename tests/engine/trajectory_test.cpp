@@ -12,7 +12,7 @@ namespace {
 // Modes stand in order of name.
 enum ModeIndex : std::uint32_t { gpu, rack, software };
 
-const std::string base = R"(
+const std::string scripted_job = R"(
   cluster = { nodes = 6, gpus_per_node = 1, nodes_per_rack = 2 }
   job = { nodes = 4, work = "10 h" }
   checkpoint = { interval = "4 h", cost = "1 h" }
@@ -48,7 +48,7 @@ struct ScriptedFaults {
 };
 
 Outcome play(const std::vector<Scripted>& script, const std::vector<Override>& overrides = {}) {
-  const Model model = resolve(parse_scenario(base, overrides));
+  const Model model = resolve(parse_scenario(scripted_job, overrides));
   Trajectory<ScriptedFaults, Fleet, Observer> trajectory(model);
   trajectory.faults().script = script;
   return *trajectory.run({});

@@ -10,7 +10,7 @@
 namespace faultline::test {
 namespace {
 
-const std::string base = R"([cluster]
+const std::string small_job = R"([cluster]
 nodes = 10
 [job]
 nodes = 8
@@ -37,22 +37,22 @@ TEST_CASE("the resolved scenario reads back as itself", "[scenario]") {
                                 {R"(failure."odd. name/\""={ unit = "job", afr = 1e-7 })"}}));
     REQUIRE(to_toml(parse_scenario(resolved)) == resolved);
   }
-  CHECK(contains(to_toml(parse_scenario(base)), "horizon = \"1000 d\""));
+  CHECK(contains(to_toml(parse_scenario(small_job)), "horizon = \"1000 d\""));
 }
 
 TEST_CASE("overrides need no inner quotes, and replace their alternatives", "[scenario]") {
-  const Scenario scenario = parse_scenario(base, {{"checkpoint.interval=20min"},
-                                                  {"title=2026"},
-                                                  {"run.trajectories = 1e6"},
-                                                  {"failure.gpu.lifetime.mean=1 y"},
-                                                  {"run.samples=False"}});
+  const Scenario scenario = parse_scenario(small_job, {{"checkpoint.interval=20min"},
+                                                       {"title=2026"},
+                                                       {"run.trajectories = 1e6"},
+                                                       {"failure.gpu.lifetime.mean=1 y"},
+                                                       {"run.samples=False"}});
   CHECK(std::get<Duration>(scenario.checkpoint.interval) == parse_duration("20 min"));
   CHECK(scenario.title == "2026");
   CHECK(scenario.run.trajectories == 1'000'000);
   CHECK_FALSE(scenario.run.samples);
   CHECK(scenario.failures[0].lifetime->shape == 0.8);
   CHECK_FALSE(scenario.failures[0].lifetime->scale);
-  CHECK_FALSE(parse_scenario(base, {{"failure.gpu.fit=5"}}).failures[0].lifetime);
+  CHECK_FALSE(parse_scenario(small_job, {{"failure.gpu.fit=5"}}).failures[0].lifetime);
 }
 
 TEST_CASE("a bad value is reported with its key and a remedy", "[scenario]") {
@@ -89,7 +89,7 @@ TEST_CASE("a bad value is reported with its key and a remedy", "[scenario]") {
       {"job.work", "is not KEY=VALUE"},
       {"recovery.detect={dist=gamma}", "is not a TOML value"},
   }));
-  const std::string said = complaint([&] { parse_scenario(base, {{std::get<0>(row)}}); });
+  const std::string said = complaint([&] { parse_scenario(small_job, {{std::get<0>(row)}}); });
   CAPTURE(std::get<0>(row), said);
   CHECK(said.starts_with("--set: "));
   CHECK(contains(said, std::get<1>(row)));
@@ -115,12 +115,12 @@ TEST_CASE("deep nesting is refused, but dots and brackets in text are not nestin
     CHECK(contains(complaint([&] { parse_scenario(text); }), "nested more than 16 deep"));
   }
   const std::string noise(40, '.');
-  CHECK(parse_scenario("title = '" + noise + "' # " + noise + "\n" + base).title == noise);
+  CHECK(parse_scenario("title = '" + noise + "' # " + noise + "\n" + small_job).title == noise);
 }
 
 TEST_CASE("a file's own keys win over those that it includes", "[scenario]") {
   const Scratch folder;
-  folder.write("parts/fleet.toml", "include = ['more.toml']\n" + base);
+  folder.write("parts/fleet.toml", "include = ['more.toml']\n" + small_job);
   folder.write("parts/more.toml", "title = 'deep'\n[cluster]\nnodes = 99\ngpus_per_node = 4\n");
   const Scenario scenario = load_scenario(folder.write("main.toml", R"(
     include = ["parts/fleet.toml"]

@@ -1,0 +1,29 @@
+# For building without root:  conda env create -f environment.yml && conda activate faultline
+name: faultline
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.21
+  - ninja
+  - mpich
+  - tbb-devel
+  - hdf5 =*=nompi*
+  - libboost-devel
+  - tomlplusplus
+  - nlohmann_json
+  - fmt
+  - libhwy
+  - python >=3.10
+  - h5py
+  - matplotlib-base
+  - numpy
+  - pandas
+  - xarray
+  - h5netcdf
+  # For the tests.
+  - catch2
+  - netcdf4
+  - pytest
