@@ -12,6 +12,8 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # finds dependencies from modules, Spack or conda
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
@@ -19,6 +21,7 @@ include(cmake/dependencies.cmake)
 include(cmake/flags.cmake)
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(FAULTLINE_TESTS)
   set(lacking_test_tool STATUS)

@@ -22,8 +22,10 @@ dependencies:
   - numpy
   - pandas
   - xarray
-  - h5netcdf
   # For the tests.
   - catch2
   - netcdf4
+  - pip
   - pytest
+  - setuptools
+  - wheel

@@ -18,7 +18,7 @@ faultline_library(stats PUBLIC faultline::core PRIVATE Boost::headers)
 faultline_library(measures PUBLIC faultline::engine faultline::stats
                   PRIVATE nlohmann_json::nlohmann_json)
 faultline_library(parallel PUBLIC faultline::stats PRIVATE MPI::MPI_C TBB::tbb)
-faultline_library(store PUBLIC faultline::measures PRIVATE hdf5::hdf5 hdf5::hdf5_hl)
+faultline_library(store PUBLIC faultline::measures PRIVATE hdf5::hdf5 hdf5::hdf5_hl Boost::headers)
 faultline_library(study PUBLIC faultline::parallel faultline::store)
 
 # Highway includes this file again for each instruction set.
@@ -27,7 +27,20 @@ target_compile_definitions(faultline_parallel PRIVATE MPICH_SKIP_MPICXX OMPI_SKI
 target_compile_definitions(faultline_core PRIVATE FAULTLINE_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(faultline ${cli_sources})
-target_include_directories(faultline PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(faultline PRIVATE faultline::study Boost::program_options fmt::fmt
-                                        nlohmann_json::nlohmann_json)
+add_executable(faultline_cli ${cli_sources})
+target_include_directories(faultline_cli PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(faultline_cli PRIVATE faultline::study Boost::program_options fmt::fmt
+                                            nlohmann_json::nlohmann_json)
+set_target_properties(faultline_cli PROPERTIES OUTPUT_NAME faultline)
+
+# The library for users. It is shared, so that they need none of our dependencies to build.
+add_library(faultline SHARED faultline.cpp $<TARGET_OBJECTS:faultline_core>
+                             $<TARGET_OBJECTS:faultline_scenario>)
+add_library(faultline::faultline ALIAS faultline)
+target_compile_features(faultline PUBLIC cxx_std_20)
+target_include_directories(faultline
+  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(faultline PRIVATE faultline::study)
+set_target_properties(faultline PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

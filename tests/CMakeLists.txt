@@ -24,8 +24,15 @@ endforeach()
 add_test(NAME team-3-ranks
          COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:faultline-tests> "[team]")
 
+add_library(failing_io MODULE support/failing_io.cpp)
+target_compile_options(failing_io PRIVATE -Wno-shadow) # libc has a struct and a function flock
+
+# Built here so that the linter sees it. The install test builds it against an installation.
+add_library(faultline_example OBJECT install/example/spares.cpp)
+target_link_libraries(faultline_example PRIVATE faultline::faultline)
+
 include("${PROJECT_SOURCE_DIR}/cmake/python.cmake")
-faultline_find_python(FAULTLINE_TEST_PYTHON "pytest, h5py, netCDF4, xarray")
+faultline_find_python(FAULTLINE_TEST_PYTHON "pytest, h5py, matplotlib, netCDF4, xarray")
 if(FAULTLINE_TEST_PYTHON)
   file(GLOB python_tests CONFIGURE_DEPENDS */test_*.py)
   foreach(file IN LISTS python_tests)
@@ -35,7 +42,7 @@ if(FAULTLINE_TEST_PYTHON)
       "FAULTLINE_BUILD=${PROJECT_BINARY_DIR};FAULTLINE_MPIEXEC=${MPIEXEC_EXECUTABLE}")
   endforeach()
 else()
-  message(${lacking_test_tool} "The Python tests need pytest, h5py, netCDF4 and xarray")
+  message(${lacking_test_tool} "The Python tests need pytest, h5py, matplotlib, netCDF4 and xarray")
 endif()
 
 get_directory_property(all_tests TESTS)

@@ -7,6 +7,7 @@
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/scenario/print.hpp"
+#include "faultline/study/study.hpp"
 
 namespace faultline::cli {
 namespace {
@@ -65,8 +66,9 @@ std::string text_of(const Scenario& scenario, const Model& model) {
 }
 
 int check_scenario(const Arguments& arguments) {
-  const Scenario scenario = load_scenario(arguments.files.front(), arguments.overrides());
-  const Model model = resolve(scenario);
+  const Study study(load_scenario(arguments.files.front(), arguments.overrides()));
+  const Scenario& scenario = study.scenario;
+  const Model& model = study.model;
   print_result(arguments.has("json") ? json_of(scenario, model).dump(2) + '\n'
                                      : text_of(scenario, model));
   for (const std::string& text : warnings_before(scenario, model)) print_message("warning", text);

@@ -126,6 +126,10 @@ Option set_option() {
           "override a scenario key, as in checkpoint.interval=20min; repeatable"};
 }
 
+Option seed_option() { return {"seed", "S", "override run.seed"}; }
+
+Option force_option() { return {"force", "", "replace the output if it exists"}; }
+
 Option json_option() { return {"json", "", "print JSON"}; }
 
 }  // namespace faultline::cli

@@ -52,11 +52,15 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
 std::string help_text(const Command& command);
 
 Option set_option();
+Option seed_option();
 Option json_option();
+Option force_option();
 
 Command run_command();
 Command check_command();
 Command summary_command();
+Command merge_command();
+Command trace_command();
 Command keys_command();
 
 }  // namespace faultline::cli

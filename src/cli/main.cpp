@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "cli/command.hpp"
+#include "cli/signals.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/core/version.hpp"
@@ -16,7 +17,8 @@ namespace {
 using Words = std::vector<std::string>;
 
 std::vector<Command> commands() {
-  return {run_command(), check_command(), summary_command(), keys_command()};
+  return {run_command(),   check_command(), summary_command(),
+          merge_command(), trace_command(), keys_command()};
 }
 
 std::string overview() {
@@ -30,7 +32,8 @@ std::string overview() {
   return text +
          "\nOptions:\n  --help     show this help; after a command, show its options\n"
          "  --version  show the version\n\n"
-         "Exit status: 0 done, 1 failed while running, 2 bad input or usage.\n";
+         "Exit status: 0 done, 1 failed while running, 2 bad input or usage,\n75 stopped early and "
+         "resumable.\n";
 }
 
 Command find_command(const Words& words) {
@@ -53,13 +56,17 @@ class Program {
   /// All ranks end with one status: some launchers report success if they differ.
   int run(const Words& words) {
     // Only under a launcher, or for a run: on a login node MPI may refuse to start.
-    if (launched_ranks() > 1) world_.emplace();
+    if (launched_ranks() > 1) start_mpi();
     const int status = report_errors(words);
     return world_ ? world_->greatest(status) : status;
   }
 
  private:
   [[nodiscard]] bool speaks() const { return !world_ || world_->is_root(); }
+
+  void start_mpi() {
+    catch_stop_signals([&] { world_.emplace(); });
+  }
 
   int say(const std::string& text) {
     if (speaks()) print_result(text);
@@ -74,7 +81,8 @@ class Program {
     const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
     if (arguments.has("help")) return say(help_text(command));
     if (command.serial != nullptr) return speaks() ? command.serial(arguments) : done;
-    if (!world_) world_.emplace();
+    if (!world_) start_mpi();
+    check_launch(world_->size());
     others_may_wait_ = world_->size() > 1;
     return command.parallel(arguments, *world_);
   }

@@ -1,7 +1,13 @@
 #include "faultline/study/run.hpp"
 
+#include <fmt/core.h>
+
+#include <charconv>
+#include <chrono>
+
 #include "cli/command.hpp"
 #include "cli/progress_display.hpp"
+#include "cli/signals.hpp"
 #include "cli/summary_text.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/limits.hpp"
@@ -10,39 +16,83 @@
 namespace faultline::cli {
 namespace {
 
+/// I counts modulo N, so that an array from 0 to N - 1 and one from 1 to N both give all shards.
+Shard parse_shard(const std::string& text, Problems& problems) {
+  constexpr std::uint64_t most_shards = 1'000'000;
+  Shard shard{0, 0};
+  const char* end = text.data() + text.size();
+  const auto [slash, error] = std::from_chars(text.data(), end, shard.index);
+  if (error == std::errc{} && slash != end && *slash == '/' &&
+      std::from_chars(slash + 1, end, shard.count).ptr == end && shard.count >= 1 &&
+      shard.count <= most_shards && shard.index <= shard.count) {
+    return {shard.index % shard.count, shard.count};
+  }
+  problems.push_back({{"--shard"},
+                      "",
+                      in_quotes(text) + " is not allowed",
+                      fmt::format("write I/N, with N up to {} and I from 0 to N - 1 or from 1 to N",
+                                  with_commas(most_shards))});
+  return {};
+}
+
 RunRequest request_from(const Arguments& arguments) {
   RunRequest request;
   request.scenario = arguments.files.front();
   request.overrides = arguments.overrides();
-  request.output = arguments.value("output").value_or(request.scenario.stem().string() + ".h5");
   request.force = arguments.has("force");
+  request.resume = arguments.has("resume");
   if (const auto threads = arguments.whole("threads", 1, limits::threads, request.problems)) {
     request.threads = static_cast<int>(*threads);
   }
+  std::string name = request.scenario.stem().string();
+  if (const auto shard = arguments.value("shard")) {
+    request.shard = parse_shard(*shard, request.problems);
+    name += fmt::format(".shard-{}-of-{}", request.shard.index, request.shard.count);
+  }
+  request.output = arguments.value("output").value_or(name + ".h5");
   return request;
 }
 
+std::optional<Duration> time_limit(const Arguments& arguments, Problems& problems) {
+  const std::optional<std::string> text = arguments.value("max-wall-time");
+  try {
+    if (text) return parse_duration(*text);
+  } catch (const BadValue& bad) {
+    problems.push_back(bad.at({"--max-wall-time"}, ""));
+  }
+  return std::nullopt;
+}
+
 int run_scenario(const Arguments& arguments, World& world) {
-  const RunRequest request = request_from(arguments);
+  const auto start = std::chrono::steady_clock::now();
+  RunRequest request = request_from(arguments);
+  const std::optional<Duration> limit = time_limit(arguments, request.problems);
+  const bool quiet = arguments.has("quiet");
+
   ProgressDisplay display;
   RunEvents events;
+  events.should_stop = [&] {
+    return stop_was_signalled() ||
+           (limit && world.is_root() && std::chrono::steady_clock::now() - start >= *limit);
+  };
   events.warning = [&](const std::string& text) {
     display.clear();
     print_message("warning", text);
   };
-  if (!arguments.has("quiet")) {
+  if (!quiet) {
+    events.note = [](const std::string& text) { print_message("note", text); };
     events.progress = [&](std::uint64_t sampled, std::uint64_t total, const Execution& execution) {
       display.update(sampled, total, execution);
     };
   }
-  const std::optional<RunReport> report = run(world, request, events);
-  if (!report) return done;
-  display.clear();
-  print_result(arguments.has("json")
-                   ? to_json(report->summary) + '\n'
-                   : summary_text(report->scenario, report->summary, report->execution));
-  if (!arguments.has("quiet")) print_message("result", request.output.string());
-  return done;
+
+  const RunReport report = run(world, request, events);
+  if (world.is_root()) {
+    display.clear();
+    print_summary(report, arguments.has("json"));
+    if (!quiet) print_message("result", request.output.string());
+  }
+  return report.summary.complete ? done : resumable;
 }
 
 }  // namespace
@@ -55,11 +105,14 @@ Command run_command() {
       {
           {"output", "RESULT.h5", "the result file; by default SCENARIO.h5 in this folder", 'o'},
           {"trajectories", "N", "override run.trajectories", 'n'},
-          {"seed", "S", "override run.seed"},
+          seed_option(),
           {"threads", "T", "threads of each rank; by default its share of the node's cores"},
           set_option(),
           json_option(),
-          {"force", "", "replace the result file if it exists"},
+          {"resume", "", "go on from the result file or its snapshot, if there is one"},
+          force_option(),
+          {"max-wall-time", "TIME", "stop resumably after this long, as in 55min"},
+          {"shard", "I/N", "sample only the Ith of N parts, for faultline merge to join"},
           {"quiet", "", "show no progress"},
       },
       nullptr,

@@ -5,11 +5,10 @@
 namespace faultline::cli {
 namespace {
 
-int print_summary(const Arguments& arguments) {
-  const StoredSummary stored = read_summary(arguments.files.front());
-  print_result(arguments.has("json") ? stored.json + '\n'
-                                     : summary_text(parse_scenario(stored.scenario), stored.summary,
-                                                    stored.execution));
+int show_stored(const Arguments& arguments) {
+  const StoredSummary stored = read_stored_summary(arguments.files.front());
+  print_summary({parse_scenario(stored.scenario), stored.summary, stored.execution},
+                arguments.has("json"));
   for (const std::string& text : stored.summary.warnings) print_message("warning", text);
   return done;
 }
@@ -17,11 +16,8 @@ int print_summary(const Arguments& arguments) {
 }  // namespace
 
 Command summary_command() {
-  return {"summary",
-          "RESULT.h5",
-          "Print the summary of a result file.",
-          {json_option()},
-          print_summary};
+  return {
+      "summary", "RESULT.h5", "Print the summary of a result file.", {json_option()}, show_stored};
 }
 
 }  // namespace faultline::cli

@@ -110,8 +110,6 @@ std::string costliest_modes(const Summary& summary) {
   return "\nCostliest failure modes, by lost work and outage\n" + table(rows);
 }
 
-}  // namespace
-
 std::string summary_text(const Scenario& scenario, const Summary& summary,
                          const Execution& execution) {
   std::string text = summary.title.empty() ? "" : printable(summary.title) + "\n\n";
@@ -119,9 +117,17 @@ std::string summary_text(const Scenario& scenario, const Summary& summary,
     text += fmt::format("{}\n{}\n{}{}\n", answer(scenario, summary), distributions(summary),
                         ledger(scenario, summary), costliest_modes(summary));
   }
+  if (!summary.complete) text += "Stopped early, after ";
   return text + fmt::format("{}, seed {}, {:.1f} s on {}\n",
                             counted(summary.trajectories, "trajectory", "trajectories"),
                             summary.seed, execution.wall_seconds, describe(execution));
+}
+
+}  // namespace
+
+void print_summary(const RunReport& report, bool as_json) {
+  print_result(as_json ? to_json(report.summary) + '\n'
+                       : summary_text(report.scenario, report.summary, report.execution));
 }
 
 }  // namespace faultline::cli

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <string>
-
-#include "faultline/store/result_file.hpp"
+#include "faultline/study/run.hpp"
 
 namespace faultline::cli {
 
-/// The answer first, then where the time goes, then the costliest failure modes.
-std::string summary_text(const Scenario& scenario, const Summary& summary,
-                         const Execution& execution);
+/// As text it gives the answer first, then where the time goes, then the costliest failure modes.
+void print_summary(const RunReport& report, bool as_json);
 
 }  // namespace faultline::cli

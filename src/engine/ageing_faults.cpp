@@ -46,13 +46,10 @@ void AgeingFaults::renew(const Fault& fault, double now) {
   schedule(fault, now);
 }
 
-void AgeingFaults::resume_all(double now) {
-  for (const Fault& fault : suspended_) {
-    Clock& clock = clocks_[fault.clock];
-    clock.hazard = finite_hazard(model_.modes[fault.mode], now - clock.birth);
-    schedule(fault, now);
-  }
-  suspended_.clear();
+void AgeingFaults::resume(const Fault& fault, double now) {
+  Clock& clock = clocks_[fault.clock];
+  clock.hazard = finite_hazard(model_.modes[fault.mode], now - clock.birth);
+  schedule(fault, now);
 }
 
 void AgeingFaults::add_next_member(std::uint32_t mode_index) {

@@ -30,8 +30,13 @@ class AgeingFaults {
   void suspend(const Fault& impossible) { suspended_.push_back(impossible); }
 
   /// To be called whenever a unit may have become able to fail.
-  void resume_suspended(double now) {
-    if (!suspended_.empty()) resume_all(now);
+  template <class CanFail>
+  void resume_suspended(double now, CanFail can_fail) {
+    std::erase_if(suspended_, [&](const Fault& fault) {
+      if (!can_fail(fault)) return false;
+      resume(fault, now);
+      return true;
+    });
   }
 
   void renew(const Fault& fault, double now);
@@ -46,7 +51,7 @@ class AgeingFaults {
 
   void add_next_member(std::uint32_t mode_index);
   void schedule(const Fault& fault, double now);
-  void resume_all(double now);
+  void resume(const Fault& fault, double now);
 
   const Model& model_;
   std::vector<std::optional<Cohort>> cohorts_;  // by mode

@@ -8,14 +8,6 @@
 namespace faultline {
 namespace {
 
-/// How much the cumulative hazard grows in `span` from `age`. Finite even if both ends overflow.
-double hazard_over(const Lifetime& lifetime, double age, double span) {
-  if (lifetime.memoryless()) return span / lifetime.mean();
-  constexpr double certain = 1e100;
-  const double after = lifetime.cumulative_hazard(age + span);
-  return after > certain ? certain : std::max(0.0, after - lifetime.cumulative_hazard(age));
-}
-
 /// (e^(rate * span) - 1) / rate: the mean time spent on attempts until one lasts for `span`.
 double time_to_survive(double rate, double span) {
   return rate == 0 ? span : portable::expm1(rate * span) / rate;
@@ -26,6 +18,7 @@ double time_to_survive(double rate, double span) {
 struct Outage {
   double time = 0;
   double interruptions = 1;
+  double between_attempts = 0;
 };
 
 Outage mean_outage(const Model& model, double rate) {
@@ -43,7 +36,8 @@ Outage mean_outage(const Model& model, double rate) {
     restart += own_rate / rate * mean(mode.restart);
   }
   const double attempts = portable::exp(idle_rate * restart);
-  return {(finding > 0 ? attempts * finding : 0) + time_to_survive(idle_rate, restart), attempts};
+  return {(finding > 0 ? attempts * finding : 0) + time_to_survive(idle_rate, restart), attempts,
+          finding + 1 / idle_rate};
 }
 
 /// Mean time spent computing and checkpointing, lost attempts included, to get `work` done.
@@ -55,26 +49,12 @@ double time_at_work(const WorkPlan& plan, double rate, double work) {
   return checkpoints * time_to_survive(rate, plan.interval + plan.cost) + last;
 }
 
-/// A lower bound on -log P(the job's units survive `span`), whatever their ages. Each family's
-/// hazard is monotone or has one peak, so the least is at the youngest or the oldest age.
-double least_exposure(const Model& model, double span, bool idle) {
-  double exposure = 0;
-  for (const Mode& mode : model.modes) {
-    if (!mode.lifetime) continue;
-    const double oldest = mode.age + model.warmup + model.horizon;
-    exposure +=
-        mode.units_in_job(model.job_nodes) * (idle ? mode.idle_factor : 1) *
-        std::min(hazard_over(*mode.lifetime, 0, span), hazard_over(*mode.lifetime, oldest, span));
-  }
-  return exposure;
-}
-
 }  // namespace
 
 double job_fault_rate(const Model& model, const Mode& mode) {
   if (!mode.lifetime) return 0;
   const double span = std::min({model.plan.work, model.horizon, mode.lifetime->mean()});
-  return mode.units_in_job(model.job_nodes) * hazard_over(*mode.lifetime, mode.age, span) / span;
+  return mode.units_in_job(model.job_nodes) * mode.lifetime->hazard_over(mode.age, span) / span;
 }
 
 double job_fault_rate(const Model& model) {
@@ -112,8 +92,9 @@ ClosedForm closed_form(const Model& model) {
   if (plan.has_work()) estimate.completion_time = wall_time;
   estimate.goodput = work / wall_time;
   const double until = plan.has_work() ? std::min(wall_time, model.horizon) : model.horizon;
+  // Where no restart ever ends, each attempt at one is an interruption.
   estimate.interruptions = std::isinf(wall_per_hour_at_work)
-                               ? rate * until
+                               ? until / outage.between_attempts
                                : rate * until / wall_per_hour_at_work * outage.interruptions;
   return estimate;
 }
@@ -123,7 +104,7 @@ double expected_candidates(const Mode& mode, double warmup, double until) {
   const Lifetime& lifetime = *mode.lifetime;
   const double span = warmup + until;
   const double renewals = mode.bound * span / lifetime.mean();
-  const double first = std::min(1.0, mode.bound * hazard_over(lifetime, mode.age, span));
+  const double first = std::min(1.0, mode.bound * lifetime.hazard_over(mode.age, span));
   return mode.units() * std::max(renewals, first);
 }
 
@@ -131,26 +112,6 @@ double expected_candidates(const Model& model, double until) {
   double candidates = 0;
   for (const Mode& mode : model.modes) candidates += expected_candidates(mode, model.warmup, until);
   return candidates;
-}
-
-Obstacle obstacle_to_progress(const Model& model) {
-  const WorkPlan& plan = model.plan;
-  double shortest_restart = WorkPlan::endless;
-  for (const Mode& mode : model.modes) {
-    shortest_restart =
-        std::min(shortest_restart, least_of(model.outage_delays[mode.restart].distribution));
-  }
-  const double piece = plan.continuous    ? 0
-                       : plan.pieces == 1 ? std::min(plan.work, model.horizon)
-                                          : plan.interval + plan.cost;
-  const double in_piece = least_exposure(model, piece, false);
-  const double in_restart = least_exposure(model, shortest_restart, true);
-  const double attempts = 1 + expected_candidates(model, model.horizon);
-  const double chance =
-      attempts * portable::exp(-in_piece - in_restart) +
-      portable::exp(-least_exposure(model, std::min(plan.work, model.horizon), false));
-  if (chance >= 1e-9) return Obstacle::none;
-  return in_piece >= in_restart ? Obstacle::piece_too_long : Obstacle::restart_too_long;
 }
 
 }  // namespace faultline

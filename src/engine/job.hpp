@@ -29,6 +29,11 @@ class Job {
   /// When the phase ends if no fault intervenes.
   [[nodiscard]] double phase_end() const { return phase_end_; }
 
+  [[nodiscard]] const Outcome& so_far() const { return outcome_; }
+
+  /// Of the outage in progress.
+  [[nodiscard]] double detect_time() const { return detect_; }
+
   void count_failure(const Fault& fault) { ++outcome_.modes[fault.mode].failures; }
 
   template <Phase During>

@@ -33,7 +33,10 @@ class MixedFaults {
     if (impossible.clock != Fault::no_clock) ageing_.suspend(impossible);
   }
 
-  void resume_suspended(double now) { ageing_.resume_suspended(now); }
+  template <class CanFail>
+  void resume_suspended(double now, CanFail can_fail) {
+    ageing_.resume_suspended(now, can_fail);
+  }
 
   void renew(const Fault& fault, double now) {
     if (fault.clock != Fault::no_clock) ageing_.renew(fault, now);

@@ -7,6 +7,7 @@
 
 #include "faultline/core/limits.hpp"
 #include "faultline/engine/closed_form.hpp"
+#include "faultline/engine/obstacle.hpp"
 
 namespace faultline {
 namespace {
@@ -113,16 +114,6 @@ void plan_checkpoints(const CheckpointSpec& checkpoint, double fault_rate, WorkP
   }
 }
 
-/// Sampling a hopeless job to its horizon would take hours and show nothing new.
-double stretch_for(const Model& model) {
-  constexpr double affordable_faults = 5000;
-  constexpr double sampled_faults = 1000;
-  if (!model.plan.has_work() || obstacle_to_progress(model) == Obstacle::none) return 1;
-  const double faults = expected_candidates(model, model.horizon) - expected_candidates(model, 0);
-  // The cap keeps the scaled counts exact in a double.
-  return faults <= affordable_faults ? 1 : std::min(std::ceil(faults / sampled_faults), 1e12);
-}
-
 void check_event_limit(const Scenario& scenario, const Model& model, double until) {
   const double candidates = expected_candidates(model, until);
   if (candidates <= limits::faults_per_trajectory) return;
@@ -136,7 +127,9 @@ void check_event_limit(const Scenario& scenario, const Model& model, double unti
       fmt::format("a trajectory of {} would have about {:.2g} fault events, most from this mode, "
                   "which is past the limit of {:g}",
                   hours_text(model.warmup + until), candidates, limits::faults_per_trajectory),
-      "check that its rate is that of one unit, or shorten job.work, run.horizon or run.warmup"));
+      fmt::format("{}check that its rate is that of one unit, or shorten job.work, run.horizon or "
+                  "run.warmup",
+                  busiest->bound > 1 ? "lower its idle_factor, " : "")));
 }
 
 }  // namespace
@@ -157,6 +150,7 @@ Model resolve(const Scenario& scenario) {
   model.horizon = scenario.horizon().count();
   add_modes(scenario, model);
   plan_checkpoints(scenario.checkpoint, job_fault_rate(model), model.plan);
+  model.obstacle = obstacle_to_progress(model);
   model.stretch = stretch_for(model);
 
   const double expected_end = closed_form(model).completion_time.value_or(model.horizon);

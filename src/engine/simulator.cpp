@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "engine/loops.hpp"
+#include "engine/stretch.hpp"
 #include "faultline/core/limits.hpp"
 
 namespace faultline {
@@ -22,25 +23,6 @@ struct Watchdog : Observer {
     return !cancelled->load(std::memory_order_relaxed);
   }
 };
-
-/// For a job that can never make progress: the rest of the horizon goes as its first part did.
-void stretch_to_horizon(const Model& model, Outcome& outcome) {
-  Ledger& ledger = outcome.ledger;
-  const double kept = ledger[Account::productive] + ledger[Account::checkpoint];
-  const double wasted = outcome.wall_time - kept;
-  const double factor = wasted > 0 ? (model.horizon - kept) / wasted : 1;
-  for (const Account account :
-       {Account::lost, Account::detect, Account::diagnose, Account::wait, Account::restart}) {
-    ledger[account] *= factor;
-  }
-  if (wasted <= 0) ledger[Account::lost] = model.horizon - kept;
-  const auto times = static_cast<std::uint64_t>(model.stretch);
-  for (ModeOutcome& mode : outcome.modes) {
-    mode = {mode.failures * times, mode.interruptions * times, mode.cost * factor};
-  }
-  outcome.interruptions *= times;
-  outcome.wall_time = model.horizon;
-}
 
 }  // namespace
 
@@ -65,9 +47,7 @@ const Outcome* Simulator::run(TrajectoryKey key, const std::atomic<bool>& cancel
         return loop.run(key);
       },
       loop_->specialised);
-  if (outcome != nullptr && model_.stretch > 1 && !outcome->completed) {
-    stretch_to_horizon(model_, *outcome);
-  }
+  if (outcome != nullptr) stretch_to_horizon(model_, *outcome);
   return outcome;
 }
 

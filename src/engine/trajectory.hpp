@@ -10,7 +10,8 @@ namespace faultline {
 /// Sees nothing and costs nothing. An observer derives from it and hides what it wants to see.
 struct Observer {
   static void fault(const Fault& /*fault*/, bool /*touches_job*/, double /*now*/) {}
-  static void phase(Phase /*begun*/, double /*now*/) {}
+  static void sent_to_repair(const Fault& /*fault*/, double /*now*/) {}
+  static void phase(Phase /*begun*/, const Job& /*job*/, double /*now*/) {}
 
   /// Asked at every `check_every`th candidate.
   static bool keep_going(std::uint64_t /*candidates*/) { return true; }
@@ -69,7 +70,7 @@ class Trajectory {
 
   End compute() {
     const double done = job_.begin_computing(now_);
-    faults_.resume_suspended(now_);
+    resume_suspended<Phase::computing>(now_);
     const End end = live_through<Phase::computing>(done);
     return end == End::on_time ? End::finished : end;
   }
@@ -77,7 +78,7 @@ class Trajectory {
   End find_faulty_units() {
     const End end = live_through<Phase::finding>(job_.phase_end());
     if (end != End::on_time) return end;
-    for (const Fault& fault : suspects_) fleet_.send_to_repair(fault, now_);
+    for (const Fault& fault : suspects_) send_to_repair(fault, now_);
     suspects_.clear();
     job_.begin_waiting(now_);
     return end;
@@ -97,13 +98,13 @@ class Trajectory {
   /// and lets the CPU predict each loop's branches on their own.
   template <Phase During>
   End live_through(double until) {
-    observer_.phase(During, now_);
+    observer_.phase(During, job_, now_);
     while (true) {
       const double next_fault = faults_.next_time();
       const double next = std::min({until, next_fault, horizon_});
       if (const double repaired = fleet_.next_repair(); repaired <= next) {
         faults_.renew(fleet_.finish_repair(repaired), repaired);
-        faults_.resume_suspended(repaired);
+        resume_suspended<During>(repaired);
         // A wait may be over, but only once all repairs of this instant have ended.
         if constexpr (During == Phase::waiting) until = repaired;
         continue;
@@ -114,6 +115,16 @@ class Trajectory {
       if (called_off()) return End::called_off;
       if (try_candidate<During>(faults_.pop())) return End::interrupted;
     }
+  }
+
+  template <Phase During>
+  void resume_suspended(double now) {
+    faults_.resume_suspended(now, [&](const Fault& fault) {
+      const Mode& mode = modes_[fault.mode];
+      if (!fleet_.in_service(mode, fault, now) && !mode.of_job) return false;
+      return mode.idle_factor > 0 || During == Phase::warming_up ||
+             (During == Phase::computing && (mode.of_job || fleet_.touches_job(mode, fault)));
+    });
   }
 
   bool called_off() {
@@ -161,8 +172,13 @@ class Trajectory {
     if (must_be_found) {
       suspects_.push_back(fault);
     } else {
-      fleet_.send_to_repair(fault, now);
+      send_to_repair(fault, now);
     }
+  }
+
+  void send_to_repair(const Fault& fault, double now) {
+    observer_.sent_to_repair(fault, now);
+    fleet_.send_to_repair(fault, now);
   }
 
   const Mode* modes_;

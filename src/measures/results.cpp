@@ -23,9 +23,7 @@ Spread spread_of(const Column& column) {
 MeasureSummary summarise(const Measure& measure, const Column& column) {
   MeasureSummary summary{measure.group, measure.name, column.moments.count(), {}, {}};
   if (summary.count == 0) return summary;
-  summary.mean = measure.report == Report::probability
-                     ? estimate_probability(count_of_ones(column), summary.count)
-                     : estimate_mean(column.moments);
+  summary.mean = estimate_of(measure, column);
   if (measure.report == Report::distribution) summary.spread = spread_of(column);
   return summary;
 }
@@ -39,6 +37,12 @@ std::vector<double> table_levels() {
 }
 
 }  // namespace
+
+Estimate estimate_of(const Measure& measure, const Column& column) {
+  return measure.report == Report::probability
+             ? estimate_probability(count_of_ones(column), column.moments.count())
+             : estimate_mean(column.moments);
+}
 
 Summary summarise(const Model& model, const Measures& measures, const Tally& tally) {
   Summary summary;
@@ -67,7 +71,10 @@ DistributionTable tabulate(const Measure& measure, const Column& column) {
     below += table.counts.back();
   }
   table.levels = table_levels();
-  for (const double level : table.levels) table.quantiles.push_back(sorted.quantile(level));
+  for (const double level : table.levels) {
+    table.quantiles.push_back(sorted.quantile(level));
+    table.examples.push_back(sorted.witness(level));
+  }
   return table;
 }
 

@@ -7,6 +7,7 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/engine/closed_form.hpp"
+#include "faultline/engine/obstacle.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
 namespace faultline {
@@ -15,7 +16,7 @@ namespace {
 using Warnings = std::vector<std::string>;
 
 void warn_of_no_progress(const Model& model, Warnings& warnings) {
-  const Obstacle obstacle = obstacle_to_progress(model);
+  const Obstacle obstacle = model.obstacle;
   const std::string mtbf = hours_text(1 / job_fault_rate(model));
   const WorkPlan& plan = model.plan;
   if (obstacle == Obstacle::piece_too_long && (plan.has_work() || plan.pieces > 1)) {
@@ -35,12 +36,29 @@ void warn_of_no_progress(const Model& model, Warnings& warnings) {
                     "trajectories",
                     hours_text(*end), hours_text(model.horizon)));
   }
-  if (model.stretch > 1) {
-    warnings.push_back(fmt::format(
-        "to end quickly, only the first {} of each trajectory are sampled; its losses and counts "
-        "are scaled up to the horizon, which overstates their spread and ignores later ageing",
-        hours_text(model.sampled_until())));
-  }
+}
+
+void warn_of_few_spares(const Model& model, Warnings& warnings) {
+  const double out = nodes_in_repair(model);
+  const std::uint32_t spares = model.nodes - model.job_nodes;
+  if (out < spares + 1) return;
+  warnings.push_back(
+      fmt::format("{}: about {:.0f} nodes or more will be in repair or waiting for it, with {}; "
+                  "raise cluster.nodes{}",
+                  model.obstacle == Obstacle::too_few_nodes ? "the job can never make progress"
+                                                            : "the job will mostly wait",
+                  out, counted(spares, "spare", "spares"),
+                  model.crews == RepairSpec::unlimited ? "" : " or repair.crews"));
+}
+
+void warn_of_stretch(const Model& model, Warnings& warnings) {
+  if (model.stretch == 1) return;
+  warnings.push_back(fmt::format(
+      "to end quickly, only the first {} of each trajectory are sampled; {}",
+      hours_text(model.sampled_until()),
+      model.obstacle == Obstacle::too_few_nodes
+          ? "the rest is booked as wait, and its failures are not counted"
+          : "its losses and counts are scaled up to the horizon, so they are only rough"));
 }
 
 void warn_of_cold_start(const Model& model, Warnings& warnings) {
@@ -93,6 +111,8 @@ void warn_of_coarse_quantiles(const Measure& measure, const Column& column, Warn
 Warnings warnings_before(const Scenario& scenario, const Model& model) {
   Warnings warnings;
   warn_of_no_progress(model, warnings);
+  warn_of_few_spares(model, warnings);
+  warn_of_stretch(model, warnings);
   if (model.deadline && *model.deadline * (1 + slack) < model.plan.work) {
     warnings.emplace_back("job.deadline is shorter than job.work, so it cannot be met");
   }

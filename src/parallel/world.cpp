@@ -102,7 +102,7 @@ struct Outgoing {
 }  // namespace
 
 struct World::State {
-  Library library;
+  std::optional<Library> library;
   Communicator all;
   Communicator node;
   std::list<Outgoing> outgoing;
@@ -115,7 +115,10 @@ struct World::State {
   }
 };
 
-World::World() : state_(std::make_unique<State>()) {
+World::World(Alone /*tag*/) : state_(std::make_unique<State>()) {}
+
+World::World() : World(Alone{}) {
+  state_->library.emplace();
   await([&](auto* request) { MPI_Comm_idup(MPI_COMM_WORLD, &state_->all.handle, request); });
   MPI_Comm_rank(state_->all.handle, &rank_);
   MPI_Comm_size(state_->all.handle, &size_);
@@ -126,6 +129,7 @@ World::World() : state_(std::make_unique<State>()) {
 World::~World() = default;
 
 std::string World::broadcast(std::string bytes) {
+  if (size_ == 1) return bytes;
   int size = size_of(bytes);
   await([&](auto* request) { MPI_Ibcast(&size, 1, MPI_INT, 0, state_->all.handle, request); });
   bytes.resize(static_cast<std::size_t>(size));
@@ -136,6 +140,7 @@ std::string World::broadcast(std::string bytes) {
 }
 
 World::NodeShare World::share_on_node(const std::string& bytes) {
+  if (size_ == 1) return {{bytes}, 0};
   MPI_Comm node = state_->node.handle;
   int own = 0;
   int count = 0;
@@ -161,6 +166,7 @@ World::NodeShare World::share_on_node(const std::string& bytes) {
 }
 
 int World::greatest(int value) {
+  if (size_ == 1) return value;
   int result = value;
   await([&](auto* request) {
     MPI_Iallreduce(&value, &result, 1, MPI_INT, MPI_MAX, state_->all.handle, request);

@@ -100,6 +100,13 @@ double Lifetime::cumulative_hazard(double age) const {
   return tail_at(distribution_, portable::log(age)).hazard;
 }
 
+double Lifetime::hazard_over(double age, double span) const {
+  if (memoryless()) return span / mean();
+  constexpr double certain = 1e100;
+  const double after = cumulative_hazard(age + span);
+  return after > certain ? certain : std::max(0.0, after - cumulative_hazard(age));
+}
+
 double Lifetime::age_at(double cumulative_hazard) const {
   if (cumulative_hazard <= 0) return 0;
   if (const auto* exponential = std::get_if<Exponential>(&distribution_)) {

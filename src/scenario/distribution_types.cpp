@@ -93,13 +93,7 @@ DistributionSpec LifetimeDistribution::read(const Node& node) {
 
 std::string LifetimeDistribution::write(const DistributionSpec& distribution) {
   DistributionSpec copy = distribution;
-  std::string text;
-  for (const Key& key : distribution_keys(copy, false)) {
-    if (const auto value = key.write()) {
-      text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", key.name, *value);
-    }
-  }
-  return "{ " + text + " }";
+  return inline_table(distribution_keys(copy, false));
 }
 
 }  // namespace faultline::types

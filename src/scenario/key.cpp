@@ -67,6 +67,16 @@ void read_keys(const Node& table, const Keys& keys, const std::string& path, Pro
   }
 }
 
+std::string inline_table(const Keys& keys) {
+  std::string text;
+  for (const Key& known : keys) {
+    if (const auto value = known.write()) {
+      text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", known.name, *value);
+    }
+  }
+  return "{ " + text + " }";
+}
+
 void check_exactly_one(const Node& table, const std::vector<std::string>& names,
                        const std::string& path, Problems& problems) {
   std::vector<std::string> given;

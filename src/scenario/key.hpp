@@ -43,6 +43,9 @@ inline Key required(Key declared) {
 /// Reads the members of `table`, whose dotted key is `path`, into the fields of `keys`.
 void read_keys(const Node& table, const Keys& keys, const std::string& path, Problems& problems);
 
+/// The keys that are set, as `{ a = 1, b = 2 }`.
+std::string inline_table(const Keys& keys);
+
 void check_exactly_one(const Node& table, const std::vector<std::string>& names,
                        const std::string& path, Problems& problems);
 

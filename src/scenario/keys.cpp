@@ -89,13 +89,17 @@ Keys failure_keys(FailureSpec& mode) {
 Keys run_keys(RunSpec& run) {
   return {
       key("trajectories", run.trajectories, Whole{1, limits::trajectories},
-          "Histories of the job to sample."),
+          "Histories of the job to sample. With a precision it is the most, by default 1e8."),
       key("seed", run.seed, Whole{0, INT64_MAX}, "The same seed gives the same result."),
       key("horizon", run.horizon, positive_time,
           "A trajectory ends here at the latest. The default is 100 times the work."),
       key("warmup", run.warmup, any_time,
           "The fleet fails and is repaired for this long before the job starts."),
       key("samples", run.samples, types::Flag{}, "Keep one row for each trajectory."),
+      key("precision", run.precision, types::Precision{},
+          "Stop as soon as a measure is this precise."),
+      key("snapshot_every", run.snapshot_every, positive_time,
+          "The most sampling, in real time, that a crash may lose."),
   };
 }
 
@@ -133,6 +137,15 @@ Keys distribution_keys(DistributionSpec& spec, bool lifetime) {
       key("min", spec.min, any_time, "Of uniform."),
       key("max", spec.max, any_time, "Of uniform."),
       key("values", spec.values, types::Times{}, "Of empirical: each is as likely as another."),
+  };
+}
+
+Keys precision_keys(PrecisionSpec& spec) {
+  return {
+      required(key("measure", spec.measure, types::Text{},
+                   "As in the JSON summary: service_reliability, goodput, time.wait.")),
+      required(key("half_width", spec.half_width, types::NumberOrTime{},
+                   "Of the 95% interval of its mean: a duration if it is a time.")),
   };
 }
 

@@ -21,6 +21,8 @@ std::vector<Section> sections_of(Scenario& scenario);
 
 Keys distribution_keys(DistributionSpec& spec, bool lifetime);
 
+Keys precision_keys(PrecisionSpec& spec);
+
 /// The ways to say how often a mode fails.
 std::vector<std::string> rate_keys();
 

@@ -108,6 +108,9 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides) {
   std::vector<Section> sections = sections_of(scenario);
   add_table_names(sections);
   for (const Section& section : sections) read_section(document, section, problems);
+  if (scenario.run.precision && !scenario.origins.contains("run.trajectories")) {
+    scenario.run.trajectories = 100'000'000;
+  }
   check_consistency(scenario, problems);
 
   std::stable_sort(problems.begin(), problems.end(), [](const Problem& a, const Problem& b) {

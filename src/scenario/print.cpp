@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "scenario/keys.hpp"
 
 namespace faultline {
@@ -18,21 +20,47 @@ std::string reference_table(const std::string& heading, const Keys& keys) {
   return text;
 }
 
+/// Calls `visit(table, name, value)` for each key that has a value, defaults included.
+template <class Visit>
+void for_each_value(Scenario scenario, Visit visit) {
+  scenario.run.horizon = scenario.horizon();
+  for (const Section& section : sections_of(scenario)) {
+    for (const Key& key : section.keys) {
+      if (const auto value = key.write ? key.write() : std::nullopt)
+        visit(section.path, key.name, *value);
+    }
+  }
+}
+
 }  // namespace
 
 std::string to_toml(const Scenario& scenario) {
-  Scenario resolved = scenario;
-  resolved.run.horizon = scenario.horizon();
   std::string text;
-  for (const Section& section : sections_of(resolved)) {
-    if (!section.path.empty()) text += fmt::format("\n[{}]\n", section.path);
-    for (const Key& key : section.keys) {
-      if (const auto value = key.write ? key.write() : std::nullopt) {
-        text += fmt::format("{} = {}\n", key.name, *value);
-      }
-    }
-  }
+  std::string open_table;
+  for_each_value(scenario,
+                 [&](const std::string& table, const std::string& name, const std::string& value) {
+                   if (table != open_table) text += fmt::format("\n[{}]\n", open_table = table);
+                   text += fmt::format("{} = {}\n", name, value);
+                 });
   return text;
+}
+
+std::vector<Difference> differences(const Scenario& before, const Scenario& after) {
+  std::map<std::string, Difference> all;
+  const auto note = [&](const Scenario& scenario, std::string Difference::*side) {
+    for_each_value(
+        scenario, [&](const std::string& table, const std::string& name, const std::string& value) {
+          const std::string key = dotted(table, name);
+          all.try_emplace(key, Difference{key, "not set", "not set"}).first->second.*side = value;
+        });
+  };
+  note(before, &Difference::before);
+  note(after, &Difference::after);
+  std::vector<Difference> changed;
+  for (const auto& [key, difference] : all) {
+    if (difference.before != difference.after) changed.push_back(difference);
+  }
+  return changed;
 }
 
 std::string key_reference() {
@@ -47,6 +75,8 @@ std::string key_reference() {
     text += reference_table(section.path.empty() ? "Top level" : "`[" + section.path + "]`",
                             section.keys);
   }
+  PrecisionSpec precision;
+  text += reference_table("`run.precision`", precision_keys(precision));
   DistributionSpec distribution;
   return text + reference_table("A distribution", distribution_keys(distribution, false));
 }

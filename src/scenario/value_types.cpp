@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "faultline/core/text.hpp"
+#include "scenario/keys.hpp"
 
 namespace faultline::types {
 namespace {
@@ -174,5 +175,28 @@ std::string Interval::write(const std::variant<Duration, CheckpointRule>& interv
 std::string Interval::description() {
   return Time{false}.description() + ", " + checkpoint_rules().description();
 }
+
+std::variant<double, Duration> NumberOrTime::read(const Node& node) {
+  if (number_in(node)) return Number{1e-12, 1e12}.read(node);
+  return Time{false}.read(node);
+}
+
+std::string NumberOrTime::write(const std::variant<double, Duration>& value) {
+  const auto* number = std::get_if<double>(&value);
+  return number != nullptr ? Number::write(*number) : Time::write(std::get<Duration>(value));
+}
+
+PrecisionSpec Precision::read(const Node& node) {
+  if (!node.is_table()) {
+    throw not_allowed(node, R"({ measure = "service_reliability", half_width = 0.001 })");
+  }
+  PrecisionSpec spec;
+  Problems problems;
+  read_keys(node, precision_keys(spec), "", problems);
+  throw_if_any(std::move(problems));
+  return spec;
+}
+
+std::string Precision::write(PrecisionSpec spec) { return inline_table(precision_keys(spec)); }
 
 }  // namespace faultline::types

@@ -103,4 +103,16 @@ struct LifetimeDistribution {
   }
 };
 
+struct NumberOrTime {
+  static std::variant<double, Duration> read(const Node& node);
+  static std::string write(const std::variant<double, Duration>& value);
+  static std::string description() { return "a number or a duration above 0"; }
+};
+
+struct Precision {
+  static PrecisionSpec read(const Node& node);
+  static std::string write(PrecisionSpec spec);
+  static std::string description() { return "a table of measure and half_width"; }
+};
+
 }  // namespace faultline::types

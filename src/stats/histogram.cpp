@@ -30,11 +30,11 @@ std::size_t occupied_at(const std::vector<Histogram::Bin>& sorted, int level) {
 
 }  // namespace
 
-void Histogram::add(double value) {
+void Histogram::add(double value, std::uint64_t trajectory) {
   if (!(value >= 0)) throw std::domain_error("a histogram takes no negative value");
   value += 0.0;  // no negative zero
   note_extremes({value, 1}, {value, 1});
-  insert({value, value, 1});
+  insert({value, value, 1, trajectory});
   restore_bounds();
 }
 
@@ -84,7 +84,9 @@ void Histogram::insert(const Bin& bin) {
     slots_[at] = {key, bin};
     ++occupied_;
   } else {
-    held = {std::min(held.low, bin.low), std::max(held.high, bin.high), held.count + bin.count};
+    const bool lower = bin.low == held.low ? bin.witness < held.witness : bin.low < held.low;
+    held = {std::min(held.low, bin.low), std::max(held.high, bin.high), held.count + bin.count,
+            lower ? bin.witness : held.witness};
   }
 }
 

@@ -20,6 +20,10 @@ Estimate OrderStatistics::quantile(double level) const {
   return {at_rank(rank_of(level)).guess, (high - low) / (2 * z95), low, high};
 }
 
+std::uint64_t OrderStatistics::witness(double level) const {
+  return bins_.at(bin_of(rank_of(level))).witness;
+}
+
 double OrderStatistics::resolution(double level) const {
   const Bracket bracket = at_rank(rank_of(level));
   return std::max(bracket.high - bracket.guess, bracket.guess - bracket.low);
@@ -50,11 +54,15 @@ std::uint64_t OrderStatistics::rank_of(double level) const {
   return std::clamp<std::uint64_t>(static_cast<std::uint64_t>(rank), 1, count());
 }
 
+std::size_t OrderStatistics::bin_of(std::uint64_t rank) const {
+  return static_cast<std::size_t>(std::lower_bound(up_to_.begin(), up_to_.end(), rank) -
+                                  up_to_.begin());
+}
+
 OrderStatistics::Bracket OrderStatistics::at_rank(std::uint64_t rank) const {
   if (rank <= least_.count) return {least(), least(), least()};
   if (rank + greatest_.count > count()) return {greatest(), greatest(), greatest()};
-  const auto index = static_cast<std::size_t>(std::lower_bound(up_to_.begin(), up_to_.end(), rank) -
-                                              up_to_.begin());
+  const std::size_t index = bin_of(rank);
   const Histogram::Bin& bin = bins_[index];
   const double above = static_cast<double>(up_to_[index] - rank) /
                        static_cast<double>(std::max<std::uint64_t>(bin.count - 1, 1));

@@ -5,11 +5,11 @@
 
 namespace faultline {
 
-void Column::add(std::span<const double> values) {
-  for (const double value : values) {
-    if (std::isnan(value)) continue;
-    moments.add(value);
-    if (histogram) histogram->add(value);
+void Column::add(std::span<const double> values, std::uint64_t first_trajectory) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (std::isnan(values[i])) continue;
+    moments.add(values[i]);
+    if (histogram) histogram->add(values[i], first_trajectory + i);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,6 +54,8 @@ File File::create(const fs::path& path) { return {path, O_RDWR | O_CREAT | O_EXC
 
 File File::open(const fs::path& path) { return {path, O_RDONLY, "open"}; }
 
+File File::open_or_create(const fs::path& path) { return {path, O_RDWR | O_CREAT, "create"}; }
+
 File::File(File&& other) noexcept
     : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
 
@@ -83,6 +86,15 @@ std::uint64_t File::size() const {
 
 void File::sync() {
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail("write", path_);
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the file, if not this object
+File::Lock File::try_lock() {
+  if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
+    return errno == EWOULDBLOCK || errno == EINTR ? Lock::busy : Lock::unsupported;
+  }
+  struct stat status {};
+  return ::fstat(descriptor_, &status) == 0 && status.st_nlink > 0 ? Lock::held : Lock::busy;
 }
 
 std::string unique_token() {

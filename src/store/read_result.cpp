@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <memory>
 
 #include "faultline/core/version.hpp"
 #include "faultline/store/result_file.hpp"
@@ -46,12 +47,7 @@ auto reading(const fs::path& path, Read read) {
   try {
     hdf5::Group file = hdf5::Group::open_file(path);
     if (!file.has_attribute("format") || !is_ours(file)) throw foreign(path);
-    if (const std::int64_t found = file.integer("format_version"); found > format_version) {
-      throw refusal(path,
-                    fmt::format("has the newer format version {}, and Faultline {} reads up to {}",
-                                found, version(), format_version),
-                    "upgrade Faultline");
-    }
+    check_format_version(path, file.integer("format_version"));
     return read(std::move(file));
   } catch (const InputError&) {
     throw;
@@ -63,12 +59,42 @@ auto reading(const fs::path& path, Read read) {
 
 }  // namespace
 
-StoredSummary read_summary(const fs::path& path) {
+void check_format_version(const fs::path& path, std::int64_t found) {
+  if (found <= format_version) return;
+  throw refusal(path,
+                fmt::format("has the newer format version {}, and Faultline {} reads up to {}",
+                            found, version(), format_version),
+                "upgrade Faultline");
+}
+
+SavedRun read_saved_run(const fs::path& path) {
   return reading(path, [](const hdf5::Group& file) {
-    const std::string json = file.dataset("summary/json").read_text();
+    return SavedRun::from_bytes(file.dataset("state/run").read_bytes());
+  });
+}
+
+RowReader read_rows(const fs::path& path, const std::vector<std::string>& columns) {
+  return reading(path, [&](const hdf5::Group& file) -> RowReader {
+    // An open dataset keeps its file open.
+    const auto datasets = std::make_shared<std::vector<hdf5::Dataset>>();
+    for (const std::string& name : columns) datasets->push_back(file.dataset("samples/" + name));
+    const auto first = static_cast<std::uint64_t>(file.integer("first_trajectory"));
+    return [datasets, first](Range range, std::span<double> rows) {
+      std::vector<double> values(range.size());
+      for (std::size_t column = 0; column < datasets->size(); ++column) {
+        (*datasets)[column].read_at(range.first - first, values);
+        for (std::size_t row = 0; row < values.size(); ++row) {
+          rows[row * datasets->size() + column] = values[row];
+        }
+      }
+    };
+  });
+}
+
+StoredSummary read_stored_summary(const fs::path& path) {
+  return reading(path, [](const hdf5::Group& file) {
     return StoredSummary{file.dataset("scenario").read_text(),
-                         json,
-                         summary_from_json(json),
+                         summary_from_json(file.dataset("summary/json").read_text()),
                          {static_cast<int>(file.integer("ranks")),
                           static_cast<int>(file.integer("threads")), file.real("wall_time")}};
   });

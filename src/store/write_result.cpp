@@ -9,6 +9,7 @@
 #include "faultline/measures/results.hpp"
 #include "faultline/store/result_file.hpp"
 #include "store/hdf5.hpp"
+#include "store/write_traces.hpp"
 
 namespace faultline {
 namespace {
@@ -31,6 +32,7 @@ void write_attributes(Group& file, const ResultContent& content) {
   file.set("title", summary.title);
   file.set("seed", static_cast<std::int64_t>(summary.seed));
   file.set("trajectories", static_cast<std::int64_t>(summary.trajectories));
+  file.set("first_trajectory", static_cast<std::int64_t>(content.run.first));
   file.set("complete", summary.complete ? 1 : 0, Type::flag);
   file.set("ranks", content.execution.ranks);
   file.set("threads", content.execution.threads);
@@ -50,6 +52,18 @@ void append_statistics(const MeasureSummary& measure, std::vector<double>& value
   for (const Estimate& quantile : spread.quantiles) values.push_back(quantile.value);
 }
 
+/// So that a reader needs no parser of scenarios to draw a deadline.
+void write_settings(Group& group, const Model& model) {
+  const auto write = [&](const Label& label, Type type, std::optional<double> value) {
+    if (value) group.add(label, type, {}, std::vector{*value});
+  };
+  write({"work", "job.work", "h"}, Type::real,
+        model.plan.has_work() ? std::optional(model.plan.work) : std::nullopt);
+  write({"deadline", "job.deadline", "h"}, Type::real, model.deadline);
+  write({"min_goodput", "job.min_goodput"}, Type::real, model.min_goodput);
+  write({"spares", "nodes beyond those of the job"}, Type::integer, model.nodes - model.job_nodes);
+}
+
 void write_summary(Group group, const ResultContent& content) {
   const Summary& summary = content.summary;
   group.add_text({"json", "the summary as faultline summary --json prints it"}, to_json(summary));
@@ -57,6 +71,8 @@ void write_summary(Group group, const ResultContent& content) {
             std::vector{static_cast<double>(summary.trajectories)});
   group.add({"censored", "trajectories that reached the horizon with work left"}, Type::integer, {},
             std::vector{static_cast<double>(summary.censored)});
+
+  write_settings(group, content.model);
 
   const Dataset statistic = group.add_axis({"statistic", "statistic"}, statistic_names());
   const Dataset account = group.add_axis({"account", "account of the ledger"}, account_names());
@@ -111,6 +127,8 @@ void write_distribution(Group group, const Measure& measure, const Column& colum
   const Dataset level = group.add_axis({"level", "probability level"}, table.levels);
   write_estimates(group, {"quantile", "quantile of " + measure.long_name, units}, level,
                   table.quantiles);
+  group.add({"example", "a trajectory at about this quantile"}, Type::integer, {&level},
+            std::vector<double>(table.examples.begin(), table.examples.end()));
 }
 
 /// A mode may be called anything, and an HDF5 or netCDF group may not.
@@ -125,7 +143,7 @@ void write_distributions(Group group, const ResultContent& content) {
   std::map<std::string, std::size_t> members;
   for (std::size_t i = 0; i < content.measures.size(); ++i) {
     const Measure& measure = content.measures[i];
-    const Column& column = content.tally.columns[i];
+    const Column& column = content.run.tally.columns[i];
     if (measure.report != Report::distribution || column.moments.count() == 0) continue;
     if (!measure.group.empty() && !subgroups.contains(measure.group)) {
       subgroups.emplace(measure.group, group.add_group(measure.group));
@@ -137,8 +155,8 @@ void write_distributions(Group group, const ResultContent& content) {
 }
 
 void write_curves(Group group, const ResultContent& content) {
-  if (content.tally.trajectories == 0) return;
-  for (const Curve& curve : curves_of(content.model, content.measures, content.tally)) {
+  if (content.run.tally.trajectories == 0) return;
+  for (const Curve& curve : curves_of(content.model, content.measures, content.run.tally)) {
     const Dataset axis = group.add_axis({curve.axis, curve.axis_long_name, "h"}, curve.times);
     write_estimates(group, {curve.name, curve.long_name}, axis, curve.probabilities);
   }
@@ -150,7 +168,7 @@ Type type_of(Quantity quantity) {
 }
 
 void write_samples(Group group, const ResultContent& content) {
-  const Range all = content.trajectories;
+  const Range all = content.run.done();
   const std::size_t columns = sample_columns(content.measures);
   Dataset trajectory =
       group.add_axis({"trajectory", "number of the trajectory"}, Type::integer, all.size());
@@ -186,11 +204,14 @@ void write_samples(Group group, const ResultContent& content) {
 void write_result(const std::filesystem::path& path, const ResultContent& content) {
   Group file = Group::create_file(path);
   write_attributes(file, content);
-  file.add_text({"scenario", "the fully resolved scenario, as TOML"}, content.scenario);
+  file.add_text({"scenario", "the fully resolved scenario, as TOML"}, content.run.scenario);
   write_summary(file.add_group("summary"), content);
   write_distributions(file.add_group("distributions"), content);
   write_curves(file.add_group("curves"), content);
-  if (content.read_rows && !content.trajectories.empty()) {
+  write_traces(file.add_group("traces"), content);
+  file.add_group("state").add_bytes({"run", "what --resume and merge go on from"},
+                                    content.run.to_bytes());
+  if (content.read_rows && !content.run.done().empty()) {
     write_samples(file.add_group("samples"), content);
   }
   file.close();

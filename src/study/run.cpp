@@ -1,94 +1,114 @@
 #include "faultline/study/run.hpp"
 
-#include <chrono>
+#include <algorithm>
 
-#include "faultline/measures/results.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/parallel/cores.hpp"
-#include "faultline/parallel/team.hpp"
 #include "faultline/scenario/print.hpp"
-#include "faultline/store/output.hpp"
-#include "faultline/study/experiment.hpp"
+#include "study/archive.hpp"
 #include "study/on_root.hpp"
+#include "study/sampling.hpp"
 
 namespace faultline {
 namespace {
 
-/// Returns the resolved scenario, once nothing is wrong with it or with the output.
-std::string check_request(const RunRequest& request) {
-  Problems problems = request.problems;
-  std::string resolved;
-  collect(problems, [&] {
-    const Scenario scenario = load_scenario(request.scenario, request.overrides);
-    resolve(scenario);
-    resolved = to_toml(scenario);
-  });
-  collect(problems, [&] { check_output(request.output, request.force); });
-  throw_if_any(std::move(problems));
-  return resolved;
+/// What only the root has.
+class RootFiles {
+ public:
+  /// Throws InputError with all that is wrong with the request.
+  RootFiles(const RunRequest& request, const RunEvents& events) {
+    Problems problems = request.problems;
+    collect(problems, [&] { study_.emplace(load_scenario(request.scenario, request.overrides)); });
+    if (study_ && study_->precision && request.shard.count > 1) {
+      problems.push_back(study_->scenario.problem(
+          "run.precision", "a shard cannot tell when the whole run is precise enough",
+          "drop --shard, or give run.trajectories in its place"));
+    }
+    collect(problems, [&] {
+      workspace_.emplace(request.output);
+      if (!request.resume && !request.force)
+        workspace_->refuse_existing_output("go on from it with --resume");
+    });
+    throw_if_any(std::move(problems));
+    archive_.emplace(*workspace_, *study_, request.shard.of(study_->all()), request, events);
+  }
+
+  [[nodiscard]] const Study& study() const { return *study_; }
+  Archive& archive() { return *archive_; }
+
+ private:
+  std::optional<Study> study_;
+  std::optional<Workspace> workspace_;
+  std::optional<Archive> archive_;
+};
+
+Supervision supervision_for(Archive* archive, Range wanted, const Execution& execution,
+                            const RunEvents& events) {
+  Supervision supervision;
+  supervision.should_stop = events.should_stop;
+  if (archive == nullptr) return supervision;
+  supervision.should_pause = [=, &events](std::uint64_t done) {
+    events.progress(done - wanted.first, wanted.size(), execution);
+    return archive->snapshot_is_due();
+  };
+  supervision.keep_rows = [=](Range range, std::span<const double> rows) {
+    archive->keep_rows(range, rows);
+  };
+  return supervision;
+}
+
+Summary conclude(Archive& archive, const Study& study, Range wanted, const Stretch& last,
+                 Execution& execution) {
+  try {
+    if (!last.error.empty()) throw std::runtime_error(last.error);
+    // A stop may be followed by a kill before a large result is written.
+    if (last.stopped && study.scenario.run.samples) archive.take_snapshot();
+    Summary summary = study.summary_of(archive.run(), wanted);
+    archive.publish(summary, execution);
+    return summary;
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(archive.salvage(error.what()));
+  }
 }
 
 }  // namespace
 
-std::optional<RunReport> run(World& world, const RunRequest& request, const RunEvents& events) {
-  const auto start = std::chrono::steady_clock::now();
-  const std::string resolved = on_root(world, [&] { return check_request(request); });
-  RunReport report{parse_scenario(resolved), {}, {}};
-  const Scenario& scenario = report.scenario;
-  const Model model = resolve(scenario);
-  const Measures measures = measures_of(model);
-  const Range wanted{0, static_cast<std::uint64_t>(scenario.run.trajectories)};
-  const int threads = request.threads.value_or(default_threads(world));
-  report.execution = {world.size(), world.greatest(threads)};
-
-  std::vector<std::string> warnings;
-  const auto warn = [&](const std::vector<std::string>& more) {
-    for (const std::string& warning : more) {
-      if (events.warning) events.warning(warnings.emplace_back(warning));
-    }
+Range Shard::of(Range all) const {
+  const auto edge = [&](std::uint64_t shard) {
+    return all.first + static_cast<std::uint64_t>(__uint128_t{all.size()} * shard / count);
   };
-  std::optional<File> spool;
-  const std::size_t row_bytes = sample_columns(measures) * sizeof(double);
-  on_root(world, [&] {
-    warn(warnings_before(scenario, model));
-    if (scenario.run.samples) {
-      const Draft nameless(request.output.string() + "." + unique_token());
-      spool = File::create(nameless.path());
-    }
-    return "";
+  return {edge(index), edge(index + 1)};
+}
+
+RunReport run(World& world, const RunRequest& request, const RunEvents& events) {
+  std::optional<RootFiles> files;
+  const Study study(parse_scenario(
+      on_root(world, [&] { return to_toml(files.emplace(request, events).study().scenario); })));
+  const Range wanted = request.shard.of(study.all());
+  const int share = default_threads(world);
+  const int threads = request.threads.value_or(share);
+  RunReport report{study.scenario, {}, {world.size(), world.greatest(threads)}};
+
+  const std::vector<std::string> early_warnings = warnings_before(study.scenario, study.model);
+  Archive* archive = files ? &files->archive() : nullptr;
+  if (archive != nullptr)
+    std::for_each(early_warnings.begin(), early_warnings.end(), events.warning);
+
+  SavedRun own_part;
+  const Stretch last =
+      sample_rest(world, threads, study, wanted, archive != nullptr ? archive->run() : own_part,
+                  supervision_for(archive, wanted, report.execution, events), [&] {
+                    if (archive->snapshot_is_due()) archive->take_snapshot();
+                  });
+
+  const std::string complete = on_root(world, [&] {
+    report.summary = conclude(*archive, study, wanted, last, report.execution);
+    const std::vector<std::string>& warnings = report.summary.warnings;
+    std::for_each(warnings.begin() + std::ssize(early_warnings), warnings.end(), events.warning);
+    return report.summary.complete ? "complete" : "";
   });
-
-  Supervision supervision;
-  supervision.should_pause = [&](std::uint64_t done) {
-    if (events.progress) events.progress(done, wanted.end, report.execution);
-    return false;
-  };
-  supervision.keep_rows = [&](Range range, std::span<const double> rows) {
-    if (spool) spool->write_at(range.first * row_bytes, std::as_bytes(rows));
-  };
-  Tally tally = empty_tally(model, measures);
-  const Stretch stretch = Team(world, threads, experiment_for(model, measures, scenario.run))
-                              .sample(wanted, tally, supervision);
-  if (stretch.stopped) throw RunError(stretch.error);
-
-  on_root(world, [&] {
-    Summary& summary = report.summary = summarise(model, measures, tally);
-    warn(warnings_after(model, measures, tally, summary));
-    summary.title = scenario.title;
-    summary.seed = static_cast<std::uint64_t>(scenario.run.seed);
-    summary.warnings = warnings;
-    report.execution.wall_seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    ResultContent content{resolved, model, measures, tally, summary, report.execution, wanted, {}};
-    if (spool) {
-      content.read_rows = [&](Range range, std::span<double> rows) {
-        spool->read_at(range.first * row_bytes, std::as_writable_bytes(rows));
-      };
-    }
-    publish_result(request.output, request.force, content);
-    return "";
-  });
-  return world.is_root() ? std::optional(std::move(report)) : std::nullopt;
+  report.summary.complete = !complete.empty();
+  return report;
 }
 
 }  // namespace faultline

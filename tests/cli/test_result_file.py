@@ -4,7 +4,8 @@ import h5py
 import numpy as np
 import pytest
 import xarray
-from program import MINIMAL, assert_same_datasets, call, datasets, faultline, run_json
+from program import (MINIMAL, assert_same_datasets, call, datasets, faultline, run_json,
+                     unreadable_files)
 
 ODD_NAME = 'a/b <é> "x"'
 ODD_MODE = ["--set", "failure.'" + ODD_NAME + "'={ unit = 'job', mtbf = '9 d' }"]
@@ -75,14 +76,6 @@ def test_samples_can_be_left_out():
 
 def test_a_file_that_is_not_a_whole_result_gets_a_clear_message():
     faultline("run", MINIMAL, "-n", 300)
-    whole = Path("minimal.h5").read_bytes()
-    Path("cut.h5").write_bytes(whole[:len(whole) // 2])
-    with h5py.File("foreign.h5", "w") as file:
-        file.attrs["format"] = 3
-    with h5py.File("minimal.h5", "r+") as file:
-        file.attrs["format_version"] = 99
-    for path, message in [("cut.h5", "truncated"), ("foreign.h5", "not a Faultline result"),
-                          (MINIMAL, "not a Faultline result"), ("minimal.h5", "upgrade Faultline"),
-                          ("absent.h5", "No such file")]:
+    for path, message in unreadable_files("minimal.h5"):
         error = faultline("summary", path, status=2).stderr
         assert message in error and len(error.splitlines()) == 1

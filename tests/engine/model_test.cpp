@@ -68,6 +68,35 @@ TEST_CASE("a job that can never make progress is cut short and scaled up", "[eng
     CHECK(run.summary.censored == 20);
     CHECK(contains(warnings_of(run), "no restart gets to its end"));
   }
+  SECTION("the part that is sampled holds many outages") {
+    const Sampled run(ten_nodes, 20,
+                      {{"failure.node.mtbf=10min"},
+                       {"failure.node.idle_factor=0"},
+                       {"recovery.detect=5h"},
+                       {"recovery.restart=5h"}});
+    CHECK(run.model.stretch > 1);
+    CHECK(run.mean("interruptions").value == near(10'000 / (10 + 1 / 60.0), 0.011));
+    CHECK(run.time("restart").value == near(5000, 0.011));
+  }
+  SECTION("too few nodes work") {
+    const std::vector<Override> starved{{"cluster.nodes=1002"},
+                                        {"job.nodes=1000"},
+                                        {"failure.node.repair=20h"},
+                                        {"checkpoint.interval=continuous"}};
+    const Sampled run(ten_nodes, 50, starved);
+    CHECK(run.model.stretch > 1);
+    CHECK(run.summary.censored == 50);
+    CHECK(run.time("wait").value + run.time("productive").value == near(10'000));
+    CHECK(contains(warnings_of(run), "about 20 nodes or more will be in repair"));
+    const auto with = [&](std::initializer_list<Override> more) {
+      std::vector<Override> all = starved;
+      all.insert(all.end(), more);
+      return model_with(all).obstacle;
+    };
+    CHECK(with({{"cluster.nodes=1012"}}) == Obstacle::none);
+    CHECK(with({{"cluster.nodes=1012"}, {"repair.crews=2"}}) == Obstacle::too_few_nodes);
+    CHECK(with({{"failure.node.idle_factor=0"}}) == Obstacle::none);
+  }
   SECTION("a slim chance is not none") {
     CHECK(model_with({{"failure.node.mtbf=100h"}, {"run.horizon=100y"}}).stretch == 1);
   }

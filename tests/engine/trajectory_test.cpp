@@ -40,7 +40,7 @@ struct ScriptedFaults {
   }
   static void pass_over(const Fault& /*fault*/, double /*now*/) {}
   static void suspend(const Fault& /*fault*/) {}
-  static void resume_suspended(double /*now*/) {}
+  static void resume_suspended(double /*now*/, const auto& /*can_fail*/) {}
   static void renew(const Fault& /*fault*/, double /*now*/) {}
 
   std::vector<Scripted> script;

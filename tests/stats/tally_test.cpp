@@ -10,7 +10,10 @@ namespace {
 
 Tally tally_of(std::span<const double> values) {
   Tally tally{values.size(), {{{}, Histogram{}}}, {}};
-  tally.columns[0].add(values);
+  // A value's own bits stand in for its trajectory, which then does not depend on the order.
+  for (const double& value : values) {
+    tally.columns[0].add({&value, 1}, std::bit_cast<std::uint64_t>(value));
+  }
   return tally;
 }
 
@@ -82,6 +85,8 @@ TEST_CASE("quantiles are good to 1% of the standard deviation, and counts are ex
     const double level = static_cast<double>(percent) / 100;
     const double error = std::abs(sorted.quantile(level).value - values[percent * 10'000 - 1]);
     CHECK(error <= sorted.resolution(level));
+    CHECK(std::abs(std::bit_cast<double>(sorted.witness(level)) - values[percent * 10'000 - 1]) <=
+          0.01 * sd);
     CHECK(sorted.resolution(level) <= 0.01 * sd);
   }
   const std::vector<double> edges = sorted.edges(values.front(), values.back(), 100);

@@ -2,7 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import h5py
@@ -65,3 +68,67 @@ def assert_same_datasets(path, other):
 def attribute(path, name):
     with h5py.File(path) as file:
         return file.attrs[name]
+
+
+def unreadable_files(result):
+    """Files that no reader may take for a result, each with what it should be told."""
+    whole = Path(result).read_bytes()
+    Path("cut.h5").write_bytes(whole[:len(whole) // 2])
+    Path("newer.h5").write_bytes(whole)
+    with h5py.File("newer.h5", "r+") as file:
+        file.attrs["format_version"] = 99
+    with h5py.File("foreign.h5", "w") as file:
+        file.attrs["format"] = 3
+    return [("cut.h5", "truncated"), ("foreign.h5", "not a Faultline result"),
+            (MINIMAL, "not a Faultline result"), ("newer.h5", "upgrade Faultline"),
+            ("absent.h5", "No such file")]
+
+
+def with_failing_io(**settings):
+    """An environment for tests/support/failing_io.cpp."""
+    return os.environ | {"LD_PRELOAD": str(BUILD / "tests" / "libfailing_io.so"),
+                         **{name: str(value) for name, value in settings.items()}}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@contextmanager
+def in_background(words, **options):
+    """A process that is killed, with all that it started, if the block leaves it running."""
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                          **options) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                send(signal.SIGKILL, [process.pid, *descendants(process.pid)])
+
+
+def descendants(pid):
+    found = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            for child in map(int, listing.read_text().split()):
+                found += [child, *descendants(child)]
+    return found
+
+
+def ranks_under(pid):
+    """In the order in which they were started, which is that of rank."""
+    found = []
+    for each in [pid, *descendants(pid)]:
+        with suppress(OSError):
+            if Path(f"/proc/{each}/exe").resolve() == FAULTLINE.resolve():
+                found.append(each)
+    return found
+
+
+def send(number, pids):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)

@@ -17,7 +17,8 @@ Sampled::Sampled(const std::string& toml, std::uint64_t trajectories,
   std::vector<double> row(measures.size());
   for (; tally.trajectories < trajectories; ++tally.trajectories) {
     sampler->sample(tally.trajectories, row, tally.counters, cancelled);
-    for (std::size_t i = 0; i < row.size(); ++i) tally.columns[i].add({&row[i], 1});
+    for (std::size_t i = 0; i < row.size(); ++i)
+      tally.columns[i].add({&row[i], 1}, tally.trajectories);
   }
   summary = summarise(model, measures, tally);
 }

@@ -32,8 +32,7 @@ Table sample_engine(const Model& model, std::uint64_t trajectories) {
     const Outcome& outcome = simulator.run({1, index});
     for (const Measure& measure : measures) {
       const double value = measure.value(outcome);
-      const std::string name = (measure.group.empty() ? "" : measure.group + ".") + measure.name;
-      if (!std::isnan(value)) table[name].push_back(rounded(value));
+      if (!std::isnan(value)) table[measure.path()].push_back(rounded(value));
     }
     for (const std::size_t point : availability_points) {
       const std::int32_t* steps = outcome.outage_steps.data();

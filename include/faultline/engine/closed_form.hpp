@@ -28,14 +28,4 @@ ClosedForm closed_form(const Model& model);
 double expected_candidates(const Mode& mode, double warmup, double until);
 double expected_candidates(const Model& model, double until);
 
-enum class Obstacle {
-  none,
-  piece_too_long,    // the job is never up for long enough to save any work
-  restart_too_long,  // it never comes back from its first interruption
-};
-
-/// Why the job can never make progress. Other than `none` only if its chance of finishing, or of
-/// saving any work after an interruption, is below 1e-9.
-Obstacle obstacle_to_progress(const Model& model);
-
 }  // namespace faultline

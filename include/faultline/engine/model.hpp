@@ -73,6 +73,14 @@ struct WorkPlan {
   [[nodiscard]] bool has_work() const { return work < endless; }
 };
 
+/// Why a job can never make progress.
+enum class Obstacle {
+  none,
+  piece_too_long,    // it is never up for long enough to save any work
+  restart_too_long,  // it never comes back from its first interruption
+  too_few_nodes,     // far more nodes are in repair than there are spares
+};
+
 struct Model {
   std::uint32_t nodes = 0;
   std::uint32_t job_nodes = 0;
@@ -85,8 +93,9 @@ struct Model {
   double warmup = 0;
   double horizon = 0;
 
-  /// Above 1 only for a job that can never make progress. It is then sampled for this fraction of
-  /// the horizon, and its losses are scaled up by as much.
+  Obstacle obstacle = Obstacle::none;
+
+  /// Above 1 only with an obstacle. The horizon is then so many times as long as what is sampled.
   double stretch = 1;
 
   TimeGrid availability_grid;

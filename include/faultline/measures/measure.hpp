@@ -27,6 +27,7 @@ struct Measure {
   std::function<double(const Outcome&)> value;  // NaN where it does not apply
   bool in_samples = false;
 
+  [[nodiscard]] std::string path() const { return group.empty() ? name : group + "." + name; }
   [[nodiscard]] std::string units() const { return quantity == Quantity::time ? "h" : "1"; }
 };
 

@@ -10,6 +10,8 @@
 
 namespace faultline {
 
+Estimate estimate_of(const Measure& measure, const Column& column);
+
 /// Leaves the title, seed, `complete` and warnings to the caller.
 Summary summarise(const Model& model, const Measures& measures, const Tally& tally);
 
@@ -19,6 +21,7 @@ struct DistributionTable {
   std::vector<std::uint64_t> counts;  // exact
   std::vector<double> levels;
   std::vector<Estimate> quantiles;
+  std::vector<std::uint64_t> examples;  // trajectories at about those quantiles
 };
 
 /// `column` has a histogram with at least one value.

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "faultline/stats/intervals.hpp"
+#include "faultline/stats/estimate.hpp"
 
 namespace faultline {
 

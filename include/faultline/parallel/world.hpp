@@ -18,6 +18,11 @@ class World {
 
   /// Starts MPI, unless the program has done so. Works with or without a launcher.
   World();
+
+  /// One rank that does not use MPI at all.
+  struct Alone {};
+  explicit World(Alone /*tag*/);
+
   ~World();
   World(const World&) = delete;
   World& operator=(const World&) = delete;

@@ -18,6 +18,9 @@ class Lifetime {
   [[nodiscard]] double mean() const { return mean_of(distribution_); }
   [[nodiscard]] double cumulative_hazard(double age) const;
 
+  /// How much it grows in `span` from `age`. Finite even if both ends overflow.
+  [[nodiscard]] double hazard_over(double age, double span) const;
+
   /// The inverse of cumulative_hazard. For lognormal and gamma lifetimes it is interpolated, with
   /// a relative error below 1e-7.
   [[nodiscard]] double age_at(double cumulative_hazard) const;

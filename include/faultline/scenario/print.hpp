@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "faultline/scenario/scenario.hpp"
 
@@ -8,6 +9,15 @@ namespace faultline {
 
 /// TOML with every default filled in, from which parse_scenario gives the same scenario again.
 std::string to_toml(const Scenario& scenario);
+
+struct Difference {
+  std::string key;
+  std::string before;  // as TOML, or "not set"
+  std::string after;
+};
+
+/// The keys in which two resolved scenarios differ.
+std::vector<Difference> differences(const Scenario& before, const Scenario& after);
 
 /// Every key with its type, default and meaning, as Markdown.
 std::string key_reference();

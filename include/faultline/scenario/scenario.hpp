@@ -85,12 +85,19 @@ struct FailureSpec {
   [[nodiscard]] std::string key() const;
 };
 
+struct PrecisionSpec {
+  std::string measure;
+  std::variant<double, Duration> half_width;
+};
+
 struct RunSpec {
   std::int64_t trajectories = 10'000;
   std::int64_t seed = 1;
   std::optional<Duration> horizon;
   Duration warmup{};
   bool samples = true;
+  std::optional<PrecisionSpec> precision;
+  Duration snapshot_every = std::chrono::minutes(5);
 };
 
 struct Scenario {

@@ -21,6 +21,7 @@ class Histogram {
     double low;
     double high;
     std::uint64_t count;
+    std::uint64_t witness;  // the first trajectory whose value is `low`
   };
 
   /// The least or greatest of all values, which is often an atom: no wait, no failure.
@@ -29,7 +30,7 @@ class Histogram {
     std::uint64_t count;
   };
 
-  void add(double value);
+  void add(double value, std::uint64_t trajectory);
   void merge(const Histogram& other);
 
   /// Those that are occupied, in ascending order.
@@ -47,7 +48,7 @@ class Histogram {
  private:
   struct Slot {
     std::uint64_t key = 0;
-    Bin bin{0, 0, 0};
+    Bin bin{};
   };
 
   void note_extremes(Extreme low, Extreme high);

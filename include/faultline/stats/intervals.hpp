@@ -1,24 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 
+#include "faultline/stats/estimate.hpp"
 #include "faultline/stats/moments.hpp"
 
 namespace faultline {
 
-inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
-
 /// The 97.5% point of the normal distribution.
 inline constexpr double z95 = 1.959963984540054;
-
-/// With its standard error and 95% interval.
-struct Estimate {
-  double value = undefined;
-  double standard_error = undefined;
-  double low = undefined;
-  double high = undefined;
-};
 
 /// Student's interval.
 Estimate estimate_mean(const Moments& moments);

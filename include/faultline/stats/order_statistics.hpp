@@ -23,6 +23,9 @@ class OrderStatistics {
   /// the ends of the bins, so it holds at any resolution.
   [[nodiscard]] Estimate quantile(double level) const;
 
+  /// A trajectory whose value is in the quantile's bin. At level 0 it has the least value.
+  [[nodiscard]] std::uint64_t witness(double level) const;
+
   /// The most by which quantile() can differ from the same quantile of the raw values.
   [[nodiscard]] double resolution(double level) const;
 
@@ -41,6 +44,7 @@ class OrderStatistics {
   };
 
   [[nodiscard]] std::uint64_t rank_of(double level) const;
+  [[nodiscard]] std::size_t bin_of(std::uint64_t rank) const;
   [[nodiscard]] Bracket at_rank(std::uint64_t rank) const;
 
   std::vector<Histogram::Bin> bins_;

@@ -18,7 +18,7 @@ struct Column {
   std::optional<Histogram> histogram;
 
   /// NaN stands for a trajectory that the measure does not apply to, and is left out.
-  void add(std::span<const double> values);
+  void add(std::span<const double> values, std::uint64_t first_trajectory);
 };
 
 /// All that is known of a set of trajectories, in memory that does not depend on their number.

@@ -14,6 +14,7 @@ class File {
   /// It must not exist yet.
   static File create(const std::filesystem::path& path);
   static File open(const std::filesystem::path& path);
+  static File open_or_create(const std::filesystem::path& path);
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
@@ -25,6 +26,11 @@ class File {
 
   /// Returns once what was written would survive a power cut.
   void sync();
+
+  enum class Lock { held, busy, unsupported };
+
+  /// An exclusive lock, until the file is closed. A file that has been removed counts as busy.
+  Lock try_lock();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

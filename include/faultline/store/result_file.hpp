@@ -1,19 +1,19 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
-#include <span>
 #include <string>
 
-#include "faultline/core/range.hpp"
 #include "faultline/measures/measure.hpp"
 #include "faultline/measures/summary.hpp"
+#include "faultline/store/rows.hpp"
+#include "faultline/store/saved_run.hpp"
 
 // docs/result-file.md describes the format.
 
 namespace faultline {
 
-/// Raise this only for a change that would make an earlier reader misread a file.
+/// Of results and snapshots. Raise it only for a change that would make an earlier reader misread a
+/// file.
 inline constexpr int format_version = 1;
 
 /// How a result was computed. None of it affects the numbers.
@@ -23,17 +23,12 @@ struct Execution {
   double wall_seconds = 0;
 };
 
-/// Fills a buffer, row by row, with the sample columns of a range of trajectories.
-using RowReader = std::function<void(Range, std::span<double>)>;
-
 struct ResultContent {
-  const std::string& scenario;  // resolved, as TOML
+  const SavedRun& run;
   const Model& model;
   const Measures& measures;
-  const Tally& tally;
   const Summary& summary;
   Execution execution;
-  Range trajectories;
   RowReader read_rows;  // empty if no samples were kept
 };
 
@@ -42,12 +37,17 @@ void write_result(const std::filesystem::path& path, const ResultContent& conten
 
 struct StoredSummary {
   std::string scenario;
-  std::string json;
   Summary summary;
   Execution execution;
 };
 
-/// Throws InputError if the file is missing, damaged, foreign or of a newer format.
-StoredSummary read_summary(const std::filesystem::path& path);
+// These throw InputError if the file is missing, damaged, foreign or of a newer format.
+
+StoredSummary read_stored_summary(const std::filesystem::path& path);
+SavedRun read_saved_run(const std::filesystem::path& path);
+RowReader read_rows(const std::filesystem::path& path, const std::vector<std::string>& columns);
+
+/// Throws InputError if `found` is newer than this release reads.
+void check_format_version(const std::filesystem::path& path, std::int64_t found);
 
 }  // namespace faultline

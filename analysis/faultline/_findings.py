@@ -1,0 +1,59 @@
+"""What a report says in words."""
+
+from faultline import tables
+from faultline._text import duration, percent
+from faultline.result import Result
+
+
+def answer(result: Result) -> str:
+    """The answer to the scenario's question, in one sentence."""
+    summary = result.json
+    if not summary["trajectories"]:
+        return "The run stopped before it had sampled anything."
+    if chance := summary["service_reliability"]:
+        goals = []
+        if (deadline := result.setting("deadline")) is not None:
+            goals.append(f"finish within {duration(deadline)}")
+        if (least := result.setting("min_goodput")) is not None:
+            goals.append(f"reach a goodput of {100 * least:.6g}%")
+        low, high = map(percent, chance["ci95"])
+        return (f"The chance that the job will {' and '.join(goals)} is "
+                f"{percent(chance['mean'])} (95% interval {low} to {high}).")
+    if result.setting("work") is None:
+        return f"The job's mean goodput is {percent(summary['goodput']['mean'])}."
+    if not (time := summary["completion_time"]):
+        return "The job never finished before the horizon."
+    subject = "When the job finishes, it" if summary["censored"] else "The job"
+    return (f"{subject} takes {duration(time['mean'])} on average, and at most "
+            f"{duration(time['p99'])} in 99 runs of 100.")
+
+
+def largest_losses(result: Result) -> str:
+    if not result.json["trajectories"]:
+        return ""
+    losses = tables.ledger(result).query("account != 'productive' and hours > 0")
+    if losses.empty:
+        return "No time is lost."
+    account = losses.loc[losses["hours"].idxmax()]
+    text = (f"Mean goodput is {percent(result.json['goodput']['mean'])}. The largest loss is in "
+            f"“{account['account']}”, at {percent(account['share'])} of the time.")
+    modes = tables.modes(result)
+    if len(modes) > 1 and modes["hours"].iloc[0] > 0:
+        text += (f" The costliest failure mode is “{modes['mode'].iloc[0]}”, at "
+                 f"{percent(modes['share'].iloc[0])}.")
+    return text
+
+
+def ranking(results: list[Result], labels: list[str]) -> str:
+    """Which result is best, and whether sampling error leaves that open."""
+    if not all(result.json["trajectories"] for result in results):
+        return ""
+    by_service = all(result.json["service_reliability"] for result in results)
+    measure = "service_reliability" if by_service else "goodput"
+    ranked = sorted(zip(labels, (result.json[measure] for result in results)),
+                    key=lambda pair: -float(pair[1]["mean"]))
+    (best, first), (next_best, second) = ranked[:2]
+    text = (f"“{best}” has the highest {measure.replace('_', ' ')}: {percent(first['mean'])}, "
+            f"against {percent(second['mean'])} for “{next_best}”.")
+    clear = first["ci95"] and second["ci95"] and first["ci95"][0] > second["ci95"][1]
+    return text if clear else f"{text} Their 95% intervals overlap."

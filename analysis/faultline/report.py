@@ -1,0 +1,120 @@
+"""One self-contained HTML page about one or more results."""
+
+from importlib import resources
+from typing import Callable, Iterator
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from faultline import _findings, plots, tables
+from faultline._markup import download, element, folded, image, table
+from faultline._text import Results, as_list, duration, labels_of, number, percent
+from faultline.result import Result
+
+__all__ = ["html", "all_tables"]
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+_KEY_FIGURES: list[tuple[str, str, str, Callable[[float], str]]] = [
+    ("Service reliability", "service_reliability", "mean", percent),
+    ("Completion time, median", "completion_time", "p50", duration),
+    ("Completion time, p99", "completion_time", "p99", duration),
+    ("Goodput, mean", "goodput", "mean", percent),
+    ("Interruptions, mean", "interruptions", "mean", number),
+    ("Peak nodes out of service, p99", "peak_nodes_out", "p99", number),
+    ("Chance of ever waiting for nodes", "waited", "mean", percent),
+]
+
+
+def all_tables(results: Results) -> dict[str, pd.DataFrame]:
+    """The tables that the report offers as CSV, by file name."""
+    return {f"{make.__name__}.csv": make(results)
+            for make in (tables.summary, tables.ledger, tables.modes, tables.curves)}
+
+
+def _lead(results: list[Result], labels: list[str]) -> Iterator[str]:
+    several = len(results) > 1
+    if several and (ranking := _findings.ranking(results, labels)):
+        yield element("p", ranking, "answer")
+    for label, result in zip(labels, results):
+        owner = f"{label}: " if several else ""
+        yield element("p", owner + _findings.answer(result), "" if several else "answer")
+        if not several:
+            yield element("p", _findings.largest_losses(result))
+        for warning in result.json["warnings"]:
+            yield element("p", f"Warning: {owner}{warning}.", "warning")
+
+
+def _key_figures(results: list[Result], labels: list[str]) -> str:
+    rows = [[label, *(show(result.json[measure][statistic]) if result.json[measure] else "–"
+                      for result in results)]
+            for label, measure, statistic, show in _KEY_FIGURES]
+    rows += [[name.capitalize(), *(f"{result.json[name]:,}" for result in results)]
+             for name in ("trajectories", "censored")]
+    return table(["", *(labels if len(results) > 1 else [""])], rows)
+
+
+def _details(frame: pd.DataFrame, several: bool) -> str:
+    shows: dict[str, Callable[[float], str]] = {
+        "hours": duration, "share": lambda share: f"{100 * share:.2f}%",
+        "failures": number, "interruptions": number}
+    frame = frame.dropna() if several else frame.dropna().drop(columns="result")
+    rows = ([shows[name](cell) if name in shows else cell for name, cell in zip(frame, row)]
+            for row in frame.itertuples(index=False))
+    header = ["mean time" if name == "hours" else name for name in frame]
+    return folded("As a table", table(header, rows, 2 if several else 1))
+
+
+def _sections(results: list[Result]) -> Iterator[str]:
+    def section(heading: str, note: str, *drawings: Callable[[Results], Figure]) -> str:
+        images = (image(draw(results), (draw.__doc__ or heading)) for draw in drawings)
+        return element("h2", heading) + element("p", note, "note") + "".join(images)
+
+    several = len(results) > 1
+    yield section("Service reliability", "The chance of finishing by any deadline, with the minimum"
+                  " goodput if one is set. The band is the 95% interval of sampling error, and may"
+                  " be thinner than the line.", plots.service_reliability)
+    yield section("Completion time and goodput", "Completion time covers completed trajectories "
+                  "only. The outer 0.1% at each end is not drawn.",
+                  plots.completion_time, plots.goodput)
+    yield section("Where the time goes", "All that is not productive.", plots.ledger)
+    yield _details(tables.ledger(results), several)
+    yield section("Cost by failure mode", "Lost work and outage time of the interruptions that "
+                  "each mode began, for up to 12 modes.", plots.mode_costs)
+    yield _details(tables.modes(results), several)
+    yield section("Reliability and availability", "R(t) is the chance of no interruption up to t. "
+                  "A(t) is the chance of not being in an outage at t.",
+                  plots.reliability, plots.availability)
+    yield section("Spares", "The chance that more than so many nodes are out at once, at some time "
+                  "in the run. Beyond the spares, the job has to wait.", plots.spares)
+    yield section("The median and the worst trajectory", "By goodput, with their numbers. For every"
+                  " event of one, run: faultline trace RESULT.h5 --trajectory NUMBER",
+                  plots.trajectories)
+
+
+def _sources(results: list[Result], labels: list[str]) -> Iterator[str]:
+    yield element("h2", "Scenario")
+    for label, result in zip(labels, results):
+        yield folded(label, element("pre", result.scenario))
+        yield element("p", f"{result.path.name}: seed {result.json['seed']}, "
+                      f"Faultline {result.attrs['program_version']}", "note")
+    yield element("h2", "Data")
+    links = (download(name, tables.csv_text(frame)) for name, frame in all_tables(results).items())
+    yield f"<p>{' · '.join(links)}</p>"
+
+
+def html(results: Results) -> str:
+    """The page, which needs no network and runs no script."""
+    each = as_list(results)
+    labels = labels_of(each)
+    title = labels[0] if len(each) == 1 else f"{len(each)} results compared"
+    style = (resources.files("faultline") / "report.css").read_text(encoding="utf-8")
+    return "\n".join([
+        '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"{element('title', title)}<style>{style}</style></head><body><main>",
+        element("h1", title), *_lead(each, labels), _key_figures(each, labels),
+        *_sections(each), *_sources(each, labels),
+        "</main></body></html>\n",
+    ])

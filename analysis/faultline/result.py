@@ -1,0 +1,154 @@
+"""One result file. docs/result-file.md describes its format."""
+
+import json
+import os
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Iterator
+
+import h5py
+import pandas as pd
+import xarray as xr
+
+from faultline._arrays import lazy_samples, load_group
+
+FORMAT_VERSION = 1
+
+
+class ResultError(Exception):
+    """The file cannot be read as a result, or does not hold what was asked for."""
+
+
+class Result:
+    """Times are in hours. The file stays open, for the samples, until it is closed."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self._check_signature()
+        with self._reading():
+            self._file = self._open()
+            self._check_format()
+            self.attrs: dict[str, Any] = dict(self._file.attrs)
+            self.scenario: str = self._file["scenario"].asstr()[()]
+            self._summary = load_group(self._file["summary"])
+            self.json: dict[str, Any] = json.loads(self._summary["json"].item())
+
+    def __enter__(self) -> "Result":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<faultline.Result {str(self.path)!r}: {self.json['trajectories']:,} trajectories>"
+
+    def close(self) -> None:
+        self._file.close()
+
+    @property
+    def title(self) -> str:
+        """The scenario's title, or else the file's name."""
+        return str(self.json["title"] or self.path.name)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each measure, such as "goodput" or "time.lost", and a column by statistic."""
+        rows = {}
+        for name, table in self._summary.data_vars.items():
+            if table.dims == ("statistic",):
+                rows[name] = table.values
+            elif "statistic" in table.dims:
+                members = table[table.dims[0]].values
+                rows.update({f"{name}.{member}": row for member, row in zip(members, table.values)})
+        columns = self._summary["statistic"].values
+        frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+        return frame.rename_axis("measure")
+
+    @cached_property
+    def curves(self) -> xr.Dataset:
+        """Service reliability by deadline, R(t) and A(t), each with _low, _high and _stderr."""
+        return self._load("curves", "curves")
+
+    @cached_property
+    def samples(self) -> xr.Dataset:
+        """One row for each trajectory. Values are read from disk only when they are used."""
+        if "samples" not in self._file:
+            raise ResultError(f"{self.path}: has no samples; run with run.samples = true")
+        with self._reading():
+            return lazy_samples(self._file["samples"], int(self.attrs["first_trajectory"]))
+
+    def distribution(self, measure: str) -> xr.Dataset:
+        """The histogram and quantiles of a measure, named as in `summary`."""
+        path = measure.replace(".", "/", 1)
+        if measure.startswith("failures.") and "distributions/failures" in self._file:
+            for name, group in self._file["distributions/failures"].items():
+                if f"failures.{group.attrs['name']}" == measure:
+                    path = f"failures/{name}"
+        return self._load(f"distributions/{path}", f"distribution of {measure}")
+
+    def trace(self, which: str) -> pd.DataFrame:
+        """The spans of the "median" or "worst" trajectory by goodput; its number is in attrs."""
+        spans = self._load(f"traces/{which}", f"trace called {which}")
+        frame = pd.DataFrame(columns=["start", "end", "account", "mode"])
+        if "start" in spans:
+            modes = [*self.json["failures"], None]  # index -1 is no mode
+            frame = pd.DataFrame({
+                "start": spans["start"].values,
+                "end": spans["end"].values,
+                "account": self._summary["account"].values[spans["account"].values],
+                "mode": [modes[index] for index in spans["mode"].values],
+            })
+        frame.attrs = {"trajectory": int(spans.attrs["trajectory"]),
+                       "whole": bool(spans.attrs["whole"])}
+        return frame
+
+    def setting(self, name: str) -> float | None:
+        """One of work, deadline, min_goodput and spares; None if the scenario has none."""
+        return float(self._summary[name]) if name in self._summary else None
+
+    def _load(self, path: str, what: str) -> xr.Dataset:
+        if not self._file:
+            raise ResultError(f"{self.path}: is closed")
+        with self._reading():
+            if path not in self._file:
+                raise ResultError(f"{self.path}: has no {what}")
+            return load_group(self._file[path])
+
+    def _foreign(self) -> ResultError:
+        return ResultError(
+            f"{self.path}: is not a Faultline result; name a file that faultline run wrote")
+
+    def _check_signature(self) -> None:
+        try:
+            with self.path.open("rb") as file:
+                if file.read(4) != b"\x89HDF":
+                    raise self._foreign()
+        except OSError as error:
+            raise ResultError(
+                f"{self.path}: cannot be read: {error.strerror}; check the path") from None
+
+    def _open(self) -> h5py.File:
+        # A result never changes, so it needs no lock, and Lustre and NFS may have none. But HDF5
+        # refuses that if the process has the file open with a lock already.
+        try:
+            return h5py.File(self.path, "r", locking=False)
+        except (OSError, ValueError):
+            return h5py.File(self.path, "r")
+
+    def _check_format(self) -> None:
+        name = self._file.attrs.get("format")
+        if not isinstance(name, str) or name != "faultline":
+            raise self._foreign()
+        version = self._file.attrs["format_version"]
+        if version > FORMAT_VERSION:
+            raise ResultError(f"{self.path}: has the newer format version {version}, and this "
+                              f"package reads up to {FORMAT_VERSION}; upgrade Faultline")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
+            raise ResultError(f"{self.path}: is truncated or damaged ({error}); "
+                              "copy it again, or repeat the run") from None

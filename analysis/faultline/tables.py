@@ -1,0 +1,78 @@
+"""Tables of one or more results, and their export. Times are in hours."""
+
+import os
+from pathlib import Path
+from typing import Callable
+
+import pandas as pd
+
+from faultline._text import Results, as_list, labels_of
+from faultline.result import Result
+
+__all__ = ["summary", "ledger", "modes", "curves", "to_csv", "csv_text"]
+
+
+def _stacked(results: Results, table_of: Callable[[Result], pd.DataFrame]) -> pd.DataFrame:
+    each = as_list(results)
+    tables = [table_of(result) for result in each]
+    for label, table in zip(labels_of(each), tables):
+        table.insert(0, "result", label)
+    return pd.concat(tables, ignore_index=True)
+
+
+def _means(result: Result, group: str) -> list[float]:
+    return [result.summary.at[f"{group}.{name}", "mean"] for name in result.json[group]]
+
+
+def summary(results: Results) -> pd.DataFrame:
+    """Every statistic of every measure."""
+    return _stacked(results, lambda result: result.summary.reset_index())
+
+
+def ledger(results: Results) -> pd.DataFrame:
+    """Mean hours in each account, and their share of the wall time."""
+    def table_of(result: Result) -> pd.DataFrame:
+        table = pd.DataFrame({"account": list(result.json["time"]),
+                              "hours": _means(result, "time")})
+        return table.assign(share=table["hours"] / result.summary.at["wall_time", "mean"])
+    return _stacked(results, table_of)
+
+
+def modes(results: Results) -> pd.DataFrame:
+    """Means for each failure mode, the costliest first."""
+    def table_of(result: Result) -> pd.DataFrame:
+        table = pd.DataFrame({"mode": list(result.json["failures"]),
+                              "failures": _means(result, "failures"),
+                              "interruptions": _means(result, "interruptions_by_mode"),
+                              "hours": _means(result, "time_by_mode")})
+        table["share"] = table["hours"] / result.summary.at["wall_time", "mean"]
+        return table.sort_values("hours", ascending=False, kind="stable")
+    return _stacked(results, table_of)
+
+
+def curves(results: Results) -> pd.DataFrame:
+    """Service reliability, R(t) and A(t) with their 95% bands, one point to a row."""
+    def table_of(result: Result) -> pd.DataFrame:
+        data = result.curves
+        rows = [(name, *point)
+                for name in ("service_reliability", "reliability", "availability") if name in data
+                for point in zip(data[data[name].dims[0]].values, data[name].values,
+                                 data[f"{name}_low"].values, data[f"{name}_high"].values)]
+        return pd.DataFrame(rows, columns=["curve", "hours", "probability", "low", "high"])
+    return _stacked(results, table_of)
+
+
+def _inert(cell: object) -> object:
+    starts_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if starts_formula else cell
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    inert = table.apply(lambda column: column.map(_inert)) if len(table) else table
+    named = any(name is not None for name in table.index.names)
+    return str(inert.rename(index=_inert).to_csv(index=named, lineterminator="\r\n"))
+
+
+def to_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    Path(path).write_bytes(csv_text(table).encode(errors="replace"))

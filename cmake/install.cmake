@@ -1,0 +1,42 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# The Python commands find the package relative to themselves, here as in an installation. Under
+# /usr this folder is also where Debian's Python looks.
+set(python_folder lib/python3/dist-packages)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${python_folder}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/analysis/faultline"
+     "${PROJECT_BINARY_DIR}/${python_folder}/faultline" SYMBOLIC)
+configure_file(analysis/faultline-report.sh bin/faultline-report COPYONLY)
+
+install(TARGETS faultline_cli)
+install(PROGRAMS "${PROJECT_BINARY_DIR}/bin/faultline-report" TYPE BIN)
+install(DIRECTORY analysis/faultline DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY inputs jobscripts DESTINATION "${CMAKE_INSTALL_DATADIR}/faultline"
+        USE_SOURCE_PERMISSIONS PATTERN *.h5* EXCLUDE)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+# faultline.hpp and what it includes. The other headers are not for users.
+foreach(header IN ITEMS faultline core/duration core/input_error core/version measures/summary
+                        scenario/load scenario/print scenario/scenario stats/estimate)
+  get_filename_component(folder "faultline/${header}" DIRECTORY)
+  install(FILES include/faultline/${header}.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/${folder}")
+endforeach()
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/faultline")
+install(TARGETS faultline EXPORT faultline INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(EXPORT faultline FILE faultline-config.cmake NAMESPACE faultline::
+        DESTINATION "${package_folder}")
+write_basic_package_version_file(faultline-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/faultline-config-version.cmake" DESTINATION "${package_folder}")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Faultline maintainers")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "mpich, python3, python3-h5py, python3-matplotlib, python3-pandas, python3-xarray")
+include(CPack)

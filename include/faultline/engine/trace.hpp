@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "faultline/engine/model.hpp"
+#include "faultline/engine/outcome.hpp"
+
+namespace faultline {
+
+/// Everything that happened in one trajectory.
+struct Trace {
+  /// Together these cover the job's time, in order. The account `productive` here stands for
+  /// computing that was kept, with its checkpoints.
+  struct Span {
+    double start;
+    double end;
+    Account account;
+    std::optional<std::uint32_t> mode;  // that began the interruption
+  };
+
+  enum class Impact { warm_up, spare, interrupts, joins_outage };
+
+  struct Failure {
+    double time;
+    std::uint32_t mode;
+    std::optional<std::uint32_t> unit;  // none where units are interchangeable and only counted
+    Impact impact;
+    std::optional<double> repaired;  // none if it needs no repair, or that had not ended
+  };
+
+  std::vector<Span> spans;
+  std::vector<Failure> failures;
+  std::optional<Outcome> outcome;  // none if the trace was cut short
+};
+
+std::string_view name_of(Trace::Impact impact);
+
+/// Replays a trajectory exactly as a run samples it, up to about `most_failures`.
+Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures);
+
+}  // namespace faultline

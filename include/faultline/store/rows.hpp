@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "faultline/core/range.hpp"
+
+namespace faultline {
+
+/// Fills a buffer, row by row, with the sample columns of a range of trajectories.
+using RowReader = std::function<void(Range, std::span<double>)>;
+
+/// The rows of a range of trajectories, in a result file or in a plain file of doubles.
+struct RowPiece {
+  Range range;
+  std::filesystem::path file;
+  bool in_result = false;
+};
+
+/// Reads across `pieces`, which are in order and leave no gap. It keeps one file open at a time.
+RowReader join_pieces(std::vector<RowPiece> pieces, std::vector<std::string> columns);
+
+}  // namespace faultline

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "faultline/core/range.hpp"
+#include "faultline/stats/tally.hpp"
+
+namespace faultline {
+
+/// All that is needed to go on with a run or to merge it, except for its sample rows. A snapshot
+/// holds one, and so does every result.
+struct SavedRun {
+  std::string scenario;  // resolved, as TOML
+  int sampler = 0;       // its sampler_version
+  std::uint64_t first = 0;
+  std::vector<std::string> columns;  // by name, so that a later release can add to them
+  Tally tally;
+
+  [[nodiscard]] Range done() const { return {first, first + tally.trajectories}; }
+
+  [[nodiscard]] std::string to_bytes() const;
+
+  /// Throws std::runtime_error if the bytes are damaged.
+  static SavedRun from_bytes(std::string_view bytes);
+};
+
+}  // namespace faultline

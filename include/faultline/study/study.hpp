@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "faultline/measures/precision.hpp"
+#include "faultline/measures/summary.hpp"
+#include "faultline/store/saved_run.hpp"
+
+namespace faultline {
+
+/// A scenario with all that follows from it.
+struct Study {
+  /// Throws InputError.
+  explicit Study(Scenario from);
+
+  /// Of no trajectories yet.
+  [[nodiscard]] SavedRun new_run(std::uint64_t first) const;
+
+  /// The names of the columns of /samples; none if samples are off.
+  [[nodiscard]] std::vector<std::string> sample_names() const;
+
+  /// Nothing is left to sample of `wanted`.
+  [[nodiscard]] bool is_complete(const SavedRun& run, Range wanted) const;
+
+  /// Its warnings begin with warnings_before().
+  [[nodiscard]] Summary summary_of(const SavedRun& run, Range wanted) const;
+
+  /// All trajectories, or the most if there is a precision.
+  [[nodiscard]] Range all() const {
+    return {0, static_cast<std::uint64_t>(scenario.run.trajectories)};
+  }
+
+  Scenario scenario;
+  Model model;
+  Measures measures;
+  std::optional<PrecisionGoal> precision;
+};
+
+/// Why the trajectories of `run` are not those of `study`, as "job.work is 3 d there and 4 d here".
+/// Empty if they are. Keys that leave trajectories alone, such as the title, may differ.
+std::string mismatch(const SavedRun& run, const Study& study);
+
+}  // namespace faultline

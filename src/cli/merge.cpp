@@ -1,0 +1,30 @@
+#include "faultline/study/merge.hpp"
+
+#include "cli/command.hpp"
+#include "cli/summary_text.hpp"
+#include "cli/terminal.hpp"
+
+namespace faultline::cli {
+namespace {
+
+int merge_files(const Arguments& arguments) {
+  const std::optional<std::string> output = arguments.value("output");
+  if (!output) throw InputError({{}, "", "the merged file has no name", "add -o RESULT.h5"});
+  const RunReport report = merge_shards({arguments.files.begin(), arguments.files.end()}, *output,
+                                        arguments.has("force"));
+  print_summary(report, arguments.has("json"));
+  for (const std::string& text : report.summary.warnings) print_message("warning", text);
+  return done;
+}
+
+}  // namespace
+
+Command merge_command() {
+  return {"merge",
+          "SHARD.h5...",
+          "Join the shards of a run into the result that one run gives.",
+          {{"output", "RESULT.h5", "the merged file", 'o'}, json_option(), force_option()},
+          merge_files};
+}
+
+}  // namespace faultline::cli

@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/terminal.hpp"
+#include "cli/trace_formats.hpp"
+#include "faultline/core/limits.hpp"
+#include "faultline/core/text.hpp"
+#include "faultline/store/result_file.hpp"
+#include "faultline/store/workspace.hpp"
+#include "faultline/study/study.hpp"
+
+namespace faultline::cli {
+namespace {
+
+constexpr std::size_t most_traced_failures = 1'000'000;
+
+Study study_to_trace(const Arguments& arguments) {
+  const std::filesystem::path file = arguments.files.front();
+  if (file.extension() != ".h5") return Study(load_scenario(file, arguments.overrides()));
+  const SavedRun run = read_saved_run(file);
+  if (const std::string other = mismatch(run, Study(parse_scenario(run.scenario)));
+      !other.empty()) {
+    throw InputError({{file.string()}, "", "cannot be replayed: " + other, "use that release"});
+  }
+  return Study(parse_scenario(run.scenario, arguments.overrides()));
+}
+
+int trace_trajectory(const Arguments& arguments) {
+  Problems problems;
+  const auto index = arguments.whole("trajectory", 0, limits::trajectories - 1, problems);
+  if (!arguments.has("trajectory")) {
+    problems.push_back({{}, "", "no trajectory is named", "add --trajectory I, with I from 0"});
+  }
+  std::optional<Study> study;
+  collect(problems, [&] { study.emplace(study_to_trace(arguments)); });
+  std::optional<Workspace> timeline;
+  collect(problems, [&] {
+    if (!arguments.has("output")) return;
+    timeline.emplace(*arguments.value("output"));
+    if (!arguments.has("force")) timeline->refuse_existing_output();
+  });
+  throw_if_any(std::move(problems));
+
+  const TrajectoryKey key{static_cast<std::uint64_t>(study->scenario.run.seed),
+                          static_cast<std::uint64_t>(index.value())};
+  const Trace replay = trace(study->model, key, most_traced_failures);
+  const TraceView view{study->scenario, replay, key.index};
+  if (timeline) {
+    const std::string text = trace_timeline(view);
+    timeline->publish(
+        [&](const auto& draft) { File::create(draft).write_at(0, std::as_bytes(std::span(text))); },
+        arguments.has("force"));
+  }
+  print_result(arguments.has("json") ? trace_json(view) : trace_text(view));
+  if (!replay.outcome || study->model.stretch > 1) {
+    print_message("warning",
+                  fmt::format("the trajectory is too long to trace; these are its first {} faults",
+                              with_commas(replay.failures.size())));
+  }
+  return done;
+}
+
+}  // namespace
+
+Command trace_command() {
+  return {"trace",
+          "SCENARIO.toml|RESULT.h5",
+          "Replay one trajectory of a run, as a list of events and a Perfetto timeline.",
+          {
+              {"trajectory", "I", "its number, from 0: its row in /samples"},
+              {"output", "TIMELINE.json", "also write a timeline for ui.perfetto.dev", 'o'},
+              seed_option(),
+              set_option(),
+              json_option(),
+              force_option(),
+          },
+          trace_trajectory};
+}
+
+}  // namespace faultline::cli

@@ -1,0 +1,203 @@
+#include "cli/trace_formats.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <queue>
+#include <utility>
+
+#include "cli/terminal.hpp"
+#include "faultline/core/text.hpp"
+#include "faultline/measures/measure.hpp"
+
+namespace faultline::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string span_name(const Trace::Span& span) {
+  static const std::vector<std::string> names = account_names();
+  return span.account == Account::productive ? "computing"
+                                             : names[static_cast<std::size_t>(span.account)];
+}
+
+/// "gpu 1203" or, where units are only counted, "a gpu".
+std::string unit_text(const TraceView& view, const Trace::Failure& failure) {
+  const Unit unit = view.scenario.failures[failure.mode].unit;
+  if (unit == Unit::job || unit == Unit::cluster) return "the " + name_of(unit);
+  return failure.unit ? fmt::format("{} {}", name_of(unit), *failure.unit) : "a " + name_of(unit);
+}
+
+struct Event {
+  double time;
+  const Trace::Span* span;        // that begins, or
+  const Trace::Failure* failure;  // that happens or is repaired
+  bool repaired;
+};
+
+std::vector<Event> events_of(const Trace& trace) {
+  std::vector<Event> events;
+  for (const Trace::Failure& failure : trace.failures) {
+    events.push_back({failure.time, nullptr, &failure, false});
+    if (failure.repaired) events.push_back({*failure.repaired, nullptr, &failure, true});
+  }
+  for (const Trace::Span& span : trace.spans) events.push_back({span.start, &span, nullptr, false});
+  std::stable_sort(events.begin(), events.end(),
+                   [](const Event& a, const Event& b) { return a.time < b.time; });
+  return events;
+}
+
+std::string event_text(const TraceView& view, const Event& event) {
+  if (event.span != nullptr) {
+    return fmt::format("{:<10} for {}", span_name(*event.span),
+                       hours_text(event.span->end - event.span->start));
+  }
+  constexpr std::array impacts{"in the warm-up", "outside the job", "interrupts the job",
+                               "joins the outage"};
+  const Trace::Failure& failure = *event.failure;
+  const std::string what = fmt::format(
+      "{} on {}", printable(view.scenario.failures[failure.mode].name), unit_text(view, failure));
+  if (event.repaired)
+    return fmt::format("repaired   {}, after {}", what, hours_text(event.time - failure.time));
+  return fmt::format("fault      {}, {}", what,
+                     impacts.at(static_cast<std::size_t>(failure.impact)));
+}
+
+Json event_json(const TraceView& view, const Event& event) {
+  const auto mode_name = [&](std::uint32_t mode) { return view.scenario.failures[mode].name; };
+  if (const Trace::Span* span = event.span) {
+    return {{"time", event.time},
+            {"event", span_name(*span)},
+            {"duration", span->end - span->start},
+            {"mode", span->mode ? Json(mode_name(*span->mode)) : Json()}};
+  }
+  const Trace::Failure& failure = *event.failure;
+  return {{"time", event.time},
+          {"event", event.repaired ? "repaired" : "fault"},
+          {"mode", mode_name(failure.mode)},
+          {"unit", failure.unit ? Json(*failure.unit) : Json()},
+          {"impact", name_of(failure.impact)}};
+}
+
+/// Slices on one track may not overlap, so each repair takes the lowest track that is free.
+class Tracks {
+ public:
+  int take(double from, double until) {
+    for (; !busy_.empty() && busy_.top().first <= from; busy_.pop()) free_.push(busy_.top().second);
+    if (free_.empty()) free_.push(++count_);
+    const int track = free_.top();
+    free_.pop();
+    busy_.emplace(until, track);
+    return track;
+  }
+
+  [[nodiscard]] int count() const { return count_; }
+
+ private:
+  template <class T>
+  using Lowest = std::priority_queue<T, std::vector<T>, std::greater<>>;
+
+  Lowest<std::pair<double, int>> busy_;
+  Lowest<int> free_;
+  int count_ = 0;
+};
+
+enum Process { job_process = 1, fleet_process = 2 };
+
+Json slice(const std::string& name, Process process, int track, double start, double end,
+           Json details) {
+  // Whole microseconds, so that neighbouring slices meet exactly.
+  const auto ticks = [](double hours) { return std::round(hours * 3.6e9); };
+  return {{"name", name},
+          {"ph", "X"},
+          {"pid", process},
+          {"tid", 10'000'000 * (process - 1) + track},
+          {"ts", ticks(start)},
+          {"dur", ticks(end) - ticks(start)},
+          {"args", std::move(details)}};
+}
+
+Json track_name(const char* kind, Process process, int track, const std::string& name) {
+  return {{"name", kind},
+          {"ph", "M"},
+          {"pid", process},
+          {"tid", 10'000'000 * (process - 1) + track},
+          {"args", {{"name", name}}}};
+}
+
+}  // namespace
+
+std::string trace_text(const TraceView& view) {
+  std::string text = fmt::format("Trajectory {} of seed {}\n\n{:>12}  event\n", view.trajectory,
+                                 view.scenario.run.seed, "hour");
+  for (const Event& event : events_of(view.trace)) {
+    text += fmt::format("{:12.4f}  {}\n", event.time, event_text(view, event));
+  }
+  if (!view.trace.outcome) return text;
+  const Outcome& outcome = *view.trace.outcome;
+  text += fmt::format("{:12.4f}  {}\n\nGoodput {:.2f}%, {}\n", outcome.wall_time,
+                      outcome.completed ? "completed" : "horizon", 100 * outcome.goodput(),
+                      counted(outcome.interruptions, "interruption", "interruptions"));
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string& account : account_names()) {
+    rows.push_back({account, hours_text(outcome.ledger.hours[rows.size()])});
+  }
+  return text + table(rows);
+}
+
+std::string trace_json(const TraceView& view) {
+  Json json{{"trajectory", view.trajectory},
+            {"seed", view.scenario.run.seed},
+            {"whole", view.trace.outcome.has_value()}};
+  if (const std::optional<Outcome>& outcome = view.trace.outcome) {
+    json.update({{"wall_time", outcome->wall_time},
+                 {"completed", outcome->completed},
+                 {"goodput", outcome->goodput()},
+                 {"interruptions", outcome->interruptions}});
+    const std::vector<std::string> names = account_names();
+    for (std::size_t i = 0; i < names.size(); ++i)
+      json["time"][names[i]] = outcome->ledger.hours[i];
+  }
+  // One event to a line, and never all of them in memory as JSON values.
+  std::string text = json.dump();
+  text.replace(text.size() - 1, 1, ",\"events\":[");
+  const char* separator = "\n";
+  for (const Event& event : events_of(view.trace)) {
+    text += std::exchange(separator, ",\n") + event_json(view, event).dump();
+  }
+  return text + "\n]}\n";
+}
+
+std::string trace_timeline(const TraceView& view) {
+  std::string text = R"({"displayTimeUnit":"ms","traceEvents":[)"
+                     "\n" +
+                     track_name("process_name", job_process, 1, "Job").dump();
+  const auto add = [&](const Json& event) { text += ",\n" + event.dump(); };
+  add(track_name("thread_name", job_process, 1, "phase"));
+  add(track_name("thread_name", job_process, 2, "faults"));
+  add(track_name("process_name", fleet_process, 1, "Out of service"));
+  for (const Trace::Span& span : view.trace.spans) {
+    add(slice(
+        span_name(span), job_process, 1, span.start, span.end,
+        span.mode ? Json{{"mode", view.scenario.failures[*span.mode].name}} : Json::object()));
+  }
+  const double end = view.trace.spans.empty() ? 0 : view.trace.spans.back().end;
+  Tracks tracks;
+  for (const Trace::Failure& failure : view.trace.failures) {
+    const FailureSpec& mode = view.scenario.failures[failure.mode];
+    const Json details{{"unit", unit_text(view, failure)}, {"impact", name_of(failure.impact)}};
+    if (failure.time >= 0)
+      add(slice(mode.name, job_process, 2, failure.time, failure.time, details));
+    const double from = std::max(failure.time, 0.0);  // Perfetto drops negative times
+    if (const double until = failure.repaired.value_or(end); mode.repair && until > from) {
+      add(slice(mode.name, fleet_process, tracks.take(from, until), from, until, details));
+    }
+  }
+  for (int track = 1; track <= tracks.count(); ++track)
+    add(track_name("thread_name", fleet_process, track, "unit"));
+  return text + "\n]}\n";
+}
+
+}  // namespace faultline::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "faultline/engine/trace.hpp"
+
+namespace faultline::cli {
+
+struct TraceView {
+  const Scenario& scenario;
+  const Trace& trace;
+  std::uint64_t trajectory;
+};
+
+/// One line for each event, in order of time, and then the ledger.
+std::string trace_text(const TraceView& view);
+
+/// The same as JSON, unrounded.
+std::string trace_json(const TraceView& view);
+
+/// Chrome's trace event format, which Perfetto opens.
+std::string trace_timeline(const TraceView& view);
+
+}  // namespace faultline::cli

@@ -1,0 +1,107 @@
+#include "faultline/engine/obstacle.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "faultline/engine/closed_form.hpp"
+#include "faultline/random/batch.hpp"
+#include "faultline/random/portable_math.hpp"
+
+namespace faultline {
+namespace {
+
+/// A lower bound on -log P(the job's units survive `span`), whatever their ages. Each family's
+/// hazard is monotone or has one peak, so the least is at the youngest or the oldest age.
+double least_exposure(const Model& model, double span, bool idle) {
+  double exposure = 0;
+  for (const Mode& mode : model.modes) {
+    if (!mode.lifetime) continue;
+    const double oldest = mode.age + model.warmup + model.horizon;
+    exposure +=
+        mode.units_in_job(model.job_nodes) * (idle ? mode.idle_factor : 1) *
+        std::min(mode.lifetime->hazard_over(0, span), mode.lifetime->hazard_over(oldest, span));
+  }
+  return exposure;
+}
+
+/// The mean of min(X, cap), from a fixed sample, which serves every family alike.
+double capped_mean(const Delay& delay, double cap) {
+  constexpr int batches = 16;
+  Stream stream({}, delay.purpose);
+  std::array<double, batch::largest> values{};
+  double sum = 0;
+  for (int i = 0; i < batches; ++i) {
+    draw(delay.distribution, stream, values);
+    for (const double value : values) sum += std::min(value, cap);
+  }
+  return sum / (batches * batch::largest);
+}
+
+/// By Chernoff's bound on a Poisson count, enough nodes work less than 1e-4 of the time.
+bool is_starved(const Model& model) {
+  const double out = nodes_in_repair(model);
+  const double spares = model.nodes - model.job_nodes;
+  if (out <= spares) return false;
+  const double log_chance = spares - out + (spares > 0 ? spares * portable::log(out / spares) : 0);
+  return portable::exp(log_chance) < std::min(1e-4, 0.01 * model.plan.work / model.horizon);
+}
+
+}  // namespace
+
+double nodes_in_repair(const Model& model) {
+  const double elapsed = model.warmup + std::min(model.plan.work, model.horizon) / 2;
+  double rate = 0;  // of one node
+  double load = 0;
+  for (const Mode& mode : model.modes) {
+    if (!mode.repaired || mode.level != Level::node || !mode.lifetime ||
+        !mode.lifetime->memoryless())
+      continue;
+    const double own =
+        mode.units_per_site * std::min(1.0, mode.idle_factor) / mode.lifetime->mean();
+    rate += own;
+    load += own * capped_mean(mode.repair, elapsed);
+  }
+  if (load == 0) return 0;
+  const double backlog =
+      (model.job_nodes - static_cast<double>(model.crews) / load) * rate * elapsed;
+  return std::max(model.nodes * load / (1 + load), std::min<double>(backlog, model.nodes));
+}
+
+Obstacle obstacle_to_progress(const Model& model) {
+  const WorkPlan& plan = model.plan;
+  double shortest_restart = WorkPlan::endless;
+  for (const Mode& mode : model.modes) {
+    shortest_restart =
+        std::min(shortest_restart, least_of(model.outage_delays[mode.restart].distribution));
+  }
+  const double whole = std::min(plan.work, model.horizon);
+  const double piece = plan.continuous ? 0 : plan.pieces == 1 ? whole : plan.interval + plan.cost;
+  const double in_piece = least_exposure(model, piece, false);
+  const double in_restart = least_exposure(model, shortest_restart, true);
+  const double attempts = 1 + expected_candidates(model, model.horizon);
+  const double chance = attempts * portable::exp(-in_piece - in_restart) +
+                        portable::exp(-least_exposure(model, whole, false));
+  if (plan.has_work() && is_starved(model)) return Obstacle::too_few_nodes;
+  if (chance >= 1e-9) return Obstacle::none;
+  return in_piece >= in_restart ? Obstacle::piece_too_long : Obstacle::restart_too_long;
+}
+
+double stretch_for(const Model& model) {
+  constexpr double affordable_faults = 5000;
+  constexpr double sampled_faults = 1000;
+  constexpr double sampled_outages = 100;
+  if (!model.plan.has_work() || model.obstacle == Obstacle::none) return 1;
+  const double faults = expected_candidates(model, model.horizon) - expected_candidates(model, 0);
+  if (faults <= affordable_faults) return 1;
+  // A starved job gets the time to finish that it would need if it were not.
+  const double least_sampled =
+      model.obstacle == Obstacle::too_few_nodes
+          ? 2 * model.plan.work
+          : sampled_outages * model.horizon / closed_form(model).interruptions;
+  // The cap keeps the scaled counts exact in a double.
+  return std::clamp(std::floor(std::min(faults / sampled_faults, model.horizon / least_sampled)),
+                    1.0, 1e12);
+}
+
+}  // namespace faultline

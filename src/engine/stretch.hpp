@@ -1,0 +1,35 @@
+#pragma once
+
+#include <utility>
+
+#include "faultline/engine/model.hpp"
+#include "faultline/engine/outcome.hpp"
+
+namespace faultline {
+
+/// For a job that can never make progress: the rest of the horizon is one wait for nodes, or goes
+/// as its first part did.
+inline void stretch_to_horizon(const Model& model, Outcome& outcome) {
+  if (model.stretch == 1 || outcome.completed) return;
+  Ledger& ledger = outcome.ledger;
+  if (model.obstacle == Obstacle::too_few_nodes) {
+    ledger[Account::wait] += model.horizon - std::exchange(outcome.wall_time, model.horizon);
+    return;
+  }
+  const double kept = ledger[Account::productive] + ledger[Account::checkpoint];
+  const double wasted = outcome.wall_time - kept;
+  const double factor = wasted > 0 ? (model.horizon - kept) / wasted : 1;
+  for (const Account account :
+       {Account::lost, Account::detect, Account::diagnose, Account::wait, Account::restart}) {
+    ledger[account] *= factor;
+  }
+  if (wasted <= 0) ledger[Account::lost] = model.horizon - kept;
+  const auto times = static_cast<std::uint64_t>(model.stretch);
+  for (ModeOutcome& mode : outcome.modes) {
+    mode = {mode.failures * times, mode.interruptions * times, mode.cost * factor};
+  }
+  outcome.interruptions *= times;
+  outcome.wall_time = model.horizon;
+}
+
+}  // namespace faultline

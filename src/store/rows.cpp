@@ -1,0 +1,43 @@
+#include "faultline/store/rows.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "faultline/store/file.hpp"
+#include "faultline/store/result_file.hpp"
+
+namespace faultline {
+namespace {
+
+RowReader open_piece(const RowPiece& piece, const std::vector<std::string>& columns) {
+  if (piece.in_result) return read_rows(piece.file, columns);
+  return [file = std::make_shared<File>(File::open(piece.file)), first = piece.range.first,
+          row_bytes = columns.size() * sizeof(double)](Range range, std::span<double> rows) {
+    file->read_at((range.first - first) * row_bytes, std::as_writable_bytes(rows));
+  };
+}
+
+}  // namespace
+
+RowReader join_pieces(std::vector<RowPiece> pieces, std::vector<std::string> columns) {
+  return [pieces = std::move(pieces), columns = std::move(columns), open = std::size_t{0},
+          reader = RowReader()](Range range, std::span<double> rows) mutable {
+    while (!range.empty()) {
+      const auto piece =
+          std::partition_point(pieces.begin(), pieces.end(),
+                               [&](const RowPiece& each) { return each.range.end <= range.first; });
+      if (piece == pieces.end() || piece->range.first > range.first) {
+        throw std::runtime_error("some sample rows are missing");
+      }
+      const auto index = static_cast<std::size_t>(piece - pieces.begin());
+      if (!reader || index != open) reader = open_piece(*piece, columns);
+      open = index;
+      const Range part{range.first, std::min(range.end, piece->range.end)};
+      reader(part, rows.first(part.size() * columns.size()));
+      rows = rows.subspan(part.size() * columns.size());
+      range.first = part.end;
+    }
+  };
+}
+
+}  // namespace faultline

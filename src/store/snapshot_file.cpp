@@ -1,0 +1,62 @@
+#include "store/snapshot_file.hpp"
+
+#include <boost/crc.hpp>
+
+#include "faultline/store/result_file.hpp"
+
+namespace faultline {
+namespace {
+
+constexpr std::string_view snapshot_signature = "faultline snapshot";
+
+std::uint32_t checksum(std::string_view bytes) {
+  boost::crc_32_type crc;
+  crc.process_bytes(bytes.data(), bytes.size());
+  return crc.checksum();
+}
+
+}  // namespace
+
+std::string snapshot_bytes(const Snapshot& snapshot) {
+  ByteWriter body;
+  body.put_text(snapshot.run.to_bytes());
+  body.put(snapshot.wall_seconds);
+  body.put<std::uint8_t>(snapshot.may_replace ? 1 : 0);
+  body.put<std::uint64_t>(snapshot.rows.size());
+  for (const RowPiece& piece : snapshot.rows) {
+    body.put(piece.range);
+    body.put_text(piece.in_result ? "" : piece.file.filename().string());
+  }
+  const std::string bytes = body.take();
+  ByteWriter out;
+  out.put_text(snapshot_signature);
+  out.put<std::int32_t>(format_version);
+  out.put(checksum(bytes));
+  out.put_text(bytes);
+  return out.take();
+}
+
+Snapshot read_snapshot(const std::filesystem::path& file, const std::filesystem::path& output) {
+  const File source = File::open(file);
+  std::string whole(source.size(), '\0');
+  source.read_at(0, std::as_writable_bytes(std::span(whole)));
+  ByteReader in(whole);
+  if (in.get_text() != snapshot_signature) throw std::runtime_error("it is not a snapshot");
+  check_format_version(file, in.get<std::int32_t>());
+  const auto expected = in.get<std::uint32_t>();
+  const std::string_view bytes = in.get_text();
+  if (checksum(bytes) != expected) throw std::runtime_error("its checksum is wrong");
+
+  ByteReader body(bytes);
+  Snapshot snapshot{
+      SavedRun::from_bytes(body.get_text()), {}, body.get<double>(), body.get<std::uint8_t>() != 0};
+  for (auto left = body.get<std::uint64_t>(); left > 0; --left) {
+    const auto range = body.get<Range>();
+    const std::filesystem::path name = std::filesystem::path(body.get_text()).filename();
+    snapshot.rows.push_back(
+        {range, name.empty() ? output : file.parent_path() / name, name.empty()});
+  }
+  return snapshot;
+}
+
+}  // namespace faultline

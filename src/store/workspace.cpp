@@ -1,0 +1,142 @@
+#include "faultline/store/workspace.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <system_error>
+#include <thread>
+
+#include "faultline/core/input_error.hpp"
+#include "faultline/core/text.hpp"
+#include "store/snapshot_file.hpp"
+
+namespace faultline {
+namespace {
+
+namespace fs = std::filesystem;
+
+InputError bad_output(const fs::path& output, const std::string& what, const std::string& remedy) {
+  return InputError({{output.string()}, "", what, remedy});
+}
+
+/// A symbolic link is written through, not replaced.
+fs::path target_of(fs::path output) {
+  constexpr int most_links = 40;
+  for (int links = 0; links < most_links && fs::is_symlink(output); ++links) {
+    output = output.parent_path() / fs::read_symlink(output);
+  }
+  return output;
+}
+
+}  // namespace
+
+Workspace::Workspace(fs::path output) : output_(std::move(output)) {
+  try {
+    if (!output_.has_filename() || (fs::exists(output_) && !fs::is_regular_file(output_))) {
+      throw bad_output(output_, "the output is not a regular file",
+                       "name one with -o, as in -o result.h5");
+    }
+    if (lowercase(output_.extension().string()) == ".toml") {
+      throw bad_output(output_, "the output is named like a scenario",
+                       "name it as in -o result.h5");
+    }
+    target_ = target_of(output_);
+    folder_ = target_.string() + ".resume";
+    lock();
+  } catch (const std::system_error& error) {
+    throw bad_output(output_, "the output cannot be written: " + error.code().message(),
+                     "create its folder, or choose another with -o");
+  }
+}
+
+Workspace::~Workspace() {
+  tidy();
+  std::error_code ignored;
+  fs::remove(folder_ / "lock", ignored);
+  fs::remove(folder_, ignored);
+}
+
+/// A killed run may take a moment to let go, and one that ends removes the lock and the folder.
+void Workspace::lock() {
+  for (int tries = 0; tries < 30; ++tries) {
+    fs::create_directory(folder_);
+    try {
+      File file = File::open_or_create(folder_ / "lock");
+      const File::Lock answer = file.try_lock();
+      if (answer == File::Lock::held) lock_ = std::move(file);
+      if (answer != File::Lock::busy) return;
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::no_such_file_or_directory) throw;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  throw bad_output(output_, "another run is writing this output",
+                   "wait for it, or choose another with -o");
+}
+
+void Workspace::refuse_existing_output(const std::string& other_way) const {
+  if (!fs::exists(output_)) return;
+  throw bad_output(output_, "the output exists",
+                   fmt::format("choose another with -o, {}or replace it with --force",
+                               other_way.empty() ? "" : other_way + ", "));
+}
+
+bool Workspace::has_snapshot() const {
+  std::error_code ignored;
+  return fs::exists(folder_ / "snapshot", ignored);
+}
+
+Snapshot Workspace::load() const { return read_snapshot(folder_ / "snapshot", output_); }
+
+void Workspace::save(const Snapshot& snapshot) {
+  const std::string bytes = snapshot_bytes(snapshot);
+  Draft draft(new_path("draft"));
+  File::create(draft.path()).write_at(0, std::as_bytes(std::span(bytes)));
+  draft.publish(folder_ / "snapshot", true);
+}
+
+fs::path Workspace::new_path(const std::string& kind) {
+  fs::create_directory(folder_);  // without locks, another run may have removed it
+  return own_.emplace_back(folder_ / fmt::format("{}.{}", unique_token(), kind));
+}
+
+void Workspace::tidy() noexcept {
+  try {
+    std::set<fs::path> unwanted(own_.begin(), own_.end());
+    // Without a lock, a file may be that of a live run.
+    if (lock_ || finished_) {
+      for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+        const fs::path extension = entry.path().extension();
+        if (extension == ".rows" || extension == ".draft") unwanted.insert(entry.path());
+      }
+    }
+    if (has_snapshot()) {
+      for (const RowPiece& piece : load().rows) unwanted.erase(piece.file);
+    }
+    for (const fs::path& file : unwanted) fs::remove(file);
+  } catch (const std::exception&) {
+    return;  // what cannot be judged stays, and costs only space
+  }
+}
+
+void Workspace::drop_snapshot() noexcept {
+  std::error_code ignored;
+  fs::remove(folder_ / "snapshot", ignored);
+}
+
+void Workspace::publish(const std::function<void(const fs::path&)>& write, bool replace) {
+  Draft draft(new_path("draft"));
+  try {
+    write(draft.path());
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", output_.string(), error.what()));
+  }
+  finished_ = draft.publish(target_, replace);
+  if (finished_) return;
+  const fs::path other = fmt::format("{}.{}.h5", target_.string(), unique_token());
+  draft.publish(other, false);
+  throw std::runtime_error(fmt::format("{} appeared during the run, so this result is in {}",
+                                       output_.string(), other.string()));
+}
+
+}  // namespace faultline

@@ -1,0 +1,123 @@
+#include "faultline/study/merge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "faultline/core/text.hpp"
+#include "faultline/store/workspace.hpp"
+#include "faultline/study/study.hpp"
+
+namespace faultline {
+namespace {
+
+std::string range_text(std::uint64_t first, std::uint64_t end) {
+  return fmt::format("trajectories {} to {}", with_commas(first), with_commas(end - 1));
+}
+
+/// Adds up shards as they are read, so that memory does not depend on their number.
+class Merger {
+ public:
+  void add(const std::filesystem::path& file) {
+    const SavedRun shard = read_saved_run(file);
+    const StoredSummary stored = read_stored_summary(file);
+    if (!study_) {
+      study_.emplace(parse_scenario(shard.scenario));
+      whole_ = study_->new_run(0);
+      first_file_ = file;
+    }
+    check_same_run(file, shard);
+    pieces_.push_back({shard.done(), file, true});
+    whole_.tally.merge(shard.tally);
+    execution_ = {execution_.ranks + stored.execution.ranks,
+                  std::max(execution_.threads, stored.execution.threads),
+                  std::max(execution_.wall_seconds, stored.execution.wall_seconds)};
+    if (stored.summary.complete) return;
+    throw InputError({{file.string()},
+                      "",
+                      "this shard stopped early, which leaves a gap",
+                      "finish it with faultline run --resume"});
+  }
+
+  void check_coverage(Problems& problems) {
+    std::erase_if(pieces_, [](const RowPiece& piece) { return piece.range.empty(); });
+    std::stable_sort(pieces_.begin(), pieces_.end(), [](const RowPiece& a, const RowPiece& b) {
+      return a.range.first < b.range.first;
+    });
+    const auto gap = [&](std::uint64_t first, std::uint64_t end) {
+      if (first >= end) return;
+      problems.push_back({{},
+                          "",
+                          fmt::format("there is a gap: {} are missing", range_text(first, end)),
+                          "name the files of all shards"});
+    };
+    RowPiece furthest;
+    for (const RowPiece& piece : pieces_) {
+      gap(furthest.range.end, piece.range.first);
+      if (piece.range.first < furthest.range.end) {
+        problems.push_back({{piece.file.string()},
+                            "",
+                            fmt::format("overlaps {} in {}", furthest.file.string(),
+                                        range_text(piece.range.first,
+                                                   std::min(piece.range.end, furthest.range.end))),
+                            "name each shard once, and all with the same N in --shard I/N"});
+      }
+      if (piece.range.end > furthest.range.end) furthest = piece;
+    }
+    if (!study_->is_complete(whole_, study_->all())) gap(furthest.range.end, study_->all().end);
+  }
+
+  RunReport publish(Workspace& workspace, bool replace) {
+    const Study& study = *study_;
+    RunReport report{study.scenario, study.summary_of(whole_, study.all()), execution_};
+    const ResultContent content{
+        whole_,
+        study.model,
+        study.measures,
+        report.summary,
+        execution_,
+        study.scenario.run.samples ? join_pieces(pieces_, study.sample_names()) : nullptr};
+    workspace.publish([&](const auto& draft) { write_result(draft, content); }, replace);
+    return report;
+  }
+
+ private:
+  void check_same_run(const std::filesystem::path& file, const SavedRun& shard) const {
+    std::string difference = mismatch(shard, *study_);
+    const std::int64_t total = parse_scenario(shard.scenario).run.trajectories;
+    if (difference.empty() && total != study_->scenario.run.trajectories) {
+      difference = fmt::format("run.trajectories is {} there and {} here", total,
+                               study_->scenario.run.trajectories);
+    }
+    if (difference.empty()) return;
+    throw InputError({{first_file_.string()},
+                      "",
+                      fmt::format("{} is of another scenario: {}", file.string(), difference),
+                      "merge only the shards of one run"});
+  }
+
+  std::optional<Study> study_;
+  std::filesystem::path first_file_;
+  SavedRun whole_;
+  std::vector<RowPiece> pieces_;
+  Execution execution_{0, 0, 0};
+};
+
+}  // namespace
+
+RunReport merge_shards(const std::vector<std::filesystem::path>& shards,
+                       const std::filesystem::path& output, bool force) {
+  Problems problems;
+  Merger merger;
+  for (const std::filesystem::path& file : shards) collect(problems, [&] { merger.add(file); });
+  if (problems.empty()) merger.check_coverage(problems);
+  std::optional<Workspace> workspace;
+  collect(problems, [&] {
+    workspace.emplace(output);
+    if (!force) workspace->refuse_existing_output();
+  });
+  throw_if_any(std::move(problems));
+  return merger.publish(*workspace, force);
+}
+
+}  // namespace faultline

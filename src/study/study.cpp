@@ -1,0 +1,95 @@
+#include "faultline/study/study.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "faultline/core/text.hpp"
+#include "faultline/measures/results.hpp"
+#include "faultline/measures/warnings.hpp"
+#include "faultline/scenario/load.hpp"
+#include "faultline/scenario/print.hpp"
+
+namespace faultline {
+namespace {
+
+std::vector<std::string> column_names(const Measures& measures) {
+  std::vector<std::string> names(measures.size());
+  std::transform(measures.begin(), measures.end(), names.begin(), std::mem_fn(&Measure::path));
+  return names;
+}
+
+bool leaves_trajectories_alone(const Difference& difference) {
+  return difference.key == "title" || difference.key == "run.trajectories" ||
+         difference.key == "run.precision" || difference.key == "run.snapshot_every";
+}
+
+}  // namespace
+
+Study::Study(Scenario from)
+    : scenario(std::move(from)), model(resolve(scenario)), measures(measures_of(model)) {
+  if (scenario.run.precision) precision.emplace(scenario, measures);
+}
+
+SavedRun Study::new_run(std::uint64_t first) const {
+  return {to_toml(scenario), sampler_version, first, column_names(measures),
+          empty_tally(model, measures)};
+}
+
+std::vector<std::string> Study::sample_names() const {
+  std::vector<std::string> names;
+  for (const Measure& measure : measures) {
+    if (scenario.run.samples && measure.in_samples) names.push_back(measure.name);
+  }
+  return names;
+}
+
+bool Study::is_complete(const SavedRun& run, Range wanted) const {
+  return run.done() == wanted || (precision && precision->stops(run.tally));
+}
+
+Summary Study::summary_of(const SavedRun& run, Range wanted) const {
+  Summary summary = summarise(model, measures, run.tally);
+  summary.title = scenario.title;
+  summary.seed = static_cast<std::uint64_t>(scenario.run.seed);
+  summary.complete = is_complete(run, wanted);
+  std::vector<std::string>& warnings = summary.warnings = warnings_before(scenario, model);
+  for (std::string& warning : warnings_after(model, measures, run.tally, summary)) {
+    warnings.push_back(std::move(warning));
+  }
+  if (wanted != all()) {
+    warnings.push_back(
+        fmt::format("this is one shard, with {} of {} trajectories; join all with faultline merge",
+                    with_commas(wanted.size()), with_commas(all().size())));
+  }
+  if (!summary.complete) {
+    warnings.push_back(
+        fmt::format("the run stopped early, after {} of {} trajectories; go on with --resume",
+                    with_commas(summary.trajectories), with_commas(wanted.size())));
+  } else if (precision && !precision->shortfall(run.tally).empty()) {
+    warnings.push_back(precision->shortfall(run.tally));
+  }
+  return summary;
+}
+
+std::string mismatch(const SavedRun& run, const Study& study) {
+  constexpr std::size_t most_named = 6;
+  std::vector<Difference> changed = differences(parse_scenario(run.scenario), study.scenario);
+  std::erase_if(changed, leaves_trajectories_alone);
+  std::vector<std::string> named;
+  for (std::size_t i = 0; i < std::min(changed.size(), most_named); ++i) {
+    named.push_back(fmt::format("{} is {:.80} there and {:.80} here", changed[i].key,
+                                changed[i].before, changed[i].after));
+  }
+  if (changed.size() > most_named)
+    named.push_back(fmt::format("{} more keys differ", changed.size() - most_named));
+  if (named.empty() &&
+      (run.sampler != sampler_version || run.columns != column_names(study.measures))) {
+    return fmt::format("it was sampled by another release, with sampler version {} and not {}",
+                       run.sampler, sampler_version);
+  }
+  return fmt::format("{}", fmt::join(named, ", "));
+}
+
+}  // namespace faultline

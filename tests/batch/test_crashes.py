@@ -1,0 +1,108 @@
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from program import (HEADLINE, MINIMAL, assert_same_datasets, attribute, command, descendants,
+                     faultline, in_background, send, wait_until, with_failing_io)
+
+SNAPSHOT = Path("r.h5.resume/snapshot")
+
+
+def resumed_after(errors):
+    found = re.search(r"going on after ([\d,]+)", errors)
+    return int(found[1].replace(",", "")) if found else 0
+
+
+@pytest.mark.parametrize("ranks, no_locks", [(None, 0), (2, 0), (None, 1)])
+def test_kills_at_random_moments_lose_no_snapshot(ranks, no_locks):
+    arguments = ["run", HEADLINE, "-n", 120_000, "--set", "run.snapshot_every=30ms", "--resume"]
+    environment = with_failing_io(NO_LOCKS=no_locks)
+    faultline(*arguments, "-o", "whole.h5")
+    moments = random.Random(1)
+    starts = []
+    while not Path("r.h5").exists():
+        words = command(*arguments, "-o", "r.h5", ranks=ranks)
+        with in_background(words, env=environment) as process:
+            time.sleep(moments.uniform(0, 0.5 + 0.02 * len(starts)))
+            send(signal.SIGKILL, [*descendants(process.pid), process.pid])
+            errors = process.communicate()[1]
+        assert "warning" not in errors and "error:" not in errors
+        starts.append(resumed_after(errors))
+    progress = [start for start in starts if start > 0]
+    assert len(progress) > 2 and progress == sorted(progress)
+    faultline(*arguments, "-o", "r.h5", env=environment)
+    assert_same_datasets("whole.h5", "r.h5")
+    assert no_locks or sorted(os.listdir()) == ["r.h5", "whole.h5"]
+
+
+@pytest.mark.parametrize("trouble", ["KILL_AT_WRITE", "FAIL_WRITES_FROM"])
+def test_trouble_at_any_write_of_an_extension_damages_nothing(trouble):
+    arguments = ["run", MINIMAL, "--set", "run.snapshot_every=1ms", "--threads", 1, "--resume"]
+    faultline(*arguments, "-n", 3000, "-o", "whole.h5")
+    faultline(*arguments, "-n", 1000, "-o", "earlier.h5")
+    earlier = Path("earlier.h5").read_bytes()
+    write = 0
+    for step in iter(lambda: random.Random(write).randint(1, 3 + write // 5), None):
+        write += step
+        shutil.copy("earlier.h5", "r.h5")
+        done = subprocess.run(command(*arguments, "-n", 3000, "-o", "r.h5"), text=True,
+                              capture_output=True, env=with_failing_io(**{trouble: write}))
+        if done.returncode == 0:
+            break
+        if trouble == "FAIL_WRITES_FROM":
+            assert done.returncode == 1 and done.stderr.count("No space left") == 1, done.stderr
+        assert Path("r.h5").read_bytes() == earlier or attribute("r.h5", "trajectories") == 3000
+        assert "warning" not in faultline(*arguments, "-n", 3000, "-o", "r.h5").stderr
+        assert_same_datasets("whole.h5", "r.h5")
+        assert not Path("r.h5.resume").exists()
+    assert write > 100
+
+
+def killed_after_a_snapshot(*arguments):
+    with in_background(command(*arguments)):
+        wait_until(SNAPSHOT.exists)
+
+
+KILLED = ["run", HEADLINE, "-o", "r.h5", "-n", 50_000, "--set", "run.snapshot_every=20ms"]
+
+
+def test_a_snapshot_is_given_up_only_with_force():
+    killed_after_a_snapshot(*KILLED)
+    assert "run.seed is 1 there" in faultline(*KILLED, "--seed", 2, status=2).stderr
+    assert resumed_after(faultline(*KILLED, "--max-wall-time", "0s", status=75).stderr) > 0
+    killed_after_a_snapshot(*KILLED, "--seed", 2, "--force")
+    assert attribute("r.h5", "seed") == 1
+    assert resumed_after(faultline(*KILLED, "--seed", 2, "--resume").stderr) > 0
+    assert attribute("r.h5", "seed") == 2
+
+
+@pytest.mark.parametrize("damaged", ["snapshot", "*.rows"])
+def test_damaged_state_is_named_and_sampled_again(damaged):
+    killed_after_a_snapshot(*KILLED)
+    for file in SNAPSHOT.parent.glob(damaged):
+        file.write_bytes(file.read_bytes()[:50])
+    assert "cannot be used" in faultline(*KILLED, "--resume").stderr
+    assert attribute("r.h5", "trajectories") == 50_000
+
+
+def test_a_second_run_on_one_output_is_turned_away():
+    with in_background(command(*KILLED, "-n", 10**8)):
+        wait_until(SNAPSHOT.exists)
+        assert "another run is writing" in faultline(*KILLED, "--force", status=2).stderr
+
+
+@pytest.mark.parametrize("flag", ["--force", "--resume"])
+def test_without_locks_two_runs_on_one_output_leave_a_whole_result(flag):
+    options = {"env": with_failing_io(NO_LOCKS=1)}
+    with in_background(command(*KILLED, flag, "--seed", 1), **options) as first:
+        with in_background(command(*KILLED, flag, "--seed", 2), **options) as second:
+            statuses = [first.wait(120), second.wait(120)]
+    assert 0 in statuses and set(statuses) <= {0, 1, 2}
+    faultline(*KILLED, "-o", "whole.h5", "--seed", attribute("r.h5", "seed"))
+    assert_same_datasets("whole.h5", "r.h5")

@@ -1,0 +1,64 @@
+#include "faultline/engine/trace.hpp"
+
+#include "faultline/engine/simulator.hpp"
+#include "faultline/scenario/load.hpp"
+#include "support/catch.hpp"
+#include "support/random_scenario.hpp"
+
+namespace faultline::test {
+namespace {
+
+void check_spans(const Trace& replay, const Outcome& outcome) {
+  Ledger booked;
+  std::vector<double> by_mode(outcome.modes.size());
+  double reached = 0;
+  for (const Trace::Span& span : replay.spans) {
+    REQUIRE(span.start == std::exchange(reached, span.end));
+    booked[span.account] += span.end - span.start;
+    if (span.mode) by_mode[*span.mode] += span.end - span.start;
+  }
+  Ledger expected = outcome.ledger;
+  expected[Account::productive] += std::exchange(expected[Account::checkpoint], 0);
+  for (std::size_t i = 0; i < account_count; ++i) {
+    REQUIRE(booked.hours[i] == Approx(expected.hours[i]).margin(1e-9));
+  }
+  for (std::size_t i = 0; i < by_mode.size(); ++i) {
+    REQUIRE(by_mode[i] == Approx(outcome.modes[i].cost).margin(1e-9));
+  }
+}
+
+/// Where each fault takes one node, the traced repairs must give the engine's peak.
+void check_repairs(const Model& model, const Trace& replay, const Outcome& outcome) {
+  const auto single = [](const Mode& mode) { return mode.level == Level::node; };
+  if (!std::all_of(model.modes.begin(), model.modes.end(), single)) return;
+  std::ptrdiff_t peak = 0;
+  for (const Trace::Failure& latest : replay.failures) {
+    const double now = std::max(0.0, latest.time);
+    peak = std::max(
+        peak, std::count_if(replay.failures.begin(), replay.failures.end(),
+                            [&](const Trace::Failure& each) {
+                              return model.modes[each.mode].repaired && each.time <= now &&
+                                     (each.repaired.value_or(HUGE_VAL) > now || each.time == now);
+                            }));
+  }
+  REQUIRE(peak == outcome.peak_nodes_out);
+}
+
+TEST_CASE("a trace accounts for all that the trajectory did", "[engine]") {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    CAPTURE(seed);
+    const Model model = resolve(parse_scenario(random_scenario(seed)));
+    const Outcome outcome = Simulator(model).run({seed, 5});
+    const Trace replay = trace(model, {seed, 5}, 100'000);
+    REQUIRE(replay.outcome.value().ledger.hours == outcome.ledger.hours);
+    REQUIRE(std::count_if(replay.failures.begin(), replay.failures.end(),
+                          [](const Trace::Failure& each) {
+                            return each.impact == Trace::Impact::interrupts;
+                          }) == static_cast<std::ptrdiff_t>(outcome.interruptions));
+    check_spans(replay, outcome);
+    check_repairs(model, replay, outcome);
+  }
+}
+
+}  // namespace
+}  // namespace faultline::test
