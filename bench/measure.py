@@ -11,8 +11,11 @@ from typing import Any, Callable, Sequence
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("FAULTLINE_BUILD", ROOT / "build"))
+FAULTLINE = BUILD / "bin" / "faultline"
 MPIEXEC = os.environ.get("FAULTLINE_MPIEXEC", "mpiexec")
 HEADLINE = ROOT / "inputs" / "llama3-405b.toml"
+
+Row = tuple[str, str, str, str]  # what, its figure, the target, what the figure is made of
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,13 @@ class Run:
         return self.seconds / sum(self.total("failures", m) for m in self.summary["failures"])
 
 
+def launcher(ranks: int) -> list[str]:
+    return [MPIEXEC, "-n", str(ranks)] if ranks > 1 else []
+
+
 def run(scenario: Path, trajectories: int, *settings: str, ranks: int = 1, threads: int = 1) -> Run:
     with tempfile.TemporaryDirectory() as folder:
-        command = [MPIEXEC, "-n", str(ranks)] if ranks > 1 else []
-        command += [str(BUILD / "bin" / "faultline"), "run", str(scenario), "--json", "--quiet"]
+        command = [*launcher(ranks), str(FAULTLINE), "run", str(scenario), "--json", "--quiet"]
         command += ["-n", str(trajectories), "--threads", str(threads), "-o", f"{folder}/r.h5"]
         command += [f"--set={setting}" for setting in settings]
         start = time.perf_counter()
@@ -51,9 +57,9 @@ def run(scenario: Path, trajectories: int, *settings: str, ranks: int = 1, threa
     return Run(seconds, usage.ru_maxrss / 1024, json.loads(output))
 
 
-def helper(name: str, *arguments: str) -> str:
-    program = BUILD / "bench" / f"faultline-bench-{name}"
-    return subprocess.run([program, *arguments], check=True, capture_output=True, text=True).stdout
+def helper(name: str, *arguments: str, ranks: int = 1) -> str:
+    command = [*launcher(ranks), str(BUILD / "bench" / f"faultline-bench-{name}"), *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def least_of(rounds: int, cases: Sequence[Callable[[], float]]) -> list[float]:

@@ -4,9 +4,9 @@
 import argparse
 from typing import Callable, Iterator
 
-from measure import HEADLINE, ROOT, helper, least_of, run
+from measure import HEADLINE, ROOT, Row, helper, least_of, run
+from scale import scale
 
-Row = tuple[str, str, str, str]  # what, ratio, target, what the ratio is made of
 SCALING = ROOT / "bench" / "scaling.toml"
 
 
@@ -70,12 +70,12 @@ def memory(_rounds: int) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, size, parallel, memory)}
+    parts = {part.__name__: part for part in (speed, size, parallel, memory, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--rounds", type=int, default=3, help="keep the best of so many")
     options = parser.parse_args()
-    print("| What | Ratio | Target | From |\n|---|---|---|---|")
+    print("| What | Measured | Target | From |\n|---|---|---|---|")
     for name in options.only or parts:
         for row in parts[name](options.rounds):
             print(f"| {' | '.join(row)} |", flush=True)

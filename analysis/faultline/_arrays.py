@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 from xarray.backends import BackendArray
 from xarray.core import indexing
+from xarray.core.indexes import PandasIndex
 
 
 class _OnDisk(BackendArray):
@@ -53,4 +54,8 @@ def lazy_samples(group: h5py.Group, first: int) -> xr.Dataset:
         for name, item in group.items() if name != "trajectory"
     }
     numbers = pd.RangeIndex(first, first + len(group["trajectory"]))
-    return xr.Dataset(variables, coords={"trajectory": numbers})
+    if hasattr(xr, "Coordinates"):
+        return xr.Dataset(variables, coords={"trajectory": numbers})
+    # Older releases, such as Debian 12's, would write the range out, at 8 bytes a trajectory.
+    index = PandasIndex(numbers, "trajectory")
+    return xr.Dataset(variables)._overwrite_indexes({"trajectory": index}, index.create_variables())

@@ -48,7 +48,8 @@ def ranking(results: list[Result], labels: list[str]) -> str:
     """Which result is best, and whether sampling error leaves that open."""
     if not all(result.json["trajectories"] for result in results):
         return ""
-    by_service = all(result.json["service_reliability"] for result in results)
+    goals = {(result.setting("deadline"), result.setting("min_goodput")) for result in results}
+    by_service = len(goals) == 1 and results[0].json["service_reliability"]
     measure = "service_reliability" if by_service else "goodput"
     ranked = sorted(zip(labels, (result.json[measure] for result in results)),
                     key=lambda pair: -float(pair[1]["mean"]))

@@ -48,5 +48,5 @@ def number(value: float) -> str:
 def percent(fraction: float) -> str:
     """With enough digits to tell it from 0% and from 100%."""
     margin = 100 * min(fraction, 1 - fraction)
-    decimals = max(1, 1 - math.floor(math.log10(margin))) if margin > 1e-11 else 0
+    decimals = max(2, 1 - math.floor(math.log10(margin))) if margin > 1e-11 else 0
     return f"{100 * fraction:.{decimals}f}%"

@@ -74,7 +74,8 @@ class Result:
     def samples(self) -> xr.Dataset:
         """One row for each trajectory. Values are read from disk only when they are used."""
         if "samples" not in self._file:
-            raise ResultError(f"{self.path}: has no samples; run with run.samples = true")
+            remedy = "run with run.samples = true" if self.json["trajectories"] else "resume it"
+            raise ResultError(f"{self.path}: has no samples; {remedy}")
         with self._reading():
             return lazy_samples(self._file["samples"], int(self.attrs["first_trajectory"]))
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>
@@ -111,5 +111,7 @@ class Program {
 
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an ordinary failed write
-  return faultline::cli::Program().run({argv + 1, argv + argc});
+  const int status = faultline::cli::Program().run({argv + 1, argv + argc});
+  faultline::cli::make_exit_status_count();
+  return status;
 }

@@ -1,6 +1,6 @@
 #include "faultline/study/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <chrono>

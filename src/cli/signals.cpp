@@ -1,8 +1,11 @@
 #include "cli/signals.hpp"
 
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 
 namespace faultline::cli {
 namespace {
@@ -27,5 +30,16 @@ void catch_stop_signals(const std::function<void()>& start_mpi) {
 }
 
 bool stop_was_signalled() { return signalled; }
+
+void make_exit_status_count() {
+  if (!signalled || std::getenv("MPI_LOCALRANKID") == nullptr) return;
+  const pid_t rank = getpid();
+  if (fork() != 0) return;
+  constexpr timespec moment{0, 50'000'000};
+  while (getppid() == rank) nanosleep(&moment, nullptr);
+  close(STDOUT_FILENO);  // wakes the launcher, while standard error is still open
+  nanosleep(&moment, nullptr);
+  _exit(0);
+}
 
 }  // namespace faultline::cli

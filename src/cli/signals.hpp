@@ -10,4 +10,9 @@ void catch_stop_signals(const std::function<void()>& start_mpi);
 
 bool stop_was_signalled();
 
+/// Once MPICH's mpiexec has passed a signal on, it takes the exit status only of ranks that end
+/// while some output is still open, and otherwise reports success. So this leaves a child behind
+/// that holds the output open for a moment. Call it last, after MPI has ended.
+void make_exit_status_count();
+
 }  // namespace faultline::cli

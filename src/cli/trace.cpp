@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
@@ -16,7 +16,7 @@ constexpr std::size_t most_traced_failures = 1'000'000;
 
 Study study_to_trace(const Arguments& arguments) {
   const std::filesystem::path file = arguments.files.front();
-  if (file.extension() != ".h5") return Study(load_scenario(file, arguments.overrides()));
+  if (!is_hdf5(file)) return Study(load_scenario(file, arguments.overrides()));
   const SavedRun run = read_saved_run(file);
   if (const std::string other = mismatch(run, Study(parse_scenario(run.scenario)));
       !other.empty()) {
@@ -67,7 +67,7 @@ Command trace_command() {
           "SCENARIO.toml|RESULT.h5",
           "Replay one trajectory of a run, as a list of events and a Perfetto timeline.",
           {
-              {"trajectory", "I", "its number, from 0: its row in /samples"},
+              {"trajectory", "I", "its number, from 0, as in /samples/trajectory"},
               {"output", "TIMELINE.json", "also write a timeline for ui.perfetto.dev", 'o'},
               seed_option(),
               set_option(),

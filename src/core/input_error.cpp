@@ -1,6 +1,6 @@
 #include "faultline/core/input_error.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "faultline/engine/simulator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

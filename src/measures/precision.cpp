@@ -1,6 +1,6 @@
 #include "faultline/measures/precision.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "faultline/parallel/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>

@@ -1,6 +1,6 @@
 #include "faultline/parallel/team.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "faultline/core/bytes.hpp"
 #include "parallel/workers.hpp"

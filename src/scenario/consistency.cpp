@@ -1,6 +1,6 @@
 #include "scenario/consistency.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

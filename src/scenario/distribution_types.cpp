@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -41,7 +41,7 @@ void check_parameters(const Node& table, const Keys& keys, Family family, Proble
   for (const Key& key : keys) {
     const Node* given = table.find(key.name);
     if (given == nullptr || std::count(allowed.begin(), allowed.end(), key.name) > 0) continue;
-    const std::string& name = families().name(family);
+    const std::string name = families().name(family);
     problems.push_back({given->origin, key.name, "not a parameter of " + name,
                         fmt::format("{} takes {}", name, listed(needs, "and"))});
   }

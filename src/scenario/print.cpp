@@ -1,6 +1,6 @@
 #include "faultline/scenario/print.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

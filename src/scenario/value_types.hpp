@@ -76,7 +76,7 @@ struct Word {
   [[nodiscard]] Enum read(const Node& node) const {
     return static_cast<Enum>(read_word(node, names));
   }
-  [[nodiscard]] const std::string& name(Enum value) const {
+  [[nodiscard]] std::string name(Enum value) const {
     return names.at(static_cast<std::size_t>(value));
   }
   [[nodiscard]] std::string write(Enum value) const { return toml_string(name(value)); }

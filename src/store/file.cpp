@@ -1,7 +1,7 @@
 #include "faultline/store/file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,7 +43,17 @@ void sync_folder(const fs::path& folder) {
   ::close(descriptor);
 }
 
+FileStamp stamp_from(const struct stat& status) {
+  return {static_cast<std::uint64_t>(status.st_size),
+          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
 }  // namespace
+
+FileStamp FileStamp::of(const fs::path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? stamp_from(status) : FileStamp{};
+}
 
 File::File(fs::path path, int flags, const char* action)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -78,10 +88,10 @@ void File::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
   if (const int code = transfer_all(descriptor_, offset, bytes, ::pread)) fail("read", path_, code);
 }
 
-std::uint64_t File::size() const {
+FileStamp File::stamp() const {
   struct stat status {};
   if (::fstat(descriptor_, &status) != 0) fail("read", path_);
-  return static_cast<std::uint64_t>(status.st_size);
+  return stamp_from(status);
 }
 
 void File::sync() {

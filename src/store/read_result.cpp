@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <fstream>
@@ -22,14 +22,11 @@ InputError foreign(const fs::path& path) {
 }
 
 void check_signature(const fs::path& path) {
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) {
+  if (!std::ifstream(path)) {
     throw refusal(path, "cannot be read: " + std::generic_category().message(errno),
                   "check the path");
   }
-  std::string start(4, '\0');
-  stream.read(start.data(), static_cast<std::streamsize>(start.size()));
-  if (start != "\x89HDF") throw foreign(path);
+  if (!is_hdf5(path)) throw foreign(path);
 }
 
 bool is_ours(const hdf5::Group& file) {
@@ -58,6 +55,14 @@ auto reading(const fs::path& path, Read read) {
 }
 
 }  // namespace
+
+bool is_hdf5(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return false;  // reading a pipe would use it up
+  std::string start(4, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x89HDF";
+}
 
 void check_format_version(const fs::path& path, std::int64_t found) {
   if (found <= format_version) return;

@@ -7,17 +7,22 @@
 #include "faultline/store/result_file.hpp"
 
 namespace faultline {
-namespace {
 
 RowReader open_piece(const RowPiece& piece, const std::vector<std::string>& columns) {
-  if (piece.in_result) return read_rows(piece.file, columns);
-  return [file = std::make_shared<File>(File::open(piece.file)), first = piece.range.first,
-          row_bytes = columns.size() * sizeof(double)](Range range, std::span<double> rows) {
+  const auto file = std::make_shared<File>(File::open(piece.file));
+  if (piece.in_result) {
+    return [file, opened = file->stamp(), read = read_rows(piece.file, columns)](
+               Range range, std::span<double> rows) {
+      read(range, rows);
+      if (file->stamp() != opened)
+        throw std::runtime_error(file->path().string() + " was overwritten during the run");
+    };
+  }
+  return [file, first = piece.range.first, row_bytes = columns.size() * sizeof(double)](
+             Range range, std::span<double> rows) {
     file->read_at((range.first - first) * row_bytes, std::as_writable_bytes(rows));
   };
 }
-
-}  // namespace
 
 RowReader join_pieces(std::vector<RowPiece> pieces, std::vector<std::string> columns) {
   return [pieces = std::move(pieces), columns = std::move(columns), open = std::size_t{0},
@@ -30,7 +35,8 @@ RowReader join_pieces(std::vector<RowPiece> pieces, std::vector<std::string> col
         throw std::runtime_error("some sample rows are missing");
       }
       const auto index = static_cast<std::size_t>(piece - pieces.begin());
-      if (!reader || index != open) reader = open_piece(*piece, columns);
+      if (!reader || index != open)
+        reader = piece->reader ? piece->reader : open_piece(*piece, columns);
       open = index;
       const Range part{range.first, std::min(range.end, piece->range.end)};
       reader(part, rows.first(part.size() * columns.size()));

@@ -21,7 +21,7 @@ std::string snapshot_bytes(const Snapshot& snapshot) {
   ByteWriter body;
   body.put_text(snapshot.run.to_bytes());
   body.put(snapshot.wall_seconds);
-  body.put<std::uint8_t>(snapshot.may_replace ? 1 : 0);
+  body.put(snapshot.replaces);
   body.put<std::uint64_t>(snapshot.rows.size());
   for (const RowPiece& piece : snapshot.rows) {
     body.put(piece.range);
@@ -38,7 +38,7 @@ std::string snapshot_bytes(const Snapshot& snapshot) {
 
 Snapshot read_snapshot(const std::filesystem::path& file, const std::filesystem::path& output) {
   const File source = File::open(file);
-  std::string whole(source.size(), '\0');
+  std::string whole(source.stamp().size, '\0');
   source.read_at(0, std::as_writable_bytes(std::span(whole)));
   ByteReader in(whole);
   if (in.get_text() != snapshot_signature) throw std::runtime_error("it is not a snapshot");
@@ -49,7 +49,7 @@ Snapshot read_snapshot(const std::filesystem::path& file, const std::filesystem:
 
   ByteReader body(bytes);
   Snapshot snapshot{
-      SavedRun::from_bytes(body.get_text()), {}, body.get<double>(), body.get<std::uint8_t>() != 0};
+      SavedRun::from_bytes(body.get_text()), {}, body.get<double>(), body.get<FileStamp>()};
   for (auto left = body.get<std::uint64_t>(); left > 0; --left) {
     const auto range = body.get<Range>();
     const std::filesystem::path name = std::filesystem::path(body.get_text()).filename();

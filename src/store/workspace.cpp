@@ -1,6 +1,6 @@
 #include "faultline/store/workspace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <system_error>
@@ -135,8 +135,9 @@ void Workspace::publish(const std::function<void(const fs::path&)>& write, bool 
   if (finished_) return;
   const fs::path other = fmt::format("{}.{}.h5", target_.string(), unique_token());
   draft.publish(other, false);
-  throw std::runtime_error(fmt::format("{} appeared during the run, so this result is in {}",
-                                       output_.string(), other.string()));
+  throw std::runtime_error(
+      fmt::format("another {} appeared during the run, so this result is in {}", output_.string(),
+                  other.string()));
 }
 
 }  // namespace faultline

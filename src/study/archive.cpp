@@ -1,6 +1,6 @@
 #include "study/archive.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -15,7 +15,8 @@ Archive::Archive(Workspace& workspace, const Study& study, Range wanted, const R
     : workspace_(workspace),
       study_(study),
       state_(starting_point(workspace, study, wanted, request, events)),
-      row_bytes_(study.sample_names().size() * sizeof(double)) {
+      row_bytes_(study.sample_names().size() * sizeof(double)),
+      force_(request.force) {
   const Range done = run().done();
   const std::string resolved = to_toml(study.scenario);
   output_is_final_ =
@@ -29,7 +30,8 @@ Archive::Archive(Workspace& workspace, const Study& study, Range wanted, const R
   if (row_bytes_ == 0 || output_is_final_) return;
   warn_of_full_disk(wanted, events);
   rows_ = File::create(workspace.new_path("rows"));
-  state_.rows.push_back({{done.end, done.end}, rows_->path()});
+  RowPiece& own = state_.rows.emplace_back(RowPiece{{done.end, done.end}, rows_->path()});
+  own.reader = open_piece(own, study.sample_names());
 }
 
 void Archive::warn_of_full_disk(Range wanted, const RunEvents& events) const {
@@ -93,8 +95,9 @@ void Archive::publish(const Summary& summary, Execution& execution) {
     const ResultContent content{
         run(),   study_.model, study_.measures,
         summary, execution,    rows_ ? join_pieces(state_.rows, study_.sample_names()) : nullptr};
-    workspace_.publish([&](const auto& draft) { write_result(draft, content); },
-                       state_.may_replace);
+    const bool replace = force_ || (state_.replaces != FileStamp{} &&
+                                    state_.replaces == FileStamp::of(workspace_.output()));
+    workspace_.publish([&](const auto& draft) { write_result(draft, content); }, replace);
   }
   workspace_.drop_snapshot();
 }

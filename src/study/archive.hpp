@@ -39,6 +39,7 @@ class Archive {
   const Study& study_;
   Snapshot state_;
   std::size_t row_bytes_;
+  bool force_;
   std::optional<File> rows_;  // of this sitting; the last of the state's pieces
   bool output_is_final_ = false;
   bool sync_failed_ = false;

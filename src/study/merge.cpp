@@ -1,6 +1,6 @@
 #include "faultline/study/merge.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "study/resume.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "faultline/core/text.hpp"
 
@@ -31,11 +31,11 @@ void check_fits(const SavedRun& run, const fs::path& source, const Study& study,
 
 Snapshot from_result(const fs::path& output, const Study& study, Range wanted) {
   Snapshot start{
-      read_saved_run(output), {}, read_stored_summary(output).execution.wall_seconds, true, true};
+      read_saved_run(output), {}, read_stored_summary(output).execution.wall_seconds, {}, true};
   check_fits(start.run, output, study, wanted);
   if (study.scenario.run.samples && !start.run.done().empty()) {
-    read_rows(output, study.sample_names());  // better to find them missing now
-    start.rows.push_back({start.run.done(), output, true});
+    RowPiece& piece = start.rows.emplace_back(RowPiece{start.run.done(), output, true});
+    piece.reader = open_piece(piece, study.sample_names());
   }
   return start;
 }
@@ -47,7 +47,7 @@ void check_rows_exist(const RowPiece& piece, const Study& study) {
         holder.done().end >= piece.range.end) {
       return;
     }
-  } else if (File::open(piece.file).size() >=
+  } else if (FileStamp::of(piece.file).size >=
              piece.range.size() * study.sample_names().size() * sizeof(double)) {
     return;
   }
@@ -62,7 +62,10 @@ std::optional<Snapshot> from_snapshot(const Workspace& workspace, const Study& s
     Snapshot snapshot = workspace.load();
     check_fits(snapshot.run, workspace.folder(), study, wanted);
     fits = true;
-    for (const RowPiece& piece : snapshot.rows) check_rows_exist(piece, study);
+    for (RowPiece& piece : snapshot.rows) {
+      check_rows_exist(piece, study);
+      piece.reader = open_piece(piece, study.sample_names());
+    }
     return snapshot;
   } catch (const std::runtime_error& error) {
     if (!fits && dynamic_cast<const InputError*>(&error) != nullptr) throw;
@@ -95,16 +98,16 @@ Snapshot starting_point(const Workspace& workspace, const Study& study, Range wa
     start = unless_refused(request.force,
                            [&] { return from_snapshot(workspace, study, wanted, events); });
   }
-  const bool may_replace = request.force || (start && start->may_replace);
+  const FileStamp found = FileStamp::of(output);
+  const bool may_replace = request.force || (start && start->replaces == found);
   if (request.resume && fs::exists(output)) {
     std::optional<Snapshot> result =
         unless_refused(may_replace, [&] { return from_result(output, study, wanted); });
     if (result && (!start || result->run.done().end >= start->run.done().end))
       start = std::move(result);
-    if (start) start->may_replace = true;
   }
-  if (!start) start = Snapshot{study.new_run(wanted.first), {}, 0, request.force};
-  start->may_replace = start->may_replace || request.force;
+  if (!start) start = Snapshot{study.new_run(wanted.first), {}, 0, {}};
+  start->replaces = found;
   return std::move(*start);
 }
 

@@ -21,15 +21,17 @@ def resumed_after(errors):
 
 @pytest.mark.parametrize("ranks, no_locks", [(None, 0), (2, 0), (None, 1)])
 def test_kills_at_random_moments_lose_no_snapshot(ranks, no_locks):
-    arguments = ["run", HEADLINE, "-n", 120_000, "--set", "run.snapshot_every=30ms", "--resume"]
+    arguments = ["run", HEADLINE, "-n", 80_000, "--set", "run.snapshot_every=30ms", "--resume"]
     environment = with_failing_io(NO_LOCKS=no_locks)
-    faultline(*arguments, "-o", "whole.h5")
+    faultline(*arguments, "-o", "whole.h5", "--threads", 1)
+    arguments += ["--threads", 1]
+    span = attribute("whole.h5", "wall_time") / 8
     moments = random.Random(1)
     starts = []
     while not Path("r.h5").exists():
         words = command(*arguments, "-o", "r.h5", ranks=ranks)
         with in_background(words, env=environment) as process:
-            time.sleep(moments.uniform(0, 0.5 + 0.02 * len(starts)))
+            time.sleep(moments.uniform(0, span + 0.02 * len(starts)))
             send(signal.SIGKILL, [*descendants(process.pid), process.pid])
             errors = process.communicate()[1]
         assert "warning" not in errors and "error:" not in errors
@@ -48,7 +50,7 @@ def test_trouble_at_any_write_of_an_extension_damages_nothing(trouble):
     faultline(*arguments, "-n", 1000, "-o", "earlier.h5")
     earlier = Path("earlier.h5").read_bytes()
     write = 0
-    for step in iter(lambda: random.Random(write).randint(1, 3 + write // 5), None):
+    for step in iter(lambda: random.Random(write).randint(1, 3 + write // 3), None):
         write += step
         shutil.copy("earlier.h5", "r.h5")
         done = subprocess.run(command(*arguments, "-n", 3000, "-o", "r.h5"), text=True,
@@ -69,7 +71,8 @@ def killed_after_a_snapshot(*arguments):
         wait_until(SNAPSHOT.exists)
 
 
-KILLED = ["run", HEADLINE, "-o", "r.h5", "-n", 50_000, "--set", "run.snapshot_every=20ms"]
+KILLED = ["run", HEADLINE, "-o", "r.h5", "-n", 50_000, "--threads", 1,
+          "--set", "run.snapshot_every=20ms"]
 
 
 def test_a_snapshot_is_given_up_only_with_force():
@@ -89,6 +92,33 @@ def test_damaged_state_is_named_and_sampled_again(damaged):
         file.write_bytes(file.read_bytes()[:50])
     assert "cannot be used" in faultline(*KILLED, "--resume").stderr
     assert attribute("r.h5", "trajectories") == 50_000
+
+
+def test_leave_to_replace_one_file_is_not_leave_to_replace_another():
+    arguments = [*KILLED, "--set", "run.samples=false", "--resume"]
+    faultline(*arguments, "-n", 10)
+    killed_after_a_snapshot(*arguments)
+    faultline("run", MINIMAL, "-n", 10, "-o", "other.h5")
+    os.rename("other.h5", "r.h5")
+    assert "cannot go on" in faultline(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize("disturb, status", [
+    (lambda: os.rename("r.h5", "moved.h5"), 0),
+    (lambda: next(SNAPSHOT.parent.glob("*.rows")).unlink(), 0),
+    (lambda: shutil.copy("other.h5", "r.h5"), 1),
+], ids=["result moved", "rows removed", "result overwritten"])
+def test_an_extension_never_takes_rows_from_another_file(disturb, status):
+    faultline(*KILLED, "-n", 100)
+    faultline(*KILLED, "-n", 100, "--seed", 7, "-o", "other.h5")
+    with in_background(command(*KILLED, "--resume")) as process:
+        wait_until(SNAPSHOT.exists)
+        disturb()
+        errors = process.communicate(timeout=120)[1]
+    assert process.returncode == status, errors
+    if status == 0:
+        faultline(*KILLED, "-o", "whole.h5")
+        assert_same_datasets("whole.h5", "r.h5")
 
 
 def test_a_second_run_on_one_output_is_turned_away():

@@ -6,7 +6,8 @@ import pytest
 from program import HEADLINE, MINIMAL, assert_same_datasets, attribute, faultline, wait_until
 from scheduler import PbsJob, SlurmJob
 
-ARGUMENTS = [HEADLINE, "-n", 60_000, "-o", "my run.h5", "--set", "run.snapshot_every=20ms"]
+ARGUMENTS = [HEADLINE, "-n", 100_000, "-o", "my run.h5", "--threads", 1,
+             "--set", "run.snapshot_every=20ms"]
 
 
 def once_sampling(action):

@@ -16,7 +16,8 @@ SNAPSHOT = Path("r.h5.resume/snapshot")
 @pytest.mark.parametrize("number, ranks, target", [
     (signal.SIGTERM, None, 0), (signal.SIGINT, None, 0), (signal.SIGUSR1, None, 0),
     (signal.SIGTERM, 2, "launcher"), (signal.SIGINT, 2, "launcher"),
-    (signal.SIGUSR1, 2, "launcher"), (signal.SIGUSR1, 3, 2), (signal.SIGTERM, 3, 0),
+    (signal.SIGUSR1, 2, "launcher"), (signal.SIGUSR1, 1, "launcher"),
+    (signal.SIGUSR1, 3, 2), (signal.SIGTERM, 3, 0),
 ])
 def test_a_signal_stops_the_run_with_a_result_of_its_first_trajectories(number, ranks, target):
     words = command("run", HEADLINE, "-n", 10**8, "-o", "r.h5", "--json", *OFTEN, ranks=ranks)
@@ -44,12 +45,12 @@ def test_a_trajectory_of_many_seconds_is_abandoned():
 
 
 def test_resuming_with_any_ranks_and_threads_ends_as_an_unbroken_run():
-    arguments = ["run", HEADLINE, "-n", 60_000, "--resume"]
+    arguments = ["run", HEADLINE, "-n", 100_000, "--resume"]
     faultline(*arguments, "-o", "whole.h5")
     for ranks, threads in [(None, 1), (3, 1), (2, 2)]:
-        faultline(*arguments, "-o", "r.h5", "--max-wall-time", "0.15s", "--threads", threads,
+        faultline(*arguments, "-o", "r.h5", "--max-wall-time", "0.1s", "--threads", threads,
                   ranks=ranks, status=75)
-    assert 0 < attribute("r.h5", "trajectories") < 60_000
+    assert 0 < attribute("r.h5", "trajectories") < 100_000
     faultline(*arguments, "-o", "r.h5", ranks=2)
     assert_same_datasets("whole.h5", "r.h5")
 

@@ -1,6 +1,6 @@
 #include "engine/fleet.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <queue>
 

@@ -1,6 +1,6 @@
 #include "support/random_scenario.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <vector>

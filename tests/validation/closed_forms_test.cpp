@@ -1,7 +1,7 @@
 // The closed forms of docs/validation.md. The answers are worked out here, from libm and
 // Boost.Math, and not by the engine's own closed_form().
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/gamma.hpp>
 #include <boost/math/distributions/poisson.hpp>

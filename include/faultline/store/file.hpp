@@ -8,6 +8,15 @@
 
 namespace faultline {
 
+/// Tells whether a file is still the one that it was. All zero for one that does not exist.
+struct FileStamp {
+  std::uint64_t size = 0;
+  std::int64_t modified = 0;  // in nanoseconds
+
+  static FileStamp of(const std::filesystem::path& path);
+  bool operator==(const FileStamp&) const = default;
+};
+
 /// An open file. Every failure throws a std::system_error that names it.
 class File {
  public:
@@ -22,7 +31,7 @@ class File {
 
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
   void read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
-  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] FileStamp stamp() const;
 
   /// Returns once what was written would survive a power cut.
   void sync();

@@ -41,6 +41,8 @@ struct StoredSummary {
   Execution execution;
 };
 
+bool is_hdf5(const std::filesystem::path& path);
+
 // These throw InputError if the file is missing, damaged, foreign or of a newer format.
 
 StoredSummary read_stored_summary(const std::filesystem::path& path);

@@ -17,9 +17,14 @@ struct RowPiece {
   Range range;
   std::filesystem::path file;
   bool in_result = false;
+  RowReader reader{};  // if the file is held open, and so may be moved or removed meanwhile
 };
 
-/// Reads across `pieces`, which are in order and leave no gap. It keeps one file open at a time.
+/// Reading fails if a result was overwritten after it was opened.
+RowReader open_piece(const RowPiece& piece, const std::vector<std::string>& columns);
+
+/// Reads across `pieces`, which are in order and leave no gap. Of those that are not held
+/// open, it opens one at a time.
 RowReader join_pieces(std::vector<RowPiece> pieces, std::vector<std::string> columns);
 
 }  // namespace faultline

@@ -15,8 +15,8 @@ struct Snapshot {
   SavedRun run;
   std::vector<RowPiece> rows;
   double wall_seconds = 0;
-  bool may_replace = false;  // the run was allowed to replace the output that it found
-  bool is_output = false;    // it was read from the output, and is not stored as a snapshot
+  FileStamp replaces;      // the output that the run was allowed to replace
+  bool is_output = false;  // it was read from the output, and is not stored as a snapshot
 };
 
 /// The folder OUTPUT.resume, with the lock, the last snapshot, sample rows and drafts.
