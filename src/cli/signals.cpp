@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <string_view>
 
 namespace faultline::cli {
 namespace {
@@ -32,13 +33,14 @@ void catch_stop_signals(const std::function<void()>& start_mpi) {
 bool stop_was_signalled() { return signalled; }
 
 void make_exit_status_count() {
-  if (!signalled || std::getenv("MPI_LOCALRANKID") == nullptr) return;
+  const char* number = std::getenv("PMI_RANK");
+  const bool first_under_hydra = std::getenv("MPI_LOCALRANKID") != nullptr && number != nullptr &&
+                                 number == std::string_view("0");
   const pid_t rank = getpid();
-  if (fork() != 0) return;
+  if (!signalled || !first_under_hydra || fork() != 0) return;
   constexpr timespec moment{0, 50'000'000};
   while (getppid() == rank) nanosleep(&moment, nullptr);
-  close(STDOUT_FILENO);  // wakes the launcher, while standard error is still open
-  nanosleep(&moment, nullptr);
+  if (write(STDERR_FILENO, "\n", 1) == 1) nanosleep(&moment, nullptr);
   _exit(0);
 }
 

@@ -10,9 +10,9 @@ void catch_stop_signals(const std::function<void()>& start_mpi);
 
 bool stop_was_signalled();
 
-/// Once MPICH's mpiexec has passed a signal on, it takes the exit status only of ranks that end
-/// while some output is still open, and otherwise reports success. So this leaves a child behind
-/// that holds the output open for a moment. Call it last, after MPI has ended.
+/// Once MPICH's mpiexec has passed a signal on, it reports success unless it is woken by output
+/// after a rank has ended. So rank 0 leaves a child behind that writes an empty line then. Call it
+/// last, after MPI has ended.
 void make_exit_status_count();
 
 }  // namespace faultline::cli

@@ -89,11 +89,20 @@ TEST_CASE("95% intervals cover the truth about 95% of the time", "[properties]")
 }
 
 TEST_CASE("neighbouring trajectories and seeds are uncorrelated", "[properties]") {
-  constexpr std::uint64_t pairs = 200'000;
-  const Model model = resolve(parse_scenario(one_exponential));
+  constexpr std::uint64_t pairs = 100'000;
+  // In each, one source of randomness makes the time at work or in the outage a unit exponential.
+  const std::string random = R"({ dist = "exponential", mean = "1 h" })";
+  const Override ageing{R"(failure.node.lifetime={ dist = "weibull", shape = 1, scale = "1 h" })"};
+  const auto source = GENERATE_COPY(table<Override, Account>({
+      {{"failure.node.mtbf=1h"}, Account::productive},
+      {ageing, Account::productive},
+      {{"recovery.detect=" + random}, Account::detect},
+      {{"failure.node.repair=" + random}, Account::wait},
+  }));
+  const Model model = resolve(parse_scenario(one_exponential, {std::get<0>(source)}));
   Simulator simulator(model);
   const auto standardised = [&](TrajectoryKey key) {
-    return simulator.run(key).first_interruption - 1;
+    return simulator.run(key).ledger[std::get<1>(source)] - 1;
   };
   std::array<Moments, 4> products;
   for (std::uint64_t i = 1; i <= pairs; ++i) {
