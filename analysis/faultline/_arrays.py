@@ -49,10 +49,9 @@ def load_group(group: h5py.Group) -> xr.Dataset:
 
 
 def lazy_samples(group: h5py.Group, first: int) -> xr.Dataset:
-    variables = {
-        name: xr.Variable(["trajectory"], indexing.LazilyIndexedArray(_OnDisk(item)), _labels(item))
-        for name, item in group.items() if name != "trajectory"
-    }
+    lazily: Any = indexing.LazilyIndexedArray  # xarray gives it no types
+    variables = {name: (["trajectory"], lazily(_OnDisk(item)), _labels(item))
+                 for name, item in group.items() if name != "trajectory"}
     numbers = pd.RangeIndex(first, first + len(group["trajectory"]))
     if hasattr(xr, "Coordinates"):
         return xr.Dataset(variables, coords={"trajectory": numbers})
