@@ -31,7 +31,7 @@ def test_a_result_opens_as_pandas_and_xarray():
             spans = result.trace(which)
             row = frame.loc[spans.attrs["trajectory"]]
             assert (row["goodput"], row["wall_time"]) == (expected, spans["end"].iloc[-1])
-            assert set(spans["mode"]) <= {None, *summary["failures"]}
+            assert set(spans["mode"].dropna()) <= set(summary["failures"])
 
 
 def test_samples_are_read_only_where_they_are_used():
