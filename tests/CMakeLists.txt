@@ -21,8 +21,10 @@ endif()
 foreach(tag IN ITEMS core random scenario engine stats parallel team closed-form properties reference)
   add_test(NAME ${tag} COMMAND faultline-tests "[${tag}]")
 endforeach()
+# Catch2 3 would shuffle the cases differently on each rank.
 add_test(NAME team-3-ranks
-         COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:faultline-tests> "[team]")
+         COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:faultline-tests>
+                 --order decl "[team]")
 
 add_library(failing_io MODULE support/failing_io.cpp)
 target_compile_options(failing_io PRIVATE -Wno-shadow) # libc has a struct and a function flock
