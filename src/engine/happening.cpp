@@ -16,6 +16,7 @@ HappeningText text_of(Happening happening) {
       {"automatic_repair", "automatic repair of node {} begins"},
       {"manual_repair", "manual repair of node {} begins"},
       {"burn_in", "burn-in of node {} begins"},
+      {"held", "node {} waits for a shortage to end"},
       {"uncured", "node {} returns uncured"},
       {"retired", "node {} is retired"},
       {"cold_spare", "node {} is cold, and is brought up"},

@@ -35,6 +35,10 @@ std::vector<Source> sources_of_events(const Scenario& scenario, const Model& mod
     sources.push_back({2 * span / (model.weather->calm + model.weather->bad), "bad_weeks",
                        "lengthen its spells"});
   }
+  if (model.shortages) {
+    sources.push_back({span / (model.shortages->calm + model.shortages->lasts), "shortages",
+                       "lengthen its spells"});
+  }
   if (model.lemons) {
     sources.push_back({span * model.lemons->onset_rate * model.nodes, "lemons.onset",
                        "check that it is the time for one node"});

@@ -45,6 +45,15 @@ Keys stage_keys(StageSpec& stage) {
   };
 }
 
+Keys shortage_keys(ShortageSpec& shortages) {
+  return {
+      required(key("share", shortages.share, probability,
+                   "Chance that a node sent to repair in a shortage stays away until that ends.")),
+      required(key("every", shortages.every, positive_time, "Mean time between two shortages.")),
+      required(key("lasts", shortages.lasts, positive_time, "Mean length of a shortage.")),
+  };
+}
+
 Keys retirement_keys(RetirementSpec& rule) {
   return {
       key("faults", rule.faults, types::Whole{1, 1000},
@@ -100,6 +109,7 @@ void declare_fleet_tables(Scenario& scenario, OptionalTables& tables) {
     tables.declare({"repair", name_of(static_cast<Stage>(stage))}, scenario.repair.stages[stage],
                    stage_keys);
   }
+  tables.declare({"shortages"}, scenario.shortages, shortage_keys);
   tables.declare({"retirement"}, scenario.retirement, retirement_keys);
   tables.declare({"spares"}, scenario.spares, spare_keys);
   tables.declare({"locality"}, scenario.locality, locality_keys);

@@ -24,6 +24,28 @@ Operators::Operators(World& world, Hazards& hazards, std::function<void()> chang
   stations_[plain].idle_crews = scenario.repair.crews;
   for (const std::size_t domain : occupied_)
     world.cluster.fill_job(domains_[domain], per_domain_, Order::number);
+  if (scenario.shortages) plan_shortages();
+}
+
+/// From so long before the start that how they began is forgotten.
+void Operators::plan_shortages() {
+  const ShortageSpec& spec = *world_.scenario.shortages;
+  double time = world_.now - 20 * std::min(spec.every, spec.lasts).count();
+  while (time < world_.horizon) {
+    const double begins = time + world_.exponential(spec.every.count());
+    time = begins + world_.exponential(spec.lasts.count());
+    shortages_.emplace_back(begins, time);
+  }
+}
+
+double Operators::when_parts_come(const Incident& incident, bool counts_against_node) {
+  for (const auto& [begins, ends] : shortages_) {
+    if (begins <= world_.now && world_.now < ends && counts_against_node && !incident.mode->log &&
+        world_.chance(world_.scenario.shortages->share)) {
+      return ends;
+    }
+  }
+  return world_.now;
 }
 
 void Operators::take_out(const Incident& incident) {
@@ -56,9 +78,11 @@ void Operators::send_to_repair(const Incident& incident, bool counts_against_nod
       bring_back(incident);
     });
   } else if (incident.mode->staged) {
-    pass_on({incident, counts_against_node, false}, 0);
+    pass_on({incident, counts_against_node, false, when_parts_come(incident, counts_against_node)},
+            0);
   } else {
-    stations_[plain].queue.push_back({incident, counts_against_node, true});
+    stations_[plain].queue.push_back(
+        {incident, counts_against_node, true, when_parts_come(incident, counts_against_node)});
     assign_crews(plain);
   }
 }
@@ -111,7 +135,8 @@ void Operators::pass_on(const Task& task, std::size_t stage) {
     stations_[stage].queue.push_back(task);
     return assign_crews(stage);
   }
-  world_.at(world_.now, Kind::repair_ends, [this, task] {
+  if (task.parts_come > world_.now) world_.count("held_repairs");
+  world_.at(std::max(world_.now, task.parts_come), Kind::repair_ends, [this, task] {
     if (task.cured && task.counts_against_node) hazards_.cure(task.incident.span.first);
     if (!task.cured) {
       world_.count("uncured_repairs");

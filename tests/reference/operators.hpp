@@ -33,6 +33,7 @@ class Operators {
     Incident incident;
     bool counts_against_node;
     bool cured;
+    double parts_come;
   };
 
   struct Station {
@@ -42,6 +43,8 @@ class Operators {
 
   static constexpr std::size_t plain = stage_count;
 
+  void plan_shortages();
+  double when_parts_come(const Incident& incident, bool counts_against_node);
   void pass_on(const Task& task, std::size_t stage);
   void assign_crews(std::size_t station);
   void end_task(Task task, std::size_t station);
@@ -62,6 +65,7 @@ class Operators {
   std::vector<std::vector<double>> fault_times_;
   std::vector<bool> gone_;
   std::vector<bool> told_broken_;
+  std::vector<std::pair<double, double>> shortages_;
   std::multiset<double> warming_;
   bool starved_ = false;
   double added_up_until_ = 0;

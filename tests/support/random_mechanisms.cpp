@@ -123,6 +123,10 @@ class MechanismWriter : Dice {
   }
 
   void add_fleet() {
+    if (wanted()) {
+      set("shortages", fmt::format("{{ share = {}, every = {}, lasts = {} }}", number(0.2, 1),
+                                   time(5, 30), time(3, 20)));
+    }
     if (wanted()) set("repair.crews", whole(1, 3));
     if ((staged_ = wanted())) {
       for (const std::string stage : {"repair.automatic.", "repair.manual.", "repair.burn_in."}) {

@@ -56,6 +56,47 @@ TEST_CASE("a lemon fails until a repair cures it, and burn-in catches some that 
   check_within_4_se(run.mean("uncured_repairs"), all * uncured);
 }
 
+TEST_CASE("a shortage keeps the nodes that it catches until it ends", "[closed-form]") {
+  // One node is a chain: up in calm, up in a shortage, or caught. Its repair takes no time.
+  const double fails = 0.1;
+  const double caught = 0.4 * fails;
+  const double ends = 1 / 15.0;
+  const double short_of_parts = 15.0 / (15 + 30);
+  const double down = short_of_parts * caught / (caught + ends);
+  const Sampled run(R"(
+    cluster.nodes = 1
+    job.nodes = 1
+    checkpoint.interval = "continuous"
+    run = { horizon = "200 h", warmup = "150 h" }
+    failure.a = { unit = "node", mtbf = "10 h", repair = "0 h" }
+    repair.manual.time = "0 h"
+    shortages = { share = 0.4, every = "30 h", lasts = "15 h" }
+  )",
+                    20'000,
+                    {GENERATE(Override{"title=plain"}, Override{"failure.a.repair=staged"})});
+  check_within_4_se(run.mean("goodput"), 1 - down);
+  check_within_4_se(run.mean("held_repairs"), 200 * down * ends);
+}
+
+TEST_CASE("a shortage is on at the start for its share of the time, and shortens no repair",
+          "[closed-form]") {
+  // The one fault is at once, and its repair of 5 h outlasts some shortages.
+  const Sampled run(R"(
+    cluster.nodes = 1
+    job = { nodes = 1, work = "1 h" }
+    checkpoint.interval = "continuous"
+    run.horizon = "1000 h"
+    shortages = { share = 1, every = "30 h", lasts = "10 h" }
+    [failure.a]
+    unit = "node"
+    lifetime = { dist = "lognormal", median = "1 y", sigma = 0.01 }
+    age = "2 y"
+    repair = "5 h"
+  )",
+                    20'000);
+  check_within_4_se(run.time("wait"), 5 + 0.25 * std::exp(-0.5) * 10);
+}
+
 TEST_CASE("an uncured unit relapses", "[closed-form]") {
   const Sampled run(
       fleet_of_ten + R"(repair = { relapse = "1 ms", automatic = { time = "0 h", miss = 0.3 } })",
@@ -249,25 +290,18 @@ TEST_CASE("a forecast from today", "[closed-form]") {
 }
 
 TEST_CASE("a replay has the rate of its log, and its times in repair", "[closed-form]") {
-  const Sampled run(R"(
-    cluster.nodes = 20
-    job.nodes = 20
-    checkpoint.interval = "continuous"
-    replay = { nodes = 6, span = "50 h" }
-    failure.a = { unit = "node", log = [[3, 0, 1], [3, 4, 2], [27, 0, 4]] }
-    run = { horizon = "100 h", warmup = "10 h" }
-  )",
-                    20'000);
-  check_within_4_se(failures_of(run), 3 * 2 * 20 / 6.0);
-  const Sampled whole(R"(
+  const std::string replay = R"(
     cluster.nodes = 6
     job.nodes = 6
     checkpoint.interval = "continuous"
     replay = { nodes = 6, span = "50 h" }
     failure.a = { unit = "node", log = [[3, 0, 1], [3, 4, 2], [27, 0, 4]] }
     run = { horizon = "30 h", warmup = "10 h" }
-  )",
-                      20'000);
+  )";
+  const Sampled larger(replay, 20'000,
+                       {{"cluster.nodes=20"}, {"job.nodes=20"}, {"run.horizon=100h"}});
+  check_within_4_se(failures_of(larger), 3 * 2 * 20 / 6.0);
+  const Sampled whole(replay, 20'000);
   check_within_4_se(whole.mean("goodput"), 1 - (2 + 4) / 50.0);
   check_within_4_se(whole.mean("interruptions"), 2 * 30 / 50.0);
 }

@@ -19,6 +19,7 @@ enum class Happening : std::uint8_t {
   automatic_repair,  // these three in the order of Stage
   manual_repair,
   burn_in,
+  held,
   uncured,
   retired,
   cold_spare,

@@ -64,6 +64,12 @@ struct StagePlan {
   std::int64_t crews = RepairSpec::unlimited;
 };
 
+struct ShortagePlan {
+  Chance share;
+  double calm = 0;
+  double lasts = 0;
+};
+
 struct RetirementPlan {
   std::uint32_t faults = 0;  // 0 for no such rule
   double window = 0;

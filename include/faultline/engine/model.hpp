@@ -93,6 +93,8 @@ struct Mode {
     return !impairs && (effect == Effect::crash || effect == Effect::hang);
   }
 
+  /// A log has the true times in repair, with any shortage that there was.
+  [[nodiscard]] bool needs_parts() const { return on_record && logged_rate == 0; }
   [[nodiscard]] bool drains() const { return effect == Effect::drain || effect == Effect::slow; }
 
   [[nodiscard]] std::uint32_t first_node_of(std::uint32_t number) const {
@@ -148,6 +150,7 @@ struct Model {
   ReplayPlan replay;
   std::array<StagePlan, stage_count> stages;
   std::optional<Delay> relapse;
+  std::optional<ShortagePlan> shortages;
   std::optional<RetirementPlan> retirement;
   PoolPlan pools;
   DomainPlan domains;

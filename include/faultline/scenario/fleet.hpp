@@ -60,6 +60,12 @@ struct RepairSpec {
   [[nodiscard]] double mean_rounds() const;
 };
 
+struct ShortageSpec {
+  double share = 1;
+  Duration every{};
+  Duration lasts{};
+};
+
 struct RetirementSpec {
   std::optional<std::int64_t> faults;
   std::optional<Duration> window;

@@ -143,6 +143,7 @@ struct Scenario {
   PlanningSpec planning{};
   std::optional<WorkloadSpec> workload{};
   std::set<std::string> derived{};  // keys whose values the workload gives; they are not printed
+  std::optional<ShortageSpec> shortages{};
 
   [[nodiscard]] bool needs_power() const { return power || heat || (cost && cost->kwh > 0); }
 

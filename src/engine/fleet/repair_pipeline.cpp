@@ -7,7 +7,8 @@ constexpr auto burn_in_station = static_cast<std::uint8_t>(Stage::burn_in);
 
 }  // namespace
 
-RepairPipeline::RepairPipeline(const Model& model, Logbook& log) : model_(model), log_(log) {
+RepairPipeline::RepairPipeline(const Model& model, Logbook& log)
+    : model_(model), log_(log), shortages_(model) {
   static const Delay no_delay;
   const auto add = [&](const Delay& delay) {
     durations_.emplace_back(delay.distribution, delay.purpose);
@@ -25,6 +26,7 @@ RepairPipeline::RepairPipeline(const Model& model, Logbook& log) : model_(model)
 void RepairPipeline::restart(TrajectoryKey key) {
   static constexpr Purpose purpose("stages of repair");
   luck_ = Stream(key, purpose);
+  shortages_.restart(key);
   for (VariateStream& stream : durations_) stream.restart(key);
   for (Station& station : stations_) {
     station.idle_crews = station.crews;
@@ -34,11 +36,13 @@ void RepairPipeline::restart(TrajectoryKey key) {
 }
 
 void RepairPipeline::admit(const Fault& fault, double now) {
-  if (!model_.modes[fault.mode].staged) {
-    enter({now, fault, plain_station, Mended::cured});
-  } else if (const Task task{now, fault, no_station, Mended::uncured}; !send_on(task, 0)) {
-    --stations_[no_station].idle_crews;
-    in_progress_.push(task);
+  const Mode& mode = model_.modes[fault.mode];
+  const Shortages::Number shortage = shortages_.catching(mode, now);
+  if (!mode.staged) {
+    enter({now, fault, plain_station, Mended::cured, shortage});
+  } else if (const Task task{now, fault, no_station, Mended::uncured, shortage};
+             !send_on(task, 0)) {
+    wait_without_crew(task);
   }
 }
 
@@ -60,7 +64,23 @@ Mended RepairPipeline::finish() {
   } else if (done.station == burn_in_station && done.state == Mended::uncured) {
     goes_on = !station.missed.happens(luck_.next()) && send_on(done, 0);
   }
+  if (!goes_on && done.shortage != Shortages::none) goes_on = hold(done);
   return {done.fault, goes_on ? Mended::under_way : done.state};
+}
+
+bool RepairPipeline::hold(Task task) {
+  const double now = task.time;
+  task.time = shortages_.release(std::exchange(task.shortage, Shortages::none), now);
+  if (task.time == now) return false;
+  log_.note(now, Happening::held, task.fault.first_node);
+  wait_without_crew(task);
+  return true;
+}
+
+void RepairPipeline::wait_without_crew(Task task) {
+  task.station = no_station;
+  --stations_[no_station].idle_crews;
+  in_progress_.push(task);
 }
 
 bool RepairPipeline::send_on(Task task, std::uint8_t stage) {

@@ -5,6 +5,7 @@
 
 #include "engine/event_heap.hpp"
 #include "engine/fifo.hpp"
+#include "engine/fleet/shortages.hpp"
 #include "engine/logbook.hpp"
 #include "faultline/engine/model.hpp"
 #include "faultline/random/variate_stream.hpp"
@@ -38,6 +39,7 @@ class RepairPipeline {
     Fault fault;
     std::uint8_t station;
     Mended::State state;  // once it has ended
+    Shortages::Number shortage = Shortages::none;
   };
 
   struct Station {
@@ -50,6 +52,9 @@ class RepairPipeline {
 
   /// False if no stage from `stage` on takes it.
   bool send_on(Task task, std::uint8_t stage);
+  /// False if no shortage keeps its unit any longer.
+  bool hold(Task task);
+  void wait_without_crew(Task task);
   void enter(const Task& task);
   void begin(Task task, double now);
 
@@ -58,6 +63,7 @@ class RepairPipeline {
   std::array<Station, no_station + 1> stations_;
   std::vector<VariateStream> durations_;  // by stage, then of delivery, then by mode
   Stream luck_;
+  Shortages shortages_;
   EventHeap<Task> in_progress_;
 };
 

@@ -65,6 +65,9 @@ void resolve_fleet(const Scenario& scenario, Model& model) {
     model.lemons = {lemons->fraction, lemons->onset ? 1 / lemons->onset->count() : 0, lemons->cure};
   }
   if (scenario.bad_weeks) model.weather = weather_of(*scenario.bad_weeks, scenario.today);
+  if (const std::optional<ShortageSpec>& spec = scenario.shortages) {
+    model.shortages = {Chance(spec->share), spec->every.count(), spec->lasts.count()};
+  }
   if (scenario.retirement) model.retirement = retirement_of(*scenario.retirement);
   model.pools = pools_of(scenario.spares.value_or(SpareSpec{}), cluster.nodes - scenario.job.nodes);
   model.domains = {model.nodes, model.job_nodes, false};
@@ -77,9 +80,9 @@ void resolve_fleet(const Scenario& scenario, Model& model) {
     model.fabric = std::make_shared<FabricPlan>(scenario);
     model.healthy_fabric_pace = model.fabric->healthy_pace();
   }
-  model.managed |= scenario.lemons || scenario.bad_weeks || scenario.retirement ||
-                   scenario.spares || scenario.locality || scenario.network ||
-                   model.past.nodes_in_repair > 0;
+  model.managed |= scenario.lemons || scenario.bad_weeks || scenario.shortages ||
+                   scenario.retirement || scenario.spares || scenario.locality ||
+                   scenario.network || model.past.nodes_in_repair > 0;
 }
 
 }  // namespace faultline

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "engine/fault.hpp"
+#include "faultline/engine/model.hpp"
+#include "faultline/random/portable_math.hpp"
+
+namespace faultline {
+
+/// Spells in which parts are short, and the calm between them, each of exponential length. A
+/// spell matters only to the repairs that it catches, so its start and end are not events.
+class Shortages {
+ public:
+  /// Spells are numbered from 1.
+  using Number = std::uint32_t;
+  static constexpr Number none = 0;
+
+  explicit Shortages(const Model& model) : plan_(model.shortages), start_(-model.warmup) {}
+
+  void restart(TrajectoryKey key) {
+    static constexpr Purpose spells("shortages");
+    static constexpr Purpose luck("repairs that a shortage catches");
+    if (!plan_) return;
+    spells_ = Stream(key, spells);
+    luck_ = Stream(key, luck);
+    number_ = none;
+    // What is left of a spell is as long as a new one.
+    const bool on = Chance(plan_->lasts / (plan_->calm + plan_->lasts)).happens(spells_.next());
+    plan_spell(on ? start_ : start_ + length(plan_->calm));
+  }
+
+  /// The one that catches a repair that is ordered now. Calls come in order of time.
+  Number catching(const Mode& mode, double now) {
+    if (!plan_ || !mode.needs_parts()) return none;
+    while (ends_ <= now) plan_spell(ends_ + length(plan_->calm));
+    return plan_->share.happens(luck_.next()) && begins_ <= now ? number_ : none;
+  }
+
+  /// When a unit that it caught, and that is repaired now, can go back.
+  [[nodiscard]] double release(Number shortage, double now) const {
+    return shortage == number_ ? std::max(now, ends_) : now;
+  }
+
+ private:
+  double length(double mean) { return -mean * portable::log(open_uniform(spells_.next())); }
+
+  void plan_spell(double begins) {
+    ++number_;
+    begins_ = begins;
+    ends_ = begins + length(plan_->lasts);
+  }
+
+  std::optional<ShortagePlan> plan_;
+  double start_;
+  Stream spells_;
+  Stream luck_;
+  Number number_ = none;  // of the spell that is on, or else of the next
+  double begins_ = never;
+  double ends_ = never;
+};
+
+}  // namespace faultline
