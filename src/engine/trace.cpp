@@ -133,12 +133,13 @@ class Recorder : public Observer {
 
  private:
   [[nodiscard]] Trace::Impact impact_of(const Mode& mode, bool touches_job) const {
-    const Effect effect = mode.effect;
+    const EffectRule& effect = mode.effect;
     if (phase_ == Phase::warming_up) return Trace::Impact::warm_up;
     if (!touches_job) return Trace::Impact::spare;
-    if (effect == Effect::slow || mode.impairs) return Trace::Impact::slows;
-    if (effect == Effect::corrupt) return Trace::Impact::corrupts;
-    if (phase_ == Phase::computing && effect == Effect::drain) return Trace::Impact::drains;
+    if (effect.straggles() || mode.impairs) return Trace::Impact::slows;
+    if (effect.taints) return Trace::Impact::corrupts;
+    if (phase_ == Phase::computing && effect.reaction == Reaction::saves_and_stops)
+      return Trace::Impact::drains;
     const bool stoppable = phase_ == Phase::computing || phase_ == Phase::restarting;
     return stoppable ? Trace::Impact::interrupts : Trace::Impact::joins_outage;
   }

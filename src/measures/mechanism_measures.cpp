@@ -27,7 +27,7 @@ class Lister {
   }
 
   [[nodiscard]] bool has(Effect effect) const {
-    return any_mode([&](const Mode& mode) { return mode.effect == effect; });
+    return any_mode([&](const Mode& mode) { return mode.effect.name == rule_of(effect).name; });
   }
 
   void add(bool wanted, const char* name, const char* long_name, Quantity quantity,
@@ -62,6 +62,8 @@ class Lister {
           Happening::automatic_repair);
     count(has_stage(Stage::manual), "manual_repairs", "manual repairs", Happening::manual_repair);
     count(has_stage(Stage::burn_in), "burn_ins", "burn-ins", Happening::burn_in);
+    count(model_.shortages.has_value(), "held_repairs", "nodes that a shortage kept away",
+          Happening::held);
     count(staged, "uncured_repairs", "units that returned uncured", Happening::uncured);
     add(model_.retirement.has_value(), "retired_nodes", "nodes retired", Quantity::count,
         [](const Outcome& o) { return static_cast<double>(o.figures.retired); });

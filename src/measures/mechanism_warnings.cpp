@@ -36,8 +36,7 @@ void warn_of_idle_keys(const Model& model, std::vector<std::string>& warnings) {
 
 void warn_of_mode(const FailureSpec& spec, const Mode& mode, std::vector<std::string>& warnings) {
   const std::string key = printable(spec.key());
-  if ((spec.effect == Effect::slow || spec.effect == Effect::corrupt) && !spec.detect &&
-      mode.found > 0) {
+  if (mode.effect.reaction == Reaction::runs_on && !spec.detect && mode.found > 0) {
     warnings.push_back(
         fmt::format("{0} is noticed as soon as a crash is, by recovery.detect; set {0}.detect to "
                     "the time that it takes",
@@ -51,9 +50,8 @@ void warn_of_mode(const FailureSpec& spec, const Mode& mode, std::vector<std::st
 }
 
 bool pace_varies(const Model& model) {
-  return model.elastic.policy != Elasticity::wait || any_in(model.modes, [](const Mode& mode) {
-           return mode.effect == Effect::slow || mode.impairs;
-         });
+  return model.elastic.policy != Elasticity::wait ||
+         any_in(model.modes, [](const Mode& mode) { return mode.effect.slows || mode.impairs; });
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ void check_power(const PowerSpec& power, Checker& checker) {
 void check_heat_of_mode(const Scenario& scenario, const FailureSpec& mode, Checker& checker) {
   const std::string key = mode.key() + ".";
   const bool in_node = mode.unit == Unit::gpu || mode.unit == Unit::node;
-  const bool heats = mode.effect == Effect::heat;
+  const bool heats = rule_of(mode.effect).reaction == Reaction::runs_hot;
   for (const char* name : {"activation_energy", "cycles"}) {
     checker.only_if(scenario.heat.has_value(), key + name, "heat is off", "add a table [heat]");
     checker.only_if(in_node, key + name, "applies only to the faults of a GPU or a node",

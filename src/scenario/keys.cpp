@@ -256,7 +256,11 @@ types::Word<Unit> units() {
   return {{"gpu", "node", "rack", "pod", "cluster", "job", "nic", "link", "switch"}};
 }
 
-types::Word<Effect> effects() { return {{"crash", "hang", "slow", "corrupt", "drain", "heat"}}; }
+types::Word<Effect> effects() {
+  types::Word<Effect> word;
+  for (const EffectRule& rule : effect_rules()) word.names.emplace_back(rule.name);
+  return word;
+}
 
 types::Word<Rung> rungs() { return {{"in_process", "in_job", "requeue", "person"}}; }
 

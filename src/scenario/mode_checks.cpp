@@ -63,20 +63,23 @@ void check_log(const Scenario& scenario, const FailureSpec& mode, Checker& check
 
 void check_effect(const FailureSpec& mode, Checker& checker) {
   const std::string key = mode.key() + ".";
-  const auto only_for = [&](bool applies, const char* name, const char* effects) {
-    checker.only_if(applies, key + name,
-                    fmt::format("does not apply to the effect \"{}\"", name_of(mode.effect)),
-                    fmt::format("remove it, or set effect to {}", effects));
+  const EffectRule& own = rule_of(mode.effect);
+  using Rule = const EffectRule&;
+  const auto only_for = [&](const char* name, bool (*takes_it)(Rule)) {
+    std::vector<std::string> others;
+    for (Rule rule : effect_rules()) {
+      if (takes_it(rule)) others.push_back(in_quotes(rule.name));
+    }
+    checker.only_if(takes_it(own), key + name,
+                    fmt::format("does not apply to the effect {}", in_quotes(own.name)),
+                    fmt::format("remove it, or set effect to {}", listed(others)));
   };
-  const bool slow = mode.effect == Effect::slow;
-  const bool corrupt = mode.effect == Effect::corrupt;
-  only_for(slow, "slowdown", R"("slow")");
-  only_for(slow, "duration", R"("slow")");
-  only_for(slow || corrupt, "found", R"("slow" or "corrupt")");
-  only_for(mode.effect == Effect::drain, "window", R"("drain")");
-  only_for(slow || mode.effect == Effect::crash || mode.effect == Effect::hang, "syndrome",
-           R"("crash", "hang" or "slow")");
-  if (slow && !checker.given(key + "slowdown")) {
+  only_for("slowdown", [](Rule rule) { return rule.slows; });
+  only_for("duration", [](Rule rule) { return rule.straggles(); });
+  only_for("found", [](Rule rule) { return rule.reaction == Reaction::runs_on; });
+  only_for("window", [](Rule rule) { return rule.reaction == Reaction::saves_and_stops; });
+  only_for("syndrome", [](Rule rule) { return rule.syndrome != Syndrome::none; });
+  if (own.slows && !checker.given(key + "slowdown")) {
     checker.report(key + "slowdown", "missing",
                    "add it, as in slowdown = 1.3 for steps that take 30% longer");
   }

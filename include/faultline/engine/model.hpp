@@ -45,8 +45,8 @@ struct Mode {
   bool weathered = false;
   bool reported = true;  // false for nodes that are out without a fault; such modes come last
   Unit unit = Unit::node;
-  Effect effect = Effect::crash;
   Extent extent = Extent::none;
+  EffectRule effect{};
 
   // Candidates come at `bound` times the hazard, and are thinned to the factor that holds.
   double idle_factor = 1;
@@ -89,13 +89,13 @@ struct Mode {
   [[nodiscard]] std::uint32_t units() const { return sites * units_per_site; }
 
   [[nodiscard]] bool memoryless() const { return lifetime && lifetime->memoryless(); }
-  [[nodiscard]] bool loses_work() const {
-    return !impairs && (effect == Effect::crash || effect == Effect::hang);
-  }
+  [[nodiscard]] bool loses_work() const { return !impairs && effect.reaction == Reaction::stops; }
 
   /// A log has the true times in repair, with any shortage that there was.
   [[nodiscard]] bool needs_parts() const { return on_record && logged_rate == 0; }
-  [[nodiscard]] bool drains() const { return effect == Effect::drain || effect == Effect::slow; }
+  [[nodiscard]] bool drains() const {
+    return effect.reaction == Reaction::saves_and_stops || effect.straggles();
+  }
 
   [[nodiscard]] std::uint32_t first_node_of(std::uint32_t number) const {
     return number / units_per_site * nodes_per_site;

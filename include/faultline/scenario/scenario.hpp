@@ -10,6 +10,7 @@
 
 #include "faultline/core/duration.hpp"
 #include "faultline/core/input_error.hpp"
+#include "faultline/scenario/effect.hpp"
 #include "faultline/scenario/energy.hpp"
 #include "faultline/scenario/fleet.hpp"
 #include "faultline/scenario/network.hpp"
@@ -23,7 +24,6 @@
 
 namespace faultline {
 
-enum class Effect { crash, hang, slow, corrupt, drain, heat };
 enum class CheckpointRule { optimal, continuous, none };
 
 /// As a scenario spells them.

@@ -12,7 +12,7 @@ namespace faultline {
 /// not found. Its times are on the clock of computing time, which stands still in an outage.
 struct Ailment {
   Fault fault;
-  Effect effect;
+  bool corrupts;
   bool in_unit;  // it lasts for as long as the job holds the unit
   double due;    // to be found, or to strike again
   double clears = never;
@@ -56,7 +56,7 @@ class Ailments {
   /// The job has stopped, and gone back to a checkpoint.
   void survive_restart(const TieredProgress& progress) {
     remove_if([&](Ailment& ailment) {
-      if (ailment.effect != Effect::corrupt) return !ailment.in_unit;
+      if (!ailment.corrupts) return !ailment.in_unit;
       if (!taints(ailment, progress.now())) {
         ailment.corrupt_from(progress);
         return !ailment.in_unit;
@@ -85,11 +85,11 @@ class Ailments {
 
  private:
   static bool taints(const Ailment& ailment, const Mark& mark) {
-    return ailment.effect == Effect::corrupt && mark.total() > ailment.since;
+    return ailment.corrupts && mark.total() > ailment.since;
   }
 
   static bool is_hopeless(const Ailment& ailment) {
-    return ailment.effect == Effect::corrupt && !ailment.in_unit && ailment.due == never;
+    return ailment.corrupts && !ailment.in_unit && ailment.due == never;
   }
 
   template <class Gone>

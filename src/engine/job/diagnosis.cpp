@@ -40,7 +40,7 @@ Verdict Diagnosis::judge(const Mode& mode, double detect, double diagnose) {
     return {seen, isolations_.next(), {wrong ? Blame::bystander : Blame::culprit, false}, true};
   }
   // A job that has stopped is noticed all the same. A straggler is not.
-  if (mode.effect != Effect::slow) verdict.detect = seen;
+  if (mode.effect.reaction != Reaction::runs_on) verdict.detect = seen;
   return verdict;
 }
 
@@ -48,7 +48,7 @@ Verdict Diagnosis::by_people(const Mode& mode, double detect, double diagnose) {
   const double luck = open_uniform(people_.next());
   if (luck >= mode.found) return {never, 0, {}};
   Verdict verdict{detect, diagnose, {}};
-  if (!mode.on_record || mode.effect == Effect::drain) return verdict;
+  if (!mode.on_record || mode.effect.announced) return verdict;
   if (luck < mode.found * plan_.wrong_node) {
     verdict.blame.on = Blame::bystander;
   } else if (luck < mode.found * (plan_.wrong_node + plan_.no_node)) {

@@ -5,10 +5,16 @@ namespace faultline {
 Response ManagedJob::respond(const Fault& fault, double now) {
   const Mode& mode = model_.modes[fault.mode];
   catch_up(now);
-  if (mode.loses_work())
-    return can_stop_locally(mode) ? stop_locally(fault, now) : stop(fault, now);
-  if (mode.effect == Effect::drain) return drain(fault, now);
-  if (mode.impairs) return {false, {}, true};
+  switch (mode.impairs ? Reaction::runs_hot : mode.effect.reaction) {
+    case Reaction::stops:
+      return can_stop_locally(mode) ? stop_locally(fault, now) : stop(fault, now);
+    case Reaction::saves_and_stops:
+      return drain(fault, now);
+    case Reaction::runs_hot:  // or on a thinner network
+      return {false, {}, true};
+    case Reaction::runs_on:
+      break;
+  }
   fall_ill(fault);
   if (phase() == Phase::computing) plan(now);
   return {false, {Blame::nobody, false}};
@@ -51,7 +57,7 @@ Response ManagedJob::drain(const Fault& fault, double now) {
 void ManagedJob::fall_ill(const Fault& fault) {
   const Mode& mode = model_.modes[fault.mode];
   if (!mode.repaired && phase() != Phase::computing) return;
-  Ailment ailment{fault.without_clock(), mode.effect, mode.repaired, never};
+  Ailment ailment{fault.without_clock(), mode.effect.taints, mode.repaired, never};
   if (mode.duration) ailment.clears = uptime_ + delay(*mode.duration).next();
   ailment.slowdown = mode.slowdown;
   ailment.corrupt_from(progress_);
@@ -61,8 +67,8 @@ void ManagedJob::fall_ill(const Fault& fault) {
 /// A straggler is diagnosed while the job goes on. For corruption the job stops first.
 void ManagedJob::await_discovery(Ailment ailment) {
   ailment.verdict = judge(ailment.fault.mode);
-  ailment.due = uptime_ + ailment.verdict.detect +
-                (ailment.effect == Effect::slow ? ailment.verdict.diagnose : 0);
+  ailment.due =
+      uptime_ + ailment.verdict.detect + (ailment.corrupts ? 0 : ailment.verdict.diagnose);
   ailments_.add(ailment);
 }
 
@@ -72,9 +78,9 @@ Alarm ManagedJob::attend_to(Ailment ailment, double now) {
     log_.note(now, Happening::straggler_clears);
     return {};
   }
-  if (ailment.effect == Effect::crash || ailment.effect == Effect::hang) return {fault, true};
+  if (model_.modes[fault.mode].effect.reaction == Reaction::stops) return {fault, true};
   Verdict verdict = ailment.verdict;
-  const bool corrupt = ailment.effect == Effect::corrupt;
+  const bool corrupt = ailment.corrupts;
   log_.note(now, corrupt ? Happening::corruption_found : Happening::straggler_found);
   if (corrupt) {
     interrupt(fault.mode, now, progress_.roll_back_to(ailment.clean), {0, verdict.diagnose, {}});
@@ -105,8 +111,7 @@ Response ManagedJob::blame(const Verdict& verdict, const Fault& fault, double no
   note(verdict, fault, now);
   if (verdict.blame.on != Blame::culprit) {
     const double due = uptime_ + diagnosis_.until_relapse();
-    const Effect effect = model_.modes[fault.mode].effect;
-    if (due < model_.horizon) ailments_.add({fault.without_clock(), effect, true, due});
+    if (due < model_.horizon) ailments_.add({fault.without_clock(), false, true, due});
   }
   return {true, verdict.blame};
 }

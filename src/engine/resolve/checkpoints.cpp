@@ -19,7 +19,7 @@ double rate_past_the_tiers(const Model& model) {
   double rate = 0;
   for (const Mode& mode : model.modes) {
     const auto saves = [&](const TierPlan& tier) { return mode.extent <= tier.survives; };
-    if (mode.effect == Effect::corrupt) {
+    if (mode.effect.taints) {
       rate += rate_in_job(model, mode) * mode.found;
     } else if (std::none_of(model.tiers.begin(), model.tiers.end(), saves)) {
       rate += job_fault_rate(model, mode);

@@ -34,12 +34,6 @@ BurstPlan burst_of(const BurstSpec& spec) {
   return plan;
 }
 
-Syndrome usual_syndrome(Effect effect) {
-  if (effect == Effect::crash) return Syndrome::non_communication_hang;
-  if (effect == Effect::hang) return Syndrome::communication_hang;
-  return effect == Effect::slow ? Syndrome::slow_computation : Syndrome::none;
-}
-
 double units_that_cut(const Scenario& scenario, const FailureSpec& spec) {
   const NetworkSpec& network = scenario.network.value();
   const bool down = spec.network.fails.value_or(Impairment::down) == Impairment::down;
@@ -66,6 +60,7 @@ class ModeResolver {
   std::uint32_t add(const FailureSpec& spec) {
     Mode& mode = model_.modes.emplace_back();
     mode.name = spec.name;
+    mode.effect = rule_of(spec.effect);
     place(spec, mode);
     set_hazard(spec, mode);
     set_effect(spec, mode);
@@ -108,7 +103,7 @@ class ModeResolver {
     if (mode.repaired) mode.extent = static_cast<Extent>(static_cast<int>(level_of(spec.unit)) + 1);
     mode.on_record = mode.repaired && mode.level == Level::node && !spec.every;
     mode.of_network = in_network(spec.unit);
-    mode.impairs = mode.of_network || spec.effect == Effect::heat;
+    mode.impairs = mode.of_network || mode.effect.reaction == Reaction::runs_hot;
     if (!mode.of_network) return;
     mode.sites = model_.fabric->units(model_.modes.size() - 1);
     mode.cutting_units = units_that_cut(scenario_, spec);
@@ -167,20 +162,19 @@ class ModeResolver {
   }
 
   void set_effect(const FailureSpec& spec, Mode& mode) {
-    mode.effect = spec.effect;
     mode.window = spec.window.value_or(Duration{}).count();
     mode.slowdown = spec.slowdown.value_or(1);
     mode.found = spec.found.value_or(1);
-    mode.syndrome = spec.syndrome.value_or(usual_syndrome(spec.effect));
+    mode.syndrome = spec.syndrome.value_or(mode.effect.syndrome);
     if (spec.duration) mode.duration = add_delay(*spec.duration, spec.key() + ".duration");
   }
 
   void set_outage(const FailureSpec& spec, Mode& mode) {
     std::optional<RandomTime> detect = spec.detect;
     std::optional<RandomTime> diagnose = spec.diagnose;
-    if (spec.effect == Effect::hang && !detect) {
+    if (mode.effect.silent && !detect) {
       detect = scenario_.diagnosis.value_or(DiagnosisSpec{}).timeout;
-    } else if (spec.effect == Effect::drain) {
+    } else if (mode.effect.announced) {
       detect = detect.value_or(Duration{});
       diagnose = diagnose.value_or(Duration{});
     }
