@@ -14,6 +14,7 @@ BUILD = Path(os.environ.get("FAULTLINE_BUILD", ROOT / "build"))
 FAULTLINE = BUILD / "bin" / "faultline"
 MPIEXEC = os.environ.get("FAULTLINE_MPIEXEC", "mpiexec")
 HEADLINE = ROOT / "inputs" / "llama3-405b.toml"
+HEADLINE_COUNT = 1_000_000
 
 Row = tuple[str, str, str, str]  # what, its figure, the target, what the figure is made of
 
@@ -26,11 +27,14 @@ class Run:
     peak_megabytes: float  # of the largest process
     summary: dict[str, Any]
 
-    def total(self, *path: str) -> float:
+    def estimate(self, *path: str) -> dict[str, float]:
         measure = self.summary
         for name in path:
             measure = measure[name]
-        return float(measure["mean"] * self.summary["trajectories"])
+        return measure
+
+    def total(self, *path: str) -> float:
+        return float(self.estimate(*path)["mean"] * self.summary["trajectories"])
 
     @property
     def seconds_per_failure(self) -> float:
@@ -41,10 +45,12 @@ def launcher(ranks: int) -> list[str]:
     return [MPIEXEC, "-n", str(ranks)] if ranks > 1 else []
 
 
-def run(scenario: Path, trajectories: int, *settings: str, ranks: int = 1, threads: int = 1) -> Run:
+def run(scenario: Path, trajectories: int, *settings: str, ranks: int = 1, threads: int = 1,
+        output: Path | None = None) -> Run:
     with tempfile.TemporaryDirectory() as folder:
         command = [*launcher(ranks), str(FAULTLINE), "run", str(scenario), "--json", "--quiet"]
-        command += ["-n", str(trajectories), "--threads", str(threads), "-o", f"{folder}/r.h5"]
+        command += ["-n", str(trajectories), "--threads", str(threads)]
+        command += ["-o", str(output or Path(folder, "r.h5"))]
         command += [f"--set={setting}" for setting in settings]
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:

@@ -7,8 +7,10 @@ from typing import Callable, Iterator
 from diagnosis import diagnosis
 from fabric import fabric
 from fit import fit
-from measure import HEADLINE, ROOT, Row, helper, least_of, run
+from long_run import long_run
+from measure import HEADLINE, HEADLINE_COUNT, ROOT, Row, helper, least_of, run
 from mechanisms import mechanisms
+from peer import simpy
 from planning import planning
 from rare import rare
 from scale import scale
@@ -17,18 +19,31 @@ SCALING = ROOT / "bench" / "scaling.toml"
 
 
 def speed(rounds: int) -> Iterator[Row]:
-    count = 300_000
     interruptions = run(HEADLINE, 10_000).total("interruptions") / 10_000
-    floor, reference, engine = least_of(rounds, [
+    floor, engine = least_of(rounds, [
         lambda: float(helper("floor").split()[0]),
-        lambda: float(helper("reference", str(HEADLINE)).split()[0]),
-        lambda: run(HEADLINE, count).seconds / count,
+        lambda: run(HEADLINE, HEADLINE_COUNT).seconds / HEADLINE_COUNT / interruptions,
     ])
-    yield ("Speed against the reference simulator", f"{reference / engine:.0f}", "at least 30",
-           f"{1e6 * engine:.1f} and {1e6 * reference:,.0f} us a trajectory")
-    each = engine / interruptions
-    yield ("Time per interruption against the floor", f"{each / floor:.2f}", "at most 1.5",
-           f"{1e9 * each:.0f} and {1e9 * floor:.0f} ns")
+    yield ("Headline input, time per interruption against the floor", f"{engine / floor:.2f}",
+           "at most 1.0", f"{1e9 * engine:.1f} and {1e9 * floor:.1f} ns")
+
+
+def everything(rounds: int) -> Iterator[Row]:
+    plain, managed = least_of(rounds, [
+        lambda: run(HEADLINE, 300_000).seconds_per_failure,
+        lambda: run(ROOT / "bench" / "everything.toml", 30_000).seconds_per_failure,
+    ])
+    yield ("Everything on but the network, time per fault against the headline",
+           f"{managed / plain:.1f}", "at most 4", f"{1e9 * managed:.0f} and {1e9 * plain:.0f} ns")
+
+
+def reference(rounds: int) -> Iterator[Row]:
+    plain, engine = least_of(rounds, [
+        lambda: float(helper("reference", str(HEADLINE)).split()[0]),
+        lambda: run(HEADLINE, 300_000).seconds / 300_000,
+    ])
+    yield ("Speed against the reference simulator", f"{plain / engine:.0f}", "at least 30",
+           f"{1e6 * engine:.1f} and {1e6 * plain:,.0f} us a trajectory")
 
 
 def size(rounds: int) -> Iterator[Row]:
@@ -51,20 +66,29 @@ def size(rounds: int) -> Iterator[Row]:
         racks = f"failure.rack.afr={rack_afr}"
         small, large = least_of(
             rounds, [per_failure(gpus, lifetime(gpus), racks) for gpus in (1 << 14, 1 << 20)])
-        yield (f"Time per event, 1,048,576 against 16,384 GPUs, {name}", f"{large / small:.2f}",
-               "at most 1.5", f"{1e9 * large:.0f} and {1e9 * small:.0f} ns")
+        yield (f"Time per fault, 1,048,576 against 16,384 GPUs, {name}", f"{large / small:.2f}",
+               "at most 1.3", f"{1e9 * large:.0f} and {1e9 * small:.0f} ns")
 
 
 def parallel(rounds: int) -> Iterator[Row]:
-    count = 1_000_000
+    count = HEADLINE_COUNT
     alone, threads, ranks = least_of(rounds, [
         lambda: run(HEADLINE, count).seconds,
         lambda: run(HEADLINE, count, threads=2).seconds,
         lambda: run(HEADLINE, count, ranks=2).seconds,
     ])
     for name, seconds in [("threads", threads), ("ranks", ranks)]:
-        yield (f"Speed of 2 {name} against 1", f"{alone / seconds:.2f}", "at least 1.85",
+        yield (f"Speed of 2 {name} against 1", f"{alone / seconds:.2f}", "at least 1.9",
                f"{seconds:.1f} and {alone:.1f} s")
+
+
+def samples(rounds: int) -> Iterator[Row]:
+    written, unwritten = least_of(rounds, [
+        lambda: run(HEADLINE, HEADLINE_COUNT, threads=2).seconds,
+        lambda: run(HEADLINE, HEADLINE_COUNT, "run.samples=false", threads=2).seconds,
+    ])
+    yield ("Time with samples written against without", f"{written / unwritten:.2f}",
+           "at most 1.05", f"{written:.1f} and {unwritten:.1f} s on 2 threads")
 
 
 def memory(_rounds: int) -> Iterator[Row]:
@@ -76,17 +100,20 @@ def memory(_rounds: int) -> Iterator[Row]:
 
 
 def main() -> None:
+    main_table = (speed, simpy, everything, size, parallel, samples)
     parts = {part.__name__: part for part in (
-        speed, size, mechanisms, parallel, memory, scale, diagnosis, fabric, planning, rare, fit)}
+        *main_table, reference, mechanisms, memory, long_run, scale, diagnosis, fabric, planning,
+        rare, fit)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
+    parser.add_argument("--all", action="store_true", help="run every part, not the main table's")
     parser.add_argument("--rounds", type=int, default=3, help="keep the best of so many")
     options = parser.parse_args()
     print("| What | Measured | Target | From |\n|---|---|---|---|")
-    for name in options.only or parts:
+    for name in options.only or (parts if options.all else [part.__name__ for part in main_table]):
         for row in parts[name](options.rounds):
             print(f"| {' | '.join(row)} |", flush=True)
-    if not options.only:
+    if options.all:
         print("\n" + helper("variates"), end="")
 
 
