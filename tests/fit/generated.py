@@ -58,6 +58,10 @@ CASES = {
     "bursts": (CONSTANT + mode(f"mtbf = '300 h'\nburst = [3, 9]\n{DAY_OF_REPAIR}", "power",
                                "cluster"),
                "exponential", {"gpu lifetime.mean": 4000, "power bursts lifetime.mean": 300}),
+    "shortages": (
+        "run.warmup = '1500 h'\nshortages = { share = 0.4, every = '900 h', lasts = '400 h' }\n"
+        + CONSTANT, "exponential", {"gpu repair.mean": 24, "shortages.share": 0.4,
+                                    "shortages.every": 900, "shortages.lasts": 400}),
     "Weibull, lemons and bad weeks": (LEMONS + BAD_WEEKS + ageing("weibull", WEIBULL), "weibull",
                                       WEIBULL_TRUTH | LEMON_TRUTH | WEATHER_TRUTH),
 }
@@ -100,7 +104,7 @@ def outcome(case, trajectory):
                 == len(truth) and all(
                     bool(found) == any(word in name for name in truth) for word, found in
                     [("lemons", model.hazards.lemons), ("bad_weeks", model.hazards.weather),
-                     ("bursts", model.burst_window)]))
+                     ("bursts", model.burst_window), ("shortages", model.shortages)]))
     return is_right, {name: table.at[name, "low"] <= value <= table.at[name, "high"]
                       for name, value in truth.items() if is_right}
 

@@ -10,7 +10,7 @@ from faultline._text import time_unit
 from faultline.fit.estimates import Floats
 from faultline.fit.findings import faults_by_node
 from faultline.fit.laws import kaplan_meier
-from faultline.fit.model import Model
+from faultline.fit.model import Model, own_repairs
 
 _POINTS = 60
 
@@ -62,8 +62,8 @@ def mode(model: Model, at: int) -> Figure:
     _survival(survival, model, at)
     _lifetime_quantiles(lifetimes, model, at)
     if repair := model.modes[at].repair:
-        rows = model.log.faults[model.log.faults["category"] == model.modes[at].category]
-        times, left = kaplan_meier((rows["end"] - rows["start"]).to_numpy(),
+        rows = own_repairs(model.log, model.shortages, model.modes[at].category)
+        times, left = kaplan_meier(rows["hours"].to_numpy(),
                                    1 - rows["open"].to_numpy(float), np.ones(len(rows)))
         shares = 1 - (left + np.append(1, left[:-1])) / 2
         fitted = repair.law.quantiles(shares) if repair.law else np.quantile(repair.values, shares)

@@ -12,6 +12,7 @@ from faultline.fit.laws import FEWEST_EVENTS, KEYS, Law
 from faultline.fit.log import FaultLog
 from faultline.fit.messages import counted, some
 from faultline.fit.model import Model
+from faultline.fit.shortages import Shortages
 
 Rows = list[list[str]]  # the first is the header
 
@@ -53,6 +54,14 @@ def _spread(model: Model) -> str:
     return f"Lemons: none found; {spread}."
 
 
+def _shortages(found: Shortages | None) -> str:
+    if found is None:
+        return "Shortages: none found."
+    return (f"Shortages: {found.count:,}, which held {counted(len(found.held), 'node')}. One "
+            f"catches {_ranged(found.share, percent)} of the repairs for "
+            f"{_ranged(found.lasts, _long)}, after {_ranged(found.every, _long)} without.")
+
+
 def sentences(model: Model) -> Iterator[str]:
     log, weather = model.log, model.hazards.weather
     yield (f"{counted(len(log.faults), 'fault')} on {log.faults['node'].nunique():,} of "
@@ -64,8 +73,9 @@ def sentences(model: Model) -> Iterator[str]:
     bursts = sum(mode.events for mode in model.modes if mode.burst_sizes)
     yield (f"Bursts: {bursts:,}, of faults at most {duration(model.burst_window)} apart."
            if model.burst_window else "Bursts: none found.")
+    yield _shortages(model.shortages)
     if log.resolution > 1:
-        yield f"Times are rounded to {duration(log.resolution)}, which hides bursts."
+        yield f"Times are rounded to {duration(log.resolution)}, which hides bursts and shortages."
     if few := [mode.name for mode in model.modes
                if mode.events < FEWEST_EVENTS and not mode.burst_sizes]:
         yield (f"Too few faults (under {FEWEST_EVENTS}) to fit a shape, so exponential: "
@@ -94,7 +104,8 @@ def parameters(model: Model) -> pd.DataFrame:
              for part, law in (("lifetime", mode.lifetime),
                                ("repair", mode.repair.law if mode.repair else None)) if law
              for name, estimate in zip(KEYS[law.family], (law.time, law.shape)) if name]
-    for table, part in (("lemons", model.hazards.lemons), ("bad_weeks", model.hazards.weather)):
+    for table, part in (("lemons", model.hazards.lemons), ("bad_weeks", model.hazards.weather),
+                        ("shortages", model.shortages)):
         found += [("", f"{table}.{name}", "", value)
                   for name, value in (vars(part) if part else {}).items()
                   if isinstance(value, Estimate)]

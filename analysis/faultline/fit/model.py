@@ -14,6 +14,7 @@ from faultline.fit.exposure import Clocks, Fleet
 from faultline.fit.hazards import Hazards, fit_hazards
 from faultline.fit.laws import TIMES, Law
 from faultline.fit.log import FaultLog
+from faultline.fit.shortages import Shortages, find_shortages
 
 _MOST_SIZES = 1000
 _MONTH = 720.0
@@ -37,6 +38,15 @@ class Model:
     hazards: Hazards
     burst_window: float | None
     warmup: float
+    shortages: Shortages | None = None
+
+
+def own_repairs(log: FaultLog, shortages: Shortages | None, category: str) -> pd.DataFrame:
+    """The faults that tell a category's time in repair: its own, unless a shortage held all."""
+    faults = log.faults.drop(shortages.held) if shortages else log.faults
+    own = faults[faults["category"] == category]
+    rows = own if len(own) else faults if len(faults) else log.faults
+    return rows.assign(hours=rows["end"] - rows["start"])
 
 
 def _with_doubt(law: Law, level_variance: float, span: float) -> Law:
@@ -63,7 +73,7 @@ def _burst_modes(bursts: pd.DataFrame, log: FaultLog, hazards: Hazards,
 
 def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False) -> Model:
     """A plain model has exponential lifetimes and repairs, and faults that are independent."""
-    faults = log.faults.assign(hours=log.faults["end"] - log.faults["start"])
+    faults = log.faults
     numbers, window = (pd.Series([], dtype=np.int64), None) if plain else find_bursts(log)
     bursts = faults.loc[numbers.index].groupby(numbers).agg(
         category=("category", "first"), start=("start", "min"), size=("node", "size"))
@@ -73,17 +83,22 @@ def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False
     fleet = Fleet(log, causes.mask(causes.index.isin(numbers.index)).fillna(-1))
     hazards = fit_hazards(Hazards(fleet, [Clocks(fleet, at) for at in range(len(categories))],
                                   bursts["start"].to_numpy(float), known_age), plain)
-    repairs = {name: fit_durations(rows["hours"].to_numpy(), 1 - rows["open"].to_numpy(float),
-                                   log.resolution, plain)
-               for name, rows in faults.groupby("category")}
+    shortages = None if plain else find_shortages(log, window)
+    repairs = {}
+    for name in faults["category"].unique():
+        rows = own_repairs(log, shortages, name)
+        repairs[name] = fit_durations(rows["hours"].to_numpy(), 1 - rows["open"].to_numpy(float),
+                                      log.resolution, plain)
 
     # Long enough to fill the repair shop, and for some clocks to be young again.
     ageing = any(each.law.family != "exponential" for each in hazards.lifetimes)
-    longest = max([_MONTH if ageing else 0, *(4 * each.mean for each in repairs.values() if each)])
+    longest = max([_MONTH if ageing else 0, 4 * shortages.lasts.value if shortages else 0,
+                   *(4 * each.mean for each in repairs.values() if each)])
     warmup = min(24.0 * math.ceil(longest / 24), log.span)
     doubt = sum(each.level_variance for each in (hazards.lemons, hazards.weather) if each)
     modes = [Mode(name, name, clocks.count, _with_doubt(lifetime.law, doubt, log.span),
                   repairs[name], 0 if lifetime.law.family == "exponential"
                   else age_for_today(lifetime, hazards.pace, log.span, warmup))
              for name, clocks, lifetime in zip(categories, hazards.clocks, hazards.lifetimes)]
-    return Model(log, modes + _burst_modes(bursts, log, hazards, repairs), hazards, window, warmup)
+    return Model(log, modes + _burst_modes(bursts, log, hazards, repairs), hazards, window, warmup,
+                 shortages)

@@ -54,6 +54,10 @@ def fitted_tables(model: Model, cluster_nodes: int) -> Tables:
         tables["bad_weeks",] = {"factor": rounded(weather.factor.value),
                                 "every": duration(weather.every.value),
                                 "lasts": duration(weather.lasts.value)}
+    if shortages := model.shortages:
+        tables["shortages",] = {"share": rounded(shortages.share.value),
+                                "every": duration(shortages.every.value),
+                                "lasts": duration(shortages.lasts.value)}
     return tables | {("failure", mode.name): _mode(mode, model.log.effects[mode.category],
                                                    cluster_nodes / model.log.nodes)
                      for mode in model.modes}
