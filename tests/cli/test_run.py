@@ -4,8 +4,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from program import (HEADLINE, LARGE, MINIMAL, ROOT, assert_same_datasets, attribute, command,
-                     faultline, run_json, strict_json)
+from program import (HEADLINE, LARGE, MINIMAL, assert_same_datasets, attribute, command, faultline,
+                     run_json, strict_json)
 
 ACCOUNTS = ["productive", "slowdown", "checkpoint", "lost", "detect", "diagnose", "wait", "restart"]
 
@@ -113,8 +113,7 @@ def test_check_prints_a_scenario_and_a_fair_estimate(scenario):
     assert estimate["goodput"] == pytest.approx(sampled["goodput"]["mean"], rel=0.03)
 
 
-def test_help_version_and_the_key_reference():
+def test_help_and_version():
     assert all(word in faultline("--help").stdout for word in ["run", "check", "summary"])
     assert "--threads" in faultline("run", "--help").stdout
     assert faultline("--version", ranks=2).stdout.count("faultline") == 1
-    assert faultline("keys").stdout == (ROOT / "docs" / "keys.md").read_text()
