@@ -72,7 +72,7 @@ class Recorder : public Observer {
     modes_ = &model.modes;
     most_failures_ = most_failures;
     log.keep_notes_in(trace_.notes);
-    if (model.managed || !CountedFleet::suits(model)) return;
+    if (!CountedFleet::suits(model)) return;
     own_shop_.emplace(model);
     own_shop_->restart(key);
   }

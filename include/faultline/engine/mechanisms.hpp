@@ -11,12 +11,6 @@
 // The parts of a Model beyond independent crashes. Times are in hours.
 namespace faultline {
 
-/// A time that is drawn afresh whenever it is needed.
-struct Delay {
-  Distribution distribution;
-  Purpose purpose{""};
-};
-
 struct BurstPlan {
   std::vector<std::uint32_t> sizes;  // each as likely as another; if none, the size is geometric
   double mean = 1;

@@ -61,6 +61,12 @@ struct Supplied {
 using Distribution =
     std::variant<Constant, Exponential, Weibull, Lognormal, Gamma, Uniform, Empirical, Supplied>;
 
+/// A time that is drawn afresh whenever it is needed.
+struct Delay {
+  Distribution distribution;
+  Purpose purpose{""};
+};
+
 double mean_of(const Distribution& distribution);
 
 /// No variate is smaller than this.

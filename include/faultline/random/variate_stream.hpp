@@ -12,6 +12,7 @@ class VariateStream {
  public:
   /// `distribution` must outlive the stream.
   VariateStream(const Distribution& distribution, Purpose purpose);
+  explicit VariateStream(const Delay& delay) : VariateStream(delay.distribution, delay.purpose) {}
 
   /// Cheap, as seeding waits for the first draw.
   void restart(TrajectoryKey key) {

@@ -12,7 +12,7 @@ namespace faultline {
 class Calendar {
  public:
   Calendar(const Model& model, Logbook& log) : model_(model), log_(log) {
-    if (model.relapse) relapses_.emplace(model.relapse->distribution, model.relapse->purpose);
+    if (model.relapse) relapses_.emplace(*model.relapse);
     for (std::uint32_t mode = 0; mode < model.modes.size(); ++mode) {
       if (model.modes[mode].schedule) planned_modes_.push_back(mode);
     }

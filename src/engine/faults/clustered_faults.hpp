@@ -28,10 +28,10 @@ class ClusteredFaults {
 
   bool prepare(double now) {
     now_ = now;
-    imposed_ = mid_event();
-    if (imposed_) [[unlikely]] {
+    if (mid_event()) [[unlikely]] {
       return impose(companions_.pop());
     }
+    imposed_ = false;
     if (next_of_the_rest_ < next_in_weather()) return prepare_the_rest();
     if (weathered_.next_time() <= lemons_.next_exposure()) return offer(weathered_.pop());
     const std::optional<Candidate> candidate = lemons_.pop(now);

@@ -3,9 +3,10 @@
 namespace faultline {
 
 bool CountedFleet::suits(const Model& model) {
-  return std::all_of(model.modes.begin(), model.modes.end(), [](const Mode& mode) {
-    return !mode.lifetime || (mode.lifetime->memoryless() && mode.level == Level::node);
-  });
+  return !model.managed &&
+         std::all_of(model.modes.begin(), model.modes.end(), [](const Mode& mode) {
+           return !mode.lifetime || (mode.lifetime->memoryless() && mode.level == Level::node);
+         });
 }
 
 CountedFleet::CountedFleet(const Model& model)

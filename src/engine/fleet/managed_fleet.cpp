@@ -27,6 +27,7 @@ void ManagedFleet::restart(TrajectoryKey key) {
   if (fabric_) fabric_->restart(key);
   moves_.clear();
   added_up_until_ = ready_at_ = 0;
+  conditions_changed_ = false;
 }
 
 void ManagedFleet::start_job() {

@@ -10,17 +10,15 @@ constexpr auto burn_in_station = static_cast<std::uint8_t>(Stage::burn_in);
 RepairPipeline::RepairPipeline(const Model& model, Logbook& log)
     : model_(model), log_(log), shortages_(model) {
   static const Delay no_delay;
-  const auto add = [&](const Delay& delay) {
-    durations_.emplace_back(delay.distribution, delay.purpose);
-  };
   for (std::size_t stage = 0; stage < stage_count; ++stage) {
     const StagePlan& plan = model.stages[stage];
     stations_[stage] = {plan.crews, 0, Chance(plan.chance), Chance(plan.miss), {}};
-    add(plan.time);
+    durations_.emplace_back(plan.time);
   }
   stations_[plain_station].crews = model.crews;
-  add(model.retirement && model.retirement->replace ? *model.retirement->replace : no_delay);
-  for (const Mode& mode : model.modes) add(mode.repair);
+  durations_.emplace_back(model.retirement && model.retirement->replace ? *model.retirement->replace
+                                                                        : no_delay);
+  for (const Mode& mode : model.modes) durations_.emplace_back(mode.repair);
 }
 
 void RepairPipeline::restart(TrajectoryKey key) {

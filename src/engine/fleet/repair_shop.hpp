@@ -20,7 +20,7 @@ class RepairShop {
  public:
   explicit RepairShop(const Model& model) : crews_(static_cast<std::size_t>(model.crews)) {
     for (const Mode& mode : model.modes) {
-      durations_.emplace_back(mode.repair.distribution, mode.repair.purpose);
+      durations_.emplace_back(mode.repair);
     }
   }
 

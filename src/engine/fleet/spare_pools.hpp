@@ -16,8 +16,8 @@ class SparePools {
   SparePools(const Model& model, Logbook& log)
       : plan_(model.pools),
         log_(log),
-        cold_delays_(plan_.cold_delay.distribution, plan_.cold_delay.purpose),
-        borrow_delays_(plan_.borrow_delay.distribution, plan_.borrow_delay.purpose) {}
+        cold_delays_(plan_.cold_delay),
+        borrow_delays_(plan_.borrow_delay) {}
 
   void restart(TrajectoryKey key) {
     cold_delays_.restart(key);

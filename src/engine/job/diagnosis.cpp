@@ -3,15 +3,13 @@
 namespace faultline {
 
 Diagnosis::Diagnosis(const Model& model)
-    : plan_(model.diagnosis),
-      relapses_(plan_.relapse.distribution, plan_.relapse.purpose),
-      isolations_(plan_.isolate.distribution, plan_.isolate.purpose) {
+    : plan_(model.diagnosis), relapses_(plan_.relapse), isolations_(plan_.isolate) {
   if (plan_.group) {
-    group_searches_.emplace(plan_.group->diagnose.distribution, plan_.group->diagnose.purpose);
+    group_searches_.emplace(plan_.group->diagnose);
   }
   for (std::size_t syndrome = 0; syndrome < syndrome_count; ++syndrome) {
     if (const std::optional<SyndromePlan>& seen = plan_.c4d[syndrome]) {
-      c4d_detections_[syndrome].emplace(seen->detect.distribution, seen->detect.purpose);
+      c4d_detections_[syndrome].emplace(seen->detect);
     }
   }
 }

@@ -6,7 +6,7 @@ namespace faultline {
 
 JobBooks::JobBooks(const Model& model) : grid_(model.availability_grid) {
   for (const Delay& delay : model.outage_delays) {
-    delays_.emplace_back(delay.distribution, delay.purpose);
+    delays_.emplace_back(delay);
   }
   for (const Mode& mode : model.modes) {
     streams_by_mode_.push_back(

@@ -13,8 +13,7 @@ namespace faultline {
 class Ladder {
  public:
   Ladder(const Model& model, Logbook& log) : rungs_(model.ladder), log_(log) {
-    for (const RungPlan& rung : rungs_)
-      times_.emplace_back(rung.time.distribution, rung.time.purpose);
+    for (const RungPlan& rung : rungs_) times_.emplace_back(rung.time);
   }
 
   void restart(TrajectoryKey key) {

@@ -13,9 +13,9 @@ ManagedJob::ManagedJob(const Model& model, ManagedFleet& fleet, Logbook& log)
       diagnosis_(model),
       ladder_(model, log),
       replicas_(model, fleet, log),
-      stalls_(elastic_.stall.distribution, elastic_.stall.purpose) {
+      stalls_(elastic_.stall) {
   for (const TierPlan& tier : model.tiers) {
-    loads_.emplace_back(tier.load.distribution, tier.load.purpose);
+    loads_.emplace_back(tier.load);
   }
 }
 
@@ -32,7 +32,7 @@ void ManagedJob::restart(TrajectoryKey key) {
   uptime_ = window_ends_ = 0;
   outer_pace_ = model_.steady_pace;
   saved_at_ = wider_at_ = never;
-  local_ = false;
+  local_ = must_reseat_ = false;
 }
 
 double ManagedJob::begin_restart(double now) {

@@ -3,8 +3,7 @@
 namespace faultline {
 
 Replicas::Replicas(const Model& model, ManagedFleet& fleet, Logbook& log)
-    : model_(model),
-      plan_(model.elastic),
+    : plan_(model.elastic),
       fleet_(fleet),
       log_(log),
       seats_(plan_.policy == Elasticity::replica_local ? model.nodes : 0) {}

@@ -48,7 +48,6 @@ class Replicas {
   Down& stop(std::uint32_t seat);
   void look_ahead();
 
-  const Model& model_;
   const ElasticPlan& plan_;
   ManagedFleet& fleet_;
   Logbook& log_;
