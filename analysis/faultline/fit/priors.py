@@ -55,9 +55,6 @@ def _priors(model: Model) -> Iterator[Prior]:
         yield from _of_lifetime(model, mode)
         if mode.repair and mode.repair.law:
             yield from _of_law(("failure", mode.name, "repair"), mode.repair.law)
-    if model.shortages:
-        yield Prior(("shortages", "every"), model.shortages.every)
-        yield Prior(("shortages", "lasts"), model.shortages.lasts)
 
 
 def prior_tables(model: Model, fitted_file: str) -> Tables:
@@ -71,8 +68,7 @@ def drawn_tables(model: Model, tables: Tables, random: np.random.Generator) -> T
     """A copy of the model's `tables`, with values from its priors."""
     tables = copy.deepcopy(tables)
     for prior in _priors(model):
-        *path, name = prior.key
-        table = tables[tuple(path[:2])]
-        table = table[path[2]] if len(path) > 2 else table
-        table[name] = prior.written(prior.draw(random))
+        mode = tables[prior.key[:2]]
+        table = mode[prior.key[2]] if len(prior.key) > 3 else mode
+        table[prior.key[-1]] = prior.written(prior.draw(random))
     return tables
