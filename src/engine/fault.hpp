@@ -44,8 +44,8 @@ struct Mended {
 /// policy that rejects it leaves every other candidate alone.
 struct Candidate {
   double time;
-  Fault fault;
   std::uint64_t luck;
+  Fault fault;  // in a half of its own, or a copy of it would wait for two stores
 };
 
 }  // namespace faultline

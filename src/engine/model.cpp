@@ -81,9 +81,8 @@ Model resolve(const Scenario& scenario) {
   model.stretch = stretch_for(model);
   const double expected_end = closed_form(model).completion_time.value_or(model.horizon);
   check_event_limit(scenario, model, std::min(expected_end, model.sampled_until()));
-  model.availability_grid =
-      TimeGrid(std::max(1.25 * expected_end, model.deadline.value_or(0) - model.past.elapsed),
-               model.sampled_until());
+  model.usual_end = std::max(1.25 * expected_end, model.deadline.value_or(0) - model.past.elapsed);
+  model.availability_grid = TimeGrid(model.usual_end, model.sampled_until());
   return model;
 }
 

@@ -147,18 +147,25 @@ class Trajectory {
   End live_through(double until) {
     observer_.phase(During, job_, now_);
     while (true) {
-      const double next_fault = faults_.next_time();
-      const double next = std::min({until, next_fault, horizon_});
-      if (const double repaired = fleet_.next_repair(); repaired <= next) {
+      // Plain comparisons, and no minimum: a wrong guess of the CPU is then found out sooner.
+      const double next = faults_.next_time();
+      const double repaired = fleet_.next_repair();
+      if (repaired <= until && repaired <= next && repaired <= horizon_) {
         finish_repair<During>(repaired);
         // A wait may be over, but only once all repairs of this instant have ended.
         if constexpr (During == Phase::waiting) until = repaired;
         if constexpr (During == Phase::computing) until = job_.adapt(repaired, until);
         continue;
       }
+      if (until <= next && until <= horizon_ && !faults_.mid_event()) {
+        now_ = until;
+        return End::on_time;
+      }
+      if (next > horizon_) [[unlikely]] {
+        now_ = horizon_;
+        return End::at_horizon;
+      }
       now_ = next;
-      if (until <= next && !faults_.mid_event()) return End::on_time;
-      if (next_fault > next) return End::at_horizon;
       if (called_off()) return End::called_off;
       if (faults_.prepare(next) && try_candidate<During>(faults_.pop())) return End::interrupted;
       if constexpr (During == Phase::computing) until = job_.adapt(next, until);

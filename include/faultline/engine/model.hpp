@@ -142,6 +142,7 @@ struct Model {
   std::optional<double> min_goodput;
   double warmup = 0;
   double horizon = 0;
+  double usual_end = 0;  // few trajectories go on beyond it
 
   /// It has one of the mechanisms below, or a mode that is more than an independent crash.
   bool managed = false;

@@ -21,6 +21,7 @@ AgeingFaults::AgeingFaults(const Model& model) : model_(model), cohorts_(model.m
 void AgeingFaults::restart(TrajectoryKey key) {
   clocks_.clear();
   candidates_.clear();
+  distant_.clear();
   suspended_.clear();
   for (std::uint32_t index = 0; index < cohorts_.size(); ++index) {
     if (!cohorts_[index]) continue;
@@ -33,6 +34,10 @@ Candidate AgeingFaults::pop() {
   const Candidate candidate = candidates_.pop();
   if (std::exchange(clocks_[candidate.fault.clock].leads_cohort, false)) {
     add_next_member(candidate.fault.mode);
+  }
+  if (candidates_.next_time() >= model_.usual_end) {
+    for (const Distant& each : distant_) place(each.fault, each.uniform, candidate.time);
+    distant_.clear();
   }
   return candidate;
 }
@@ -60,20 +65,30 @@ void AgeingFaults::add_next_member(std::uint32_t mode_index) {
   const Fault fault{mode_index, member->unit, mode.first_node_of(member->unit),
                     static_cast<std::uint32_t>(clocks_.size())};
   clocks_.push_back({cohort.birth(), member->hazard, SmallStream(member->seed), true});
-  candidates_.push({member->time, fault, clocks_.back().stream()});
+  candidates_.push({member->time, clocks_.back().stream(), fault});
 }
 
 void AgeingFaults::schedule(const Fault& fault, double now) {
-  const Mode& mode = model_.modes[fault.mode];
-  const double last_hazard = cohorts_[fault.mode]->last_hazard();
+  const Cohort& cohort = *cohorts_[fault.mode];
   Clock& clock = clocks_[fault.clock];
   const double uniform = open_uniform(clock.stream());
-  // As -log(u) >= 1 - u, most clocks are seen to outlast the horizon with no logarithm.
-  if (clock.hazard + (1 - uniform) / mode.bound > last_hazard) return;
+  // As -log(u) >= 1 - u, most clocks are seen to outlast the job with no logarithm.
+  const double least_hazard = clock.hazard + (1 - uniform) / model_.modes[fault.mode].bound;
+  if (least_hazard > cohort.last_hazard()) return;
+  if (least_hazard > cohort.usual_hazard() && candidates_.next_time() < model_.usual_end) {
+    distant_.push_back({fault, uniform});
+  } else {
+    place(fault, uniform, now);
+  }
+}
+
+void AgeingFaults::place(const Fault& fault, double uniform, double now) {
+  const Mode& mode = model_.modes[fault.mode];
+  Clock& clock = clocks_[fault.clock];
   clock.hazard -= portable::log(uniform) / mode.bound;
-  if (clock.hazard > last_hazard) return;
+  if (clock.hazard > cohorts_[fault.mode]->last_hazard()) return;
   const double time = clock.birth + mode.lifetime->age_at(clock.hazard);
-  candidates_.push({std::max(now, time), fault, clock.stream()});
+  candidates_.push({std::max(now, time), clock.stream(), fault});
 }
 
 }  // namespace faultline

@@ -49,14 +49,22 @@ class AgeingFaults {
     bool leads_cohort;
   };
 
+  /// A clock that fires after Model::usual_end. It is placed only once no earlier one is left.
+  struct Distant {
+    Fault fault;
+    double uniform;
+  };
+
   void add_next_member(std::uint32_t mode_index);
   void schedule(const Fault& fault, double now);
+  void place(const Fault& fault, double uniform, double now);
   void resume(const Fault& fault, double now);
 
   const Model& model_;
   std::vector<std::optional<Cohort>> cohorts_;  // by mode
   std::vector<Clock> clocks_;
   EventHeap<Candidate> candidates_;
+  std::vector<Distant> distant_;
   std::vector<Fault> suspended_;
 };
 

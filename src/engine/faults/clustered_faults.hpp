@@ -93,12 +93,12 @@ class ClusteredFaults {
 
   bool impose(const Fault& fault) {
     imposed_ = modes_[fault.mode].fails_per_cycle == 0;
-    prepared_ = {now_, fault, 0};
+    prepared_ = {now_, 0, fault};
     return true;
   }
 
   bool offer(const Candidate& candidate) {
-    prepared_ = {now_, candidate.fault, candidate.luck};
+    prepared_ = {now_, candidate.luck, candidate.fault};
     if (!modes_[candidate.fault.mode].burst) [[likely]] {
       return true;
     }

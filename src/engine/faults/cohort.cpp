@@ -13,7 +13,8 @@ Cohort::Cohort(const Model& model, const Mode& mode)
       purpose_("cohort of " + mode.name),
       start_(mode.of_job ? 0 : -model.warmup),
       first_hazard_(finite_hazard(mode, mode.age)),
-      last_hazard_(finite_hazard(mode, model.sampled_until() - birth())) {}
+      last_hazard_(finite_hazard(mode, model.sampled_until() - birth())),
+      usual_hazard_(finite_hazard(mode, 1.01 * (model.usual_end - birth()))) {}
 
 void Cohort::restart(TrajectoryKey key) {
   stream_ = Stream(key, purpose_);

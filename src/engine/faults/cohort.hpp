@@ -32,6 +32,8 @@ class Cohort {
 
   /// No unit of the mode gets beyond this cumulative hazard by the horizon.
   [[nodiscard]] double last_hazard() const { return last_hazard_; }
+  /// Nor beyond this one by Model::usual_end.
+  [[nodiscard]] double usual_hazard() const { return usual_hazard_; }
 
  private:
   void refill();
@@ -41,6 +43,7 @@ class Cohort {
   double start_;
   double first_hazard_;
   double last_hazard_;
+  double usual_hazard_;
   double hazard_ = 0;
   Stream stream_;
   SparseShuffle units_;

@@ -50,7 +50,7 @@ std::optional<Candidate> Lemons::pop(double now) {
       place.index < first_count_ ? order_.at(place.index) : later_[place.index - first_count_];
   if (!states_.at(node, [] { return State{true, true}; }).lemon) return std::nullopt;
   return Candidate{
-      now, {mode, node * units_per_node + unit.index, node, Fault::no_clock}, unit.rest};
+      now, unit.rest, {mode, node * units_per_node + unit.index, node, Fault::no_clock}};
 }
 
 void Lemons::begin_onset(double exposure) {

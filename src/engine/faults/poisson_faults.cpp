@@ -41,7 +41,7 @@ void PoissonFaults::refill(double after) {
     const auto [unit, luck] = choose(bits, source.units);
     const std::uint32_t first_node = choose(bits, source.sites).index * source.nodes_per_site;
     after += gaps[i];
-    batch_[i] = {after, {source.mode, unit, first_node, Fault::no_clock}, luck};
+    batch_[i] = {after, luck, {source.mode, unit, first_node, Fault::no_clock}};
   }
   stream_ = stream;
 }

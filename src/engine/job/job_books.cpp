@@ -25,7 +25,7 @@ void JobBooks::open(TrajectoryKey key) {
   std::fill(outcome_.outage_steps.begin(), outcome_.outage_steps.end(), 0);
   cause_ = &no_cause_;
   interrupted_at_ = 0;
-  mark_outage(0, 1);
+  down_from_ = grid_.index_from(0);
   enter(Phase::waiting, 0, never);
 }
 
@@ -38,6 +38,7 @@ Outcome& JobBooks::close(double horizon, bool ends_with_the_work) {
 }
 
 void JobBooks::cut_outage_short(double horizon) {
+  ++outcome_.outage_steps[down_from_];
   const double elapsed = horizon - phase_start_;
   if (phase_ == Phase::finding) {
     ledger()[Account::detect] += std::min(elapsed, detect_);

@@ -81,7 +81,7 @@ class JobBooks {
 
   void stop_computing(double now, double lost) {
     ledger()[Account::lost] += lost;
-    mark_outage(now, 1);
+    down_from_ = grid_.index_from(now);
     if (outcome_.interruptions == 0) outcome_.first_interruption = now;
   }
 
@@ -110,17 +110,17 @@ class JobBooks {
 
   void end_outage(double now) {
     end_restart(now);
-    mark_outage(now, -1);
+    // Most outages lie between two times of the grid.
+    if (const std::size_t up_from = grid_.index_from(now); up_from != down_from_) [[unlikely]] {
+      ++outcome_.outage_steps[down_from_];
+      --outcome_.outage_steps[up_from];
+    }
   }
 
   /// At completion or at `horizon`, whichever is first. Progress is left to the caller to book.
   Outcome& close(double horizon, bool ends_with_the_work);
 
  private:
-  void mark_outage(double now, std::int32_t step) {
-    outcome_.outage_steps[grid_.index_from(now)] += step;
-  }
-
   void cut_outage_short(double horizon);
 
   Phase phase_ = Phase::waiting;
@@ -130,6 +130,7 @@ class JobBooks {
   // The interruption in progress.
   ModeOutcome* cause_ = nullptr;
   double interrupted_at_ = 0;
+  std::size_t down_from_ = 0;  // on the availability grid
   double detect_ = 0;
   double diagnose_ = 0;
 
