@@ -15,6 +15,7 @@ from faultline.fit.laws import TIMES, Law, at_bound
 from faultline.fit.log import LogOptions, read_log
 from faultline.fit.model import fit_model
 from faultline.fit.priors import _of_lifetime
+from faultline.fit.shortages import find_shortages
 
 RARE = 1e-3
 
@@ -79,6 +80,28 @@ def test_bursts_keep_their_sizes_and_rounded_times_make_none():
         rounded = [(node, start // step * step, end and end // step * step, name)
                    for node, start, end, name in engine_faults(BAD_WEEKS + CONSTANT, nodes=100)]
         assert find_bursts(read_log(write_log(rounded), LogOptions(100)))[1] is None
+
+
+def test_a_shortage_is_told_from_the_repairs_that_it_did_not_hold():
+    rows = [(node, 10 * node + 0.01, 10 * node + 2.5 + node % 7 / 9, "x") for node in range(300)]
+    held = [(node, start, 2000.5, "part") for node, start, _, _ in rows[100:180:4]]
+    model = model_of([row for row in rows if row[0] not in range(100, 180, 4)] + held, 300, 3000)
+    assert (model.shortages.count, len(model.shortages.held)) == (1, 20)
+    assert all(mode.repair.mean < 4 for mode in model.modes)
+    assert model.warmup >= min(3000, 4 * model.shortages.lasts.value)
+    written = scenario.fitted_tables(model, 300)["shortages",]
+    assert written["share"] == pytest.approx(20 / 100, abs=0.02)
+
+
+def test_nodes_that_are_put_back_once_a_day_or_as_a_burst_make_no_shortage():
+    daily = [(node, start, end and 24 * math.ceil(end / 24), name)
+             for node, start, end, name in engine_faults(BAD_WEEKS + CONSTANT)]
+    bursts = [(node, 500.01 * (node // 12), 500.01 * (node // 12) + 400, "power")
+              for node in range(200)]
+    short = [(node, 40.0 * (node - 200), 40.0 * (node - 200) + 1, "x") for node in range(200, 400)]
+    for rows in (daily, bursts + short):
+        log = read_log(write_log(rows), LogOptions(NODES))
+        assert find_shortages(log, find_bursts(log)[1]) is None
 
 
 @pytest.mark.parametrize("text, hours", [
