@@ -12,7 +12,7 @@ from os import PathLike
 from faultline.result import Result, ResultError
 
 __all__ = ["Result", "ResultError", "open"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def open(path: str | PathLike[str]) -> Result:

@@ -23,7 +23,11 @@ TieredProgress::TieredProgress(const Model& model)
       last_piece_(pieces_of(work_, piece_) - 1),
       all_stalls_(stalls_within(last_piece_)),
       keep_(model.checkpoints_kept),
-      continuous_(model.plan.continuous) {}
+      continuous_(model.plan.continuous) {
+  for (std::size_t tier = 0; tier < written_; ++tier) {
+    stalls_of_turn_[tier] = stalls_within(tiers_[tier].every);
+  }
+}
 
 void TieredProgress::restart() {
   now_ = {};
@@ -133,7 +137,7 @@ double TieredProgress::pieces_within(double hours, double pace) const {
   hours += (now_.pieces - pieces) * piece_ * pace + stalls_within(now_.pieces - pieces);
   for (std::size_t tier = written_; tier-- > 0;) {
     const double every = tiers_[tier].every;
-    const double turn = every * piece_ * pace + stalls_within(every);
+    const double turn = every * piece_ * pace + stalls_of_turn_[tier];
     double turns = whole(std::max(0.0, hours / turn));
     if (tier + 1 < written_) turns = std::min(turns, tiers_[tier + 1].every / every - 1);
     pieces += turns * every;

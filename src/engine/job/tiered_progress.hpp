@@ -72,6 +72,7 @@ class TieredProgress {
   double piece_;
   double last_piece_;
   double all_stalls_;
+  std::array<double, tier_count> stalls_of_turn_{};
   double keep_;
   bool continuous_;
 
