@@ -12,6 +12,7 @@ namespace faultline {
 namespace {
 
 struct Watchdog : Observer {
+  static constexpr bool is_blind = true;
   const std::atomic<bool>* cancelled = nullptr;
 
   [[nodiscard]] bool keep_going(std::uint64_t candidates) const {

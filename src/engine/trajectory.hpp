@@ -21,9 +21,12 @@ struct Observer {
   static void repaired(const auto& /*mended*/, double /*now*/) {}
   static void phase(Phase /*begun*/, const JobBooks& /*job*/, double /*now*/) {}
 
-  /// Asked at every `check_every`th candidate.
+  /// Asked after every `check_every` candidates or so.
   static bool keep_going(std::uint64_t /*candidates*/) { return true; }
   static constexpr std::uint64_t check_every = 1 << 16;
+
+  /// Faults may be passed in one step, unseen.
+  static constexpr bool is_blind = false;
 };
 
 /// One history of a job, between a source of faults and a fleet.
@@ -78,6 +81,7 @@ class Trajectory {
     job_.restart(key);
     suspects_.clear();
     candidates_ = 0;
+    next_check_ = Observer::check_every;
   }
 
   Outcome& finish() {
@@ -99,6 +103,9 @@ class Trajectory {
     double until = job_.begin_computing(now_);
     if (job_.has_cooled()) faults_.heat_up(now_);
     resume_suspended<Phase::computing>(now_);
+    if constexpr (Watcher::is_blind && requires { fleet_.has_spare_and_crew(); }) {
+      until = pass_lone_faults(until);
+    }
     while (true) {
       const End end = live_through<Phase::computing>(until);
       if (end != End::on_time) return end;
@@ -111,6 +118,28 @@ class Trajectory {
         return End::finished;
       }
     }
+  }
+
+  /// A short cut, with the same bits. Most faults find a spare and a crew, and the job is back
+  /// before anything else happens. It stops at the first event that is not of that kind.
+  double pass_lone_faults(double until) {
+    const double quiet_until = std::min(horizon_, fleet_.next_repair());
+    while (faults_.next_time() < until && fleet_.has_spare_and_crew()) {
+      const auto& [time, luck, fault] = faults_.peek();
+      const Mode& mode = modes_[fault.mode];
+      if (!touches_job(mode, fault) || !mode.when_busy.happens(luck)) break;
+      const PlainOutage outage = job_.foresee(fault, time);
+      if (outage.ends >= std::min(quiet_until, faults_.alone_until())) break;
+      if (mode.repaired) {
+        fleet_.take_out(mode, fault, time);
+        fleet_.send_to_repair(fault, outage.found);
+        fleet_.top_up(outage.found);
+      }
+      until = job_.ride_out(outage);
+      faults_.skip();
+      ++candidates_;
+    }
+    return until;
   }
 
   End find_faulty_units() {
@@ -182,7 +211,9 @@ class Trajectory {
   }
 
   bool called_off() {
-    return ++candidates_ % Observer::check_every == 0 && !observer_.keep_going(candidates_);
+    if (++candidates_ < next_check_) return false;
+    next_check_ += Observer::check_every;
+    return !observer_.keep_going(candidates_);
   }
 
   bool in_service(const Mode& mode, const Fault& fault, double now) {
@@ -303,6 +334,7 @@ class Trajectory {
   AnyJob job_;
   std::vector<Fault> suspects_;  // out of service, and held by the job until diagnosis ends
   std::uint64_t candidates_ = 0;
+  std::uint64_t next_check_ = 0;
   Watcher observer_;
 };
 

@@ -38,32 +38,18 @@ class Stream {
 
   std::uint64_t next() { return engine_(); }
 
-  /// As so many calls of next(). Their number is even.
-  void fill(std::span<std::uint64_t> bits) { engine_.fill(bits); }
+  void fill(std::span<std::uint64_t> bits) {
+    pcg64 local = engine_;  // stays in registers; the member might alias `bits`
+    for (std::uint64_t& word : bits) word = local();
+    engine_ = local;
+  }
 
  private:
-  struct Engine : pcg64 {
-    using pcg64::engine;
-
-    /// Each step of PCG waits for the last one's product, so two steps are taken from one state.
-    void fill(std::span<std::uint64_t> bits) {
-      const __uint128_t step = increment();
-      const __uint128_t two_steps = step * multiplier() + step;
-      __uint128_t state = state_;
-      for (std::size_t i = 0; i < bits.size(); i += 2) {
-        bits[i] = output(state * multiplier() + step);
-        state = state * (multiplier() * multiplier()) + two_steps;
-        bits[i + 1] = output(state);
-      }
-      state_ = state;
-    }
-  };
-
   static std::uint64_t word(TrajectoryKey key, Purpose purpose, std::uint64_t lane) {
     return mix(mix(mix(key.seed + lane * golden_step) ^ purpose.hash()) ^ key.index);
   }
 
-  Engine engine_;
+  pcg64 engine_;
 };
 
 /// A stream in eight bytes, for things that come by the thousand and draw a few numbers each.

@@ -22,13 +22,20 @@ class VariateStream {
   }
 
   double next() {
+    const double value = peek();
+    skip();
+    return value;
+  }
+
+  double peek() {
     if (position_ == size_) [[unlikely]] {
       refill();
     }
-    const double value = values_[position_];
-    position_ += step_;
-    return value;
+    return values_[position_];
   }
+
+  /// After peek().
+  void skip() { position_ += step_; }
 
  private:
   void refill();

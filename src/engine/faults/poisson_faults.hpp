@@ -35,6 +35,12 @@ class PoissonFaults : public IndependentFaults {
     return candidate;
   }
 
+  [[nodiscard]] const Candidate& peek() const { return *next_; }
+  /// No other candidate comes before this. It is -never if that is not known yet.
+  [[nodiscard]] double alone_until() const { return next_[1].time; }
+  /// In place of pop(), if alone_until() is known.
+  void skip() { ++next_; }
+
   // With no memory, what became of a candidate makes no difference.
   static void pass_over(const Fault& /*rejected*/, double /*now*/) {}
   static void suspend(const Fault& /*impossible*/) {}
@@ -51,7 +57,7 @@ class PoissonFaults : public IndependentFaults {
 
   void refill(double after);
 
-  std::array<Candidate, batch::largest> batch_{};
+  std::array<Candidate, batch::largest + 1> batch_{};
   const Candidate* next_ = batch_.data();
   const Candidate* end_ = nullptr;
   std::size_t size_ = 0;

@@ -51,6 +51,11 @@ class CountedFleet : public PlainFleet {
     loose_.push_back(shop_.end_if_begun(fault, now));
   }
 
+  /// One more fault would wait for neither. It may be false although it would not.
+  [[nodiscard]] bool has_spare_and_crew() const {
+    return working_ > job_nodes_ && loose_.size() < shop_.idle_crews();
+  }
+
   [[nodiscard]] double next_repair() const { return shop_.next_time(); }
 
   Fault finish_repair(double /*now*/) {

@@ -31,6 +31,27 @@ class Job : public JobBooks {
     return {true, {}};
   }
 
+  /// What a fault would bring if nothing else happened. It changes nothing.
+  PlainOutage foresee(const Fault& fault, double now) {
+    const OutageStreams& streams = streams_of(fault.mode);
+    const double detect = streams.detect->peek();
+    const double diagnose = streams.diagnose->peek();
+    const double found = now + detect + diagnose;
+    return {fault.mode, now, detect, diagnose, found, found + streams.restart->peek()};
+  }
+
+  /// Goes from computing to computing, through what was foreseen. Returns phase_end().
+  double ride_out(const PlainOutage& outage) {
+    const OutageStreams& streams = streams_of(outage.mode);
+    streams.detect->skip();
+    streams.diagnose->skip();
+    streams.restart->skip();
+    const double lost = progress_.end_segment(outage.begins);
+    stop_computing(outage.begins, lost);
+    book_whole(outage, lost);
+    return enter(Phase::computing, outage.ends, progress_.begin_segment(outage.ends));
+  }
+
   /// Takes what spares it needs. True if it can then restart.
   static bool gather(auto& fleet, double now) { return fleet.top_up(now); }
 

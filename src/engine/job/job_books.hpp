@@ -24,6 +24,16 @@ struct Response {
   bool at_once = false;  // its unit goes to repair with no diagnosis
 };
 
+/// An outage with no wait and no further fault.
+struct PlainOutage {
+  std::uint32_t mode;
+  double begins;
+  double detect;
+  double diagnose;
+  double found;
+  double ends;
+};
+
 /// What every kind of job has: its phase, its outages and its ledger.
 class JobBooks {
  public:
@@ -110,17 +120,34 @@ class JobBooks {
 
   void end_outage(double now) {
     end_restart(now);
-    // Most outages lie between two times of the grid.
-    if (const std::size_t up_from = grid_.index_from(now); up_from != down_from_) [[unlikely]] {
-      ++outcome_.outage_steps[down_from_];
-      --outcome_.outage_steps[up_from];
-    }
+    mark_up(now);
+  }
+
+  /// After stop_computing, books all that the steps from begin_outage to end_outage would.
+  void book_whole(const PlainOutage& outage, double lost) {
+    ModeOutcome& cause = outcome_.modes[outage.mode];
+    ++outcome_.interruptions;
+    ++cause.failures;
+    ++cause.interruptions;
+    cause.cost = cause.cost + lost + (outage.ends - outage.begins);
+    ledger()[Account::detect] += outage.detect;
+    ledger()[Account::diagnose] += outage.diagnose;
+    ledger()[Account::restart] += outage.ends - outage.found;
+    mark_up(outage.ends);
   }
 
   /// At completion or at `horizon`, whichever is first. Progress is left to the caller to book.
   Outcome& close(double horizon, bool ends_with_the_work);
 
  private:
+  /// Most outages lie between two times of the grid.
+  void mark_up(double now) {
+    if (const std::size_t up_from = grid_.index_from(now); up_from != down_from_) [[unlikely]] {
+      ++outcome_.outage_steps[down_from_];
+      --outcome_.outage_steps[up_from];
+    }
+  }
+
   void cut_outage_short(double horizon);
 
   Phase phase_ = Phase::waiting;
