@@ -1,19 +1,12 @@
-# One library for each folder, linked only to the folders below it.
-function(faultline_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.cpp")
-  add_library(faultline_${name} STATIC ${sources})
-  add_library(faultline::${name} ALIAS faultline_${name})
-  target_include_directories(faultline_${name}
-    PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
-    PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-  target_link_libraries(faultline_${name} PUBLIC ${arg_PUBLIC} PRIVATE fmt::fmt ${arg_PRIVATE})
-endfunction()
+include("${PROJECT_SOURCE_DIR}/cmake/layers.cmake")
 
+# One library for each folder. It sees only those that it links, which must come before it here.
 faultline_library(core)
 faultline_library(random PUBLIC faultline::core pcg::pcg PRIVATE hwy::hwy)
 faultline_library(workload PUBLIC faultline::core PRIVATE nlohmann_json::nlohmann_json)
-faultline_library(scenario PUBLIC faultline::workload PRIVATE tomlplusplus::tomlplusplus)
+faultline_library(topology PUBLIC faultline::core PRIVATE faultline::random)
+faultline_library(scenario PUBLIC faultline::workload faultline::topology
+                  PRIVATE tomlplusplus::tomlplusplus)
 faultline_library(fabric PUBLIC faultline::random faultline::scenario)
 faultline_library(engine PUBLIC faultline::fabric)
 faultline_library(stats PUBLIC faultline::core PRIVATE Boost::headers)
@@ -24,7 +17,8 @@ faultline_library(measures PUBLIC faultline::engine faultline::stats
 faultline_library(parallel PUBLIC faultline::stats PRIVATE MPI::MPI_C TBB::tbb)
 faultline_library(store PUBLIC faultline::measures PRIVATE hdf5::hdf5 hdf5::hdf5_hl Boost::headers)
 faultline_library(study PUBLIC faultline::parallel faultline::store)
-faultline_library(planning PUBLIC faultline::study PRIVATE nlohmann_json::nlohmann_json)
+faultline_library(planning PUBLIC faultline::study PRIVATE nlohmann_json::nlohmann_json
+                  INTERNALS scenario study)
 
 # The engine's parts are compiled as one, so that they are inlined into one another. The files that
 # hold the loops stay apart, or each loop would swallow all of them; but not for the linter.
@@ -43,20 +37,18 @@ target_compile_definitions(faultline_core PRIVATE FAULTLINE_VERSION="${PROJECT_V
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(faultline_cli ${cli_sources})
-target_include_directories(faultline_cli PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(faultline_cli PRIVATE faultline::study faultline::diagnosis fmt::fmt
+faultline_show_folder(faultline_cli PRIVATE src cli)
+target_link_libraries(faultline_cli PRIVATE faultline::planning faultline::diagnosis fmt::fmt
                                             Boost::program_options nlohmann_json::nlohmann_json)
 set_target_properties(faultline_cli PROPERTIES OUTPUT_NAME faultline)
-target_link_libraries(faultline_cli PRIVATE faultline::planning)
 
 # The library for users. It is shared, so that they need none of our dependencies to build.
 add_library(faultline SHARED faultline.cpp $<TARGET_OBJECTS:faultline_core>
                              $<TARGET_OBJECTS:faultline_scenario>)
 add_library(faultline::faultline ALIAS faultline)
 target_compile_features(faultline PUBLIC cxx_std_20)
-target_include_directories(faultline
-  PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
-  PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(faultline PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+faultline_show_folder(faultline PRIVATE src study)
 target_link_libraries(faultline PRIVATE faultline::study)
 set_target_properties(faultline PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -6,6 +6,7 @@
 
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/topology/topologies.hpp"
 
 namespace faultline::cli {
 namespace {
@@ -37,10 +38,7 @@ std::string fabric_size_text(const FabricView& view) {
     rows.push_back({tier_name(tier), with_commas(units_in_tier(view, Unit::network_switch, tier)),
                     with_commas(units_in_tier(view, Unit::link, tier))});
   }
-  const std::string kind =
-      tiers == 1 ? fmt::format("BCube({}, {})", shape.n, shape.nics - 1)
-                 : fmt::format("{}, leaves with {} ports down and {} up",
-                               name_of(view.scenario.network->topology), shape.down, shape.up);
+  const std::string kind = fabric::rules_of(view.scenario.network->topology).describe(shape);
   return fmt::format("{}: {} with {} of {} x {:g} Gb/s\n\n{}", kind,
                      counted(static_cast<std::uint64_t>(shape.places), "node", "nodes"),
                      counted(static_cast<std::uint64_t>(shape.nics), "NIC", "NICs"),

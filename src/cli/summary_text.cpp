@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "cli/progress_display.hpp"
 #include "cli/terminal.hpp"
@@ -147,16 +148,26 @@ std::string costliest_modes(const Summary& summary) {
   return "\nCostliest failure modes, by lost work and outage\n" + table(rows);
 }
 
+Row mechanism_row(const std::string& label, Quantity quantity, const MeasureSummary& found) {
+  const auto format = quantity == Quantity::time ? hours_text : count_text;
+  if (found.spread) {
+    return {label, format(found.mean.value), format(found.spread->quantiles.back().value)};
+  }
+  if (quantity == Quantity::flag) return {"chance that " + label, percent(found.mean.value)};
+  return {label, format(found.mean.value)};
+}
+
 std::string mechanisms(const Summary& summary) {
   std::vector<Row> rows{{"", "mean", "p99"}};
+  std::set<std::string> groups_shown;
   for (const Measure& measure : all_mechanism_measures()) {
-    const MeasureSummary* found = summary.find(measure.name);
-    if (found == nullptr || found->count == 0) continue;
-    const auto format = measure.quantity == Quantity::time ? hours_text : count_text;
-    rows.push_back(found->spread
-                       ? Row{measure.long_name, format(found->mean.value),
-                             format(found->spread->quantiles.back().value)}
-                       : Row{"chance that " + measure.long_name, percent(found->mean.value)});
+    const bool grouped = !measure.group.empty();
+    if (grouped && !groups_shown.insert(measure.group).second) continue;
+    for (const MeasureSummary& found : summary.group(measure.group)) {
+      if (found.count == 0 || (!grouped && found.name != measure.name)) continue;
+      const std::string label = measure.long_name + (grouped ? ": " + found.name : "");
+      rows.push_back(mechanism_row(label, measure.quantity, found));
+    }
   }
   return rows.size() == 1 ? "" : "\nIn one trajectory\n" + table(rows);
 }

@@ -5,6 +5,7 @@
 #include "fabric/connectivity.hpp"
 #include "fabric/routing/routing.hpp"
 #include "faultline/fabric/plan.hpp"
+#include "faultline/topology/topologies.hpp"
 
 namespace faultline {
 namespace fabric {
@@ -13,7 +14,8 @@ Blueprint::Blueprint(const Scenario& scenario, const TrafficLayout& layout)
     : routing(scenario.network.value().routing),
       queue_pairs(static_cast<Id>(scenario.network->queue_pairs)),
       cluster_nodes(static_cast<Id>(scenario.cluster.nodes)),
-      topology(make_topology(scenario.network->topology, {*scenario.network, scenario.cluster})),
+      topology(rules_of(scenario.network->topology)
+                   .make(NetworkShape(*scenario.network, scenario.cluster))),
       place_of(place_nodes(graph().places, scenario.network->placement)),
       node_at(graph().places),
       backbone(backbone_of(graph())),

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fabric/graph.hpp"
+#include "faultline/topology/graph.hpp"
 
 namespace faultline::fabric {
 

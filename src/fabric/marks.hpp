@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/graph.hpp"
+#include "faultline/topology/graph.hpp"
 
 namespace faultline::fabric {
 

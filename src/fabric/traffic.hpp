@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fabric/topology.hpp"
 #include "faultline/fabric/layout.hpp"
+#include "faultline/topology/topology.hpp"
 
 namespace faultline::fabric {
 

@@ -10,27 +10,24 @@
 namespace faultline {
 namespace {
 
-template <class Items, class Holds>
-bool any_in(const Items& items, Holds holds) {
-  return std::any_of(items.begin(), items.end(), holds);
-}
-
 void warn_of_idle_keys(const Model& model, std::vector<std::string>& warnings) {
   const auto warn_if = [&](bool holds, const char* text) {
     if (holds) warnings.emplace_back(text);
   };
-  const bool staged = any_in(model.modes, std::mem_fn(&Mode::staged));
-  warn_if(!staged && any_in(model.stages, [](const StagePlan& stage) { return stage.chance > 0; }),
+  const bool staged = std::ranges::any_of(model.modes, &Mode::staged);
+  warn_if(!staged && std::ranges::any_of(model.stages,
+                                         [](const StagePlan& stage) { return stage.chance > 0; }),
           R"(the stages of repair have no effect, as no failure mode has repair = "staged")");
-  warn_if(staged && !model.lemons && !model.relapse &&
-              any_in(model.stages, [](const StagePlan& stage) { return stage.miss > 0; }),
-          "a unit that returns uncured is as good as a cured one; add repair.relapse or [lemons]");
+  warn_if(
+      staged && !model.lemons && !model.relapse &&
+          std::ranges::any_of(model.stages, [](const StagePlan& stage) { return stage.miss > 0; }),
+      "a unit that returns uncured is as good as a cured one; add repair.relapse or [lemons]");
   warn_if(model.pools.cold == 0 && mean_of(model.pools.cold_delay.distribution) > 0,
           "spares.cold_delay has no effect, as spares.cold is 0");
-  warn_if(
-      model.lemons && !any_in(model.modes, [](const Mode& mode) { return mode.lemon_factor > 1; }),
-      "[lemons] has no effect, as it raises the rate of no GPU or node mode");
-  warn_if(model.retirement && !any_in(model.modes, std::mem_fn(&Mode::on_record)),
+  warn_if(model.lemons && !std::ranges::any_of(
+                              model.modes, [](const Mode& mode) { return mode.lemon_factor > 1; }),
+          "[lemons] has no effect, as it raises the rate of no GPU or node mode");
+  warn_if(model.retirement && !std::ranges::any_of(model.modes, &Mode::on_record),
           "[retirement] has no effect, as no failure mode sends single nodes to repair");
 }
 
@@ -51,7 +48,8 @@ void warn_of_mode(const FailureSpec& spec, const Mode& mode, std::vector<std::st
 }
 
 bool pace_varies(const Model& model) {
-  return model.elastic.policy != Elasticity::wait || any_in(model.modes, [](const Mode& mode) {
+  return model.elastic.policy != Elasticity::wait ||
+         std::ranges::any_of(model.modes, [](const Mode& mode) {
            return mode.effect == Effect::slow || mode.impairs;
          });
 }

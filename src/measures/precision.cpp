@@ -26,13 +26,8 @@ std::size_t find_column(const Scenario& scenario, const Measures& measures) {
 }
 
 void check_defined(const Scenario& scenario, const std::string& name) {
-  const JobSpec& job = scenario.job;
-  const bool of_service = name == "service_reliability" || name == "miss_probability";
-  const char* needed = of_service && !job.deadline && !job.min_goodput
-                           ? "job.deadline or job.min_goodput"
-                       : name == "completion_time" && !job.work ? "job.work"
-                                                                : nullptr;
-  if (needed == nullptr) return;
+  const std::string needed = keys_lacking_for(name, scenario.job);
+  if (needed.empty()) return;
   throw InputError(scenario.problem("run.precision.measure", name + " is not defined for this job",
                                     fmt::format("add {}", needed)));
 }

@@ -75,15 +75,17 @@ void warn_of_cold_start(const Model& model, Warnings& warnings) {
       hours_text(longest), hours_text(run), hours_text(model.warmup), std::ceil(4 * longest)));
 }
 
+double depleted_share(const Summary& summary) {
+  const MeasureSummary* depleted = summary.find("depleted");
+  return depleted == nullptr ? 0 : depleted->mean.value;
+}
+
 std::string why_censored(const Summary& summary) {
   const std::vector<MeasureSummary> ledger = summary.group(ledger_group);
   const MeasureSummary& largest = *std::max_element(
       ledger.begin(), ledger.end(),
       [](const MeasureSummary& a, const MeasureSummary& b) { return a.mean.value < b.mean.value; });
-  if (const MeasureSummary* depleted = summary.find("depleted");
-      depleted != nullptr && depleted->mean.value > 0) {
-    return "see the warning on retirement";
-  }
+  if (depleted_share(summary) > 0) return "see the warning on retirement";
   if (largest.name == "productive") return "raise run.horizon";
   const char* remedy = largest.name == "wait"         ? "add spares or repair crews"
                        : largest.name == "slowdown"   ? "find stragglers sooner"
@@ -123,8 +125,7 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
                     scenario.today ? "today.elapsed and the work that is left" : "job.work"));
   }
   const auto* rule = std::get_if<CheckpointRule>(&scenario.checkpoint.interval);
-  const bool drains = model.drain_cost > 0 && std::any_of(model.modes.begin(), model.modes.end(),
-                                                          std::mem_fn(&Mode::drains));
+  const bool drains = model.drain_cost > 0 && std::ranges::any_of(model.modes, &Mode::drains);
   if (rule != nullptr && *rule != CheckpointRule::optimal && scenario.checkpoint.cost.count() > 0 &&
       !drains && !scenario.derived.contains("checkpoint.cost")) {
     warnings.push_back(
@@ -147,13 +148,12 @@ Warnings warnings_after(const Model& model, const Measures& measures, const Tall
         with_commas(summary.censored), with_commas(summary.trajectories),
         hours_text(model.past.elapsed + model.horizon), why_censored(summary)));
   }
-  if (const MeasureSummary* depleted = summary.find("depleted");
-      depleted != nullptr && depleted->mean.value > 0) {
+  if (const double depleted = depleted_share(summary); depleted > 0) {
     warnings.push_back(
         fmt::format("in {:.3g}% of trajectories the fleet retired itself to below the job's size "
                     "of {}, and the job waited until the horizon; add spares, loosen [retirement] "
                     "or set retirement.replace",
-                    100 * depleted->mean.value, counted(model.job_nodes, "node", "nodes")));
+                    100 * depleted, counted(model.job_nodes, "node", "nodes")));
   }
   for (std::size_t i = 0; i < measures.size(); ++i) {
     warn_of_coarse_quantiles(measures[i], tally.columns[i], warnings);

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "faultline/core/text.hpp"
+#include "faultline/topology/topologies.hpp"
 #include "scenario/checker.hpp"
 
 namespace faultline {
@@ -8,55 +8,16 @@ namespace {
 
 constexpr std::int64_t most_network_links = 8'000'000;
 
-std::string network_count(std::int64_t count) {
-  return with_commas(static_cast<std::uint64_t>(count));
-}
-
-void check_bcube(const NetworkSpec& network, const NetworkShape& shape, Checker& checker) {
-  for (const char* key : {"network.tiers", "network.oversubscription", "network.nics_per_node"}) {
-    checker.only_if(false, key, "does not apply to a BCube, which bcube_n and bcube_k describe",
-                    "remove it");
+void check_topology(const NetworkSpec& network, const NetworkShape& shape, Checker& checker) {
+  const fabric::TopologyRules& chosen = fabric::rules_of(network.topology);
+  for (const fabric::TopologyRules& other : fabric::topologies()) {
+    for (const std::string& key : other.own_keys) {
+      checker.only_if(&other == &chosen, key, "applies only to " + other.noun,
+                      fmt::format(R"(remove it, or set network.topology = "{}")", other.name));
+    }
   }
-  checker.only_if(!network.dual_port, "network.dual_port", "a NIC of a BCube has one port",
-                  "remove it, or raise network.bcube_k");
-  if (shape.n > network.ports) {
-    checker.report("network.bcube_n",
-                   fmt::format("{} nodes do not fit a switch of {} ports", shape.n, network.ports),
-                   "lower it, or raise network.ports");
-  } else if (shape.places > shape.bcube_places) {
-    checker.report(network.bcube_n ? "network.bcube_n" : "network.ports",
-                   fmt::format("BCube({}, {}) holds {} nodes, not {}", shape.n, shape.nics - 1,
-                               network_count(shape.bcube_places), network_count(shape.places)),
-                   "raise it or network.bcube_k");
-  }
-}
-
-void check_clos(const NetworkSpec& network, const NetworkShape& shape, Checker& checker) {
-  for (const char* key : {"network.bcube_n", "network.bcube_k"}) {
-    checker.only_if(false, key, "applies only to a BCube",
-                    R"(remove it, or set network.topology = "bcube")");
-  }
-  const std::int64_t most_leaves = shape.pod_leaves * (shape.tiers == 2 ? 1 : network.ports);
-  if (shape.up == 0) {
-    checker.report("network.oversubscription",
-                   fmt::format("{:g} to 1 leaves none of a leaf's {} ports for an uplink",
-                               network.oversubscription.value_or(1), network.ports),
-                   fmt::format("use at most {}, or raise network.ports", network.ports - 1));
-  } else if (shape.leaves > most_leaves) {
-    checker.report(
-        "network.ports",
-        fmt::format("{} nodes with {} NIC ports each need {} leaves with {} ports down, but {} "
-                    "tiers of {}-port switches join at most {}",
-                    network_count(shape.places), shape.nics * shape.nic_ports,
-                    network_count(shape.leaves), shape.down, shape.tiers, network.ports,
-                    network_count(most_leaves)),
-        shape.tiers == 2 ? "raise it, or set network.tiers = 3"
-                         : "raise it or network.oversubscription");
-  }
-  if (network.queue_pairs % shape.nic_ports != 0) {
-    checker.report("network.queue_pairs",
-                   fmt::format("{} cannot be shared evenly by two ports", network.queue_pairs),
-                   "use an even number");
+  for (const auto& [key, what, remedy, only_if_given] : chosen.check(network, shape)) {
+    if (!only_if_given || checker.given(key)) checker.report(key, what, remedy);
   }
 }
 
@@ -127,11 +88,12 @@ void check_network_mode(const Scenario& scenario, const FailureSpec& mode, Check
 }
 
 void check_network_tiers(const Scenario& scenario, const NetworkShape& shape, Checker& checker) {
+  const std::string& noun = fabric::rules_of(scenario.network->topology).noun;
   for (const FailureSpec& mode : scenario.failures) {
     const NetworkTier tier = mode.network.tier.value_or(NetworkTier::leaf);
     if (!in_network(mode.unit) || static_cast<std::int64_t>(tier) < shape.tiers) continue;
     checker.report(mode.key() + ".tier", fmt::format("the fabric has no {}", name_of(tier)),
-                   shape.tiers == 1 ? "remove it: all switches of a BCube are leaves"
+                   shape.tiers == 1 ? fmt::format("remove it: all switches of {} are leaves", noun)
                                     : "remove the mode, or set network.tiers = 3");
   }
 }
@@ -151,16 +113,14 @@ void check_network(const Scenario& scenario, Checker& checker) {
   const NetworkSpec& network = *scenario.network;
   check_network_traffic(scenario, checker);
   const NetworkShape shape(network, scenario.cluster);
-  if (network.topology == TopologyKind::bcube)
-    check_bcube(network, shape, checker);
-  else
-    check_clos(network, shape, checker);
+  check_topology(network, shape, checker);
   check_network_tiers(scenario, shape, checker);
   if (shape.links() > most_network_links) {
-    checker.report("network",
-                   fmt::format("{} links are past the limit of {}", network_count(shape.links()),
-                               network_count(most_network_links)),
-                   "use fewer nodes, tenants or NICs");
+    checker.report(
+        "network",
+        fmt::format("{} links are past the limit of {}", fabric::size_text(shape.links()),
+                    fabric::size_text(most_network_links)),
+        "use fewer nodes, tenants or NICs");
   }
 }
 

@@ -1,9 +1,15 @@
+#include "faultline/topology/topologies.hpp"
 #include "scenario/optional_tables.hpp"
 
 namespace faultline {
 namespace {
 
-types::Word<TopologyKind> network_topologies() { return {{"fat_tree", "rail", "bcube"}}; }
+types::Word<TopologyKind> network_topologies() {
+  types::Word<TopologyKind> word;
+  for (const fabric::TopologyRules& rules : fabric::topologies()) word.names.push_back(rules.name);
+  return word;
+}
+
 types::Word<Routing> network_routings() { return {{"ecmp", "c4p", "spray"}}; }
 types::Word<NetworkTier> network_tiers() { return {{"leaf", "spine", "core"}}; }
 

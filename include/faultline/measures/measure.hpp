@@ -19,8 +19,12 @@ enum class Report { probability, mean, distribution, curve_only };
 
 enum class Quantity { flag, count, number, fraction, time, energy };
 
+inline std::string units_of(Quantity quantity) {
+  return quantity == Quantity::time ? "h" : quantity == Quantity::energy ? "kWh" : "1";
+}
+
 /// One number of each trajectory. Its column of the tally, its JSON field and its datasets all
-/// follow from its line in src/measures/measure.cpp or *_measures.cpp.
+/// follow from its line in a file of src/measures/sets/.
 struct Measure {
   std::string group;  // empty at the top level
   std::string name;
@@ -36,9 +40,7 @@ struct Measure {
   bool needs_histogram = false;                        // for its estimator
 
   [[nodiscard]] std::string path() const { return group.empty() ? name : group + "." + name; }
-  [[nodiscard]] std::string units() const {
-    return quantity == Quantity::time ? "h" : quantity == Quantity::energy ? "kWh" : "1";
-  }
+  [[nodiscard]] std::string units() const { return units_of(quantity); }
 };
 
 using Measures = std::vector<Measure>;
@@ -51,14 +53,11 @@ Measures measures_of(const Scenario& scenario, const Model& model);
 
 std::size_t sample_columns(const Measures& measures);
 
-/// Those that exist only in a model that has their mechanism.
-Measures mechanism_measures(const Model& model);
+/// Those that exist only in a model that has their mechanism, for their names and quantities.
 Measures all_mechanism_measures();
-Measures energy_measures(const Model& model, bool all);
 
-/// Makes the miss a weighted one, and adds the plain one and the effective sample size.
-void add_rare_measures(const Model& model, std::uint64_t seed, Measures& measures);
-Measures sla_measures(const Model& model, const SlaSpec& sla);
+/// The keys without which a measure has no value, if the job lacks them; else empty.
+std::string keys_lacking_for(std::string_view measure, const JobSpec& job);
 
 /// Of a top-level measure that exists.
 std::size_t column_of(const Measures& measures, std::string_view name);

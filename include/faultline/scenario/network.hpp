@@ -4,12 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "faultline/topology/spec.hpp"
+
 // The network between the nodes, and its faults. docs/network.md says what they do.
 namespace faultline {
-
-enum class TopologyKind { fat_tree, rail, bcube };
-enum class Routing { ecmp, c4p, spray };
-enum class JobPlacement { packed, scattered };
 
 /// Of a switch. A link has the tier of the switch at its upper end.
 enum class NetworkTier { leaf, spine, core };
@@ -19,30 +17,6 @@ std::string name_of(TopologyKind topology);
 std::string name_of(Routing routing);
 std::string name_of(NetworkTier tier);
 
-struct NetworkSpec {
-  TopologyKind topology = TopologyKind::fat_tree;
-  Routing routing = Routing::ecmp;
-  std::int64_t ports = 64;
-  double link_gbps = 400;
-  std::optional<std::int64_t> tiers{};
-  std::optional<double> oversubscription{};
-  std::optional<std::int64_t> nics_per_node{};
-  bool dual_port = false;
-  std::optional<std::int64_t> bcube_n{};
-  std::optional<std::int64_t> bcube_k{};
-
-  JobPlacement placement = JobPlacement::packed;
-  std::int64_t queue_pairs = 4;
-  std::int64_t tenants = 0;
-  std::int64_t tenant_nodes = 16;
-
-  std::optional<double> communication{};
-  std::optional<std::int64_t> pipeline_stages{};
-  std::optional<double> pipeline_share{};
-  std::optional<std::int64_t> expert_nodes{};
-  std::optional<double> expert_share{};
-};
-
 struct NetworkFaultSpec {
   std::optional<NetworkTier> tier{};
   std::optional<Impairment> fails{};
@@ -51,30 +25,9 @@ struct NetworkFaultSpec {
 
 struct ClusterSpec;
 
-/// The sizes that a [network] leaves open, filled in. They need not be possible.
-struct NetworkShape {
+/// The sizes of a cluster's network, as its topology fills them in.
+struct NetworkShape : NetworkSizes {
   NetworkShape(const NetworkSpec& network, const ClusterSpec& cluster);
-
-  std::int64_t places = 0;  // for nodes, the tenants' too
-  std::int64_t nics = 0;    // of a node
-  std::int64_t nic_ports = 1;
-  std::int64_t tiers = 1;
-
-  // Of a Clos.
-  std::int64_t down = 0;  // ports of a leaf
-  std::int64_t up = 0;
-  std::int64_t leaves = 0;
-  std::int64_t pod_leaves = 0;
-  std::int64_t pods = 0;
-  std::int64_t spine_up = 0;
-
-  // Of a BCube, whose nodes have k + 1 NICs.
-  std::int64_t n = 0;
-  std::int64_t bcube_places = 0;  // n^(k + 1), or some number past any limit
-
-  [[nodiscard]] std::int64_t links() const {
-    return places * nics * nic_ports + up * (leaves + pods * spine_up);
-  }
 };
 
 }  // namespace faultline

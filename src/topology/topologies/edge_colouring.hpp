@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/topology.hpp"
+#include "faultline/topology/topology.hpp"
 
 namespace faultline::fabric {
 

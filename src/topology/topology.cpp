@@ -1,4 +1,4 @@
-#include "fabric/topology.hpp"
+#include "faultline/topology/topology.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -1,5 +1,6 @@
-#include "faultline/measures/measure.hpp"
-#include "faultline/stats/estimate.hpp"
+#include <algorithm>
+
+#include "measures/measure_list.hpp"
 
 namespace faultline {
 namespace {
@@ -58,14 +59,13 @@ class Meter {
 
 }  // namespace
 
-Measures energy_measures(const Model& model, bool all) {
-  Measures measures;
+void add_energy_measures(MeasureList& list) {
+  const Model& model = list.model;
   const auto add = [&, meter = Meter(model)](bool wanted, const char* name, const char* long_name,
                                              Quantity quantity,
                                              double (Meter::*reading)(const Outcome&) const) {
-    if (!wanted && !all) return;
-    measures.push_back({"", name, long_name, quantity, Report::distribution,
-                        [meter, reading](const Outcome& o) { return (meter.*reading)(o); }});
+    list.add_if(wanted, name, long_name, quantity,
+                [meter, reading](const Outcome& o) { return (meter.*reading)(o); });
   };
   const bool power = model.power.has_value();
   add(power, "energy", "energy, in kWh", Quantity::energy, &Meter::kwh);
@@ -74,7 +74,6 @@ Measures energy_measures(const Model& model, bool all) {
   add(model.cost.has_value(), "cost", "cost", Quantity::number, &Meter::cost);
   add(model.cost && model.cost->tokens, "cost_per_million_tokens", "cost of a million tokens",
       Quantity::number, &Meter::cost_per_million_tokens);
-  return measures;
 }
 
 }  // namespace faultline

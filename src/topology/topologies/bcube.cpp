@@ -2,17 +2,19 @@
 // servers that differ only in digit l. A path sets one digit at each hop. The places are the first
 // servers, and only switches that have one are built.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
-#include "fabric/topology.hpp"
+#include "faultline/topology/topologies.hpp"
 
 namespace faultline::fabric {
 namespace {
 
 class BCube final : public Topology {
  public:
-  explicit BCube(const NetworkShape& shape)
+  explicit BCube(const NetworkSizes& shape)
       : n_(static_cast<Id>(shape.n)), levels_(static_cast<Id>(shape.nics)) {
     graph.places = static_cast<Id>(shape.places);
     graph.nics = levels_;
@@ -128,10 +130,68 @@ class BCube final : public Topology {
   std::vector<Digits> digits_;
 };
 
+std::int64_t bcube_capacity(std::int64_t n, std::int64_t levels) {
+  constexpr std::int64_t plenty = std::int64_t{1} << 48;
+  std::int64_t servers = 1;
+  for (std::int64_t level = 0; level < levels; ++level) servers = std::min(servers * n, plenty);
+  return servers;
+}
+
+void size_bcube(const NetworkSpec& network, NetworkSizes& shape) {
+  shape.nics = network.bcube_k.value_or(1) + 1;
+  shape.n = network.bcube_n.value_or(2);
+  while (!network.bcube_n && shape.n < network.ports &&
+         bcube_capacity(shape.n, shape.nics) < shape.places) {
+    ++shape.n;
+  }
+  shape.bcube_places = bcube_capacity(shape.n, shape.nics);
+}
+
+Objections check_bcube(const NetworkSpec& network, const NetworkSizes& shape) {
+  Objections objections;
+  for (const char* key : {"network.tiers", "network.oversubscription", "network.nics_per_node"}) {
+    objections.push_back({.key = key,
+                          .what = "does not apply to a BCube, which bcube_n and bcube_k describe",
+                          .remedy = "remove it",
+                          .only_if_given = true});
+  }
+  if (network.dual_port) {
+    objections.push_back({"network.dual_port", "a NIC of a BCube has one port",
+                          "remove it, or raise network.bcube_k"});
+  }
+  if (shape.n > network.ports) {
+    objections.push_back(
+        {"network.bcube_n",
+         fmt::format("{} nodes do not fit a switch of {} ports", shape.n, network.ports),
+         "lower it, or raise network.ports"});
+  } else if (shape.places > shape.bcube_places) {
+    objections.push_back(
+        {network.bcube_n ? "network.bcube_n" : "network.ports",
+         fmt::format("BCube({}, {}) holds {} nodes, not {}", shape.n, shape.nics - 1,
+                     size_text(shape.bcube_places), size_text(shape.places)),
+         "raise it or network.bcube_k"});
+  }
+  return objections;
+}
+
+std::unique_ptr<Topology> make_bcube(const NetworkSizes& shape) {
+  return std::make_unique<BCube>(shape);
+}
+
+std::string describe_bcube(const NetworkSizes& shape) {
+  return fmt::format("BCube({}, {})", shape.n, shape.nics - 1);
+}
+
 }  // namespace
 
-std::unique_ptr<Topology> make_bcube(const NetworkShape& shape) {
-  return std::make_unique<BCube>(shape);
+TopologyRules bcube_topology() {
+  return {.name = "bcube",
+          .noun = "a BCube",
+          .own_keys = {"network.bcube_n", "network.bcube_k"},
+          .size = size_bcube,
+          .check = check_bcube,
+          .make = make_bcube,
+          .describe = describe_bcube};
 }
 
 }  // namespace faultline::fabric

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <memory>
-
-#include "fabric/graph.hpp"
-#include "faultline/scenario/network.hpp"
+#include "faultline/topology/graph.hpp"
 
 namespace faultline::fabric {
 
@@ -59,14 +56,5 @@ class Topology {
   Id cuts = 0;
   Id breadth = 0;  // so many paths in a row try every way out of a terminal and its switches
 };
-
-std::unique_ptr<Topology> make_fat_tree(const NetworkShape& shape);
-std::unique_ptr<Topology> make_rail(const NetworkShape& shape);
-std::unique_ptr<Topology> make_bcube(const NetworkShape& shape);
-
-inline std::unique_ptr<Topology> make_topology(TopologyKind kind, const NetworkShape& shape) {
-  constexpr std::array makers{make_fat_tree, make_rail, make_bcube};  // in the order of the kinds
-  return makers.at(static_cast<std::size_t>(kind))(shape);
-}
 
 }  // namespace faultline::fabric

@@ -2,10 +2,13 @@
 // have the same position in their pods. A fat-tree and a rail-optimised fabric differ only in the
 // leaf that a NIC is cabled to.
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "fabric/topologies/edge_colouring.hpp"
-#include "fabric/topology.hpp"
+#include <algorithm>
+#include <cmath>
+
+#include "faultline/topology/topologies.hpp"
+#include "topology/topologies/edge_colouring.hpp"
 
 namespace faultline::fabric {
 namespace {
@@ -14,7 +17,7 @@ class Clos final : public Topology {
  public:
   /// `block_of(place, nic)` numbers the NIC's leaf, or its pair of leaves.
   template <class BlockOf>
-  Clos(const NetworkShape& shape, BlockOf block_of)
+  Clos(const NetworkSizes& shape, BlockOf block_of)
       : ports_(static_cast<Id>(shape.nic_ports)),
         up_(static_cast<Id>(shape.up)),
         spine_up_(static_cast<Id>(shape.spine_up)),
@@ -169,18 +172,103 @@ class Clos final : public Topology {
   std::vector<Home> homes_;  // of each NIC
 };
 
-}  // namespace
+std::int64_t groups_for(std::int64_t things, std::int64_t each) {
+  return (things + each - 1) / each;
+}
 
-std::unique_ptr<Topology> make_fat_tree(const NetworkShape& shape) {
+/// `blocks()` counts the leaves, or pairs of leaves, once `shape.down` is known.
+template <class Blocks>
+void size_clos(const NetworkSpec& network, NetworkSizes& shape, Blocks blocks) {
+  const std::int64_t ports = network.ports;
+  shape.nic_ports = network.dual_port ? 2 : 1;
+  shape.up = std::llround(static_cast<double>(ports) / (1 + network.oversubscription.value_or(1)));
+  shape.down = ports - shape.up;
+  shape.leaves = shape.nic_ports * blocks();
+  shape.tiers = network.tiers.value_or(shape.leaves <= ports ? 2 : 3);
+  // The two leaves of a NIC are in one pod.
+  shape.pod_leaves = shape.tiers == 2 ? ports : ports / 2 / shape.nic_ports * shape.nic_ports;
+  shape.pods = groups_for(shape.leaves, shape.pod_leaves);
+  shape.spine_up = shape.tiers == 2 ? 0 : ports / 2;
+}
+
+Objections check_clos(const NetworkSpec& network, const NetworkSizes& shape) {
+  Objections objections;
+  const std::int64_t most_leaves = shape.pod_leaves * (shape.tiers == 2 ? 1 : network.ports);
+  if (shape.up == 0) {
+    objections.push_back(
+        {"network.oversubscription",
+         fmt::format("{:g} to 1 leaves none of a leaf's {} ports for an uplink",
+                     network.oversubscription.value_or(1), network.ports),
+         fmt::format("use at most {}, or raise network.ports", network.ports - 1)});
+  } else if (shape.leaves > most_leaves) {
+    objections.push_back(
+        {"network.ports",
+         fmt::format("{} nodes with {} NIC ports each need {} leaves with {} ports down, but {} "
+                     "tiers of {}-port switches join at most {}",
+                     size_text(shape.places), shape.nics * shape.nic_ports, size_text(shape.leaves),
+                     shape.down, shape.tiers, network.ports, size_text(most_leaves)),
+         shape.tiers == 2 ? "raise it, or set network.tiers = 3"
+                          : "raise it or network.oversubscription"});
+  }
+  if (network.queue_pairs % shape.nic_ports != 0) {
+    objections.push_back(
+        {"network.queue_pairs",
+         fmt::format("{} cannot be shared evenly by two ports", network.queue_pairs),
+         "use an even number"});
+  }
+  return objections;
+}
+
+std::string describe_clos(const char* name, const NetworkSizes& shape) {
+  return fmt::format("{}, leaves with {} ports down and {} up", name, shape.down, shape.up);
+}
+
+SoleWays sole_ways_of_clos(const NetworkSizes& shape, std::int64_t nodes) {
+  const std::int64_t nics = nodes * shape.nics;
+  if (shape.nic_ports > 1) return {.nics = nics};
+  return {.nics = nics, .leaf_links = nics, .leaves = groups_for(nics, shape.down)};
+}
+
+void size_fat_tree(const NetworkSpec& network, NetworkSizes& shape) {
+  size_clos(network, shape, [&] { return groups_for(shape.places * shape.nics, shape.down); });
+}
+
+std::unique_ptr<Topology> make_fat_tree(const NetworkSizes& shape) {
   return std::make_unique<Clos>(shape, [&](Id place, Id nic) {
     return static_cast<Id>((place * shape.nics + nic) / shape.down);
   });
 }
 
-std::unique_ptr<Topology> make_rail(const NetworkShape& shape) {
+void size_rail(const NetworkSpec& network, NetworkSizes& shape) {
+  size_clos(network, shape, [&] { return shape.nics * groups_for(shape.places, shape.down); });
+}
+
+std::unique_ptr<Topology> make_rail(const NetworkSizes& shape) {
   return std::make_unique<Clos>(shape, [&](Id place, Id nic) {
     return static_cast<Id>(place / shape.down * shape.nics + nic);
   });
+}
+
+}  // namespace
+
+TopologyRules fat_tree_topology() {
+  return {.name = "fat_tree",
+          .noun = "a fat-tree",
+          .size = size_fat_tree,
+          .check = check_clos,
+          .make = make_fat_tree,
+          .describe = [](const NetworkSizes& shape) { return describe_clos("fat_tree", shape); },
+          .sole_ways = sole_ways_of_clos};
+}
+
+TopologyRules rail_topology() {
+  return {.name = "rail",
+          .noun = "a rail-optimised fabric",
+          .size = size_rail,
+          .check = check_clos,
+          .make = make_rail,
+          .describe = [](const NetworkSizes& shape) { return describe_clos("rail", shape); },
+          .sole_ways = sole_ways_of_clos};
 }
 
 }  // namespace faultline::fabric

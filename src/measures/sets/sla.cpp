@@ -1,12 +1,14 @@
 #include <algorithm>
 
 #include "faultline/engine/sla.hpp"
-#include "faultline/measures/measure.hpp"
 #include "faultline/stats/order_statistics.hpp"
+#include "measures/measure_list.hpp"
 
 namespace faultline {
 
-Measures sla_measures(const Model& model, const SlaSpec& sla) {
+void add_sla_measures(MeasureList& list) {
+  if (list.scenario == nullptr || !list.scenario->sla) return;
+  const SlaSpec& sla = *list.scenario->sla;
   const auto worst = [](const Outcome& o) { return o.findings.worst_window; };
   Measures measures{
       {"", "sla_breach", "some billing window fell below the promise", Quantity::flag,
@@ -26,9 +28,11 @@ Measures sla_measures(const Model& model, const SlaSpec& sla) {
     if (column.moments.count() == 0) return Estimate{};
     return OrderStatistics(column.histogram.value()).quantile(risk);
   };
-  const auto look = std::make_shared<const LookMaker>(look_at_contract(model, sla));
-  for (Measure& measure : measures) measure.look = look;
-  return measures;
+  const auto look = std::make_shared<const LookMaker>(look_at_contract(list.model, sla));
+  for (Measure& measure : measures) {
+    measure.look = look;
+    list.add(std::move(measure));
+  }
 }
 
 }  // namespace faultline

@@ -1,4 +1,4 @@
-#include "fabric/topologies/edge_colouring.hpp"
+#include "topology/topologies/edge_colouring.hpp"
 
 #include <utility>
 

@@ -1,0 +1,22 @@
+#include "measures/measure_list.hpp"
+
+namespace faultline {
+
+void add_mode_measures(MeasureList& list) {
+  const std::vector<Mode>& modes = list.model.modes;
+  for (std::size_t mode = 0; mode < modes.size() && modes[mode].reported; ++mode) {
+    const std::string& name = modes[mode].name;
+    list.add({"failures", name, "failures of the mode, those of spares and within outages included",
+              Quantity::count, Report::distribution,
+              [mode](const Outcome& o) { return static_cast<double>(o.modes[mode].failures); }});
+    list.add({"interruptions_by_mode", name, "interruptions that the mode began", Quantity::count,
+              Report::mean, [mode](const Outcome& o) {
+                return static_cast<double>(o.modes[mode].interruptions);
+              }});
+    list.add({"time_by_mode", name, "lost and outage time of interruptions that the mode began",
+              Quantity::time, Report::mean,
+              [mode](const Outcome& o) { return o.modes[mode].cost; }});
+  }
+}
+
+}  // namespace faultline

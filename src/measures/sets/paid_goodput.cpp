@@ -1,0 +1,19 @@
+#include "measures/measure_list.hpp"
+
+namespace faultline {
+
+/// Tallied so that it equals the goodput where no node is borrowed. A stored tally that lacks it
+/// can then be given it.
+void add_paid_goodput_measures(MeasureList& list) {
+  const Model& model = list.model;
+  const double own_nodes = model.nodes - model.pools.borrowed;
+  list.add({"", "paid_goodput", "productive GPU-hours over all GPU-hours held, spares included",
+            Quantity::fraction, Report::distribution,
+            [own_nodes](const Outcome& o) {
+              return o.ledger[Account::productive] /
+                     (o.wall_time + o.figures.borrowed_node_hours / own_nodes);
+            },
+            false, model.job_nodes / own_nodes});
+}
+
+}  // namespace faultline
