@@ -5,7 +5,7 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/print.hpp"
-#include "planning/json.hpp"
+#include "planning/findings.hpp"
 #include "planning/laboratory.hpp"
 #include "planning/present.hpp"
 #include "scenario/toml_text.hpp"
@@ -73,7 +73,7 @@ void add_contrasts(Findings& findings, const std::vector<Contrast>& contrasts) {
   Array::Texts units;
   Array::Numbers reductions;
   std::array<std::vector<Estimate>, 3> columns;
-  Fields measures;
+  Json measures = Json::object();
   for (const Contrast& each : contrasts) {
     names.push_back(each.known.name);
     units.push_back(each.known.units());
@@ -81,13 +81,12 @@ void add_contrasts(Findings& findings, const std::vector<Contrast>& contrasts) {
     columns[0].push_back(each.a.mean);
     columns[1].push_back(each.b.mean);
     columns[2].push_back(each.difference);
-    measures.emplace_back(each.known.name,
-                          json::object({{"a", json::figure(each.a)},
-                                        {"b", json::figure(each.b)},
-                                        {"difference", json::estimate(each.difference)},
-                                        {"variance_reduction", json::number(reductions.back())}}));
+    measures[each.known.name] = {{"a", json::figure(each.a)},
+                                 {"b", json::figure(each.b)},
+                                 {"difference", json::estimate(each.difference)},
+                                 {"variance_reduction", json::number(reductions.back())}};
   }
-  findings.json.emplace_back("measures", json::object(measures));
+  findings.json["measures"] = measures;
   std::vector<Array>& arrays = findings.arrays;
   arrays.push_back({"measure", "measure", "1", {}, names});
   arrays.push_back({"unit", "unit of the measure", "1", {"measure"}, units});
@@ -160,7 +159,7 @@ Findings answer_comparison(Laboratory& laboratory, const std::vector<Base>& base
   Findings findings;
   findings.page.paragraphs = {verdict_of(contrasts, a.trajectories()), changes_between(a, b)};
   if (b.scenario.job.work) add_doubts(findings.page, a, readings, "scenarios");
-  findings.json = {{"a", json::text(a.name)}, {"b", json::text(b.name)}};
+  findings.json = {{"a", a.name}, {"b", b.name}};
   add_contrasts(findings, contrasts);
   findings.arrays.push_back({"side", "the scenarios", "1", {}, Array::Texts{"A", "B"}});
   findings.arrays.push_back({"scenario",

@@ -14,13 +14,8 @@ namespace faultline::planning {
 namespace {
 
 void check_defined(const std::string& measure, const Scenario& scenario) {
-  const JobSpec& job = scenario.job;
-  if ((measure == "service_reliability" || measure == "miss_probability") && !job.deadline &&
-      !job.min_goodput) {
-    throw BadValue(measure + " is not defined", "set job.deadline or job.min_goodput");
-  }
-  if (measure == "completion_time" && !job.work) {
-    throw BadValue("completion_time is not defined", "set job.work");
+  if (const std::string needed = keys_lacking_for(measure, scenario.job); !needed.empty()) {
+    throw BadValue(measure + " is not defined", "set " + needed);
   }
   if (measure == "cost" && !scenario.cost) throw BadValue("cost is not defined", "add [cost]");
   if (measure.starts_with("sla_") && !scenario.sla) {
@@ -32,11 +27,12 @@ void check_defined(const std::string& measure, const Scenario& scenario) {
   }
 }
 
-Statistic statistic_called(std::string_view text, const Scenario& scenario) {
+Statistic statistic_called(std::string_view text, const Scenario& scenario,
+                           const Measures& measures) {
   const std::string name(trimmed(text));
   std::vector<std::string> known;
   check_defined(name.substr(0, name.find('.')), scenario);
-  for (const Measure& measure : measures_of(sampled_plainly(scenario), resolve(scenario))) {
+  for (const Measure& measure : measures) {
     if (measure.report == Report::curve_only || measure.estimator) continue;
     std::vector<std::string> kinds{"mean"};
     for (const SummaryQuantile& quantile : summary_quantiles) {
@@ -64,13 +60,14 @@ std::optional<Amount> bound_in(std::string text) {
   return bound;
 }
 
-Requirement requirement_from(const std::string& text, const Scenario& scenario) {
+Requirement requirement_from(const std::string& text, const Scenario& scenario,
+                             const Measures& measures) {
   const std::size_t sign = std::min(text.find(">="), text.find("<="));
   if (sign == std::string::npos) {
     throw BadValue(in_quotes(text) + " has no >= or <=",
                    R"(write it in quotes, as in "service_reliability >= 99%")");
   }
-  const Statistic statistic = statistic_called(text.substr(0, sign), scenario);
+  const Statistic statistic = statistic_called(text.substr(0, sign), scenario, measures);
   const std::optional<Amount> bound = bound_in(std::string(trimmed(text.substr(sign + 2))));
   const bool time = statistic.quantity == Quantity::time;
   if (!bound || bound->is_time != time || (is_share(statistic.quantity) && bound->value > 1)) {
@@ -108,6 +105,8 @@ std::string Requirement::text() const {
 Goal::Goal(const Base& base) {
   const Scenario& scenario = base.scenario;
   const OptimizeSpec& spec = scenario.planning.optimize;
+  const Model model = resolve(scenario);
+  const Measures measures = measures_of(sampled_plainly(scenario), model);
   Problems problems;
   const auto read = [&](const Phrase& phrase, const char* key, const auto& use) {
     try {
@@ -118,7 +117,7 @@ Goal::Goal(const Base& base) {
   };
   if (spec.objective) {
     read(*spec.objective, "optimize.objective",
-         [&](const std::string& text) { objective = statistic_called(text, scenario); });
+         [&](const std::string& text) { objective = statistic_called(text, scenario, measures); });
   } else {
     problems.push_back(
         scenario.problem("optimize.objective", "missing",
@@ -126,7 +125,7 @@ Goal::Goal(const Base& base) {
   }
   for (const Phrase& phrase : spec.require) {
     read(phrase, "optimize.require", [&](const std::string& text) {
-      requirements.push_back(requirement_from(text, scenario));
+      requirements.push_back(requirement_from(text, scenario, measures));
     });
   }
   throw_if_any(std::move(problems));

@@ -8,7 +8,6 @@
 #include <set>
 
 #include "faultline/core/text.hpp"
-#include "planning/json.hpp"
 #include "planning/present.hpp"
 #include "planning/values.hpp"
 #include "scenario/toml_text.hpp"
@@ -188,16 +187,16 @@ std::vector<std::string> Grid::cells(std::size_t point) const {
   return labels;
 }
 
-std::string Grid::json(std::size_t point) const {
-  Fields fields;
+Json Grid::json(std::size_t point) const {
+  Json fields = Json::object();
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     for (std::size_t i = 0; i < axes_[axis].keys.size(); ++i) {
       const std::string& value = axes_[axis].values[step(point, axis)][i];
       const bool number = value.find_first_not_of("0123456789+-.e") == std::string::npos;
-      fields.emplace_back(axes_[axis].keys[i], number ? value : json::text(unquoted(value)));
+      fields[axes_[axis].keys[i]] = number ? Json::parse(value) : Json(unquoted(value));
     }
   }
-  return json::object(fields);
+  return fields;
 }
 
 std::vector<std::string> Grid::add_axes(std::vector<Array>& arrays) const {

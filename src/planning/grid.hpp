@@ -1,6 +1,7 @@
 #pragma once
 
 #include "faultline/planning/question.hpp"
+#include "planning/json.hpp"
 #include "planning/stage.hpp"
 
 namespace faultline::planning {
@@ -28,7 +29,7 @@ class Grid {
   [[nodiscard]] std::vector<std::string> cells(std::size_t point) const;
 
   /// Each key with its value, as JSON.
-  [[nodiscard]] std::string json(std::size_t point) const;
+  [[nodiscard]] Json json(std::size_t point) const;
 
   /// Adds its axes, and returns their names.
   std::vector<std::string> add_axes(std::vector<Array>& arrays) const;

@@ -5,7 +5,7 @@
 
 #include "faultline/measures/warnings.hpp"
 #include "faultline/parallel/cores.hpp"
-#include "planning/json.hpp"
+#include "planning/findings.hpp"
 #include "planning/laboratory.hpp"
 #include "study/on_root.hpp"
 
@@ -106,14 +106,14 @@ class Inquiry {
   Answer publish(Findings findings, bool complete, Execution execution) {
     const Scenario& scenario = question_.bases.front().scenario;
     add_warnings(findings.page.warnings, complete);
-    Fields fields{{"kind", json::text(question_.kind)},
-                  {"title", json::text(scenario.title)},
-                  {"complete", json::flag(complete)},
-                  {"seed", std::to_string(scenario.run.seed)},
-                  {"trajectories", std::to_string(scenario.run.trajectories)}};
-    fields.insert(fields.end(), findings.json.begin(), findings.json.end());
-    fields.emplace_back("warnings", json::texts(findings.page.warnings));
-    Answer answer{complete, std::move(findings.page), json::indented(json::object(fields))};
+    Json fields{{"kind", question_.kind},
+                {"title", scenario.title},
+                {"complete", complete},
+                {"seed", scenario.run.seed},
+                {"trajectories", scenario.run.trajectories}};
+    fields.update(findings.json);
+    fields["warnings"] = findings.page.warnings;
+    Answer answer{complete, std::move(findings.page), json::text(fields, 2)};
     execution.wall_seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
     records_->publish({question_.kind,

@@ -1,28 +1,30 @@
 #pragma once
 
-#include "faultline/planning/question.hpp"
+#include <nlohmann/json.hpp>
+
 #include "planning/reading.hpp"
 
-// Each gives JSON text. What is undefined is null.
+namespace faultline::planning {
 
-namespace faultline::planning::json {
+using Json = nlohmann::ordered_json;
 
-std::string text(const std::string& value);
-std::string texts(const std::vector<std::string>& values);
-std::string number(double value);
-inline std::string flag(bool value) { return value ? "true" : "false"; }
-std::string list(const std::vector<std::string>& items);
-std::string object(const Fields& fields);
+// What is undefined is null.
+namespace json {
 
-/// With mean, stderr and ci95, and then `more`.
-std::string estimate(const Estimate& value, const Fields& more = {});
+/// A whole number is written without a decimal point.
+Json number(double value);
+
+/// With mean, stderr and ci95, and then the members of `more`.
+Json estimate(const Estimate& value, const Json& more = Json::object());
 
 /// Its mean and its quantiles.
-std::string figure(const Figure& value);
+Json figure(const Figure& value);
 
 /// The reason, and the figure of each of `measures`.
-Fields reading(const Reading& value, const std::vector<std::string>& measures);
+Json reading(const Reading& value, const std::vector<std::string>& measures);
 
-std::string indented(const std::string& json);
+/// Replaces what is not UTF-8, as a file's name may be. By default it is one line.
+std::string text(const Json& value, int indent = -1);
 
-}  // namespace faultline::planning::json
+}  // namespace json
+}  // namespace faultline::planning

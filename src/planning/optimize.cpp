@@ -5,7 +5,7 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/print.hpp"
-#include "planning/json.hpp"
+#include "planning/findings.hpp"
 #include "planning/present.hpp"
 #include "planning/trade_off.hpp"
 
@@ -83,29 +83,28 @@ Page recommendation(const Race& race, const Base& base, const Grid& grid, const 
 void add_candidates(Findings& findings, const Race& race, const Grid& grid, const Goal& goal,
                     const std::vector<std::size_t>& curve) {
   const auto described = [&](std::size_t candidate, const Reading& reading) {
-    Fields fields{{"settings", grid.json(candidate)}};
+    Json fields{{"settings", grid.json(candidate)}};
     for (const Statistic& each : statistics_of(goal, race.confirmation, true)) {
-      fields.emplace_back(each.name(), json::estimate(each.of(reading)));
+      fields[each.name()] = json::estimate(each.of(reading));
     }
-    return json::object(fields);
+    return fields;
   };
-  std::vector<std::string> along;
-  along.reserve(curve.size());
+  Json along = Json::array();
   for (const std::size_t each : curve) along.push_back(described(each, race.readings[each]));
-  std::vector<std::string> requirements;
+  Json requirements = Json::array();
   for (const Requirement& each : goal.requirements) {
-    requirements.push_back(json::object({{"measure", json::text(each.statistic.name())},
-                                         {"at_least", json::flag(each.at_least)},
-                                         {"bound", json::number(each.bound)}}));
+    requirements.push_back({{"measure", each.statistic.name()},
+                            {"at_least", each.at_least},
+                            {"bound", json::number(each.bound)}});
   }
   const std::vector<std::string> axes = grid.add_axes(findings.arrays);
-  findings.json = {{"axes", json::texts(axes)},
-                   {"objective", json::text(goal.objective.name())},
-                   {"requirements", json::list(requirements)},
-                   {"met", json::flag(goal.holds(race.confirmation, 0))},
-                   {"ties", std::to_string(race.ties)},
+  findings.json = {{"axes", axes},
+                   {"objective", goal.objective.name()},
+                   {"requirements", requirements},
+                   {"met", goal.holds(race.confirmation, 0)},
+                   {"ties", race.ties},
                    {"winner", described(race.winner, race.confirmation)},
-                   {"trade_off", json::list(along)}};
+                   {"trade_off", along}};
   add_readings(findings.arrays, axes, race.readings);
   Array::Numbers chosen(grid.size());
   chosen[race.winner] = 1;
@@ -125,7 +124,7 @@ Findings answer_search(Laboratory& laboratory, const Base& base, const Grid& gri
   findings.page.paragraphs.push_back(trade_off_table(race, grid, goal, curve));
   add_doubts(findings.page, base, race.readings, "candidates");
   add_candidates(findings, race, grid, goal, curve.candidates);
-  findings.json.emplace_back("scenario", json::text(findings.winner));
+  findings.json["scenario"] = findings.winner;
   return findings;
 }
 

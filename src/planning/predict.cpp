@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "faultline/core/text.hpp"
+#include "planning/findings.hpp"
 #include "planning/grid.hpp"
-#include "planning/json.hpp"
 #include "planning/laboratory.hpp"
 #include "planning/present.hpp"
 #include "planning/prior.hpp"
@@ -53,14 +53,14 @@ double at_percent(const Figure& pooled, double percent) {
              : pooled.quantiles.at(static_cast<std::size_t>(percent) - 1).value;
 }
 
-std::string prediction_json(const Figure& pooled, const SpreadParts& parts) {
-  Fields more{{"sd", json::number(parts.sd)},
-              {"sd_if_known", json::number(parts.chance)},
-              {"ignorance", json::estimate(parts.ignorance)}};
+Json prediction_json(const Figure& pooled, const SpreadParts& parts) {
+  Json more{{"sd", json::number(parts.sd)},
+            {"sd_if_known", json::number(parts.chance)},
+            {"ignorance", json::estimate(parts.ignorance)}};
   for (const SummaryQuantile& quantile : summary_quantiles) {
     if (pooled.quantiles.empty()) break;
-    more.emplace_back(quantile.name,
-                      json::number(at_percent(pooled, std::round(100 * quantile.level))));
+    more[std::string(quantile.name)] =
+        json::number(at_percent(pooled, std::round(100 * quantile.level)));
   }
   return json::estimate(parts.mean, more);
 }
@@ -84,7 +84,7 @@ void add_predictions(Findings& findings, const std::vector<Reading>& draws, cons
                           shown(flag ? undefined : parts.sd, quantity),
                           shown(flag ? undefined : parts.chance, quantity),
                           shown(parts.ignorance, Quantity::fraction)});
-    findings.json.emplace_back(name, prediction_json(pooled, parts));
+    findings.json[name] = prediction_json(pooled, parts);
     if (pooled.quantiles.empty()) continue;
     Array::Numbers values;
     for (const Estimate& quantile : pooled.quantiles) values.push_back(quantile.value);
@@ -129,7 +129,7 @@ Findings answer_prediction(Laboratory& laboratory, const Base& base,
   add_doubts(findings.page, base, draws, "draws");
   add_readings(findings.arrays, {"draw"}, draws);
   findings.page.paragraphs.push_back(outlook(draws, stage));
-  findings.json = {{"draws", std::to_string(count)}};
+  findings.json = {{"draws", count}};
   std::vector<std::string> measures = defined_in(draws, stage.measures);
   std::erase(measures, "completed");
   add_predictions(findings, draws, pool, measures);

@@ -27,7 +27,7 @@ double count_of(const Figure& figure) {
 
 }  // namespace
 
-std::string Figure::units() const { return Measure{"", "", "", quantity, {}, {}}.units(); }
+std::string Figure::units() const { return units_of(quantity); }
 
 Estimate Figure::statistic(std::string_view which) const {
   for (std::size_t i = 0; i < summary_quantiles.size(); ++i) {

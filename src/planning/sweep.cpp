@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "faultline/core/text.hpp"
+#include "planning/findings.hpp"
 #include "planning/grid.hpp"
-#include "planning/json.hpp"
 #include "planning/laboratory.hpp"
 #include "planning/present.hpp"
 
@@ -47,13 +47,13 @@ Findings answer_sweep(Laboratory& laboratory, const Base& base, const Grid& grid
   findings.page.paragraphs.push_back(sweep_table(grid, readings, base.trajectories()));
   const std::vector<std::string> axes = grid.add_axes(findings.arrays);
   add_readings(findings.arrays, axes, readings);
-  std::vector<std::string> points;
+  Json points = Json::array();
   for (std::size_t point = 0; point < grid.size(); ++point) {
-    Fields fields = json::reading(readings[point], headline_measures());
-    fields.insert(fields.begin(), {"settings", grid.json(point)});
-    points.push_back(json::object(fields));
+    Json fields{{"settings", grid.json(point)}};
+    fields.update(json::reading(readings[point], headline_measures()));
+    points.push_back(std::move(fields));
   }
-  findings.json = {{"axes", json::texts(axes)}, {"points", json::list(points)}};
+  findings.json = {{"axes", axes}, {"points", std::move(points)}};
   return findings;
 }
 

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "faultline/core/text.hpp"
-#include "planning/json.hpp"
+#include "planning/findings.hpp"
 #include "planning/laboratory.hpp"
 #include "planning/levers.hpp"
 #include "planning/present.hpp"
@@ -75,22 +75,22 @@ void add_swings(Findings& findings, const std::vector<Swing>& swings) {
   const Array::Texts sides{"lower", "higher"};
   Array::Texts names;
   Array::Texts labels;
-  std::vector<std::string> ranking;
+  Json ranking = Json::array();
   for (const Swing& swing : swings) {
     names.push_back(swing.lever->name);
-    Fields fields{{"parameter", json::text(swing.lever->name)}};
+    Json fields{{"parameter", swing.lever->name}};
     for (std::size_t side = 0; side < 2; ++side) {
       labels.push_back(swing.lever->labels[side]);
-      Fields own = json::reading(*swing.sides[side], {});
-      own.emplace_back("setting", json::text(setting_of(*swing.lever, side)));
+      Json own = json::reading(*swing.sides[side], {});
+      own["setting"] = setting_of(*swing.lever, side);
       for (const std::string& name : ranking_measures()) {
-        own.emplace_back(name, json::estimate(swing.change(name, side)));
+        own[name] = json::estimate(swing.change(name, side));
       }
-      fields.emplace_back(sides[side], json::object(own));
+      fields[sides[side]] = own;
     }
-    ranking.push_back(json::object(fields));
+    ranking.push_back(fields);
   }
-  findings.json.emplace_back("ranking", json::list(ranking));
+  findings.json["ranking"] = ranking;
   const std::vector<std::string> axes{"parameter", "side"};
   findings.arrays = {{"parameter", "the greatest gain first", "1", {}, names},
                      {"side", "of the scenario's value", "1", {}, sides},
@@ -121,9 +121,9 @@ Findings answer_ranking(Laboratory& laboratory, const Base& base, const std::vec
   Findings findings;
   add_doubts(findings.page, base, readings, "variants");
   findings.page.paragraphs = {first_fix(swings.front(), by), ranking_table(swings, by, factor)};
-  findings.json = {{"by", json::text(by)},
+  findings.json = {{"by", by},
                    {"factor", json::number(factor)},
-                   {"base", json::object(json::reading(readings.front(), ranking_measures()))}};
+                   {"base", json::reading(readings.front(), ranking_measures())}};
   add_swings(findings, swings);
   return findings;
 }

@@ -49,16 +49,7 @@ struct Page {
   static Page from_json(const std::string& json);
 };
 
-/// Names, each with its value as JSON.
-using Fields = std::vector<std::pair<std::string, std::string>>;
-
-struct Findings {
-  Page page;
-  Fields json;
-  std::vector<Array> arrays;
-  std::string winner;  // a scenario to write beside the result, if there is one
-};
-
+struct Findings;
 class Laboratory;
 
 struct Question {
