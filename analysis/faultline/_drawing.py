@@ -5,9 +5,11 @@ from typing import Sequence
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
-from faultline._text import printable, time_unit
+from faultline._text import labels_of, printable, time_unit
+from faultline.result import Result
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"]
@@ -39,6 +41,13 @@ def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None
     box = axes.legend(handles, ["x"] * len(labels), frameon=False, fontsize="small")
     for text, label in zip(box.get_texts(), labels):
         text.set_text(literal(label))
+
+
+def legend_of_results(axes: Axes, results: Sequence[Result], shown: Sequence[int]) -> None:
+    """The colour of each result that is shown, if there are several to tell apart."""
+    if len(results) > 1 and shown:
+        labels = labels_of(results)
+        legend(axes, [Patch(color=colour(i)) for i in shown], [labels[i] for i in shown])
 
 
 def time_axis(axes: Axes, label: str, longest_hours: float) -> float:

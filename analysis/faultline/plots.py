@@ -7,12 +7,11 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from faultline import tables
-from faultline._drawing import (colour, legend, literal, new_axes, percentages, say_empty,
-                                time_axis)
+from faultline._drawing import (colour, legend, legend_of_results, literal, new_axes, percentages,
+                                say_empty, time_axis)
 from faultline._text import Results, as_list, labels_of, time_unit
 from faultline.result import Result
 
@@ -28,9 +27,7 @@ def _start(results: Results, has_data: Callable[[Result], bool],
     each = as_list(results)
     figure, axes = new_axes(height)
     kept = [i for i, result in enumerate(each) if result.json["trajectories"] and has_data(result)]
-    if len(each) > 1 and kept:
-        labels = labels_of(each)
-        legend(axes, [Patch(color=colour(i)) for i in kept], [labels[i] for i in kept])
+    legend_of_results(axes, each, kept)
     return figure, axes, [(colour(i), each[i]) for i in kept]
 
 

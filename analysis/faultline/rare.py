@@ -1,9 +1,8 @@
 """The report's section on misses that were estimated with --rare."""
 
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
-from faultline._drawing import colour, legend, new_axes, say_empty, time_axis
+from faultline._drawing import colour, legend_of_results, new_axes, say_empty, time_axis
 from faultline._markup import element, image, table
 from faultline._text import Results, as_list, labels_of, number
 from faultline.result import Result
@@ -37,10 +36,7 @@ def tail(results: Results) -> Figure:
                           yerr=[[miss["mean"] - low], [high - miss["mean"]]])
         else:
             axes.plot([deadline / unit], [high], "v", color=colour(index))
-    if len(each) > 1:
-        labels = labels_of(each)
-        legend(axes, [Patch(color=colour(index)) for index, _, _ in shown],
-               [labels[index] for index, _, _ in shown])
+    legend_of_results(axes, each, [index for index, _, _ in shown])
     return figure
 
 

@@ -1,9 +1,8 @@
 """The report's section on the contract in [sla]."""
 
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
-from faultline._drawing import colour, legend, new_axes, percentages, say_empty
+from faultline._drawing import colour, legend_of_results, new_axes, percentages, say_empty
 from faultline._markup import element, image, table
 from faultline._text import Results, as_list, labels_of, percent
 from faultline.result import Result
@@ -41,9 +40,7 @@ def promises(results: Results) -> Figure:
     axes.set(xlabel="Promise", ylabel="Chance of a breach", yscale="log")
     axes.xaxis.set_major_formatter(percentages())
     axes.yaxis.set_major_formatter(percentages())
-    if len(each) > 1:
-        labels = labels_of(each)
-        legend(axes, [Patch(color=colour(i)) for i in shown], [labels[i] for i in shown])
+    legend_of_results(axes, each, shown)
     return figure
 
 

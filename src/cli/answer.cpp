@@ -1,28 +1,13 @@
 #include "cli/answer.hpp"
 
-#include <chrono>
-
 #include "cli/progress_display.hpp"
-#include "cli/signals.hpp"
+#include "cli/sampling_options.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::cli {
 namespace {
-
-std::function<bool()> stop_of_study(const Arguments& arguments, bool is_root, Problems& problems) {
-  Duration limit = Duration::max();
-  try {
-    if (const auto text = arguments.value("max-wall-time")) limit = parse_duration(*text);
-  } catch (const BadValue& bad) {
-    problems.push_back(bad.at({"--max-wall-time"}, ""));
-  }
-  return [=, start = std::chrono::steady_clock::now()] {
-    return stop_was_signalled() ||
-           (is_root && Duration(std::chrono::steady_clock::now() - start) >= limit);
-  };
-}
 
 std::string wrapped_paragraph(const std::string& text) {
   constexpr std::size_t width = 100;
@@ -44,12 +29,12 @@ std::vector<Option> study_options(std::vector<Option> own, const std::string& tr
       {"trajectories", "N", trajectories_help + "; by default run.trajectories", 'n'},
       seed_option(),
       set_option(),
-      {"threads", "T", "threads of each rank; by default its share of the node's cores"},
-      {"resume", "", "go on from the result file or its snapshot, if there is one"},
-      {"max-wall-time", "TIME", "stop resumably after this long, as in 55min"},
+      threads_option(),
+      resume_option(),
+      wall_time_option(),
       force_option(),
       json_option(),
-      {"quiet", "", "show no progress"},
+      quiet_option(),
   };
   own.insert(own.end(), shared.begin(), shared.end());
   return own;
@@ -69,7 +54,7 @@ int answer_question(const Arguments& arguments, World& world, planning::Request 
   std::optional<ProgressDisplay> display;
   std::uint64_t shown_total = 0;
   std::uint64_t shown_done = 0;
-  RunEvents events{stop_of_study(arguments, world.is_root(), request.problems)};
+  RunEvents events{stop_condition(arguments, world.is_root(), request.problems)};
   events.warning = [](const std::string& text) { print_message("warning", text); };
   if (talks) {
     events.note = [](const std::string& text) { print_message("note", text); };

@@ -4,7 +4,6 @@
 #include <boost/program_options.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <sstream>
 
 #include "faultline/core/text.hpp"
@@ -79,14 +78,16 @@ std::optional<std::string> Arguments::value(const std::string& name) const {
   return has(name) ? std::optional(options.at(name).back()) : std::nullopt;
 }
 
+std::vector<std::string> Arguments::values(const std::string& name) const {
+  return has(name) ? options.at(name) : std::vector<std::string>{};
+}
+
 std::optional<std::int64_t> Arguments::whole(const std::string& name, std::int64_t least,
                                              std::int64_t most, Problems& problems) const {
   const std::optional<std::string> text = value(name);
   if (!text) return std::nullopt;
   std::int64_t number = 0;
-  const char* end = text->data() + text->size();
-  const auto [after, error] = std::from_chars(text->data(), end, number);
-  if (error == std::errc{} && after == end && number >= least && number <= most) return number;
+  if (read_number(*text, number) && number >= least && number <= most) return number;
   problems.push_back({{"--" + name},
                       "",
                       in_quotes(*text) + " is not allowed",
@@ -96,9 +97,7 @@ std::optional<std::int64_t> Arguments::whole(const std::string& name, std::int64
 
 std::vector<Override> Arguments::overrides() const {
   std::vector<Override> all;
-  if (has("set")) {
-    for (const std::string& assignment : options.at("set")) all.push_back({assignment});
-  }
+  for (const std::string& assignment : values("set")) all.push_back({assignment});
   if (const auto count = value("trajectories")) all.push_back({"run.trajectories=" + *count, "-n"});
   if (const auto seed = value("seed")) all.push_back({"run.seed=" + *seed, "--seed"});
   return all;

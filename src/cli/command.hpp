@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <map>
 #include <optional>
 #include <string>
@@ -19,6 +20,13 @@ struct Option {
   char letter = 0;
 };
 
+/// False unless all of `text` is a number that fits.
+template <class Number>
+bool read_number(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size();
+}
+
 /// What the user typed after the command.
 struct Arguments {
   std::vector<std::string> files;
@@ -26,6 +34,7 @@ struct Arguments {
 
   [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
   [[nodiscard]] std::optional<std::string> value(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> values(const std::string& name) const;
 
   /// Adds a problem, and gives nothing, if the option is there but is no whole number in range.
   std::optional<std::int64_t> whole(const std::string& name, std::int64_t least, std::int64_t most,

@@ -138,8 +138,7 @@ DiagnoseOptions::DiagnoseOptions(const Arguments& arguments) {
     into = static_cast<std::uint32_t>(arguments.whole(name, 1, most, problems).value_or(into));
   };
   const auto each = [&](const std::string& name, auto read) {
-    if (!arguments.has(name)) return;
-    for (const std::string& text : arguments.options.at(name)) {
+    for (const std::string& text : arguments.values(name)) {
       try {
         read(text);
       } catch (const BadValue& bad) {

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "cli/command.hpp"
 #include "cli/fabric_formats.hpp"
 #include "cli/terminal.hpp"
@@ -27,12 +25,6 @@ std::optional<Choice> take_fault_word(std::string_view& text, std::initializer_l
   return std::nullopt;
 }
 
-template <class Number>
-bool read_fault_number(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size();
-}
-
 GivenFault parse_fault(const std::string& typed) {
   const std::string lower = lowercase(typed);
   std::string_view text = lower;
@@ -44,14 +36,14 @@ GivenFault parse_fault(const std::string& typed) {
         take_fault_word(text, {NetworkTier::leaf, NetworkTier::spine, NetworkTier::core});
   }
   const std::size_t at = text.find('@');
-  if (!unit || !read_fault_number(text.substr(0, at), fault.number)) {
+  if (!unit || !read_number(text.substr(0, at), fault.number)) {
     throw bad_fault(typed, "not a fault",
                     "write it like link:spine:3, switch:leaf:0, nic:17, node:5 or link:core:3@0.5");
   }
   fault.unit = *unit;
   if (at == std::string_view::npos) return fault;
   double left = 0;
-  if (!read_fault_number(text.substr(at + 1), left) || !(left >= 1e-3 && left <= 1)) {
+  if (!read_number(text.substr(at + 1), left) || !(left >= 1e-3 && left <= 1)) {
     throw bad_fault(typed, "not a share of the bandwidth", "after the @, use 0.001 to 1");
   }
   fault.how.fails = Impairment::degrade;
@@ -93,10 +85,8 @@ int show_fabric(const Arguments& arguments) {
   const FabricPlan plan(with_routing(scenario, Routing::c4p));
   FabricView view{scenario, plan, {}, {}};
   Problems problems;
-  if (arguments.has("fail")) {
-    for (const std::string& typed : arguments.options.at("fail")) {
-      collect(problems, [&] { view.faults.push_back(fault_in(plan, typed)); });
-    }
+  for (const std::string& typed : arguments.values("fail")) {
+    collect(problems, [&] { view.faults.push_back(fault_in(plan, typed)); });
   }
   if (view.faults.size() > most_faults) {
     problems.push_back(

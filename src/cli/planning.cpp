@@ -11,10 +11,6 @@ namespace {
 
 using planning::Base;
 
-std::vector<std::string> every_value(const Arguments& arguments, const std::string& option) {
-  return arguments.has(option) ? arguments.options.at(option) : std::vector<std::string>{};
-}
-
 Base base_of(const Arguments& arguments) {
   return {arguments.files.front(), arguments.overrides()};
 }
@@ -23,7 +19,7 @@ Base base_of(const Arguments& arguments) {
 void take_variations(const Arguments& arguments, std::vector<Variation>& variations) {
   if (arguments.has("vary")) variations.clear();
   Problems problems;
-  for (const std::string& text : every_value(arguments, "vary")) {
+  for (const std::string& text : arguments.values("vary")) {
     collect(problems, [&] { variations.push_back(parse_variation(text)); });
   }
   throw_if_any(std::move(problems));
@@ -64,8 +60,7 @@ planning::Question pose_comparison(const Arguments& arguments) {
   }
   Base a = base_of(arguments);
   std::vector<Override> overrides = arguments.overrides();
-  for (const std::string& text : every_value(arguments, "set-b"))
-    overrides.push_back({text, "--set-b"});
+  for (const std::string& text : arguments.values("set-b")) overrides.push_back({text, "--set-b"});
   if (arguments.has("set-b")) check_pairing(load_scenario(arguments.files.back(), overrides));
   // Pairs need the same trajectories.
   overrides.push_back({fmt::format("run.seed={}", a.scenario.run.seed)});
@@ -82,7 +77,7 @@ planning::Question pose_search(const Arguments& arguments) {
   if (const auto text = arguments.value("objective"))
     spec.objective = Phrase{*text, {"--objective"}};
   if (arguments.has("require")) spec.require.clear();
-  for (const std::string& text : every_value(arguments, "require")) {
+  for (const std::string& text : arguments.values("require")) {
     spec.require.push_back({text, {"--require"}});
   }
   return planning::optimize(std::move(base));
@@ -98,7 +93,7 @@ planning::Question pose_ranking(const Arguments& arguments) {
                       in_quotes(text) + " is not allowed",
                       "use a number above 1 and up to 1000, such as 1.2"});
   }
-  return planning::tornado(base_of(arguments), every_value(arguments, "key"), factor,
+  return planning::tornado(base_of(arguments), arguments.values("key"), factor,
                            arguments.value("by").value_or("goodput"));
 }
 

@@ -2,12 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-#include <chrono>
-
 #include "cli/command.hpp"
 #include "cli/progress_display.hpp"
-#include "cli/signals.hpp"
+#include "cli/sampling_options.hpp"
 #include "cli/summary_text.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/limits.hpp"
@@ -20,10 +17,9 @@ namespace {
 Shard parse_shard(const std::string& text, Problems& problems) {
   constexpr std::uint64_t most_shards = 1'000'000;
   Shard shard{0, 0};
-  const char* end = text.data() + text.size();
-  const auto [slash, error] = std::from_chars(text.data(), end, shard.index);
-  if (error == std::errc{} && slash != end && *slash == '/' &&
-      std::from_chars(slash + 1, end, shard.count).ptr == end && shard.count >= 1 &&
+  const std::size_t slash = text.find('/');
+  if (slash != std::string::npos && read_number(text.substr(0, slash), shard.index) &&
+      read_number(text.substr(slash + 1), shard.count) && shard.count >= 1 &&
       shard.count <= most_shards && shard.index <= shard.count) {
     return {shard.index % shard.count, shard.count};
   }
@@ -54,28 +50,12 @@ RunRequest request_from(const Arguments& arguments) {
   return request;
 }
 
-std::optional<Duration> time_limit(const Arguments& arguments, Problems& problems) {
-  const std::optional<std::string> text = arguments.value("max-wall-time");
-  try {
-    if (text) return parse_duration(*text);
-  } catch (const BadValue& bad) {
-    problems.push_back(bad.at({"--max-wall-time"}, ""));
-  }
-  return std::nullopt;
-}
-
 int run_scenario(const Arguments& arguments, World& world) {
-  const auto start = std::chrono::steady_clock::now();
   RunRequest request = request_from(arguments);
-  const std::optional<Duration> limit = time_limit(arguments, request.problems);
   const bool quiet = arguments.has("quiet");
 
   ProgressDisplay display;
-  RunEvents events;
-  events.should_stop = [&] {
-    return stop_was_signalled() ||
-           (limit && world.is_root() && std::chrono::steady_clock::now() - start >= *limit);
-  };
+  RunEvents events{stop_condition(arguments, world.is_root(), request.problems)};
   events.warning = [&](const std::string& text) {
     display.clear();
     print_message("warning", text);
@@ -107,15 +87,15 @@ Command run_command() {
           {"output", "RESULT.h5", "the result file; by default SCENARIO.h5 in this folder", 'o'},
           {"trajectories", "N", "override run.trajectories", 'n'},
           seed_option(),
-          {"threads", "T", "threads of each rank; by default its share of the node's cores"},
+          threads_option(),
           set_option(),
           {"rare", "", "estimate a rare miss by importance sampling"},
           json_option(),
-          {"resume", "", "go on from the result file or its snapshot, if there is one"},
+          resume_option(),
           force_option(),
-          {"max-wall-time", "TIME", "stop resumably after this long, as in 55min"},
+          wall_time_option(),
           {"shard", "I/N", "sample only the Ith of N parts, for faultline merge to join"},
-          {"quiet", "", "show no progress"},
+          quiet_option(),
       },
       nullptr,
       run_scenario};

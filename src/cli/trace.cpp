@@ -18,10 +18,11 @@ Study study_to_trace(const Arguments& arguments) {
   const std::filesystem::path file = arguments.files.front();
   if (!is_hdf5(file)) return Study(load_scenario(file, arguments.overrides()));
   const SavedRun run = read_saved_run(file);
-  if (const std::string other = mismatch(run, Study(parse_scenario(run.scenario)));
-      !other.empty()) {
+  Study stored(parse_scenario(run.scenario));
+  if (const std::string other = mismatch(run, stored); !other.empty()) {
     throw InputError({{file.string()}, "", "cannot be replayed: " + other, "use that release"});
   }
+  if (arguments.overrides().empty()) return stored;
   return Study(parse_scenario(run.scenario, arguments.overrides()));
 }
 

@@ -85,8 +85,10 @@ Range Shard::of(Range all) const {
 
 RunReport run(World& world, const RunRequest& request, const RunEvents& events) {
   std::optional<RootFiles> files;
-  const Study study(parse_scenario(
-      on_root(world, [&] { return to_toml(files.emplace(request, events).study().scenario); })));
+  const std::string toml =
+      on_root(world, [&] { return to_toml(files.emplace(request, events).study().scenario); });
+  std::optional<Study> copy;  // the root needs none, and a network takes long to plan
+  const Study& study = files ? files->study() : copy.emplace(parse_scenario(toml));
   const Range wanted = request.shard.of(study.all());
   const int share = default_threads(world);
   const int threads = request.threads.value_or(share);
