@@ -23,7 +23,8 @@ install(DIRECTORY docs TYPE DOC)
 file(GLOB scenario_headers RELATIVE "${PROJECT_SOURCE_DIR}/include/faultline"
      "${PROJECT_SOURCE_DIR}/include/faultline/scenario/*.hpp")
 foreach(header IN ITEMS faultline.hpp core/duration.hpp core/input_error.hpp core/version.hpp
-                        measures/summary.hpp stats/estimate.hpp workload/spec.hpp ${scenario_headers})
+                        measures/summary.hpp stats/estimate.hpp topology/spec.hpp workload/spec.hpp
+                        ${scenario_headers})
   get_filename_component(folder "faultline/${header}" DIRECTORY)
   install(FILES include/faultline/${header} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/${folder}")
 endforeach()

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "faultline/core/text.hpp"
 #include "faultline/measures/warnings.hpp"
@@ -10,27 +11,26 @@
 namespace faultline {
 namespace {
 
-template <class Items, class Holds>
-bool any_in(const Items& items, Holds holds) {
-  return std::any_of(items.begin(), items.end(), holds);
-}
-
 void warn_of_idle_keys(const Model& model, std::vector<std::string>& warnings) {
   const auto warn_if = [&](bool holds, const char* text) {
     if (holds) warnings.emplace_back(text);
   };
-  const bool staged = any_in(model.modes, std::mem_fn(&Mode::staged));
-  warn_if(!staged && any_in(model.stages, [](const StagePlan& stage) { return stage.chance > 0; }),
+  const bool staged = std::ranges::any_of(model.modes, &Mode::staged);
+  warn_if(!staged && std::ranges::any_of(model.stages,
+                                         [](const StagePlan& stage) { return stage.chance > 0; }),
           R"(the stages of repair have no effect, as no failure mode has repair = "staged")");
-  warn_if(staged && !model.lemons && !model.relapse &&
-              any_in(model.stages, [](const StagePlan& stage) { return stage.miss > 0; }),
-          "a unit that returns uncured is as good as a cured one; add repair.relapse or [lemons]");
+  warn_if(
+      staged && !model.lemons && !model.relapse &&
+          std::ranges::any_of(model.stages, [](const StagePlan& stage) { return stage.miss > 0; }),
+      "a unit that returns uncured is as good as a cured one; add repair.relapse or [lemons]");
   warn_if(model.pools.cold == 0 && mean_of(model.pools.cold_delay.distribution) > 0,
           "spares.cold_delay has no effect, as spares.cold is 0");
-  warn_if(
-      model.lemons && !any_in(model.modes, [](const Mode& mode) { return mode.lemon_factor > 1; }),
-      "[lemons] has no effect, as it raises the rate of no GPU or node mode");
-  warn_if(model.retirement && !any_in(model.modes, std::mem_fn(&Mode::on_record)),
+  warn_if(model.lemons && !std::ranges::any_of(
+                              model.modes, [](const Mode& mode) { return mode.lemon_factor > 1; }),
+          "[lemons] has no effect, as it raises the rate of no GPU or node mode");
+  warn_if(model.shortages && !std::ranges::any_of(model.modes, &Mode::needs_parts),
+          "[shortages] has no effect, as no failure mode with a rate sends single nodes to repair");
+  warn_if(model.retirement && !std::ranges::any_of(model.modes, &Mode::on_record),
           "[retirement] has no effect, as no failure mode sends single nodes to repair");
 }
 
@@ -51,7 +51,8 @@ void warn_of_mode(const FailureSpec& spec, const Mode& mode, std::vector<std::st
 
 bool pace_varies(const Model& model) {
   return model.elastic.policy != Elasticity::wait ||
-         any_in(model.modes, [](const Mode& mode) { return mode.effect.slows || mode.impairs; });
+         std::ranges::any_of(model.modes,
+                             [](const Mode& mode) { return mode.effect.slows || mode.impairs; });
 }
 
 }  // namespace
@@ -61,6 +62,12 @@ std::vector<std::string> mechanism_warnings(const Scenario& scenario, const Mode
   warn_of_idle_keys(model, warnings);
   for (std::size_t index = 0; index < scenario.failures.size(); ++index) {
     warn_of_mode(scenario.failures[index], model.modes[index], warnings);
+  }
+  if (model.shortages && model.past.nodes_in_repair == 0 && model.warmup < model.shortages->lasts) {
+    warnings.push_back(fmt::format(
+        "run.warmup is shorter than shortages.lasts, so a shortage that is on at the start holds "
+        "too few nodes; set run.warmup = \"{:.0f} h\" unless the fleet is new",
+        std::ceil(4 * model.shortages->lasts)));
   }
   if (model.past.elapsed > model.past.work) {
     warnings.push_back(fmt::format(

@@ -90,12 +90,19 @@ void write_summary(Group group, const ResultContent& content) {
       append_statistics(summary.at(measure.name), values);
       group.add(label_of(measure), Type::real, {&statistic}, values);
     } else if (!measure.group.empty() && !group.has(measure.group)) {
+      std::vector<std::string> names;
       for (const MeasureSummary& member : summary.group(measure.group)) {
         append_statistics(member, values);
+        names.push_back(member.name);
       }
       const bool ledger = measure.group == ledger_group;
+      std::optional<Dataset> own;
+      if (!ledger && names != mode_names) {
+        own.emplace(group.add_axis({measure.group + "_member", "member of the group"}, names));
+      }
+      const Dataset& members = ledger ? account : own ? *own : mode.value();
       group.add({measure.group, ledger ? "time by account" : measure.long_name, measure.units()},
-                Type::real, {ledger ? &account : &mode.value(), &statistic}, values);
+                Type::real, {&members, &statistic}, values);
     }
   }
 }

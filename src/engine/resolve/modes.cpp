@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/resolve/parts.hpp"
+#include "faultline/fabric/cutting.hpp"
 #include "faultline/fabric/plan.hpp"
 #include "faultline/random/portable_math.hpp"
 
@@ -32,19 +33,6 @@ BurstPlan burst_of(const BurstSpec& spec) {
   }
   plan.mean /= static_cast<double>(plan.sizes.size());
   return plan;
-}
-
-double units_that_cut(const Scenario& scenario, const FailureSpec& spec) {
-  const NetworkSpec& network = scenario.network.value();
-  const bool down = spec.network.fails.value_or(Impairment::down) == Impairment::down;
-  const bool sole_way =
-      !network.dual_port && spec.network.tier.value_or(NetworkTier::leaf) == NetworkTier::leaf;
-  if (!down || network.topology == TopologyKind::bcube || (spec.unit != Unit::nic && !sole_way))
-    return 0;
-  const NetworkShape shape(network, scenario.cluster);
-  const std::int64_t nics = scenario.job.nodes * shape.nics;
-  return static_cast<double>(
-      spec.unit == Unit::network_switch ? (nics + shape.down - 1) / shape.down : nics);
 }
 
 class ModeResolver {
@@ -106,7 +94,7 @@ class ModeResolver {
     mode.impairs = mode.of_network || mode.effect.reaction == Reaction::runs_hot;
     if (!mode.of_network) return;
     mode.sites = model_.fabric->units(model_.modes.size() - 1);
-    mode.cutting_units = units_that_cut(scenario_, spec);
+    mode.cutting_units = fabric::units_that_cut(scenario_, spec);
     mode.on_record = false;
     if (spec.unit == Unit::network_switch) mode.extent = Extent::rack;
   }
