@@ -1,6 +1,15 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS C)
-find_package(TBB REQUIRED)
+if(FAULTLINE_SANITIZE MATCHES "thread") # plain_tbb.hpp says why
+  foreach(header IN ITEMS blocked_range enumerable_thread_specific global_control parallel_for task_arena)
+    file(CONFIGURE OUTPUT "plain_tbb/tbb/${header}.h"
+         CONTENT "#include \"${PROJECT_SOURCE_DIR}/tests/support/plain_tbb.hpp\"\n")
+  endforeach()
+  add_library(TBB::tbb INTERFACE IMPORTED)
+  target_include_directories(TBB::tbb INTERFACE "${PROJECT_BINARY_DIR}/plain_tbb")
+else()
+  find_package(TBB REQUIRED)
+endif()
 find_package(HDF5 1.10.2 REQUIRED COMPONENTS C HL)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(fmt REQUIRED)

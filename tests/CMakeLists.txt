@@ -4,14 +4,20 @@ add_library(faultline_reference STATIC ${reference_sources})
 target_include_directories(faultline_reference PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(faultline_reference PUBLIC faultline::fabric Boost::headers)
 
+add_compile_options(-O1) # builds in half the time
+
+add_library(faultline_test_support STATIC support/random_scenario.cpp support/random_mechanisms.cpp)
+target_include_directories(faultline_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
+                                                         "${PROJECT_SOURCE_DIR}/src")
+target_compile_definitions(faultline_test_support
+                           PUBLIC FAULTLINE_INPUTS="${PROJECT_SOURCE_DIR}/inputs")
+target_link_libraries(faultline_test_support PUBLIC faultline::study fmt::fmt)
+add_subdirectory(fuzz)
+
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
-add_executable(faultline-tests ${test_sources} support/sampled.cpp support/random_scenario.cpp
-                               support/random_mechanisms.cpp)
-target_include_directories(faultline-tests PRIVATE "${PROJECT_SOURCE_DIR}/src")
-target_compile_definitions(faultline-tests PRIVATE FAULTLINE_INPUTS="${PROJECT_SOURCE_DIR}/inputs")
-target_compile_options(faultline-tests PRIVATE -O1) # builds in half the time
-target_link_libraries(faultline-tests PRIVATE faultline::study faultline::diagnosis
-                                              faultline_reference fmt::fmt hwy::hwy)
+add_executable(faultline-tests ${test_sources} support/sampled.cpp)
+target_link_libraries(faultline-tests PRIVATE faultline_test_support faultline_fuzz
+                                              faultline_reference hwy::hwy)
 set_target_properties(faultline-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 if(Catch2_VERSION VERSION_LESS 3)
   target_sources(faultline-tests PRIVATE support/catch_main.cpp)
@@ -22,7 +28,7 @@ else()
 endif()
 
 foreach(tag IN ITEMS core random workload scenario fabric engine stats diagnosis parallel team
-                     closed-form properties reference managed-reference)
+                     closed-form properties reference managed-reference store fuzz)
   add_test(NAME ${tag} COMMAND faultline-tests "[${tag}]")
 endforeach()
 # Catch2 3 would shuffle the cases differently on each rank.

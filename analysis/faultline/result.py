@@ -2,7 +2,7 @@
 
 import json
 import os
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Iterator
@@ -14,10 +14,21 @@ import xarray as xr
 from faultline._arrays import lazy_samples, load_group
 
 FORMAT_VERSION = 1
+_BEST_COMPRESSION = 1100  # of gzip, should the file be repacked
+_DAMAGE = (OSError, LookupError, RuntimeError, TypeError, ValueError, AttributeError, OverflowError)
 
 
 class ResultError(Exception):
     """The file cannot be read as a result, or does not hold what was asked for."""
+
+
+def _plausible(group: h5py.Group) -> h5py.Group:
+    """A small file can declare an array of any size, which reading would have to fill."""
+    for item in group.values():
+        if isinstance(item, h5py.Dataset) and (
+                item.size * item.dtype.itemsize > _BEST_COMPRESSION * item.id.get_storage_size()):
+            raise ValueError(f"{item.name} is larger than what is stored of it")
+    return group
 
 
 class Result:
@@ -29,15 +40,19 @@ class Result:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self._check_signature()
-        with self._reading():
-            self._file = self._open()
+        with self._reading(), ExitStack() as on_failure:
+            self._file = on_failure.enter_context(self._open())
             self._check_format()
             self.attrs: dict[str, Any] = dict(self._file.attrs)
-            self.kind: str = self.attrs.get("kind", "run")
+            self.kind = str(self.attrs.get("kind", "run"))
             holder = self._file if self.kind == "run" else self._file["summary"]
-            self.scenario: str = holder["scenario"].asstr()[()]
-            self._summary = load_group(self._file["summary"])
+            self.scenario: str = _plausible(holder)["scenario"].asstr()[()]
+            self._summary = load_group(_plausible(self._file["summary"]))
             self.json: dict[str, Any] = json.loads(self._summary["json"].item())
+            if not (isinstance(self.scenario, str) and isinstance(self.json["title"], str)
+                    and isinstance(self.json["trajectories"], int)):
+                raise TypeError("its scenario, title or count of trajectories is of another type")
+            on_failure.pop_all()
 
     def __enter__(self) -> "Result":
         return self
@@ -60,15 +75,16 @@ class Result:
     def summary(self) -> pd.DataFrame:
         """A row for each measure, such as "goodput" or "time.lost", and a column by statistic."""
         self._need_run("summary")
-        rows = {}
-        for name, table in self._summary.data_vars.items():
-            if table.dims == ("statistic",):
-                rows[name] = table.values
-            elif "statistic" in table.dims:
-                members = table[table.dims[0]].values
-                rows.update({f"{name}.{member}": row for member, row in zip(members, table.values)})
-        columns = self._summary["statistic"].values
-        frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+        with self._reading():
+            rows = {}
+            for name, table in self._summary.data_vars.items():
+                if table.dims == ("statistic",):
+                    rows[name] = table.values
+                elif "statistic" in table.dims:
+                    members = table[table.dims[0]].values
+                    rows.update(zip((f"{name}.{member}" for member in members), table.values))
+            columns = self._summary["statistic"].values
+            frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
         return frame.rename_axis("measure")
 
     @cached_property
@@ -83,7 +99,8 @@ class Result:
         """What a study printed: each has a "text", and the "rows" of a table under it."""
         if self.kind == "run":
             return []
-        return list(json.loads(self._summary["page"].item())["paragraphs"])
+        with self._reading():
+            return list(json.loads(self._summary["page"].item())["paragraphs"])
 
     @cached_property
     def curves(self) -> xr.Dataset:
@@ -94,11 +111,12 @@ class Result:
     def samples(self) -> xr.Dataset:
         """One row for each trajectory. Values are read from disk only when they are used."""
         self._need_run("samples")
-        if "samples" not in self._file:
-            remedy = "run with run.samples = true" if self.json["trajectories"] else "resume it"
-            raise ResultError(f"{self.path}: has no samples; {remedy}")
         with self._reading():
-            return lazy_samples(self._file["samples"], int(self.attrs["first_trajectory"]))
+            if "samples" in self._file:
+                first = int(self.attrs["first_trajectory"])
+                return lazy_samples(_plausible(self._file["samples"]), first)
+        remedy = "run with run.samples = true" if self.json["trajectories"] else "resume it"
+        raise ResultError(f"{self.path}: has no samples; {remedy}")
 
     @cached_property
     def fabric(self) -> xr.Dataset:
@@ -108,26 +126,28 @@ class Result:
     def distribution(self, measure: str) -> xr.Dataset:
         """The histogram and quantiles of a measure, named as in `summary`."""
         path = measure.replace(".", "/", 1)
-        if measure.startswith("failures.") and "distributions/failures" in self._file:
-            for name, group in self._file["distributions/failures"].items():
-                if f"failures.{group.attrs['name']}" == measure:
-                    path = f"failures/{name}"
+        with self._reading():
+            if measure.startswith("failures.") and "distributions/failures" in self._file:
+                for name, group in self._file["distributions/failures"].items():
+                    if f"failures.{group.attrs['name']}" == measure:
+                        path = f"failures/{name}"
         return self._load(f"distributions/{path}", f"distribution of {measure}")
 
     def trace(self, which: str) -> pd.DataFrame:
         """The spans of the "median" or "worst" trajectory by goodput; its number is in attrs."""
         spans = self._load(f"traces/{which}", f"trace called {which}")
         frame = pd.DataFrame(columns=["start", "end", "account", "mode"])
-        if "start" in spans:
-            modes = [*self.json["failures"], None]  # index -1 is no mode
-            frame = pd.DataFrame({
-                "start": spans["start"].values,
-                "end": spans["end"].values,
-                "account": self._summary["account"].values[spans["account"].values],
-                "mode": [modes[index] for index in spans["mode"].values],
-            })
-        frame.attrs = {"trajectory": int(spans.attrs["trajectory"]),
-                       "whole": bool(spans.attrs["whole"])}
+        with self._reading():
+            if "start" in spans:
+                modes = [*self.json["failures"], None]  # index -1 is no mode
+                frame = pd.DataFrame({
+                    "start": spans["start"].values,
+                    "end": spans["end"].values,
+                    "account": self._summary["account"].values[spans["account"].values],
+                    "mode": [modes[index] for index in spans["mode"].values],
+                })
+            frame.attrs = {"trajectory": int(spans.attrs["trajectory"]),
+                           "whole": bool(spans.attrs["whole"])}
         return frame
 
     def long_name(self, measure: str) -> str:
@@ -136,7 +156,8 @@ class Result:
 
     def setting(self, name: str) -> float | None:
         """One of work, deadline, min_goodput and spares; None if the scenario has none."""
-        return float(self._summary[name]) if name in self._summary else None
+        with self._reading():
+            return float(self._summary[name]) if name in self._summary else None
 
     def _need_run(self, what: str) -> None:
         if self.kind != "run":
@@ -149,7 +170,7 @@ class Result:
         with self._reading():
             if path not in self._file:
                 raise ResultError(f"{self.path}: has no {what}")
-            return load_group(self._file[path])
+            return load_group(_plausible(self._file[path]))
 
     def _foreign(self) -> ResultError:
         return ResultError(
@@ -185,6 +206,6 @@ class Result:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        except _DAMAGE as error:
             raise ResultError(f"{self.path}: is truncated or damaged ({error}); "
                               "copy it again, or repeat the run") from None

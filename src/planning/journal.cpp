@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "faultline/core/hash.hpp"
+#include "faultline/core/text.hpp"
 #include "faultline/study/study.hpp"
 #include "planning/stage.hpp"
 
@@ -30,7 +33,8 @@ Journal new_journal(const Question& question) {
 void check_journal(const Journal& journal, const std::filesystem::path& source,
                    const Question& question) {
   std::string what;
-  if (journal.question != new_journal(question).question) {
+  if (journal.question != new_journal(question).question ||
+      journal.runs.size() != question.bases.size()) {
     what = "it had another release, command, number of trajectories or choice of what to vary";
   }
   for (std::size_t i = 0; what.empty() && i < question.bases.size(); ++i) {
@@ -41,6 +45,41 @@ void check_journal(const Journal& journal, const std::filesystem::path& source,
                     "",
                     "cannot go on from this study: " + what,
                     "undo that, choose another output with -o, or start afresh with --force"});
+}
+
+bool is_sound(const Figure& figure) {
+  constexpr std::size_t percentiles = 99;
+  const std::size_t levels = figure.quantiles.size();
+  return figure.quantity >= Quantity::flag && figure.quantity <= Quantity::energy &&
+         (levels == 0 || levels == summary_quantiles.size() || levels == percentiles);
+}
+
+bool is_sound(const Reading& reading) {
+  return is_utf8(reading.reason) &&
+         std::all_of(reading.figures.begin(), reading.figures.end(), [](const Figure& figure) {
+           return is_sound(figure) && is_utf8(figure.name) && is_utf8(figure.long_name);
+         });
+}
+
+bool is_sound(const Portion& portion) {
+  return is_sound(portion.reading) &&
+         portion.reading.figures.size() == portion.tally.columns.size();
+}
+
+/// Throws InputError, also if it is damaged.
+Journal journal_in(const std::filesystem::path& result, const Question& question) {
+  try {
+    Journal journal = Journal::from_bytes(read_study(result).journal);
+    check_journal(journal, result, question);
+    return journal;
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    throw InputError({{result.string()},
+                      "",
+                      fmt::format("is truncated or damaged ({})", error.what()),
+                      "copy it again, or start afresh with --force"});
+  }
 }
 
 }  // namespace
@@ -74,6 +113,11 @@ Journal Journal::from_bytes(std::string_view bytes) {
   }
   journal.point = Portion::from_bytes(in.get_text());
   journal.pool = Portion::from_bytes(in.get_text());
+  if (!is_sound(journal.point) || !is_sound(journal.pool) ||
+      !std::all_of(journal.readings.begin(), journal.readings.end(),
+                   [](const Reading& reading) { return is_sound(reading); })) {
+    throw std::runtime_error("its figures do not add up");
+  }
   return journal;
 }
 
@@ -94,8 +138,7 @@ Records::Records(Workspace& workspace, const Question& question, const Request& 
   const FileStamp found = FileStamp::of(workspace.output());
   if (request.resume && std::filesystem::exists(workspace.output())) {
     try {
-      Journal stored = Journal::from_bytes(read_study(workspace.output()).journal);
-      check_journal(stored, workspace.output(), question);
+      Journal stored = journal_in(workspace.output(), question);
       if (stored.tasks > journal_.tasks) journal_ = std::move(stored);
     } catch (const InputError&) {
       if (!force_ && replaces_ != found) throw;

@@ -1,9 +1,11 @@
 #include "faultline/stats/histogram.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "faultline/core/hash.hpp"
+#include "faultline/core/limits.hpp"
 
 namespace faultline {
 namespace {
@@ -26,6 +28,30 @@ std::size_t occupied_at(const std::vector<Histogram::Bin>& sorted, int level) {
     occupied += key_of(sorted[i].low, level) != key_of(sorted[i - 1].low, level) ? 1U : 0U;
   }
   return occupied;
+}
+
+/// Whether they are distinct bins of this level, in order, of finite values.
+bool are_bins(const std::vector<Histogram::Bin>& bins, int level) {
+  constexpr auto most_values = static_cast<std::uint64_t>(limits::trajectories);
+  for (std::size_t i = 0; i < bins.size(); ++i) {
+    const Histogram::Bin& bin = bins[i];
+    if (std::signbit(bin.low) || !(bin.low <= bin.high) || std::isinf(bin.high) || bin.count == 0 ||
+        bin.count > most_values || key_of(bin.low, level) != key_of(bin.high, level) ||
+        (i > 0 && key_of(bins[i - 1].low, level) >= key_of(bin.low, level))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool are_extremes(Histogram::Extreme least, Histogram::Extreme greatest,
+                  const std::vector<Histogram::Bin>& bins) {
+  if (bins.empty()) {
+    return least.value == std::numeric_limits<double>::infinity() && least.count == 0 &&
+           greatest.value == 0 && greatest.count == 0;
+  }
+  return least.value == bins.front().low && least.count <= bins.front().count &&
+         greatest.value == bins.back().high && greatest.count <= bins.back().count;
 }
 
 }  // namespace
@@ -120,13 +146,21 @@ void Histogram::write(ByteWriter& out) const {
   out.put_all<Bin>(bins());
 }
 
+std::uint64_t Histogram::count() const {
+  std::uint64_t values = 0;
+  for (const Slot& slot : slots_) values += slot.bin.count;
+  return values;
+}
+
 Histogram Histogram::read(ByteReader& in) {
   Histogram histogram;
   histogram.level_ = in.get<std::int32_t>();
   histogram.least_ = in.get<Extreme>();
   histogram.greatest_ = in.get<Extreme>();
   const std::vector<Bin> bins = in.get_all<Bin>();
-  if (histogram.level_ < 1 || histogram.level_ > highest_level || bins.size() > most_bins) {
+  if (histogram.level_ < 1 || histogram.level_ > highest_level || bins.size() > most_bins ||
+      !are_bins(bins, histogram.level_) ||
+      !are_extremes(histogram.least_, histogram.greatest_, bins)) {
     throw std::runtime_error("a histogram is out of range");
   }
   histogram.rebuild(std::max(histogram.slots_.size(), std::bit_ceil(2 * bins.size())));

@@ -58,10 +58,13 @@ void write_limbs(const std::array<__int128_t, Limbs>& limbs, ByteWriter& out) {
 }
 
 template <std::size_t Limbs>
-void read_limbs(std::array<__int128_t, Limbs>& limbs, ByteReader& in) {
+void read_limbs(std::array<__int128_t, Limbs>& limbs, std::uint64_t count, ByteReader& in) {
+  const __int128_t most = __int128_t{count} << (mantissa_bits + limb_bits);
   const auto used = in.get<std::uint32_t>();
-  for (std::size_t i = 0; i < Limbs; ++i)
+  for (std::size_t i = 0; i < Limbs; ++i) {
     limbs[i] = (used >> i & 1) != 0 ? in.get<__int128_t>() : 0;
+    if (limbs[i] < -most || limbs[i] > most) throw std::runtime_error("a sum is out of range");
+  }
 }
 
 }  // namespace
@@ -106,8 +109,9 @@ void Moments::write(ByteWriter& out) const {
 Moments Moments::read(ByteReader& in) {
   Moments moments;
   moments.count_ = in.get<std::uint64_t>();
-  read_limbs(moments.sum_, in);
-  read_limbs(moments.squares_, in);
+  if (moments.count_ > std::uint64_t{1} << 40) throw std::runtime_error("a count is out of range");
+  read_limbs(moments.sum_, moments.count_, in);
+  read_limbs(moments.squares_, moments.count_, in);
   return moments;
 }
 

@@ -60,6 +60,10 @@ Tally Tally::from_bytes(std::string_view bytes) {
     Column& column = tally.columns.emplace_back();
     column.moments = Moments::read(in);
     if (in.get<std::uint8_t>() != 0) column.histogram = Histogram::read(in);
+    const std::uint64_t values = column.moments.count();
+    if (values > tally.trajectories || (column.histogram && column.histogram->count() != values)) {
+      throw std::runtime_error("its tally does not add up");
+    }
   }
   return tally;
 }

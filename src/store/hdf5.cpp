@@ -157,7 +157,10 @@ std::string Dataset::read_text() const {
 
 std::string Dataset::read_bytes() const {
   constexpr std::uint64_t most = std::uint64_t{1} << 31;
-  if (size() > most) throw std::runtime_error("a dataset is implausibly large");
+  constexpr std::uint64_t best_compression = 1100;  // of gzip, should the file be repacked
+  if (size() > most || size() / best_compression > H5Dget_storage_size(handle_.id())) {
+    throw std::runtime_error("a dataset is implausibly large");
+  }
   std::string bytes(size(), '\0');
   check(H5Dread(handle_.id(), H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()));
   return bytes;

@@ -18,7 +18,28 @@ void add_paid_goodput(SavedRun& run) {
   run.columns.emplace_back("paid_goodput");
 }
 
+/// The counters are steps in the number of trajectories that are in an outage.
+bool outages_add_up(const Tally& tally) {
+  const auto all = static_cast<std::int64_t>(tally.trajectories);
+  std::int64_t in_outage = 0;
+  for (const std::int64_t step : tally.counters) {
+    if (step < -in_outage || step > all - in_outage) return false;
+    in_outage += step;
+  }
+  return true;
+}
+
 }  // namespace
+
+bool SavedRun::has_tally_of(const Model& model, const Measures& measures) const {
+  if (tally.emptied().to_bytes() != empty_tally(model, measures).to_bytes()) return false;
+  for (std::size_t i = 0; i < measures.size(); ++i) {
+    if (measures[i].report != Report::probability || measures[i].estimator) continue;
+    const Moments& flags = tally.columns[i].moments;
+    if (flags.sum() < 0 || flags.sum() > static_cast<double>(flags.count())) return false;
+  }
+  return true;
+}
 
 std::string SavedRun::to_bytes() const {
   ByteWriter out;
@@ -42,7 +63,7 @@ SavedRun SavedRun::from_bytes(std::string_view bytes) {
   run.tally = Tally::from_bytes(in.get_text());
   constexpr auto most = static_cast<std::uint64_t>(limits::trajectories);
   if (run.columns.size() != run.tally.columns.size() || run.first > most ||
-      run.tally.trajectories > most) {
+      run.tally.trajectories > most || !outages_add_up(run.tally)) {
     throw std::runtime_error("its tally does not add up");
   }
   add_paid_goodput(run);

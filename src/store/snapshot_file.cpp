@@ -15,6 +15,15 @@ std::uint32_t checksum(std::string_view bytes) {
   return crc.checksum();
 }
 
+bool rows_are_whole(const Snapshot& snapshot) {
+  std::uint64_t next = snapshot.run.first;
+  for (const RowPiece& piece : snapshot.rows) {
+    if (piece.range.first != next || piece.range.end < next) return false;
+    next = piece.range.end;
+  }
+  return snapshot.rows.empty() || next == snapshot.run.done().end;
+}
+
 }  // namespace
 
 std::string snapshot_bytes(const Snapshot& snapshot) {
@@ -56,6 +65,7 @@ Snapshot read_snapshot(const std::filesystem::path& file, const std::filesystem:
     snapshot.rows.push_back(
         {range, name.empty() ? output : file.parent_path() / name, name.empty()});
   }
+  if (!rows_are_whole(snapshot)) throw std::runtime_error("its samples do not match its tally");
   return snapshot;
 }
 

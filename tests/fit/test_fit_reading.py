@@ -1,5 +1,6 @@
 import gzip
 import json
+import time
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -212,3 +213,22 @@ def test_a_log_past_a_limit_is_refused_before_its_rows_are_read(monkeypatch, mod
     monkeypatch.setattr(module, limit, 3)
     with pytest.raises(LogError, match="limit"):
         read(HEADER + "a,b,c,d,e\n" * 4)
+
+
+def test_a_remark_with_fewer_fields_than_the_header_is_skipped():
+    assert faults(read(spelled() + "# exported on Monday\n")) == FAULTS
+
+
+@pytest.mark.parametrize("text", ["2025-03-01 " + "9" * 40 + "m", "1" * 100_000 + "x"],
+                         ids=["past decimal's precision", "endless"])
+def test_an_absurd_time_is_refused(text):
+    with pytest.raises(LogError, match="is not a time"):
+        read(spelled() + f"a,{text},,GPU\n")
+
+
+def test_long_runs_of_one_character_take_no_time():
+    started = time.process_time()
+    for reason in " " * 100_000 + "x", "[" + "@" * 100_000:
+        read(f"NodeName|Start|End|State|Reason|{'(' * 90_000}\n"
+             f"a|2025-03-01|2025-03-02|DOWN|x{reason}|\n")
+    assert time.process_time() - started < 5

@@ -89,9 +89,9 @@ def _rows(table: Table, nodes: int) -> pd.DataFrame:
     if "state" in rows:
         rows = table.drop(rows, rows["state"].str.contains("POWER|FUTURE", case=False),
                           "of nodes that were switched off or not yet there")
-        stamp = re.compile(r"\s*\[[^\[\]]*@[^\[\]]*\]$")  # Slurm's [user@time]
+        stamp = re.compile(r"\[[^\[\]@]*@[^\[\]]*\]$")  # Slurm's [user@time]
         if "category" in rows:
-            rows = rows.assign(category=[stamp.sub("", reason) for reason in rows["category"]])
+            rows = rows.assign(category=[stamp.sub("", text).rstrip() for text in rows["category"]])
     if "category" not in rows:
         table.notes.append(f"{table.path}: no column gives a category, so all faults are of one; "
                            "to name it, add --column category=NAME")

@@ -17,6 +17,7 @@ from faultline.fit.messages import LogError, counted, more, quoted, some
 MOST_ROWS = 2_000_000
 _SEPARATORS = ",;\t| "
 _TITLE_LINES = 50
+_LONGEST_NAME = 1000  # a search for brackets takes its square in time
 
 # From a header to the place of each role's column. Raises LogError if one is missing.
 Chooser = Callable[[list[str]], dict[str, int]]
@@ -49,7 +50,7 @@ class Table:
 
 def plain_name(name: str) -> str:
     """Without case, punctuation, or a remark in brackets."""
-    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name.casefold())
+    return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name[:_LONGEST_NAME].casefold())
 
 
 def _check_size(path: Path, rows: int) -> None:
@@ -97,7 +98,7 @@ def _from_csv(path: Path, text: str, choose: Chooser) -> Table:
             elif top + reader.line_num > line and any(
                     cell.count(separator) >= len(names) - 1 for cell in row if "\n" in cell):
                 raise csv.Error("a quote is not closed")
-            row += [""] * -extra
+            row += [""] * (len(names) - len(row))
             if row:
                 lines.append(line)
                 for role, at in places.items():

@@ -16,10 +16,12 @@ from faultline.fit.table import Table
 HOURS_IN = {"ms": 1 / 3.6e6, "s": 1 / 3600, "min": 1 / 60, "h": 1.0, "d": 24.0}
 _NO_TIME = {"", "unknown", "none", "null", "nan", "nat", "na", "n/a", "#n/a", "-", "–", "—", "open",
             "ongoing", "\\n"}
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+_NUMBER = re.compile(r"[-+]?(\d+(?:[.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)(.*)")
 _UNCLEAR_ORDER = "may have the day or the month first; give --day-first or --month-first"
+_NOT_A_TIME = "is not a time; write it like 2025-03-01 14:30:00"
+_LONGEST_TIME = 200  # dateutil is slow to give up
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 _EPOCH = datetime(1970, 1, 1)
 
@@ -79,6 +81,8 @@ class _DateReader:
         return self.options.zone if name else None
 
     def _spelled(self, text: str) -> datetime:
+        if len(text) > _LONGEST_TIME:
+            raise ValueError(_NOT_A_TIME)
         if date := _YEAR_LAST.match(text):
             if self.day_first is None:
                 raise ValueError(_UNCLEAR_ORDER)
@@ -99,8 +103,8 @@ class _DateReader:
         except LookupError as error:
             raise ValueError(f"names a zone, {error.args[0]}, that means different things in "
                              "different places; add one such as --timezone Europe/Paris") from error
-        except (ValueError, OverflowError) as error:
-            raise ValueError("is not a time; write it like 2025-03-01 14:30:00") from error
+        except (ValueError, ArithmeticError) as error:
+            raise ValueError(_NOT_A_TIME) from error
         if one != others[0]:
             raise ValueError("lacks its year, month or day; write it like 2025-03-01 14:30:00")
         if one != others[-1]:

@@ -39,6 +39,7 @@ class Histogram {
   /// Tiny as long as every distinct value has its own bin.
   [[nodiscard]] double width() const;
 
+  [[nodiscard]] std::uint64_t count() const;
   [[nodiscard]] Extreme least() const { return least_; }
   [[nodiscard]] Extreme greatest() const { return greatest_; }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "faultline/core/range.hpp"
+#include "faultline/measures/measure.hpp"
 #include "faultline/stats/tally.hpp"
 
 namespace faultline {
@@ -19,6 +20,9 @@ struct SavedRun {
   Tally tally;
 
   [[nodiscard]] Range done() const { return {first, first + tally.trajectories}; }
+
+  /// Whether sampling these measures could have given the tally. Ask before using a stored one.
+  [[nodiscard]] bool has_tally_of(const Model& model, const Measures& measures) const;
 
   [[nodiscard]] std::string to_bytes() const;
 
