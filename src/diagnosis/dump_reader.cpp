@@ -10,16 +10,18 @@
 namespace faultline::diagnosis {
 namespace {
 
+bool ends_batch(const Dump::Entry& entry) { return entry.operation.ends_with(":coalesced"); }
+
 /// The operations of a batch are never updated. The "coalesced" entry after them has their state,
 /// and in some releases passes for a collective even if they are all sends and receives.
 void resolve_batches(std::vector<Dump::Entry>& entries) {
   for (std::size_t last = 0; last < entries.size(); ++last) {
     Dump::Entry& batch = entries[last];
-    if (!batch.operation.ends_with(":coalesced")) continue;
+    if (!ends_batch(batch)) continue;
     for (std::size_t i = last; i-- > 0;) {
       Dump::Entry& part = entries[i];
       if (part.group != batch.group || part.sequence != batch.sequence ||
-          part.p2p_sequence != batch.p2p_sequence || part.operation == batch.operation) {
+          part.p2p_sequence != batch.p2p_sequence || ends_batch(part)) {
         break;
       }
       part.state = batch.state;

@@ -39,10 +39,16 @@ void merge(Node& below, Node above, std::size_t depth) {
   if (in_mode_or_distribution) {
     for (const Node& child : above.children) drop_alternatives(below, child.name);
   }
+  std::vector<Node> added;  // all at once, as each insertion would move the rest
   for (Node& child : above.children) {
-    Node& target = below.member(child.name, child.origin);
-    merge(target, std::move(child), depth + 1);
+    if (below.find(child.name) == nullptr) {
+      added.push_back(std::move(child));
+    } else {
+      Node& target = below.member(child.name, child.origin);
+      merge(target, std::move(child), depth + 1);
+    }
   }
+  below.add_members(std::move(added));
 }
 
 std::string read_text(const fs::path& file, const Origin& named_at) {

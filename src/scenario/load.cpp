@@ -16,6 +16,16 @@
 namespace faultline {
 namespace {
 
+/// Of all keys under `node`, if each is written out in full, as origins and problems hold them.
+std::size_t full_key_bytes(const Node& node, std::size_t above) {
+  std::size_t bytes = 0;
+  for (const Node& child : node.children) {
+    const std::size_t own = above + child.name.size();
+    bytes += (node.is_table() ? own : 0) + full_key_bytes(child, own);
+  }
+  return bytes;
+}
+
 void record_origins(const Node& node, const std::string& path, Scenario& scenario) {
   scenario.origins[path] = node.origin;
   if (!node.is_table()) return;
@@ -102,6 +112,11 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides) {
   if (const Node* include = document.find("include")) {
     problems.push_back(
         {include->origin, "include", "only a file can include files", "move it into the file"});
+  }
+
+  if (full_key_bytes(document, 0) > 16 * limits::scenario_bytes) {
+    throw InputError({document.origin, "", "has too many keys under too long a name",
+                      fmt::format("keep names within {} bytes", limits::name_bytes)});
   }
 
   Scenario scenario;

@@ -36,6 +36,13 @@ Node& Node::member(const std::string& key, const Origin& origin_if_new) {
   return *children.insert(place, Node{Table{}, key, {}, origin_if_new, {}});
 }
 
+void Node::add_members(std::vector<Node> members) {
+  const auto first = children.insert(children.end(), std::make_move_iterator(members.begin()),
+                                     std::make_move_iterator(members.end()));
+  std::inplace_merge(children.begin(), first, children.end(),
+                     [](const Node& a, const Node& b) { return a.name < b.name; });
+}
+
 void Node::erase(std::string_view key) {
   if (find(key) != nullptr) children.erase(place_of(children, key));
 }

@@ -32,6 +32,9 @@ struct Node {
   /// The member of this table called `key`; a new one is an empty table.
   Node& member(const std::string& key, const Origin& origin_if_new);
 
+  /// They are new, and in order of name.
+  void add_members(std::vector<Node> members);
+
   void erase(std::string_view key);
 
   /// The value as a message shows it.

@@ -7,6 +7,7 @@
 #include "faultline/core/version.hpp"
 #include "faultline/scenario/print.hpp"
 #include "store/hdf5.hpp"
+#include "store/stored_json.hpp"
 
 namespace faultline {
 namespace {
@@ -75,7 +76,8 @@ StudyTexts read_study(const std::filesystem::path& path) {
   try {
     const hdf5::Group file = hdf5::Group::open_file(path);
     check_format_version(path, file.integer("format_version"));
-    return {file.dataset("summary/json").read_text(), file.dataset("summary/page").read_text(),
+    return {file.dataset("summary/json").read_text(),
+            read_stored_json(file.dataset("summary/page")),
             file.dataset("state/journal").read_bytes()};
   } catch (const InputError&) {
     throw;

@@ -64,8 +64,26 @@ class Mutator {
     text.replace(static_cast<std::size_t>(old.data() - text.data()), old.size(), with);
   }
 
+  /// The first number after so many commas, in each of some lines: statistics shrug off one.
+  void replace_column(std::string& text, std::string_view with) {
+    const std::size_t column = below(9);
+    std::size_t at = below(2) * below(text.size());
+    const std::size_t every = 1 + below(3);
+    for (std::size_t lines = 0, commas = 0; at < text.size(); ++at) {
+      if (text[at] == '\n') {
+        ++lines;
+        commas = 0;
+      } else if (text[at] == ',') {
+        ++commas;
+      } else if (commas == column && lines % every == 0 && in_number(text[at])) {
+        text.replace(at, text.find_first_not_of("0123456789.", at) - at, with);
+        ++commas;
+      }
+    }
+  }
+
   void change_text(std::string& text, std::string_view other) {
-    switch (below(10)) {
+    switch (below(11)) {
       case 0:
         return replace(text, in_word, run_in(other, in_word));
       case 1:
@@ -81,6 +99,8 @@ class Mutator {
       case 5:
         text.insert(below(text.size()), run_in(odd_tokens, in_token));
         return;
+      case 6:
+        return replace_column(text, run_in(odd_numbers, in_token));
       default:
         return replace(text, in_number, run_in(odd_numbers, in_token));
     }
