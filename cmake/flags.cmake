@@ -2,8 +2,6 @@
 add_compile_options(-ffp-contract=off -fno-math-errno)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-fno-semantic-interposition) # or position-independent code is not inlined
-  # Joining scalar loads into vectors makes them wait for the separate stores before them.
-  add_compile_options($<$<STREQUAL:$<TARGET_PROPERTY:NAME>,faultline_engine>:-fno-tree-slp-vectorize>)
 endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow)

@@ -28,6 +28,9 @@ if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE STREQUAL "0")
                               PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
+# Loads that are joined into a vector must wait for the separate stores before them.
+target_compile_options(faultline_engine PRIVATE -fno-tree-slp-vectorize)
+
 # Highway includes this file again for each instruction set.
 set_source_files_properties(random/batch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # In a unity build GCC would take this file's anonymous types for those of a header.

@@ -1,4 +1,4 @@
-"""One result file. docs/result-file.md describes its format."""
+"""One result file. docs/reference/result-file.md describes its format."""
 
 import json
 import os

@@ -28,7 +28,7 @@ void TextFile::refuse_binary() const {
   if (buffer_.starts_with('\x80')) {
     throw error("", "this is a pickle, which can run code when loaded and so is never read",
                 "write dumps with torch._C._distributed_c10d._dump_nccl_trace_json(), or convert "
-                "one that you trust as docs/diagnose.md shows");
+                "one that you trust as docs/how-to/diagnose.md shows");
   }
   if (buffer_.starts_with("\xff\xfe") || buffer_.starts_with("\xfe\xff")) {
     throw error("", "the file is UTF-16", "save it as UTF-8");

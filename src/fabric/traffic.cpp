@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "faultline/core/arithmetic.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/random/permutation.hpp"
 #include "faultline/random/stream.hpp"
@@ -26,10 +27,9 @@ Groups groups_of(Collective collective, const TrafficLayout& layout, const Scena
   const auto kind = static_cast<std::size_t>(collective);
   const std::int64_t gpus = scenario.cluster.gpus_per_node;
   const std::int64_t span =
-      std::min((strides[kind] * sizes[kind] + gpus - 1) / gpus, scenario.job.nodes);
+      std::min(divide_up(strides[kind] * sizes[kind], gpus), scenario.job.nodes);
   const std::int64_t apart = std::clamp<std::int64_t>(strides[kind] / gpus, 1, span);
-  return {static_cast<Id>(std::min(sizes[kind], (span + apart - 1) / apart)),
-          static_cast<Id>(apart)};
+  return {static_cast<Id>(std::min(sizes[kind], divide_up(span, apart))), static_cast<Id>(apart)};
 }
 
 Id fan_of(Collective collective, Id members) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "faultline/core/arithmetic.hpp"
 #include "faultline/core/range.hpp"
 #include "faultline/parallel/experiment.hpp"
 #include "faultline/scenario/scenario.hpp"
@@ -29,7 +30,7 @@ struct Stage {
 
   [[nodiscard]] std::uint64_t task_size() const;
   [[nodiscard]] std::uint64_t tasks_per_point() const {
-    return (trajectories + task_size() - 1) / task_size();
+    return divide_up(trajectories, task_size());
   }
   [[nodiscard]] std::uint64_t tasks() const { return points.size() * tasks_per_point(); }
 

@@ -1,18 +1,20 @@
+// A new effect is one file in effects/, and one line at the end of the list here.
+
 #include <array>
 
-#include "scenario/effects/corrupt.hpp"
-#include "scenario/effects/crash.hpp"
-#include "scenario/effects/drain.hpp"
-#include "scenario/effects/hang.hpp"
-#include "scenario/effects/heat.hpp"
-#include "scenario/effects/slow.hpp"
+#include "faultline/core/extern.hpp"
+#include "faultline/scenario/effect.hpp"
 
 namespace faultline {
 
+/// In the order of the enumerators of Effect.
 std::span<const EffectRule> effect_rules() {
-  // A new one goes last, as the enumerators of Effect are places in this list.
-  static constexpr std::array rules{effect::crash,   effect::hang,  effect::slow,
-                                    effect::corrupt, effect::drain, effect::heat};
+  using MakeEffect = EffectRule();
+  static const std::array rules{
+      FAULTLINE_EXTERN(MakeEffect, crash_effect)(), FAULTLINE_EXTERN(MakeEffect, hang_effect)(),
+      FAULTLINE_EXTERN(MakeEffect, slow_effect)(),  FAULTLINE_EXTERN(MakeEffect, corrupt_effect)(),
+      FAULTLINE_EXTERN(MakeEffect, drain_effect)(), FAULTLINE_EXTERN(MakeEffect, heat_effect)(),
+  };
   return rules;
 }
 

@@ -1,5 +1,5 @@
 // Each key is declared once, here or in another *keys.cpp. Reading, suggestions, overrides, the
-// resolved scenario and docs/keys.md all come from these lines.
+// resolved scenario and docs/reference/keys.md all come from these lines.
 
 #include "scenario/keys.hpp"
 

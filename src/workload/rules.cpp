@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "faultline/core/arithmetic.hpp"
 #include "workload/memory.hpp"
 
 namespace faultline::workload {
@@ -111,7 +112,7 @@ bool works(const Task& task, const Layout& layout) {
 }
 
 std::int64_t layers_per_stage(const Task& task, const Layout& layout) {
-  return (*task.spec.model.layers + layout.pipeline - 1) / layout.pipeline;
+  return divide_up(*task.spec.model.layers, layout.pipeline);
 }
 
 std::vector<std::int64_t> divisors(std::int64_t number) {

@@ -49,13 +49,36 @@ void check_repairs(const Model& model, const Trace& replay, const Outcome& outco
   REQUIRE(peak == outcome.peak_nodes_out);
 }
 
+/// A trace sees every step, so it takes none of the short cuts of a run.
+void check_same(const Outcome& traced, const Outcome& outcome) {
+  REQUIRE(traced.ledger.hours == outcome.ledger.hours);
+  REQUIRE(traced.outage_steps == outcome.outage_steps);
+  REQUIRE(traced.first_interruption == outcome.first_interruption);
+  REQUIRE(traced.peak_nodes_out == outcome.peak_nodes_out);
+  const auto fields = [](const ModeOutcome& mode) {
+    return std::tuple(mode.failures, mode.interruptions, mode.cost);
+  };
+  REQUIRE(std::ranges::equal(traced.modes, outcome.modes, {}, fields, fields));
+}
+
+TEST_CASE("lone faults that are passed in one step leave the same bits", "[engine]") {
+  const Override scarce = GENERATE(Override{"title=as it is"}, Override{"repair.crews=15"},
+                                   Override{"cluster.nodes=2066"}, Override{"run.horizon=54d"},
+                                   Override{"failure.faulty_gpu.idle_factor=3"});
+  const Model model = resolve(load_scenario(FAULTLINE_INPUTS "/llama3-405b.toml", {scarce}));
+  Simulator simulator(model);
+  for (std::uint64_t index = 0; index < 50; ++index) {
+    check_same(trace(model, {1, index}, 100'000).outcome.value(), simulator.run({1, index}));
+  }
+}
+
 TEST_CASE("a trace accounts for all that the trajectory did", "[engine]") {
   for (std::uint64_t seed = 0; seed < 600; ++seed) {
     CAPTURE(seed);
     const Model model = resolve(parse_scenario(any_random_scenario(seed)));
     const Outcome outcome = Simulator(model).run({seed, 5});
     const Trace replay = trace(model, {seed, 5}, 100'000);
-    REQUIRE(replay.outcome.value().ledger.hours == outcome.ledger.hours);
+    check_same(replay.outcome.value(), outcome);
     const auto interrupts = std::count_if(
         replay.failures.begin(), replay.failures.end(),
         [](const Trace::Failure& each) { return each.impact == Trace::Impact::interrupts; });

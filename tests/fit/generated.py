@@ -1,6 +1,6 @@
 """Fault logs that the engine generates from known parameters, and how often a fit covers those.
 
-    python3 tests/fit/generated.py 200    # prints the table in docs/fit.md
+    python3 tests/fit/generated.py 50    # prints the table in docs/validation.md
 """
 
 import json

@@ -173,7 +173,7 @@ def test_the_winner_never_replaces_the_scenario_or_its_includes(winner):
 
 def test_the_worked_study_prints_what_its_page_shows():
     Path("inputs").symlink_to(ROOT / "inputs")
-    page = (ROOT / "docs" / "study.md").read_text()
+    page = (ROOT / "docs" / "tutorial.md").read_text()
     steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ |```).*\n)*)", page, re.MULTILINE)
     assert len(steps) >= 7
     for line, shown in steps:

@@ -8,7 +8,7 @@
 #include "faultline/fabric/plan.hpp"
 #include "reference/laws.hpp"
 
-// The model of docs/model.md, written as plainly as possible and sharing nothing with the engine
+// The model of docs/model/core.md, written plainly and sharing nothing with the engine
 // but the parsed scenario. Each unit has a clock in a priority queue, a clock is drawn again when
 // its hazard factor changes (the engine thins), and checkpoints are events.
 

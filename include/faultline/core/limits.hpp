@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-/// Input past these is refused. docs/scenario.md lists them for users.
+/// Input past these is refused. docs/reference/scenario.md lists them for users.
 namespace faultline::limits {
 
 inline constexpr std::int64_t gpus = 100'000'000;

@@ -4,7 +4,7 @@
 
 #include "faultline/engine/model.hpp"
 
-// What can be said about a model without sampling it. docs/model.md has the formulas.
+// What can be said about a model without sampling it. docs/model/core.md has the formulas.
 
 namespace faultline {
 

@@ -3,7 +3,7 @@
 #include "faultline/engine/model.hpp"
 
 // Jobs that can never make progress. Sampling one to its horizon would take hours and show
-// nothing new. docs/model.md states the rules.
+// nothing new. docs/model/core.md states the rules.
 
 namespace faultline {
 

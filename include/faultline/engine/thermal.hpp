@@ -2,7 +2,7 @@
 
 #include "faultline/scenario/energy.hpp"
 
-// Power, temperature and hazard of one GPU. docs/energy.md has the formulas.
+// Power, temperature and hazard of one GPU. docs/model/energy.md has the formulas.
 namespace faultline {
 
 /// How a GPU runs while the job computes.

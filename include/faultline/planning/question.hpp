@@ -7,7 +7,7 @@
 #include "faultline/store/study_file.hpp"
 #include "faultline/study/run.hpp"
 
-// Questions that take several scenarios to answer. docs/planning.md has their methods.
+// Questions that take several scenarios to answer. docs/reference/planning.md has their methods.
 
 namespace faultline::planning {
 

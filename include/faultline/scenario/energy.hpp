@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-// The tables of a scenario on power, heat and prices. docs/energy.md says where the defaults are
-// from.
+// The tables of a scenario on power, heat and prices. docs/model/energy.md says where the
+// defaults are from.
 namespace faultline {
 
 /// Watts are those of one GPU.

@@ -5,7 +5,7 @@
 
 #include "faultline/scenario/random_time.hpp"
 
-// The tables of a scenario that describe a real fleet. docs/fleet.md says what they do.
+// The tables of a scenario that describe a real fleet. docs/model/fleet.md says what they do.
 namespace faultline {
 
 enum class Unit { gpu, node, rack, pod, cluster, job, nic, link, network_switch };

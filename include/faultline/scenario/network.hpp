@@ -6,7 +6,7 @@
 
 #include "faultline/topology/spec.hpp"
 
-// The network between the nodes, and its faults. docs/network.md says what they do.
+// The network between the nodes, and its faults. docs/model/network.md says what they do.
 namespace faultline {
 
 /// Of a switch. A link has the tier of the switch at its upper end.

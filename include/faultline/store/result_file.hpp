@@ -8,7 +8,7 @@
 #include "faultline/store/rows.hpp"
 #include "faultline/store/saved_run.hpp"
 
-// docs/result-file.md describes the format.
+// docs/reference/result-file.md describes the format.
 
 namespace faultline {
 

@@ -8,7 +8,7 @@
 
 #include "faultline/store/result_file.hpp"
 
-// The result of a command that samples several scenarios. docs/planning.md describes the format.
+// The result of a command that samples several scenarios. See docs/reference/result-file.md.
 
 namespace faultline {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-// The network between the nodes as the user wrote it. docs/network.md says what it does.
+// The network between the nodes as the user wrote it. docs/model/network.md says what it does.
 namespace faultline {
 
 /// A position in the list of topologies. Those after the named ones need no enumerator.

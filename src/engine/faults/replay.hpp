@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/event_heap.hpp"
+#include "faultline/core/arithmetic.hpp"
 #include "faultline/random/permutation.hpp"
 
 namespace faultline {
@@ -15,7 +16,7 @@ class Replay {
       : plan_(model.replay),
         nodes_(model.nodes),
         start_(-model.warmup),
-        copies_(plan_.entries.empty() ? 0 : (nodes_ + plan_.nodes - 1) / plan_.nodes),
+        copies_(plan_.entries.empty() ? 0 : divide_up(nodes_, plan_.nodes)),
         mapping_(std::max(1U, copies_ * plan_.nodes)) {}
 
   void restart(TrajectoryKey key) {

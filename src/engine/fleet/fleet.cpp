@@ -1,11 +1,12 @@
 #include "engine/fleet/fleet.hpp"
+#include "faultline/core/arithmetic.hpp"
 
 namespace faultline {
 
 Fleet::Fleet(const Model& model)
     : model_(model),
       nodes_(model.nodes),
-      words_((model.nodes + nodes_per_word - 1) / nodes_per_word),
+      words_(divide_up(model.nodes, nodes_per_word)),
       touched_(words_.size() + 1),
       spares_(model.nodes),
       shop_(model) {

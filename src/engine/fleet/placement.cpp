@@ -4,6 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include "faultline/core/arithmetic.hpp"
+
 namespace faultline {
 namespace {
 
@@ -17,7 +19,7 @@ Placement::Placement(const Model& model, Logbook& log)
     : log_(log),
       plan_(model.domains),
       nodes_(model.nodes),
-      domain_count_((nodes_ + plan_.size - 1) / plan_.size),
+      domain_count_(divide_up(nodes_, plan_.size)),
       job_domains_(model.job_nodes / plan_.job_nodes),
       usable_domains_(nodes_ / plan_.size + (nodes_ % plan_.size >= plan_.job_nodes ? 1 : 0)),
       records_(model.pools.cleanest_first ? most_records : 1),

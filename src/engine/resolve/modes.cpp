@@ -1,14 +1,13 @@
 #include <algorithm>
 
 #include "engine/resolve/parts.hpp"
+#include "faultline/core/arithmetic.hpp"
 #include "faultline/fabric/cutting.hpp"
 #include "faultline/fabric/plan.hpp"
 #include "faultline/random/portable_math.hpp"
 
 namespace faultline {
 namespace {
-
-std::uint32_t divide_up(std::uint32_t count, std::uint32_t by) { return (count + by - 1) / by; }
 
 std::optional<Lifetime> lifetime_of(const FailureSpec& spec) {
   if (spec.lifetime) return Lifetime(distribution_of(*spec.lifetime));

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/fault.hpp"
+#include "faultline/core/arithmetic.hpp"
 
 namespace faultline {
 
@@ -11,7 +12,7 @@ Downtime::Downtime(const Model& model, std::uint32_t group_nodes, std::uint32_t 
       group_nodes_(group_nodes),
       tolerated_(tolerated),
       faults_by_node_(model.nodes),
-      nodes_out_by_group_((model.nodes + group_nodes - 1) / group_nodes) {}
+      nodes_out_by_group_(divide_up(model.nodes, group_nodes)) {}
 
 void Downtime::add_up(const Trace& trace, const std::vector<bool>& excluded, WindowSums& down) {
   changes_.clear();

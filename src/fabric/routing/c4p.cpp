@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fabric/routing/path_flows.hpp"
+#include "faultline/core/arithmetic.hpp"
 
 namespace faultline::fabric {
 namespace {
@@ -13,8 +14,8 @@ constexpr Id slices_of_a_port = 16;
 
 void plan_c4p(Blueprint& blueprint) {
   const Id pairs = blueprint.queue_pairs;
-  blueprint.slices = static_cast<std::int32_t>(
-      (slices_of_a_port * blueprint.graph().nic_ports + pairs - 1) / pairs);
+  blueprint.slices =
+      static_cast<std::int32_t>(divide_up(slices_of_a_port * blueprint.graph().nic_ports, pairs));
   Draw& draw = blueprint.draws.emplace_back();
   for (const Phase& phase : blueprint.phases) {
     draw.routes.push_back(

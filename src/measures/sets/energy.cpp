@@ -5,7 +5,7 @@
 namespace faultline {
 namespace {
 
-/// Energy and money follow from the ledger. docs/energy.md has the formulas.
+/// Energy and money follow from the ledger. docs/model/energy.md has the formulas.
 class Meter {
  public:
   explicit Meter(const Model& model)

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "faultline/core/arithmetic.hpp"
 #include "faultline/random/permutation.hpp"
 
 namespace faultline::fabric {
@@ -89,7 +90,7 @@ std::vector<Id> colour_evenly(std::span<const Connection> edges, Id vertices, Id
   const auto count = static_cast<Id>(edges.size());
   // Chains stay short while the edges to come are all over, and a run of edges stays in the cache.
   constexpr Id run = 256;
-  const Id runs = (count + run - 1) / run;
+  const Id runs = divide_up(count, run);
   const Permutation order(runs);
   for (Id turn = 0; turn < runs; ++turn) {
     const Id first = run * order.at(turn);
