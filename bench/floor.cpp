@@ -13,7 +13,8 @@ int main() {
   pcg64 random(1);
   const auto uniform = [&] { return (static_cast<double>(random() >> 11) + 0.5) * 0x1p-53; };
   double sum = 0;
-  const double seconds = seconds_each(20'000'000, [&] {
+  // As long as a run of the headline input, so that both meet as much noise.
+  const double seconds = seconds_each(400'000'000, [&] {
     const double gap = -3.0 * std::log(uniform());
     const auto mode = static_cast<int>(18 * uniform());
     const auto unit = static_cast<int>(16384 * uniform());

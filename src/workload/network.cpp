@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "faultline/core/arithmetic.hpp"
+
 namespace faultline::workload {
 namespace {
 
@@ -23,7 +25,7 @@ double whole_power(double base, std::uint64_t exponent) {
 
 Group::Group(const Task& task, Traffic traffic, std::int64_t members, std::int64_t stride)
     : near_(std::clamp<std::int64_t>(task.nvlink_gpus() / stride, 1, members)),
-      domains_((members + near_ - 1) / near_),
+      domains_(divide_up(members, near_)),
       nvlink_(task.gpu.nvlink_gb_s * 1e9 * task.gpu.efficiency.nvlink),
       nic_(task.gpu.nic_gb_s * 1e9 * task.gpu.efficiency.nic) {
   if (domains_ == 1) return;

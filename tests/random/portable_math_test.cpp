@@ -44,6 +44,24 @@ std::vector<double> fingerprint() {
   return values;
 }
 
+TEST_CASE("words in batches are those of pcg64, on every instruction set", "[random]") {
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    CAPTURE(batch::instruction_set());
+    for (std::uint64_t index = 0; index < 200; ++index) {
+      Stream stream({7, index}, Purpose("words"));
+      pcg64 library = stream.engine();
+      for (std::size_t size = batch::smallest; size <= 2 * batch::largest; size *= 2) {
+        std::vector<std::uint64_t> words(size);
+        batch::words(stream, words);
+        REQUIRE(std::ranges::all_of(words, [&](std::uint64_t word) { return word == library(); }));
+        REQUIRE(stream.next() == library());
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 TEST_CASE("every instruction set of this CPU gives the same bits", "[random]") {
   const std::vector<double> best = fingerprint();
   std::set<std::string> tried;

@@ -19,6 +19,9 @@ constexpr std::size_t size_after(std::size_t previous) {
   return std::clamp(2 * previous, smallest, largest);
 }
 
+/// What so many calls of next() would give. It may be twice as large as others.
+void words(Stream& stream, std::span<std::uint64_t> out);
+
 void exponential(Stream& stream, double mean, std::span<double> out);
 void normal(Stream& stream, std::span<double> out);
 

@@ -3,7 +3,6 @@
 #include <pcg_random.hpp>
 
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "faultline/core/hash.hpp"
@@ -29,6 +28,14 @@ class Purpose {
 /// The random bits of one purpose in one trajectory.
 class Stream {
  public:
+  /// pcg64, with what it takes to leap ahead.
+  struct Engine : pcg64 {
+    using pcg64::engine;
+    using pcg64::increment;
+    using pcg64::multiplier;
+    __uint128_t& state() { return state_; }
+  };
+
   Stream() = default;
 
   /// PCG's state and increment are both hashed, as streams that differ in only one correlate.
@@ -38,18 +45,14 @@ class Stream {
 
   std::uint64_t next() { return engine_(); }
 
-  void fill(std::span<std::uint64_t> bits) {
-    pcg64 local = engine_;  // stays in registers; the member might alias `bits`
-    for (std::uint64_t& word : bits) word = local();
-    engine_ = local;
-  }
+  Engine& engine() { return engine_; }
 
  private:
   static std::uint64_t word(TrajectoryKey key, Purpose purpose, std::uint64_t lane) {
     return mix(mix(mix(key.seed + lane * golden_step) ^ purpose.hash()) ^ key.index);
   }
 
-  pcg64 engine_;
+  Engine engine_;
 };
 
 /// A stream in eight bytes, for things that come by the thousand and draw a few numbers each.

@@ -33,18 +33,18 @@ void PoissonFaults::refill(double after) {
   end_ = next_ + size;
   std::array<double, batch::largest> gaps;
   batch::exponential(stream_, mean_gap_, {gaps.data(), size});
-  Stream stream = stream_;
+  std::array<std::uint64_t, 2 * batch::largest> words;
+  batch::words(stream_, {words.data(), 2 * size});
   for (std::size_t i = 0; i < size; ++i) {
-    const Source& source = sources_[by_rate_.pick(stream.next())];
+    const Source& source = sources_[by_rate_.pick(words[2 * i])];
     // The same bits give the unit and its site, which saves a division.
-    const std::uint64_t bits = stream.next();
+    const std::uint64_t bits = words[2 * i + 1];
     const auto [unit, luck] = choose(bits, source.units);
     const std::uint32_t first_node = choose(bits, source.sites).index * source.nodes_per_site;
     after += gaps[i];
     batch_[i] = {after, luck, {source.mode, unit, first_node, Fault::no_clock}};
   }
   batch_[size].time = -never;
-  stream_ = stream;
 }
 
 }  // namespace faultline

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "faultline/core/arithmetic.hpp"
 #include "faultline/topology/topologies.hpp"
 #include "topology/topologies/edge_colouring.hpp"
 
@@ -172,10 +173,6 @@ class Clos final : public Topology {
   std::vector<Home> homes_;  // of each NIC
 };
 
-std::int64_t groups_for(std::int64_t things, std::int64_t each) {
-  return (things + each - 1) / each;
-}
-
 /// `blocks()` counts the leaves, or pairs of leaves, once `shape.down` is known.
 template <class Blocks>
 void size_clos(const NetworkSpec& network, NetworkSizes& shape, Blocks blocks) {
@@ -187,7 +184,7 @@ void size_clos(const NetworkSpec& network, NetworkSizes& shape, Blocks blocks) {
   shape.tiers = network.tiers.value_or(shape.leaves <= ports ? 2 : 3);
   // The two leaves of a NIC are in one pod.
   shape.pod_leaves = shape.tiers == 2 ? ports : ports / 2 / shape.nic_ports * shape.nic_ports;
-  shape.pods = groups_for(shape.leaves, shape.pod_leaves);
+  shape.pods = divide_up(shape.leaves, shape.pod_leaves);
   shape.spine_up = shape.tiers == 2 ? 0 : ports / 2;
 }
 
@@ -226,11 +223,11 @@ std::string describe_clos(const char* name, const NetworkSizes& shape) {
 SoleWays sole_ways_of_clos(const NetworkSizes& shape, std::int64_t nodes) {
   const std::int64_t nics = nodes * shape.nics;
   if (shape.nic_ports > 1) return {.nics = nics};
-  return {.nics = nics, .leaf_links = nics, .leaves = groups_for(nics, shape.down)};
+  return {.nics = nics, .leaf_links = nics, .leaves = divide_up(nics, shape.down)};
 }
 
 void size_fat_tree(const NetworkSpec& network, NetworkSizes& shape) {
-  size_clos(network, shape, [&] { return groups_for(shape.places * shape.nics, shape.down); });
+  size_clos(network, shape, [&] { return divide_up(shape.places * shape.nics, shape.down); });
 }
 
 std::unique_ptr<Topology> make_fat_tree(const NetworkSizes& shape) {
@@ -240,7 +237,7 @@ std::unique_ptr<Topology> make_fat_tree(const NetworkSizes& shape) {
 }
 
 void size_rail(const NetworkSpec& network, NetworkSizes& shape) {
-  size_clos(network, shape, [&] { return shape.nics * groups_for(shape.places, shape.down); });
+  size_clos(network, shape, [&] { return shape.nics * divide_up(shape.places, shape.down); });
 }
 
 std::unique_ptr<Topology> make_rail(const NetworkSizes& shape) {
