@@ -19,7 +19,7 @@ namespace faultline::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-#if HWY_TARGET <= HWY_AVX2  // narrower vectors are no faster than the library
+#if HWY_TARGET <= HWY_AVX2  // x86 with four lanes or more; fewer would not beat the library
 
 using Words = hn::CappedTag<std::uint64_t, 8>;
 using WordVector = hn::Vec<Words>;
