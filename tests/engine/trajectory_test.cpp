@@ -38,7 +38,7 @@ struct ScriptedFaults : IndependentFaults {
   }
   Candidate pop() {
     const Scripted fault = script[next++];
-    return {fault.time, {fault.mode, 0, fault.first_node, Fault::no_clock}, 0};
+    return {fault.time, 0, {fault.mode, 0, fault.first_node, Fault::no_clock}};
   }
   static void pass_over(const Fault& /*fault*/, double /*now*/) {}
   static void suspend(const Fault& /*fault*/) {}
