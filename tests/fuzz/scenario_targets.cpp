@@ -91,11 +91,10 @@ bool accepts_overrides(const std::string& input) {
 
 Inputs override_seeds() {
   Inputs seeds{"checkpoint.interval=optimal\ntitle=7\njob.deadline=3d\nrun.seed=0x10",
-               "failure.\"a b\".unit=node\nfailure.\"a b\".fit=2000\nrun.trajectories=1_000",
-               "recovery.restart={ dist = \"weibull\", shape = 2, mean = \"5 min\" }\n"
-               "recovery.restart.scale=1h",
-               "sweep.\"cluster.nodes\"={ from = 4, to = 8, step = 2 }",
-               "prior.\"failure.gpu.mtbf\"={ low = \"2 d\", high = \"60 d\" }"};
+               "failure.'a b'.unit=node\nfailure.'a b'.fit=2000\nrun.trajectories=1_000",
+               "job.work=1w\nrecovery.restart={ dist = 'weibull', shape = 2, mean = '5 min' }",
+               "sweep.'cluster.nodes'={ from = 4, to = 8, step = 2 }",
+               "prior.'failure.gpu.mtbf'={ low = '2 d', high = '60 d' }"};
   const Scenario base = parse_scenario(small_scenario);
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     std::string& lines = seeds.emplace_back();

@@ -10,7 +10,6 @@
 #include <deque>
 #include <exception>
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -34,25 +33,14 @@ struct blocked_range {
   Index last;
 };
 
-template <class Value>
-class enumerable_thread_specific {
- public:
-  Value& local() {
-    const std::lock_guard lock(mutex_);
-    return values_[std::this_thread::get_id()];
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<std::thread::id, Value> values_;
-};
-
 class task_arena {
  public:
   static inline thread_local task_arena* current = nullptr;
+  static inline thread_local std::size_t slot = 0;  // 0 outside an arena
 
   task_arena(int threads, unsigned /*reserved*/) {
-    for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { serve(); });
+    constexpr int extra = 3;  // or each would be busy with a task of its own, and share no loop
+    for (int i = 0; i < threads + extra; ++i) threads_.emplace_back([this, i] { serve(i); });
   }
 
   ~task_arena() {
@@ -82,7 +70,8 @@ class task_arena {
     return task;
   }
 
-  void serve() {
+  void serve(int number) {
+    slot = 1 + static_cast<std::size_t>(number);
     while (const std::function<void()> task = next_task()) execute(task);
   }
 
@@ -90,6 +79,16 @@ class task_arena {
   std::condition_variable filled_;
   std::deque<std::function<void()>> tasks_;
   std::vector<std::thread> threads_;
+};
+
+template <class Value>
+class enumerable_thread_specific {
+ public:
+  /// A lock here would order the threads, and so hide their races.
+  Value& local() { return values_.at(task_arena::slot); }
+
+ private:
+  std::vector<Value> values_ = std::vector<Value>(8192);  // more than there can be threads
 };
 
 template <class Body>
@@ -111,6 +110,7 @@ void parallel_for(std::size_t first, std::size_t end, const Body& body) {
          ++done) {
       try {
         body(i);
+        std::this_thread::yield();  // so that others take steps even on one core
       } catch (...) {
         error = std::current_exception();
       }
