@@ -17,8 +17,8 @@ namespace {
 using Row = std::vector<std::string>;
 
 std::string count_text(double count) {
-  return count >= 1e4 ? with_commas(static_cast<std::uint64_t>(std::round(count)))
-                      : fmt::format("{:.4g}", count);
+  return count >= 1e4 && count < 1e18 ? with_commas(static_cast<std::uint64_t>(std::round(count)))
+                                      : fmt::format("{:.4g}", count);
 }
 
 std::string goodput_text(double goodput) { return fmt::format("{:.2f}%", 100 * goodput); }
@@ -61,7 +61,7 @@ std::string rare_miss(const Summary& summary) {
       "Chance of a miss: {:.3g} (95% interval {:.3g} to {:.3g})\n  by importance sampling, with an "
       "effective sample size of {}; plain sampling saw {}\n",
       miss.value, miss.low, miss.high, count_text(std::round(effective->mean.value)),
-      counted(static_cast<std::uint64_t>(std::round(seen)), "miss", "misses"));
+      counted(static_cast<std::uint64_t>(std::llround(seen)), "miss", "misses"));
 }
 
 std::string contract(const Scenario& scenario, const Summary& summary) {
@@ -81,7 +81,7 @@ std::string contract(const Scenario& scenario, const Summary& summary) {
          table({{"", "", "95% interval"},
                 row("chance of a breach in any window", summary.at("sla_breach").mean),
                 row("credits, as a share of the bill: mean", credit.mean),
-                row("credits, as a share of the bill: p99", credit.spread->quantiles.back()),
+                row("credits, as a share of the bill: p99", credit.spread.value().quantiles.back()),
                 row(fmt::format("highest promise at {:.6g}% confidence", 100 * sla.confidence),
                     summary.at("sla_safe_promise").mean)});
 }

@@ -89,6 +89,9 @@ std::string mismatch(const SavedRun& run, const Study& study) {
     return fmt::format("it was sampled by another release, with sampler version {} and not {}",
                        run.sampler, sampler_version);
   }
+  if (named.empty() && !run.has_tally_of(study.model, study.measures)) {
+    return "its tally is damaged";
+  }
   return fmt::format("{}", fmt::join(named, ", "));
 }
 

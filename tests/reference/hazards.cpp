@@ -1,5 +1,6 @@
 #include "reference/hazards.hpp"
 
+#include <map>
 #include <numeric>
 
 #include "reference/gpu.hpp"
@@ -190,6 +191,7 @@ void Hazards::start_replay() {
   const auto each = static_cast<std::size_t>(replay.nodes);
   const double length = replay.span.count();
   const std::vector<std::size_t> nodes = shuffled({0, (lemon_.size() + each - 1) / each * each});
+  std::map<double, std::vector<Incident>> by_time;
   double offset = 0;
   for (std::size_t first = 0; first < nodes.size(); first += each) {
     if (first == 0 || !replay.together) offset = length * world_.uniform();
@@ -199,10 +201,16 @@ void Hazards::start_replay() {
         const Incident incident{&mode, {node, node + 1}, {}, fault.repair.count()};
         double time = world_.now + std::fmod(fault.time.count() - offset + length, length);
         for (; node < lemon_.size() && time <= world_.horizon; time += length) {
-          world_.at(time, Kind::fault, [this, incident] { impose(incident); });
+          by_time[time].push_back(incident);
         }
       }
     }
+  }
+  // One event, or a phase of no length would end between two faults of one instant.
+  for (const auto& [time, together] : by_time) {
+    world_.at(time, Kind::fault, [this, incidents = together] {
+      for (const Incident& incident : incidents) impose(incident);
+    });
   }
 }
 

@@ -89,7 +89,7 @@ TEST_CASE("a shortage is on at the start for its share of the time, and shortens
     shortages = { share = 1, every = "30 h", lasts = "10 h" }
     [failure.a]
     unit = "node"
-    lifetime = { dist = "lognormal", median = "1 y", sigma = 0.01 }
+    lifetime = { dist = "lognormal", median = "1 y", sigma = 0.001 }
     age = "2 y"
     repair = "5 h"
   )",
