@@ -1,9 +1,11 @@
 import os
 import signal
+import struct
 import time
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 from program import (HEADLINE, MINIMAL, assert_same_datasets, attribute, command, datasets,
                      faultline, in_background, ranks_under, run_json, send, strict_json,
@@ -151,3 +153,20 @@ def test_32_ranks_on_few_cores_give_the_same_bits():
     assert_same_datasets("one.h5", "many.h5")
     with h5py.File("many.h5") as file:
         assert file.attrs["ranks"] == 32
+
+
+def test_a_stored_tally_that_lacks_a_counter_is_not_resumed():
+    faultline("run", MINIMAL, "-n", 5, "-o", "r.h5")
+    with h5py.File("r.h5", "r+") as file:
+        state = file["state/run"][()].tobytes()
+        # The tally comes last: its length, its trajectories, and its counters after their number.
+        at = next(at for at in range(len(state))
+                  if state[at:at + 16] == struct.pack("<QQ", len(state) - at - 8, 5))
+        size, _, counters = struct.unpack_from("<QQQ", state, at)
+        end = at + 24 + 8 * counters
+        cut = (state[:at] + struct.pack("<QQQ", size - 8, 5, counters - 1) + state[at + 24:end - 8]
+               + state[end:])
+        del file["state/run"]
+        file["state/run"] = np.frombuffer(cut, np.uint8)
+    refused = faultline("run", MINIMAL, "-n", 9, "-o", "r.h5", "--resume", status=2)
+    assert "its tally is damaged" in refused.stderr
