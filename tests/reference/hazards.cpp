@@ -1,6 +1,5 @@
 #include "reference/hazards.hpp"
 
-#include <map>
 #include <numeric>
 
 #include "reference/gpu.hpp"
@@ -191,7 +190,6 @@ void Hazards::start_replay() {
   const auto each = static_cast<std::size_t>(replay.nodes);
   const double length = replay.span.count();
   const std::vector<std::size_t> nodes = shuffled({0, (lemon_.size() + each - 1) / each * each});
-  std::map<double, std::vector<Incident>> by_time;
   double offset = 0;
   for (std::size_t first = 0; first < nodes.size(); first += each) {
     if (first == 0 || !replay.together) offset = length * world_.uniform();
@@ -201,16 +199,10 @@ void Hazards::start_replay() {
         const Incident incident{&mode, {node, node + 1}, {}, fault.repair.count()};
         double time = world_.now + std::fmod(fault.time.count() - offset + length, length);
         for (; node < lemon_.size() && time <= world_.horizon; time += length) {
-          by_time[time].push_back(incident);
+          world_.at(time, Kind::logged_fault, [this, incident] { impose(incident); });
         }
       }
     }
-  }
-  // One event, or a phase of no length would end between two faults of one instant.
-  for (const auto& [time, together] : by_time) {
-    world_.at(time, Kind::fault, [this, incidents = together] {
-      for (const Incident& incident : incidents) impose(incident);
-    });
   }
 }
 

@@ -10,8 +10,8 @@
 
 namespace faultline::reference {
 
-/// At one instant, events come in this order.
-enum class Kind { repair_ends, phase_ends, fault };
+/// At one instant, events come in this order. So logged faults of one instant make one outage.
+enum class Kind { repair_ends, logged_fault, phase_ends, fault };
 
 /// One mode on one unit, or on one node of a burst.
 struct Incident {
