@@ -62,12 +62,15 @@ void check_same(const Outcome& traced, const Outcome& outcome) {
 }
 
 TEST_CASE("lone faults that are passed in one step leave the same bits", "[engine]") {
-  const Override scarce = GENERATE(Override{"title=as it is"}, Override{"repair.crews=15"},
-                                   Override{"cluster.nodes=2066"}, Override{"run.horizon=54d"},
-                                   Override{"failure.faulty_gpu.idle_factor=3"});
-  const Model model = resolve(load_scenario(FAULTLINE_INPUTS "/llama3-405b.toml", {scarce}));
+  const Override scarce =
+      GENERATE(Override{"title=as it is"}, Override{"repair.crews=15"},
+               Override{"cluster.nodes=2066"}, Override{"failure.faulty_gpu.idle_factor=3"});
+  // About half reach the horizon.
+  const Model model = resolve(
+      load_scenario(FAULTLINE_INPUTS "/llama3-405b.toml",
+                    {scarce, {"job.work=10d"}, {"job.deadline=10d"}, {"run.horizon=10.9d"}}));
   Simulator simulator(model);
-  for (std::uint64_t index = 0; index < 50; ++index) {
+  for (std::uint64_t index = 0; index < 500; ++index) {
     check_same(trace(model, {1, index}, 100'000).outcome.value(), simulator.run({1, index}));
   }
 }
