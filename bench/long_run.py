@@ -33,7 +33,8 @@ def long_run(_rounds: int) -> Iterator[Row]:
            f"{large.peak_megabytes:.0f} and {small.peak_megabytes:.0f} MB; {large.seconds:.0f} s")
 
     # The counts of faults give the mean goodput in whole numbers, with no rounding.
-    exact = sum(Fraction(WORK * count, WORK + faults) for faults, count in counts.items()) / COUNT
+    exact = sum((Fraction(WORK * count, (WORK + faults) * COUNT)
+                 for faults, count in counts.items()), Fraction())
     error = abs(Fraction(large.estimate("goodput")["mean"]) / exact - 1)
     yield ("Relative error of the mean goodput, against rational arithmetic", f"{float(error):.1e}",
            "at most 1e-14", f"{sum(counts.values()):,} trajectories")

@@ -55,12 +55,12 @@ def run(scenario: Path, trajectories: int, *settings: str, ranks: int = 1, threa
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             assert process.stdout is not None
-            output = process.stdout.read()
+            printed = process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     if status != 0:
         raise SystemExit(f"failed: {' '.join(command)}")
-    return Run(seconds, usage.ru_maxrss / 1024, json.loads(output))
+    return Run(seconds, usage.ru_maxrss / 1024, json.loads(printed))
 
 
 def helper(name: str, *arguments: str, ranks: int = 1) -> str:

@@ -51,7 +51,7 @@ def _spells(long: pd.DataFrame, span: float, window: float, apart: float,
     batch = (long["end"].diff() > window).cumsum()
     large = long[batch.map(batch.value_counts()) >= fewest]
     spells: list[_Spell] = []
-    for _, rows in sorted(large.groupby(batch), key=lambda each: -each[1]["hours"].sum()):
+    for _, rows in sorted(large.groupby(batch), key=lambda each: -float(each[1]["hours"].sum())):
         starts, end = _distinct(rows["start"], apart), rows["end"].max()
         before, after = np.searchsorted(ends, end + _NEARBY_DAYS * _DAY * np.array([-1, 1]))
         nearby = (after - before - len(rows)) / (2 * _NEARBY_DAYS)
