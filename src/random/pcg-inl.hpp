@@ -86,7 +86,7 @@ HWY_INLINE WordVector output(WideVector state) {
          (folded << hn::AndNot(turns - hn::Set(Words{}, 1), hn::Set(Words{}, 63)));
 }
 
-void random_words(Stream::Engine& engine, std::uint64_t* out, std::size_t size) {
+inline void random_words(Stream::Engine& engine, std::uint64_t* out, std::size_t size) {
   static constexpr Leaps of_state = leaps_from(1, 0);
   static constexpr Leaps of_increment = leaps_from(0, 1);
   const WideVector factor = in_all_lanes(of_state.last);
@@ -105,7 +105,7 @@ void random_words(Stream::Engine& engine, std::uint64_t* out, std::size_t size) 
 
 #else
 
-void random_words(Stream::Engine& engine, std::uint64_t* out, std::size_t size) {
+inline void random_words(Stream::Engine& engine, std::uint64_t* out, std::size_t size) {
   Stream::Engine local = engine;  // stays in registers; the original might alias `out`
   for (std::size_t i = 0; i < size; ++i) out[i] = local();
   engine = local;

@@ -65,6 +65,14 @@ void write_settings(Group& group, const Model& model) {
   write({"spares", "nodes beyond those of the job"}, Type::integer, model.nodes - model.job_nodes);
 }
 
+std::vector<std::string> reported_modes(const Model& model) {
+  std::vector<std::string> names;
+  for (const Mode& mode : model.modes) {
+    if (mode.reported) names.push_back(mode.name);
+  }
+  return names;
+}
+
 void write_summary(Group group, const ResultContent& content) {
   const Summary& summary = content.summary;
   group.add_text({"json", "the summary as faultline summary --json prints it"}, to_json(summary));
@@ -77,10 +85,7 @@ void write_summary(Group group, const ResultContent& content) {
 
   const Dataset statistic = group.add_axis({"statistic", "statistic"}, statistic_names());
   const Dataset account = group.add_axis({"account", "account of the ledger"}, account_names());
-  std::vector<std::string> mode_names;
-  for (const Mode& mode : content.model.modes) {
-    if (mode.reported) mode_names.push_back(mode.name);
-  }
+  const std::vector<std::string> mode_names = reported_modes(content.model);
   std::optional<Dataset> mode;
   if (!mode_names.empty()) mode.emplace(group.add_axis({"mode", "failure mode"}, mode_names));
 
