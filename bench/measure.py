@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -72,3 +73,22 @@ def least_of(rounds: int, cases: Sequence[Callable[[], float]]) -> list[float]:
     """The best of each case. They take turns, so that a busy spell on the machine hits all."""
     table = [[case() for case in cases] for _ in range(rounds)]
     return [min(column) for column in zip(*table)]
+
+
+def in_turns(rounds: int, cases: Sequence[Callable[[], float]]) -> list[list[float]]:
+    """Every time of each case. Each second round goes backwards, which cancels a drift."""
+    times: list[list[float]] = [[] for _ in cases]
+    turns = list(zip(cases, times))
+    for _ in range(rounds):
+        for case, own in turns:
+            own.append(case())
+        turns.reverse()
+    return times
+
+
+def median_ratio(over: Sequence[float], under: Sequence[float]) -> tuple[str, str]:
+    """For ratios so near their target that one lucky time would decide it; and their spread."""
+    ratios = [a / b for a, b in zip(over, under)]
+    return (f"{statistics.median(ratios):.2f}",
+            f"{statistics.median(over):.1f} and {statistics.median(under):.1f} s; "
+            f"rounds from {min(ratios):.2f} to {max(ratios):.2f}")

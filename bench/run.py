@@ -2,13 +2,16 @@
 """Prints Faultline's speed, as ratios within one run. Build first, and keep the machine idle."""
 
 import argparse
+import statistics
+from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, Iterator
 
 from diagnosis import diagnosis
 from fabric import fabric
 from fit import fit
 from long_run import long_run
-from measure import HEADLINE, HEADLINE_COUNT, ROOT, Row, helper, least_of, run
+from measure import (HEADLINE, HEADLINE_COUNT, ROOT, Row, helper, in_turns, least_of,
+                     median_ratio, run)
 from mechanisms import mechanisms
 from peer import simpy
 from planning import planning
@@ -71,24 +74,30 @@ def size(rounds: int) -> Iterator[Row]:
 
 
 def parallel(rounds: int) -> Iterator[Row]:
-    count = HEADLINE_COUNT
-    alone, threads, ranks = least_of(rounds, [
-        lambda: run(HEADLINE, count).seconds,
-        lambda: run(HEADLINE, count, threads=2).seconds,
-        lambda: run(HEADLINE, count, ranks=2).seconds,
+    def side_by_side() -> float:
+        with ThreadPoolExecutor(2) as pool:
+            halves = pool.map(lambda _: run(HEADLINE, HEADLINE_COUNT // 2).seconds, range(2))
+            return statistics.harmonic_mean(list(halves))
+
+    threads, alone, ranks, apart = in_turns(2 * rounds - 1, [
+        lambda: run(HEADLINE, HEADLINE_COUNT, threads=2).seconds,
+        lambda: run(HEADLINE, HEADLINE_COUNT).seconds,
+        lambda: run(HEADLINE, HEADLINE_COUNT, ranks=2).seconds,
+        side_by_side,
     ])
-    for name, seconds in [("threads", threads), ("ranks", ranks)]:
-        yield (f"Speed of 2 {name} against 1", f"{alone / seconds:.2f}", "at least 1.9",
-               f"{seconds:.1f} and {alone:.1f} s")
+    for name, seconds, target in [("threads", threads, "at least 1.9"),
+                                  ("ranks", ranks, "at least 1.9"),
+                                  ("unrelated runs", apart, "what the machine allows")]:
+        ratio, spread = median_ratio(alone, seconds)
+        yield f"Speed of 2 {name} against 1", ratio, target, spread
 
 
 def samples(rounds: int) -> Iterator[Row]:
-    written, unwritten = least_of(rounds, [
+    ratio, spread = median_ratio(*in_turns(2 * rounds - 1, [
         lambda: run(HEADLINE, HEADLINE_COUNT, threads=2).seconds,
         lambda: run(HEADLINE, HEADLINE_COUNT, "run.samples=false", threads=2).seconds,
-    ])
-    yield ("Time with samples written against without", f"{written / unwritten:.2f}",
-           "at most 1.05", f"{written:.1f} and {unwritten:.1f} s on 2 threads")
+    ]))
+    yield "Time with samples written against without, 2 threads", ratio, "at most 1.05", spread
 
 
 def memory(_rounds: int) -> Iterator[Row]:
@@ -107,7 +116,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--all", action="store_true", help="run every part, not the main table's")
-    parser.add_argument("--rounds", type=int, default=3, help="keep the best of so many")
+    parser.add_argument("--rounds", metavar="N", type=int, default=3,
+                        help="keep the best of N times, or the median of 2N - 1 ratios")
     options = parser.parse_args()
     print("| What | Measured | Target | From |\n|---|---|---|---|")
     for name in options.only or (parts if options.all else [part.__name__ for part in main_table]):
