@@ -9,13 +9,14 @@ from typing import Any, Iterator
 
 from measure import FAULTLINE, HEADLINE, HEADLINE_COUNT, ROOT, Row, Run, run
 
-TRAJECTORIES = 2000
+MODELS = [("arithmetic", 2000, "at least 300"), ("events", 300, "")]  # by their checkpoints
 MOST_ERRORS = 4
 
 
-def run_simpy() -> Any:
+def run_simpy(checkpoints: str, count: int) -> Any:
     checked = subprocess.check_output([FAULTLINE, "check", HEADLINE, "--json"])
-    command = [sys.executable, "-B", str(ROOT / "bench" / "simpy_model.py"), str(TRAJECTORIES)]
+    command = [sys.executable, "-B", str(ROOT / "bench" / "simpy_model.py"), str(count),
+               checkpoints]
     return json.loads(subprocess.check_output(command, input=checked))
 
 
@@ -26,13 +27,16 @@ def errors_apart(engine: Run, name: str, values: list[float]) -> float:
 
 
 def simpy(rounds: int) -> Iterator[Row]:
-    pairs = [(run(HEADLINE, HEADLINE_COUNT), run_simpy()) for _ in range(rounds)]
-    engine, rows = pairs[0][0], pairs[0][1]["rows"]
-    apart = {name: errors_apart(engine, name, [row[name] for row in rows]) for name in rows[0]}
-    if max(apart.values()) > MOST_ERRORS:
-        raise SystemExit(f"the SimPy model disagrees, in standard errors: {apart}")
-    ours = min(each.seconds for each, _ in pairs) / HEADLINE_COUNT
-    theirs = min(each["seconds"] for _, each in pairs) / TRAJECTORIES
-    yield ("Headline input, one thread, speed against SimPy", f"{theirs / ours:.0f}",
-           "at least 300", f"{1e6 * ours:.1f} and {1e6 * theirs:,.0f} us a trajectory; "
-           f"{len(apart)} means agree within {max(apart.values()):.1f} standard errors")
+    turns = [(run(HEADLINE, HEADLINE_COUNT), [run_simpy(name, count) for name, count, _ in MODELS])
+             for _ in range(rounds)]
+    ours = min(engine.seconds for engine, _ in turns) / HEADLINE_COUNT
+    for index, (checkpoints, count, target) in enumerate(MODELS):
+        engine, rows = turns[0][0], turns[0][1][index]["rows"]
+        apart = {name: errors_apart(engine, name, [row[name] for row in rows]) for name in rows[0]}
+        if max(apart.values()) > MOST_ERRORS:
+            raise SystemExit(f"the SimPy model disagrees, in standard errors: {apart}")
+        theirs = min(peers[index]["seconds"] for _, peers in turns) / count
+        yield (f"Headline input, one thread, speed against SimPy with checkpoints as {checkpoints}",
+               f"{theirs / ours:.0f}", target,
+               f"{1e6 * ours:.1f} and {1e6 * theirs:,.0f} us a trajectory; "
+               f"{len(apart)} means agree within {max(apart.values()):.1f} standard errors")

@@ -1,7 +1,8 @@
 """inputs/llama3-405b.toml in SimPy. Prints, as JSON, its seconds and a row for each trajectory.
 
 It is written to be fast: a process for each failure mode and not for each GPU, nodes that are only
-counted, and checkpoints that are arithmetic. It takes its rates from `faultline check --json`.
+counted, and checkpoints that are arithmetic unless they are asked for as events. It takes its rates
+from `faultline check --json`, on stdin. Usage: simpy_model.py TRAJECTORIES arithmetic|events
 """
 
 import json
@@ -31,7 +32,8 @@ class Mode:
 
 
 class Settings:
-    def __init__(self, checked: dict[str, Any]) -> None:
+    def __init__(self, checked: dict[str, Any], checkpoint_events: bool) -> None:
+        self.checkpoint_events = checkpoint_events
         scenario = tomllib.loads(checked["scenario"])
         job, recovery = scenario["job"], scenario["recovery"]
         self.nodes, self.job_nodes = scenario["cluster"]["nodes"], job["nodes"]
@@ -113,6 +115,14 @@ class Cluster:
             except simpy.Interrupt:
                 pass
 
+    def compute_and_save(self, left: float) -> Process:
+        interval, cost = self.settings.interval, self.settings.cost
+        while left > interval + cost:
+            yield self.env.timeout(interval)
+            yield self.env.timeout(cost)
+            left -= interval + cost
+        yield self.env.timeout(left)
+
     def train(self) -> Process:
         settings = self.settings
         yield self.env.timeout(settings.warmup)
@@ -123,7 +133,10 @@ class Cluster:
         while True:
             self.phase, since = "compute", self.env.now
             try:
-                yield self.env.timeout(left)
+                if settings.checkpoint_events:
+                    yield from self.compute_and_save(left)
+                else:
+                    yield self.env.timeout(left)
                 return
             except simpy.Interrupt:
                 saved, lost = divmod(self.env.now - since, cycle)
@@ -139,7 +152,7 @@ class Cluster:
 
 
 def main() -> None:
-    settings = Settings(json.load(sys.stdin))
+    settings = Settings(json.load(sys.stdin), sys.argv[2] == "events")
     random.seed(1)
     start = time.perf_counter()
     rows = [Cluster(settings).run() for _ in range(int(sys.argv[1]))]
