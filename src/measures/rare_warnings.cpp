@@ -55,7 +55,7 @@ std::vector<std::string> rare_warnings(const Model& model, const Summary& summar
   if (!parts.empty() && plain.value * static_cast<double>(summary.trajectories) < 10) {
     warnings.push_back(fmt::format(
         "--rare does not tilt {}, so it may overlook a miss that needs bad luck there; if that is "
-        "likely, trust only the plain bound of {:.2g}",
+        "likely, trust only that its chance is below {:.2g}",
         listed(parts), std::max(plain.high, weighted.high)));
   }
   return warnings;

@@ -232,3 +232,13 @@ def test_long_runs_of_one_character_take_no_time():
         read(f"NodeName|Start|End|State|Reason|{'(' * 90_000}\n"
              f"a|2025-03-01|2025-03-02|DOWN|x{reason}|\n")
     assert time.process_time() - started < 5
+
+
+@pytest.mark.parametrize("spelling", ["2025-03-0{}", "{} Mar 2025"])
+def test_an_end_that_is_only_a_date_lies_within_that_day(spelling):
+    log = read(HEADER + "".join(f"{node},2025-03-02 18:00,{spelling.format(day)},GPU\n"
+                                for node, day in zip("abc", (2, 3, 1))))
+    same_day, next_day = log.faults["end"]
+    assert 0 < same_day < 6 < next_day < 30
+    assert "2 rows whose end is only a date" in log.notes[0]
+    assert "1 row whose end is before its start" in log.notes[1]

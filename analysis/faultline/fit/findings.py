@@ -10,9 +10,10 @@ from faultline.fit.durations import Durations
 from faultline.fit.estimates import Estimate
 from faultline.fit.laws import FEWEST_EVENTS, KEYS, Law
 from faultline.fit.log import FaultLog
-from faultline.fit.messages import counted, some
+from faultline.fit.messages import counted, quoted, some
 from faultline.fit.model import Model
 from faultline.fit.shortages import Shortages
+from faultline.fit.spreading import is_coarse
 
 Rows = list[list[str]]  # the first is the header
 
@@ -54,12 +55,15 @@ def _spread(model: Model) -> str:
     return f"Lemons: none found; {spread}."
 
 
-def _shortages(found: Shortages | None) -> str:
+def _shortages(log: FaultLog, found: Shortages | None) -> str:
     if found is None:
         return "Shortages: none found."
+    held = log.faults.loc[found.held, "category"].unique()
+    planned = (f" All were {quoted(held[0])}; if that was planned work, leave it out with "
+               "--ignore." if len(held) == 1 and log.faults["category"].nunique() > 1 else "")
     return (f"Shortages: {found.count:,}, which held {counted(len(found.held), 'node')}. One "
             f"catches {_ranged(found.share, percent)} of the repairs for "
-            f"{_ranged(found.lasts, _long)}, after {_ranged(found.every, _long)} without.")
+            f"{_ranged(found.lasts, _long)}, after {_ranged(found.every, _long)} without.{planned}")
 
 
 def sentences(model: Model) -> Iterator[str]:
@@ -73,9 +77,15 @@ def sentences(model: Model) -> Iterator[str]:
     bursts = sum(mode.events for mode in model.modes if mode.burst_sizes)
     yield (f"Bursts: {bursts:,}, of faults at most {duration(model.burst_window)} apart."
            if model.burst_window else "Bursts: none found.")
-    yield _shortages(model.shortages)
+    yield _shortages(log, model.shortages)
+    if model.returns_by_the_clock:
+        yield ("Nodes return at set times of the day. The fit ends each repair on its own, and so "
+               "understates the peak of nodes out; size spares with --replay.")
     if log.resolution > 1:
         yield f"Times are rounded to {duration(log.resolution)}, which hides bursts and shortages."
+    if is_coarse(log):
+        yield (f"As starts are known only to {duration(log.resolution)}, the fit and the replay "
+               "delay each fault by a random part of that.")
     if few := [mode.name for mode in model.modes
                if mode.events < FEWEST_EVENTS and not mode.burst_sizes]:
         yield (f"Too few faults (under {FEWEST_EVENTS}) to fit a shape, so exponential: "

@@ -15,6 +15,7 @@ from faultline.fit.weather import Weather, fit_weather
 _WEATHER_ROUNDS = 3
 _LEMON_ROUNDS = 8
 _SETTLED = 0.2  # gain in log-likelihood
+_MOST_THINNING = 1e4  # the factors multiply the engine's work for a mode that ages
 
 
 @dataclass(frozen=True)
@@ -103,4 +104,7 @@ def fit_hazards(start: Hazards, plain: bool) -> Hazards:
         rival = rival.with_lemons().with_lifetimes()
         if abs(rival.pace / pace - 1) < 0.1 / math.sqrt(count):
             break
+    if rival.lemons and rival.weather and (
+            rival.lemons.factor.value * rival.weather.factor.value > _MOST_THINNING):
+        return rival.with_lifetimes(plain=True).with_weather().with_lifetimes(plain=True)
     return rival

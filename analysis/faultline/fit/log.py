@@ -15,6 +15,7 @@ from faultline.fit.columns import choose_columns
 from faultline.fit.events import pair_events
 from faultline.fit.hosts import expand_hosts
 from faultline.fit.messages import LogError, quoted, some
+from faultline.fit.rounding import step_of
 from faultline.fit.table import Table, read_table
 from faultline.fit.times import TimeOptions, Times
 
@@ -51,17 +52,11 @@ class FaultLog:
     node_names: list[str]
     effects: dict[str, str]  # by category
     notes: list[str]
+    resolution: float = 1 / 3600  # the step to which times were rounded
 
     @cached_property
     def faults(self) -> pd.DataFrame:
         return self.outages[self.outages["start"] >= 0]
-
-    @cached_property
-    def resolution(self) -> float:
-        """The step to which times were rounded: from a second to a day."""
-        times = np.concatenate([self.faults["start"], self.faults["end"][~self.faults["open"]]])
-        seconds = np.rint(np.diff(times) * 3600).astype(np.int64)
-        return float(np.gcd.reduce(seconds, initial=86400)) / 3600
 
     def between(self, since: float, until: float) -> "FaultLog":
         """What a log of that period alone would hold."""
@@ -193,7 +188,7 @@ def read_log(path: Path, options: LogOptions) -> FaultLog:
     rows = _rows(table, options.nodes)
     times = Times(table, rows, options.times)
     start = times.column("start")
-    rows = rows.assign(start=start, end=times.column("end") if "end" in rows else start)
+    rows = rows.assign(start=start, end=times.ends(start) if "end" in rows else start)
     rows = table.drop(rows, rows["start"].isna(), "with no time")
     rows = table.drop(rows, rows.duplicated(), "that an earlier row repeats")
     if rows.empty:
@@ -220,4 +215,4 @@ def read_log(path: Path, options: LogOptions) -> FaultLog:
     if log.faults.empty:
         raise LogError(f"{path}: no fault is left to fit; check --ignore, --since and --until. "
                        + ". ".join(table.notes))
-    return log
+    return replace(log, resolution=step_of(log.faults))

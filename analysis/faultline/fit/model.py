@@ -14,7 +14,9 @@ from faultline.fit.exposure import Clocks, Fleet
 from faultline.fit.hazards import Hazards, fit_hazards
 from faultline.fit.laws import TIMES, Law
 from faultline.fit.log import FaultLog
+from faultline.fit.rounding import return_by_the_clock
 from faultline.fit.shortages import Shortages, find_shortages
+from faultline.fit.spreading import spread_out
 
 _MOST_SIZES = 1000
 _MONTH = 720.0
@@ -39,14 +41,31 @@ class Model:
     burst_window: float | None
     warmup: float
     shortages: Shortages | None = None
+    returns_by_the_clock: bool = False
 
 
 def own_repairs(log: FaultLog, shortages: Shortages | None, category: str) -> pd.DataFrame:
-    """The faults that tell a category's time in repair: its own, unless a shortage held all."""
+    """The faults that tell a category's time in repair: its own, or those of all categories if a
+    shortage held each of its own that ended."""
     faults = log.faults.drop(shortages.held) if shortages else log.faults
-    own = faults[faults["category"] == category]
-    rows = own if len(own) else faults if len(faults) else log.faults
+    rows = faults[faults["category"] == category]
+    if _was_held(log, shortages, category) and rows["open"].all():
+        rows = faults
     return rows.assign(hours=rows["end"] - rows["start"])
+
+
+def _was_held(log: FaultLog, shortages: Shortages | None, category: str) -> bool:
+    return bool(shortages and (log.faults.loc[shortages.held, "category"] == category).any())
+
+
+def _repair(log: FaultLog, shortages: Shortages | None, category: str,
+            plain: bool) -> Durations | None:
+    rows = own_repairs(log, shortages, category)
+    fitted = fit_durations(rows["hours"].to_numpy(), 1 - rows["open"].to_numpy(float),
+                           log.resolution, plain)
+    if fitted is None and _was_held(log, shortages, category):
+        return Durations(None, np.zeros(1))  # a shortage can hold only what goes to repair
+    return fitted
 
 
 def _with_doubt(law: Law, level_variance: float, span: float) -> Law:
@@ -73,8 +92,11 @@ def _burst_modes(bursts: pd.DataFrame, log: FaultLog, hazards: Hazards,
 
 def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False) -> Model:
     """A plain model has exponential lifetimes and repairs, and faults that are independent."""
-    faults = log.faults
     numbers, window = (pd.Series([], dtype=np.int64), None) if plain else find_bursts(log)
+    shortages = None if plain else find_shortages(log, window)
+    by_the_clock = log.resolution <= 1 and return_by_the_clock(log.faults)
+    log = spread_out(log)
+    faults = log.faults
     bursts = faults.loc[numbers.index].groupby(numbers).agg(
         category=("category", "first"), start=("start", "min"), size=("node", "size"))
     counts = faults.drop(numbers.index).groupby("category").size()
@@ -83,12 +105,7 @@ def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False
     fleet = Fleet(log, causes.mask(causes.index.isin(numbers.index)).fillna(-1))
     hazards = fit_hazards(Hazards(fleet, [Clocks(fleet, at) for at in range(len(categories))],
                                   bursts["start"].to_numpy(float), known_age), plain)
-    shortages = None if plain else find_shortages(log, window)
-    repairs = {}
-    for name in faults["category"].unique():
-        rows = own_repairs(log, shortages, name)
-        repairs[name] = fit_durations(rows["hours"].to_numpy(), 1 - rows["open"].to_numpy(float),
-                                      log.resolution, plain)
+    repairs = {name: _repair(log, shortages, name, plain) for name in faults["category"].unique()}
 
     # Long enough to fill the repair shop, and for some clocks to be young again.
     ageing = any(each.law.family != "exponential" for each in hazards.lifetimes)
@@ -101,4 +118,4 @@ def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False
                   else age_for_today(lifetime, hazards.pace, log.span, warmup))
              for name, clocks, lifetime in zip(categories, hazards.clocks, hazards.lifetimes)]
     return Model(log, modes + _burst_modes(bursts, log, hazards, repairs), hazards, window, warmup,
-                 shortages)
+                 shortages, by_the_clock)

@@ -9,6 +9,7 @@ from faultline.fit.durations import Durations
 from faultline.fit.laws import KEYS, Law
 from faultline.fit.log import FaultLog
 from faultline.fit.model import Mode, Model
+from faultline.fit.spreading import spread_out
 from faultline.fit.toml import Tables, duration, rounded
 
 JOB_SHARE = 0.95
@@ -64,6 +65,7 @@ def fitted_tables(model: Model, cluster_nodes: int) -> Tables:
 
 
 def replay_tables(log: FaultLog, warmup: float) -> Tables:
+    log = spread_out(log)
     tables: Tables = {("run",): {"warmup": duration(warmup)},
                       ("replay",): {"nodes": log.nodes, "span": f"{log.span:.4f} h"}}
     for category, rows in log.faults.sort_values("start").groupby("category"):

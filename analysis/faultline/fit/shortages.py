@@ -14,7 +14,9 @@ _TOGETHER = 1 / 6
 _MOST_BY_CHANCE = 0.05  # of the gaps between long repairs' ends that may count as together
 _DAY = 24.0
 _NEARBY_DAYS = 3
+_NEARBY_WEEKS = np.array([-3, -2, -1, 1, 2, 3])
 _SIGNIFICANCE = 0.01
+_LEAST_FOUND = 0.2  # a few events do not bear out many more that went unseen
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,16 @@ def _distinct(starts: pd.Series, apart: float) -> Floats:
     return np.asarray(times[np.diff(times, prepend=-math.inf) > apart])
 
 
+def _usual_day(ends: Floats, end: float, own: int, span: float) -> float:
+    """How many end on the days around, or on that weekday, as a site may not work every day."""
+    def around(middle: float, days: float) -> int:
+        return int(np.ptp(np.searchsorted(ends, middle + days * _DAY * np.array([-1, 1]))))
+
+    weekdays = [around(day, 0.5) for day in end + 7 * _DAY * _NEARBY_WEEKS if 0 < day <= span]
+    return max((around(end, _NEARBY_DAYS) - own) / (2 * _NEARBY_DAYS),
+               float(np.median(weekdays or [0])), 1e-9)
+
+
 def _spells(long: pd.DataFrame, span: float, window: float, apart: float,
             fewest: int) -> list[_Spell]:
     """Of two that overlap, the one that cost more."""
@@ -53,9 +65,8 @@ def _spells(long: pd.DataFrame, span: float, window: float, apart: float,
     spells: list[_Spell] = []
     for _, rows in sorted(large.groupby(batch), key=lambda each: -float(each[1]["hours"].sum())):
         starts, end = _distinct(rows["start"], apart), rows["end"].max()
-        before, after = np.searchsorted(ends, end + _NEARBY_DAYS * _DAY * np.array([-1, 1]))
-        nearby = (after - before - len(rows)) / (2 * _NEARBY_DAYS)
-        if len(starts) >= max(fewest, _fewest(max(nearby, 1e-9), span)) and all(
+        beyond_chance = max(fewest, _fewest(_usual_day(ends, end, len(rows), span), span))
+        if len(starts) >= beyond_chance and all(
                 end <= other.first or starts[0] >= other.end for other in spells):
             spells.append(_Spell(starts[0], starts[fewest - 1], end))
     return spells
@@ -78,16 +89,23 @@ def find_shortages(log: FaultLog, burst_window: float | None) -> Shortages | Non
 
     first, certain, end = np.array(sorted((each.first, each.certain, each.end)
                                           for each in spells)).T
+    # A category whose faults never take a node away has no repairs to be caught or spared.
+    repaired = ended["category"][ended["hours"] > 0].unique()
+    faults = log.faults[log.faults["category"].isin(repaired)]
     at = np.searchsorted(first, ended["start"], side="right") - 1
     within = (at >= 0) & (ended["start"] < end[at] - window) & (ended["end"] <= end[at] + window)
+    within &= ended["category"].isin(repaired)
     held = within & (ended["end"] >= end[at] - 3 * window)
+    if held.all():  # nothing tells the wait from the repair
+        return None
     later = held[within & (ended["start"] > certain[at] + apart)]
     caught, spared = later.sum() + 0.5, (~later).sum() + 0.5
     share = Estimate(caught / (caught + spared), *stats.beta.ppf([0.025, 0.975], caught, spared))
 
     lasts = mean_time(max(float((end - certain - usual).sum()), usual * len(spells)), len(spells))
-    catches = share.value * len(_distinct(log.faults["start"], apart)) / log.span * lasts.value
+    catches = share.value * len(_distinct(faults["start"], apart)) / log.span * lasts.value
     found = (catches / (1 + catches)) ** fewest * math.exp(-usual / lasts.value)
-    calm = max(found * log.span - lasts.value * len(spells), 0.1 * lasts.value * len(spells))
+    short = lasts.value * len(spells)
+    calm = max(max(found, _LEAST_FOUND) * log.span - short, 0.1 * short)
     every = mean_time(calm, len(spells)).widened(lasts.log_error ** 2)
     return Shortages(share, every, lasts, len(spells), ended.index[held])

@@ -1,6 +1,7 @@
 """Turns the times of a log into hours, and refuses those that could mean two things."""
 
 import math
+import random
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
@@ -19,6 +20,7 @@ _NO_TIME = {"", "unknown", "none", "null", "nan", "nat", "na", "n/a", "#n/a", "-
 _NUMBER = re.compile(r"[-+]?(\d+(?:[.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)(.*)")
+_BARE_DATE = re.compile(r"(?:(?:\d+|[A-Za-z]+)[-/., ]{1,2}){2}\d+")
 _UNCLEAR_ORDER = "may have the day or the month first; give --day-first or --month-first"
 _NOT_A_TIME = "is not a time; write it like 2025-03-01 14:30:00"
 _LONGEST_TIME = 200  # dateutil is slow to give up
@@ -149,6 +151,18 @@ class Times:
             except ValueError as error:
                 raise self.table.error(row, role, f"{quoted(text)} {error}") from error
         return hours
+
+    def ends(self, starts: list[float]) -> list[float]:
+        """A bare date after an exact start stands for any time in what is left of that day."""
+        ends, dated, chance = self.column("end"), [], random.Random(1)
+        for at, (start, end) in enumerate(zip(self.rows["start"].tolist(),
+                                              self.rows["end"].tolist())):
+            if ":" in start and _BARE_DATE.fullmatch(end) and starts[at] < ends[at] + 24:
+                ends[at] = chance.uniform(max(starts[at], ends[at]), ends[at] + 24)
+                dated.append(at)
+        self.table.note(self.rows.index[dated], "gave a random time of day to {} whose end is "
+                                                "only a date")
+        return ends
 
     def option(self, name: str, text: str) -> float:
         if isinstance(self.read, _DateReader):
