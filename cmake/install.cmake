@@ -12,6 +12,10 @@ foreach(command IN ITEMS faultline-fit faultline-report)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/bin/${command}" TYPE BIN)
 endforeach()
 
+# The library cannot be asked for by name: to Ninja, "faultline" is the program.
+add_custom_target(installable)
+add_dependencies(installable faultline_cli faultline)
+
 install(TARGETS faultline_cli)
 install(DIRECTORY analysis/faultline DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY inputs jobscripts DESTINATION "${CMAKE_INSTALL_DATADIR}/faultline"
