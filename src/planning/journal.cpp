@@ -145,6 +145,7 @@ Records::Records(Workspace& workspace, const Question& question, const Request& 
     }
   }
   replaces_ = found;
+  saved_tasks_ = journal_.tasks;
   if (journal_.tasks == 0) workspace.drop_snapshot();
   if (journal_.tasks > 0) events.note("going on from what was sampled before");
 }
@@ -169,10 +170,13 @@ void Records::read_snapshot(const Question& question, const RunEvents& events) {
 }
 
 void Records::take_snapshot() {
+  // Tasks that end out of turn add nothing yet, and must not put off the next snapshot.
+  if (journal_.tasks == saved_tasks_) return;
   ByteWriter out;
   out.put(replaces_);
   out.put_text(journal_.to_bytes());
   workspace_.save_journal(out.take());
+  saved_tasks_ = journal_.tasks;
   last_snapshot_ = std::chrono::steady_clock::now();
 }
 

@@ -45,6 +45,7 @@ class Records {
   FileStamp replaces_;  // the output that the study may replace
   bool force_;
   Duration period_;
+  std::uint64_t saved_tasks_ = 0;  // that a snapshot or the output holds
   std::chrono::steady_clock::time_point last_snapshot_ = std::chrono::steady_clock::now();
 };
 

@@ -79,6 +79,15 @@ def test_a_full_disk_ends_all_ranks_and_the_study_goes_on_later():
     assert_same_datasets("whole.h5", "r.h5")
 
 
+def test_no_snapshot_is_spent_while_the_first_point_holds_up_the_later_ones():
+    words = ["sweep", scenario(POISSON), "--vary", "failure.crash.mtbf=2s,1h,2h,3h,4h,5h,6h,7h",
+             "--set", "recovery.restart=0s", "--set", "run.snapshot_every=1ms", "-n", 32,
+             "--threads", 1, "-o", "r.h5"]
+    room_for_one_snapshot = with_failing_io(FAIL_WRITES_FROM=5)
+    faultline(*words, ranks=2, status=1, env=room_for_one_snapshot)
+    assert "going on" in faultline(*words, "--resume").stderr
+
+
 def test_a_signal_leaves_the_points_that_are_done():
     words = command("sweep", scenario(POISSON), "--vary", "cluster.nodes=1:3000", "-n", 2000,
                     "--set", "run.snapshot_every=1ms", "--threads", 1)
