@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "faultline/engine/interval_choice.hpp"
 #include "faultline/engine/mechanisms.hpp"
 #include "faultline/engine/time_grid.hpp"
 #include "faultline/random/lifetime.hpp"
@@ -171,6 +172,7 @@ struct Model {
   double steady_pace = 1;
   double drain_cost = 0;
   double checkpoints_kept = WorkPlan::endless;
+  IntervalChoice interval_choice;
 
   Obstacle obstacle = Obstacle::none;
 
