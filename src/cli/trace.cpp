@@ -19,7 +19,7 @@ Study study_to_trace(const Arguments& arguments) {
   if (!is_hdf5(file)) return Study(load_scenario(file, arguments.overrides()));
   const SavedRun run = read_saved_run(file);
   Study stored(parse_scenario(run.scenario));
-  if (const std::string other = mismatch(run, stored); !other.empty()) {
+  if (const std::string other = other_sampler(run.sampler, stored, true); !other.empty()) {
     throw InputError({{file.string()}, "", "cannot be replayed: " + other, "use that release"});
   }
   if (arguments.overrides().empty()) return stored;

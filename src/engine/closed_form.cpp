@@ -36,8 +36,9 @@ double mean_finding(const Model& model, const Mode& mode) {
                                            : model.outage_delays[mode.diagnose].distribution);
   const std::optional<SyndromePlan>& c4d = plan.c4d[static_cast<std::size_t>(mode.syndrome)];
   if (!c4d) return detect + diagnose;
+  const double named = mode.localisable ? c4d->localise : 0;
   return std::min(detect, mean_of(c4d->detect.distribution)) +
-         c4d->localise * mean_of(plan.isolate.distribution) + (1 - c4d->localise) * diagnose;
+         named * mean_of(plan.isolate.distribution) + (1 - named) * diagnose;
 }
 
 const TierPlan& tier_that_survives(const Model& model, const Mode& mode) {
@@ -54,10 +55,9 @@ Outage mean_outage(const Model& model, double rate) {
     if (own_rate == 0) continue;
     idle_rate += own_rate * mode.idle_factor;
     finding += own_rate / rate * mean_finding(model, mode);
-    restart += own_rate / rate *
-               (mean_of(model.outage_delays[mode.restart].distribution) +
-                mean_climb(model.ladder, mode.first_rung) +
-                mean_of(tier_that_survives(model, mode).load.distribution));
+    restart +=
+        own_rate / rate *
+        (mean_restart(model, mode) + mean_of(tier_that_survives(model, mode).load.distribution));
   }
   const double attempts = portable::exp(idle_rate * restart);
   return {(finding > 0 ? attempts * finding : 0) + time_to_survive(idle_rate, restart), attempts,
@@ -121,6 +121,11 @@ double mean_repair(const Model& model, const Mode& mode) {
   for (const StagePlan& stage : model.stages)
     time += stage.chance * mean_of(stage.time.distribution);
   return time;
+}
+
+double mean_restart(const Model& model, const Mode& mode) {
+  return mean_of(model.outage_delays[mode.restart].distribution) +
+         mean_climb(model.ladder, mode.first_rung);
 }
 
 /// x = 1 + W0(-e^(-rate * cost - 1)) solves -log(1 - x) - x = rate * cost. Solved in this form,

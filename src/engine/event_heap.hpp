@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "engine/fault.hpp"
@@ -21,6 +22,9 @@ class EventHeap {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] double next_time() const { return events_[0].time; }
+
+  /// In no useful order.
+  [[nodiscard]] std::span<const Event> events() const { return {events_.data(), size_}; }
 
   void push(const Event& event) {
     if (size_ + 2 > events_.size()) [[unlikely]] {

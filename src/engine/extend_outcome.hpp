@@ -27,7 +27,7 @@ inline void stretch_to_horizon(const Model& model, Outcome& outcome) {
   if (wasted <= 0) ledger[Account::lost] = model.horizon - kept;
   const auto times = static_cast<std::uint64_t>(model.stretch);
   for (ModeOutcome& mode : outcome.modes) {
-    mode = {mode.failures * times, mode.interruptions * times, mode.cost * factor};
+    mode = {mode.failures * times, mode.interruptions * times, mode.cost * factor, mode.slowdown};
   }
   outcome.interruptions *= times;
   outcome.wall_time = model.horizon;

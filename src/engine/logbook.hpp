@@ -9,10 +9,15 @@ namespace faultline {
 /// Where the mechanisms of one trajectory say what they do.
 class Logbook {
  public:
-  void restart() { figures = {}; }
+  void restart() {
+    figures = {};
+    slowdowns.clear();
+  }
 
   /// For a trace. `notes` must outlive the logbook.
   void keep_notes_in(std::vector<Note>& notes) { notes_ = &notes; }
+
+  [[nodiscard]] bool is_traced() const { return notes_ != nullptr; }
 
   /// The warm-up is traced, but not counted.
   void note(double now, Happening what, std::optional<std::uint32_t> subject = {}) {
@@ -23,6 +28,7 @@ class Logbook {
   }
 
   Figures figures;
+  std::vector<Slowdown> slowdowns;  // once the job has ended, and only for a trace
 
  private:
   [[gnu::noinline]] void keep(const Note& note) { notes_->push_back(note); }

@@ -70,11 +70,13 @@ Model resolve(const Scenario& scenario) {
   if (scenario.job.work) model.plan.work = scenario.job.work->count() - model.past.work;
   if (scenario.job.deadline) model.deadline = scenario.job.deadline->count();
   model.min_goodput = scenario.job.min_goodput;
-  model.warmup = scenario.run.warmup.count();
+  model.warmup = scenario.run.warmup.value_or(Duration{}).count();
   model.horizon = scenario.horizon().count() - model.past.elapsed;
   resolve_recovery(scenario, model);
   resolve_modes(scenario, model);
   resolve_energy(scenario, model);
+  resolve_policies(scenario, model);
+  resolve_start(scenario, model);
   resolve_checkpoints(scenario, model);
 
   model.obstacle = obstacle_to_progress(model);

@@ -66,6 +66,7 @@ class SpanRecorder {
   double reached_ = 0;
 };
 
+/// The loop calls it from dozens of places, and would take minutes to compile with it inlined.
 class Recorder : public Observer {
  public:
   void start(const Model& model, TrajectoryKey key, std::size_t most_failures, Logbook& log) {
@@ -77,13 +78,23 @@ class Recorder : public Observer {
     own_shop_->restart(key);
   }
 
-  void fault(const Fault& fault, bool touches_job, double now) {
+  [[gnu::noinline]] void fault(const Fault& fault, bool touches_job, double now) {
     add(fault, now, impact_of((*modes_)[fault.mode], touches_job));
   }
 
-  void blamed(const Fault& fault, double now) { add(fault, now, Trace::Impact::evicted); }
+  [[gnu::noinline]] void blamed(const Fault& fault, double now) {
+    add(fault, now, Trace::Impact::evicted);
+  }
 
-  void taken_out(const Fault& fault, bool must_be_found) {
+  [[gnu::noinline]] void found_in_repair(const RepairTask& task, double struck) {
+    const auto index = static_cast<std::uint32_t>(trace_.failures.size());
+    add(task.fault, struck, Trace::Impact::warm_up);
+    trace_.failures.back().taken_out = true;
+    if (own_shop_) return own_shop_->resume({task.time, {task.fault.mode, 0, 0, index}});
+    out_[{task.fault.mode, task.fault.first_node}] = index;
+  }
+
+  [[gnu::noinline]] void taken_out(const Fault& fault, bool must_be_found) {
     const std::size_t latest = trace_.failures.size() - 1;
     trace_.failures.back().taken_out = true;
     if (!own_shop_) out_[{fault.mode, fault.first_node}] = latest;
@@ -93,7 +104,7 @@ class Recorder : public Observer {
 
   /// A counting fleet does not know which repair ends when. A shop of our own, given the same
   /// faults in the same order, draws the same times.
-  void sent_to_repair(const Fault& fault, double now) {
+  [[gnu::noinline]] void sent_to_repair(const Fault& fault, double now) {
     if (!own_shop_) return;
     end_own_repairs(now);
     std::size_t sent = trace_.failures.size() - 1;
@@ -104,7 +115,7 @@ class Recorder : public Observer {
     own_shop_->admit({fault.mode, 0, 0, static_cast<std::uint32_t>(sent)}, now);
   }
 
-  void repaired(const Fault& fault, double now) {
+  [[gnu::noinline]] void repaired(const Fault& fault, double now) {
     if (!own_shop_) trace_.failures[out_.at({fault.mode, fault.first_node})].repaired = now;
   }
 
@@ -112,7 +123,7 @@ class Recorder : public Observer {
     if (mended.state != Mended::under_way) repaired(mended.fault, now);
   }
 
-  void phase(Phase begun, const JobBooks& job, double now) {
+  [[gnu::noinline]] void phase(Phase begun, const JobBooks& job, double now) {
     end_phase(job.so_far(), now,
               begun == Phase::finding ? std::optional(job.cause()) : std::nullopt);
     spans_.detect = job.detect_time();
@@ -193,6 +204,7 @@ Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures) {
         loop.observer().start(model, key, most_failures, loop.logbook());
         Outcome* outcome = loop.run(key);
         Trace result = loop.observer().finish(outcome);
+        result.slowdowns = std::move(loop.logbook().slowdowns);
         if (outcome != nullptr) extend_outcome(model, result.outcome.emplace(*outcome));
         return result;
       },

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
 #include "engine/job/job_books.hpp"
 #include "engine/logbook.hpp"
+#include "engine/start/prehistory.hpp"
 
 namespace faultline {
 
@@ -17,6 +19,9 @@ struct Observer {
   static void blamed(const Fault& /*fault*/, double /*now*/) {}
 
   static void taken_out(const Fault& /*fault*/, bool /*must_be_found*/) {}
+
+  /// Time 0 finds the task under way, for a fault that `struck` before.
+  static void found_in_repair(const RepairTask& /*task*/, double /*struck*/) {}
   static void sent_to_repair(const Fault& /*fault*/, double /*now*/) {}
   static void repaired(const auto& /*mended*/, double /*now*/) {}
   static void phase(Phase /*begun*/, const JobBooks& /*job*/, double /*now*/) {}
@@ -38,7 +43,9 @@ class Trajectory {
         horizon_(model.sampled_until()),
         faults_(make<Faults>(model)),
         fleet_(make<AnyFleet>(model)),
-        job_(make<AnyJob>(model)) {}
+        job_(make<AnyJob>(model)) {
+    if (model.steady_start) prehistory_.emplace(*model.steady_start);
+  }
 
   Faults& faults() { return faults_; }
   Watcher& observer() { return observer_; }
@@ -82,6 +89,19 @@ class Trajectory {
     suspects_.clear();
     candidates_ = 0;
     next_check_ = Observer::check_every;
+    if (prehistory_) take_over(prehistory_->draw(key));
+  }
+
+  [[gnu::noinline]] void take_over(WorkInProgress& work) {
+    faults_.take_over(work);
+    for (std::size_t i = 0; i < work.tasks.size(); ++i) {
+      const RepairTask& task = work.tasks[i];
+      observer_.found_in_repair(task, work.struck[i]);
+      fleet_.take_over(modes_[task.fault.mode], task);
+    }
+    if constexpr (requires { fleet_.follow(work.records, *work.shortages); }) {
+      fleet_.follow(work.records, *work.shortages);
+    }
   }
 
   Outcome& finish() {
@@ -235,10 +255,28 @@ class Trajectory {
 
   template <Phase During>
   void resume_suspended(double now) {
+    if constexpr (requires { faults_.suspended(); }) {
+      if (faults_.suspended().any()) review_suspended<During>(now);
+    }
+  }
+
+  template <Phase During>
+  [[gnu::noinline]] void review_suspended(double now) {
+    fleet_.revivals().hand_in([&](std::uint32_t node) { faults_.suspended().recall(node); });
     faults_.resume_suspended(now, [&](const Fault& fault) {
       const Mode& mode = modes_[fault.mode];
       return can_fail(mode, in_service(mode, fault, now),
                       is_busy<During>(touches_job(mode, fault)));
+    });
+    if (faults_.suspended().are_many()) file_suspended(now);
+  }
+
+  void file_suspended(double now) {
+    fleet_.revivals().watch();
+    faults_.suspended().file([&](const Fault& fault) {
+      const Mode& mode = modes_[fault.mode];
+      if (mode.of_job || mode.impairs) return false;
+      return !fleet_.holds(mode, fault) && (mode.idle_factor == 0 || !in_service(mode, fault, now));
     });
   }
 
@@ -258,7 +296,8 @@ class Trajectory {
   bool strike(const Mode& mode, const Fault& fault, bool in_job, double now) {
     observer_.fault(fault, in_job, now);
     if constexpr (During != Phase::warming_up) job_.count_failure(fault);
-    const Response response = in_job ? job_.template respond<During>(fault, now) : Response{};
+    const Response response =
+        in_job ? job_.template respond<During>(fault, faults_.extent_of(mode), now) : Response{};
     if (mode.repaired && response.blame.on == Blame::culprit) {
       take_out(mode, fault, in_job && During != Phase::waiting && !response.at_once, now);
     } else {
@@ -336,6 +375,7 @@ class Trajectory {
   std::uint64_t candidates_ = 0;
   std::uint64_t next_check_ = 0;
   Watcher observer_;
+  std::optional<Prehistory> prehistory_;
 };
 
 }  // namespace faultline

@@ -49,12 +49,6 @@ void warn_of_mode(const FailureSpec& spec, const Mode& mode, std::vector<std::st
   }
 }
 
-bool pace_varies(const Model& model) {
-  return model.elastic.policy != Elasticity::wait ||
-         std::ranges::any_of(model.modes,
-                             [](const Mode& mode) { return mode.effect.slows || mode.impairs; });
-}
-
 }  // namespace
 
 std::vector<std::string> mechanism_warnings(const Scenario& scenario, const Model& model) {
@@ -62,12 +56,6 @@ std::vector<std::string> mechanism_warnings(const Scenario& scenario, const Mode
   warn_of_idle_keys(model, warnings);
   for (std::size_t index = 0; index < scenario.failures.size(); ++index) {
     warn_of_mode(scenario.failures[index], model.modes[index], warnings);
-  }
-  if (model.shortages && model.past.nodes_in_repair == 0 && model.warmup < model.shortages->lasts) {
-    warnings.push_back(fmt::format(
-        "run.warmup is shorter than shortages.lasts, so a shortage that is on at the start holds "
-        "too few nodes; set run.warmup = \"{:.0f} h\" unless the fleet is new",
-        std::ceil(4 * model.shortages->lasts)));
   }
   if (model.past.elapsed > model.past.work) {
     warnings.push_back(fmt::format(
@@ -80,11 +68,6 @@ std::vector<std::string> mechanism_warnings(const Scenario& scenario, const Mode
         fmt::format("the GPUs throttle all the time, so work takes {:.3g} times as long; check "
                     "heat.inlet, which is in degrees Celsius",
                     model.power->point.pace));
-  }
-  if (scenario.sla && scenario.sla->level == ServiceLevel::goodput && pace_varies(model)) {
-    warnings.emplace_back(
-        "[sla] spreads slowdown evenly over all windows, so it misses breaches by stragglers, a "
-        "slow network or a shrunken job");
   }
   return warnings;
 }

@@ -20,6 +20,7 @@ static std::vector<MeasureSet*> measure_sets() {
       FAULTLINE_EXTERN(MeasureSet, add_energy_measures),
       FAULTLINE_EXTERN(MeasureSet, add_rare_measures),
       FAULTLINE_EXTERN(MeasureSet, add_sla_measures),
+      FAULTLINE_EXTERN(MeasureSet, add_slowdown_measures),
   };
 }
 

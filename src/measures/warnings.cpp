@@ -61,18 +61,28 @@ void warn_of_stretch(const Model& model, Warnings& warnings) {
           : "its losses and counts are scaled up to the horizon, so they are only rough"));
 }
 
-void warn_of_cold_start(const Model& model, Warnings& warnings) {
-  double longest = 0;
+void warn_of_new_cluster(const Model& model, Warnings& warnings) {
+  if (model.no_steady_state.empty()) return;
+  warnings.push_back(fmt::format(
+      "the cluster has no steady state, so it starts new, with nothing in repair: {}; to start "
+      "otherwise, set run.warmup or today.in_repair",
+      model.no_steady_state));
+}
+
+void warn_of_short_warmup(const Model& model, Warnings& warnings) {
+  double longest = model.shortages ? model.shortages->lasts : 0;
   for (const Mode& mode : model.modes) {
     if (mode.lifetime && mode.repaired) longest = std::max(longest, mean_repair(model, mode));
   }
+  if (model.retirement && model.retirement->replace) {
+    longest = std::max(longest, mean_of(model.retirement->replace->distribution));
+  }
   const double run = std::min(model.plan.work, model.horizon);
-  if (model.past.nodes_in_repair > 0 || model.warmup >= longest || longest < run / 50) return;
+  if (model.warmup == 0 || model.warmup >= longest || longest < run / 50) return;
   warnings.push_back(fmt::format(
-      "repairs take up to {} on average, which is long against a run of {}, and run.warmup is {}: "
-      "too few nodes are in repair at the start, so the spares needed are understated; set "
-      "run.warmup = \"{:.0f} h\" unless the fleet is new",
-      hours_text(longest), hours_text(run), hours_text(model.warmup), std::ceil(4 * longest)));
+      "run.warmup is {}, but nodes stay out for up to {} on average, so fewer are out at the start "
+      "than usual; remove run.warmup unless the cluster is that new",
+      hours_text(model.warmup), hours_text(longest)));
 }
 
 double depleted_share(const Summary& summary) {
@@ -132,7 +142,8 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
         fmt::format("checkpoint.cost has no effect, as checkpoint.interval is \"{}\"",
                     *rule == CheckpointRule::none ? "none" : "continuous"));
   }
-  warn_of_cold_start(model, warnings);
+  warn_of_new_cluster(model, warnings);
+  warn_of_short_warmup(model, warnings);
   for (std::string& warning : mechanism_warnings(scenario, model))
     warnings.push_back(std::move(warning));
   return warnings;

@@ -6,6 +6,7 @@
 
 #include "faultline/core/hash.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/engine/sampler_version.hpp"
 #include "faultline/study/study.hpp"
 #include "planning/stage.hpp"
 
@@ -24,7 +25,9 @@ Journal new_journal(const Question& question) {
   Journal journal{fmt::format("{} {}\n{}", question.kind, method_version, question.terms), {}};
   for (const Base& base : question.bases) {
     journal.question += fmt::format("\n{}", base.trajectories());
-    journal.runs.push_back(study_of(base.scenario).new_run(0).to_bytes());
+    SavedRun run = study_of(base.scenario).new_run(0);
+    run.sampler = latest_sampler_version;  // its points may have mechanisms that the base lacks
+    journal.runs.push_back(run.to_bytes());
   }
   return journal;
 }

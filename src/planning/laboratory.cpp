@@ -4,7 +4,9 @@
 #include <map>
 #include <utility>
 
+#include "faultline/engine/sampler_version.hpp"
 #include "faultline/parallel/team.hpp"
+#include "faultline/study/study.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -22,6 +24,25 @@ Stretch sample_tasks(World& world, int threads, const Stage& stage, std::uint64_
   }
 }
 
+/// Throws InputError if a journal of an earlier release would give a point other numbers.
+void check_sampler(const Journal& journal, const Stage& stage) {
+  const int version = SavedRun::from_bytes(journal.runs.front()).sampler;
+  if (version == latest_sampler_version) return;
+  for (const Point& point : stage.points) {
+    std::string what;
+    Problems invalid;  // such a point has no numbers
+    collect(invalid, [&] {
+      what = other_sampler(version, Study(scenario_of(stage.bases[point.base], point.settings)));
+    });
+    if (what.empty()) continue;
+    throw InputError(
+        {{},
+         "",
+         "cannot go on from this study: " + what,
+         "choose another output with -o, or start afresh with --force and no --resume"});
+  }
+}
+
 }  // namespace
 
 std::vector<Reading> Laboratory::sample(const Stage& stage) {
@@ -32,6 +53,7 @@ std::vector<Reading> Laboratory::sample(const Stage& stage) {
 
 std::vector<Reading> Laboratory::sample_until_stopped(const Stage& stage) {
   const Journal& journal = records_.journal();
+  check_sampler(journal, stage);
   if (journal.tasks < earlier_tasks_ + stage.tasks()) sample_rest(stage);
   std::vector<Reading> readings(stage.points.size() + (stage.pooled ? 1 : 0),
                                 {std::string(not_sampled)});

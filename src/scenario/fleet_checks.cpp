@@ -94,11 +94,13 @@ void check_past(const Scenario& scenario, const TodaySpec& today, Checker& check
   }
 }
 
+bool warms_up(const Scenario& scenario) { return scenario.run.warmup > Duration{}; }
+
 void check_nodes_in_repair(const Scenario& scenario, const TodaySpec& today, Checker& checker) {
   const std::string key = "today.in_repair";
   const std::int64_t nodes = scenario.cluster.nodes;
   if (today.nodes_in_repair() == 0) return;
-  if (const auto* list = std::get_if<std::vector<std::int64_t>>(&today.in_repair)) {
+  if (const auto* list = std::get_if<std::vector<std::int64_t>>(&*today.in_repair)) {
     std::vector<std::int64_t> sorted = *list;
     std::sort(sorted.begin(), sorted.end());
     if (sorted.back() >= nodes) {
@@ -117,8 +119,8 @@ void check_nodes_in_repair(const Scenario& scenario, const TodaySpec& today, Che
   }
   checker.only_if(today.repair.has_value(), key, "nothing says when they come back",
                   "add today.repair");
-  checker.only_if(scenario.run.warmup.count() == 0, key,
-                  "the warm-up would put more nodes into repair", R"(set run.warmup = "0 h")");
+  checker.only_if(!warms_up(scenario), key, "the warm-up would put more nodes into repair",
+                  "remove run.warmup");
 }
 
 }  // namespace
@@ -140,8 +142,8 @@ void check_fleet(const Scenario& scenario, Checker& checker) {
     check_nodes_in_repair(scenario, *scenario.today, checker);
     checker.only_if(scenario.bad_weeks.has_value(), "today.bad_week", "there are no bad weeks",
                     "add a table [bad_weeks]");
-    checker.only_if(scenario.run.warmup.count() == 0, "today.bad_week",
-                    "the warm-up would change the weather", R"(set run.warmup = "0 h")");
+    checker.only_if(!warms_up(scenario), "today.bad_week",
+                    "a bad spell may begin or end in the warm-up", "remove run.warmup");
   }
 }
 

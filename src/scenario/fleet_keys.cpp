@@ -8,7 +8,7 @@ constexpr types::Whole pool_size{0, limits::nodes};
 Keys lemon_keys(LemonSpec& lemons) {
   return {
       required(key("fraction", lemons.fraction, probability,
-                   "Share of the nodes that are lemons when the warm-up begins.")),
+                   "Share of the nodes that are lemons at time 0, or when a warm-up begins.")),
       required(key("factor", lemons.factor, hazard_factor,
                    "Multiplies the hazard of a lemon's GPU and node modes.")),
       key("onset", lemons.onset, positive_time,
@@ -74,7 +74,8 @@ Keys spare_keys(SpareSpec& spares) {
       key("cold", spares.cold, pool_size, "Spares that must be brought up first."),
       key("cold_delay", spares.cold_delay, random_time, "Time to bring one up."),
       key("borrowed", spares.borrowed, pool_size,
-          "Nodes that do other work, and are paid for only while they are on loan."),
+          "Nodes that do other work, and are paid for only while they are on loan. Their lender "
+          "bears their faults while they are not."),
       key("borrow_delay", spares.borrow_delay, random_time, "Time to pre-empt that work."),
       key("prefer", spares.prefer, types::Word<Preference>{{"longest_idle", "cleanest"}},
           "Which spare is taken. The cleanest has had the fewest faults."),
@@ -95,7 +96,8 @@ Keys today_keys(TodaySpec& today) {
       key("elapsed", today.elapsed, any_time,
           "Time since the job began. The deadline and the horizon still count from then."),
       key("in_repair", today.in_repair, types::CountOrList{},
-          "Nodes that are in repair now: how many, or their numbers from 0."),
+          "Nodes that are in repair now: how many, or their numbers from 0. Without it they are as "
+          "many as usual."),
       key("repair", today.repair, random_time, "Time that a crew still needs for each of them."),
       key("bad_week", today.bad_week, types::Flag{},
           "Whether a bad spell is on. Without it that is drawn at random."),

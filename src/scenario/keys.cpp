@@ -159,7 +159,8 @@ Keys run_keys(RunSpec& run) {
       key("horizon", run.horizon, positive_time,
           "A trajectory ends here at the latest. The default is 100 times the work."),
       key("warmup", run.warmup, any_time,
-          "The fleet fails and is repaired for this long before the job starts."),
+          "A new cluster fails and is repaired for this long before the job starts. Without it "
+          "the cluster starts in its steady state."),
       key("samples", run.samples, types::Flag{}, "Keep one row for each trajectory."),
       key("precision", run.precision, types::Precision{},
           "Stop as soon as a measure is this precise."),

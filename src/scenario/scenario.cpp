@@ -36,8 +36,9 @@ double RepairSpec::mean_rounds() const {
 }
 
 std::int64_t TodaySpec::nodes_in_repair() const {
-  const auto* count = std::get_if<std::int64_t>(&in_repair);
-  return count != nullptr ? *count : std::ssize(std::get<std::vector<std::int64_t>>(in_repair));
+  if (!in_repair) return 0;
+  const auto* count = std::get_if<std::int64_t>(&*in_repair);
+  return count != nullptr ? *count : std::ssize(std::get<std::vector<std::int64_t>>(*in_repair));
 }
 
 std::optional<Duration> DiagnosisSpec::between_false_alarms() const {

@@ -84,6 +84,14 @@ SavedRun read_saved_run(const fs::path& path) {
   });
 }
 
+TimeGrid read_availability_grid(const fs::path& path, std::size_t size) {
+  return reading(path, [&](const hdf5::Group& file) {
+    std::vector<double> times(size);
+    file.dataset("curves/availability_time").read_at(0, times);
+    return TimeGrid(std::move(times));
+  });
+}
+
 RowReader read_rows(const fs::path& path, const std::vector<std::string>& columns) {
   return reading(path, [&](const hdf5::Group& file) -> RowReader {
     // An open dataset keeps its file open.

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "faultline/core/version.hpp"
+#include "faultline/engine/sampler_version.hpp"
 #include "faultline/scenario/print.hpp"
 #include "store/hdf5.hpp"
 #include "store/stored_json.hpp"
@@ -38,7 +39,7 @@ void write_study(const std::filesystem::path& path, const StudyContent& content)
   file.set("format_version", format_version);
   file.set("kind", content.kind);
   file.set("program_version", std::string(version()));
-  file.set("sampler_version", sampler_version);
+  file.set("sampler_version", latest_sampler_version);
   file.set("title", content.scenario.title);
   file.set("seed", content.scenario.run.seed);
   file.set("complete", content.complete ? 1 : 0, hdf5::Type::flag);

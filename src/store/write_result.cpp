@@ -29,7 +29,7 @@ void write_attributes(Group& file, const ResultContent& content) {
   file.set("format", "faultline");
   file.set("format_version", format_version);
   file.set("program_version", std::string(version()));
-  file.set("sampler_version", sampler_version);
+  file.set("sampler_version", content.run.sampler);
   file.set("title", summary.title);
   file.set("seed", static_cast<std::int64_t>(summary.seed));
   file.set("trajectories", static_cast<std::int64_t>(summary.trajectories));

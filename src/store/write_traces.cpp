@@ -10,7 +10,9 @@ namespace {
 
 void write_trace(hdf5::Group group, const ResultContent& content, std::uint64_t trajectory) {
   constexpr std::size_t most_failures = 50'000;
-  const Trace replay = trace(content.model, {content.summary.seed, trajectory}, most_failures);
+  const Trace replay = content.replayable
+                           ? trace(content.model, {content.summary.seed, trajectory}, most_failures)
+                           : Trace{};
   group.set("trajectory", static_cast<std::int64_t>(trajectory));
   group.set("whole", replay.outcome && content.model.stretch == 1 ? 1 : 0, hdf5::Type::flag);
   if (replay.spans.empty()) return;

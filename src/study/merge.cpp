@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "faultline/core/text.hpp"
+#include "faultline/engine/sampler_version.hpp"
 #include "faultline/store/workspace.hpp"
 #include "faultline/study/study.hpp"
 
@@ -23,7 +24,9 @@ class Merger {
     const StoredSummary stored = read_stored_summary(file);
     if (!study_) {
       study_.emplace(parse_scenario(shard.scenario));
+      if (!other_sampler(shard.sampler, *study_).empty()) follow_earlier_sampler(file, shard);
       whole_ = study_->new_run(0);
+      whole_.sampler = shard.sampler;
       first_file_ = file;
     }
     check_same_run(file, shard);
@@ -70,20 +73,45 @@ class Merger {
   RunReport publish(Workspace& workspace, bool replace) {
     const Study& study = *study_;
     RunReport report{study.scenario, study.summary_of(whole_, study.all()), execution_};
+    if (const std::string outdated = other_sampler(whole_.sampler, study); !outdated.empty()) {
+      report.summary.warnings.push_back("this run is out of date: " + outdated +
+                                        "; sample it again");
+    }
     const ResultContent content{
         whole_,
         study.model,
         study.measures,
         report.summary,
         execution_,
-        study.scenario.run.samples ? join_pieces(pieces_, study.sample_names()) : nullptr};
+        study.scenario.run.samples ? join_pieces(pieces_, study.sample_names()) : nullptr,
+        other_sampler(whole_.sampler, study, true).empty()};
     workspace.publish([&](const auto& draft) { write_result(draft, content); }, replace);
     return report;
   }
 
  private:
+  /// Its shards still join, into the result that it would have given.
+  void follow_earlier_sampler(const std::filesystem::path& file, const SavedRun& shard) {
+    if (shard.sampler < 1 || shard.sampler > latest_sampler_version) return;
+    std::erase_if(study_->measures, [&](const Measure& measure) {
+      return std::ranges::count(shard.columns, measure.path()) == 0;
+    });
+    if (shard.done().empty()) return;
+    study_->model.availability_grid = read_availability_grid(file, shard.tally.counters.size());
+  }
+
+  [[nodiscard]] std::string difference_of(const SavedRun& shard) const {
+    const bool known = whole_.sampler >= 1 && whole_.sampler <= latest_sampler_version;
+    if (!known || other_sampler(whole_.sampler, *study_).empty()) return mismatch(shard, *study_);
+    if (shard.sampler != whole_.sampler) return other_sampler(whole_.sampler, *study_);
+    if (std::string keys = other_keys(shard, *study_); !keys.empty()) return keys;
+    const bool sound =
+        shard.columns == whole_.columns && shard.has_tally_of(study_->model, study_->measures);
+    return sound ? "" : "its tally is damaged";
+  }
+
   void check_same_run(const std::filesystem::path& file, const SavedRun& shard) const {
-    std::string difference = mismatch(shard, *study_);
+    std::string difference = difference_of(shard);
     const std::int64_t total = parse_scenario(shard.scenario).run.trajectories;
     if (difference.empty() && total != study_->scenario.run.trajectories) {
       difference = fmt::format("run.trajectories is {} there and {} here", total,

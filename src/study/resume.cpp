@@ -12,21 +12,21 @@ namespace fs = std::filesystem;
 /// Throws InputError unless sampling `wanted` can go on from `run`, which was read from `source`.
 void check_fits(const SavedRun& run, const fs::path& source, const Study& study, Range wanted) {
   std::string what = mismatch(run, study);
-  std::string remedy = "undo that";
+  std::string remedy = other_keys(run, study).empty() ? "" : "undo that, ";
   if (what.empty() && run.first != wanted.first) {
     what = fmt::format("it begins at trajectory {} and this run at {}", with_commas(run.first),
                        with_commas(wanted.first));
-    remedy = "use its --shard and -n";
+    remedy = "use its --shard and -n, ";
   } else if (what.empty() && run.done().end > wanted.end) {
     what = fmt::format("it has {} trajectories already and this run only {}",
                        with_commas(run.done().size()), with_commas(wanted.size()));
-    remedy = "raise -n";
+    remedy = "raise -n, ";
   }
   if (what.empty()) return;
   throw InputError({{source.string()},
                     "",
                     "cannot go on from this run: " + what,
-                    remedy + ", choose another output with -o, or start afresh with --force"});
+                    remedy + "choose another output with -o, or start afresh with --force"});
 }
 
 Snapshot from_result(const fs::path& output, const Study& study, Range wanted) {

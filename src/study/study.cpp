@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "faultline/core/text.hpp"
+#include "faultline/engine/sampler_version.hpp"
 #include "faultline/measures/results.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/scenario/load.hpp"
@@ -25,6 +26,18 @@ bool leaves_trajectories_alone(const Difference& difference) {
          difference.key == "run.precision" || difference.key == "run.snapshot_every";
 }
 
+/// Sampler 1 wrote out that nothing was in repair at the start, even if the user had not said so.
+Scenario stored_scenario(const SavedRun& run, const Scenario& given) {
+  Scenario stored = parse_scenario(run.scenario);
+  if (run.sampler > 1) return stored;
+  if (stored.run.warmup == Duration{} && !given.run.warmup) stored.run.warmup.reset();
+  if (stored.today && stored.today->nodes_in_repair() == 0 && given.today &&
+      !given.today->in_repair) {
+    stored.today->in_repair.reset();
+  }
+  return stored;
+}
+
 }  // namespace
 
 Study::Study(Scenario from)
@@ -33,7 +46,7 @@ Study::Study(Scenario from)
 }
 
 SavedRun Study::new_run(std::uint64_t first) const {
-  return {to_toml(scenario), sampler_version, first, column_names(measures),
+  return {to_toml(scenario), sampler_version(scenario, model), first, column_names(measures),
           empty_tally(model, measures)};
 }
 
@@ -73,9 +86,10 @@ Summary Study::summary_of(const SavedRun& run, Range wanted) const {
   return summary;
 }
 
-std::string mismatch(const SavedRun& run, const Study& study) {
+std::string other_keys(const SavedRun& run, const Study& study) {
   constexpr std::size_t most_named = 6;
-  std::vector<Difference> changed = differences(parse_scenario(run.scenario), study.scenario);
+  std::vector<Difference> changed =
+      differences(stored_scenario(run, study.scenario), study.scenario);
   std::erase_if(changed, leaves_trajectories_alone);
   std::vector<std::string> named;
   for (std::size_t i = 0; i < std::min(changed.size(), most_named); ++i) {
@@ -84,15 +98,28 @@ std::string mismatch(const SavedRun& run, const Study& study) {
   }
   if (changed.size() > most_named)
     named.push_back(fmt::format("{} more keys differ", changed.size() - most_named));
-  if (named.empty() &&
-      (run.sampler != sampler_version || run.columns != column_names(study.measures))) {
-    return fmt::format("it was sampled by another release, with sampler version {} and not {}",
-                       run.sampler, sampler_version);
-  }
-  if (named.empty() && !run.has_tally_of(study.model, study.measures)) {
-    return "its tally is damaged";
-  }
   return fmt::format("{}", fmt::join(named, ", "));
+}
+
+std::string other_sampler(int version, const Study& study, bool trajectories_only) {
+  if (version < 1 || version > latest_sampler_version) {
+    return fmt::format("it was sampled by another release, with sampler version {} and not {}",
+                       version, sampler_version(study.scenario, study.model));
+  }
+  std::vector<std::string> reasons;
+  for (const SamplerChange& change : sampler_changes_since(version, study.scenario, study.model)) {
+    if (change.moves_trajectories || !trajectories_only) reasons.emplace_back(change.before);
+  }
+  if (reasons.empty()) return "";
+  return fmt::format("it has sampler version {}, which {}", version, fmt::join(reasons, ", and "));
+}
+
+std::string mismatch(const SavedRun& run, const Study& study) {
+  if (std::string keys = other_keys(run, study); !keys.empty()) return keys;
+  if (std::string sampler = other_sampler(run.sampler, study); !sampler.empty()) return sampler;
+  const bool sound =
+      run.columns == column_names(study.measures) && run.has_tally_of(study.model, study.measures);
+  return sound ? "" : "its tally is damaged";
 }
 
 }  // namespace faultline

@@ -64,9 +64,9 @@ class Cluster {
     return true;
   }
 
-  [[nodiscard]] bool touches_job(Unit unit, Span span) const {
+  [[nodiscard]] bool touches_job(Unit unit, Span span, bool left_over_too = false) const {
     for (std::size_t node = span.first; node < span.end; ++node) {
-      if (nodes_[node].in_job) return true;
+      if (nodes_[node].in_job && (left_over_too || !nodes_[node].left_over)) return true;
     }
     return unit == Unit::job;
   }
@@ -90,6 +90,14 @@ class Cluster {
     return released;
   }
 
+  void set_left_over(Span span, bool left_over) {
+    for (std::size_t node = span.first; node < span.end; ++node) nodes_[node].left_over = left_over;
+  }
+
+  [[nodiscard]] bool is_spare(std::size_t node) const {
+    return !nodes_[node].in_job && works(node);
+  }
+
   void set_idle(const std::vector<std::size_t>& nodes, double now) {
     for (const std::size_t node : nodes) nodes_[node].idle_since = now;
   }
@@ -99,15 +107,19 @@ class Cluster {
   }
 
   /// Returns the nodes that the job was given, to bring it up to `wanted` in `span` if possible.
-  std::vector<std::size_t> fill_job(Span span, std::size_t wanted, Order order) {
+  std::vector<std::size_t> fill_job(Span span, std::size_t wanted, Order order,
+                                    std::size_t last_resort = SIZE_MAX) {
     std::vector<std::size_t> spares;
     for (std::size_t node = span.first; node < span.end; ++node) {
       wanted -= nodes_[node].in_job ? 1U : 0U;
       if (!nodes_[node].in_job && works(node)) spares.push_back(node);
     }
     const auto rank = [&](std::size_t node) {
-      return std::pair(order == Order::record ? nodes_[node].record : 0,
-                       order == Order::number ? 0 : nodes_[node].idle_since);
+      const double idle_since = order == Order::number ? 0 : nodes_[node].idle_since;
+      if (node >= last_resort && order != Order::number) {
+        return std::pair<std::size_t, double>(idle_since < -1e299 ? 9 : 8, idle_since);
+      }
+      return std::pair(order == Order::record ? nodes_[node].record : 0, idle_since);
     };
     std::stable_sort(spares.begin(), spares.end(),
                      [&](std::size_t a, std::size_t b) { return rank(a) < rank(b); });
@@ -125,11 +137,13 @@ class Cluster {
 
   [[nodiscard]] std::size_t spares() const {
     std::size_t count = 0;
-    for (std::size_t node = 0; node < size(); ++node)
-      count += !nodes_[node].in_job && works(node) ? 1U : 0U;
+    for (std::size_t node = 0; node < size(); ++node) count += is_spare(node) ? 1U : 0U;
     return count;
   }
 
+  [[nodiscard]] bool works(std::size_t node) const {
+    return in_service(Unit::gpu, {node, node + 1});
+  }
   [[nodiscard]] std::size_t held() const { return held_; }
   [[nodiscard]] std::size_t nodes_out() const { return nodes_out_; }
 
@@ -138,13 +152,10 @@ class Cluster {
     std::array<bool, 5> out_through{};  // by Unit
     bool cut_off = false;
     bool in_job = false;
+    bool left_over = false;  // by a shrunken job that holds it
     double idle_since = -1e300;
     std::size_t record = 0;
   };
-
-  [[nodiscard]] bool works(std::size_t node) const {
-    return in_service(Unit::gpu, {node, node + 1});
-  }
 
   ClusterSpec spec_;
   std::vector<Node> nodes_;

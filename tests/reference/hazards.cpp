@@ -135,10 +135,15 @@ void Hazards::renew(const Incident& incident) {
   refresh(*incident.clock);
 }
 
-void Hazards::fire(const Incident& incident) {
+void Hazards::fire(Incident incident) {
   if (incident.mode->burst) return burst(incident);
+  const std::vector<std::size_t> neighbours = spread(incident);
   impose(incident);
-  if (incident.mode->spread) spread(incident);
+  for (const std::size_t node : neighbours) {
+    world_.count("spreads");
+    impose(
+        {.mode = incident.mode, .span = {node, node + 1}, .takes_copies = incident.takes_copies});
+  }
 }
 
 void Hazards::impose(const Incident& incident) {
@@ -165,14 +170,23 @@ void Hazards::burst(const Incident& cause) {
   }
 }
 
-void Hazards::spread(const Incident& cause) {
+std::vector<std::size_t> Hazards::spread(Incident& cause) {
+  std::vector<std::size_t> neighbours;
+  if (!cause.mode->spread) return neighbours;
   for (const Span rack : world_.cluster.units(Unit::rack)) {
-    for (std::size_t node = rack.end; rack.has(cause.span.first) && node-- > rack.first;) {
-      if (node == cause.span.first || !world_.chance(*cause.mode->spread)) continue;
-      world_.count("spreads");
-      impose({cause.mode, {node, node + 1}});
+    if (!rack.has(cause.span.first)) continue;
+    for (std::size_t node = rack.end; node-- > rack.first;) {
+      if (node != cause.span.first && world_.chance(*cause.mode->spread))
+        neighbours.push_back(node);
+    }
+    const auto hit = [&](std::size_t node) {
+      return node == cause.span.first || std::ranges::count(neighbours, node) > 0;
+    };
+    for (std::size_t node = rack.first; node < rack.end && !neighbours.empty(); ++node) {
+      cause.takes_copies |= hit(node) && hit(node + 1 < rack.end ? node + 1 : rack.first);
     }
   }
+  return neighbours;
 }
 
 void Hazards::plan(const FailureSpec& mode, std::size_t turn) {

@@ -43,10 +43,10 @@ class Hazards {
   void add_clocks(const FailureSpec& mode);
   [[nodiscard]] double factor_of(const Clock& clock) const;
   void refresh(std::size_t index);
-  void fire(const Incident& incident);
+  void fire(Incident incident);
   void impose(const Incident& incident);
   void burst(const Incident& cause);
-  void spread(const Incident& cause);
+  std::vector<std::size_t> spread(Incident& cause);
   void plan(const FailureSpec& mode, std::size_t turn);
   void start_replay();
   void start_weather();

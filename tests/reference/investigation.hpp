@@ -54,6 +54,10 @@ struct Investigation {
     const SyndromeSpec& seen = *c4d.syndromes[static_cast<std::size_t>(syndrome)];
     by_c4d = world.chance(seen.localise);
     if (by_c4d || effect != Effect::slow) detect = std::min(detect, world.time(seen.detect));
+    const FailureSpec& mode = *incident.mode;
+    if (by_c4d && !mode.syndrome && (mode.unit == Unit::job || incident.unit() == Unit::cluster)) {
+      by_c4d = false;  // it has seen the fault, but there is no node to name
+    }
     if (!by_c4d) return;
     diagnose = world.time(c4d.isolate);
     finds =

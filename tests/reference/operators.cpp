@@ -55,7 +55,7 @@ void Operators::take_out(const Incident& incident) {
   } else if (in_network(incident.unit())) {
     world_.fabric->fail(world_.index_of(incident), incident.network_unit);
   } else {
-    world_.cluster.set_out(incident.unit(), incident.span, true, world_.now);
+    change_nodes([&] { world_.cluster.set_out(incident.unit(), incident.span, true, world_.now); });
   }
   follow_fabric();
   hazards_.refresh(incident.span);
@@ -77,13 +77,41 @@ void Operators::send_to_repair(const Incident& incident, bool counts_against_nod
       hazards_.replace(node);
       bring_back(incident);
     });
-  } else if (incident.mode->staged) {
-    pass_on({incident, counts_against_node, false, when_parts_come(incident, counts_against_node)},
-            0);
-  } else {
-    stations_[plain].queue.push_back(
-        {incident, counts_against_node, true, when_parts_come(incident, counts_against_node)});
-    assign_crews(plain);
+    return;
+  }
+  const bool of_node = (incident.unit() == Unit::gpu || incident.unit() == Unit::node) &&
+                       incident.mode->effect != Effect::heat;
+  const Task task{incident, counts_against_node, !incident.mode->staged,
+                  when_parts_come(incident, counts_against_node),
+                  of_node && lenders_out_.contains(node)};
+  incident.mode->staged ? pass_on(task, 0) : enqueue(task, plain);
+}
+
+void Operators::change_nodes(const std::function<void()>& change) {
+  const Cluster& cluster = world_.cluster;
+  if (!world_.scenario.spares) return change();
+  std::vector<bool> was_spare(cluster.size());
+  std::vector<bool> worked(cluster.size());
+  for (std::size_t node = 0; node < cluster.size(); ++node) {
+    was_spare[node] = cluster.is_spare(node);
+    worked[node] = cluster.works(node);
+  }
+  auto spares = static_cast<double>(cluster.spares());
+  change();
+  for (std::size_t node = 0; node < cluster.size(); ++node) {
+    if (was_spare[node] && !cluster.works(node) &&
+        world_.chance(static_cast<double>(lendable()) / spares--)) {
+      lenders_out_.insert(node);
+    }
+    if (worked[node] || !cluster.works(node) || lenders_out_.erase(node) > 0 ||
+        !world_.given.takes_returns) {
+      continue;
+    }
+    if (std::cmp_less(cluster.held(), world_.scenario.job.nodes)) {
+      ++fresh_returns_;
+    } else if (ready_at() > world_.now) {
+      arrivals_.erase(std::prev(arrivals_.end()));
+    }
   }
 }
 
@@ -97,11 +125,14 @@ void Operators::follow_fabric() {
   }
   for (std::uint32_t node = 0; node < cluster.size(); ++node) {
     const bool cut_off = world_.fabric->cut_off(node);
-    if (!cluster.set_cut_off(node, cut_off, world_.now) || !cut_off) continue;
+    const bool in_use = cluster.touches_job(Unit::node, {node, node + 1});
+    bool is_news = false;
+    change_nodes([&] { is_news = cluster.set_cut_off(node, cut_off, world_.now); });
+    if (!is_news || !cut_off) continue;
     world_.count("cut_off_nodes");
     for (const std::size_t left : cluster.release({node, node + 1})) {
       moves.emplace_back(left, false);
-      world_.job_was_cut |= !cluster.broken(node);
+      world_.job_was_cut |= in_use && !cluster.broken(node);
     }
   }
   hazards_.refresh_all();
@@ -132,8 +163,7 @@ void Operators::pass_on(const Task& task, std::size_t stage) {
   for (; stage < stage_count; ++stage) {
     const std::optional<StageSpec>& spec = world_.scenario.repair.stages[stage];
     if (!spec || !world_.chance(spec->chance)) continue;
-    stations_[stage].queue.push_back(task);
-    return assign_crews(stage);
+    return enqueue(task, stage);
   }
   if (task.parts_come > world_.now) world_.count("held_repairs");
   world_.at(std::max(world_.now, task.parts_come), Kind::repair_ends, [this, task] {
@@ -146,27 +176,40 @@ void Operators::pass_on(const Task& task, std::size_t stage) {
   });
 }
 
+void Operators::enqueue(const Task& task, std::size_t station) {
+  if (task.lenders) return begin_task(task, station);
+  stations_[station].queue.push_back(task);
+  assign_crews(station);
+}
+
 void Operators::assign_crews(std::size_t station) {
-  static const std::array<std::string, stage_count> counted{"automatic_repairs", "manual_repairs",
-                                                            "burn_ins"};
   auto& [idle_crews, queue] = stations_[station];
-  for (; !queue.empty() && idle_crews > 0; queue.pop_front()) {
-    --idle_crews;
-    const Task task = queue.front();
-    double time = task.incident.logged_repair;
-    if (station != plain) {
-      world_.count(counted[station]);
-      time = world_.time(world_.scenario.repair.stages[station]->time);
-    } else if (task.incident.mode->repair) {
-      time = world_.time(*task.incident.mode->repair);
-    }
-    world_.at(world_.now + time, Kind::repair_ends,
-              [this, task, station] { end_task(task, station); });
+  const auto rank = [&](const Task& task) {
+    return world_.given.crews_triage ? task.incident.span.first / domains_.front().end : 0;
+  };
+  for (; !queue.empty() && idle_crews > 0; --idle_crews) {
+    const auto next = std::ranges::min_element(queue, {}, rank);
+    begin_task(*next, station);
+    queue.erase(next);
   }
 }
 
+void Operators::begin_task(const Task& task, std::size_t station) {
+  static const std::array<std::string, stage_count> counted{"automatic_repairs", "manual_repairs",
+                                                            "burn_ins"};
+  double time = task.incident.logged_repair;
+  if (station != plain) {
+    world_.count(counted[station]);
+    time = world_.time(world_.scenario.repair.stages[station]->time);
+  } else if (task.incident.mode->repair) {
+    time = world_.time(*task.incident.mode->repair);
+  }
+  world_.at(world_.now + time, Kind::repair_ends,
+            [this, task, station] { end_task(task, station); });
+}
+
 void Operators::end_task(Task task, std::size_t station) {
-  ++stations_[station].idle_crews;
+  stations_[station].idle_crews += task.lenders ? 0 : 1;
   assign_crews(station);
   if (station == plain) return pass_on(task, stage_count);
   const bool missed = world_.chance(world_.scenario.repair.stages[station]->miss);
@@ -184,7 +227,8 @@ void Operators::bring_back(const Incident& incident) {
   } else if (in_network(incident.unit())) {
     world_.fabric->mend(world_.index_of(incident), incident.network_unit);
   } else {
-    world_.cluster.set_out(incident.unit(), incident.span, false, world_.now);
+    change_nodes(
+        [&] { world_.cluster.set_out(incident.unit(), incident.span, false, world_.now); });
   }
   follow_fabric();
   hazards_.renew(incident);
@@ -213,6 +257,7 @@ bool Operators::fill_job(bool at_start) {
     fill_domain(domains_[domain], at_start, starved_);
   }
   if (at_start) peak_ = cluster.nodes_out();
+  fresh_returns_ = 0;
   starved_ = cluster.held() < wanted * per_domain_;
   return !starved_;
 }
@@ -223,23 +268,43 @@ void Operators::fill_domain(Span domain, bool at_start, bool at_once) {
                       : pools_.prefer == Preference::cleanest ? Order::record
                                                               : Order::idle_time;
   std::size_t spares = world_.scenario.spares ? cluster.spares() : 0;
-  for (const std::size_t node : cluster.fill_job(domain, per_domain_, order)) {
+  const std::size_t last_resort =
+      cluster.size() - (world_.given.lender_last ? static_cast<std::size_t>(pools_.borrowed) : 0);
+  for (const std::size_t node : cluster.fill_job(domain, per_domain_, order, last_resort)) {
     moves.emplace_back(node, true);
-    if (world_.scenario.spares && !at_start && !at_once)
-      ready_at = std::max(ready_at, ready_time(spares--));
+    cluster.set_left_over(world_.scenario.locality ? domain : Span{node, node + 1}, confined_);
+    if (!world_.scenario.spares || at_start || at_once) continue;
+    if (fresh_returns_ > 0) {
+      --fresh_returns_;
+    } else {
+      arrivals_.emplace(ready_time(spares), node);
+    }
+    --spares;
   }
 }
 
 double Operators::ready_time(std::size_t spares) {
   const double now = world_.now;
-  const std::int64_t own = static_cast<std::int64_t>(spares) - pools_.borrowed;
-  const std::int64_t warm =
-      world_.scenario.cluster.nodes - world_.scenario.job.nodes - pools_.cold - pools_.borrowed;
+  const std::int64_t own = static_cast<std::int64_t>(spares) - lendable();
   if (own <= 0) {
     world_.count("loans");
     return now + world_.time(pools_.borrow_delay);
   }
-  if (pools_.cold == 0) return now;
+  const double ready = pools_.cold == 0 ? now : cold_ready_time(own);
+  bridging_.erase(bridging_.begin(), bridging_.upper_bound(now));
+  if (!world_.given.borrows_while_cold || std::ssize(bridging_) >= lendable()) return ready;
+  const double lent = now + world_.time(pools_.borrow_delay);
+  if (lent >= ready) return ready;
+  world_.count("loans");
+  world_.count("loan_time", ready - now);
+  bridging_.insert(ready);
+  return lent;
+}
+
+double Operators::cold_ready_time(std::int64_t own) {
+  const double now = world_.now;
+  const std::int64_t warm =
+      world_.scenario.cluster.nodes - world_.scenario.job.nodes - pools_.cold - pools_.borrowed;
   warming_.erase(warming_.begin(), warming_.upper_bound(now));
   const bool none_ready = std::min(own, warm) <= std::ssize(warming_);
   if (none_ready) world_.count("cold_starts");
@@ -247,6 +312,31 @@ double Operators::ready_time(std::size_t spares) {
   const double ready = none_ready ? warming_.extract(warming_.begin()).value() : now;
   if (own > warm) warming_.insert(now + world_.time(pools_.cold_delay));
   return ready;
+}
+
+std::size_t Operators::ready_nodes() const {
+  const bool local = world_.scenario.locality.has_value();
+  std::set<std::size_t> unready;
+  for (const auto& [time, node] : arrivals_) {
+    if (time > world_.now) unready.insert(local ? node / domains_.front().end : node);
+  }
+  return usable_nodes() - std::min(usable_nodes(), unready.size() * (local ? per_domain_ : 1));
+}
+
+void Operators::confine(std::optional<std::size_t> nodes) {
+  Cluster& cluster = world_.cluster;
+  confined_ = nodes.has_value();
+  cluster.set_left_over({0, cluster.size()}, false);
+  if (!nodes) return;
+  const std::optional<LocalitySpec>& locality = world_.scenario.locality;
+  const std::size_t each = locality ? per_domain_ : 1;
+  std::size_t surplus = usable_nodes() - *nodes;
+  for (const Span group : cluster.units(locality ? locality->unit : Unit::node)) {
+    if (!cluster.touches_job(Unit::node, group)) continue;
+    const bool usable = cluster.working(group) >= each;
+    cluster.set_left_over(group, !usable || surplus >= each);
+    if (usable && surplus >= each) surplus -= each;
+  }
 }
 
 std::size_t Operators::usable_nodes() const {
@@ -274,7 +364,7 @@ void Operators::add_up() {
   if (pools_.borrowed > 0) {
     const auto spares = static_cast<std::int64_t>(world_.cluster.spares());
     world_.count("loan_time",
-                 hours * static_cast<double>(std::max<std::int64_t>(0, pools_.borrowed - spares)));
+                 hours * static_cast<double>(std::max<std::int64_t>(0, lendable() - spares)));
   }
   for (std::size_t domain = 0; world_.scenario.locality && domain < domains_.size(); ++domain) {
     const std::size_t working = world_.cluster.working(domains_[domain]);

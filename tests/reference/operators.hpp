@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <set>
 
 #include "reference/hazards.hpp"
@@ -25,7 +26,15 @@ class Operators {
   void add_up();
   void report(double end);
 
-  double ready_at = 0;
+  /// The usable nodes, less those whose spares are not up yet.
+  [[nodiscard]] std::size_t ready_nodes() const;
+  [[nodiscard]] double ready_at() const {
+    return arrivals_.empty() ? 0 : arrivals_.rbegin()->first;
+  }
+
+  /// The job uses only so many of its nodes, or all if none is given.
+  void confine(std::optional<std::size_t> nodes);
+
   std::vector<std::pair<std::size_t, bool>> moves;  // nodes that joined (true) or left the job
 
  private:
@@ -34,6 +43,7 @@ class Operators {
     bool counts_against_node;
     bool cured;
     double parts_come;
+    bool lenders;
   };
 
   struct Station {
@@ -53,6 +63,13 @@ class Operators {
   bool must_retire(std::size_t node);
   void fill_domain(Span domain, bool at_start, bool at_once);
   double ready_time(std::size_t spares);
+  double cold_ready_time(std::int64_t own);
+  void enqueue(const Task& task, std::size_t station);
+  void begin_task(const Task& task, std::size_t station);
+
+  /// Makes a change to the nodes, and keeps track of whose spares fail and return.
+  void change_nodes(const std::function<void()>& change);
+  [[nodiscard]] std::int64_t lendable() const { return pools_.borrowed - std::ssize(lenders_out_); }
 
   World& world_;
   Hazards& hazards_;
@@ -67,6 +84,11 @@ class Operators {
   std::vector<bool> told_broken_;
   std::vector<std::pair<double, double>> shortages_;
   std::multiset<double> warming_;
+  std::multiset<double> bridging_;
+  std::multimap<double, std::size_t> arrivals_;  // of spares that were taken, by time
+  std::set<std::size_t> lenders_out_;
+  std::size_t fresh_returns_ = 0;
+  bool confined_ = false;
   bool starved_ = false;
   double added_up_until_ = 0;
   double stranded_hours_ = 0;

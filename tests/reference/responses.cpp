@@ -14,7 +14,7 @@ void Training::suffer_cuts(const Incident& incident) {
     if (investigation.by_c4d) world_.count("localised");
     begin_outage(*incident.mode, investigation);
   }
-  go_back_after(*incident.mode);
+  go_back_after(incident);
 }
 
 void Training::answer(const Incident& incident) {
@@ -43,12 +43,12 @@ void Training::answer(const Incident& incident) {
 
 void Training::stop(const Incident& incident) {
   if (!world_.running && state_ != State::restart) {
-    go_back_after(*incident.mode);
+    go_back_after(incident);
     return take_out(incident, state_ == State::wait);
   }
   const Investigation investigation(world_, incident);
   begin_outage(*incident.mode, investigation);
-  go_back_after(*incident.mode);
+  go_back_after(incident);
   leave_in_job(incident, investigation);
 }
 
@@ -64,7 +64,7 @@ void Training::stop_replicas(const Incident& incident) {
         std::max(replica.found, world_.now + investigation.detect + investigation.diagnose);
     replica.reload = latest_reload_;
   }
-  if (!world_.running || live_replicas() < before) local_causes_.push_back(incident.mode);
+  if (!world_.running || live_replicas() < before) local_causes_.push_back(incident);
   if (finding) return take_out(incident, false);
   if (live_replicas() == before) {
     take_out(incident, true);
@@ -76,7 +76,7 @@ void Training::stop_replicas(const Incident& incident) {
     world_.count("local_recoveries");
   }
   begin_outage(*incident.mode, investigation);
-  if (!enough) go_back_after(*incident.mode);
+  if (!enough) go_back_after(incident);
   leave_in_job(incident, investigation);
 }
 
@@ -86,6 +86,7 @@ void Training::leave_in_job(const Incident& incident, const Investigation& inves
   hazards_.renew(incident);
   Incident latent = incident;
   latent.clock.reset();
+  latent.takes_copies = false;
   ailments_.push_back({latent, true, world_.time(world_.scenario.diagnosis->relapse)});
 }
 
@@ -100,7 +101,7 @@ void Training::act_on(const Incident& incident, const Investigation& investigati
   std::vector<std::size_t> others;
   for (std::size_t node = 0; node < world_.cluster.size(); ++node) {
     const Incident other{&mode_called("group"), {node, node + 1}};
-    if (node != incident.span.first && world_.touches_job(other) && hazards_.in_service(other))
+    if (node != incident.span.first && world_.job_holds(other) && hazards_.in_service(other))
       others.push_back(node);
   }
   std::size_t suspect = incident.span.first;
@@ -138,12 +139,12 @@ void Training::await_discovery(Ailment ailment) {
   ailments_.push_back(ailment);
 }
 
-void Training::attend_to(std::list<Ailment>::iterator due) {
+void Training::attend_to(std::list<Ailment>::iterator due, double detect) {
   book();
   Ailment ailment = *due;
   ailments_.erase(due);
   const FailureSpec& mode = *ailment.incident.mode;
-  if (ailment.clears_in <= ailment.due_in) return compute();
+  if (ailment.taint == 0 && ailment.clears_in <= ailment.due_in) return compute();
   if (mode.effect == Effect::crash || mode.effect == Effect::hang) {
     compute();
     if (hazards_.in_service(ailment.incident)) strike(ailment.incident);
@@ -152,7 +153,7 @@ void Training::attend_to(std::list<Ailment>::iterator due) {
   Investigation& investigation = ailment.investigation;
   world_.count(ailment.taint > 0 ? "corruptions_found" : "stragglers_found");
   if (ailment.taint > 0) {
-    investigation.detect = 0;
+    investigation.detect = detect;
     begin_outage(mode, investigation);
     go_back(storage_.restore_without(weights_, ailment.taint));
   }
@@ -161,6 +162,29 @@ void Training::attend_to(std::list<Ailment>::iterator due) {
   if (ailment.in_unit && investigation.finds != Investigation::Finds::culprit)
     await_discovery(ailment);
   if (ailment.taint == 0) begin_saving(mode, {});
+}
+
+/// The work is done. False if no corruption is left to be found.
+bool Training::await_last_corruption() {
+  const auto due_in = [](const Ailment& each) { return each.taint > 0 ? each.due_in : HUGE_VAL; };
+  const auto first = std::ranges::min_element(ailments_, {}, due_in);
+  if (first == ailments_.end() || due_in(*first) == HUGE_VAL) return false;
+  const double detect = std::max(0.0, first->due_in);
+  for (Ailment& ailment : ailments_) ailment.due_in -= ailment.taint > 0 ? detect : 0;
+  attend_to(first, detect);
+  return true;
+}
+
+/// At the horizon.
+void Training::lose_corrupt_work() {
+  const Ailment* first = nullptr;
+  for (const Ailment& ailment : ailments_) {
+    if (ailment.due_in == HUGE_VAL || !weights_.taints.contains(ailment.taint)) continue;
+    if (first == nullptr || ailment.taint < first->taint) first = &ailment;
+  }
+  if (first == nullptr) return;
+  cause_ = first->incident.mode;
+  go_back(storage_.restore_without(weights_, first->taint));
 }
 
 void Training::begin_saving(const FailureSpec& mode, const Investigation& investigation) {
@@ -174,12 +198,12 @@ void Training::begin_saving(const FailureSpec& mode, const Investigation& invest
   compute();
 }
 
-void Training::go_back_after(const FailureSpec& mode) {
-  local_causes_.push_back(&mode);
-  for (const FailureSpec* cause : std::exchange(local_causes_, {})) {
-    const bool loses_unit = Incident{cause, {}}.needs_repair();
-    const Unit unit = cause->unit == Unit::network_switch ? Unit::rack : cause->unit;
-    go_back(storage_.restore(weights_, loses_unit ? std::optional(unit) : std::nullopt));
+void Training::go_back_after(const Incident& cause) {
+  local_causes_.push_back(cause);
+  for (const Incident& each : std::exchange(local_causes_, {})) {
+    const bool as_rack = each.mode->unit == Unit::network_switch || each.takes_copies;
+    const Unit unit = as_rack ? Unit::rack : each.mode->unit;
+    go_back(storage_.restore(weights_, each.needs_repair() ? std::optional(unit) : std::nullopt));
   }
 }
 
@@ -231,14 +255,17 @@ void Training::take_nodes() {
     stop_replica_of(node).empty_seats += joined ? -1 : 1;
   }
   for (Replica& replica : replicas_) {
-    if (!replica.down || replica.empty_seats > 0 || replica.back < HUGE_VAL) continue;
-    replica.back = std::max({world_.now, replica.found, operators_.ready_at}) + replica.reload;
+    const double has_nodes = std::max(world_.now, operators_.ready_at());
+    if (!replica.down || replica.empty_seats > 0) continue;
+    if (replica.back < HUGE_VAL && replica.has_nodes <= has_nodes) continue;
+    replica.has_nodes = has_nodes;
+    replica.back = std::max(has_nodes, replica.found) + replica.reload;
   }
 }
 
 void Training::review_ailments() {
   ailments_.remove_if([&](Ailment& ailment) {
-    if (!ailment.in_unit || world_.touches_job(ailment.incident)) return false;
+    if (!ailment.in_unit || world_.job_holds(ailment.incident)) return false;
     ailment.in_unit = false;
     return !weights_.taints.contains(ailment.taint);
   });

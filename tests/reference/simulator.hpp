@@ -14,6 +14,17 @@
 
 namespace faultline::reference {
 
+/// What the reference takes on trust: estimates from which policies decide, and a network's plan.
+struct Given {
+  std::shared_ptr<const FabricPlan> fabric{};
+  double fault_rate = 0;  // of a job that shrinks, at full width
+  double mean_restart = 0;
+  bool takes_returns = false;
+  bool borrows_while_cold = false;
+  bool lender_last = false;
+  bool crews_triage = false;
+};
+
 struct History {
   /// By the names of the summary: "goodput", "time.lost", "failures.gpu". One that does not apply
   /// to the trajectory is left out.
@@ -21,8 +32,7 @@ struct History {
   std::vector<std::pair<double, double>> outages;  // the last may end at infinity
 };
 
-/// A network is left to the full solver of `fabric`.
-History simulate(const Scenario& scenario, Random& random,
-                 const std::shared_ptr<const FabricPlan>& fabric = nullptr);
+/// A scenario with no warm-up starts new. A network is left to the full solver of `given.fabric`.
+History simulate(const Scenario& scenario, Random& random, const Given& given = {});
 
 }  // namespace faultline::reference

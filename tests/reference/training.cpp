@@ -6,14 +6,12 @@
 
 namespace faultline::reference {
 
-History simulate(const Scenario& scenario, Random& random,
-                 const std::shared_ptr<const FabricPlan>& fabric) {
-  return Training(scenario, random, fabric).run();
+History simulate(const Scenario& scenario, Random& random, const Given& given) {
+  return Training(scenario, random, given).run();
 }
 
-Training::Training(const Scenario& scenario, Random& random,
-                   const std::shared_ptr<const FabricPlan>& fabric)
-    : world_(scenario, random, fabric),
+Training::Training(const Scenario& scenario, Random& random, const Given& given)
+    : world_(scenario, random, given),
       modes_(all_modes(scenario)),
       hazards_(world_, modes_, [this](const Incident& incident) { strike(incident); }),
       operators_(world_, hazards_, [this] { fleet_changed(); }),
@@ -59,7 +57,8 @@ History Training::run() {
     std::iota(nodes.begin(), nodes.end(), 0);
     std::shuffle(nodes.begin(), nodes.end(), world_.random);
     nodes.resize(static_cast<std::size_t>(world_.today.nodes_in_repair()));
-    if (const auto* named = std::get_if<std::vector<std::int64_t>>(&world_.today.in_repair)) {
+    const auto stated = world_.today.in_repair.value_or(0);
+    if (const auto* named = std::get_if<std::vector<std::int64_t>>(&stated)) {
       nodes.assign(named->rbegin(), named->rend());
     }
     for (const std::int64_t node : nodes) {
@@ -131,7 +130,7 @@ double Training::pace() const {
     straggler = std::max(straggler, ailment.incident.mode->slowdown.value_or(1));
   double throttled = 1;
   for (const Incident& fault : world_.cooling_faults) {
-    for (std::size_t node = fault.span.first; world_.touches_job(fault) && node < fault.span.end;
+    for (std::size_t node = fault.span.first; world_.job_holds(fault) && node < fault.span.end;
          ++node) {
       throttled =
           std::max(throttled, Gpu(world_, node, true).pace / Gpu::hottest_at_first(world_).pace);
@@ -168,15 +167,71 @@ void Training::compute() {
       compute();
     });
   }
-  if (by_replica() || possible_width() <= width_) return;
-  after(may_grow_at_ - world_.now, [this] { begin_saving(mode_called("grow"), {}); });
+  grows_at_checkpoint_ &= possible_width() > width_;
+  if (by_replica() || possible_width() <= std::max(width_, declined_width_) || grows_at_checkpoint_)
+    return;
+  const bool spares_are_up =
+      std::cmp_equal(operators_.ready_nodes() / static_cast<std::size_t>(*elastic_.replica_nodes),
+                     possible_width());
+  after(std::max(may_grow_at_, spares_are_up ? 0 : operators_.ready_at()) - world_.now,
+        [this] { consider_growing(); });
+}
+
+double Training::time_unrestarted(double pace) const {
+  double rest = (world_.work - weights_.work) * pace;
+  for (std::int64_t piece = weights_.pieces + 1;
+       static_cast<double>(piece) * storage_.piece < world_.work * (1 - 1e-9) && rest < HUGE_VAL;
+       ++piece) {
+    rest +=
+        piece == weights_.pieces + 1 && stall_left_ ? *stall_left_ : storage_.stall_after(piece);
+  }
+  return std::min(rest, pace / world_.given.fault_rate);
+}
+
+void Training::consider_growing() {
+  book();
+  const double gain = 1 - static_cast<double>(width_) / static_cast<double>(possible_width());
+  const double narrow_pace = static_cast<double>(replicas_.size()) / static_cast<double>(width_);
+  if (gain * time_unrestarted(narrow_pace) < growth_cost()) {
+    declined_width_ = possible_width();
+    grows_at_checkpoint_ = false;
+    return compute();
+  }
+  const double end =
+      std::min(world_.work, static_cast<double>(weights_.pieces + 1) * storage_.piece);
+  const double faults = world_.given.fault_rate / narrow_pace * (end - weights_.work) * pace_;
+  if (storage_.piece < HUGE_VAL && faults > gain) {
+    grows_at_checkpoint_ = true;
+    return compute();
+  }
+  begin_saving(mode_called("grow"), {});
+}
+
+/// False if the job had better wait for its slow spares.
+bool Training::shrink_to_fit() {
+  width_ = static_cast<std::int64_t>(operators_.ready_nodes()) / *elastic_.replica_nodes;
+  if (width_ < elastic_.min_replicas) return false;
+  if (width_ < possible_width()) {
+    const double wait = operators_.ready_at() - world_.now;
+    const double gain = 1 - static_cast<double>(width_) / static_cast<double>(possible_width());
+    const double narrow_pace = static_cast<double>(replicas_.size()) / static_cast<double>(width_);
+    if (wait < std::min(gain * time_unrestarted(narrow_pace), gain * wait + growth_cost()))
+      return false;
+  }
+  if (width_ < std::ssize(replicas_)) {
+    operators_.confine(width_ * *elastic_.replica_nodes);
+  }
+  return true;
 }
 
 void Training::end_piece() {
   book();
-  if (weights_.work >= world_.work * (1 - 1e-9)) return enter(State::done);
+  if (weights_.work >= world_.work * (1 - 1e-9)) {
+    if (!await_last_corruption()) enter(State::done);
+    return;
+  }
   stall_left_ = storage_.stall_after(weights_.pieces + 1);
-  compute();
+  grows_at_checkpoint_ ? consider_growing() : compute();
 }
 
 void Training::end_checkpoint() {
@@ -198,13 +253,16 @@ void Training::end_saving() {
   write_out_of_turn();
   const FailureSpec& mode = *drain_cause_;
   begin_outage(mode, drain_investigation_);
-  go_back_after(mode);
+  go_back_after({&mode, {}});
 }
 
 void Training::begin_outage(const FailureSpec& mode, const Investigation& investigation) {
   enter(State::detect);
   cause_ = &mode;
   drain_cause_ = nullptr;
+  declined_width_ = 0;
+  grows_at_checkpoint_ = false;
+  operators_.confine(std::nullopt);
   world_.count("interruptions");
   world_.count("interruptions_by_mode." + mode.name);
   world_.history.measures.emplace("first_interruption", world_.now);
@@ -225,18 +283,22 @@ void Training::try_to_restart() {
     enter(State::restart);
     return after(world_.time(elastic_.stall), [this] { resume(); });
   }
-  if (!local_causes_.empty()) go_back_after(*cause_);
+  if (!local_causes_.empty()) go_back_after({cause_, {}});
   for (Replica& replica : replicas_) {
     if (replica.empty_seats == 0) replica = {};
   }
   width_ = by_replica() ? live_replicas() : possible_width();
-  if (width_ >= elastic_.min_replicas && operators_.ready_at <= world_.now) return restart();
+  if (elastic_.policy == Elasticity::shrink
+          ? shrink_to_fit()
+          : width_ >= elastic_.min_replicas && operators_.ready_at() <= world_.now) {
+    return restart();
+  }
   if (world_.scenario.retirement && static_cast<std::int64_t>(operators_.viable_nodes()) <
                                         elastic_.min_replicas * *elastic_.replica_nodes) {
     world_.count("gave up");
   }
-  if (operators_.ready_at > world_.now) {
-    world_.at(operators_.ready_at, Kind::phase_ends, [this] { fleet_changed(); });
+  if (operators_.ready_at() > world_.now) {
+    world_.at(operators_.ready_at(), Kind::phase_ends, [this] { fleet_changed(); });
   }
 }
 
@@ -283,6 +345,8 @@ History Training::finish() {
   const bool completed = state_ == State::done;
   if (!completed) world_.now = world_.horizon;
   enter(State::done);
+  const bool corrupt = !weights_.taints.empty();
+  lose_corrupt_work();
   hazards_.report(world_.now);
   operators_.report(world_.now);
   const Scenario& scenario = world_.scenario;
@@ -306,8 +370,9 @@ History Training::finish() {
                    {"time.wait", hours_[State::wait]},
                    {"time.restart", hours_[State::restart]}});
   report_energy(wall_time, productive);
-  const bool good = (completed || !job.work) && goodput >= job.min_goodput.value_or(0);
-  if (completed || !job.work) measures["undetected_corruption"] = weights_.taints.empty() ? 0 : 1;
+  const bool good =
+      (completed || !job.work) && weights_.taints.empty() && goodput >= job.min_goodput.value_or(0);
+  if (completed || !job.work) measures["undetected_corruption"] = corrupt ? 1 : 0;
   if (completed) measures["completion_time"] = wall_time;
   if (completed && good) measures["served_at"] = wall_time;
   if (job.deadline || job.min_goodput) {

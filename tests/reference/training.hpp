@@ -11,8 +11,7 @@ namespace faultline::reference {
 /// The job. training.cpp has its phases, and responses.cpp what it does about faults.
 class Training {
  public:
-  Training(const Scenario& scenario, Random& random,
-           const std::shared_ptr<const FabricPlan>& fabric);
+  Training(const Scenario& scenario, Random& random, const Given& given);
 
   History run();
 
@@ -40,6 +39,7 @@ class Training {
 
   struct Replica {
     bool down = false;
+    double has_nodes = 0;
     int empty_seats = 0;
     double found = 0;
     double reload = 0;
@@ -76,10 +76,12 @@ class Training {
   void stop_replicas(const Incident& incident);
   void fall_ill(const Incident& incident);
   void await_discovery(Ailment ailment);
-  void attend_to(std::list<Ailment>::iterator due);
+  void attend_to(std::list<Ailment>::iterator due, double detect = 0);
+  bool await_last_corruption();
+  void lose_corrupt_work();
   void begin_saving(const FailureSpec& mode, const Investigation& investigation);
   void go_back(const Weights& to);
-  void go_back_after(const FailureSpec& mode);
+  void go_back_after(const Incident& cause);
   void act_on(const Incident& incident, const Investigation& investigation);
   void leave_in_job(const Incident& incident, const Investigation& investigation);
   void take_out(const Incident& incident, bool at_once);
@@ -88,6 +90,12 @@ class Training {
   // Width.
   void take_nodes();
   void review_ailments();
+  bool shrink_to_fit();
+  void consider_growing();
+  [[nodiscard]] double time_unrestarted(double pace) const;
+  [[nodiscard]] double growth_cost() const {
+    return storage_.drain_cost + world_.given.mean_restart;
+  }
   void fleet_changed();
   Replica& stop_replica_of(std::size_t node);
   [[nodiscard]] std::int64_t live_replicas() const;
@@ -121,11 +129,13 @@ class Training {
 
   std::int64_t width_ = 1;
   double may_grow_at_ = 0;
+  std::int64_t declined_width_ = 0;  // growing to it does not pay
+  bool grows_at_checkpoint_ = false;
   std::vector<Replica> replicas_;
   std::vector<std::size_t> seat_of_;
   std::deque<std::size_t> empty_seats_;
   double latest_reload_ = 0;
-  std::vector<const FailureSpec*> local_causes_;  // if the outage is only a stall
+  std::vector<Incident> local_causes_;  // if the outage is only a stall
 };
 
 }  // namespace faultline::reference

@@ -20,6 +20,7 @@ struct Incident {
   std::optional<std::size_t> clock = {};  // to be renewed
   double logged_repair = 0;
   std::uint32_t network_unit = 0;
+  bool takes_copies = false;  // it has spread to a node and to the one that holds its copy
 
   [[nodiscard]] Unit unit() const { return mode->burst ? Unit::node : mode->unit; }
   [[nodiscard]] bool needs_repair() const { return mode->repair || mode->staged || mode->log; }
@@ -30,13 +31,14 @@ struct Incident {
 
 /// What the parts of the reference simulator share.
 struct World {
-  World(const Scenario& from, Random& generator, std::shared_ptr<const FabricPlan> plan)
+  World(const Scenario& from, Random& generator, const Given& estimates)
       : scenario(from),
         random(generator),
         cluster(from.cluster),
         today(from.today.value_or(TodaySpec{})),
-        now(-from.run.warmup.count()),
-        fabric_plan(std::move(plan)) {
+        now(-from.run.warmup.value_or(Duration{}).count()),
+        given(estimates),
+        fabric_plan(estimates.fabric) {
     if (fabric_plan) fabric.emplace(fabric_plan).restart({generator(), 0});
     const double whole_work = from.job.work ? from.job.work->count() : HUGE_VAL;
     work = whole_work - today.work_done.count();
@@ -71,6 +73,10 @@ struct World {
     return in_network(incident.unit()) || cluster.touches_job(incident.unit(), incident.span);
   }
 
+  [[nodiscard]] bool job_holds(const Incident& incident) const {
+    return in_network(incident.unit()) || cluster.touches_job(incident.unit(), incident.span, true);
+  }
+
   [[nodiscard]] std::size_t index_of(const Incident& incident) const {
     std::size_t index = 0;
     while (scenario.failures[index].name != incident.mode->name) ++index;
@@ -82,6 +88,7 @@ struct World {
   Cluster cluster;
   TodaySpec today;
   double now;
+  Given given;
   std::shared_ptr<const FabricPlan> fabric_plan;
   std::optional<ReferenceFabricState> fabric;
   bool job_was_cut = false;

@@ -13,10 +13,12 @@ bool books_balance(const Model& model, const Outcome& outcome) {
   const auto& hours = outcome.ledger.hours;
   const double tolerance = 1e-11 * outcome.wall_time;
   double by_mode = 0;
+  double slowdown = 0;
   std::uint64_t interruptions = 0;
   for (const ModeOutcome& mode : outcome.modes) {
     if (mode.interruptions > mode.failures && !model.managed) return false;
     by_mode += mode.cost;
+    slowdown += mode.slowdown;
     interruptions += mode.interruptions;
   }
   const double wasted = outcome.wall_time - outcome.ledger[Account::productive] -
@@ -24,11 +26,14 @@ bool books_balance(const Model& model, const Outcome& outcome) {
                         (model.past.elapsed - model.past.work);
   // Only a wait at the very start is no mode's doing.
   const double unattributed =
-      model.warmup > 0 || model.past.nodes_in_repair > 0 ? outcome.ledger[Account::wait] : 0;
+      model.warmup > 0 || model.steady_start || model.past.nodes_in_repair > 0
+          ? outcome.ledger[Account::wait]
+          : 0;
   return std::abs(std::accumulate(hours.begin(), hours.end(), 0.0) - outcome.wall_time) <
              tolerance &&
          *std::min_element(hours.begin(), hours.end()) >= 0 &&
          interruptions == outcome.interruptions && by_mode < wasted + tolerance &&
+         slowdown < outcome.ledger[Account::slowdown] + tolerance &&
          by_mode > wasted - unattributed - tolerance &&
          (outcome.completed || outcome.wall_time == model.horizon + model.past.elapsed);
 }

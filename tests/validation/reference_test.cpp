@@ -52,9 +52,16 @@ bool may_be_undefined(const std::string& name) {
 
 Table sample_reference(const Scenario& scenario, const Model& model, int trajectories) {
   reference::Random random(1);
+  const reference::Given given{.fabric = model.fabric,
+                               .fault_rate = model.elastic.fault_rate,
+                               .mean_restart = model.elastic.restart,
+                               .takes_returns = model.pools.takes_returns,
+                               .borrows_while_cold = model.pools.borrows_while_cold,
+                               .lender_last = model.pools.lender_last,
+                               .crews_triage = model.crews_triage};
   Table table;
   for (int index = 0; index < trajectories; ++index) {
-    const reference::History history = reference::simulate(scenario, random, model.fabric);
+    const reference::History history = reference::simulate(scenario, random, given);
     for (const auto& [name, value] : history.measures) table[name].push_back(rounded(value));
     for (const std::size_t point : availability_points) {
       const double time = model.availability_grid.times()[point];
@@ -97,8 +104,12 @@ void check_same_distribution(Values a, Values b) {
   CHECK(widest_gap <= most_kolmogorov * scale);
 }
 
-void check_agreement(const Scenario& scenario, int trajectories) {
-  const Model model = resolve(scenario);
+/// The reference has no steady start and no home seats. start_test.cpp and policies_test.cpp have
+/// those, and the causes of slowdown.
+void check_agreement(Scenario scenario, int trajectories) {
+  scenario.run.warmup = scenario.run.warmup.value_or(Duration{});
+  Model model = resolve(scenario);
+  model.elastic.keeps_sites = model.faults_slow_job = false;
   Table engine = sample_engine(model, 2 * static_cast<std::uint64_t>(trajectories));
   Table plain = sample_reference(scenario, model, trajectories);
   for (const auto& [name, values] : engine) {

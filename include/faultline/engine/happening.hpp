@@ -57,6 +57,14 @@ struct Note {
   std::optional<std::uint32_t> subject;  // most often a node
 };
 
+/// Time that running slowly added to kept work, evenly between two instants.
+struct Slowdown {
+  double start;
+  double end;
+  double hours;
+  std::optional<std::uint32_t> mode;  // none if no fault is to blame
+};
+
 struct HappeningText {
   std::string_view name;
   std::string_view sentence;  // with {} for its subject

@@ -70,6 +70,12 @@ struct RetirementPlan {
   double score = 0;
   double forgiven_per_hour = 0;
   std::optional<Delay> replace;
+
+  /// So many faults retire a node if they come close together.
+  [[nodiscard]] double fewest_faults() const;
+
+  /// A record is clean after so long without a fault. It may be infinite.
+  [[nodiscard]] double memory() const;
 };
 
 struct PoolPlan {
@@ -79,6 +85,9 @@ struct PoolPlan {
   Delay cold_delay;
   Delay borrow_delay;
   bool cleanest_first = false;
+  bool takes_returns = false;       // a node back from repair steps in if it beats a slow spare
+  bool borrows_while_cold = false;  // a loan is quicker than a cold spare
+  bool lender_last = false;         // the job keeps out of the lender's racks while it can
 };
 
 /// A domain is the rack, pod or whole cluster within which a spare can step in.
@@ -115,6 +124,11 @@ struct ElasticPlan {
   bool scattered = false;
   double grow_after = 0;
   Delay stall;
+  bool keeps_sites = false;  // a replica takes its own nodes back
+
+  // What a job that shrinks expects, when it decides whether to grow.
+  double fault_rate = 0;  // at full width
+  double restart = 0;
 };
 
 struct PowerPlan {

@@ -8,6 +8,7 @@
 
 #include "faultline/engine/interval_choice.hpp"
 #include "faultline/engine/mechanisms.hpp"
+#include "faultline/engine/steady_start.hpp"
 #include "faultline/engine/time_grid.hpp"
 #include "faultline/random/lifetime.hpp"
 #include "faultline/scenario/scenario.hpp"
@@ -17,10 +18,6 @@
 // always counts from the start.
 
 namespace faultline {
-
-/// Raise this with any change that gives a (scenario, seed, trajectory) other numbers, so that
-/// trajectories of two samplers are never mixed in one result.
-inline constexpr int sampler_version = 1;
 
 /// What a fault takes out of service. A GPU takes its node. The network cuts single nodes off, and
 /// is not counted, as no mode has that level.
@@ -76,6 +73,7 @@ struct Mode {
 
   std::uint32_t first_rung = 0;  // index into Model::ladder
   Syndrome syndrome = Syndrome::none;
+  bool localisable = true;  // C4D can name a node for it
   double window = 0;
   double slowdown = 1;
   double found = 1;
@@ -94,6 +92,11 @@ struct Mode {
 
   /// A log has the true times in repair, with any shortage that there was.
   [[nodiscard]] bool needs_parts() const { return on_record && logged_rate == 0; }
+  /// One fault can strike several nodes that lie together.
+  [[nodiscard]] bool strikes_neighbours() const {
+    return !impairs && ((nodes_per_site > 1 && unit != Unit::cluster) || spreads_at_all > 0);
+  }
+
   [[nodiscard]] bool drains() const {
     return effect.reaction == Reaction::saves_and_stops || effect.straggles();
   }
@@ -134,6 +137,7 @@ struct Model {
   std::uint32_t nodes = 0;
   std::uint32_t job_nodes = 0;
   std::int64_t crews = 0;
+  bool crews_triage = false;  // they serve the lowest rack or pod first, and not the oldest fault
   std::uint32_t gpus_per_node = 1;
   std::uint32_t nodes_per_rack = 1;
   std::vector<Mode> modes;
@@ -142,6 +146,8 @@ struct Model {
   std::optional<double> deadline;
   std::optional<double> min_goodput;
   double warmup = 0;
+  std::optional<SteadyStart> steady_start;  // none if nothing is in progress at time 0
+  std::string no_steady_state;              // why the cluster starts new, though none asked for it
   double horizon = 0;
   double usual_end = 0;  // few trajectories go on beyond it
 
@@ -170,6 +176,8 @@ struct Model {
   std::vector<TierPlan> tiers;       // the fastest first, and the file system last
   double piece = WorkPlan::endless;  // the work between two checkpoints of the first
   double steady_pace = 1;
+  bool faults_slow_job = false;
+  bool pace_varies = false;  // by those, or as a network is routed anew
   double drain_cost = 0;
   double checkpoints_kept = WorkPlan::endless;
   IntervalChoice interval_choice;
@@ -178,6 +186,7 @@ struct Model {
 
   /// Above 1 only with an obstacle. The horizon is then so many times as long as what is sampled.
   double stretch = 1;
+  bool outlives_job = false;  // the fleet is followed to the horizon, though the job cannot run
 
   TimeGrid availability_grid;
 

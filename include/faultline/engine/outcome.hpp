@@ -23,7 +23,8 @@ struct Ledger {
 struct ModeOutcome {
   std::uint64_t failures = 0;
   std::uint64_t interruptions = 0;
-  double cost = 0;  // lost work and outage time of the interruptions that the mode began
+  double cost = 0;      // lost work and outage time of the interruptions that the mode began
+  double slowdown = 0;  // that it added to kept work
 };
 
 /// What the mechanisms of a managed model add up, from time 0.
@@ -34,7 +35,8 @@ struct Figures {
   double borrowed_node_hours = 0;
   std::uint64_t retired = 0;  // in the warm-up too
   bool depleted = false;
-  bool corrupted = false;
+  bool corrupted = false;    // at the end, whether or not that would still be found
+  bool never_found = false;  // a corruption is in the model for good
 
   [[nodiscard]] double count(Happening what) const {
     return static_cast<double>(counts[static_cast<std::size_t>(what)]);

@@ -5,6 +5,9 @@
 
 namespace faultline {
 
+/// A contract holds all of a trajectory's failures in memory.
+inline constexpr std::size_t most_failures_under_contract = 2'000'000;
+
 /// Finds how a contract fares in the billing windows of each trajectory.
 LookMaker look_at_contract(const Model& model, const SlaSpec& sla);
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace faultline {
@@ -12,6 +13,9 @@ class TimeGrid {
  public:
   TimeGrid() = default;
   TimeGrid(double even_until, double horizon);
+
+  /// The grid of a stored result, for its times alone.
+  explicit TimeGrid(std::vector<double> times) : times_(std::move(times)) {}
 
   [[nodiscard]] const std::vector<double>& times() const { return times_; }
 

@@ -36,7 +36,8 @@ struct Trace {
   std::vector<Span> spans;
   std::vector<Failure> failures;
   std::vector<Note> notes;
-  std::optional<Outcome> outcome;  // none if the trace was cut short
+  std::vector<Slowdown> slowdowns;  // beyond what the job has all the time
+  std::optional<Outcome> outcome;   // none if the trace was cut short
 };
 
 std::string_view name_of(Trace::Impact impact);

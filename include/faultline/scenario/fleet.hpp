@@ -93,10 +93,12 @@ struct LocalitySpec {
 struct TodaySpec {
   Duration work_done{};
   Duration elapsed{};
-  std::variant<std::int64_t, std::vector<std::int64_t>> in_repair;  // how many, or which
+  /// How many, or which. Without it they are as many as usual.
+  std::optional<std::variant<std::int64_t, std::vector<std::int64_t>>> in_repair;
   std::optional<RandomTime> repair;
   std::optional<bool> bad_week;
 
+  /// Those that `in_repair` states.
   [[nodiscard]] std::int64_t nodes_in_repair() const;
 };
 

@@ -107,7 +107,7 @@ struct RunSpec {
   std::int64_t trajectories = 10'000;
   std::int64_t seed = 1;
   std::optional<Duration> horizon;
-  Duration warmup{};
+  std::optional<Duration> warmup{};  // without it the cluster starts in its steady state
   bool samples = true;
   std::optional<PrecisionSpec> precision;
   Duration snapshot_every = std::chrono::minutes(5);

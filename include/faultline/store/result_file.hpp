@@ -29,7 +29,8 @@ struct ResultContent {
   const Measures& measures;
   const Summary& summary;
   Execution execution;
-  RowReader read_rows;  // empty if no samples were kept
+  RowReader read_rows;     // empty if no samples were kept
+  bool replayable = true;  // this release samples the same trajectories
 };
 
 /// Throws std::runtime_error, and then leaves a broken file: write to a Draft.
@@ -47,6 +48,7 @@ bool is_hdf5(const std::filesystem::path& path);
 
 StoredSummary read_stored_summary(const std::filesystem::path& path);
 SavedRun read_saved_run(const std::filesystem::path& path);
+TimeGrid read_availability_grid(const std::filesystem::path& path, std::size_t size);
 RowReader read_rows(const std::filesystem::path& path, const std::vector<std::string>& columns);
 
 /// Throws InputError if `found` is newer than this release reads.

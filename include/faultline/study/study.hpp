@@ -42,4 +42,11 @@ struct Study {
 /// Empty if they are. Keys that leave trajectories alone, such as the title, may differ.
 std::string mismatch(const SavedRun& run, const Study& study);
 
+/// The part of that which is about the keys.
+std::string other_keys(const SavedRun& run, const Study& study);
+
+/// The part that is about a sampler of that version. With `trajectories_only`, changes to what is
+/// measured of them do not count.
+std::string other_sampler(int version, const Study& study, bool trajectories_only = false);
+
 }  // namespace faultline

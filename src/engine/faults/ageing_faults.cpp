@@ -12,20 +12,43 @@ bool ages(const Mode& mode) { return mode.lifetime && !mode.lifetime->memoryless
 
 }  // namespace
 
-AgeingFaults::AgeingFaults(const Model& model) : model_(model), cohorts_(model.modes.size()) {
+AgeingFaults::AgeingFaults(const Model& model)
+    : model_(model), cohorts_(model.modes.size()), suspended_(model) {
   for (std::size_t index = 0; index < model.modes.size(); ++index) {
     if (ages(model.modes[index])) cohorts_[index].emplace(model, model.modes[index]);
   }
 }
 
 void AgeingFaults::restart(TrajectoryKey key) {
-  clocks_.clear();
-  candidates_.clear();
+  key_ = key;
+  in_repair_at_first_.clear();
   distant_.clear();
   suspended_.clear();
+  start_cohorts();
+}
+
+void AgeingFaults::take_over(std::vector<RepairTask>& tasks) {
+  static constexpr Purpose purpose("clocks of units in repair at the start");
+  for (RepairTask& task : tasks) {
+    Fault& fault = task.fault;
+    if (fault.clock != Fault::no_clock) in_repair_at_first_.emplace(fault.mode, fault.unit);
+  }
+  if (in_repair_at_first_.empty()) return;
+  start_cohorts();  // again, without those units
+  Stream seeds(key_, purpose);
+  for (RepairTask& task : tasks) {
+    if (task.fault.clock == Fault::no_clock) continue;
+    task.fault.clock = static_cast<std::uint32_t>(clocks_.size());
+    clocks_.push_back({0, 0, SmallStream(seeds.next()), false});
+  }
+}
+
+void AgeingFaults::start_cohorts() {
+  clocks_.clear();
+  candidates_.clear();
   for (std::uint32_t index = 0; index < cohorts_.size(); ++index) {
     if (!cohorts_[index]) continue;
-    cohorts_[index]->restart(key);
+    cohorts_[index]->restart(key_);
     add_next_member(index);
   }
 }
@@ -59,7 +82,8 @@ void AgeingFaults::resume(const Fault& fault, double now) {
 
 void AgeingFaults::add_next_member(std::uint32_t mode_index) {
   Cohort& cohort = *cohorts_[mode_index];
-  const std::optional<Cohort::Member> member = cohort.next();
+  std::optional<Cohort::Member> member = cohort.next();
+  while (member && in_repair_at_first_.contains({mode_index, member->unit})) member = cohort.next();
   if (!member) return;
   const Mode& mode = model_.modes[mode_index];
   const Fault fault{mode_index, member->unit, mode.first_node_of(member->unit),

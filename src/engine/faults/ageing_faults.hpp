@@ -1,11 +1,14 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "engine/event_heap.hpp"
 #include "engine/fault.hpp"
 #include "engine/faults/cohort.hpp"
+#include "engine/faults/suspended_clocks.hpp"
+#include "engine/fleet/repair_task.hpp"
 
 namespace faultline {
 
@@ -18,6 +21,10 @@ class AgeingFaults {
 
   void restart(TrajectoryKey key);
 
+  /// After restart(). Each task whose fault has a clock is given one of these, which rests until
+  /// the repair renews it.
+  void take_over(std::vector<RepairTask>& tasks);
+
   [[nodiscard]] double next_time() const { return candidates_.next_time(); }
 
   /// The clock then rests until it is passed over, suspended or renewed.
@@ -27,12 +34,13 @@ class AgeingFaults {
 
   /// For a unit that cannot fail at all for now. Far past its lifetime its candidates would
   /// otherwise come in their trillions.
-  void suspend(const Fault& impossible) { suspended_.push_back(impossible); }
+  void suspend(const Fault& impossible) { suspended_.add(impossible); }
+  SuspendedClocks& suspended() { return suspended_; }
 
   /// To be called whenever a unit may have become able to fail.
   template <class CanFail>
   void resume_suspended(double now, CanFail can_fail) {
-    std::erase_if(suspended_, [&](const Fault& fault) {
+    suspended_.resume([&](const Fault& fault) {
       if (!can_fail(fault)) return false;
       resume(fault, now);
       return true;
@@ -55,6 +63,7 @@ class AgeingFaults {
     double uniform;
   };
 
+  void start_cohorts();
   void add_next_member(std::uint32_t mode_index);
   void schedule(const Fault& fault, double now);
   void place(const Fault& fault, double uniform, double now);
@@ -65,7 +74,9 @@ class AgeingFaults {
   std::vector<Clock> clocks_;
   EventHeap<Candidate> candidates_;
   std::vector<Distant> distant_;
-  std::vector<Fault> suspended_;
+  SuspendedClocks suspended_;
+  TrajectoryKey key_;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> in_repair_at_first_;  // mode and unit
 };
 
 }  // namespace faultline

@@ -39,7 +39,11 @@ class Calendar {
   }
 
   void add_relapse(const Fault& uncured, double now) {
-    if (relapses_) entries_.push({now + relapses_->next(), uncured.without_clock(), unplanned});
+    if (relapses_) expect_relapse(uncured, now + relapses_->next());
+  }
+
+  void expect_relapse(const Fault& uncured, double time) {
+    entries_.push({time, uncured.without_clock(), unplanned});
   }
 
  private:

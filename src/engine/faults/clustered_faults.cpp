@@ -31,6 +31,12 @@ void ClusteredFaults::restart(TrajectoryKey key) {
   look_ahead();
 }
 
+void ClusteredFaults::take_over(WorkInProgress& work) {
+  ageing_.take_over(work.tasks);
+  for (const auto& [time, fault] : work.relapses) calendar_.expect_relapse(fault, time);
+  look_ahead();
+}
+
 void ClusteredFaults::renew(const Mended& mended, double now) {
   const Fault& fault = mended.fault;
   if (mended.state == Mended::under_way) return;

@@ -9,6 +9,7 @@
 #include "engine/faults/poisson_faults.hpp"
 #include "engine/faults/replay.hpp"
 #include "engine/faults/weather.hpp"
+#include "engine/start/work_in_progress.hpp"
 
 namespace faultline {
 
@@ -18,6 +19,8 @@ class ClusteredFaults {
   ClusteredFaults(const Model& model, Logbook& log);
 
   void restart(TrajectoryKey key);
+  void take_over(WorkInProgress& work);
+  SuspendedClocks& suspended() { return ageing_.suspended(); }
 
   [[nodiscard]] double next_time() const {
     if (mid_event()) return now_;
@@ -40,6 +43,12 @@ class ClusteredFaults {
 
   [[nodiscard]] Candidate pop() const { return prepared_; }
   [[nodiscard]] bool imposed() const { return imposed_; }
+
+  [[nodiscard]] Extent extent_of(const Mode& mode) const {
+    const bool lost_with_copy =
+        mode.spread > 0 && mode.repaired && companions_.spread_to_copy(now_);
+    return lost_with_copy ? Extent::rack : mode.extent;
+  }
 
   void accept(const Candidate& candidate) {
     const Mode& mode = modes_[candidate.fault.mode];

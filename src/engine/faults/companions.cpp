@@ -26,6 +26,7 @@ void Companions::restart(TrajectoryKey key) {
   static constexpr Purpose fatigue_purpose("thermal cycles");
   const Past& past = model_.past;
   faults_.clear();
+  spread_to_copy_at_ = never;
   if (!fatigue_.empty()) cycles_ = SmallStream(Stream(key, fatigue_purpose).next());
   for (Fatigue& each : fatigue_)
     each.survivors = misses_before_hit(model_.modes[each.mode].fails_per_cycle, cycles_);
@@ -58,9 +59,19 @@ void Companions::add_spread(const Candidate& cause) {
       mode.spread >= 1 ? 0 : std::floor(portable::log1p(-reach) / portable::log1p(-mode.spread));
   const std::uint32_t first = source - source % model_.nodes_per_rack;
   const std::uint32_t others = std::min(model_.nodes_per_rack, model_.nodes - first) - 1;
+  const auto adjacent = [&](std::uint32_t a, std::uint32_t b) {
+    const std::uint32_t apart = a > b ? a - b : b - a;
+    return apart == 1 || apart == others;  // the last node's copy is on the first
+  };
+  const std::size_t earlier = faults_.size();
   while (place < others) {
     std::uint32_t node = first + static_cast<std::uint32_t>(place);
     node += node >= source ? 1 : 0;
+    if (adjacent(node, source) ||
+        (faults_.size() > earlier && (adjacent(node, faults_.back().first_node) ||
+                                      adjacent(node, faults_[earlier].first_node)))) {
+      spread_to_copy_at_ = cause.time;
+    }
     log_.note(cause.time, Happening::spreads, node);
     add(cause.fault.mode, node);
     place += 1 + misses_before_hit(mode.spread, stream);

@@ -31,6 +31,10 @@ class Companions {
   void add_burst(const Candidate& cause);
   void add_spread(const Candidate& cause);
 
+  /// A fault of this instant has spread to two neighbours in a rack, one of which holds the copy
+  /// of the other's checkpoint.
+  [[nodiscard]] bool spread_to_copy(double now) const { return spread_to_copy_at_ == now; }
+
   /// Of the units that one more thermal cycle would break, whether or not they are in the job.
   void add_fatigue();
 
@@ -47,6 +51,7 @@ class Companions {
 
   std::vector<Fatigue> fatigue_;
   SmallStream cycles_;
+  double spread_to_copy_at_ = never;
   SparseShuffle shuffle_;
   std::vector<Fault> faults_;
 };

@@ -20,6 +20,9 @@ struct IndependentFaults {
   /// The last candidate has become a fault.
   static void accept(const Candidate& /*candidate*/) {}
 
+  /// The largest unit whose checkpoints are lost with the last fault.
+  static constexpr Extent extent_of(const Mode& mode) { return mode.extent; }
+
   /// The job's GPUs go from idle to busy.
   static void heat_up(double /*now*/) {}
 

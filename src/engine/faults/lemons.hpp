@@ -25,6 +25,10 @@ class Lemons {
 
   bool is_lemon(std::uint32_t node) { return present_ && state_of(node).lemon; }
 
+  // Those that there are at the start.
+  [[nodiscard]] std::uint32_t first_count() const { return first_count_; }
+  [[nodiscard]] std::uint32_t first(std::uint32_t place) const { return order_.at(place); }
+
   [[nodiscard]] double next_exposure() const { return next_exposure_; }
 
   /// Nothing if the node has been cured.

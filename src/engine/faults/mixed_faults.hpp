@@ -4,6 +4,7 @@
 
 #include "engine/faults/ageing_faults.hpp"
 #include "engine/faults/poisson_faults.hpp"
+#include "engine/start/work_in_progress.hpp"
 
 namespace faultline {
 
@@ -16,6 +17,9 @@ class MixedFaults : public IndependentFaults {
     memoryless_.restart(key);
     ageing_.restart(key);
   }
+
+  void take_over(WorkInProgress& work) { ageing_.take_over(work.tasks); }
+  SuspendedClocks& suspended() { return ageing_.suspended(); }
 
   [[nodiscard]] double next_time() const {
     return std::min(memoryless_.next_time(), ageing_.next_time());

@@ -44,8 +44,8 @@ class PoissonFaults : public IndependentFaults {
   // With no memory, what became of a candidate makes no difference.
   static void pass_over(const Fault& /*rejected*/, double /*now*/) {}
   static void suspend(const Fault& /*impossible*/) {}
-  static void resume_suspended(double /*now*/, const auto& /*can_fail*/) {}
   static void renew(const Fault& /*fault*/, double /*now*/) {}
+  static void take_over(const auto& /*work_in_progress*/) {}
 
  private:
   struct Source {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/event_heap.hpp"
 #include "faultline/core/arithmetic.hpp"
@@ -19,7 +20,8 @@ class Replay {
         copies_(plan_.entries.empty() ? 0 : divide_up(nodes_, plan_.nodes)),
         mapping_(std::max(1U, copies_ * plan_.nodes)) {}
 
-  void restart(TrajectoryKey key) {
+  /// The random start is that of time 0 with `leads_up_to_zero`, and else that of the warm-up.
+  void restart(TrajectoryKey key, bool leads_up_to_zero = false) {
     static constexpr Purpose purpose("replay");
     if (copies_ == 0) return;
     Stream stream(key, purpose);
@@ -27,7 +29,11 @@ class Replay {
     cursors_.clear();
     double offset = 0;
     for (std::uint32_t copy = 0; copy < copies_; ++copy) {
-      if (copy == 0 || !plan_.together) offset = open_uniform(stream.next()) * plan_.span;
+      if (copy == 0 || !plan_.together) {
+        offset = open_uniform(stream.next()) * plan_.span;
+        if (leads_up_to_zero)
+          offset = plan_.span + std::fmod(offset + start_ - plan_.span, plan_.span);
+      }
       const auto first =
           std::partition_point(plan_.entries.begin(), plan_.entries.end(),
                                [&](const LogEntry& entry) { return entry.time < offset; });

@@ -9,8 +9,11 @@ namespace faultline {
 Weather::Weather(const Model& model, Logbook& log)
     : plan_(model.weather), start_(-model.warmup), log_(log) {}
 
+bool Weather::begins_bad(const WeatherPlan& plan, TrajectoryKey key) {
+  return Chance(plan.bad_at_first).happens(Stream(key, purpose).next());
+}
+
 void Weather::restart(TrajectoryKey key) {
-  static constexpr Purpose purpose("bad weeks");
   if (!plan_) return;
   stream_ = Stream(key, purpose);
   origin_ = 0;

@@ -12,6 +12,9 @@ class Weather {
  public:
   Weather(const Model& model, Logbook& log);
 
+  /// Whether the first spell of a trajectory is a bad one.
+  static bool begins_bad(const WeatherPlan& plan, TrajectoryKey key);
+
   void restart(TrajectoryKey key);
 
   [[nodiscard]] double next_change() const { return next_change_; }
@@ -25,6 +28,8 @@ class Weather {
   void report(double end);
 
  private:
+  static constexpr Purpose purpose{"bad weeks"};
+
   void begin_spell(double now, bool bad);
   void count_spell(double until);
 

@@ -5,6 +5,7 @@
 
 #include "engine/fleet/plain_fleet.hpp"
 #include "engine/fleet/repair_shop.hpp"
+#include "engine/fleet/repair_task.hpp"
 #include "engine/fleet/time_heap.hpp"
 
 namespace faultline {
@@ -49,6 +50,13 @@ class CountedFleet : public PlainFleet {
       return;
     }
     loose_.push_back(shop_.end_if_begun(fault, now));
+  }
+
+  void take_over(const Mode& mode, const RepairTask& task) {
+    take_out(mode, task.fault, 0);
+    if (loose_.size() < shop_.idle_crews()) return loose_.push_back(task.time);
+    make_events();
+    shop_.resume({task.time, task.fault});
   }
 
   /// One more fault would wait for neither. It may be false although it would not.

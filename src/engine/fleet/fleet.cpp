@@ -19,6 +19,7 @@ void Fleet::restart(TrajectoryKey key) {
   nodes_out_ = 0;
   shortfall_ = 0;
   spares_.restart(model_.job_nodes);
+  revivals_.restart();
   shop_.restart(key);
 }
 

@@ -7,6 +7,8 @@
 #include "engine/fleet/node_set.hpp"
 #include "engine/fleet/plain_fleet.hpp"
 #include "engine/fleet/repair_shop.hpp"
+#include "engine/fleet/repair_task.hpp"
+#include "engine/fleet/revivals.hpp"
 #include "engine/fleet/spare_queue.hpp"
 
 namespace faultline {
@@ -57,12 +59,15 @@ class Fleet : public PlainFleet {
   }
 
   void send_to_repair(const Fault& fault, double now) {
-    nodes_of(model_.modes[fault.mode], fault).for_each_word([&](NodeBits nodes) {
-      Word& word = words_[nodes.word];
-      shortfall_ += count_nodes(word.held & nodes.mask);
-      word.held &= ~nodes.mask;
-    });
+    release(fault);
     shop_.admit(fault, now);
+  }
+
+  /// A repair that is under way at time 0.
+  void take_over(const Mode& mode, const RepairTask& task) {
+    take_out(mode, task.fault, 0);
+    release(task.fault);
+    shop_.resume({task.time, task.fault});
   }
 
   [[nodiscard]] double next_repair() const { return shop_.next_time(); }
@@ -73,6 +78,7 @@ class Fleet : public PlainFleet {
     nodes_of(mode, fault).for_each_word([&](NodeBits nodes) {
       Word& word = words_[nodes.word];
       word.out[index(mode.level)] &= ~nodes.mask;
+      revivals_.note(nodes);
       const std::uint64_t working = nodes.mask & ~word.out_of_service();
       nodes_out_ -= count_nodes(working);
       if (working != 0) spares_.add({nodes.word, working}, now);
@@ -89,6 +95,12 @@ class Fleet : public PlainFleet {
     }
     return true;
   }
+
+  [[nodiscard]] bool holds(const Mode& mode, const Fault& fault) const {
+    return touches_job(mode, fault);
+  }
+
+  Revivals& revivals() { return revivals_; }
 
   [[nodiscard]] std::uint32_t nodes_out() const { return nodes_out_; }
 
@@ -119,7 +131,16 @@ class Fleet : public PlainFleet {
     return word;
   }
 
+  void release(const Fault& fault) {
+    nodes_of(model_.modes[fault.mode], fault).for_each_word([&](NodeBits nodes) {
+      Word& word = words_[nodes.word];
+      shortfall_ += count_nodes(word.held & nodes.mask);
+      word.held &= ~nodes.mask;
+    });
+  }
+
   void hand_over(NodeBits nodes) {
+    revivals_.note(nodes);
     touch(nodes.word).held |= nodes.mask;
     shortfall_ -= count_nodes(nodes.mask);
   }
@@ -135,6 +156,7 @@ class Fleet : public PlainFleet {
   std::vector<Word> words_;
   std::vector<std::uint32_t> touched_;
   std::size_t touched_count_ = 0;
+  Revivals revivals_;
   SpareQueue spares_;
   RepairShop<EventHeap<Repair>> shop_;
 };

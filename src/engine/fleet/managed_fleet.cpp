@@ -1,5 +1,7 @@
 #include "engine/fleet/managed_fleet.hpp"
 
+#include <set>
+
 namespace faultline {
 
 ManagedFleet::ManagedFleet(const Model& model, Logbook& log)
@@ -7,9 +9,11 @@ ManagedFleet::ManagedFleet(const Model& model, Logbook& log)
       log_(log),
       placement_(model, log),
       pipeline_(model, log),
-      retirement_(model),
+      new_records_(model.retirement, model.nodes),
       pools_(model, log),
-      cooling_(model) {
+      cooling_(model),
+      nodes_out_by_mode_(model.elastic.policy == Elasticity::wait ? 0 : model.modes.size()),
+      network_blame_(model) {
   if (!model.fabric) return;
   fabric_.emplace(model.fabric,
                   model.solve_fabric_in_full ? FabricSolver::full : FabricSolver::incremental);
@@ -18,45 +22,112 @@ ManagedFleet::ManagedFleet(const Model& model, Logbook& log)
 
 void ManagedFleet::restart(TrajectoryKey key) {
   static constexpr Purpose purpose("nodes that are blamed wrongly");
+  static constexpr Purpose blame_purpose("blame for slowdown");
   bystanders_ = Stream(key, purpose);
+  if (model_.pace_varies) blame_ = Stream(key, blame_purpose);
+  nodes_out_by_mode_.restart();
+  network_blame_.restart();
+  network_pace_ = model_.healthy_fabric_pace;
   placement_.restart();
   pipeline_.restart(key);
-  retirement_.restart();
+  new_records_.restart();
   pools_.restart(key);
   cooling_.restart();
   if (fabric_) fabric_->restart(key);
   moves_.clear();
-  added_up_until_ = ready_at_ = 0;
+  added_up_until_ = 0;
   conditions_changed_ = false;
+}
+
+void ManagedFleet::take_over(const Mode& mode, const RepairTask& task) {
+  const Fault& fault = task.fault;
+  const bool of_one_node = mode.level == Level::node && !mode.impairs;
+  if (!of_one_node) {
+    take_out(mode, fault, 0);
+  } else {
+    if (task.lenders) pools_.lose_lenders(fault.first_node);
+    note_blame(mode, fault, 1);
+    change_nodes(mode, fault, [&](std::uint32_t node) { placement_.take_out(node, mode.level); });
+  }
+  hand_in(mode, fault);
+  if (task.station == Station::delivery) placement_.retire(fault.first_node, false);
+  pipeline_.take_over(task);
+}
+
+void ManagedFleet::follow(Retirement* records, Shortages& shortages) {
+  if (records != nullptr) retirement_ = records;
+  pipeline_.shortages().follow(shortages);
 }
 
 void ManagedFleet::start_job() {
   peak_nodes_out_ = placement_.nodes_out();
   taken_.clear();
   placement_.fill_lowest_first(taken_);
-  for (const std::uint32_t node : taken_) note_move(node, true);
+  note_taken();
   starved_ = job_was_cut_ = false;
+  fresh_returns_ = 0;
+}
+
+void ManagedFleet::note_taken() {
+  for (const std::uint32_t node : taken_) {
+    note_move(node, true);
+    cooling_.note_taken(node);
+  }
+}
+
+void ManagedFleet::take_node_out(std::uint32_t node, Level level) {
+  if (model_.pools.borrowed > 0 && placement_.is_spare(node)) {
+    pools_.lose_spare(node, placement_.spares());
+  }
+  placement_.take_out(node, level);
+}
+
+void ManagedFleet::put_node_back(std::uint32_t node, Level level) {
+  if (!placement_.put_back(node, level) || !pools_.regain(node) || !model_.pools.takes_returns) {
+    return;
+  }
+  if (!job_is_whole()) {
+    ++fresh_returns_;
+  } else if (pools_.overtake(now_)) {
+    conditions_changed_ = true;
+  }
+}
+
+void ManagedFleet::note_blame(const Mode& mode, const Fault& fault, int step) {
+  if (!model_.pace_varies) return;
+  if (model_.elastic.policy != Elasticity::wait && !mode.impairs) {
+    nodes_out_by_mode_.add(fault.mode, step * std::int64_t{mode.nodes_taken});
+  }
+  if (mode.of_network || (servers_forward_ && !mode.impairs)) {
+    step > 0 ? network_blame_.open(fault) : network_blame_.close(fault);
+  }
 }
 
 void ManagedFleet::take_out(const Mode& mode, const Fault& fault, double now) {
   add_up_until(now);
+  note_blame(mode, fault, 1);
   if (mode.impairs) {
     impair(mode, fault);
   } else {
-    change_nodes(mode, fault, [&](std::uint32_t node) { placement_.take_out(node, mode.level); });
+    change_nodes(mode, fault, [&](std::uint32_t node) { take_node_out(node, mode.level); });
   }
   peak_nodes_out_ = std::max(peak_nodes_out_, placement_.nodes_out());
 }
 
-void ManagedFleet::send_to_repair(const Fault& fault, double now) {
-  const Mode& mode = model_.modes[fault.mode];
+void ManagedFleet::hand_in(const Mode& mode, const Fault& fault) {
   if (!mode.impairs) for_each_held(fault, [&](std::uint32_t node) { release(node); });
   changed_ = true;
   if (mode.on_record) placement_.add_to_record(fault.first_node);
-  if (mode.on_record && retirement_.is_last_straw(fault.first_node, now)) {
+}
+
+void ManagedFleet::send_to_repair(const Fault& fault, double now) {
+  const Mode& mode = model_.modes[fault.mode];
+  hand_in(mode, fault);
+  if (mode.on_record && retirement_->is_last_straw(fault.first_node, now)) {
     retire(fault, now);
   } else {
-    pipeline_.admit(fault, now);
+    const bool of_one_node = mode.level == Level::node && !mode.impairs;
+    pipeline_.admit(fault, of_one_node && pools_.is_lenders(fault.first_node), now);
   }
 }
 
@@ -75,11 +146,11 @@ Mended ManagedFleet::finish_repair(double now) {
   changed_ = true;
   const Mode& mode = model_.modes[mended.fault.mode];
   add_up_until(now);
+  note_blame(mode, mended.fault, -1);
   if (mode.impairs) {
     relieve(mode, mended.fault);
   } else {
-    change_nodes(mode, mended.fault,
-                 [&](std::uint32_t node) { placement_.put_back(node, mode.level); });
+    change_nodes(mode, mended.fault, [&](std::uint32_t node) { put_node_back(node, mode.level); });
   }
   return mended;
 }
@@ -89,15 +160,26 @@ bool ManagedFleet::top_up(double now) {
   taken_.clear();
   changed_ = false;
   const bool full = placement_.fill(now, taken_);
-  for (const std::uint32_t node : taken_) note_move(node, true);
+  note_taken();
   // Nodes that return while the job waits for them join it at once.
-  if (!std::exchange(starved_, !full)) {
-    auto spares = static_cast<std::uint32_t>(placement_.spares() + taken_.size());
-    for (const std::uint32_t node : taken_) {
-      ready_at_ = std::max(ready_at_, pools_.take(node, spares--, now));
-    }
+  const std::size_t at_once = std::exchange(starved_, !full) ? taken_.size() : fresh_returns_;
+  fresh_returns_ = 0;
+  for (std::size_t i = at_once; i < taken_.size(); ++i) {
+    pools_.take(taken_[i], static_cast<std::uint32_t>(placement_.spares() + taken_.size() - i),
+                now);
   }
-  return full && ready_at_ <= now;
+  return full && ready_at() <= now;
+}
+
+std::uint32_t ManagedFleet::ready_nodes(double now) const {
+  const DomainPlan& domains = model_.domains;
+  std::set<std::uint32_t> groups;
+  for (const auto& [ready, node] : pools_.arrivals()) {
+    if (ready > now) groups.insert(domains.local ? node / domains.size : node);
+  }
+  const auto unready = static_cast<std::uint32_t>(groups.size());
+  return usable_nodes() -
+         std::min(usable_nodes(), unready * (domains.local ? domains.job_nodes : 1));
 }
 
 const std::vector<Fault>& ManagedFleet::innocents(const Fault& fault, Blame blame) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/fleet/cooling.hpp"
+#include "engine/fleet/network_blame.hpp"
 #include "engine/fleet/placement.hpp"
 #include "engine/fleet/repair_pipeline.hpp"
 #include "engine/fleet/retirement.hpp"
@@ -9,6 +10,14 @@
 
 namespace faultline {
 
+/// What the state of the fleet does to the job's pace.
+struct FleetPace {
+  SlowdownCause cooling;
+  SlowdownCause sound_network;
+  SlowdownCause network_faults;
+  double product = 1;
+};
+
 /// A Fleet with staged repair, retirement, pools of spares, locality, cooling and a network. It
 /// joins those parts.
 class ManagedFleet {
@@ -16,6 +25,11 @@ class ManagedFleet {
   ManagedFleet(const Model& model, Logbook& log);
 
   void restart(TrajectoryKey key);
+
+  // For what is under way at time 0. The records and shortages of the past must outlive this.
+  void take_over(const Mode& mode, const RepairTask& task);
+  void follow(Retirement* records, Shortages& shortages);
+
   void start_job();
 
   bool in_service(const Mode& mode, const Fault& fault, double /*now*/) {
@@ -23,17 +37,17 @@ class ManagedFleet {
     return mode.of_network || placement_.in_service(fault.first_node, mode.level);
   }
 
-  [[nodiscard]] bool bears(const Mode& mode, const Candidate& candidate, bool busy) const {
+  bool bears(const Mode& mode, const Candidate& candidate, bool busy) {
     return mode.heat_shares.empty() || cooling_.bears(mode, candidate, busy);
   }
 
   bool touches_job(const Mode& mode, const Fault& fault) {
-    if (mode.of_network) return true;
-    const NodeSet nodes = nodes_of(mode, fault);
-    for (std::uint32_t node = nodes.first; node < nodes.end; ++node) {
-      if (placement_.held(node)) return true;
-    }
-    return false;
+    return any_node(mode, fault, [&](std::uint32_t node) { return placement_.in_use(node); });
+  }
+
+  /// As touches_job(), with the nodes that a shrunken job has left over.
+  bool holds(const Mode& mode, const Fault& fault) {
+    return any_node(mode, fault, [&](std::uint32_t node) { return placement_.held(node); });
   }
 
   [[gnu::flatten]] void take_out(const Mode& mode, const Fault& fault, double now);
@@ -48,10 +62,11 @@ class ManagedFleet {
 
   [[nodiscard]] double next_top_up(double now, double /*planned*/) const {
     if (changed_) return now;
-    return ready_at_ > now ? ready_at_ : never;
+    return ready_at() > now ? ready_at() : never;
   }
 
   [[nodiscard]] bool depleted() const {
+    if (model_.outlives_job) return false;
     return placement_.viable_nodes() < model_.elastic.min_replicas * model_.elastic.replica_nodes;
   }
 
@@ -60,8 +75,29 @@ class ManagedFleet {
     return conditions_changed_ || (changed_ && !job_is_whole());
   }
   [[nodiscard]] bool job_is_whole() const { return placement_.job_is_whole(); }
-  [[nodiscard]] double ready_at() const { return ready_at_; }
+  [[nodiscard]] double ready_at() const { return pools_.ready_at(); }
   [[nodiscard]] std::uint32_t usable_nodes() const { return placement_.usable_nodes(); }
+
+  /// The usable nodes, less those that wait for a spare to come up.
+  [[nodiscard]] std::uint32_t ready_nodes(double now) const;
+  void confine_job(std::uint32_t nodes) { placement_.confine(nodes); }
+  void lift_confinement() { placement_.lift_confinement(); }
+
+  // For a job that cares which nodes it has. An exchange is not a move.
+  bool is_spare(std::uint32_t node) { return placement_.is_spare(node); }
+  std::optional<std::uint32_t> next_spare() { return placement_.next_spare(); }
+  void exchange(std::uint32_t held, std::uint32_t spare) {
+    placement_.exchange(held, spare);
+    cooling_.note_taken(spare);
+  }
+
+  /// Nodes that the job has let go of. The caller clears them.
+  std::vector<std::uint32_t>& released() { return placement_.released(); }
+  Revivals& revivals() { return placement_.revivals(); }
+
+  /// One of the modes for which nodes are out, in proportion to those nodes.
+  std::optional<std::uint32_t> blame_for_nodes_out() { return blame(nodes_out_by_mode_); }
+  std::optional<std::uint32_t> blame(const ModeShares& shares) { return shares.pick(blame_); }
 
   template <class Visit>
   void for_each_held(const Fault& fault, Visit visit) {
@@ -78,9 +114,8 @@ class ManagedFleet {
     moves_.clear();
   }
 
-  /// The time that an hour of work takes for the state of the fleet.
   [[nodiscard]] bool sets_pace() const { return model_.heat || fabric_; }
-  double pace();
+  FleetPace pace();
 
   /// The job opens its connections anew.
   void reconnect_job();
@@ -99,6 +134,24 @@ class ManagedFleet {
     return {fault.first_node, std::min(fault.first_node + mode.nodes_taken, model_.nodes)};
   }
 
+  template <class Test>
+  bool any_node(const Mode& mode, const Fault& fault, Test test) {
+    if (mode.of_network) return true;
+    const NodeSet nodes = nodes_of(mode, fault);
+    for (std::uint32_t node = nodes.first; node < nodes.end; ++node) {
+      if (test(node)) return true;
+    }
+    return false;
+  }
+
+  void take_node_out(std::uint32_t node, Level level);
+  void put_node_back(std::uint32_t node, Level level);
+  void note_taken();
+  void hand_in(const Mode& mode, const Fault& fault);
+
+  /// `step` is 1 as the fault's unit goes out, and -1 as it returns.
+  void note_blame(const Mode& mode, const Fault& fault, int step);
+
   bool works_in_job(std::uint32_t node) {
     return placement_.held(node) && placement_.in_service(node, Level::node);
   }
@@ -107,7 +160,7 @@ class ManagedFleet {
   void add_up_until(double now);
   void retire(const Fault& fault, double now);
 
-  [[nodiscard]] bool is_impaired(const Mode& mode, const Fault& fault) const;
+  bool is_impaired(const Mode& mode, const Fault& fault);
   void impair(const Mode& mode, const Fault& fault);
   void relieve(const Mode& mode, const Fault& fault);
   void tell_fabric_of(std::uint32_t node, bool was_broken);
@@ -136,19 +189,26 @@ class ManagedFleet {
   Logbook& log_;
   Placement placement_;
   RepairPipeline pipeline_;
-  Retirement retirement_;
+  Retirement new_records_;
+  Retirement* retirement_ = &new_records_;
   SparePools pools_;
   Cooling cooling_;
   std::optional<FabricState> fabric_;
   bool servers_forward_ = false;
   Stream bystanders_;
 
+  // For the causes of slowdown.
+  Stream blame_;
+  ModeShares nodes_out_by_mode_;
+  NetworkBlame network_blame_;
+  double network_pace_ = 1;  // when it was last read
+
   std::vector<std::uint32_t> taken_;
   std::vector<Fault> innocents_;
   std::vector<std::pair<std::uint32_t, bool>> moves_;
   std::uint32_t peak_nodes_out_ = 0;
   double added_up_until_ = 0;
-  double ready_at_ = 0;
+  std::uint32_t fresh_returns_ = 0;  // nodes back from repair while the job has lacked some
   double now_ = 0;
   bool conditions_changed_ = false;  // since the pace was read
   bool job_was_cut_ = false;

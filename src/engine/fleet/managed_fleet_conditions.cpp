@@ -4,18 +4,27 @@
 
 namespace faultline {
 
-double ManagedFleet::pace() {
+FleetPace ManagedFleet::pace() {
   conditions_changed_ = false;
-  const double throttled = cooling_.pace(
-      [&](const Fault& fault) { return touches_job(model_.modes[fault.mode], fault); });
-  return fabric_ ? throttled * fabric_->pace() : throttled;
+  FleetPace pace;
+  pace.cooling =
+      cooling_.slowdown([&](const Fault& fault) { return holds(model_.modes[fault.mode], fault); });
+  pace.product = pace.cooling.factor;
+  if (!fabric_) return pace;
+  const double network = fabric_->pace();
+  network_blame_.weigh(network - std::exchange(network_pace_, network));
+  const std::optional<std::uint32_t> mode = blame(network_blame_.shares());
+  pace.sound_network.factor = mode ? std::min(network, model_.healthy_fabric_pace) : network;
+  pace.network_faults = {network / pace.sound_network.factor, mode};
+  pace.product *= network;
+  return pace;
 }
 
 void ManagedFleet::reconnect_job() {
   if (fabric_) fabric_->restart_job();
 }
 
-bool ManagedFleet::is_impaired(const Mode& mode, const Fault& fault) const {
+bool ManagedFleet::is_impaired(const Mode& mode, const Fault& fault) {
   return mode.of_network ? !fabric_->in_service(fault.mode, fault.unit) : cooling_.has(fault);
 }
 
@@ -42,12 +51,12 @@ void ManagedFleet::tell_fabric_of(std::uint32_t node, bool was_broken) {
 void ManagedFleet::follow_fabric(FabricState::Nodes nodes) {
   for (const std::uint32_t node : nodes) {
     if (!fabric_->cut_off(node)) {
-      placement_.put_back(node, Level::network);
+      put_node_back(node, Level::network);
       continue;
     }
     log_.note(now_, Happening::cut_off, node);
-    job_was_cut_ |= works_in_job(node);
-    placement_.take_out(node, Level::network);
+    job_was_cut_ |= works_in_job(node) && placement_.in_use(node);
+    take_node_out(node, Level::network);
     if (placement_.held(node)) release(node);
   }
 }

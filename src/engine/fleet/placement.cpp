@@ -24,15 +24,22 @@ Placement::Placement(const Model& model, Logbook& log)
       usable_domains_(nodes_ / plan_.size + (nodes_ % plan_.size >= plan_.job_nodes ? 1 : 0)),
       records_(model.pools.cleanest_first ? most_records : 1),
       table_(nodes_),
-      domains_(domain_count_) {}
+      domains_(domain_count_),
+      homes_end_(model.elastic.keeps_sites ? model.job_nodes : 0),
+      lender_first_(nodes_ - (model.pools.lender_last ? model.pools.borrowed : 0)),
+      joined_late_(model.elastic.policy == Elasticity::shrink ? nodes_ : 0) {}
 
 void Placement::restart() {
   table_.forget();
   domains_.forget();
-  lacking_.clear();
+  last_resorts_.fill(none);
+  confined_ = false;
+  revivals_.restart();
+  released_.clear();
+  to_fill_.clear();
   recovered_.clear();
   next_spare_domain_ = job_domains_;
-  missing_domains_ = nodes_out_ = retired_ = 0;
+  missing_domains_ = short_domains_ = nodes_out_ = retired_ = 0;
   viable_domains_ = usable_domains_;
   spares_ = nodes_ - job_domains_ * plan_.job_nodes;
   stranded_ = usable_domains_ < domain_count_ ? nodes_ % plan_.size : 0;
@@ -54,21 +61,31 @@ void Placement::release(std::uint32_t node) {
   state.role = Role::away;
   Domain& home = domains_[state.domain];
   --home.held;
-  if (!std::exchange(home.lacking, true)) lacking_.push_back(state.domain);
+  if (!std::exchange(home.lacking, true)) ++short_domains_;
+  revisit(state.domain);
+  released_.push_back(node);
 }
 
-void Placement::put_back(std::uint32_t node, Level level) {
+void Placement::revisit(std::uint32_t domain) {
+  if (!std::exchange(domains_[domain].to_fill, true)) to_fill_.push_back(domain);
+}
+
+bool Placement::put_back(std::uint32_t node, Level level) {
   Node& state = at(node);
-  if ((state.out & bit_of(level)) == 0) return;
+  if ((state.out & bit_of(level)) == 0) return false;
   state.out &= static_cast<std::uint8_t>(~bit_of(level));
-  if (state.out != 0) return;
+  revivals_.note(node);
+  if (state.out != 0) return false;
   --nodes_out_;
   list(node);
   Domain& home = domains_[state.domain];
   set_working(home, home.working + 1);
-  if (home.in_job || home.working != plan_.job_nodes || state.domain >= next_spare_domain_) return;
-  recovered_.push_back(state.domain);
-  std::push_heap(recovered_.begin(), recovered_.end(), std::greater<>());
+  if (home.lacking) revisit(state.domain);
+  if (!home.in_job && home.working == plan_.job_nodes && state.domain < next_spare_domain_) {
+    recovered_.push_back(state.domain);
+    std::push_heap(recovered_.begin(), recovered_.end(), std::greater<>());
+  }
+  return true;
 }
 
 void Placement::retire(std::uint32_t node, bool for_good) {
@@ -82,15 +99,17 @@ void Placement::retire(std::uint32_t node, bool for_good) {
 template <class FillDomain>
 bool Placement::fill_domains(double now, FillDomain fill_domain) {
   // With no spare domain, a short one is kept until it has enough again.
-  for (std::size_t i = 0; usable_domains_ > job_domains_ && i < lacking_.size(); ++i) {
-    if (domains_[lacking_[i]].working < plan_.job_nodes) vacate(lacking_[i], now);
+  for (std::size_t i = 0; usable_domains_ > job_domains_ && i < to_fill_.size(); ++i) {
+    if (domains_[to_fill_[i]].working < plan_.job_nodes) vacate(to_fill_[i], now);
   }
-  std::erase_if(lacking_, [&](std::uint32_t index) {
+  for (const std::uint32_t index : to_fill_) {
     Domain& each = domains_[index];
     if (each.in_job) fill_domain(index);
+    each.to_fill = false;
     each.lacking = each.in_job && each.held < plan_.job_nodes;
-    return !each.lacking;
-  });
+    if (!each.lacking) --short_domains_;
+  }
+  to_fill_.clear();
   for (; missing_domains_ > 0; --missing_domains_) {
     const std::uint32_t index = lowest_spare_domain();
     if (index == none) return false;
@@ -98,7 +117,7 @@ bool Placement::fill_domains(double now, FillDomain fill_domain) {
     log_.note(now, Happening::occupied, index);
     fill_domain(index);
   }
-  return lacking_.empty();
+  return short_domains_ == 0;
 }
 
 bool Placement::fill(double now, std::vector<std::uint32_t>& taken) {
@@ -111,11 +130,39 @@ void Placement::fill_lowest_first(std::vector<std::uint32_t>& taken) {
   fill_domains(0, [&](std::uint32_t index) { hand_over_lowest(index, taken); });
 }
 
+void Placement::exchange(std::uint32_t held_node, std::uint32_t spare) {
+  --domains_[at(held_node).domain].held;
+  list(released_.emplace_back(held_node));
+  hand_over(spare);
+}
+
+std::optional<std::uint32_t> Placement::next_spare() {
+  return spares_ > 0 ? std::optional(first_spare_of(0)) : std::nullopt;
+}
+
+/// The lowest groups are those that are left over.
+void Placement::confine(std::uint32_t nodes) {
+  confined_ = true;
+  joined_late_.forget();
+  std::uint32_t left_over = (usable_nodes() - nodes) / (plan_.local ? plan_.job_nodes : 1);
+  for (first_group_in_use_ = 0; left_over > 0; ++first_group_in_use_) {
+    const std::uint32_t group = first_group_in_use_;
+    if (plan_.local ? domain(group).in_job && !domain(group).lacking : held(group)) --left_over;
+  }
+}
+
+bool Placement::is_left_over(std::uint32_t node) {
+  const std::uint32_t group = plan_.local ? table_[node].domain : node;
+  return group < first_group_in_use_ || (plan_.local && domains_[group].lacking) ||
+         joined_late_.at(group, [] { return false; });
+}
+
 Placement::Domain Placement::first_state_of_domain(std::uint32_t index) const {
   const NodeSet nodes = nodes_of(index);
   const std::uint32_t size = nodes.end - nodes.first;
   const bool in_job = index < job_domains_;
-  Domain first{size, in_job ? plan_.job_nodes : 0, size, first_idle_of(index), in_job, false, {}};
+  Domain first{size, in_job ? plan_.job_nodes : 0, size, first_idle_of(index), in_job, false, false,
+               {}};
   first.first_spare.fill(none);
   return first;
 }
@@ -130,11 +177,17 @@ void Placement::set_working(Domain& domain, std::uint32_t working) {
   domain.working = working;
 }
 
+std::uint32_t& Placement::ring_of(const Node& state, std::uint32_t node) {
+  if (node < homes_end_) return last_resorts_[0];
+  if (node >= lender_first_) return last_resorts_[1];
+  return domains_[state.domain].first_spare[state.record];
+}
+
 void Placement::list(std::uint32_t node) {
   Node& state = table_[node];
   state.role = Role::listed;
   ++spares_;
-  std::uint32_t& first = domains_[state.domain].first_spare[state.record];
+  std::uint32_t& first = ring_of(state, node);
   if (first == none) {
     first = state.previous = state.next = node;
     return;
@@ -149,19 +202,30 @@ void Placement::unlist(Node& node, std::uint32_t index) {
   if (node.role != Role::listed) return;
   table_[node.previous].next = node.next;
   table_[node.next].previous = node.previous;
-  std::uint32_t& first = domains_[node.domain].first_spare[node.record];
+  std::uint32_t& first = ring_of(node, index);
   if (first == index) first = node.next == index ? none : node.next;
 }
 
-/// The domain has one.
-std::uint32_t Placement::first_spare_of(std::uint32_t domain) {
+std::uint32_t Placement::first_idle_before(std::uint32_t domain, std::uint32_t end) {
   Domain& home = domains_[domain];
-  for (const std::uint32_t end = nodes_of(domain).end; home.next_idle < end; ++home.next_idle) {
-    if (at(home.next_idle).role == Role::idle_from_start) return home.next_idle++;
+  for (; home.next_idle < end; ++home.next_idle) {
+    if (at(home.next_idle).role == Role::idle_from_start) return home.next_idle;
   }
-  std::size_t record = 0;
-  while (home.first_spare[record] == none) ++record;
-  return home.first_spare[record];
+  return none;
+}
+
+/// For a domain that has a spare.
+std::uint32_t Placement::first_spare_of(std::uint32_t domain) {
+  const std::uint32_t end = nodes_of(domain).end;
+  const std::uint32_t idle = first_idle_before(domain, std::min(end, lender_first_));
+  if (idle != none) return idle;
+  for (const std::uint32_t first : domains_[domain].first_spare) {
+    if (first != none) return first;
+  }
+  for (const std::uint32_t first : last_resorts_) {
+    if (first != none) return first;
+  }
+  return first_idle_before(domain, end);
 }
 
 void Placement::hand_over(std::uint32_t node) {
@@ -169,28 +233,32 @@ void Placement::hand_over(std::uint32_t node) {
   unlist(state, node);
   state.role = Role::held;
   ++domains_[state.domain].held;
+  revivals_.note(node);
+  if (confined_) joined_late_.at(plan_.local ? state.domain : node, [] { return true; }) = true;
 }
 
 /// The job takes back those of its first nodes that have returned, then goes on upwards.
 void Placement::hand_over_lowest(std::uint32_t domain, std::vector<std::uint32_t>& taken) {
   const auto before = std::ssize(taken);
-  for (const std::uint32_t first : domains_[domain].first_spare) {
+  const auto search_ring = [&](std::uint32_t first) {
     for (std::uint32_t node = first; node != none;) {
       if (node < first_idle_of(domain)) taken.push_back(node);
       node = table_[node].next == first ? none : table_[node].next;
     }
-  }
+  };
+  std::ranges::for_each(domains_[domain].first_spare, search_ring);
+  search_ring(last_resorts_[0]);
   std::sort(taken.begin() + before, taken.end());
   std::for_each(taken.begin() + before, taken.end(), [&](std::uint32_t node) { hand_over(node); });
   for (std::uint32_t node = first_idle_of(domain); can_take(domains_[domain]); ++node) {
-    if (at(node).out == 0 && !held(node)) hand_over(taken.emplace_back(node));
+    if (is_spare(node)) hand_over(taken.emplace_back(node));
   }
 }
 
 void Placement::vacate(std::uint32_t domain, double now) {
   const NodeSet nodes = nodes_of(domain);
   for (std::uint32_t node = nodes.first; node < nodes.end; ++node) {
-    if (held(node)) list(node);
+    if (held(node)) list(released_.emplace_back(node));
   }
   domains_[domain].held = 0;
   domains_[domain].in_job = false;

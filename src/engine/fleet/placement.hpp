@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/fleet/node_set.hpp"
+#include "engine/fleet/revivals.hpp"
 #include "engine/logbook.hpp"
 #include "engine/sparse_table.hpp"
 #include "faultline/engine/model.hpp"
@@ -29,9 +30,16 @@ class Placement {
 
   bool held(std::uint32_t node) { return at(node).role == Role::held; }
 
+  bool is_spare(std::uint32_t node) { return at(node).out == 0 && !held(node); }
+
+  /// The job holds it, and it is not left over from a replica.
+  bool in_use(std::uint32_t node) { return held(node) && !(confined_ && is_left_over(node)); }
+
   void take_out(std::uint32_t node, Level level);
   void release(std::uint32_t node);  // that the job holds
-  void put_back(std::uint32_t node, Level level);
+
+  /// True if the node then works again.
+  bool put_back(std::uint32_t node, Level level);
 
   void add_to_record(std::uint32_t node) {
     std::uint8_t& record = at(node).record;
@@ -47,11 +55,23 @@ class Placement {
   /// The same at time 0, with the lowest-numbered nodes.
   void fill_lowest_first(std::vector<std::uint32_t>& taken);
 
+  // Without locality, for a job that cares which nodes it has.
+  void exchange(std::uint32_t held_node, std::uint32_t spare);
+  std::optional<std::uint32_t> next_spare();
+
+  /// The job uses only so many of its usable nodes, and none that it takes from now on.
+  void confine(std::uint32_t nodes);
+  void lift_confinement() { confined_ = false; }
+
+  /// Those that the job has let go of. The caller clears them.
+  std::vector<std::uint32_t>& released() { return released_; }
+  Revivals& revivals() { return revivals_; }
+
   [[nodiscard]] std::uint32_t nodes_out() const { return nodes_out_; }
   [[nodiscard]] std::uint32_t spares() const { return spares_; }
   [[nodiscard]] std::uint32_t working_in_job() const { return nodes_ - nodes_out_ - spares_; }
 
-  [[nodiscard]] bool job_is_whole() const { return lacking_.empty() && missing_domains_ == 0; }
+  [[nodiscard]] bool job_is_whole() const { return short_domains_ + missing_domains_ == 0; }
 
   /// The most nodes that the job can ever have again.
   [[nodiscard]] std::uint32_t viable_nodes() const {
@@ -60,8 +80,8 @@ class Placement {
 
   /// Those that it can compute on after a fill: a domain that is short is of no use.
   [[nodiscard]] std::uint32_t usable_nodes() const {
-    const auto short_domains = static_cast<std::uint32_t>(missing_domains_ + lacking_.size());
-    return plan_.local ? (job_domains_ - short_domains) * plan_.job_nodes : working_in_job();
+    const std::uint32_t whole_domains = job_domains_ - missing_domains_ - short_domains_;
+    return plan_.local ? whole_domains * plan_.job_nodes : working_in_job();
   }
 
   /// Working nodes in domains that have too few for the job.
@@ -90,6 +110,7 @@ class Placement {
     std::uint32_t next_idle;  // no node before it has been idle from the start
     bool in_job;
     bool lacking;
+    bool to_fill;                                         // it is in to_fill_
     std::array<std::uint32_t, most_records> first_spare;  // by record
   };
 
@@ -106,6 +127,10 @@ class Placement {
   [[nodiscard]] NodeSet nodes_of(std::uint32_t domain) const;
   [[nodiscard]] std::uint32_t first_idle_of(std::uint32_t domain) const;
 
+  bool is_left_over(std::uint32_t node);
+  void revisit(std::uint32_t domain);
+  std::uint32_t& ring_of(const Node& state, std::uint32_t node);
+  std::uint32_t first_idle_before(std::uint32_t domain, std::uint32_t end);
   void set_working(Domain& domain, std::uint32_t working);
   void list(std::uint32_t node);
   void unlist(Node& node, std::uint32_t index);
@@ -131,10 +156,24 @@ class Placement {
 
   SparseTable<Node> table_;
   SparseTable<Domain> domains_;
-  std::vector<std::uint32_t> lacking_;    // domains of the job
+
+  /// Spares below the first number, and from the second on, step in only when no other can.
+  std::uint32_t homes_end_;
+  std::uint32_t lender_first_;
+  std::array<std::uint32_t, 2> last_resorts_{};  // their rings
+
+  // Of a confined job. A group is a domain, or a node if there is only one domain.
+  bool confined_ = false;
+  std::uint32_t first_group_in_use_ = 0;
+  SparseTable<bool> joined_late_;  // by group
+
+  Revivals revivals_;
+  std::vector<std::uint32_t> released_;
+  std::vector<std::uint32_t> to_fill_;    // domains of the job that lack nodes, and have changed
   std::vector<std::uint32_t> recovered_;  // a heap of spare domains that have had enough again
   std::uint32_t next_spare_domain_ = 0;
   std::uint32_t missing_domains_ = 0;
+  std::uint32_t short_domains_ = 0;
   std::uint32_t viable_domains_ = 0;
   std::uint32_t retired_ = 0;  // for good
   std::uint32_t nodes_out_ = 0;

@@ -1,11 +1,6 @@
 #include "engine/fleet/repair_pipeline.hpp"
 
 namespace faultline {
-namespace {
-
-constexpr auto burn_in_station = static_cast<std::uint8_t>(Stage::burn_in);
-
-}  // namespace
 
 RepairPipeline::RepairPipeline(const Model& model, Logbook& log)
     : model_(model), log_(log), shortages_(model) {
@@ -15,7 +10,7 @@ RepairPipeline::RepairPipeline(const Model& model, Logbook& log)
     stations_[stage] = {plan.crews, 0, Chance(plan.chance), Chance(plan.miss), {}};
     durations_.emplace_back(plan.time);
   }
-  stations_[plain_station].crews = model.crews;
+  stations_[Station::plain].all = model.crews;
   durations_.emplace_back(model.retirement && model.retirement->replace ? *model.retirement->replace
                                                                         : no_delay);
   for (const Mode& mode : model.modes) durations_.emplace_back(mode.repair);
@@ -26,47 +21,53 @@ void RepairPipeline::restart(TrajectoryKey key) {
   luck_ = Stream(key, purpose);
   shortages_.restart(key);
   for (VariateStream& stream : durations_) stream.restart(key);
-  for (Station& station : stations_) {
-    station.idle_crews = station.crews;
+  for (Crews& station : stations_) {
+    station.idle = station.all;
     station.waiting.clear();
   }
   in_progress_.clear();
 }
 
-void RepairPipeline::admit(const Fault& fault, double now) {
+void RepairPipeline::admit(const Fault& fault, bool lenders, double now) {
   const Mode& mode = model_.modes[fault.mode];
   const Shortages::Number shortage = shortages_.catching(mode, now);
   if (!mode.staged) {
-    enter({now, fault, plain_station, Mended::cured, shortage});
-  } else if (const Task task{now, fault, no_station, Mended::uncured, shortage};
+    enter({now, fault, Station::plain, Mended::cured, lenders, shortage});
+  } else if (const RepairTask task{now, fault, Station::none, Mended::uncured, lenders, shortage};
              !send_on(task, 0)) {
     wait_without_crew(task);
   }
 }
 
 void RepairPipeline::order_replacement(const Fault& fault, double now) {
-  enter({now, fault, delivery, Mended::replaced});
+  enter({now, fault, Station::delivery, Mended::replaced});
 }
 
 Mended RepairPipeline::finish() {
-  const Task done = in_progress_.pop();
-  Station& station = stations_[done.station];
-  if (station.waiting.empty()) {
-    ++station.idle_crews;
-  } else {
-    begin(station.waiting.pop(), done.time);
-  }
+  const RepairTask done = in_progress_.pop();
+  release_crew(done);
   bool goes_on = false;
-  if (done.station < burn_in_station) {
+  if (done.station < Station::burn_in) {
     goes_on = send_on(done, done.station + 1);
-  } else if (done.station == burn_in_station && done.state == Mended::uncured) {
-    goes_on = !station.missed.happens(luck_.next()) && send_on(done, 0);
+  } else if (done.station == Station::burn_in && done.state == Mended::uncured) {
+    goes_on = !stations_[done.station].missed.happens(luck_.next()) && send_on(done, 0);
   }
   if (!goes_on && done.shortage != Shortages::none) goes_on = hold(done);
   return {done.fault, goes_on ? Mended::under_way : done.state};
 }
 
-bool RepairPipeline::hold(Task task) {
+void RepairPipeline::take_over(const RepairTask& task) {
+  if (find_crew(task)) in_progress_.push(task);
+}
+
+void RepairPipeline::list_tasks(std::vector<RepairTask>& tasks) const {
+  tasks.insert(tasks.end(), in_progress_.events().begin(), in_progress_.events().end());
+  for (const Crews& station : stations_) {
+    for (const auto& [rank, task] : station.waiting) tasks.push_back(task);
+  }
+}
+
+bool RepairPipeline::hold(RepairTask task) {
   const double now = task.time;
   task.time = shortages_.release(std::exchange(task.shortage, Shortages::none), now);
   if (task.time == now) return false;
@@ -75,43 +76,59 @@ bool RepairPipeline::hold(Task task) {
   return true;
 }
 
-void RepairPipeline::wait_without_crew(Task task) {
-  task.station = no_station;
-  --stations_[no_station].idle_crews;
-  in_progress_.push(task);
+void RepairPipeline::wait_without_crew(RepairTask task) {
+  task.station = Station::none;
+  take_over(task);
 }
 
-bool RepairPipeline::send_on(Task task, std::uint8_t stage) {
+bool RepairPipeline::send_on(RepairTask task, std::uint8_t stage) {
   while (stage < stage_count && !stations_[stage].entered.happens(luck_.next())) ++stage;
   if (stage == stage_count) return false;
   task.station = stage;
-  if (stage != burn_in_station) {
+  if (stage != Station::burn_in) {
     task.state = stations_[stage].missed.happens(luck_.next()) ? Mended::uncured : Mended::cured;
   }
   enter(task);
   return true;
 }
 
-void RepairPipeline::enter(const Task& task) {
-  Station& station = stations_[task.station];
-  if (station.idle_crews == 0) {
-    station.waiting.push(task);
-    return;
+bool RepairPipeline::find_crew(const RepairTask& task) {
+  if (task.lenders) return true;
+  Crews& station = stations_[task.station];
+  if (station.idle > 0) {
+    --station.idle;
+    return true;
   }
-  --station.idle_crews;
-  begin(task, task.time);
+  const bool ranked = model_.crews_triage && !model_.modes[task.fault.mode].of_network;
+  station.waiting.emplace_hint(station.waiting.end(),
+                               ranked ? task.fault.first_node / model_.domains.size : 0, task);
+  return false;
 }
 
-void RepairPipeline::begin(Task task, double now) {
+void RepairPipeline::release_crew(const RepairTask& done) {
+  if (done.lenders) return;
+  Crews& station = stations_[done.station];
+  if (station.waiting.empty()) {
+    ++station.idle;
+  } else {
+    begin(station.waiting.extract(station.waiting.begin()).mapped(), done.time);
+  }
+}
+
+void RepairPipeline::enter(const RepairTask& task) {
+  if (find_crew(task)) begin(task, task.time);
+}
+
+void RepairPipeline::begin(RepairTask task, double now) {
   std::size_t duration = stage_count;
   if (task.station < stage_count) {
     duration = task.station;
     log_.note(now, after(Happening::automatic_repair, task.station), task.fault.first_node);
-  } else if (task.station == plain_station) {
+  } else if (task.station == Station::plain) {
     duration = stage_count + 1 + task.fault.mode;
   }
   const bool logged =
-      task.station == plain_station && model_.modes[task.fault.mode].logged_rate > 0;
+      task.station == Station::plain && model_.modes[task.fault.mode].logged_rate > 0;
   task.time =
       now + (logged ? model_.replay.entries[task.fault.unit].repair : durations_[duration].next());
   in_progress_.push(task);

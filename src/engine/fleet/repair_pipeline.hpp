@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "engine/event_heap.hpp"
-#include "engine/fifo.hpp"
-#include "engine/fleet/shortages.hpp"
+#include "engine/fleet/repair_task.hpp"
 #include "engine/logbook.hpp"
 #include "faultline/engine/model.hpp"
 #include "faultline/random/variate_stream.hpp"
@@ -13,58 +13,56 @@
 namespace faultline {
 
 /// The stages of repair, plain repairs and the delivery of new nodes. Each is a station with its
-/// own crews, first come, first served.
+/// own crews.
 class RepairPipeline {
  public:
   RepairPipeline(const Model& model, Logbook& log);
 
   void restart(TrajectoryKey key);
-
-  void admit(const Fault& fault, double now);
+  void admit(const Fault& fault, bool lenders, double now);
   void order_replacement(const Fault& fault, double now);
-
   [[nodiscard]] double next_time() const { return in_progress_.next_time(); }
 
   /// Ends the next task, and sends its unit on if it has further stages.
   Mended finish();
 
+  /// Goes on with a task that began elsewhere. If no crew is free it waits, and begins anew.
+  void take_over(const RepairTask& task);
+
+  /// Appends those in progress, and then those that wait in their order.
+  void list_tasks(std::vector<RepairTask>& tasks) const;
+
+  Shortages& shortages() { return shortages_; }
+
  private:
-  // Stations below stage_count are the stages.
-  static constexpr std::uint8_t plain_station = stage_count;
-  static constexpr std::uint8_t delivery = stage_count + 1;
-  static constexpr std::uint8_t no_station = stage_count + 2;
-
-  struct Task {
-    double time;  // at which it ends
-    Fault fault;
-    std::uint8_t station;
-    Mended::State state;  // once it has ended
-    Shortages::Number shortage = Shortages::none;
-  };
-
-  struct Station {
-    std::int64_t crews = RepairSpec::unlimited;
-    std::int64_t idle_crews = 0;
+  struct Crews {
+    std::int64_t all = RepairSpec::unlimited;
+    std::int64_t idle = 0;
     Chance entered{0};
     Chance missed{0};
-    Fifo<Task> waiting;
+    std::multimap<std::uint32_t, RepairTask> waiting;  // by rank, then in order of arrival
   };
 
   /// False if no stage from `stage` on takes it.
-  bool send_on(Task task, std::uint8_t stage);
+  bool send_on(RepairTask task, std::uint8_t stage);
+
   /// False if no shortage keeps its unit any longer.
-  bool hold(Task task);
-  void wait_without_crew(Task task);
-  void enter(const Task& task);
-  void begin(Task task, double now);
+  bool hold(RepairTask task);
+  void wait_without_crew(RepairTask task);
+
+  /// False if the task has joined the queue.
+  bool find_crew(const RepairTask& task);
+  void release_crew(const RepairTask& done);
+  void enter(const RepairTask& task);
+  void begin(RepairTask task, double now);
 
   const Model& model_;
   Logbook& log_;
-  std::array<Station, no_station + 1> stations_;
+  std::array<Crews, Station::count> stations_;
   std::vector<VariateStream> durations_;  // by stage, then of delivery, then by mode
   Stream luck_;
   Shortages shortages_;
-  EventHeap<Task> in_progress_;
+  EventHeap<RepairTask> in_progress_;
 };
 
 }  // namespace faultline

@@ -38,6 +38,15 @@ class RepairShop {
     }
   }
 
+  /// Goes on with a repair that began before time 0. If no crew is free it waits, and begins anew.
+  void resume(const Repair& repair) {
+    if (idle_crews() > 0) {
+      take_over(repair);
+    } else {
+      waiting_.push(repair.fault);
+    }
+  }
+
   [[nodiscard]] std::size_t idle_crews() const { return crews_ - in_progress_.size(); }
 
   /// For a caller that keeps track of the repair itself, and may hand it over later.

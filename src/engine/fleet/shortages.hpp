@@ -28,10 +28,18 @@ class Shortages {
     plan_spell(on ? start_ : start_ + length(plan_->calm));
   }
 
+  /// Goes on from where the spells of `past` stand at time 0.
+  void follow(Shortages& past) {
+    past.pass_spells_until(0);
+    number_ = past.number_;
+    begins_ = past.begins_;
+    ends_ = past.ends_;
+  }
+
   /// The one that catches a repair that is ordered now. Calls come in order of time.
   Number catching(const Mode& mode, double now) {
     if (!plan_ || !mode.needs_parts()) return none;
-    while (ends_ <= now) plan_spell(ends_ + length(plan_->calm));
+    pass_spells_until(now);
     return plan_->share.happens(luck_.next()) && begins_ <= now ? number_ : none;
   }
 
@@ -42,6 +50,10 @@ class Shortages {
 
  private:
   double length(double mean) { return -mean * portable::log(open_uniform(spells_.next())); }
+
+  void pass_spells_until(double now) {
+    while (ends_ <= now) plan_spell(ends_ + length(plan_->calm));
+  }
 
   void plan_spell(double begins) {
     ++number_;

@@ -1,63 +1,72 @@
 #pragma once
 
-#include <algorithm>
+#include <vector>
 
 #include "engine/fleet/time_heap.hpp"
 #include "engine/logbook.hpp"
+#include "engine/sparse_table.hpp"
 #include "faultline/engine/model.hpp"
 #include "faultline/random/variate_stream.hpp"
 
 namespace faultline {
 
-/// How long a spare takes to step in. The pools are counts and not particular nodes: of the
-/// working spares the lender's are the last to be taken, and of the others some are kept warm.
+/// Whose the spares are, and how long one takes to step in. The pools are counts and not
+/// particular nodes: of the working spares the lender's are the last to be taken, and of the
+/// others some are kept warm.
 class SparePools {
  public:
-  SparePools(const Model& model, Logbook& log)
-      : plan_(model.pools),
-        log_(log),
-        cold_delays_(plan_.cold_delay),
-        borrow_delays_(plan_.borrow_delay) {}
+  /// A spare that the job has taken, and that cannot compute yet.
+  struct Arrival {
+    double ready;
+    std::uint32_t node;
+  };
 
-  void restart(TrajectoryKey key) {
-    cold_delays_.restart(key);
-    borrow_delays_.restart(key);
-    warming_.clear();
-  }
+  SparePools(const Model& model, Logbook& log);
+  void restart(TrajectoryKey key);
 
   [[nodiscard]] std::uint32_t on_loan(std::uint32_t spares) const {
-    return plan_.borrowed - std::min(plan_.borrowed, spares);
+    return lendable_ - std::min(lendable_, spares);
   }
 
-  /// When `node`, which was one of so many working spares, is ready for the job.
-  double take(std::uint32_t node, std::uint32_t spares, double now) {
-    if (spares <= plan_.borrowed) {
-      log_.note(now, Happening::borrowed, node);
-      return now + borrow_delays_.next();
-    }
-    return plan_.cold == 0 ? now : take_own(node, spares - plan_.borrowed, now);
-  }
+  /// One of so many working spares has failed, and may have been the lender's.
+  void lose_spare(std::uint32_t node, std::uint32_t spares);
+  void lose_lenders(std::uint32_t node);
+  bool is_lenders(std::uint32_t node) { return plan_.borrowed > 0 && lenders_out(node); }
+
+  /// The node works again. False if it goes back to the lender.
+  bool regain(std::uint32_t node);
+
+  /// The job takes `node`, which was one of so many working spares.
+  void take(std::uint32_t node, std::uint32_t spares, double now);
+
+  /// A node back from repair takes the place of the slowest spare. False if none is awaited.
+  bool overtake(double now);
+
+  /// When all spares that were taken can compute.
+  [[nodiscard]] double ready_at() const { return arrivals_.empty() ? 0 : arrivals_.back().ready; }
+
+  /// In order of time. Some may have arrived already.
+  [[nodiscard]] const std::vector<Arrival>& arrivals() const { return arrivals_; }
 
  private:
-  /// A cold spare begins to warm up whenever a warm one is taken.
-  double take_own(std::uint32_t node, std::uint32_t own, double now) {
-    while (warming_.next_time() <= now) warming_.pop();
-    double ready = now;
-    if (std::min(own, plan_.warm) <= warming_.size()) {
-      log_.note(now, Happening::cold_spare, node);
-      if (plan_.warm == 0) return now + cold_delays_.next();
-      ready = warming_.next_time();
-      warming_.pop();
-    }
-    if (own > plan_.warm) warming_.push(now + cold_delays_.next());
-    return ready;
+  bool& lenders_out(std::uint32_t node) {
+    return lenders_out_.at(node, [] { return false; });
   }
+
+  // These return when the spare is ready.
+  double take_own(std::uint32_t node, std::uint32_t own, double now);
+  double bridge_with_loan(std::uint32_t node, double ready, double now);
 
   const PoolPlan& plan_;
   Logbook& log_;
   VariateStream cold_delays_;
   VariateStream borrow_delays_;
+  Stream owners_;
+  std::uint32_t lendable_ = 0;  // the lender's nodes that work, on loan or not
+  SparseTable<bool> lenders_out_;
   TimeHeap warming_;
+  TimeHeap bridging_;  // the ends of loans that stand in for cold spares
+  std::vector<Arrival> arrivals_;
 };
 
 }  // namespace faultline

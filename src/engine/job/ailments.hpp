@@ -1,8 +1,10 @@
 #pragma once
 
-#include <algorithm>
+#include <map>
+#include <set>
 #include <vector>
 
+#include "engine/fleet/managed_fleet.hpp"
 #include "engine/job/diagnosis.hpp"
 #include "engine/job/tiered_progress.hpp"
 
@@ -18,113 +20,95 @@ struct Ailment {
   double clears = never;
   double slowdown = 1;
   Verdict verdict{};
-  double since = 0;  // of a corruption: the Mark::total() from which all is tainted
-  Mark clean{};      // and the last checkpoint on the file system before that
-
-  void corrupt_from(const TieredProgress& progress) {
-    since = progress.now().total();
-    clean = progress.last_written();
-  }
+  Mark clean{};  // of a corruption that is handed out: the last checkpoint from before it
 };
 
+/// All of a job's ailments. They are indexed in several ways, so that an event costs no more in a
+/// job that has thousands.
 class Ailments {
  public:
-  void clear() {
-    list_.clear();
-    take_stock();
+  explicit Ailments(const Model& model) : modes_(model.modes) {}
+
+  void clear();
+
+  /// A corruption taints all work from now on.
+  void add(const Ailment& ailment, const TieredProgress& progress);
+
+  /// The slowest straggler sets the pace.
+  [[nodiscard]] SlowdownCause slowest() const {
+    if (stragglers_.empty()) return {};
+    return {stragglers_.rbegin()->first, stragglers_.rbegin()->second};
   }
 
-  void add(const Ailment& ailment) {
-    // Of corruptions that nobody will find, the first is the last to be rolled back.
-    if (is_hopeless(ailment) && std::any_of(list_.begin(), list_.end(), is_hopeless)) return;
-    list_.push_back(ailment);
-    weigh(list_.size() - 1);
+  [[nodiscard]] double next_time() const {
+    return std::min(first_of(others_due_), next_discovery());
   }
 
-  /// The slowest straggler sets it.
-  [[nodiscard]] double pace() const { return pace_; }
+  /// Of a corruption.
+  [[nodiscard]] double next_discovery() const { return first_of(corruptions_due_) - searched_; }
 
-  [[nodiscard]] double next_time() const { return next_time_; }
+  Ailment pop();
+  Ailment pop_corruption() { return remove(corruptions_due_.begin()->second); }
 
-  Ailment pop() {
-    const Ailment next = list_[next_];
-    list_.erase(list_.begin() + static_cast<std::ptrdiff_t>(next_));
-    take_stock();
-    return next;
-  }
+  /// The search for corruption has gone on for so long without the job.
+  void search_on(double hours) { searched_ += hours; }
 
   /// The job has stopped, and gone back to a checkpoint.
-  void survive_restart(const TieredProgress& progress) {
-    remove_if([&](Ailment& ailment) {
-      if (!ailment.corrupts) return !ailment.in_unit;
-      if (!taints(ailment, progress.now())) {
-        ailment.corrupt_from(progress);
-        return !ailment.in_unit;
-      }
-      // The clean one may not have been persisted.
-      if (progress.last_written().total() < ailment.clean.total())
-        ailment.clean = progress.last_written();
-      return false;
-    });
-  }
+  void survive_restart(const TieredProgress& progress);
 
-  /// What a unit has done to the work stays when the unit goes.
-  template <class StillHeld>
-  void review_units(const Mark& now, StillHeld still_held) {
-    remove_if([&](Ailment& ailment) {
-      if (!ailment.in_unit || still_held(ailment.fault)) return false;
-      ailment.in_unit = false;
-      return !taints(ailment, now);
-    });
-  }
+  /// Looks at those whose units the job may have let go. What a unit did to the work stays.
+  void review_units(const Mark& now, ManagedFleet& fleet);
 
   [[nodiscard]] bool taint(const Mark& mark) const {
-    return std::any_of(list_.begin(), list_.end(),
-                       [&](const Ailment& ailment) { return taints(ailment, mark); });
+    return !corruptions_.empty() && taints(*corruptions_.begin(), mark);
   }
+
+  /// The same, of corruptions that nobody will find.
+  [[nodiscard]] bool taint_for_good(const Mark& mark) const {
+    return !unfindable_.empty() && taints(*unfindable_.begin(), mark);
+  }
+
+  /// The earliest corruption that taints `mark` and that will be found.
+  [[nodiscard]] std::optional<Ailment> first_findable(const Mark& mark) const;
 
  private:
-  static bool taints(const Ailment& ailment, const Mark& mark) {
-    return ailment.corrupts && mark.total() > ailment.since;
-  }
+  using Number = std::uint64_t;  // in order of arrival
+  using ByTime = std::set<std::pair<double, Number>>;
 
-  static bool is_hopeless(const Ailment& ailment) {
-    return ailment.corrupts && !ailment.in_unit && ailment.due == never;
-  }
+  /// Corruptions from `first` up to the next onset taint the same work. A roll-back joins the
+  /// latest onsets into one, and need not visit their corruptions.
+  struct Onset {
+    Number first;
+    double since;  // a Mark::total()
+    Mark clean;
+  };
 
-  template <class Gone>
-  void remove_if(Gone gone) {
-    if (list_.empty()) return;
-    std::size_t kept = 0;
-    for (Ailment& ailment : list_) {
-      if (gone(ailment)) continue;
-      if (&ailment != &list_[kept]) list_[kept] = ailment;
-      ++kept;
-    }
-    if (kept == list_.size()) return;
-    list_.resize(kept, list_.front());
-    take_stock();
+  static double first_of(const ByTime& times) {
+    return times.empty() ? never : times.begin()->first;
   }
-
-  void take_stock() {
-    pace_ = 1;
-    next_time_ = never;
-    for (std::size_t index = 0; index < list_.size(); ++index) weigh(index);
+  [[nodiscard]] const Onset& onset_of(Number number) const;
+  [[nodiscard]] bool taints(Number number, const Mark& mark) const {
+    return mark.total() > onset_of(number).since;
   }
-
-  void weigh(std::size_t index) {
-    const Ailment& ailment = list_[index];
-    pace_ = std::max(pace_, ailment.slowdown);
-    if (const double time = std::min(ailment.due, ailment.clears); time < next_time_) {
-      next_time_ = time;
-      next_ = index;
-    }
+  [[nodiscard]] std::uint32_t size_of(const Fault& fault) const {
+    return modes_[fault.mode].nodes_taken;
   }
+  void leave_unit(Number number, const Mark& now);
+  Ailment remove(Number number);
 
-  std::vector<Ailment> list_;
-  double pace_ = 1;
-  double next_time_ = never;
-  std::size_t next_ = 0;
+  const std::vector<Mode>& modes_;
+  Number next_number_ = 0;
+  double searched_ = 0;  // the clock of corruptions is this far ahead
+  std::map<Number, Ailment> all_;
+  ByTime others_due_;
+  ByTime corruptions_due_;
+  std::multiset<std::pair<double, std::uint32_t>> stragglers_;  // slowdown and mode
+  std::set<Number> corruptions_;
+  std::set<Number> unfindable_;
+  std::set<Number> passing_;  // neither in a unit nor a corruption, so a restart clears them
+  std::set<Number> one_off_corruptions_;
+  std::map<std::uint32_t, std::set<std::pair<std::uint32_t, Number>>> in_units_;  // by size, node
+  std::vector<Onset> onsets_;
 };
 
 }  // namespace faultline

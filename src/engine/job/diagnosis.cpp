@@ -33,6 +33,7 @@ Verdict Diagnosis::judge(const Mode& mode, double detect, double diagnose) {
   const SyndromePlan& c4d = *plan_.c4d[syndrome];
   const double seen = std::min(verdict.detect, c4d_detections_[syndrome]->next());
   const double luck = open_uniform(c4d_.next());
+  if (luck < c4d.localise && !mode.localisable) return {seen, diagnose, {}};
   if (luck < c4d.localise) {
     const bool wrong = mode.on_record && luck < c4d.localise * c4d.wrong_node;
     return {seen, isolations_.next(), {wrong ? Blame::bystander : Blame::culprit, false}, true};

@@ -16,7 +16,7 @@ class Job : public JobBooks {
   }
 
   template <Phase During>
-  Response respond(const Fault& fault, double now) {
+  Response respond(const Fault& fault, Extent /*lost*/, double now) {
     if constexpr (During != Phase::computing && During != Phase::restarting) return {};
     double lost = 0;
     if constexpr (During == Phase::computing) {

@@ -112,6 +112,12 @@ class JobBooks {
     enter(Phase::finding, now, now + detect + diagnose);
   }
 
+  /// At the horizon, with no outage.
+  void lose(std::uint32_t mode, double lost) {
+    ledger()[Account::lost] += lost;
+    outcome_.modes[mode].cost += lost;
+  }
+
   /// The outage in progress has cost a checkpoint more.
   void lose_more(double lost) {
     ledger()[Account::lost] += lost;

@@ -10,6 +10,7 @@ ManagedJob::ManagedJob(const Model& model, ManagedFleet& fleet, Logbook& log)
       fleet_(fleet),
       log_(log),
       progress_(model),
+      ailments_(model),
       diagnosis_(model),
       ladder_(model, log),
       replicas_(model, fleet, log),
@@ -22,6 +23,7 @@ ManagedJob::ManagedJob(const Model& model, ManagedFleet& fleet, Logbook& log)
 void ManagedJob::restart(TrajectoryKey key) {
   open(key);
   progress_.restart();
+  slowdowns_.restart();
   ailments_.clear();
   diagnosis_.restart(key);
   ladder_.restart(key);
@@ -32,7 +34,9 @@ void ManagedJob::restart(TrajectoryKey key) {
   uptime_ = window_ends_ = 0;
   outer_pace_ = model_.steady_pace;
   saved_at_ = wider_at_ = never;
-  local_ = must_reseat_ = false;
+  fleet_pace_ = {};
+  narrowness_ = {};
+  local_ = must_reseat_ = grows_at_checkpoint_ = saves_in_turn_ = false;
 }
 
 double ManagedJob::begin_restart(double now) {
@@ -54,7 +58,7 @@ double ManagedJob::begin_computing(double now) {
     may_grow_at_ = now + elastic_.grow_after;
     if (has_cooled()) fleet_.reconnect_job();
     if (!fleet_.job_is_whole()) take_nodes(now);
-    read_fleet();
+    read_fleet(now);
   }
   return plan(now);
 }
@@ -65,10 +69,14 @@ Alarm ManagedJob::wake(double now) {
       now, "give detect or diagnosis.relapse a time, or lower the chance of a wrong diagnosis");
   Alarm alarm;
   if (next_ == Next::saved) {
-    progress_.complete_save();
+    progress_.complete_save(saves_in_turn_);
     const double lost = progress_.roll_back(model_.modes[drain_mode_].extent);
     interrupt(drain_mode_, now, lost, drain_verdict_);
     alarm.response.interrupts = true;
+  } else if (next_ == Next::done_but_corrupt) {
+    const double detect = std::max(0.0, ailments_.next_discovery() - uptime_);
+    ailments_.search_on(detect);
+    alarm = attend_to(ailments_.pop_corruption(), now, detect);
   } else if (next_ == Next::wider) {
     widen(now);
   } else {
@@ -82,30 +90,47 @@ Outcome& ManagedJob::finish(double horizon) {
   Outcome& outcome = close(horizon, ends_with_the_work());
   catch_up(outcome.wall_time);
   ladder_.step_off(outcome.wall_time);
-  progress_.book(outcome.completed, ledger());
   log_.figures.corrupted = ailments_.taint(progress_.now());
+  if (log_.figures.corrupted) lose_corrupt_work();
+  log_.figures.never_found = ailments_.taint_for_good(progress_.now());
+  progress_.book(outcome.completed, ledger());
+  slowdowns_.close(progress_.now().slowdown, outcome, log_);
   return outcome;
+}
+
+/// At the horizon. The work that a later discovery would roll back does not count as kept.
+void ManagedJob::lose_corrupt_work() {
+  if (const std::optional<Ailment> first = ailments_.first_findable(progress_.now())) {
+    lose(first->fault.mode, progress_.roll_back_to(first->clean));
+  }
 }
 
 void ManagedJob::catch_up(double now) {
   if (phase() != Phase::computing) return;
   const double hours = now - std::exchange(caught_up_, now);
   uptime_ += hours;
-  if (saving()) {
-    progress_.stall(hours);
-  } else {
-    progress_.advance(hours, pace());
-  }
+  if (saving()) return progress_.stall(hours);
+  const double before = progress_.now().slowdown;
+  progress_.advance(hours, pace());
+  if (!model_.pace_varies) return;
+  const std::array causes{ailments_.slowest(), narrowness_, fleet_pace_.cooling,
+                          fleet_pace_.sound_network, fleet_pace_.network_faults};
+  slowdowns_.add({now - hours, now}, {before, progress_.now().slowdown}, model_.steady_pace,
+                 causes);
 }
 
 double ManagedJob::plan(double now) {
-  next_ = saving() ? Next::saved : Next::done;
+  next_ = saving()                             ? Next::saved
+          : ailments_.next_discovery() < never ? Next::done_but_corrupt
+                                               : Next::done;
   double until = saving() ? saved_at_ : now + progress_.time_to_finish(pace());
   if (const double due = now + std::max(0.0, ailments_.next_time() - uptime_); due < until) {
     next_ = Next::ailment;
     until = due;
   }
-  if (const double due = std::max(now, wider_at_); due < until && !saving()) {
+  const double wider_at =
+      grows_at_checkpoint_ ? now + progress_.time_to_checkpoint(pace()) : wider_at_;
+  if (const double due = std::max(now, wider_at); due < until && !saving()) {
     next_ = Next::wider;
     until = due;
   }
@@ -129,6 +154,8 @@ void ManagedJob::pause(std::uint32_t mode, double now, double lost, const Verdic
     ledger()[Account::lost] += lost;
   }
   saved_at_ = never;
+  grows_at_checkpoint_ = saves_in_turn_ = false;
+  fleet_.lift_confinement();
   begin_outage(mode, now, lost, verdict.detect, verdict.diagnose);
 }
 

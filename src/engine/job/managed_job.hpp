@@ -4,6 +4,7 @@
 #include "engine/job/job_books.hpp"
 #include "engine/job/ladder.hpp"
 #include "engine/job/replicas.hpp"
+#include "engine/job/slowdown_books.hpp"
 #include "engine/standstill.hpp"
 
 namespace faultline {
@@ -25,14 +26,14 @@ class ManagedJob : public JobBooks {
   void restart(TrajectoryKey key);
 
   template <Phase During>
-  Response respond(const Fault& fault, double now) {
-    return respond(fault, now);
+  Response respond(const Fault& fault, Extent lost, double now) {
+    return respond(fault, lost, now);
   }
 
   bool suffer_knock_on(const Fault& fault, double now) {
     if (!fleet_.job_was_cut()) return false;
     catch_up(now);
-    return stop(fault, now, true).interrupts;
+    return stop(fault, model_.modes[fault.mode].extent, now, true).interrupts;
   }
 
   [[gnu::flatten]] bool gather(ManagedFleet& fleet, double now);
@@ -55,24 +56,27 @@ class ManagedJob : public JobBooks {
   Outcome& finish(double horizon);
 
  private:
-  enum class Next { done, saved, ailment, wider };
+  enum class Next { done, done_but_corrupt, saved, ailment, wider };
 
   // Phases.
-  [[nodiscard]] double pace() const { return outer_pace_ * ailments_.pace(); }
+  [[nodiscard]] double pace() const { return outer_pace_ * ailments_.slowest().factor; }
   [[nodiscard]] bool saving() const { return saved_at_ < never; }
   void catch_up(double now);
+  void lose_corrupt_work();
   double plan(double now);
   void begin_saving(std::uint32_t mode, const Verdict& verdict, double now);
   void pause(std::uint32_t mode, double now, double lost, const Verdict& verdict);
   void interrupt(std::uint32_t mode, double now, double lost, const Verdict& verdict);
 
   // Answers to faults.
-  [[gnu::flatten]] Response respond(const Fault& fault, double now);
-  Response stop(const Fault& fault, double now, bool knock_on = false);
+  [[gnu::flatten]] Response respond(const Fault& fault, Extent lost, double now);
+  Response stop(const Fault& fault, Extent lost, double now, bool knock_on = false);
   void join_outage(Extent extent);
-  Response drain(const Fault& fault, double now);
+  Response drain(const Fault& fault, Extent lost, double now);
   void fall_ill(const Fault& fault);
-  Alarm attend_to(Ailment ailment, double now);
+
+  /// A corruption may have taken so long to `detect` since the work was done.
+  Alarm attend_to(Ailment ailment, double now, double detect = 0);
   void await_discovery(Ailment ailment);
   Verdict judge(std::uint32_t mode);
   void note(const Verdict& verdict, const Fault& fault, double now);
@@ -81,10 +85,19 @@ class ManagedJob : public JobBooks {
   // Width.
   [[nodiscard]] bool by_replica() const { return elastic_.policy == Elasticity::replica_local; }
   [[nodiscard]] bool can_stop_locally(const Mode& mode) const;
-  Response stop_locally(const Fault& fault, double now);
+  Response stop_locally(const Fault& fault, Extent lost, double now);
+  bool choose_width(double now);
   bool take_nodes(double now);
   void follow_fleet(double now);
-  void read_fleet();
+  void read_fleet(double now);
+
+  // What a job that shrinks expects.
+  [[nodiscard]] double growth_cost() const { return model_.drain_cost + elastic_.restart; }
+  [[nodiscard]] double fault_rate(std::uint32_t width) const;
+  [[nodiscard]] double time_unrestarted(std::uint32_t width) const;
+  [[nodiscard]] std::uint32_t widest() const {
+    return fleet_.usable_nodes() / elastic_.replica_nodes;
+  }
   void widen(double now);
 
   const Model& model_;
@@ -93,6 +106,7 @@ class ManagedJob : public JobBooks {
   ManagedFleet& fleet_;
   Logbook& log_;
   TieredProgress progress_;
+  SlowdownBooks slowdowns_;
   Ailments ailments_;
   Diagnosis diagnosis_;
   Ladder ladder_;
@@ -105,6 +119,8 @@ class ManagedJob : public JobBooks {
   double caught_up_ = 0;
   double uptime_ = 0;  // the clock of ailments
   double outer_pace_ = 1;
+  FleetPace fleet_pace_;
+  SlowdownCause narrowness_;
   double window_ends_ = 0;
   double restart_ = 0;
 
@@ -116,6 +132,8 @@ class ManagedJob : public JobBooks {
   std::uint32_t width_ = 0;  // in replicas
   double may_grow_at_ = 0;
   double wider_at_ = never;
+  bool grows_at_checkpoint_ = false;
+  bool saves_in_turn_ = false;  // the drain in progress
   bool must_reseat_ = false;
   bool local_ = false;  // the outage is only a stall, while some replicas stop
   Extent local_extent_ = Extent::none;

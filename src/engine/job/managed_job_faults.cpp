@@ -2,14 +2,14 @@
 
 namespace faultline {
 
-Response ManagedJob::respond(const Fault& fault, double now) {
+Response ManagedJob::respond(const Fault& fault, Extent lost, double now) {
   const Mode& mode = model_.modes[fault.mode];
   catch_up(now);
   switch (mode.impairs ? Reaction::runs_hot : mode.effect.reaction) {
     case Reaction::stops:
-      return can_stop_locally(mode) ? stop_locally(fault, now) : stop(fault, now);
+      return can_stop_locally(mode) ? stop_locally(fault, lost, now) : stop(fault, lost, now);
     case Reaction::saves_and_stops:
-      return drain(fault, now);
+      return drain(fault, lost, now);
     case Reaction::runs_hot:  // or on a thinner network
       return {false, {}, true};
     case Reaction::runs_on:
@@ -20,17 +20,16 @@ Response ManagedJob::respond(const Fault& fault, double now) {
   return {false, {Blame::nobody, false}};
 }
 
-Response ManagedJob::stop(const Fault& fault, double now, bool knock_on) {
-  const Extent extent = model_.modes[fault.mode].extent;
+Response ManagedJob::stop(const Fault& fault, Extent lost, double now, bool knock_on) {
   if (phase() == Phase::finding || phase() == Phase::waiting) {
-    join_outage(extent);
+    join_outage(lost);
     return {};
   }
   Verdict verdict = judge(fault.mode);
   if (knock_on) verdict.blame = {};  // the nodes that were cut off are gone already
   const bool stalled = local_ && phase() != Phase::computing;
-  interrupt(fault.mode, now,
-            progress_.roll_back(stalled ? std::max(extent, local_extent_) : extent), verdict);
+  interrupt(fault.mode, now, progress_.roll_back(stalled ? std::max(lost, local_extent_) : lost),
+            verdict);
   return blame(verdict, fault, now);
 }
 
@@ -41,14 +40,14 @@ void ManagedJob::join_outage(Extent extent) {
   ailments_.survive_restart(progress_);
 }
 
-Response ManagedJob::drain(const Fault& fault, double now) {
+Response ManagedJob::drain(const Fault& fault, Extent lost, double now) {
   window_ends_ = std::max(window_ends_, now + model_.modes[fault.mode].window);
   if (local_ &&
       phase() != Phase::computing) {  // the job is only stalled, so it can still save its work
     progress_.complete_save();
     window_ends_ += model_.drain_cost;
   }
-  if (phase() != Phase::computing) return stop(fault, now);
+  if (phase() != Phase::computing) return stop(fault, lost, now);
   begin_saving(fault.mode, judge(fault.mode), now);
   plan(now);
   return {};
@@ -60,7 +59,6 @@ void ManagedJob::fall_ill(const Fault& fault) {
   Ailment ailment{fault.without_clock(), mode.effect.taints, mode.repaired, never};
   if (mode.duration) ailment.clears = uptime_ + delay(*mode.duration).next();
   ailment.slowdown = mode.slowdown;
-  ailment.corrupt_from(progress_);
   await_discovery(ailment);
 }
 
@@ -69,22 +67,22 @@ void ManagedJob::await_discovery(Ailment ailment) {
   ailment.verdict = judge(ailment.fault.mode);
   ailment.due =
       uptime_ + ailment.verdict.detect + (ailment.corrupts ? 0 : ailment.verdict.diagnose);
-  ailments_.add(ailment);
+  ailments_.add(ailment, progress_);
 }
 
-Alarm ManagedJob::attend_to(Ailment ailment, double now) {
+Alarm ManagedJob::attend_to(Ailment ailment, double now, double detect) {
   const Fault& fault = ailment.fault;
-  if (ailment.clears <= ailment.due) {
+  if (!ailment.corrupts && ailment.clears <= ailment.due) {
     log_.note(now, Happening::straggler_clears);
     return {};
   }
   if (model_.modes[fault.mode].effect.reaction == Reaction::stops) return {fault, true};
   Verdict verdict = ailment.verdict;
   const bool corrupt = ailment.corrupts;
-  log_.note(now, corrupt ? Happening::corruption_found : Happening::straggler_found);
+  log_.note(now + detect, corrupt ? Happening::corruption_found : Happening::straggler_found);
   if (corrupt) {
-    interrupt(fault.mode, now, progress_.roll_back_to(ailment.clean), {0, verdict.diagnose, {}});
-    ailment.corrupt_from(progress_);
+    interrupt(fault.mode, now, progress_.roll_back_to(ailment.clean),
+              {detect, verdict.diagnose, {}});
   } else {
     begin_saving(fault.mode, {}, now);
   }
@@ -111,7 +109,7 @@ Response ManagedJob::blame(const Verdict& verdict, const Fault& fault, double no
   note(verdict, fault, now);
   if (verdict.blame.on != Blame::culprit) {
     const double due = uptime_ + diagnosis_.until_relapse();
-    if (due < model_.horizon) ailments_.add({fault.without_clock(), false, true, due});
+    if (due < model_.horizon) ailments_.add({fault.without_clock(), false, true, due}, progress_);
   }
   return {true, verdict.blame};
 }

@@ -1,74 +1,84 @@
 #include "engine/job/replicas.hpp"
 
+#include <algorithm>
+
 namespace faultline {
 
 Replicas::Replicas(const Model& model, ManagedFleet& fleet, Logbook& log)
     : plan_(model.elastic),
       fleet_(fleet),
       log_(log),
-      seats_(plan_.policy == Elasticity::replica_local ? model.nodes : 0) {}
+      seating_(model, fleet),
+      down_by_mode_(plan_.policy == Elasticity::replica_local ? model.modes.size() : 0) {}
 
 void Replicas::restart() {
-  seats_.forget();
-  empty_seats_.clear();
+  if (plan_.policy != Elasticity::replica_local) return;
+  seating_.restart();
   down_.clear();
+  down_by_mode_.restart();
+  changed_.clear();
+  returns_.clear();
+  awaiting_spares_.clear();
   latest_reload_ = 0;
-  next_return_ = never;
 }
 
 void Replicas::hit(const Fault& fault, double found, double reload) {
   latest_reload_ = reload;
   fleet_.for_each_held(fault, [&](std::uint32_t node) {
-    Down& down = stop(seat_of(node));
+    const std::optional<std::uint32_t> replica = seating_.replica_of(node);
+    if (!replica) return;
+    Down& down = stop(*replica, fault.mode);
     down.found = std::max(down.found, found);
     down.reload = reload;
+    if (changed_.empty() || changed_.back() != *replica) changed_.push_back(*replica);
   });
-  look_ahead();
 }
 
 void Replicas::reseat(double now) {
-  fleet_.hand_in_moves([&](std::uint32_t node, bool joined) {
-    if (joined) {
-      --stop(seat_of(node) = empty_seats_.pop()).empty_seats;
-    } else {
-      empty_seats_.push(seat_of(node));
-      ++stop(seat_of(node)).empty_seats;
-    }
-  });
-  for (Down& down : down_) {
-    if (down.empty_seats > 0 || down.back < never) continue;
-    down.back = std::max({now, down.found, fleet_.ready_at()}) + down.reload;
+  seating_.update(changed_);
+  // A node back from repair may have taken the place of a slow spare.
+  while (!awaiting_spares_.empty() &&
+         awaiting_spares_.rbegin()->first > std::max(now, fleet_.ready_at())) {
+    changed_.push_back(awaiting_spares_.extract(std::prev(awaiting_spares_.end())).value().second);
   }
-  look_ahead();
+  for (const std::uint32_t replica : changed_) {
+    Down& down =
+        stop(replica, down_.contains(replica) ? std::nullopt : fleet_.blame_for_nodes_out());
+    if (seating_.is_whole(replica)) plan_return(replica, down, now);
+  }
+  changed_.clear();
 }
 
 void Replicas::revive_whole() {
-  std::erase_if(down_, [](const Down& down) { return down.empty_seats == 0; });
-  look_ahead();
+  while (!returns_.empty()) revive_first();
 }
 
 void Replicas::welcome_back(double now) {
-  std::erase_if(down_, [&](const Down& down) {
-    if (down.back <= now) log_.note(now, Happening::rejoins, down.replica);
-    return down.back <= now;
-  });
-  look_ahead();
+  while (next_return() <= now) log_.note(now, Happening::rejoins, revive_first());
 }
 
-Replicas::Down& Replicas::stop(std::uint32_t seat) {
-  const std::uint32_t replica =
-      plan_.scattered ? seat % plan_.replicas : seat / plan_.replica_nodes;
-  for (Down& down : down_) {
-    if (down.replica != replica) continue;
-    down.back = never;
-    return down;
-  }
-  return down_.emplace_back(Down{replica, 0, 0, latest_reload_, never});
+Replicas::Down& Replicas::stop(std::uint32_t replica, std::optional<std::uint32_t> mode) {
+  const auto [entry, is_new] = down_.try_emplace(replica, Down{mode, 0, latest_reload_});
+  Down& down = entry->second;
+  if (is_new && mode) down_by_mode_.add(*mode, 1);
+  returns_.erase({std::exchange(down.back, never), replica});
+  awaiting_spares_.erase({down.has_nodes, replica});
+  return down;
 }
 
-void Replicas::look_ahead() {
-  next_return_ = never;
-  for (const Down& down : down_) next_return_ = std::min(next_return_, down.back);
+void Replicas::plan_return(std::uint32_t replica, Down& down, double now) {
+  down.has_nodes = std::max(now, fleet_.ready_at());
+  down.back = std::max(down.has_nodes, down.found) + down.reload;
+  returns_.emplace(down.back, replica);
+  if (down.has_nodes > now) awaiting_spares_.emplace(down.has_nodes, replica);
+}
+
+std::uint32_t Replicas::revive_first() {
+  const std::uint32_t replica = returns_.extract(returns_.begin()).value().second;
+  const Down down = down_.extract(replica).mapped();
+  awaiting_spares_.erase({down.has_nodes, replica});
+  if (down.mode) down_by_mode_.add(*down.mode, -1);
+  return replica;
 }
 
 }  // namespace faultline

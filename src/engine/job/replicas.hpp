@@ -1,18 +1,17 @@
 #pragma once
 
+#include <set>
+#include <unordered_map>
 #include <vector>
 
-#include "engine/fifo.hpp"
-#include "engine/fleet/managed_fleet.hpp"
+#include "engine/job/seating.hpp"
 
 namespace faultline {
 
-/// For replica-local recovery: the seat of each node in the job, and the data-parallel replicas
-/// that are down. A spare takes the seat that has been empty for longest.
+/// For replica-local recovery: the data-parallel replicas that are down, and when each is back.
 class Replicas {
  public:
   Replicas(const Model& model, ManagedFleet& fleet, Logbook& log);
-
   void restart();
 
   [[nodiscard]] std::uint32_t live() const {
@@ -29,33 +28,39 @@ class Replicas {
   /// For a restart of the whole job: every replica that has its nodes is up.
   void revive_whole();
 
-  [[nodiscard]] double next_return() const { return next_return_; }
+  [[nodiscard]] double next_return() const {
+    return returns_.empty() ? never : returns_.begin()->first;
+  }
   void welcome_back(double now);
+
+  /// The replicas that are down, by the mode that stopped them.
+  [[nodiscard]] const ModeShares& down_by_mode() const { return down_by_mode_; }
 
  private:
   struct Down {
-    std::uint32_t replica;
-    std::uint32_t empty_seats;
-    double found;
-    double reload;
-    double back;
+    std::optional<std::uint32_t> mode;
+    double found = 0;
+    double reload = 0;
+    double has_nodes = 0;  // when its spares are up
+    double back = never;
   };
 
-  std::uint32_t& seat_of(std::uint32_t node) {
-    return seats_.at(node, [&] { return node; });
-  }
+  Down& stop(std::uint32_t replica, std::optional<std::uint32_t> mode);
+  void plan_return(std::uint32_t replica, Down& down, double now);
 
-  Down& stop(std::uint32_t seat);
-  void look_ahead();
+  /// Returns the replica that was due first.
+  std::uint32_t revive_first();
 
   const ElasticPlan& plan_;
   ManagedFleet& fleet_;
   Logbook& log_;
-  SparseTable<std::uint32_t> seats_;
-  Fifo<std::uint32_t> empty_seats_;
-  std::vector<Down> down_;
+  Seating seating_;
+  std::unordered_map<std::uint32_t, Down> down_;
+  ModeShares down_by_mode_;
+  std::vector<std::uint32_t> changed_;  // since the last reseat()
+  std::set<std::pair<double, std::uint32_t>> returns_;
+  std::set<std::pair<double, std::uint32_t>> awaiting_spares_;  // by Down::has_nodes
   double latest_reload_ = 0;
-  double next_return_ = never;
 };
 
 }  // namespace faultline

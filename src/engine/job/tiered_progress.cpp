@@ -1,6 +1,7 @@
 #include "engine/job/tiered_progress.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace faultline {
 namespace {
@@ -62,9 +63,15 @@ double TieredProgress::time_to_finish(double pace) const {
   return std::max(0.0, (work_ - now_.work) * pace + (all_stalls_ - now_.in_turn - in_stall_));
 }
 
-void TieredProgress::complete_save() {
-  // It stands in for a checkpoint that was under way.
-  if (in_stall_ > 0) now_.in_turn = stalls_within(++now_.pieces);
+double TieredProgress::time_to_checkpoint(double pace) const {
+  if (now_.pieces >= last_piece_) return HUGE_VAL;
+  return std::max(0.0, ((now_.pieces + 1) * piece_ - now_.work) * pace);
+}
+
+void TieredProgress::complete_save(bool in_turn) {
+  // It stands in for a checkpoint that was under way. One that costs nothing may be done already.
+  const bool due = in_turn && time_to_checkpoint(1) < piece_ / 2;
+  if (in_stall_ > 0 || due) now_.in_turn = stalls_within(++now_.pieces);
   in_stall_ = 0;
   ++now_.serial;
   stored_[last_] = {now_, now_};

@@ -32,9 +32,14 @@ class TieredProgress {
   void advance(double hours, double pace);
   [[nodiscard]] double time_to_finish(double pace) const;
 
+  /// Until the next checkpoint of the plan begins. Infinite in the last piece.
+  [[nodiscard]] double time_to_checkpoint(double pace) const;
+
   // A checkpoint on the file system, out of turn.
   void stall(double hours) { now_.stalled += hours; }
-  void complete_save();
+
+  /// With `in_turn` the work has reached a checkpoint of the plan, and this one stands in for it.
+  void complete_save(bool in_turn = false);
 
   /// Goes back to the latest checkpoint that survives. These return the time that is lost.
   double roll_back(Extent extent);

@@ -94,6 +94,11 @@ bool Steering::keeps(const Candidate& candidate) {
   return true;
 }
 
+void Steering::take_over(const Fault& fault) {
+  std::optional<Source>& source = sources_[fault.mode];
+  if (source && fault.clock != Fault::no_clock) stop_clock(*source, {0, 0, fault});
+}
+
 void Steering::stop_clock(Source& source, const Candidate& candidate) {
   clocks_.resize(std::max<std::size_t>(clocks_.size(), candidate.fault.clock + 1));
   Clocks& clock = clocks_[candidate.fault.clock];

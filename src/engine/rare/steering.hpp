@@ -27,6 +27,9 @@ class Steering {
 
   /// If it is kept, its clock rests until it is wound up or renewed.
   bool keeps(const Candidate& candidate);
+  /// Of a unit that is in repair at time 0, so that its clock rests.
+  void take_over(const Fault& fault);
+
   void wind_up(const Fault& fault, double now);
   void renew(const Fault& fault, double now);
 

@@ -24,6 +24,11 @@ class Steered : public Faults {
 
   [[nodiscard]] Candidate pop() const { return kept_; }
 
+  void take_over(WorkInProgress& work) {
+    Faults::take_over(work);
+    for (const RepairTask& task : work.tasks) steering->take_over(task.fault);
+  }
+
   void pass_over(const Fault& rejected, double now) {
     steering->wind_up(rejected, now);
     Faults::pass_over(rejected, now);

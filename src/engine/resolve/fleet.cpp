@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "engine/fault.hpp"
 #include "engine/resolve/parts.hpp"
 #include "faultline/fabric/plan.hpp"
@@ -35,7 +38,8 @@ PoolPlan pools_of(const SpareSpec& spec, std::int64_t spares) {
 
 Past past_of(const TodaySpec& today) {
   Past past{today.work_done.count(), today.elapsed.count(), narrow(today.nodes_in_repair()), {}};
-  if (const auto* list = std::get_if<std::vector<std::int64_t>>(&today.in_repair)) {
+  if (!today.in_repair) return past;
+  if (const auto* list = std::get_if<std::vector<std::int64_t>>(&*today.in_repair)) {
     for (const std::int64_t node : *list) past.which_nodes.push_back(narrow(node));
   }
   return past;
@@ -53,6 +57,14 @@ void resolve_repair(const RepairSpec& repair, Model& model) {
 }
 
 }  // namespace
+
+double RetirementPlan::fewest_faults() const {
+  return std::min(faults > 0 ? faults : never, std::ceil(score));
+}
+
+double RetirementPlan::memory() const {
+  return std::max(faults > 0 ? window : 0, score < never ? score / forgiven_per_hour : 0);
+}
 
 void resolve_fleet(const Scenario& scenario, Model& model) {
   const ClusterSpec& cluster = scenario.cluster;

@@ -153,6 +153,8 @@ class ModeResolver {
     mode.slowdown = spec.slowdown.value_or(1);
     mode.found = spec.found.value_or(1);
     mode.syndrome = spec.syndrome.value_or(mode.effect.syndrome);
+    const bool of_no_node = mode.of_job || (spec.unit == Unit::cluster && !spec.burst);
+    mode.localisable = spec.syndrome || !of_no_node;
     if (spec.duration) mode.duration = add_delay(*spec.duration, spec.key() + ".duration");
   }
 

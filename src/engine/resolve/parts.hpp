@@ -10,6 +10,8 @@ void resolve_fleet(const Scenario& scenario, Model& model);
 void resolve_recovery(const Scenario& scenario, Model& model);
 void resolve_modes(const Scenario& scenario, Model& model);
 void resolve_energy(const Scenario& scenario, Model& model);
+void resolve_policies(const Scenario& scenario, Model& model);
+void resolve_start(const Scenario& scenario, Model& model);
 void resolve_checkpoints(const Scenario& scenario, Model& model);
 
 }  // namespace faultline

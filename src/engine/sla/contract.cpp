@@ -17,6 +17,9 @@ struct Contract {
     }
     // The fastest loop does not say which nodes are out. This one does, with the same distribution.
     model.managed |= sla.level == ServiceLevel::rack_uptime;
+    // Windows are billed until the horizon, also where the job has no hope.
+    model.stretch = 1;
+    model.outlives_job = true;
   }
 
   [[nodiscard]] double credit_at(double level) const {
@@ -43,7 +46,7 @@ class Auditor {
             static_cast<std::uint32_t>(contract_->sla.rack_tolerates.value_or(0))) {}
 
   bool operator()(TrajectoryKey key, const std::atomic<bool>& /*cancelled*/, Findings& findings) {
-    constexpr std::size_t most_failures = 2'000'000;
+    constexpr std::size_t most_failures = most_failures_under_contract;
     const Trace history = trace(contract_->model, key, most_failures);
     if (!history.outcome) {
       throw std::runtime_error(
@@ -66,7 +69,7 @@ class Auditor {
     return levels;
   }
 
-  /// Checkpoints and slowdown are spread evenly over the computing that was kept.
+  /// Checkpoints, and the slowdown that the job has all the time, go with the work that was kept.
   [[nodiscard]] std::vector<double> goodputs(const Trace& history, const WindowSums& none) const {
     WindowSums kept = none;
     WindowSums excused = none;
@@ -78,6 +81,11 @@ class Auditor {
       } else if (span.mode && contract_->excluded[*span.mode]) {
         excused.add(span.start, span.end);
       }
+    }
+    for (const auto& [start, end, hours, mode] : history.slowdowns) {
+      kept.add(start, end, -hours / (end - start));
+      all_kept -= hours;
+      if (mode && contract_->excluded[*mode]) excused.add(start, end, hours / (end - start));
     }
     const double work = history.outcome->ledger[Account::productive] - contract_->model.past.work;
     const double pace = all_kept > 0 ? work / all_kept : 0;

@@ -12,7 +12,7 @@ class Service {
         has_work_(model.plan.has_work()) {}
 
   [[nodiscard]] bool met_but_for_deadline(const Outcome& outcome) const {
-    return (outcome.completed || !has_work_) &&
+    return (outcome.completed || !has_work_) && !outcome.figures.never_found &&
            outcome.goodput() >= min_goodput_.value_or(0) * (1 - slack);
   }
 

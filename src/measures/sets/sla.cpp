@@ -1,13 +1,31 @@
 #include <algorithm>
 
 #include "faultline/engine/sla.hpp"
+
+#include <fmt/format.h>
+
+#include "faultline/engine/closed_form.hpp"
 #include "faultline/stats/order_statistics.hpp"
 #include "measures/measure_list.hpp"
 
 namespace faultline {
 
+/// A job with no hope is billed until the horizon, though a run samples only its first part.
+static void check_failure_limit(const Scenario& scenario, const Model& model) {
+  if (model.stretch == 1) return;
+  const double failures = expected_candidates(model, model.horizon);
+  if (failures < 0.9 * most_failures_under_contract) return;
+  throw InputError(scenario.problem(
+      "run.horizon",
+      fmt::format("the job can never finish, so [sla] would bill about {:.2g} failures up to the "
+                  "horizon, which is past the limit of {}",
+                  failures, most_failures_under_contract),
+      "set it to the length of the contract"));
+}
+
 void add_sla_measures(MeasureList& list) {
   if (list.scenario == nullptr || !list.scenario->sla) return;
+  check_failure_limit(*list.scenario, list.model);
   const SlaSpec& sla = *list.scenario->sla;
   const auto worst = [](const Outcome& o) { return o.findings.worst_window; };
   Measures measures{

@@ -1,0 +1,93 @@
+#include "engine/fleet/spare_pools.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace faultline {
+
+SparePools::SparePools(const Model& model, Logbook& log)
+    : plan_(model.pools),
+      log_(log),
+      cold_delays_(plan_.cold_delay),
+      borrow_delays_(plan_.borrow_delay),
+      lenders_out_(plan_.borrowed > 0 ? model.nodes : 0) {}
+
+void SparePools::restart(TrajectoryKey key) {
+  static constexpr Purpose purpose("owners of spares that fail");
+  cold_delays_.restart(key);
+  borrow_delays_.restart(key);
+  if (plan_.borrowed > 0) owners_ = Stream(key, purpose);
+  lendable_ = plan_.borrowed;
+  lenders_out_.forget();
+  warming_.clear();
+  bridging_.clear();
+  arrivals_.clear();
+}
+
+void SparePools::lose_spare(std::uint32_t node, std::uint32_t spares) {
+  if (lendable_ > 0 && choose(owners_.next(), spares).index < lendable_) lose_lenders(node);
+}
+
+void SparePools::lose_lenders(std::uint32_t node) {
+  if (lendable_ == 0) return;
+  lenders_out(node) = true;
+  --lendable_;
+}
+
+bool SparePools::regain(std::uint32_t node) {
+  if (!is_lenders(node)) return true;
+  lenders_out(node) = false;
+  ++lendable_;
+  return false;
+}
+
+void SparePools::take(std::uint32_t node, std::uint32_t spares, double now) {
+  double ready = now;
+  if (spares <= lendable_) {
+    log_.note(now, Happening::borrowed, node);
+    ready += borrow_delays_.next();
+  } else if (plan_.cold > 0) {
+    ready = bridge_with_loan(node, take_own(node, spares - lendable_, now), now);
+  }
+  if (ready <= now) return;
+  const auto later_than = [&](double time) {
+    return std::ranges::upper_bound(arrivals_, time, {}, &Arrival::ready);
+  };
+  arrivals_.erase(arrivals_.begin(), later_than(now));
+  arrivals_.insert(later_than(ready), {ready, node});
+}
+
+bool SparePools::overtake(double now) {
+  if (ready_at() <= now) return false;
+  arrivals_.pop_back();
+  return true;
+}
+
+/// A cold spare begins to warm up whenever a warm one is taken.
+double SparePools::take_own(std::uint32_t node, std::uint32_t own, double now) {
+  while (warming_.next_time() <= now) warming_.pop();
+  double ready = now;
+  if (std::min(own, plan_.warm) <= warming_.size()) {
+    log_.note(now, Happening::cold_spare, node);
+    if (plan_.warm == 0) return now + cold_delays_.next();
+    ready = warming_.next_time();
+    warming_.pop();
+  }
+  if (own > plan_.warm) warming_.push(now + cold_delays_.next());
+  return ready;
+}
+
+/// The loan lasts until the cold spare is up.
+double SparePools::bridge_with_loan(std::uint32_t node, double ready, double now) {
+  if (!plan_.borrows_while_cold || ready <= now) return ready;
+  while (bridging_.next_time() <= now) bridging_.pop();
+  if (bridging_.size() >= lendable_) return ready;
+  const double lent = now + borrow_delays_.next();
+  if (lent >= ready) return ready;
+  log_.note(now, Happening::borrowed, node);
+  log_.figures.borrowed_node_hours += ready - now;
+  bridging_.push(ready);
+  return lent;
+}
+
+}  // namespace faultline

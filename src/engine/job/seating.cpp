@@ -1,0 +1,139 @@
+#include "engine/job/seating.hpp"
+
+#include <utility>
+
+namespace faultline {
+
+Seating::Seating(const Model& model, ManagedFleet& fleet)
+    : plan_(model.elastic),
+      job_nodes_(plan_.policy == Elasticity::replica_local ? model.job_nodes : 0),
+      fleet_(fleet),
+      seats_(job_nodes_ > 0 ? model.nodes : 0),
+      nodes_(job_nodes_),
+      vacancies_(plan_.replicas) {}
+
+void Seating::restart() {
+  seats_.forget();
+  nodes_.forget();
+  vacancies_.forget();
+  longest_empty_.clear();
+  bench_.clear();
+  vacant_.clear();
+  with_stand_ins_.clear();
+  incomplete_.clear();
+}
+
+std::optional<std::uint32_t> Seating::replica_of(std::uint32_t node) {
+  const std::uint32_t seat = seat_of(node);
+  return seat == none ? std::nullopt : std::optional(replica_at(seat));
+}
+
+void Seating::update(std::vector<std::uint32_t>& down) {
+  changed_.swap(down);
+  fleet_.hand_in_moves([&](std::uint32_t node, bool joined) {
+    if (plan_.keeps_sites) return follow_move(node, joined);
+    if (joined) return seat(node, longest_empty_.pop());
+    longest_empty_.push(seat_of(node));
+    vacate(seat_of(node));
+  });
+  if (plan_.keeps_sites) {
+    for (std::size_t i = changed_.size(); i-- > 0;) bench_stand_ins(changed_[i]);
+    const auto loose_nodes = [&] {
+      return bench_.size() + incomplete_.size() * plan_.replica_nodes - vacant_.size();
+    };
+    while (!incomplete_.empty() && loose_nodes() >= plan_.replica_nodes) {
+      complete(incomplete_.begin()->second);
+    }
+  }
+  changed_.swap(down);
+}
+
+void Seating::seat(std::uint32_t node, std::uint32_t seat) {
+  seat_of(node) = seat;
+  node_at(seat) = node;
+  count_vacancy(seat, false);
+  if (plan_.keeps_sites && node != seat) with_stand_ins_.insert(seat);
+}
+
+std::uint32_t Seating::vacate(std::uint32_t seat) {
+  const std::uint32_t node = std::exchange(node_at(seat), none);
+  seat_of(node) = none;
+  count_vacancy(seat, true);
+  with_stand_ins_.erase(seat);
+  return node;
+}
+
+void Seating::count_vacancy(std::uint32_t seat, bool vacant) {
+  const std::uint32_t replica = replica_at(seat);
+  if (changed_.empty() || changed_.back() != replica) changed_.push_back(replica);
+  std::uint32_t& count = vacancies(replica);
+  const std::uint32_t before = std::exchange(count, vacant ? count + 1 : count - 1);
+  if (!plan_.keeps_sites) return;
+  incomplete_.erase({before, replica});
+  if (count > 0) incomplete_.emplace(count, replica);
+  if (vacant) {
+    vacant_.insert(seat);
+  } else {
+    vacant_.erase(seat);
+  }
+}
+
+void Seating::follow_move(std::uint32_t node, bool joined) {
+  if (joined) return bench(node);
+  if (bench_.erase(node) == 0) vacate(seat_of(node));
+}
+
+/// A node whose home seat is empty goes straight there.
+void Seating::bench(std::uint32_t node) {
+  if (vacant_.contains(node)) return seat(node, node);
+  bench_.insert(node);
+}
+
+void Seating::bench_stand_ins(std::uint32_t replica) {
+  while (true) {
+    const auto seat = with_stand_ins_.lower_bound(replica * plan_.replica_nodes);
+    if (seat == with_stand_ins_.end() || replica_at(*seat) != replica) return;
+    bench(vacate(*seat));
+  }
+}
+
+void Seating::complete(std::uint32_t replica) {
+  std::vector<std::uint32_t> seats(vacant_.lower_bound(replica * plan_.replica_nodes),
+                                   vacant_.lower_bound((replica + 1) * plan_.replica_nodes));
+  std::erase_if(seats, [&](std::uint32_t home) {
+    if (bench_.erase(home) == 0) return false;
+    seat(home, home);
+    return true;
+  });
+  bench_from_others(replica, seats.size());
+  std::erase_if(seats, [&](std::uint32_t home) {
+    if (!fleet_.is_spare(home)) return false;
+    fleet_.exchange(bench_.extract(bench_.begin()).value(), home);
+    seat(home, home);
+    return true;
+  });
+  for (const std::uint32_t vacant : seats) {
+    // Another replica's home node stands in only if no other can.
+    std::uint32_t node = bench_.extract(std::prev(bench_.end())).value();
+    if (const auto spare = fleet_.next_spare(); node < job_nodes_ && spare >= job_nodes_) {
+      fleet_.exchange(node, *spare);
+      node = *spare;
+    }
+    seat(node, vacant);
+  }
+}
+
+/// The replicas that lack most give up their nodes, until the bench has as many as are `wanted`.
+void Seating::bench_from_others(std::uint32_t replica, std::size_t wanted) {
+  while (bench_.size() < wanted) {
+    auto donor = std::prev(incomplete_.lower_bound({plan_.replica_nodes, 0}));
+    if (donor->second == replica) --donor;
+    const std::uint32_t first = donor->second * plan_.replica_nodes;
+    for (std::uint32_t seat = first + plan_.replica_nodes;
+         seat > first && bench_.size() < wanted;) {
+      if (node_at(--seat) != none) bench_.insert(vacate(seat));
+    }
+  }
+}
+
+}  // namespace faultline

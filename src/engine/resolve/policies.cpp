@@ -1,0 +1,81 @@
+// What the operators and the job decide from the rates that they expect.
+
+#include <algorithm>
+
+#include "engine/resolve/parts.hpp"
+#include "engine/start/repair_load.hpp"
+#include "faultline/engine/closed_form.hpp"
+#include "faultline/fabric/plan.hpp"
+
+namespace faultline {
+namespace {
+
+/// Per hour, when the job has just lost a node.
+double rate_of_returns(const Model& model) {
+  double faults = 0;
+  double own_repair = 0;
+  for (const Mode& mode : model.modes) {
+    const double rate = mode.repaired && !mode.impairs ? rate_in_job(model, mode) : 0;
+    if (rate == 0) continue;
+    faults += rate;
+    own_repair += rate / mean_repair(model, mode);
+  }
+  return faults > 0 ? faults + own_repair / faults : 0;
+}
+
+void resolve_pools(bool neighbours_fail, Model& model) {
+  PoolPlan& pools = model.pools;
+  const double cold = pools.cold > 0 ? mean_of(pools.cold_delay.distribution) : 0;
+  const double loan = pools.borrowed > 0 ? mean_of(pools.borrow_delay.distribution) : 0;
+  const double slowest = std::max(cold, loan);
+  pools.takes_returns =
+      !model.domains.local && slowest > 0 && slowest * rate_of_returns(model) > 0.5;
+  pools.borrows_while_cold = pools.borrowed > 0 && loan < cold;
+  pools.lender_last = !model.domains.local && neighbours_fail;
+}
+
+/// Repairs in order of arrival would leave every rack a little short, and none of use.
+bool crews_must_triage(const Model& model) {
+  if (!model.domains.local) return false;
+  SteadyStart start;
+  start.sources = sources_of_repairs(model);
+  const auto loads = station_loads(model, start);
+  for (std::uint8_t station = 0; station < Station::count; ++station) {
+    if (loads[station].tasks >= 0.9 * static_cast<double>(crews_at(model, station))) return true;
+  }
+  return false;
+}
+
+bool faults_slow_job(const Model& model) {
+  const auto throttles = [&](const OperatingPoint& point) {
+    return point.pace > model.power->point.pace;
+  };
+  const auto slows = [&](const Mode& mode) {
+    return mode.effect.slows || mode.of_network ||
+           (mode.impairs && std::ranges::any_of(model.heat->points, throttles));
+  };
+  return model.elastic.policy != Elasticity::wait || std::ranges::any_of(model.modes, slows) ||
+         (model.fabric && model.fabric->servers_forward());
+}
+
+}  // namespace
+
+void resolve_policies(const Scenario& scenario, Model& model) {
+  const bool neighbours_fail = std::ranges::any_of(model.modes, &Mode::strikes_neighbours);
+  resolve_pools(neighbours_fail, model);
+  model.crews_triage = crews_must_triage(model);
+
+  ElasticPlan& elastic = model.elastic;
+  elastic.keeps_sites =
+      elastic.policy == Elasticity::replica_local && !elastic.scattered && neighbours_fail;
+  if (elastic.policy == Elasticity::shrink) {
+    const Delay load = delay_of(scenario.checkpoint.load.value_or(Duration{}), "");
+    elastic.fault_rate = job_fault_rate(model);
+    elastic.restart =
+        mean_restart(model, model.modes[elastic.grow_mode]) + mean_of(load.distribution);
+  }
+  model.faults_slow_job = faults_slow_job(model);
+  model.pace_varies = model.faults_slow_job || model.fabric;
+}
+
+}  // namespace faultline

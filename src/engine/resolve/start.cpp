@@ -1,0 +1,249 @@
+// Whether a cluster has a steady state to start in, and how long its past must be simulated.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/fleet/retirement.hpp"
+#include "engine/resolve/parts.hpp"
+#include "engine/start/repair_load.hpp"
+#include "faultline/core/duration.hpp"
+#include "faultline/core/text.hpp"
+#include "faultline/engine/closed_form.hpp"
+#include "faultline/random/portable_math.hpp"
+#include "faultline/random/time_in_progress.hpp"
+
+namespace faultline {
+namespace {
+
+using RepairSource = SteadyStart::Source;
+
+/// A planned event is part of the past only if the user has not said when the first is, and if
+/// one is still under way when the next begins.
+bool has_a_past(const Scenario& scenario, const Model& model, const RepairSource& source) {
+  const Mode& mode = model.modes[source.mode];
+  if (scenario.today && scenario.today->in_repair && !mode.impairs) return false;
+  if (!mode.schedule) return true;
+  return !scenario.failures[source.mode].first &&
+         mean_repair(model, mode) > mode.schedule->between_turns;
+}
+
+bool replaces_nodes(const Model& model) {
+  constexpr double most_faults = 1000;  // no node lives to see more
+  return model.retirement && model.retirement->replace &&
+         model.retirement->fewest_faults() <= most_faults;
+}
+
+/// A rule that forgets has no closed form, so one node is followed through many faults.
+double retired_share(const Model& model, double mean_gap) {
+  const RetirementPlan& plan = *model.retirement;
+  if (plan.memory() == never || plan.fewest_faults() == 1) return 1 / plan.fewest_faults();
+  constexpr int faults = 10'000;
+  Retirement rule(model.retirement, 1);
+  Stream stream({}, Purpose("faults of a typical node"));
+  double now = 0;
+  double retired = 0;
+  for (int fault = 0; fault < faults; ++fault) {
+    now -= mean_gap * portable::log(open_uniform(stream.next()));
+    retired += rule.is_last_straw(0, now) ? 1 : 0;
+  }
+  return retired / faults;
+}
+
+SteadyStart::Record record_of(const Model& model, const std::vector<RepairSource>& sources,
+                              bool lemon) {
+  double rate = 0;
+  double in_repair = 0;
+  for (const RepairSource& source : sources) {
+    const Mode& mode = model.modes[source.mode];
+    if (!mode.on_record) continue;
+    const double own = source.rate * source.mean_factor * source.own_factor * mode.units() /
+                       model.nodes * (lemon ? mode.lemon_factor : 1);
+    rate += own;
+    in_repair += own * mean_repair(model, mode);
+  }
+  if (rate == 0) return {};
+  const double mean_gap = (1 + in_repair) / rate;
+  return {mean_gap, retired_share(model, mean_gap)};
+}
+
+std::string crews_key(std::uint8_t station) {
+  return station == Station::plain ? "repair.crews"
+                                   : "repair." + name_of(static_cast<Stage>(station)) + ".crews";
+}
+
+/// Empty if there is one.
+std::string why_no_steady_state(const Model& model, const SteadyStart& start) {
+  constexpr double lifespan = 10 * hours_per_year;  // a longer repair stands for none at all
+  for (const RepairSource& source : start.sources) {
+    const Mode& mode = model.modes[source.mode];
+    for (const Visit& visit : visits_of(model, mode, start.records[1].retired_share)) {
+      if (const double time = mean_of(visit.time->distribution); time >= lifespan) {
+        return fmt::format("after {} a unit is out for {}, which is longer than a cluster lives",
+                           in_quotes(mode.name), hours_text(time));
+      }
+    }
+  }
+  const auto loads = station_loads(model, start);
+  const double busy_share =
+      static_cast<double>(model.job_nodes) / (model.nodes - model.pools.borrowed);
+  const bool all_alike = std::ranges::all_of(
+      start.sources, [](const RepairSource& source) { return source.own_factor == 1; });
+  for (std::uint8_t station = 0; station < Station::count; ++station) {
+    const auto crews = static_cast<double>(crews_at(model, station));
+    const double needed = loads[station].tasks * (all_alike ? busy_share : 1);
+    if (needed >= crews && loads[station].units > crews) {
+      return fmt::format(
+          "{} is {:g}, but the job's nodes alone bring work for {:.3g}, so the "
+          "queue only grows",
+          crews_key(station), crews, needed);
+    }
+  }
+  return "";
+}
+
+/// Of a task that is found under way.
+struct Remainder {
+  double mean = 0;
+  double reach = 0;  // few last longer, or else twenty mean times of the task
+};
+
+Remainder remainder_of(const Delay& delay) {
+  constexpr std::size_t count = 1024;
+  const double mean = mean_of(delay.distribution);
+  if (mean == 0) return {};
+  TimeInProgress lengths(delay);
+  lengths.restart({});
+  Stream instants({}, Purpose("instants within tasks"));
+  std::vector<double> left(count);
+  for (double& time : left) time = lengths.next() * open_uniform(instants.next());
+  std::sort(left.begin(), left.end());
+  return {std::accumulate(left.begin(), left.end(), 0.0) / count,
+          std::min(20 * mean, 1.05 * left[count - count / 256])};
+}
+
+/// How long it takes for the first guess, with units that fail and are repaired on their own, to
+/// be forgotten.
+class LeadTime {
+ public:
+  LeadTime(const Model& model, const SteadyStart& start)
+      : model_(model), start_(start), loads_(station_loads(model, start)) {}
+
+  double hours() {
+    double queues = 0;
+    for (std::uint8_t station = 0; station < Station::count; ++station) {
+      queues += crews_bind(station) ? 4 * relaxation_time(station) : 0;
+    }
+    if (queues == 0 && guess_is_right()) return 0;
+    const double held = model_.shortages ? 6 * model_.shortages->lasts : 0;
+    return std::min(queues + held + longest_absence(), affordable());
+  }
+
+ private:
+  [[nodiscard]] double worst_weather() const { return model_.weather ? model_.weather->factor : 1; }
+
+  [[nodiscard]] bool crews_bind(std::uint8_t station) const {
+    const StationLoad& load = loads_[station];
+    const double peak = load.tasks * worst_weather();
+    const double most = peak + 6 * (std::sqrt(peak * load.largest_batch) + load.largest_batch);
+    const auto crews = static_cast<double>(crews_at(model_, station));
+    return load.tasks > 0 && crews < most;
+  }
+
+  /// That of a queue with one fast server, in heavy traffic. Units that wait cannot fail, so it
+  /// is never longer than their time between faults.
+  [[nodiscard]] double relaxation_time(std::uint8_t station) const {
+    const StationLoad& load = loads_[station];
+    double remaining_work = 0;
+    for (const RepairSource& source : start_.sources) {
+      for (const Visit& visit : visits_of(model_, model_.modes[source.mode], 0)) {
+        if (visit.station != station) continue;
+        remaining_work = std::max(remaining_work, remainder_of(*visit.time).mean);
+      }
+    }
+    const auto crews = static_cast<double>(crews_at(model_, station));
+    const double margin = 1 - std::sqrt(std::min(1.0, load.tasks / crews));
+    const double variability =
+        (remaining_work + load.tasks / load.arrivals * load.largest_batch) / 2;
+    double time = variability / crews / (margin * margin);
+    if (model_.weather) time += model_.weather->bad * model_.weather->factor;
+    return 1 / (1 / time + load.arrivals / load.units);
+  }
+
+  [[nodiscard]] bool guess_is_right() const {
+    if (model_.shortages || (replaces_nodes(model_) && model_.retirement->memory() < never)) {
+      return false;
+    }
+    return std::ranges::all_of(start_.sources, [&](const RepairSource& source) {
+      const Mode& mode = model_.modes[source.mode];
+      const bool hides_faults = mode.level != Level::node && !mode.impairs &&
+                                start_.sources.size() > 1 &&
+                                source.rate * mean_repair(model_, mode) > 0.01;
+      return mode.lifetime && !mode.burst && source.mean_factor == 1 && !hides_faults;
+    });
+  }
+
+  [[nodiscard]] double longest_absence() const {
+    double longest = 0;
+    for (const LogEntry& entry : model_.replay.entries) longest = std::max(longest, entry.repair);
+    for (const RepairSource& source : start_.sources) {
+      const Mode& mode = model_.modes[source.mode];
+      double absence = 0;
+      for (const Visit& visit : visits_of(model_, mode, 0)) {
+        absence += std::max(1.0, visit.times) * remainder_of(*visit.time).reach;
+      }
+      if (const double rounds = with_relapses(model_, mode); rounds > 1) {
+        absence = 3 * rounds * (absence + remainder_of(*model_.relapse).reach);
+      }
+      longest = std::max(longest, absence);
+    }
+    return longest + (replaces_nodes(model_) ? remainder_of(*model_.retirement->replace).reach : 0);
+  }
+
+  /// After some dozens of faults each, units have forgotten how they began.
+  [[nodiscard]] double affordable() const {
+    double events = model_.weather ? 2 / (model_.weather->calm + model_.weather->bad) : 0;
+    if (model_.shortages) events += 1 / (model_.shortages->calm + model_.shortages->lasts);
+    double units = 100;
+    for (const RepairSource& source : start_.sources) {
+      const Mode& mode = model_.modes[source.mode];
+      events += source.rate * source.mean_factor * mode.units() *
+                (1 + (model_.lemons ? model_.lemons->fraction * mode.lemon_factor : 0));
+      units = std::max<double>({units, 1.0 * mode.sites, 1.0 * model_.nodes});
+    }
+    return 30 * units / events;
+  }
+
+  const Model& model_;
+  const SteadyStart& start_;
+  std::array<StationLoad, Station::count> loads_;
+};
+
+}  // namespace
+
+void resolve_start(const Scenario& scenario, Model& model) {
+  if (scenario.run.warmup) return;
+  SteadyStart start;
+  start.sources = sources_of_repairs(model);
+  if (replaces_nodes(model)) {
+    start.records = {record_of(model, start.sources, false), record_of(model, start.sources, true)};
+  }
+  std::erase_if(start.sources,
+                [&](const RepairSource& source) { return !has_a_past(scenario, model, source); });
+  const bool has_records = start.records[0].mean_gap > 0 && model.retirement->fewest_faults() > 1;
+  if (start.sources.empty() && !has_records) return;
+  model.no_steady_state = why_no_steady_state(model, start);
+  if (!model.no_steady_state.empty()) return;
+
+  const auto fleet = std::make_shared<Model>(model);
+  fleet->past = {};
+  if (!replaces_nodes(model)) fleet->retirement.reset();
+  if (scenario.today && scenario.today->in_repair) fleet->replay = {};
+  fleet->warmup = start.sources.empty() ? 0 : LeadTime(*fleet, start).hours();
+  start.fleet = fleet;
+  model.steady_start = std::move(start);
+}
+
+}  // namespace faultline

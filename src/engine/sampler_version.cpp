@@ -1,0 +1,85 @@
+#include "faultline/engine/sampler_version.hpp"
+
+#include <algorithm>
+
+namespace faultline {
+namespace {
+
+template <class Test>
+bool any_mode(const Model& model, Test test) {
+  return std::ranges::any_of(model.modes, test);
+}
+
+bool corruption_can_outlast_job(const Model& model) {
+  return any_mode(model, [&](const Mode& mode) {
+    return mode.effect.taints &&
+           (mode.found < 1 || mean_of(model.outage_delays[mode.detect].distribution) > 0);
+  });
+}
+
+bool c4d_sees_fault_of_no_node(const Model& model) {
+  return any_mode(model, [&](const Mode& mode) {
+    const auto& c4d = model.diagnosis.c4d[static_cast<std::size_t>(mode.syndrome)];
+    return !mode.localisable && c4d && c4d->localise > 0;
+  });
+}
+
+bool spread_can_take_copy(const Model& model) {
+  return any_mode(model,
+                  [](const Mode& mode) { return mode.repaired && mode.spreads_at_all > 0; }) &&
+         std::ranges::any_of(model.tiers,
+                             [](const TierPlan& tier) { return tier.survives == Extent::node; });
+}
+
+bool lender_has_faults(const Model& model) {
+  const auto takes_idle_nodes = [&](const Mode& mode) {
+    return mode.repaired && (mode.idle_factor > 0 || model.warmup > 0 || model.relapse);
+  };
+  const PoolPlan& pools = model.pools;
+  return pools.borrowed > 0 && (pools.lender_last || any_mode(model, takes_idle_nodes));
+}
+
+bool contract_outlasts_job(const Scenario& scenario, const Model& model) {
+  return scenario.sla && (model.stretch > 1 || (model.retirement && !model.retirement->replace &&
+                                                scenario.sla->level != ServiceLevel::goodput));
+}
+
+}  // namespace
+
+std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& scenario,
+                                                 const Model& model) {
+  std::vector<SamplerChange> changes;
+  const auto add = [&](bool concerns, SamplerChange change) {
+    if (concerns && change.version > version) changes.push_back(change);
+  };
+  add(model.steady_start.has_value(),
+      {2, R"(began with nothing in repair, as run.warmup = "0 h" does now)", true});
+  add(model.interval_choice.departs_from_closed_form,
+      {2, R"(took another interval for "optimal")", true});
+  add(corruption_can_outlast_job(model), {2, "counted a corrupt model as a success", true});
+  add(c4d_sees_fault_of_no_node(model), {2, "let C4D name a node for a fault of none", true});
+  add(spread_can_take_copy(model), {2, "kept the copies in a rack that a fault spread over", true});
+  add(lender_has_faults(model), {2, "let the lender's faults use up the job's spares", true});
+  add(model.pools.takes_returns || model.pools.borrows_while_cold,
+      {2, "waited for a slow spare though another node was ready", true});
+  add(model.crews_triage, {2, "spread too few crews over all racks", true});
+  add(model.elastic.keeps_sites, {2, "scattered each replica over all racks and pods", true});
+  add(model.elastic.policy == Elasticity::shrink,
+      {2, "grew at any price, and stopped for the faults of unused nodes", true});
+  add(model.faults_slow_job, {2, "booked slowdown to no failure mode", false});
+  add(scenario.sla && scenario.sla->level == ServiceLevel::goodput && model.pace_varies,
+      {2, "spread slowdown evenly over the windows of the contract", false});
+  add(contract_outlasts_job(scenario, model),
+      {2, "billed only the first windows of a job that cannot finish", false});
+  return changes;
+}
+
+int sampler_version(const Scenario& scenario, const Model& model) {
+  int version = 1;
+  for (const SamplerChange& change : sampler_changes_since(version, scenario, model)) {
+    version = std::max(version, change.version);
+  }
+  return version;
+}
+
+}  // namespace faultline

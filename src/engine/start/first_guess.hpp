@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "engine/faults/lemons.hpp"
+#include "engine/start/repair_load.hpp"
+#include "engine/start/units_out.hpp"
+#include "faultline/random/time_in_progress.hpp"
+
+namespace faultline {
+
+/// The steady state of units that fail and are repaired each on its own. A unit with load x, the
+/// hours out for each hour of work, is out with the chance x / (1 + x), whatever the distribution
+/// of its repair. The cost follows the units that are out.
+class FirstGuess {
+ public:
+  struct Absence {
+    RepairTask task;
+    double struck;
+  };
+
+  FirstGuess(const SteadyStart& start, const UnitsOut& units);
+
+  /// For the start of the fleet's warm-up. The result is valid until the next call.
+  const std::vector<Absence>& draw(TrajectoryKey key, Lemons& lemons);
+
+ private:
+  /// One way to be out.
+  struct Cause {
+    std::uint32_t mode;
+    std::uint8_t station;
+    TimeInProgress* lengths;
+  };
+
+  /// The sites of one group that have the same hazards.
+  struct Population {
+    bool of_nodes;
+    bool lemons;
+    bool lenders;
+    std::uint32_t sites;
+    double mean_gap = 0;  // in sites, from one that is out to the next
+    std::vector<Cause> causes{};
+    AliasTable by_load{};
+  };
+
+  /// `up` is the chance that the units around a site work. Returns that chance for the site too.
+  double add(Population population, std::size_t group, double up, const UnitsOut& units);
+  void draw_among(const Population& population, Lemons& lemons);
+  void take_out(const Cause& cause, std::uint32_t site);
+
+  const SteadyStart& start_;
+  const Model& model_;
+  std::vector<Population> populations_;
+  std::map<const Delay*, TimeInProgress> lengths_;
+  Stream stream_;
+  std::vector<Absence> absences_;
+};
+
+}  // namespace faultline

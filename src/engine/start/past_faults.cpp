@@ -1,0 +1,140 @@
+#include "engine/start/past_faults.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/faults/weather.hpp"
+#include "engine/start/units_out.hpp"
+
+namespace faultline {
+
+PastFaults::PastFaults(const SteadyStart& start, Lemons& lemons, Logbook& log)
+    : start_(start),
+      model_(*start.fleet),
+      lemons_(lemons),
+      replay_(model_),
+      companions_(model_, log) {
+  if (model_.relapse) relapse_times_.emplace(*model_.relapse);
+  if (model_.lemons) {
+    most_lemons_ = static_cast<std::uint32_t>(std::ceil(model_.lemons->fraction * model_.nodes));
+  }
+  std::vector<double> rates;
+  for (const SteadyStart::Source& source : start.sources) {
+    const Mode& mode = model_.modes[source.mode];
+    const double bound = std::max(source.own_factor, source.lender_factor);
+    if (!mode.lifetime || bound == 0) continue;
+    for (const bool of_lemons : {false, true}) {
+      const double units =
+          of_lemons ? (mode.lemon_factor - 1) * most_lemons_ * mode.units_per_site : mode.units();
+      if (units == 0) continue;
+      channels_.push_back({&source, of_lemons, Chance(source.own_factor / bound),
+                           Chance(source.lender_factor / bound)});
+      rates.push_back(source.rate * bound * units);
+    }
+  }
+  rate_ = std::accumulate(rates.begin(), rates.end(), 0.0);
+  if (rate_ > 0) by_rate_ = AliasTable(rates);
+}
+
+void PastFaults::restart(TrajectoryKey key, TrajectoryKey own) {
+  static constexpr Purpose purpose("faults before time 0");
+  stream_ = Stream(own, purpose);
+  now_ = next_candidate_ = -model_.warmup;
+  settled_.clear();
+  if (relapse_times_) relapse_times_->restart(own);
+  replay_.restart(key, true);
+  companions_.restart(own);
+  if (model_.weather) plan_spells(key);
+  plan_turns();
+  draw_next();
+}
+
+/// The spells look the same backwards, so they are drawn back from the one at time 0.
+void PastFaults::plan_spells(TrajectoryKey key) {
+  const WeatherPlan& plan = *model_.weather;
+  changes_.clear();
+  bad_ = Weather::begins_bad(plan, key);
+  double time = 0;
+  while ((time -= exponential() * (bad_ ? plan.bad : plan.calm)) > now_) {
+    changes_.push_back(time);
+    bad_ = !bad_;
+  }
+}
+
+void PastFaults::plan_turns() {
+  for (const SteadyStart::Source& source : start_.sources) {
+    const Mode& mode = model_.modes[source.mode];
+    if (!mode.schedule) continue;
+    // The last unit's turn is at time 0, and is taken to have just begun.
+    std::uint32_t unit = 0;
+    for (double turns = 0; turns * mode.schedule->between_turns < model_.warmup; ++turns) {
+      unit = (unit == 0 ? mode.units() : unit) - 1;
+      settled_.push({-(turns + slack) * mode.schedule->between_turns,
+                     fault_in_past(model_, source.mode, unit)});
+    }
+  }
+}
+
+void PastFaults::draw_next() {
+  double exposure = rate_ > 0 ? exponential() / rate_ : never;
+  while (true) {
+    const double factor = bad_ ? model_.weather->factor : 1;
+    if (changes_.empty() || next_candidate_ + exposure / factor < changes_.back()) {
+      next_candidate_ += exposure / factor;
+      return;
+    }
+    exposure -= (changes_.back() - next_candidate_) * factor;
+    next_candidate_ = changes_.back();
+    changes_.pop_back();
+    bad_ = !bad_;
+  }
+}
+
+double PastFaults::next_time() const {
+  if (!companions_.empty()) return now_;
+  return std::min({next_candidate_, settled_.next_time(), replay_.next_time()});
+}
+
+std::optional<Fault> PastFaults::pop() {
+  now_ = next_time();
+  may_spread_.reset();
+  if (!companions_.empty()) return companions_.pop();
+  if (now_ == settled_.next_time()) return settled_.pop().fault;
+  return now_ == next_candidate_ ? pop_candidate() : replay_.pop();
+}
+
+std::optional<Fault> PastFaults::pop_candidate() {
+  const Channel& channel = channels_[by_rate_.pick(stream_.next())];
+  const Mode& mode = model_.modes[channel.source->mode];
+  const auto [place, bits] = choose(stream_.next(), channel.of_lemons ? most_lemons_ : mode.sites);
+  const auto [within, luck] = choose(bits, mode.units_per_site);
+  draw_next();
+  if (channel.of_lemons && place >= lemons_.first_count()) return std::nullopt;
+  const std::uint32_t site = channel.of_lemons ? lemons_.first(place) : place;
+  const Fault fault =
+      fault_in_past(model_, channel.source->mode, site * mode.units_per_site + within);
+  if (!(lies_with_lender(model_, fault) ? channel.lenders : channel.own).happens(luck)) {
+    return std::nullopt;
+  }
+  if (mode.burst) {
+    companions_.add_burst({now_, stream_.next(), fault});
+    return std::nullopt;
+  }
+  if (mode.spread > 0) may_spread_ = {now_, stream_.next(), fault};
+  return fault;
+}
+
+void PastFaults::accept() {
+  if (may_spread_) companions_.add_spread(*may_spread_);
+}
+
+void PastFaults::add_relapse(const Fault& uncured, double now) {
+  if (relapse_times_) settled_.push({now + relapse_times_->next(), uncured.without_clock()});
+}
+
+void PastFaults::list_relapses(std::vector<WorkInProgress::Relapse>& relapses) const {
+  relapses.assign(settled_.events().begin(), settled_.events().end());
+}
+
+}  // namespace faultline

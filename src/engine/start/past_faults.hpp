@@ -1,0 +1,66 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/event_heap.hpp"
+#include "engine/faults/companions.hpp"
+#include "engine/faults/lemons.hpp"
+#include "engine/faults/replay.hpp"
+#include "engine/start/work_in_progress.hpp"
+#include "faultline/random/portable_math.hpp"
+
+namespace faultline {
+
+/// The faults that lead up to time 0. Ages and lemons stay as they are at time 0, and the bad weeks
+/// and the log arrive at the state in which the trajectory begins.
+class PastFaults {
+ public:
+  PastFaults(const SteadyStart& start, Lemons& lemons, Logbook& log);
+
+  /// `key` is the trajectory's, and `own` that of its past.
+  void restart(TrajectoryKey key, TrajectoryKey own);
+  [[nodiscard]] double next_time() const;
+
+  /// Takes the event at next_time(). Nothing if no fault comes of it.
+  std::optional<Fault> pop();
+
+  /// The last fault has struck a unit that was in service.
+  void accept();
+  void add_relapse(const Fault& uncured, double now);
+  void list_relapses(std::vector<WorkInProgress::Relapse>& relapses) const;
+
+ private:
+  /// The candidates of a mode on all units, or those that lemons have beyond them.
+  struct Channel {
+    const SteadyStart::Source* source;
+    bool of_lemons;
+    Chance own;  // by whose unit it is, a candidate is kept with this chance
+    Chance lenders;
+  };
+
+  void plan_spells(TrajectoryKey key);
+  void plan_turns();
+  void draw_next();
+  std::optional<Fault> pop_candidate();
+  double exponential() { return -portable::log(open_uniform(stream_.next())); }
+
+  const SteadyStart& start_;
+  const Model& model_;
+  Lemons& lemons_;
+  std::vector<Channel> channels_;
+  AliasTable by_rate_;
+  double rate_ = 0;  // of all channels, in a calm spell
+  std::uint32_t most_lemons_ = 0;
+  Stream stream_;
+  std::vector<double> changes_;  // of the spell, the next one last
+  bool bad_ = false;
+  double now_ = 0;
+  double next_candidate_ = never;
+  std::optional<Candidate> may_spread_;
+  std::optional<VariateStream> relapse_times_;
+  EventHeap<WorkInProgress::Relapse> settled_;  // relapses and planned events
+  Replay replay_;
+  Companions companions_;
+};
+
+}  // namespace faultline

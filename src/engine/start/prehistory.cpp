@@ -1,0 +1,128 @@
+#include "engine/start/prehistory.hpp"
+
+#include <algorithm>
+
+#include "engine/fleet/repair_pipeline.hpp"
+#include "engine/standstill.hpp"
+#include "engine/start/first_guess.hpp"
+#include "engine/start/past_faults.hpp"
+
+namespace faultline {
+
+class Prehistory::PastFleet {
+ public:
+  explicit PastFleet(const SteadyStart& start)
+      : start_(start),
+        model_(*start.fleet),
+        units_(model_),
+        lemons_(model_, unread_),
+        guess_(start, units_),
+        faults_(start, lemons_, unread_),
+        pipeline_(model_, unread_),
+        retirement_(
+            model_.retirement, model_.nodes, [this](std::uint32_t node) -> const auto& {
+              return earlier_faults(node);
+            }) {
+    work_.shortages = &pipeline_.shortages();
+    if (start.records[0].mean_gap > 0) work_.records = &retirement_;
+  }
+
+  WorkInProgress& draw(TrajectoryKey key) {
+    static constexpr Purpose purpose("before time 0");
+    own_key_ = {mix(key.seed ^ purpose.hash()), key.index};
+    units_.restart();
+    lemons_.restart(key);
+    pipeline_.restart(own_key_);
+    retirement_.restart();
+    for (const auto& [task, struck] : guess_.draw({~own_key_.seed, key.index}, lemons_)) {
+      units_.since(task.fault) = struck;
+      if (task.station == Station::delivery) retirement_.renew(task.fault.first_node);
+      pipeline_.take_over(task);
+    }
+    if (model_.warmup > 0) live_until_zero(key);
+    work_.tasks.clear();
+    pipeline_.list_tasks(work_.tasks);
+    work_.struck.clear();
+    for (const RepairTask& task : work_.tasks) work_.struck.push_back(units_.since(task.fault));
+    return work_;
+  }
+
+ private:
+  void live_until_zero(TrajectoryKey key) {
+    faults_.restart(key, own_key_);
+    standstill_.restart();
+    while (true) {
+      const double repaired = pipeline_.next_time();
+      const double struck = faults_.next_time();
+      if (std::min(repaired, struck) >= 0) break;
+      if (repaired <= struck) {
+        finish_task(repaired);
+      } else if (const std::optional<Fault> fault = faults_.pop()) {
+        strike(*fault, struck);
+      }
+    }
+    faults_.list_relapses(work_.relapses);
+  }
+
+  void finish_task(double now) {
+    const auto [fault, state] = pipeline_.finish();
+    if (state == Mended::under_way) return;
+    units_.since(fault) = never;
+    if (state != Mended::uncured || !model_.relapse) return;
+    standstill_.check(now, "lengthen repair.relapse, or lower the miss of a stage");
+    faults_.add_relapse(fault, now);
+  }
+
+  void strike(const Fault& fault, double now) {
+    if (!units_.in_service(fault)) return;
+    units_.since(fault) = now;
+    faults_.accept();
+    if (model_.modes[fault.mode].on_record && retirement_.is_last_straw(fault.first_node, now)) {
+      pipeline_.order_replacement(fault, now);
+    } else {
+      pipeline_.admit(fault, lies_with_lender(model_, fault), now);
+    }
+  }
+
+  /// From before the warm-up, back to a gap that wipes the record. A rule that only counts has no
+  /// such gap, and finds the node at any count alike.
+  const std::vector<double>& earlier_faults(std::uint32_t node) {
+    static constexpr Purpose purpose("records of nodes");
+    const RetirementPlan& plan = *model_.retirement;
+    const double mean_gap = start_.records[lemons_.is_lemon(node) ? 1 : 0].mean_gap;
+    const auto cycle = static_cast<std::uint32_t>(plan.fewest_faults());
+    SmallStream stream(mix(Stream(own_key_, purpose).next() + node));
+    const std::uint32_t most =
+        choose(stream(), cycle).index + (plan.memory() < never ? 16 * cycle : 0);
+    times_.clear();
+    for (double time = -model_.warmup; times_.size() < most; times_.push_back(time)) {
+      const double gap = -mean_gap * portable::log(open_uniform(stream()));
+      if (gap >= plan.memory()) break;
+      time -= gap;
+    }
+    std::reverse(times_.begin(), times_.end());
+    return times_;
+  }
+
+  const SteadyStart& start_;
+  const Model& model_;
+  Logbook unread_;
+  UnitsOut units_;
+  Lemons lemons_;
+  FirstGuess guess_;
+  PastFaults faults_;
+  RepairPipeline pipeline_;
+  Retirement retirement_;
+  Standstill standstill_;
+  TrajectoryKey own_key_;
+  std::vector<double> times_;
+  WorkInProgress work_;
+};
+
+Prehistory::Prehistory(const SteadyStart& start) : fleet_(std::make_unique<PastFleet>(start)) {}
+
+Prehistory::~Prehistory() = default;
+
+WorkInProgress& Prehistory::draw(TrajectoryKey key) { return fleet_->draw(key); }
+
+}  // namespace faultline

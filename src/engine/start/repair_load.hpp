@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "engine/fleet/repair_task.hpp"
+
+// The mean work that faults bring to each station of repair.
+namespace faultline {
+
+/// One station on the way of a fault through repair.
+struct Visit {
+  std::uint8_t station;
+  double times;  // on average, for each fault
+  const Delay* time;
+
+  [[nodiscard]] double hours() const { return times * mean_of(time->distribution); }
+};
+
+/// For a mode whose faults retire their node with the chance `retired_share`.
+std::vector<Visit> visits_of(const Model& model, const Mode& mode, double retired_share);
+
+/// The chance that a unit is still faulty after the automatic and the manual stage.
+double uncured_before_burn_in(const Model& model);
+
+/// Faults for each fault that a mode's rate gives, as uncured units fail again.
+double with_relapses(const Model& model, const Mode& mode);
+
+std::int64_t crews_at(const Model& model, std::uint8_t station);
+
+/// The modes that send units to repair by chance or by a log, at the hazards of time 0.
+std::vector<SteadyStart::Source> sources_of_repairs(const Model& model);
+
+/// What one station has to do if all units work. Lenders repair their own nodes.
+struct StationLoad {
+  double tasks = 0;     // in progress, if none had to wait
+  double arrivals = 0;  // per hour
+  double units = 0;     // that can bring them
+  double largest_batch = 1;
+};
+
+std::array<StationLoad, Station::count> station_loads(const Model& model, const SteadyStart& start);
+
+}  // namespace faultline

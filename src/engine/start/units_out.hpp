@@ -1,0 +1,81 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/fault.hpp"
+#include "engine/sparse_table.hpp"
+
+namespace faultline {
+
+/// Since when each unit has been out. Before time 0 there is no job, so nothing else matters.
+class UnitsOut {
+ public:
+  explicit UnitsOut(const Model& model) : model_(model), group_of_(model.modes.size()) {
+    groups_.resize(level_count);
+    for (std::size_t index = 0; index < model.modes.size(); ++index) {
+      const Mode& mode = model.modes[index];
+      if (!mode.repaired) continue;
+      group_of_[index] = mode.impairs ? groups_.size() : static_cast<std::size_t>(mode.level);
+      if (mode.impairs) groups_.emplace_back();
+      Group& group = groups_[group_of_[index]];
+      if (group.sites > 0) continue;
+      const std::uint32_t sites = mode.burst ? model.nodes : mode.sites;
+      group = {sites, mode.nodes_taken, SparseTable<double>(sites)};
+    }
+  }
+
+  void restart() {
+    for (Group& group : groups_) group.since.forget();
+  }
+
+  /// Modes are of one group if they take out the same units. The first groups are the levels.
+  [[nodiscard]] std::size_t groups() const { return groups_.size(); }
+  [[nodiscard]] std::size_t group_of(std::uint32_t mode) const { return group_of_[mode]; }
+  [[nodiscard]] std::uint32_t sites_in(std::size_t group) const { return groups_[group].sites; }
+
+  /// It is `never` while the fault's own unit works.
+  double& since(const Fault& fault) { return since(group_of_[fault.mode], fault.first_node); }
+
+  /// Neither the fault's unit nor one around it is out.
+  bool in_service(const Fault& fault) {
+    const Mode& mode = model_.modes[fault.mode];
+    if (since(fault) < never) return false;
+    for (auto level = static_cast<std::size_t>(mode.level); level < level_count; ++level) {
+      if (mode.of_network || groups_[level].sites == 0) continue;
+      if (since(level, fault.first_node) < never) return false;
+    }
+    return true;
+  }
+
+ private:
+  struct Group {
+    std::uint32_t sites = 0;
+    std::uint32_t nodes_per_site = 1;
+    SparseTable<double> since{0};
+  };
+
+  double& since(std::size_t index, std::uint32_t node) {
+    Group& group = groups_[index];
+    return group.since.at(node / group.nodes_per_site, [] { return never; });
+  }
+
+  const Model& model_;
+  std::vector<std::size_t> group_of_;  // by mode
+  std::vector<Group> groups_;
+};
+
+/// A fault of the past. Its clock only marks it as one whose repair renews a clock.
+inline Fault fault_in_past(const Model& model, std::uint32_t mode_index, std::uint32_t unit) {
+  const Mode& mode = model.modes[mode_index];
+  const bool ages = mode.lifetime && !mode.memoryless() && !mode.burst;
+  return {mode_index, unit, mode.first_node_of(unit), ages ? 0 : Fault::no_clock};
+}
+
+/// Before time 0 the lender has the highest nodes.
+inline bool lies_with_lender(const Model& model, const Fault& fault) {
+  const Mode& mode = model.modes[fault.mode];
+  return mode.level == Level::node && !mode.impairs &&
+         fault.first_node >= model.nodes - model.pools.borrowed;
+}
+
+}  // namespace faultline

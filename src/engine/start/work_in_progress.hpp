@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/fleet/repair_task.hpp"
+#include "engine/fleet/retirement.hpp"
+
+namespace faultline {
+
+/// What time 0 finds under way in a cluster.
+struct WorkInProgress {
+  struct Relapse {
+    double time;
+    Fault fault;
+  };
+
+  /// Those that a crew works on, and then those that wait in their order. A fault has a clock if
+  /// its repair renews one, but the fault source has yet to say which.
+  std::vector<RepairTask> tasks;
+  std::vector<double> struck;  // when the fault of each task did
+  std::vector<Relapse> relapses;
+  Shortages* shortages = nullptr;
+  Retirement* records = nullptr;  // null if all are clean
+};
+
+}  // namespace faultline
