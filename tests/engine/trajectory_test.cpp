@@ -42,7 +42,7 @@ struct ScriptedFaults : IndependentFaults {
   }
   static void pass_over(const Fault& /*fault*/, double /*now*/) {}
   static void suspend(const Fault& /*fault*/) {}
-  static void resume_suspended(double /*now*/, const auto& /*can_fail*/) {}
+  static void take_over(const WorkInProgress& /*work*/) {}
   static void renew(const Fault& /*fault*/, double /*now*/) {}
 
   std::vector<Scripted> script;

@@ -109,7 +109,7 @@ void Operators::change_nodes(const std::function<void()>& change) {
     }
     if (std::cmp_less(cluster.held(), world_.scenario.job.nodes)) {
       ++fresh_returns_;
-    } else if (ready_at() > world_.now) {
+    } else if (!arrivals_.empty() && ready_at() > world_.now) {
       arrivals_.erase(std::prev(arrivals_.end()));
     }
   }

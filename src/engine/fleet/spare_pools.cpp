@@ -58,7 +58,7 @@ void SparePools::take(std::uint32_t node, std::uint32_t spares, double now) {
 }
 
 bool SparePools::overtake(double now) {
-  if (ready_at() <= now) return false;
+  if (arrivals_.empty() || ready_at() <= now) return false;
   arrivals_.pop_back();
   return true;
 }
