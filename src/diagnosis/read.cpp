@@ -46,12 +46,18 @@ void read_file(const fs::path& path, Collection& collection, DumpReader& dumps) 
 
 }  // namespace
 
+std::vector<fs::path> telemetry_files(const std::vector<fs::path>& paths) {
+  std::vector<fs::path> files;
+  for (const fs::path& path : paths) {
+    for (fs::path& file : files_at(path)) files.push_back(std::move(file));
+  }
+  return files;
+}
+
 Telemetry read_telemetry(const std::vector<fs::path>& paths, std::uint32_t ranks_per_node) {
   Collection collection;
   DumpReader dumps(collection);
-  for (const fs::path& path : paths) {
-    for (const fs::path& file : files_at(path)) read_file(file, collection, dumps);
-  }
+  for (const fs::path& file : telemetry_files(paths)) read_file(file, collection, dumps);
   dumps.finish();
   return collection.finish(ranks_per_node);
 }

@@ -86,7 +86,10 @@ std::string read_text(const fs::path& file, const Origin& named_at) {
 
 class IncludeReader {
  public:
+  explicit IncludeReader(std::vector<fs::path>& files_read) : files_read_(files_read) {}
+
   Node read(const fs::path& file, const Origin& named_at) {
+    files_read_.push_back(file);
     Node own = parse_toml(read_text(file, named_at), file.string());
     const Node* include = own.find("include");
     if (include == nullptr) return own;
@@ -129,13 +132,21 @@ class IncludeReader {
     return file;
   }
 
+  std::vector<fs::path>& files_read_;
   std::vector<fs::path> open_;
   std::size_t files_ = 0;
 };
 
 }  // namespace
 
-Node read_with_includes(const fs::path& file) { return IncludeReader().read(file, {}); }
+Node read_with_includes(const fs::path& file) {
+  std::vector<fs::path> files;
+  return read_with_includes(file, files);
+}
+
+Node read_with_includes(const fs::path& file, std::vector<fs::path>& files) {
+  return IncludeReader(files).read(file, {});
+}
 
 void apply_override(Node& document, const Override& option) {
   Assignment assignment = parse_assignment(option);

@@ -13,6 +13,10 @@ namespace faultline {
 /// The file merged over all that it includes. Throws InputError.
 Node read_with_includes(const std::filesystem::path& file);
 
+/// The same, and adds to `files` each file that it reads.
+Node read_with_includes(const std::filesystem::path& file,
+                        std::vector<std::filesystem::path>& files);
+
 /// Throws InputError.
 void apply_override(Node& document, const Override& option);
 

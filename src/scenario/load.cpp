@@ -12,6 +12,7 @@
 #include "scenario/layers.hpp"
 #include "scenario/toml_text.hpp"
 #include "scenario/workload.hpp"
+#include "scenario/workload_config.hpp"
 
 namespace faultline {
 namespace {
@@ -104,11 +105,13 @@ void add_table_names(std::vector<Section>& sections) {
   }
 }
 
-Scenario to_scenario(Node document, const std::vector<Override>& overrides) {
+Scenario to_scenario(Node document, const std::vector<Override>& overrides,
+                     std::vector<std::filesystem::path>& files) {
   Problems problems;
   for (const Override& option : overrides) {
     collect(problems, [&] { apply_override(document, option); });
   }
+  add_config_file(document, files);
   if (const Node* include = document.find("include")) {
     problems.push_back(
         {include->origin, "include", "only a file can include files", "move it into the file"});
@@ -145,11 +148,23 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides) {
 }  // namespace
 
 Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides) {
-  return to_scenario(read_with_includes(file), overrides);
+  std::vector<std::filesystem::path> files;
+  return load_scenario(file, overrides, files);
+}
+
+Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides,
+                       std::vector<std::filesystem::path>& files) {
+  return to_scenario(read_with_includes(file, files), overrides, files);
 }
 
 Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides) {
-  return to_scenario(parse_toml(toml, "scenario"), overrides);
+  std::vector<std::filesystem::path> files;
+  return parse_scenario(toml, overrides, files);
+}
+
+Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides,
+                        std::vector<std::filesystem::path>& files) {
+  return to_scenario(parse_toml(toml, "scenario"), overrides, files);
 }
 
 }  // namespace faultline

@@ -10,11 +10,15 @@
 namespace faultline {
 namespace {
 
-/// Through the keys, so that the file's values meet the same limits.
-void read_config_into(const Keys& keys, const Node& name) {
+std::filesystem::path config_path(const Node& name) {
   // An option has no line, and its path is relative to the working folder.
   const std::filesystem::path naming = name.origin.line > 0 ? name.origin.source : "";
-  const std::filesystem::path file = naming.parent_path() / types::Text::read(name);
+  return naming.parent_path() / types::Text::read(name);
+}
+
+/// Through the keys, so that the file's values meet the same limits.
+void read_config_into(const Keys& keys, const Node& name) {
+  const std::filesystem::path file = config_path(name);
   std::string place = file.string() + " ";
   try {
     for (const ConfigEntry& entry : read_hugging_face(file)) {
@@ -44,6 +48,18 @@ Keys with_config_key(Keys keys) {
              nullptr};
   keys.insert(keys.begin(), std::move(config));
   return keys;
+}
+
+void add_config_file(const Node& document, std::vector<std::filesystem::path>& files) {
+  const Node* name = document.find_path({"workload", "model", "config"});
+  if (name == nullptr) return;
+  try {
+    const std::filesystem::path path = config_path(*name);
+    std::error_code ignored;
+    files.push_back(std::filesystem::is_directory(path, ignored) ? path / "config.json" : path);
+  } catch (const BadValue&) {
+    return;  // it names no file, and reading the key reports that
+  }
 }
 
 }  // namespace faultline

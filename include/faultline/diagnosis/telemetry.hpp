@@ -60,6 +60,9 @@ struct Telemetry {
   }
 };
 
+/// The files that read_telemetry reads for these files and folders. Throws InputError.
+std::vector<std::filesystem::path> telemetry_files(const std::vector<std::filesystem::path>& paths);
+
 /// Reads CSV, JSON Lines or flight recorder dumps, told apart by content, and folders of them.
 /// `ranks_per_node` places the ranks whose node no record names. Throws InputError.
 Telemetry read_telemetry(const std::vector<std::filesystem::path>& paths,

@@ -22,4 +22,11 @@ Scenario load_scenario(const std::filesystem::path& file,
 /// The same for TOML text that includes no files.
 Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides = {});
 
+// These also add to `files` each file that they read, even if they then throw.
+
+Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides,
+                       std::vector<std::filesystem::path>& files);
+Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides,
+                        std::vector<std::filesystem::path>& files);
+
 }  // namespace faultline
