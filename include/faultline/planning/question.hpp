@@ -29,7 +29,7 @@ struct Base {
   std::string name;
   Scenario scenario;
   std::string toml;  // not resolved, so that defaults still follow the keys that are varied
-  std::vector<std::filesystem::path> files;  // the scenario's own, and all that it includes
+  std::vector<std::filesystem::path> files;  // all that were read for it
 };
 
 /// A sentence, and a table under it whose first row is its header.
@@ -72,7 +72,8 @@ Question tornado(Base base, const std::vector<std::string>& keys, double factor,
 Question predict(Base base, std::uint64_t draws);
 
 struct Request {
-  std::function<Question()> pose;  // called on the root
+  std::function<Question()> pose;                // called on the root
+  std::vector<std::filesystem::path> scenarios;  // that it reads, known even if it throws
   std::filesystem::path output;
   std::filesystem::path winner;  // empty if the question has none
   bool force = false;
