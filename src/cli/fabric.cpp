@@ -81,7 +81,8 @@ bool path_plan_is_json(const std::filesystem::path& output) {
 
 int show_fabric(const Arguments& arguments) {
   constexpr std::size_t most_faults = 10'000;
-  const Scenario scenario = load_scenario(arguments.files.front(), arguments.overrides());
+  std::vector<std::filesystem::path> inputs;
+  const Scenario scenario = load_scenario(arguments.files.front(), arguments.overrides(), inputs);
   const FabricPlan plan(with_routing(scenario, Routing::c4p));
   FabricView view{scenario, plan, {}, {}};
   Problems problems;
@@ -97,7 +98,8 @@ int show_fabric(const Arguments& arguments) {
   collect(problems, [&] {
     if (!arguments.has("output")) return;
     as_json = path_plan_is_json(*arguments.value("output"));
-    paths.emplace(*arguments.value("output"));
+    OutputGuard guard(inputs);
+    paths.emplace(*arguments.value("output"), guard);
     if (!arguments.has("force")) paths->refuse_existing_output();
   });
   throw_if_any(std::move(problems));

@@ -183,6 +183,7 @@ void write_path_plan(const FabricView& view, bool as_json, File file) {
   });
   text += as_json ? "\n]\n" : "\n";
   flush();
+  file.finish();
 }
 
 }  // namespace faultline::cli

@@ -29,6 +29,7 @@ planning::Request request_to(const std::string& command, const Arguments& argume
                              planning::Question (*pose)(const Arguments&)) {
   planning::Request request;
   request.pose = [&arguments, pose] { return pose(arguments); };
+  request.scenarios.assign(arguments.files.begin(), arguments.files.end());
   request.output = study_output(arguments, command);
   return request;
 }

@@ -1,6 +1,7 @@
 #include "cli/terminal.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -13,7 +14,9 @@
 namespace faultline::cli {
 
 void print_result(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  // A shared file system may report a lost write only at a close, and that of a duplicate will do.
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0 ||
+      ::close(::dup(STDOUT_FILENO)) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
   }
 }

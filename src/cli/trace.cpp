@@ -14,16 +14,17 @@ namespace {
 
 constexpr std::size_t most_traced_failures = 1'000'000;
 
-Study study_to_trace(const Arguments& arguments) {
+Study study_to_trace(const Arguments& arguments, std::vector<std::filesystem::path>& inputs) {
   const std::filesystem::path file = arguments.files.front();
-  if (!is_hdf5(file)) return Study(load_scenario(file, arguments.overrides()));
+  if (!is_hdf5(file)) return Study(load_scenario(file, arguments.overrides(), inputs));
+  inputs.push_back(file);
   const SavedRun run = read_saved_run(file);
   Study stored(parse_scenario(run.scenario));
   if (const std::string other = mismatch(run, stored); !other.empty()) {
     throw InputError({{file.string()}, "", "cannot be replayed: " + other, "use that release"});
   }
   if (arguments.overrides().empty()) return stored;
-  return Study(parse_scenario(run.scenario, arguments.overrides()));
+  return Study(parse_scenario(run.scenario, arguments.overrides(), inputs));
 }
 
 int trace_trajectory(const Arguments& arguments) {
@@ -33,11 +34,13 @@ int trace_trajectory(const Arguments& arguments) {
     problems.push_back({{}, "", "no trajectory is named", "add --trajectory I, with I from 0"});
   }
   std::optional<Study> study;
-  collect(problems, [&] { study.emplace(study_to_trace(arguments)); });
+  std::vector<std::filesystem::path> inputs;
+  collect(problems, [&] { study.emplace(study_to_trace(arguments, inputs)); });
   std::optional<Workspace> timeline;
   collect(problems, [&] {
     if (!arguments.has("output")) return;
-    timeline.emplace(*arguments.value("output"));
+    OutputGuard guard(inputs);
+    timeline.emplace(*arguments.value("output"), guard);
     if (!arguments.has("force")) timeline->refuse_existing_output();
   });
   throw_if_any(std::move(problems));
@@ -48,9 +51,8 @@ int trace_trajectory(const Arguments& arguments) {
   const TraceView view{study->scenario, study->model, replay, key.index};
   if (timeline) {
     const std::string text = trace_timeline(view);
-    timeline->publish(
-        [&](const auto& draft) { File::create(draft).write_at(0, std::as_bytes(std::span(text))); },
-        arguments.has("force"));
+    timeline->publish([&](const auto& draft) { write_new_file(draft, text); },
+                      arguments.has("force"));
   }
   print_result(arguments.has("json") ? trace_json(view) : trace_text(view));
   if (!replay.outcome || study->model.stretch > 1) {

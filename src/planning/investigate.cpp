@@ -5,8 +5,11 @@
 
 #include "faultline/measures/warnings.hpp"
 #include "faultline/parallel/cores.hpp"
+#include "faultline/store/text_output.hpp"
 #include "planning/findings.hpp"
 #include "planning/laboratory.hpp"
+#include "scenario/layers.hpp"
+#include "scenario/workload_config.hpp"
 #include "study/on_root.hpp"
 
 namespace faultline::planning {
@@ -14,39 +17,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void check_winner(const Request& request, const std::vector<Base>& bases) {
-  std::error_code ignored;
-  const auto refuse = [&](const char* what, const char* remedy) {
-    throw InputError({{request.winner.string()}, "", what, remedy});
-  };
-  if (request.winner.extension() != ".toml" || fs::is_directory(request.winner, ignored) ||
-      !fs::is_directory(fs::absolute(request.winner).parent_path(), ignored)) {
-    refuse("cannot hold the winning scenario", "name a .toml file in a folder that exists");
-  }
-  for (const Base& base : bases) {
-    for (const fs::path& file : base.files) {
-      if (fs::equivalent(file, request.winner, ignored)) {
-        refuse("is the scenario or a file that it includes", "choose another with --winner");
+/// A point of a grid can name a model's config.json of its own.
+void add_varied_files(const std::vector<Variation>& axes, std::vector<fs::path>& files) {
+  for (const Variation& axis : axes) {
+    for (const std::vector<std::string>& values : axis.values) {
+      Node point;
+      Problems of_the_grid;  // which reports them, if the question uses it
+      for (std::size_t i = 0; i < axis.keys.size(); ++i) {
+        collect(of_the_grid, [&] { apply_override(point, {axis.keys[i] + "=" + values[i]}); });
       }
+      add_config_file(point, files);
     }
-  }
-  if (fs::exists(request.winner, ignored) && !request.force && !request.resume) {
-    refuse("exists", "choose another with --winner, or replace it with --force");
   }
 }
 
-/// A winner that the user has edited since is left alone.
-void write_winner(const Request& request, const std::string& toml, const RunEvents& events) {
-  std::ostringstream before;
-  before << std::ifstream(request.winner).rdbuf();
-  if (before.str() == toml) return;
-  Draft draft(fmt::format("{}.{}.draft", request.winner.string(), unique_token()));
-  File::create(draft.path()).write_at(0, std::as_bytes(std::span(toml)));
-  if (draft.publish(request.winner, request.force)) return;
-  events.warning(
-      fmt::format("{} is not the winning scenario, and is kept; replace it with "
-                  "--resume --force",
-                  request.winner.string()));
+std::vector<fs::path> inputs_of(const Request& request, const Question& question) {
+  std::vector<fs::path> files = request.scenarios;
+  for (const Base& base : question.bases) {
+    files.insert(files.end(), base.files.begin(), base.files.end());
+    add_varied_files(base.scenario.planning.sweep, files);
+    add_varied_files(base.scenario.planning.optimize.vary, files);
+  }
+  return files;
 }
 
 /// What only the root has.
@@ -56,11 +48,12 @@ class Inquiry {
   Inquiry(const Request& request, const RunEvents& events) : request_(request), events_(events) {
     Problems problems = request.problems;
     collect(problems, [&] { question_ = request.pose(); });
+    OutputGuard guard(inputs_of(request, question_));
     collect(problems, [&] {
-      workspace_.emplace(request.output);
+      workspace_.emplace(request.output, guard);
       if (!request.resume && !request.force)
         workspace_->refuse_existing_output("go on from it with --resume");
-      if (!request.winner.empty()) check_winner(request, question_.bases);
+      if (!request.winner.empty()) prepare_winner(guard);
     });
     throw_if_any(std::move(problems));
     records_.emplace(*workspace_, question_, request, events);
@@ -80,6 +73,29 @@ class Inquiry {
   }
 
  private:
+  void prepare_winner(OutputGuard& guard) {
+    winner_.emplace(request_.winner, guard, "--winner");
+    if (request_.winner.extension() != ".toml") {
+      throw InputError({{request_.winner.string()},
+                        "",
+                        "cannot hold the winning scenario",
+                        "name a .toml file"});
+    }
+    if (!request_.force && !request_.resume) winner_->refuse_existing();
+  }
+
+  /// A winner that the user has edited since is left alone.
+  void write_winner(const std::string& toml) {
+    std::ostringstream before;
+    before << std::ifstream(request_.winner).rdbuf();
+    if (before.str() == toml) return;
+    winner_->append(toml);
+    if (winner_->try_publish(request_.force)) return;
+    events_.warning(
+        fmt::format("{} is not the winning scenario, and is kept; replace it with --resume --force",
+                    request_.winner.string()));
+  }
+
   Findings findings_from(Laboratory& laboratory) const {
     try {
       return question_.answer(laboratory, question_.bases);
@@ -122,7 +138,7 @@ class Inquiry {
                        execution,
                        findings.arrays,
                        {answer.json, answer.page.to_json(), records_->journal().to_bytes()}});
-    if (!findings.winner.empty()) write_winner(request_, findings.winner, events_);
+    if (winner_ && !findings.winner.empty()) write_winner(findings.winner);
     return answer;
   }
 
@@ -139,6 +155,7 @@ class Inquiry {
   const RunEvents& events_;
   Question question_;
   std::optional<Workspace> workspace_;
+  std::optional<TextOutput> winner_;
   std::optional<Records> records_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

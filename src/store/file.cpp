@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <optional>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -37,10 +38,22 @@ int transfer_all(int descriptor, std::uint64_t offset, std::span<Byte> bytes, Tr
 
 /// Makes a rename in it last. Some file systems cannot, and the file is whole either way.
 void sync_folder(const fs::path& folder) {
-  const int descriptor = ::open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_CLOEXEC);
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return;
   ::fsync(descriptor);
   ::close(descriptor);
+}
+
+int open_descriptor(const fs::path& path, int flags) {
+  return ::open(path.c_str(), flags | O_CLOEXEC, 0666);
+}
+
+using Identity = std::pair<dev_t, ino_t>;
+
+std::optional<Identity> identity_of(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return Identity{status.st_dev, status.st_ino};
 }
 
 FileStamp stamp_from(const struct stat& status) {
@@ -55,16 +68,46 @@ FileStamp FileStamp::of(const fs::path& path) {
   return ::stat(path.c_str(), &status) == 0 ? stamp_from(status) : FileStamp{};
 }
 
-File::File(fs::path path, int flags, const char* action)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+bool is_same_file(const fs::path& one, const fs::path& other) {
+  const std::optional<Identity> identity = identity_of(one);
+  return identity && identity == identity_of(other);
+}
+
+fs::path target_of(fs::path path) {
+  constexpr int most_links = 40;
+  for (int links = 0; links < most_links; ++links) {
+    std::error_code no_link;
+    const fs::path next = fs::read_symlink(path, no_link);
+    if (no_link) break;
+    path = path.parent_path() / next;
+  }
+  return path;
+}
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+File::File(fs::path path, int descriptor, const char* action)
+    : path_(std::move(path)), descriptor_(descriptor) {
   if (descriptor_ < 0) fail(action, path_);
 }
 
-File File::create(const fs::path& path) { return {path, O_RDWR | O_CREAT | O_EXCL, "create"}; }
+File File::create(const fs::path& path) { return create(path, path); }
 
-File File::open(const fs::path& path) { return {path, O_RDONLY, "open"}; }
+File File::create(const fs::path& path, fs::path name) {
+  return {std::move(name), open_descriptor(path, O_RDWR | O_CREAT | O_EXCL), "create"};
+}
 
-File File::open_or_create(const fs::path& path) { return {path, O_RDWR | O_CREAT, "create"}; }
+File File::open(const fs::path& path) { return {path, open_descriptor(path, O_RDONLY), "open"}; }
+
+File File::open_or_create(const fs::path& path) {
+  return {path, open_descriptor(path, O_RDWR | O_CREAT), "create"};
+}
+
+File File::duplicate(int descriptor, fs::path name) {
+  return {std::move(name), ::fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "write"};
+}
 
 File::File(File&& other) noexcept
     : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
@@ -94,9 +137,12 @@ FileStamp File::stamp() const {
   return stamp_from(status);
 }
 
-void File::sync() {
+void File::finish() {
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail("write", path_);
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail("write", path_);
 }
+
+void File::sync() { std::exchange(*this, duplicate(descriptor_, path_)).finish(); }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the file, if not this object
 File::Lock File::try_lock() {
@@ -105,6 +151,12 @@ File::Lock File::try_lock() {
   }
   struct stat status {};
   return ::fstat(descriptor_, &status) == 0 && status.st_nlink > 0 ? Lock::held : Lock::busy;
+}
+
+void write_new_file(const fs::path& path, std::string_view bytes) {
+  File file = File::create(path);
+  file.write_at(0, std::as_bytes(std::span(bytes)));
+  file.finish();
 }
 
 std::string unique_token() {
@@ -118,13 +170,16 @@ Draft::~Draft() {
 }
 
 bool Draft::publish(const fs::path& final_path, bool replace) {
-  File::open(path_).sync();
+  // NFS can report a link or a rename that worked as failed, if it had to send the request again.
+  const std::optional<Identity> own = identity_of(path_);
+  const auto is_in_place = [&] { return own && own == identity_of(final_path); };
   // Unlike a rename, a link never replaces a file, also on NFS. Not all file systems have links.
-  if (replace || ::link(path_.c_str(), final_path.c_str()) != 0) {
+  if (replace || (::link(path_.c_str(), final_path.c_str()) != 0 && !is_in_place())) {
     if (!replace && fs::exists(final_path)) return false;
-    if (::rename(path_.c_str(), final_path.c_str()) != 0) fail("write", final_path);
+    const int code = ::rename(path_.c_str(), final_path.c_str()) == 0 ? 0 : errno;
+    if (code != 0 && !is_in_place()) fail("write", final_path, code);
   }
-  sync_folder(final_path.parent_path());
+  sync_folder(folder_of(final_path));
   return true;
 }
 

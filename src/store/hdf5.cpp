@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "faultline/store/file.hpp"
+
 namespace faultline::hdf5 {
 namespace {
 
@@ -173,9 +175,25 @@ Dataset Dataset::as_axis(const std::string& name) && {
 
 Group Group::create_file(const std::filesystem::path& path) {
   const Handle access = file_access();
-  return Group(
+  check(H5Pset_fapl_sec2(access.id()));
+  // By default small writes wait for their dataset's close, whose failure a destructor must ignore,
+  // and a file with an open member only seems to close.
+  check(H5Pset_sieve_buf_size(access.id(), 0));
+  check(H5Pset_fclose_degree(access.id(), H5F_CLOSE_SEMI));
+  Group file(
       {H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_list(H5P_FILE_CREATE).id(), access.id()),
        H5Fclose});
+  file.path_ = path;
+  return file;
+}
+
+void Group::close() {
+  void* descriptor = nullptr;
+  check(H5Fget_vfd_handle(handle_.id(), H5P_DEFAULT, &descriptor));
+  // HDF5 never syncs, and writes the superblock as it closes, so a duplicate has to outlive it.
+  File written = File::duplicate(*static_cast<int*>(descriptor), path_);
+  handle_.close();
+  written.finish();
 }
 
 Group Group::open_file(const std::filesystem::path& path) {

@@ -70,7 +70,8 @@ class Group {
   static Group create_file(const std::filesystem::path& path);
   static Group open_file(const std::filesystem::path& path);
 
-  void close() { handle_.close(); }
+  /// Ends a file from create_file, as File::finish does. All that it holds must be closed.
+  void close();
 
   Group add_group(const std::string& name);
 
@@ -106,6 +107,7 @@ class Group {
                  bool checksummed = false);
 
   Handle handle_;
+  std::filesystem::path path_;  // of a new file
 };
 
 }  // namespace faultline::hdf5

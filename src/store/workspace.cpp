@@ -19,18 +19,13 @@ InputError bad_output(const fs::path& output, const std::string& what, const std
   return InputError({{output.string()}, "", what, remedy});
 }
 
-/// A symbolic link is written through, not replaced.
-fs::path target_of(fs::path output) {
-  constexpr int most_links = 40;
-  for (int links = 0; links < most_links && fs::is_symlink(output); ++links) {
-    output = output.parent_path() / fs::read_symlink(output);
-  }
-  return output;
-}
-
 }  // namespace
 
-Workspace::Workspace(fs::path output) : output_(std::move(output)) {
+Workspace::Workspace(fs::path output, OutputGuard& guard)
+    : output_(std::move(output)),
+      target_(target_of(output_)),
+      folder_(target_.string() + ".resume") {
+  guard.claim(output_);
   try {
     if (!output_.has_filename() || (fs::exists(output_) && !fs::is_regular_file(output_))) {
       throw bad_output(output_, "the output is not a regular file",
@@ -40,8 +35,7 @@ Workspace::Workspace(fs::path output) : output_(std::move(output)) {
       throw bad_output(output_, "the output is named like a scenario",
                        "name it as in -o result.h5");
     }
-    target_ = target_of(output_);
-    folder_ = target_.string() + ".resume";
+    guard.claim_folder(folder_, output_);
     lock();
   } catch (const std::system_error& error) {
     throw bad_output(output_, "the output cannot be written: " + error.code().message(),
@@ -52,7 +46,10 @@ Workspace::Workspace(fs::path output) : output_(std::move(output)) {
 Workspace::~Workspace() {
   tidy();
   std::error_code ignored;
+  // The lock is removed while it is held, so that nobody takes it meanwhile. NFS and FUSE keep it
+  // under a hidden name until it is closed, and only then is the folder empty.
   fs::remove(folder_ / "lock", ignored);
+  lock_.reset();
   fs::remove(folder_, ignored);
 }
 
@@ -101,7 +98,7 @@ void Workspace::save_journal(std::string_view bytes) { put("journal", bytes); }
 
 void Workspace::put(const std::string& name, std::string_view bytes) {
   Draft draft(new_path("draft"));
-  File::create(draft.path()).write_at(0, std::as_bytes(std::span(bytes)));
+  write_new_file(draft.path(), bytes);
   draft.publish(folder_ / name, true);
 }
 

@@ -49,9 +49,18 @@ void Archive::warn_of_full_disk(Range wanted, const RunEvents& events) const {
       with_commas(wanted.size()), needed / 1e9, available / 1e9));
 }
 
-void Archive::keep_rows(Range range, std::span<const double> rows) {
+void Archive::on_rows(const std::function<void(File&)>& step) {
   if (!rows_) return;
-  rows_->write_at((range.first - state_.rows.back().range.first) * row_bytes_, std::as_bytes(rows));
+  // After a failure, rows may be lost although the next write or sync succeeds.
+  if (std::exchange(rows_failed_, true)) throw std::runtime_error("the samples are not on disk");
+  step(*rows_);
+  rows_failed_ = false;
+}
+
+void Archive::keep_rows(Range range, std::span<const double> rows) {
+  on_rows([&](File& file) {
+    file.write_at((range.first - state_.rows.back().range.first) * row_bytes_, std::as_bytes(rows));
+  });
 }
 
 bool Archive::snapshot_is_due() const {
@@ -68,10 +77,7 @@ void Archive::bring_up_to_date() {
 
 void Archive::take_snapshot() {
   bring_up_to_date();
-  // After a failed sync the rows may be lost although a second one succeeds, so none is tried.
-  if (std::exchange(sync_failed_, true)) throw std::runtime_error("the samples are not on disk");
-  if (rows_) rows_->sync();
-  sync_failed_ = false;
+  on_rows(&File::sync);
   workspace_.save(state_);
   last_snapshot_ = Clock::now();
 }
@@ -90,6 +96,7 @@ void Archive::publish(const Summary& summary, Execution& execution) {
   if (output_is_final_) {
     execution = read_stored_summary(workspace_.output()).execution;
   } else {
+    on_rows(&File::sync);  // rows whose write was lost would be read back as zeros
     bring_up_to_date();
     execution.wall_seconds = state_.wall_seconds;
     const ResultContent content{

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 
 #include "faultline/store/workspace.hpp"
@@ -35,6 +36,9 @@ class Archive {
   void warn_of_full_disk(Range wanted, const RunEvents& events) const;
   void bring_up_to_date();
 
+  /// Applies `step` to the file of rows, unless an earlier step failed.
+  void on_rows(const std::function<void(File&)>& step);
+
   Workspace& workspace_;
   const Study& study_;
   Snapshot state_;
@@ -42,7 +46,7 @@ class Archive {
   bool force_;
   std::optional<File> rows_;  // of this sitting; the last of the state's pieces
   bool output_is_final_ = false;
-  bool sync_failed_ = false;
+  bool rows_failed_ = false;
   Clock::time_point timed_until_ = Clock::now();
   Clock::time_point last_snapshot_ = Clock::now();
 };

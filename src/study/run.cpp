@@ -18,14 +18,17 @@ class RootFiles {
   /// Throws InputError with all that is wrong with the request.
   RootFiles(const RunRequest& request, const RunEvents& events) {
     Problems problems = request.problems;
-    collect(problems, [&] { study_.emplace(load_scenario(request.scenario, request.overrides)); });
+    std::vector<std::filesystem::path> inputs;
+    collect(problems,
+            [&] { study_.emplace(load_scenario(request.scenario, request.overrides, inputs)); });
     if (study_ && study_->precision && request.shard.count > 1) {
       problems.push_back(study_->scenario.problem(
           "run.precision", "a shard cannot tell when the whole run is precise enough",
           "drop --shard, or give run.trajectories in its place"));
     }
     collect(problems, [&] {
-      workspace_.emplace(request.output);
+      OutputGuard guard(inputs);
+      workspace_.emplace(request.output, guard);
       if (!request.resume && !request.force)
         workspace_->refuse_existing_output("go on from it with --resume");
     });

@@ -176,7 +176,7 @@ def test_the_winner_never_replaces_the_scenario_or_its_includes(winner):
     Path("link.toml").symlink_to("base.toml")
     refused = faultline("optimize", "s.toml", "--objective", "goodput", "-n", 50, "--force",
                         "--vary", "recovery.restart=1h,2h", "--winner", winner, status=2)
-    assert "is the scenario or a file that it includes" in refused.stderr
+    assert "the output is also an input" in refused.stderr
     assert {name: Path(name).read_text() for name in texts} == texts
 
 

@@ -77,7 +77,8 @@ TEST_CASE("a stored tally must fit its scenario's measures", "[store]") {
 
 TEST_CASE("the samples of a snapshot must be those of its tally", "[store]") {
   const Scratch folder;
-  Workspace workspace(folder.path() / "out.h5");
+  OutputGuard guard;
+  Workspace workspace(folder.path() / "out.h5", guard);
   const auto reload = [&](Range first, Range second) {
     workspace.save({{"", 1, 10, {}, {5, {}, {}}}, {{first, "a.rows"}, {second, "b.rows"}}, 0, {}});
     return workspace.load();

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace faultline {
 
@@ -17,13 +18,28 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
+/// Whether both exist and are one file, by device and inode.
+bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other);
+
+/// Where writing to `path` leads: a symbolic link is written through, not replaced.
+std::filesystem::path target_of(std::filesystem::path path);
+
+/// Its parent, which is "." for a bare name.
+std::filesystem::path folder_of(const std::filesystem::path& path);
+
 /// An open file. Every failure throws a std::system_error that names it.
 class File {
  public:
   /// It must not exist yet.
   static File create(const std::filesystem::path& path);
+
+  /// The same, for a draft whose errors are to give the `name` that the user knows.
+  static File create(const std::filesystem::path& path, std::filesystem::path name);
   static File open(const std::filesystem::path& path);
   static File open_or_create(const std::filesystem::path& path);
+
+  /// Shares the open file of `descriptor`, and so also the errors of its writes.
+  static File duplicate(int descriptor, std::filesystem::path name);
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
@@ -33,7 +49,11 @@ class File {
   void read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
   [[nodiscard]] FileStamp stamp() const;
 
-  /// Returns once what was written would survive a power cut.
+  /// Closes it, and returns once what was written would survive a power cut. Every file that was
+  /// written must end so: NFS, Lustre and quotas may report a lost write only now, and only here.
+  void finish();
+
+  /// As sure as finish(), but the file stays open.
   void sync();
 
   enum class Lock { held, busy, unsupported };
@@ -44,11 +64,14 @@ class File {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
-  File(std::filesystem::path path, int flags, const char* action);
+  File(std::filesystem::path path, int descriptor, const char* action);
 
   std::filesystem::path path_;
   int descriptor_;
 };
+
+/// Creates, fills and finishes a file.
+void write_new_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// Twelve hex digits that no other process will choose.
 std::string unique_token();
@@ -63,7 +86,8 @@ class Draft {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// False, with nothing changed, if `final_path` exists and is not to be replaced.
+  /// Its writer must have finished it. False, with nothing changed, if `final_path` exists and is
+  /// not to be replaced.
   bool publish(const std::filesystem::path& final_path, bool replace);
 
  private:

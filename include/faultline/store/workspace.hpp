@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "faultline/store/file.hpp"
+#include "faultline/store/output_guard.hpp"
 #include "faultline/store/rows.hpp"
 #include "faultline/store/saved_run.hpp"
 
@@ -25,8 +26,8 @@ struct Snapshot {
 /// writes only files with names of its own, and puts them in place whole.
 class Workspace {
  public:
-  /// Throws InputError if `output` cannot be written, or another run holds it.
-  explicit Workspace(std::filesystem::path output);
+  /// Throws InputError if `output` cannot be written, `guard` refuses it, or another run holds it.
+  Workspace(std::filesystem::path output, OutputGuard& guard);
 
   /// Removes the folder, unless it holds a snapshot.
   ~Workspace();
@@ -59,7 +60,7 @@ class Workspace {
   /// For when the result holds it all.
   void drop_snapshot() noexcept;
 
-  /// Has `write` fill a draft, and gives that the output's name.
+  /// Has `write` fill and finish a draft, and gives that the output's name.
   void publish(const std::function<void(const std::filesystem::path&)>& write, bool replace);
 
  private:
