@@ -113,7 +113,8 @@ RunReport merge_shards(const std::vector<std::filesystem::path>& shards,
   if (problems.empty()) merger.check_coverage(problems);
   std::optional<Workspace> workspace;
   collect(problems, [&] {
-    workspace.emplace(output);
+    OutputGuard guard(shards);
+    workspace.emplace(output, guard);
     if (!force) workspace->refuse_existing_output();
   });
   throw_if_any(std::move(problems));

@@ -1,5 +1,6 @@
 import glob
 import os
+from pathlib import Path
 
 import pytest
 from program import MINIMAL, assert_same_datasets, attribute, faultline
@@ -42,5 +43,6 @@ def test_merge_refuses_what_is_not_one_whole_run():
         assert not any(name.startswith("all") for name in os.listdir())
 
     shard("2/3", "-o", "stopped.h5", "--resume")
-    assert "--force" in faultline("merge", "0.h5", "1.h5", "2.h5", "-o", "0.h5", status=2).stderr
+    Path("old.h5").touch()
+    assert "--force" in faultline("merge", "0.h5", "1.h5", "2.h5", "-o", "old.h5", status=2).stderr
     faultline("merge", "0.h5", "1.h5", "stopped.h5", "-o", "all.h5")
