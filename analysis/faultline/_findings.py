@@ -39,8 +39,10 @@ def largest_losses(result: Result) -> str:
             f"“{account['account']}”, at {percent(account['share'])} of the time.")
     modes = tables.modes(result)
     if len(modes) > 1 and modes["hours"].iloc[0] > 0:
-        text += (f" The costliest failure mode is “{modes['mode'].iloc[0]}”, at "
-                 f"{percent(modes['share'].iloc[0])}.")
+        mode = modes.iloc[0]
+        text += f" The costliest failure mode is “{mode['mode']}”, at {percent(mode['share'])}"
+        slowed = mode.get("slowdown_hours", 0) / mode["hours"]
+        text += f"; slowdown is {100 * slowed:.0f}% of that." if slowed > 0 else "."
     return text
 
 

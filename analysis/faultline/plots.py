@@ -7,6 +7,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from faultline import tables
@@ -19,6 +20,7 @@ __all__ = ["service_reliability", "completion_time", "goodput", "ledger", "mode_
            "reliability", "availability", "spares", "trajectories"]
 
 _Shown = list[tuple[str, Result]]  # with the colour of each
+_Shares = Callable[[Result], dict[str, float]]  # of the wall time, by name
 
 
 def _start(results: Results, has_data: Callable[[Result], bool],
@@ -147,7 +149,9 @@ def goodput(results: Results) -> Figure:
     return figure
 
 
-def _share_bars(results: Results, shares_of: Callable[[Result], dict[str, float]]) -> Figure:
+def _share_bars(results: Results, shares_of: _Shares,
+                slowdown_of: _Shares = lambda _: {}) -> Figure:
+    """The part of a share that is slowdown is hatched."""
     most_shown = 12
     figure, axes, shown = _start(results, lambda result: bool(shares_of(result)))
     shares = [shares_of(result) for _, result in shown]
@@ -156,11 +160,20 @@ def _share_bars(results: Results, shares_of: Callable[[Result], dict[str, float]
     if not names:
         return say_empty(figure, axes, "Nothing to show.")
     thickness = 0.8 / len(shown)
-    for place, ((shade, _), each) in enumerate(zip(shown, shares)):
-        values = [each.get(name, 0) for name in names]
-        bars = axes.barh(np.arange(len(names)) - 0.4 + (place + 0.5) * thickness, values, thickness,
-                         color=shade)
+    any_slowed = False
+    for place, ((shade, result), each) in enumerate(zip(shown, shares)):
+        values = np.array([each.get(name, 0) for name in names])
+        places = np.arange(len(names)) - 0.4 + (place + 0.5) * thickness
+        bars = axes.barh(places, values, thickness, color=shade)
         axes.bar_label(bars, [f"{100 * value:.2f}%" for value in values], padding=3, size="small")
+        slowdown = slowdown_of(result)
+        if (slowed := np.array([slowdown.get(name, 0) for name in names])).any():
+            axes.barh(places, slowed, thickness, left=values - slowed, fill=False, hatch="////",
+                      edgecolor="white", linewidth=0)
+            any_slowed = True
+    if any_slowed:
+        figure.legend([Patch(facecolor="#777777", hatch="////", edgecolor="white")], ["slowdown"],
+                      loc="lower right", frameon=False, fontsize="small")
     axes.set_yticks(range(len(names)), [literal(name, 32) for name in names])
     axes.set(xlabel="Share of wall time", xlim=(0, 1.15 * axes.get_xlim()[1]))
     axes.invert_yaxis()
@@ -180,11 +193,16 @@ def ledger(results: Results) -> Figure:
 
 
 def mode_costs(results: Results) -> Figure:
-    """Lost work and outage time of the costliest failure modes."""
+    """Lost work, outage time and slowdown of the costliest failure modes."""
     def shares_of(result: Result) -> dict[str, float]:
         table = tables.modes(result)
         return dict(zip(table["mode"], table["share"]))
-    return _share_bars(results, shares_of)
+
+    def slowdown_of(result: Result) -> dict[str, float]:
+        table = tables.modes(result)
+        wall_time = result.summary.at["wall_time", "mean"]
+        return dict(zip(table["mode"], table.get("slowdown_hours", 0 * table["hours"]) / wall_time))
+    return _share_bars(results, shares_of, slowdown_of)
 
 
 def spares(results: Results) -> Figure:

@@ -59,11 +59,12 @@ def _key_figures(results: list[Result], labels: list[str]) -> str:
 def _details(frame: pd.DataFrame, several: bool) -> str:
     shows: dict[str, Callable[[float], str]] = {
         "hours": duration, "share": lambda share: f"{100 * share:.2f}%",
-        "failures": number, "interruptions": number}
+        "failures": number, "interruptions": number, "slowdown_hours": duration}
     frame = frame.dropna() if several else frame.dropna().drop(columns="result")
     rows = ([shows[name](cell) if name in shows else cell for name, cell in zip(frame, row)]
             for row in frame.itertuples(index=False))
-    header = ["mean time" if name == "hours" else name for name in frame]
+    titles = {"hours": "mean time", "slowdown_hours": "of it slowdown"}
+    header = [titles.get(name, name) for name in frame]
     return folded("As a table", table(header, rows, 2 if several else 1))
 
 
@@ -102,7 +103,8 @@ def _sections(results: list[Result]) -> Iterator[str]:
     yield section("Where the time goes", "All that is not productive.", plots.ledger)
     yield _details(tables.ledger(results), several)
     yield section("Cost by failure mode", "Lost work and outage time of the interruptions that "
-                  "each mode began, for up to 12 modes.", plots.mode_costs)
+                  "each mode began, and any slowdown that it caused, for up to 12 modes.",
+                  plots.mode_costs)
     yield _details(tables.modes(results), several)
     yield section("Reliability and availability", "R(t) is the chance of no interruption up to t. "
                   "A(t) is the chance of not being in an outage at t.",

@@ -6,10 +6,12 @@ from typing import Callable
 
 import pandas as pd
 
+from faultline._outputs import write_whole
 from faultline._text import Results, as_list, labels_of
 from faultline.result import Result
 
-__all__ = ["summary", "ledger", "modes", "mechanisms", "curves", "to_csv", "csv_text"]
+__all__ = ["summary", "ledger", "modes", "mechanisms", "curves", "to_csv", "csv_text",
+           "csv_bytes"]
 
 
 def _stacked(results: Results, table_of: Callable[[Result], pd.DataFrame]) -> pd.DataFrame:
@@ -39,13 +41,23 @@ def ledger(results: Results) -> pd.DataFrame:
 
 
 def modes(results: Results) -> pd.DataFrame:
-    """Means for each failure mode, the costliest first."""
+    """Means for each failure mode, the costliest first.
+
+    `hours` includes slowdown. If a mode can slow the job, `slowdown_hours` is that part of them.
+    """
+    any_slows = any(result.json.get("slowdown_by_mode") for result in as_list(results))
+
     def table_of(result: Result) -> pd.DataFrame:
         table = pd.DataFrame({"mode": list(result.json["failures"]),
                               "failures": _means(result, "failures"),
                               "interruptions": _means(result, "interruptions_by_mode"),
                               "hours": _means(result, "time_by_mode")})
+        slows = result.json.get("slowdown_by_mode")
+        slowdown = _means(result, "slowdown_by_mode") if slows else 0.0
+        table["hours"] += slowdown
         table["share"] = table["hours"] / result.summary.at["wall_time", "mean"]
+        if any_slows:
+            table["slowdown_hours"] = slowdown
         return table.sort_values("hours", ascending=False, kind="stable")
     return _stacked(results, table_of)
 
@@ -87,5 +99,14 @@ def csv_text(table: pd.DataFrame) -> str:
     return str(inert.rename(index=_inert).to_csv(index=named, lineterminator="\r\n"))
 
 
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    return csv_text(table).encode(errors="replace")
+
+
 def to_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    Path(path).write_bytes(csv_text(table).encode(errors="replace"))
+    """A file appears whole or not at all."""
+    file = Path(path)
+    if file.exists() and not file.is_file():
+        file.write_bytes(csv_bytes(table))  # a pipe or a device must not be replaced
+    else:
+        write_whole({file: csv_bytes(table)})

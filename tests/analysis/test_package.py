@@ -73,6 +73,26 @@ def test_every_plot_and_the_page_cope_with_odd_results(scenario, options, status
         assert report.html(results).count("<img") == len(plots.__all__)
 
 
+def test_modes_are_ranked_with_their_slowdown():
+    program("run", MINIMAL, "-n", 200)
+    slow = faultline.open("minimal.h5")
+    assert tables.modes(slow)["mode"].iloc[0] == "gpu"
+    slow.json["slowdown_by_mode"] = {"gpu": {"mean": 0}, "software": {"mean": 90}}
+    for mode, figures in slow.json["slowdown_by_mode"].items():
+        slow.summary.loc[f"slowdown_by_mode.{mode}", "mean"] = figures["mean"]
+    first = tables.modes(slow).iloc[0]
+    assert (first["mode"], first["slowdown_hours"]) == ("software", 90)
+    assert first["hours"] == pytest.approx(90 + slow.json["time_by_mode"]["software"]["mean"])
+    hatched = [bar.get_width() for bar in plots.mode_costs(slow).axes[0].patches if bar.get_hatch()]
+    assert hatched == pytest.approx([90 / slow.json["wall_time"]["mean"], 0])
+    page = report.html(slow)
+    assert "mode is “software”" in page and "of it slowdown" in page
+
+    plain = faultline.open("minimal.h5")
+    assert "slowdown_hours" not in tables.modes(plain)
+    assert tables.modes([slow, plain])["slowdown_hours"].iloc[-1] == 0
+
+
 def test_names_stay_text_in_csv():
     program("run", MINIMAL, "-n", 10, "--set", f"title={FORMULA}",
             "--set", "failure.'@a,\"b'={ unit = 'job', afr = 1e4, restart = '0 s' }")
