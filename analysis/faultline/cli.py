@@ -6,7 +6,10 @@ import sys
 from pathlib import Path
 from typing import Sequence
 
+import pandas as pd
+
 from faultline import __version__, diagnosis, report, tables
+from faultline._outputs import clashes, target_of, write_whole
 from faultline._text import printable
 from faultline.result import Result, ResultError
 
@@ -27,22 +30,30 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
-def _output_problems(output: Path) -> list[str]:
-    if not os.access(output.resolve().parent, os.W_OK | os.X_OK):
-        return [f"{output}: its folder is missing or cannot be written; choose another with -o"]
+def _page_problem(page: Path) -> str | None:
+    if not os.access(target_of(page).parent, os.W_OK | os.X_OK):
+        return f"{page}: its folder is missing or cannot be written; choose another with -o"
     # A page is cheap to make again, so an earlier one is replaced, but nothing else is.
-    if output.exists() and not (output.is_file() and output.suffix.lower() in (".html", ".htm")):
-        return [f"{output}: exists and is not a page; name the output as in -o report.html"]
-    return []
+    if os.path.exists(page) and not (page.is_file() and page.suffix.lower() in (".html", ".htm")):
+        return f"{page}: exists and is not a page; name the output as in -o report.html"
+    return None
 
 
-def _write_whole(path: Path, text: str) -> None:
-    draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def _csv_problems(folder: Path, files: Sequence[Path]) -> dict[Path, str]:
+    if os.path.exists(folder) and not folder.is_dir():
+        return {folder: f"{folder}: exists and is not a folder; choose another with --csv"}
+    return {file: f"{file}: exists and is not a file; choose another folder with --csv"
+            for file in files if os.path.exists(file) and not file.is_file()}
+
+
+def _output_problems(options: argparse.Namespace, csv_files: Sequence[Path]) -> list[str]:
+    """At most one for each output, and a clash before any other."""
+    outputs = [("-o", options.output)]
+    problems = {options.output: problem} if (problem := _page_problem(options.output)) else {}
+    if options.csv:
+        outputs += [("--csv", path) for path in (options.csv, *csv_files)]
+        problems |= _csv_problems(options.csv, csv_files)
+    return list((problems | clashes(outputs, options.results)).values())
 
 
 def _complain(status: int, *problems: str) -> int:
@@ -60,27 +71,37 @@ def _open(path: Path, alone: bool) -> Result | diagnosis.Diagnosis:
     return found
 
 
+def _tables_of(opened: Sequence[Result | diagnosis.Diagnosis]) -> dict[str, pd.DataFrame]:
+    if isinstance(opened[0], diagnosis.Diagnosis):
+        return {"delays.csv": opened[0].delays}
+    return report.all_tables([each for each in opened if isinstance(each, Result)])
+
+
+def _page_of(opened: Sequence[Result | diagnosis.Diagnosis]) -> str:
+    if isinstance(opened[0], diagnosis.Diagnosis):
+        return diagnosis.html(opened[0])
+    return report.html([each for each in opened if isinstance(each, Result)])
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(arguments)
     opened = []
-    problems = _output_problems(options.output)
+    problems = []
     for path in options.results:
         try:
             opened.append(_open(path, len(options.results) == 1))
         except ResultError as error:
             problems.append(str(error))
-    if problems:
-        return _complain(BAD_INPUT, *problems)
-    results = [each for each in opened if isinstance(each, Result)]
-    found = opened[0] if isinstance(opened[0], diagnosis.Diagnosis) else None
     try:
-        _write_whole(options.output.resolve(),
-                     diagnosis.html(found) if found else report.html(results))
+        frames = _tables_of(opened) if options.csv and not problems else {}
+        csv = {options.csv / name: table for name, table in frames.items()}
+        if problems := _output_problems(options, list(csv)) + problems:
+            return _complain(BAD_INPUT, *problems)
+        contents = {options.output: _page_of(opened).encode()}
+        contents |= {path: tables.csv_bytes(table) for path, table in csv.items()}
         if options.csv:
             options.csv.mkdir(parents=True, exist_ok=True)
-            frames = {"delays.csv": found.delays} if found else report.all_tables(results)
-            for name, table in frames.items():
-                tables.to_csv(table, options.csv / name)
+        write_whole(contents)
     except ResultError as error:
         return _complain(BAD_INPUT, str(error))
     except OSError as error:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Sequence
 
+from faultline._outputs import print_result, write_whole
 from faultline._text import printable
 from faultline.cli import BAD_INPUT, FAILED, _complain
 from faultline.fit import files, findings, page, scenario, toml
@@ -77,9 +78,8 @@ def _fit(options: argparse.Namespace, outputs: dict[str, Path]) -> None:
         _check_replay_size(len(texts["replay"].encode()))
     if "page" in outputs:
         texts["page"] = page.html(f"The fit to {source}", model, notes, tested)
-    files.write_all({path: texts[name] for name, path in outputs.items()})
-    encoding = sys.stdout.encoding or "utf-8"
-    print("\n".join(summary).encode(encoding, "replace").decode(encoding))
+    write_whole({path: texts[name].encode() for name, path in outputs.items()})
+    print_result("\n".join(summary))
     for name, path in outputs.items():
         print(f"{name}: {printable(str(path))}", file=sys.stderr)
 
@@ -88,7 +88,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parse(arguments)
     outputs = _outputs(options)
     try:
-        files.check_outputs(list(outputs.values()),
+        files.check_outputs([("--replay" if name == "replay" else "-o", path)
+                             for name, path in outputs.items()],
                             [path for path in (options.log, options.sacct) if path], options.force)
         _fit(options, outputs)
     except LogError as error:

@@ -1,4 +1,4 @@
-"""Reads text as people save it, and writes files without losing any."""
+"""Reads text as people save it, and checks where files are to be written."""
 
 import codecs
 import gzip
@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 from typing import Sequence
 
-from faultline.cli import _write_whole
+from faultline._outputs import clashes, target_of
 from faultline.fit.messages import LogError
 
 MOST_BYTES = 512 << 20
@@ -48,20 +48,14 @@ def read_text(path: Path) -> str:
     raise LogError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save the log as UTF-8")
 
 
-def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path], force: bool) -> None:
-    taken = [path.resolve() for path in inputs]
-    for path in outputs:
-        if path.resolve() in taken:
-            raise LogError(f"{path}: is also an input or another output; choose another name")
-        taken.append(path.resolve())
-        if not os.access(path.resolve().parent, os.W_OK | os.X_OK):
+def check_outputs(outputs: Sequence[tuple[str, Path]], inputs: Sequence[Path], force: bool) -> None:
+    """An output comes with the option that names it."""
+    if found := clashes(outputs, inputs):
+        raise LogError(next(iter(found.values())))
+    for _, path in outputs:
+        if not os.access(target_of(path).parent, os.W_OK | os.X_OK):
             raise LogError(f"{path}: its folder is missing or cannot be written; choose another")
         if path.exists() and not path.is_file():
             raise LogError(f"{path}: exists and is not a file; choose another name")
         if path.exists() and not force:
             raise LogError(f"{path}: exists; add --force to replace it, or choose another name")
-
-
-def write_all(texts: dict[Path, str]) -> None:
-    for path, text in texts.items():
-        _write_whole(path.resolve(), text)
