@@ -17,6 +17,7 @@ enum ModeIndex : std::uint32_t { gpu, rack, software };
 const std::string scripted_job = R"(
   cluster = { nodes = 6, gpus_per_node = 1, nodes_per_rack = 2 }
   job = { nodes = 4, work = "10 h" }
+  run.warmup = "0 h"
   checkpoint = { interval = "4 h", cost = "1 h" }
   recovery = { detect = "1 h", diagnose = "2 h", restart = "3 h" }
   failure.gpu = { unit = "gpu", mtbf = "1 y", repair = "20 h" }
