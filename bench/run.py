@@ -9,6 +9,7 @@ from typing import Callable, Iterator
 from diagnosis import diagnosis
 from fabric import fabric
 from fit import fit
+from fleet_size import fleet_size
 from long_run import long_run
 from measure import (HEADLINE, HEADLINE_COUNT, ROOT, Row, helper, in_turns, least_of,
                      median_ratio, run)
@@ -112,7 +113,7 @@ def main() -> None:
     main_table = (speed, simpy, everything, size, parallel, samples)
     parts = {part.__name__: part for part in (
         *main_table, reference, mechanisms, memory, long_run, scale, diagnosis, fabric, planning,
-        rare, fit)}
+        rare, fit, fleet_size)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--all", action="store_true", help="run every part, not the main table's")

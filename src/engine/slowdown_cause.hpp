@@ -32,9 +32,12 @@ class ModeShares {
     total_ += weight;
   }
 
-  [[nodiscard]] std::optional<std::uint32_t> pick(Stream& stream) const {
+  /// Nothing stands for the weight of `others`.
+  [[nodiscard]] std::optional<std::uint32_t> pick(Stream& stream, std::uint64_t others = 0) const {
     if (total_ == 0) return std::nullopt;
-    auto place = static_cast<std::int64_t>(stream.next() % static_cast<std::uint64_t>(total_));
+    const std::uint64_t all = static_cast<std::uint64_t>(total_) + others;
+    auto place = static_cast<std::int64_t>(stream.next() % all);
+    if (place >= total_) return std::nullopt;
     std::uint32_t mode = 0;
     while ((place -= weights_[mode]) >= 0) ++mode;
     return mode;

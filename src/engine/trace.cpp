@@ -136,7 +136,7 @@ class Recorder : public Observer {
   }
 
   Trace finish(const Outcome* outcome) {
-    if (outcome != nullptr) end_phase(*outcome, outcome->wall_time, std::nullopt);
+    if (outcome != nullptr) end_phase(*outcome, outcome->wall_time, outcome->figures.spoilt_by);
     if (own_shop_) end_own_repairs(spans_.reached());
     trace_.spans = std::move(spans_.spans);
     return std::move(trace_);

@@ -4,13 +4,14 @@ import gzip
 from pathlib import Path
 
 import pytest
-from program import assert_same_datasets, faultline as program, strict_json
+from program import assert_same_datasets, attribute, faultline as program, strict_json
 
 import faultline
 from faultline import report
 
 HERE = Path(__file__).parent
 SCENARIO = HERE / "format-1.toml"
+NEW = ["--set", "run.warmup=0h"]
 
 
 @pytest.fixture(autouse=True)
@@ -19,39 +20,87 @@ def stored():
         Path(path.stem).write_bytes(gzip.decompress(path.read_bytes()))
 
 
-@pytest.mark.parametrize("name", ["format-1", "release-0.2", "release-0.3"])
-def test_a_stored_result_opens_and_its_scenario_gives_the_same_numbers(name):
-    old = strict_json(program("summary", f"{name}.h5", "--json").stdout)
+def summary_of(name):
+    return strict_json(program("summary", f"{name}.h5", "--json").stdout)
+
+
+def numbers(summary):
+    return {name: value for name, value in summary.items() if name != "warnings"}
+
+
+@pytest.mark.parametrize("name", ["format-1", "release-0.2", "release-0.3", "outdated-0.3-0"])
+def test_a_stored_result_opens(name):
     assert "Service reliability" in program("summary", f"{name}.h5").stdout
     with faultline.open(f"{name}.h5") as result:
-        Path("stored.toml").write_text(result.scenario)
         assert "Stored " in report.html(result)
+        assert result.json["goodput"] == summary_of(name)["goodput"]
+
+
+@pytest.mark.parametrize("name", ["format-1", "release-0.3", "unrepaired-0.3"])
+def test_a_stored_scenario_that_was_right_gives_the_same_numbers(name):
+    old = numbers(summary_of(name))
+    with faultline.open(f"{name}.h5") as result:
+        Path("stored.toml").write_text(result.scenario)
     new = strict_json(program("run", "stored.toml", "--json").stdout)
     assert {name: new[name] for name in old} == old
     assert "completed" in program("trace", f"{name}.h5", "--trajectory", 3).stdout
 
 
-@pytest.mark.parametrize("name", ["release-0.2", "release-0.3"])
-def test_a_stored_run_with_mechanisms_goes_on_as_if_it_were_new(name):
+@pytest.mark.parametrize("name", ["release-0.3", "unrepaired-0.3"])
+def test_a_stored_run_that_was_right_goes_on_as_if_it_were_new(name):
     program("run", HERE / f"{name}.toml", "-n", 90, "-o", "whole.h5")
     resumed = program("run", HERE / f"{name}.toml", "-n", 90, "--resume")
     assert "going on after 40" in resumed.stderr
     assert_same_datasets("whole.h5", f"{name}.h5")
 
 
-def test_a_stored_sweep_opens_and_has_the_numbers_of_a_new_one():
-    old = strict_json(program("summary", "release-0.2-sweep.h5", "--json").stdout)
-    new = program("sweep", HERE / "release-0.2.toml", "-n", 40, "--json", "--vary",
-                  "checkpoint.interval=1h,2h")
-    assert strict_json(new.stdout) == old
+@pytest.mark.parametrize("name, arguments, reason", [
+    ("release-0.2", [HERE / "release-0.2.toml", "-n", 90], "counted a corrupt model as a success"),
+    ("outdated-0.3-0", [HERE / "outdated-0.3.toml", "-n", 40, "--shard", "0/2"],
+     "began with nothing in repair"),
+])
+def test_a_stored_run_that_was_wrong_is_kept_and_not_resumed(name, arguments, reason):
+    before = Path(f"{name}.h5").read_bytes()
+    assert reason in program("run", *arguments, "-o", f"{name}.h5", "--resume", status=2).stderr
+    assert Path(f"{name}.h5").read_bytes() == before
+
+
+def test_a_stored_run_is_replayed_only_if_its_trajectories_are_the_same():
+    assert "corrupt model" in program("trace", "release-0.2.h5", "--trajectory", 3, status=2).stderr
+    assert "completed" in program("trace", "outdated-0.3-0.h5", "--trajectory", 3).stdout
+
+
+def test_outdated_shards_merge_with_one_another_and_with_no_others():
+    merged = strict_json(program("merge", "outdated-0.3-0.h5", "outdated-0.3-1.h5", "-o", "all.h5",
+                                 "--json").stdout)
+    halves = [summary_of(f"outdated-0.3-{shard}")["goodput"]["mean"] for shard in (0, 1)]
+    assert merged["goodput"]["mean"] == pytest.approx(sum(halves) / 2)
+    assert "out of date" in merged["warnings"][-1]
+    assert attribute("all.h5", "sampler_version") == 1
+
+    program("run", HERE / "outdated-0.3.toml", "-n", 40, "--shard", "1/2", "-o", "new.h5", *NEW)
+    for shards in (["outdated-0.3-0.h5", "new.h5"], ["new.h5", "outdated-0.3-0.h5"]):
+        assert "sampler version 1" in program("merge", *shards, "-o", "mixed.h5", status=2).stderr
+
+
+def test_a_stored_sweep_opens():
+    assert summary_of("release-0.2-sweep")["kind"] == "sweep"
     with faultline.open("release-0.2-sweep.h5") as result:
         assert "checkpoint.interval" in report.html(result)
 
 
+def test_a_stored_sweep_goes_on_only_if_every_point_was_right():
+    sweep = ["sweep", HERE / "unrepaired-0.3.toml", "-n", 40, "--vary", "failure.n.repair=1h,2d",
+             "-o", "unrepaired-0.3-sweep.h5", "--resume", "--json"]
+    assert "began with nothing in repair" in program(*sweep, status=2).stderr
+    old = summary_of("unrepaired-0.3-sweep")
+    assert strict_json(program(*sweep, *NEW).stdout)["points"] == old["points"]
+
+
 def test_a_stored_run_goes_on_and_merges_as_if_it_were_new():
-    program("run", SCENARIO, "-n", 120, "-o", "whole.h5")
-    program("run", SCENARIO, "-n", 120, "--shard", "0/2", "-o", "first.h5")
+    program("run", SCENARIO, *NEW, "-n", 120, "-o", "whole.h5")
+    program("run", SCENARIO, *NEW, "-n", 120, "--shard", "0/2", "-o", "first.h5")
     program("merge", "first.h5", "format-1-shard.h5", "-o", "merged.h5")
-    assert "going on after 60" in program("run", SCENARIO, "-n", 120, "--resume").stderr
+    assert "going on after 60" in program("run", SCENARIO, *NEW, "-n", 120, "--resume").stderr
     assert_same_datasets("whole.h5", "format-1.h5")
     assert_same_datasets("whole.h5", "merged.h5")

@@ -120,11 +120,14 @@ TEST_CASE("an idle unit far past its lifetime costs nothing, and fails when it i
   CHECK(run.time("wait").value == Approx(990).margin(0.2));
 }
 
-TEST_CASE("long repairs with no warm-up get a warning", "[engine]") {
-  CHECK(contains(warnings_of(Sampled(ten_nodes, 1, {{"failure.node.repair=1d"}})), "run.warmup"));
-  CHECK(
-      warnings_of(Sampled(ten_nodes, 1, {{"failure.node.repair=1d"}, {"run.warmup=4d"}})).empty());
-  CHECK(warnings_of(Sampled(ten_nodes, 1, {{"failure.node.repair=1min"}})).empty());
+TEST_CASE("a warm-up that is short against the repairs gets a warning", "[engine]") {
+  const auto warnings_with = [](const char* setting) {
+    return warnings_of(Sampled(ten_nodes, 1, {{"failure.node.repair=1d"}, {setting}}));
+  };
+  CHECK(contains(warnings_with("run.warmup=1h"), "remove run.warmup"));
+  for (const char* enough : {"run.warmup=4d", "run.warmup=0h", "title=steady"}) {
+    CHECK(warnings_with(enough).empty());
+  }
 }
 
 }  // namespace

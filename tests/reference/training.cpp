@@ -197,10 +197,9 @@ void Training::consider_growing() {
     grows_at_checkpoint_ = false;
     return compute();
   }
-  const double end =
-      std::min(world_.work, static_cast<double>(weights_.pieces + 1) * storage_.piece);
-  const double faults = world_.given.fault_rate / narrow_pace * (end - weights_.work) * pace_;
-  if (storage_.piece < HUGE_VAL && faults > gain) {
+  const double faults =
+      world_.given.fault_rate / narrow_pace * std::min(world_.work, storage_.piece) * pace_;
+  if (storage_.piece < HUGE_VAL && !grows_at_checkpoint_ && faults > gain) {
     grows_at_checkpoint_ = true;
     return compute();
   }

@@ -102,6 +102,33 @@ def test_breaches_credits_and_the_safe_promise_follow_poisson_counts():
     assert summary["sla_safe_promise"]["mean"] == pytest.approx(level(safe), abs=1e-7)
 
 
+def test_slowdown_falls_in_the_window_where_it_happens():
+    shrinking = """
+    cluster.nodes = 256
+    job.nodes = 256
+    checkpoint.interval = "continuous"
+    elastic = { policy = "shrink", replica_nodes = 64 }
+    failure.node = { unit = "node", mtbf = "100 y", repair = "10 d" }
+    sla = { window = "30 d", level = "goodput", promise = 0.98 }
+    run.horizon = "360 d"
+    """
+    # Any fault breaches a window, if 2.4 d or more of its repair fall within the horizon.
+    days = 360 + 10 - 2 * 2.4
+    assert_mean(sample(shrinking, 3000)["sla_breach"], 1 - math.exp(-256 * days / 36525))
+    assert sample(shrinking, 300, 'sla.exclude=["node"]')["sla_breach"]["mean"] == 0
+
+
+@pytest.mark.parametrize("settings, breached", [
+    # The job has no checkpoints and no hope, and each window breaches if 1 h of its 50 is lost.
+    (["job.work=400h", "failure.node.repair=1h", "failure.node.mtbf=1h", "sla.promise=0.98"], 40),
+    # Nodes retire until the job cannot run, and soon all are gone.
+    (["retirement.faults=1", "job.nodes=24", "failure.node.mtbf=1h", "sla.promise=0.5"], 40),
+])
+def test_a_contract_outlasts_a_hopeless_job(settings, breached):
+    summary = sample(FLEET, 10, "run.horizon=2000h", "run.warmup=0h", "sla.window=50h", *settings)
+    assert summary["sla_breached_windows"]["mean"] == breached
+
+
 def test_one_window_has_the_goodput_of_the_run_and_a_contract_changes_nothing_else():
     text = MINIMAL.read_text()
     plain = sample(text, 500)

@@ -36,7 +36,13 @@ TEST_CASE("corruption that is never found is a miss at every deadline", "[closed
 }
 
 TEST_CASE("work that is corrupt at the horizon is not kept", "[closed-form]") {
-  const Sampled run(corruptible, 20'000, {{"job={nodes=8}"}, {"run.horizon=100h"}});
+  const Sampled run(R"(
+    cluster.nodes = 8
+    job.nodes = 8
+    checkpoint.interval = "continuous"
+    failure.sdc = { unit = "job", effect = "corrupt", mtbf = "100 h", detect = "200 h" }
+    run.horizon = "100 h")",
+                    20'000);
   check_within_4_se(run.mean("goodput"), -std::expm1(-1));
 }
 
@@ -109,10 +115,7 @@ TEST_CASE("a narrow job blames the modes whose nodes are out", "[closed-form]") 
     failure.brief = { unit = "node", mtbf = "100 h", repair = "1 h" }
     failure.long = { unit = "node", mtbf = "1000 h", repair = "40 h" })",
                     1000, {{GENERATE("elastic.policy=shrink", "elastic.policy=replica_local")}});
-  Estimate brief = slowdown_of(run, "brief");
-  if (run.model.elastic.policy == Elasticity::replica_local) {
-    brief.standard_error += 0.2;  // a node that returns may take the seat of the other mode's
-  }
+  const Estimate brief = slowdown_of(run, "brief");
   CHECK(brief.value + slowdown_of(run, "long").value == near(run.time("slowdown").value, 1e-9));
   check_within_4_se(brief, 2000 * 0.01 / 1.05);
 }
@@ -134,7 +137,7 @@ TEST_CASE("cooling and network faults are to blame for their slowdown, and nobod
                      50);
   const double sound = (thin.model.healthy_fabric_pace - 1) * thin.time("productive").value;
   CHECK(slowdown_of(thin, "link").value ==
-        Approx(thin.time("slowdown").value - sound).epsilon(0.25));
+        Approx(thin.time("slowdown").value - sound).epsilon(1e-6));
   CHECK(slowdown_of(thin, "link").value > 0);
   CHECK(slowdown_of(thin, "bug").value == 0);
 }

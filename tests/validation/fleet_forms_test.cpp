@@ -85,7 +85,7 @@ TEST_CASE("a shortage is on at the start for its share of the time, and shortens
     cluster.nodes = 1
     job = { nodes = 1, work = "1 h" }
     checkpoint.interval = "continuous"
-    run.horizon = "1000 h"
+    run = { horizon = "1000 h", warmup = "0 h" }
     shortages = { share = 1, every = "30 h", lasts = "10 h" }
     [failure.a]
     unit = "node"
@@ -187,38 +187,31 @@ TEST_CASE("retirement counts only recent faults", "[closed-form]") {
 }
 
 TEST_CASE("cold and borrowed spares take time, and loans are paid for", "[closed-form]") {
-  const std::vector<Override> fleet{{"failure.a.repair=10h"}, {"job.nodes=2"}, {"run.warmup=50h"}};
-  SECTION("loans") {
-    const Sampled run(fleet_of_ten + "spares.borrowed = 7", 20'000, fleet);
-    const boost::math::binomial down(10, 1.0 / 11);
-    double on_loan = 0;
-    for (int k = 2; k <= 10; ++k) on_loan += std::min(k - 1, 7) * pdf(down, k);
-    check_within_4_se(run.mean("loan_time"), 100 * on_loan);
-  }
   SECTION("delays") {
     const std::string pool = GENERATE(R"(spares = { cold = 8, cold_delay = "2 h" })",
                                       R"(spares = { borrowed = 8, borrow_delay = "2 h" })");
     const Sampled run(fleet_of_ten + pool, 20'000,
-                      {{"failure.a.repair=1h"},
+                      {{"failure.a.repair=200h"},
+                       {"run.warmup=0h"},
                        {"failure.a.idle_factor=0"},
                        {"job.nodes=2"},
-                       {"job.work=100h"},
+                       {"job.work=50h"},
                        {"run.horizon=1y"}});
-    check_within_4_se(run.time("wait"), 2 * 2);
+    check_within_4_se(run.time("wait"), 2);
   }
   SECTION("one warm standby, which takes a while to replace") {
     const Sampled run(
         fleet_of_ten +
-            R"(spares = { warm = 1, cold = 7, cold_delay = { dist = "exponential", mean = "25 h" } })",
+            R"(spares = { warm = 1, cold = 27, cold_delay = { dist = "exponential", mean = "12.5 h" } })",
         1000,
-        {{"failure.a.repair=0h"},
+        {{"failure.a.repair=100h"},
          {"failure.a.idle_factor=0"},
-         {"cluster.nodes=10"},
+         {"cluster.nodes=30"},
          {"job.nodes=2"},
          {"job.work=1e4h"},
          {"run.horizon=1e5h"}});
-    // The next standby is still cold with 1/3 at the next fault, and with half that after a wait.
-    const double cold = (1.0 / 3) / (1 + 1.0 / 3 - 1.0 / 6);
+    // The next standby is still cold with 1/5 at the next fault, and with half that after a wait.
+    const double cold = 0.2 / (1 + 0.2 - 0.1);
     Estimate starts = run.mean("cold_starts");
     starts.standard_error += 0.1;  // the first fault finds it warm
     check_within_4_se(starts, 200 * cold);

@@ -102,12 +102,15 @@ TEST_CASE("crews that cannot keep up do not spread themselves over a spare rack"
 }
 
 TEST_CASE("the nodes that a shrunken job has left over do not stop it", "[policies]") {
-  // The fourth replica lacks a node for good, so three run until another is lost.
-  const Sampled run(shrinking + R"(today = { in_repair = 3, repair = "1 y" })", 20'000,
-                    {{"failure.n={unit='node', mtbf='256 h'}"},
-                     {"elastic.replica_nodes=16"},
-                     {"recovery={}"},
-                     {"run.horizon=10h"}});
+  // The fourth replica lacks a node all the time, so three run.
+  const Sampled run(R"(
+    cluster.nodes = 64
+    job.nodes = 64
+    elastic = { policy = "shrink", replica_nodes = 16 }
+    today = { in_repair = 1, repair = "1 y" }
+    failure.n = { unit = "node", mtbf = "256 h" }
+    run.horizon = "10 h")",
+                    20'000);
   check_within_4_se(run.mean("interruptions"), 48 * 10 / 256.0);
 }
 

@@ -92,7 +92,7 @@ const std::string one_exponential = R"(
   checkpoint.interval = "continuous"
   recovery.restart = "200 h"
   failure.node = { unit = "node", mtbf = "1 h", idle_factor = 0 }
-  run.horizon = "100 h"
+  run = { horizon = "100 h", warmup = "0 h" }
 )";
 
 TEST_CASE("95% intervals cover the truth about 95% of the time", "[properties]") {

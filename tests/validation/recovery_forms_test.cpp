@@ -139,15 +139,17 @@ TEST_CASE("corruption is rolled back, as far as checkpoints are kept", "[closed-
   };
   SECTION("to the instant before") {
     const Sampled run = sample({});
-    check_within_4_se(run.time("lost"), 0.02 * 70 * 30);
-    check_probability(run.mean("undetected_corruption").value, 1 - std::exp(-0.02 * 30), 20'000);
+    check_within_4_se(run.time("lost"), 0.02 * (70 * 30 + 30 * 30 / 2.0));
+    check_within_4_se(run.time("detect"), 0.02 * 30 * 30 / 2);
   }
   SECTION("to the last clean checkpoint, or the start") {
     const bool kept = GENERATE(true, false);
+    // With three kept, a corruption costs all the work, but for one in the last three pieces.
+    const double after_restarts = std::expm1(0.02 * 70) + 3 * std::expm1(0.02 * 10);
     const Sampled run =
         sample({{"checkpoint.interval=10h"}, {kept ? "checkpoint.keep=4" : "checkpoint.keep=3"}});
     check_within_4_se(run.mean("corruptions_found"),
-                      kept ? 7 * std::expm1(0.02 * 10) : std::expm1(0.02 * 70));
+                      kept ? 10 * std::expm1(0.02 * 10) : after_restarts);
   }
   SECTION("or never") {
     check_probability(sample({{"failure.a.found=0"}}).mean("undetected_corruption").value,

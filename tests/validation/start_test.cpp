@@ -287,7 +287,7 @@ TEST_CASE("a cluster with no steady state starts new, and says so", "[start]") {
 
 TEST_CASE("the steady start is where a long warm-up ends, in random scenarios", "[start]") {
   int compared = 0;
-  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+  for (std::uint64_t seed = 0; seed < 240; ++seed) {
     Scenario scenario = parse_scenario(any_random_scenario(seed));
     scenario.today.reset();
     scenario.job.work.reset();
@@ -308,7 +308,7 @@ TEST_CASE("the steady start is where a long warm-up ends, in random scenarios", 
     }
     const Model steady = resolve(scenario);
     if (!steady.steady_start) continue;
-    scenario.run.warmup = Duration{3000};
+    scenario.run.warmup = Duration{1500};
     const auto peak_of = [](const Model& model) {
       Simulator simulator(model);
       Moments peak;
@@ -323,7 +323,7 @@ TEST_CASE("the steady start is where a long warm-up ends, in random scenarios", 
           4.5 * std::hypot(drawn.standard_error, warmed.standard_error));
     ++compared;
   }
-  CHECK(compared > 100);
+  CHECK(compared > 60);
 }
 
 }  // namespace

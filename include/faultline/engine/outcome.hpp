@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "faultline/engine/happening.hpp"
@@ -35,8 +36,9 @@ struct Figures {
   double borrowed_node_hours = 0;
   std::uint64_t retired = 0;  // in the warm-up too
   bool depleted = false;
-  bool corrupted = false;    // at the end, whether or not that would still be found
-  bool never_found = false;  // a corruption is in the model for good
+  bool corrupted = false;                  // at the end, whether or not that would still be found
+  bool never_found = false;                // a corruption is in the model for good
+  std::optional<std::uint32_t> spoilt_by;  // the mode whose corruption cost work at the horizon
 
   [[nodiscard]] double count(Happening what) const {
     return static_cast<double>(counts[static_cast<std::size_t>(what)]);

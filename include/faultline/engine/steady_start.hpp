@@ -30,7 +30,8 @@ struct SteadyStart {
 
   /// Of a sound node and of a lemon.
   struct Record {
-    double mean_gap = 0;       // between two faults that count against it
+    double mean_life = 0;  // from a repair to the next fault that counts against it
+    double mean_repair = 0;
     double retired_share = 0;  // of those faults
   };
   std::array<Record, 2> records{};

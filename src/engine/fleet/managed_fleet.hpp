@@ -13,7 +13,7 @@ namespace faultline {
 /// What the state of the fleet does to the job's pace.
 struct FleetPace {
   SlowdownCause cooling;
-  SlowdownCause sound_network;
+  double sound_network = 1;
   SlowdownCause network_faults;
   double product = 1;
 };
@@ -97,7 +97,9 @@ class ManagedFleet {
 
   /// One of the modes for which nodes are out, in proportion to those nodes.
   std::optional<std::uint32_t> blame_for_nodes_out() { return blame(nodes_out_by_mode_); }
-  std::optional<std::uint32_t> blame(const ModeShares& shares) { return shares.pick(blame_); }
+  std::optional<std::uint32_t> blame(const ModeShares& shares, std::uint64_t others = 0) {
+    return shares.pick(blame_, others);
+  }
 
   template <class Visit>
   void for_each_held(const Fault& fault, Visit visit) {

@@ -14,8 +14,8 @@ FleetPace ManagedFleet::pace() {
   const double network = fabric_->pace();
   network_blame_.weigh(network - std::exchange(network_pace_, network));
   const std::optional<std::uint32_t> mode = blame(network_blame_.shares());
-  pace.sound_network.factor = mode ? std::min(network, model_.healthy_fabric_pace) : network;
-  pace.network_faults = {network / pace.sound_network.factor, mode};
+  pace.sound_network = mode ? std::min(network, model_.healthy_fabric_pace) : network;
+  pace.network_faults = {network / pace.sound_network, mode};
   pace.product *= network;
   return pace;
 }

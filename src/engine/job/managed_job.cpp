@@ -101,6 +101,7 @@ Outcome& ManagedJob::finish(double horizon) {
 /// At the horizon. The work that a later discovery would roll back does not count as kept.
 void ManagedJob::lose_corrupt_work() {
   if (const std::optional<Ailment> first = ailments_.first_findable(progress_.now())) {
+    log_.figures.spoilt_by = first->fault.mode;
     lose(first->fault.mode, progress_.roll_back_to(first->clean));
   }
 }
@@ -114,9 +115,9 @@ void ManagedJob::catch_up(double now) {
   progress_.advance(hours, pace());
   if (!model_.pace_varies) return;
   const std::array causes{ailments_.slowest(), narrowness_, fleet_pace_.cooling,
-                          fleet_pace_.sound_network, fleet_pace_.network_faults};
+                          fleet_pace_.network_faults};
   slowdowns_.add({now - hours, now}, {before, progress_.now().slowdown}, model_.steady_pace,
-                 causes);
+                 fleet_pace_.sound_network, causes);
 }
 
 double ManagedJob::plan(double now) {

@@ -98,7 +98,7 @@ void ManagedJob::read_fleet(double now) {
   if (by_replica()) {
     width_ = replicas_.live();
     wider_at_ = replicas_.next_return();
-    narrowness_.mode = fleet_.blame(replicas_.down_by_mode());
+    narrowness_.mode = replicas_.blame();
   } else {
     const bool spares_are_up = fleet_.ready_nodes(now) / elastic_.replica_nodes == widest();
     wider_at_ = std::max(may_grow_at_, spares_are_up ? 0 : fleet_.ready_at());
@@ -124,10 +124,9 @@ void ManagedJob::widen(double now) {
     return;
   }
   // Where a fault may well restart the job first, it stops no sooner than it would have anyway.
-  const double to_checkpoint =
-      std::min(progress_.time_to_checkpoint(pace()), progress_.time_to_finish(pace()));
-  const bool has_plan = model_.piece < WorkPlan::endless && !model_.plan.continuous;
-  if (has_plan && !grows_at_checkpoint_ && fault_rate(width_) * to_checkpoint > gain) {
+  const bool has_plan = model_.piece < WorkPlan::endless;
+  const double between_checkpoints = std::min(model_.piece, model_.plan.work) * pace();
+  if (has_plan && !grows_at_checkpoint_ && fault_rate(width_) * between_checkpoints > gain) {
     grows_at_checkpoint_ = true;
     return;
   }

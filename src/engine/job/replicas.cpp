@@ -9,13 +9,13 @@ Replicas::Replicas(const Model& model, ManagedFleet& fleet, Logbook& log)
       fleet_(fleet),
       log_(log),
       seating_(model, fleet),
-      down_by_mode_(plan_.policy == Elasticity::replica_local ? model.modes.size() : 0) {}
+      returning_by_mode_(plan_.policy == Elasticity::replica_local ? model.modes.size() : 0) {}
 
 void Replicas::restart() {
   if (plan_.policy != Elasticity::replica_local) return;
   seating_.restart();
   down_.clear();
-  down_by_mode_.restart();
+  returning_by_mode_.restart();
   changed_.clear();
   returns_.clear();
   awaiting_spares_.clear();
@@ -42,8 +42,7 @@ void Replicas::reseat(double now) {
     changed_.push_back(awaiting_spares_.extract(std::prev(awaiting_spares_.end())).value().second);
   }
   for (const std::uint32_t replica : changed_) {
-    Down& down =
-        stop(replica, down_.contains(replica) ? std::nullopt : fleet_.blame_for_nodes_out());
+    Down& down = stop(replica, std::nullopt);
     if (seating_.is_whole(replica)) plan_return(replica, down, now);
   }
   changed_.clear();
@@ -57,27 +56,36 @@ void Replicas::welcome_back(double now) {
   while (next_return() <= now) log_.note(now, Happening::rejoins, revive_first());
 }
 
+std::optional<std::uint32_t> Replicas::blame() {
+  if (down_.empty()) return std::nullopt;
+  const auto mode = fleet_.blame(returning_by_mode_, down_.size() - returns_.size());
+  return mode ? mode : fleet_.blame_for_nodes_out();
+}
+
 Replicas::Down& Replicas::stop(std::uint32_t replica, std::optional<std::uint32_t> mode) {
-  const auto [entry, is_new] = down_.try_emplace(replica, Down{mode, 0, latest_reload_});
-  Down& down = entry->second;
-  if (is_new && mode) down_by_mode_.add(*mode, 1);
+  Down& down = down_.try_emplace(replica, Down{mode, 0, latest_reload_}).first->second;
+  cancel_return(replica, down);
+  return down;
+}
+
+void Replicas::cancel_return(std::uint32_t replica, Down& down) {
+  if (down.back == never) return;
   returns_.erase({std::exchange(down.back, never), replica});
   awaiting_spares_.erase({down.has_nodes, replica});
-  return down;
+  if (down.mode) returning_by_mode_.add(*down.mode, -1);
 }
 
 void Replicas::plan_return(std::uint32_t replica, Down& down, double now) {
   down.has_nodes = std::max(now, fleet_.ready_at());
   down.back = std::max(down.has_nodes, down.found) + down.reload;
   returns_.emplace(down.back, replica);
+  if (down.mode) returning_by_mode_.add(*down.mode, 1);
   if (down.has_nodes > now) awaiting_spares_.emplace(down.has_nodes, replica);
 }
 
 std::uint32_t Replicas::revive_first() {
-  const std::uint32_t replica = returns_.extract(returns_.begin()).value().second;
-  const Down down = down_.extract(replica).mapped();
-  awaiting_spares_.erase({down.has_nodes, replica});
-  if (down.mode) down_by_mode_.add(*down.mode, -1);
+  const std::uint32_t replica = returns_.begin()->second;
+  cancel_return(replica, down_.extract(replica).mapped());
   return replica;
 }
 

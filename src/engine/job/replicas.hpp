@@ -33,8 +33,9 @@ class Replicas {
   }
   void welcome_back(double now);
 
-  /// The replicas that are down, by the mode that stopped them.
-  [[nodiscard]] const ModeShares& down_by_mode() const { return down_by_mode_; }
+  /// For one of the replicas that are down: the mode that stopped it if it is on its way back, and
+  /// else one of those that keep nodes away.
+  std::optional<std::uint32_t> blame();
 
  private:
   struct Down {
@@ -48,6 +49,8 @@ class Replicas {
   Down& stop(std::uint32_t replica, std::optional<std::uint32_t> mode);
   void plan_return(std::uint32_t replica, Down& down, double now);
 
+  void cancel_return(std::uint32_t replica, Down& down);
+
   /// Returns the replica that was due first.
   std::uint32_t revive_first();
 
@@ -56,7 +59,7 @@ class Replicas {
   Logbook& log_;
   Seating seating_;
   std::unordered_map<std::uint32_t, Down> down_;
-  ModeShares down_by_mode_;
+  ModeShares returning_by_mode_;
   std::vector<std::uint32_t> changed_;  // since the last reseat()
   std::set<std::pair<double, std::uint32_t>> returns_;
   std::set<std::pair<double, std::uint32_t>> awaiting_spares_;  // by Down::has_nodes

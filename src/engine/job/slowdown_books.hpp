@@ -19,8 +19,10 @@ class SlowdownBooks {
 
   void restart() { entries_.clear(); }
 
-  /// Work has taken `steady` times the factors of `causes` as long, which has added `slowdown`.
-  void add(Interval time, Interval slowdown, double steady, std::span<const SlowdownCause> causes) {
+  /// Work has taken `steady` times `blameless` times the factors of `causes` as long, which has
+  /// added `slowdown`. What the first adds is the same all the time, and gets no entry.
+  void add(Interval time, Interval slowdown, double steady, double blameless,
+           std::span<const SlowdownCause> causes) {
     cut_at(slowdown.from);
     double product = 1;
     double excess = 0;
@@ -28,10 +30,14 @@ class SlowdownBooks {
       product *= cause.factor;
       excess += cause.factor - 1;
     }
-    if (excess <= 0 || slowdown.to <= slowdown.from || time.to <= time.from) return;
-    const double unsteady = steady * (product - 1) / (steady * product - 1);
+    if (slowdown.to <= slowdown.from || time.to <= time.from) return;
+    const double sound = steady * blameless;
+    const double all = sound * product - 1;
+    if (blameless > 1) entries_.push_back({time, slowdown, (sound - steady) / all, std::nullopt});
     for (const auto& [factor, mode] : causes) {
-      if (factor > 1) entries_.push_back({time, slowdown, unsteady * (factor - 1) / excess, mode});
+      if (factor <= 1) continue;
+      entries_.push_back(
+          {time, slowdown, sound * (product - 1) / all * (factor - 1) / excess, mode});
     }
   }
 

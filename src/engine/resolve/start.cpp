@@ -37,7 +37,7 @@ bool replaces_nodes(const Model& model) {
 }
 
 /// A rule that forgets has no closed form, so one node is followed through many faults.
-double retired_share(const Model& model, double mean_gap) {
+double retired_share(const Model& model, const SteadyStart::Record& record) {
   const RetirementPlan& plan = *model.retirement;
   if (plan.memory() == never || plan.fewest_faults() == 1) return 1 / plan.fewest_faults();
   constexpr int faults = 10'000;
@@ -46,7 +46,7 @@ double retired_share(const Model& model, double mean_gap) {
   double now = 0;
   double retired = 0;
   for (int fault = 0; fault < faults; ++fault) {
-    now -= mean_gap * portable::log(open_uniform(stream.next()));
+    now += record.mean_repair - record.mean_life * portable::log(open_uniform(stream.next()));
     retired += rule.is_last_straw(0, now) ? 1 : 0;
   }
   return retired / faults;
@@ -65,8 +65,9 @@ SteadyStart::Record record_of(const Model& model, const std::vector<RepairSource
     in_repair += own * mean_repair(model, mode);
   }
   if (rate == 0) return {};
-  const double mean_gap = (1 + in_repair) / rate;
-  return {mean_gap, retired_share(model, mean_gap)};
+  SteadyStart::Record record{.mean_life = 1 / rate, .mean_repair = in_repair / rate};
+  record.retired_share = retired_share(model, record);
+  return record;
 }
 
 std::string crews_key(std::uint8_t station) {
@@ -199,7 +200,10 @@ class LeadTime {
       }
       longest = std::max(longest, absence);
     }
-    return longest + (replaces_nodes(model_) ? remainder_of(*model_.retirement->replace).reach : 0);
+    if (!replaces_nodes(model_)) return longest;
+    // The records of a log's nodes are made by that log, and cannot be guessed.
+    const double records = model_.retirement->fewest_faults() * model_.replay.span;
+    return longest + records + remainder_of(*model_.retirement->replace).reach;
   }
 
   /// After some dozens of faults each, units have forgotten how they began.
@@ -232,7 +236,7 @@ void resolve_start(const Scenario& scenario, Model& model) {
   }
   std::erase_if(start.sources,
                 [&](const RepairSource& source) { return !has_a_past(scenario, model, source); });
-  const bool has_records = start.records[0].mean_gap > 0 && model.retirement->fewest_faults() > 1;
+  const bool has_records = start.records[0].mean_life > 0 && model.retirement->fewest_faults() > 1;
   if (start.sources.empty() && !has_records) return;
   model.no_steady_state = why_no_steady_state(model, start);
   if (!model.no_steady_state.empty()) return;

@@ -24,7 +24,7 @@ class Prehistory::PastFleet {
               return earlier_faults(node);
             }) {
     work_.shortages = &pipeline_.shortages();
-    if (start.records[0].mean_gap > 0) work_.records = &retirement_;
+    if (start.records[0].mean_life > 0) work_.records = &retirement_;
   }
 
   WorkInProgress& draw(TrajectoryKey key) {
@@ -36,7 +36,7 @@ class Prehistory::PastFleet {
     retirement_.restart();
     for (const auto& [task, struck] : guess_.draw({~own_key_.seed, key.index}, lemons_)) {
       units_.since(task.fault) = struck;
-      if (task.station == Station::delivery) retirement_.renew(task.fault.first_node);
+      if (work_.records != nullptr) put_on_record(task);
       pipeline_.take_over(task);
     }
     if (model_.warmup > 0) live_until_zero(key);
@@ -48,6 +48,16 @@ class Prehistory::PastFleet {
   }
 
  private:
+  /// A node that the first guess has in repair had a fault, and one that did not retire it.
+  void put_on_record(const RepairTask& task) {
+    const std::uint32_t node = task.fault.first_node;
+    if (task.station == Station::delivery) return retirement_.renew(node);
+    if (model_.modes[task.fault.mode].on_record &&
+        retirement_.is_last_straw(node, -model_.warmup)) {
+      retirement_.is_last_straw(node, -model_.warmup);
+    }
+  }
+
   void live_until_zero(TrajectoryKey key) {
     faults_.restart(key, own_key_);
     standstill_.restart();
@@ -89,14 +99,15 @@ class Prehistory::PastFleet {
   const std::vector<double>& earlier_faults(std::uint32_t node) {
     static constexpr Purpose purpose("records of nodes");
     const RetirementPlan& plan = *model_.retirement;
-    const double mean_gap = start_.records[lemons_.is_lemon(node) ? 1 : 0].mean_gap;
+    const SteadyStart::Record& record = start_.records[lemons_.is_lemon(node) ? 1 : 0];
     const auto cycle = static_cast<std::uint32_t>(plan.fewest_faults());
     SmallStream stream(mix(Stream(own_key_, purpose).next() + node));
     const std::uint32_t most =
         choose(stream(), cycle).index + (plan.memory() < never ? 16 * cycle : 0);
     times_.clear();
     for (double time = -model_.warmup; times_.size() < most; times_.push_back(time)) {
-      const double gap = -mean_gap * portable::log(open_uniform(stream()));
+      const double gap =
+          record.mean_repair - record.mean_life * portable::log(open_uniform(stream()));
       if (gap >= plan.memory()) break;
       time -= gap;
     }
