@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -113,6 +114,9 @@ struct RungPlan {
   Rung rung;
   Delay time;
   double success = 1;
+
+  /// Importance sampling sets this, to decide whether an attempt that ends at that time works.
+  std::function<bool(double)> works{};
 };
 
 struct ElasticPlan {
