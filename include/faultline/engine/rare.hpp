@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "faultline/engine/look.hpp"
 #include "faultline/engine/model.hpp"
 
@@ -15,5 +18,12 @@ LookMaker look_for_rare_misses(const Model& model, MissTest missed, std::uint64_
 
 /// If not, the mode's faults come as often as in plain sampling.
 bool can_tilt(const Model& model, const Mode& mode);
+
+/// Some restart can both fail and work, so the tilt acts on the ladder.
+bool tilts_ladder(const Model& model);
+
+/// The chances that the tilt leaves alone, in words. A miss that needs bad luck in them is seen no
+/// more often than in plain sampling.
+std::vector<std::string> untilted_chances(const Model& model);
 
 }  // namespace faultline

@@ -30,7 +30,8 @@ class Ladder {
     while (true) {
       attempts_.push_back({time, rungs_[rung].rung});
       time += times_[rung].next();
-      if (Chance(rungs_[rung].success).happens(luck_.next())) return time;
+      const RungPlan& plan = rungs_[rung];
+      if (plan.works ? plan.works(time) : Chance(plan.success).happens(luck_.next())) return time;
       rung = std::min(rung + 1, rungs_.size() - 1);
     }
   }

@@ -32,7 +32,26 @@ Cells cells_for(const Model& model, double repair) {
   return {start, span / count, static_cast<std::size_t>(count)};
 }
 
+/// Those that a restart can reach, and on which it can both fail and work.
+std::vector<std::size_t> uncertain_rungs(const Model& model) {
+  std::vector<std::size_t> rungs;
+  bool reached = false;
+  for (std::size_t rung = 0; rung < model.ladder.size(); ++rung) {
+    reached = reached || std::ranges::any_of(model.modes, [&](const Mode& mode) {
+                return mode.first_rung == rung;
+              });
+    const double fails = 1 - model.ladder[rung].success;
+    if (reached && fails > 0 && fails < 1) rungs.push_back(rung);
+    reached = reached && fails > 0;
+  }
+  return rungs;
+}
+
 }  // namespace
+
+bool tilts_ladder(const Model& model) {
+  return model.stretch == 1 && !uncertain_rungs(model).empty();
+}
 
 bool can_tilt(const Model& model, const Mode& mode) {
   if (!mode.lifetime || mode.burst || mode.weathered || mode.lemon_factor != 1) return false;
@@ -86,6 +105,10 @@ Channels::Channels(Model whole) : model(std::move(whole)) {
     const bool lasts = index < model.modes.size() + stage_count && is_long(mean_of(time));
     all.push_back({lasts ? Role::long_repair : Role::other_delay, index, lasts ? cells.start : 0,
                    TimeLaw(time)});
+  }
+  first_rung = all.size();
+  for (const std::size_t rung : uncertain_rungs(model)) {
+    all.push_back({Role::rung, rung, 0, {}, 1 - model.ladder[rung].success});
   }
 }
 

@@ -4,25 +4,28 @@
 #include <vector>
 
 #include "engine/rare/time_law.hpp"
+#include "faultline/core/range.hpp"
 #include "faultline/engine/model.hpp"
 
 namespace faultline {
 
 /// The first two empty the pool of spares, and are followed in time.
-enum class Role : std::uint8_t { lasting_fault, long_repair, other_fault, other_delay };
+enum class Role : std::uint8_t { lasting_fault, long_repair, other_fault, other_delay, rung };
 inline constexpr std::size_t timed_roles = 2;
-inline constexpr std::size_t role_count = 4;
+inline constexpr std::size_t role_count = 5;
 
 constexpr bool is_fault(Role role) {
   return role == Role::lasting_fault || role == Role::other_fault;
 }
 
-/// A source of randomness that can be tilted: the faults of a mode, or the draws of a delay.
+/// A source of randomness that can be tilted: the faults of a mode, the draws of a delay, or the
+/// failed attempts on a rung of the ladder.
 struct Channel {
   Role role;
-  std::size_t source;          // index into Model::modes, or into delays_of()
+  std::size_t source;          // index into Model::modes, delays_of() or Model::ladder
   double from;                 // before this time it is left alone
   std::optional<TimeLaw> law;  // of a delay
+  double fails = 0;            // of a rung: the chance that an attempt does
 
   [[nodiscard]] std::size_t role_index() const { return static_cast<std::size_t>(role); }
   [[nodiscard]] bool timed() const { return role_index() < timed_roles; }
@@ -47,9 +50,15 @@ struct Cells {
 struct Channels {
   explicit Channels(Model whole);
 
+  /// The channels whose factors do not hold while `channel` leaps. A climb spans all rungs.
+  [[nodiscard]] Range displaced_by(std::size_t channel) const {
+    return channel < first_rung ? Range{channel, channel + 1} : Range{first_rung, all.size()};
+  }
+
   Model model;  // its horizon is where a miss has become certain
   Cells cells;
   std::vector<Channel> all;
+  std::size_t first_rung = 0;  // the rungs come last
 };
 
 /// First the repair of each mode, then the stages of repair, then the rest.

@@ -14,6 +14,9 @@ constexpr double even_part_of_leaps = 0.3;
 /// Candidates come this much faster throughout the run, and each takes time.
 constexpr double strongest_spell = 10;
 
+/// A restart that is tilted to fail must still work in the end.
+constexpr double least_part_of_success = 0.02;
+
 /// What the trials have in common, as far as one way is to blame for them.
 struct Evidence {
   double weight = 0;
@@ -68,8 +71,11 @@ void add_trial(const Tilt& tilt, const Record& record, double weight, Blamed& bl
     if (way != Way::leap) continue;
     blamed.leaps[index] += part;
     // The factor of a channel does not hold while it leaps.
-    blamed.ways[static_cast<std::size_t>(way)].channels[index].add(record.channels[index].exposure,
-                                                                   -part);
+    const Range displaced = tilt.channels->displaced_by(index);
+    for (std::size_t each = displaced.first; each < displaced.end; ++each) {
+      blamed.ways[static_cast<std::size_t>(way)].channels[each].add(record.channels[each].exposure,
+                                                                    -part);
+    }
   }
   for (std::size_t way = 0; way < way_count; ++way) {
     Evidence& evidence = blamed.ways[way];
@@ -95,6 +101,10 @@ Blamed apportion(const Tilt& tilt, std::span<const Trial> trials) {
   return blamed;
 }
 
+Factor factor_of_rung(double factor, double fails) {
+  return {std::clamp(factor, 1.0, 1 + (1 - least_part_of_success) * (1 - fails) / fails), fails};
+}
+
 /// A channel has the factor of its role, unless it clearly calls for another.
 void fit_factors(Tilt& tilt, Way way, const Evidence& evidence) {
   const std::vector<Channel>& channels = tilt.channels->all;
@@ -104,6 +114,11 @@ void fit_factors(Tilt& tilt, Way way, const Evidence& evidence) {
   }
   for (std::size_t i = 0; i < channels.size(); ++i) {
     if (way == Way::spell && channels[i].timed()) continue;
+    if (channels[i].role == Role::rung) {  // their chances differ too much to share a factor
+      tilt.factors[static_cast<std::size_t>(way)][i] =
+          factor_of_rung(evidence.fit(evidence.channels[i], 1, 1), channels[i].fails);
+      continue;
+    }
     const double of_role = evidence.fit(roles[channels[i].role_index()], 1, 1);
     tilt.factors[static_cast<std::size_t>(way)][i] = evidence.bounded(
         evidence.fit(evidence.channels[i], of_role, 4), channels[i].role, evidence.channels[i]);
@@ -155,6 +170,21 @@ void share_leaps(Tilt& tilt, const std::vector<double>& blame) {
   }
 }
 
+/// Aims at as many failures in a row as fill the `room`, or lead to a rung that always works.
+Leap leap_from_rung(const std::vector<RungPlan>& ladder, const Channel& channel,
+                    const Exposure& mean, double room) {
+  constexpr int most_failures = 100;
+  int failures = 0;
+  for (std::size_t rung = channel.source;
+       room > 0 && ladder[rung].success < 1 && failures < most_failures; ++failures) {
+    room -= mean_of(ladder[rung].time.distribution);
+    rung = std::min(rung + 1, ladder.size() - 1);
+  }
+  const double attempts = mean.hazard / channel.fails;
+  const double climbs = channel.source + 1 == ladder.size() ? attempts - mean.count : attempts;
+  return {1, Factor(), 1.5 / (climbs + 2), 1, 1 - 1.0 / std::max(failures + 1, 5)};
+}
+
 Leap leap_for(const Channel& channel, const Exposure& mean, double room) {
   if (!channel.law) {
     if (mean.hazard < 1e-15 || mean.hazard > 1) return {};
@@ -174,7 +204,10 @@ Tilt first_tilt(const Channels& channels, std::span<const Trial> plain, double r
     for (const Trial& trial : plain) {
       mean.add(trial.record.channels[i].exposure, 1 / static_cast<double>(plain.size()));
     }
-    tilt.leaps[i] = leap_for(channels.all[i], mean, room);
+    const Channel& channel = channels.all[i];
+    tilt.leaps[i] = channel.role == Role::rung
+                        ? leap_from_rung(channels.model.ladder, channel, mean, room)
+                        : leap_for(channel, mean, room);
   }
   share_leaps(tilt, std::vector<double>(channels.all.size()));
   for (std::size_t place = 12; place < 20 && channels.cells.count > 1; ++place) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/faults/cohort.hpp"
+#include "faultline/engine/rare.hpp"
 
 namespace faultline {
 namespace {
@@ -34,9 +35,20 @@ Steering::Steering(const Tilt& tilt)
     if (const Channel& channel = channels_[index]; channel.law) {
       delays[channel.source]->distribution =
           Supplied{[this, index] { return draw_delay(index); }, channel.law->mean()};
-    } else {
+    } else if (is_fault(channel.role)) {
       add_source(index);
     }
+  }
+  if (tilts_ladder(model_)) steer_ladder();
+}
+
+void Steering::steer_ladder() {
+  rungs_.resize(model_.ladder.size());
+  for (std::size_t index = tilt_.channels->first_rung; index < channels_.size(); ++index) {
+    rungs_[channels_[index].source] = index;
+  }
+  for (std::size_t rung = 0; rung < rungs_.size(); ++rung) {
+    model_.ladder[rung].works = [this, rung](double end) { return attempt_works(rung, end); };
   }
 }
 
@@ -162,24 +174,56 @@ const Record& Steering::finish(const Outcome& outcome) {
   return record_;
 }
 
+bool Steering::attempt_works(std::size_t rung, double end) {
+  // Beyond the horizon a tilt would only scatter the weights.
+  const bool works = rungs_[rung] && end <= model_.horizon
+                         ? tilted_attempt_works(*rungs_[rung])
+                         : Chance(model_.ladder[rung].success).happens(stream_.next());
+  if (!works) return false;
+  for (const auto& [channel, ratio] : climb_) {
+    record_.channels[channel].note_draw(tilt_.leaps[channel].chance, ratio);
+  }
+  climb_.clear();
+  climb_leaps_ = false;
+  return true;
+}
+
+bool Steering::tilted_attempt_works(std::size_t channel) {
+  if (climb_.empty() || climb_.back().channel != channel) {
+    climb_.push_back({channel, 1});
+    if (leaps_now(channel)) climb_leaps_ = true;
+  }
+  const double plain = channels_[channel].fails;
+  const auto in_leap = [&](std::size_t from) { return std::max(plain, tilt_.leaps[from].fails); };
+  const double chance =
+      climb_leaps_ ? in_leap(component_.index) : plain * tilt_.factor(component_, channel, 0);
+  const bool fails = Chance(chance).happens(stream_.next());
+  note(channel, 0, {fails ? 1.0 : 0.0, plain});
+  for (auto& [from, ratio] : climb_) {
+    constexpr double largest = 1e250;  // the weight is as good as 0 there
+    ratio *= fails ? in_leap(from) / plain : (1 - in_leap(from)) / (1 - plain);
+    ratio = std::min(ratio, largest);
+  }
+  return !fails;
+}
+
+bool Steering::leaps_now(std::size_t channel) {
+  if (component_.way != Way::leap || component_.index != channel || has_leapt_) return false;
+  return has_leapt_ = Chance(tilt_.leaps[channel].chance).happens(stream_.next());
+}
+
 double Steering::draw_delay(std::size_t channel) {
   const TimeLaw& law = *channels_[channel].law;
   double budget = exponential();
   if (now_ < channels_[channel].from) return law.time_at(budget);
 
   const Leap& leap = tilt_.leaps[channel];
-  if (component_.way == Way::leap && component_.index == channel && !has_leapt_ &&
-      Chance(leap.chance).happens(stream_.next())) {
-    has_leapt_ = true;
+  if (leaps_now(channel)) {
     for (int k = 1; k < Leap::shape; ++k) budget += exponential();
     budget *= leap.mean_hazard / Leap::shape;
   }
   const double hazard = run_through_cells(channel, budget);
-  if (leap.chance > 0) {
-    Record::OfChannel& seen = record_.channels[channel];
-    seen.leap_so_far += seen.no_leap_yet * leap.chance * leap.ratio_at(hazard);
-    seen.no_leap_yet *= 1 - leap.chance;
-  }
+  if (leap.chance > 0) record_.channels[channel].note_draw(leap.chance, leap.ratio_at(hazard));
   return law.time_at(hazard);
 }
 

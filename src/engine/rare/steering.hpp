@@ -53,7 +53,17 @@ class Steering {
     Clocks cohort;
   };
 
+  /// The part of a climb from one rung on.
+  struct Ascent {
+    std::size_t channel;
+    double ratio;  // of its likelihood in a leap from that rung to that in the scenario
+  };
+
   void add_source(std::size_t channel);
+  void steer_ladder();
+  bool attempt_works(std::size_t rung, double end);
+  bool tilted_attempt_works(std::size_t channel);
+  bool leaps_now(std::size_t channel);
   double draw_delay(std::size_t channel);
   double run_through_cells(std::size_t channel, double budget);
   double exponential() { return -portable::log(open_uniform(stream_.next())); }
@@ -67,11 +77,14 @@ class Steering {
   const Cells& cells_;
   Model model_;
   AliasTable components_;
-  std::vector<std::optional<Source>> sources_;  // by mode
+  std::vector<std::optional<Source>> sources_;     // by mode
+  std::vector<std::optional<std::size_t>> rungs_;  // the channel of each
 
   Stream stream_;
   Component component_;
   bool has_leapt_ = false;
+  std::vector<Ascent> climb_;  // in progress
+  bool climb_leaps_ = false;
   double now_ = 0;
   Phase phase_ = Phase::warming_up;
   double phase_start_ = 0;

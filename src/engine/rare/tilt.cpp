@@ -20,10 +20,15 @@ double log_ratio_of_spell(const Tilt& tilt, const Record& record, const Totals& 
 /// The channel that leaps does so in place of its factor.
 double log_ratio_of_leap(const Tilt& tilt, const Record& record, std::size_t channel) {
   const Record::OfChannel& seen = record.channels[channel];
-  const double own = tilt.channels->all[channel].law
-                         ? portable::log(seen.leap_so_far + seen.no_leap_yet)
-                         : tilt.leaps[channel].rate.log_ratio(seen.exposure);
-  return own - tilt.factors[static_cast<std::size_t>(Way::leap)][channel].log_ratio(seen.exposure);
+  double sum = is_fault(tilt.channels->all[channel].role)
+                   ? tilt.leaps[channel].rate.log_ratio(seen.exposure)
+                   : portable::log(seen.leap_so_far + seen.no_leap_yet);
+  const std::vector<Factor>& factors = tilt.factors[static_cast<std::size_t>(Way::leap)];
+  const Range displaced = tilt.channels->displaced_by(channel);
+  for (std::size_t each = displaced.first; each < displaced.end; ++each) {
+    sum -= factors[each].log_ratio(record.channels[each].exposure);
+  }
+  return sum;
 }
 
 }  // namespace
@@ -64,7 +69,10 @@ double Tilt::factor(Component component, std::size_t channel, std::size_t cell) 
   if (component.way == Way::spell && which.timed()) {
     return spell[which.role_index()][place_in_spell(component.index, cell)].value;
   }
-  if (component.way == Way::leap && component.index == channel) return leaps[channel].rate.value;
+  if (component.way == Way::leap) {
+    const Range displaced = channels->displaced_by(component.index);
+    if (channel >= displaced.first && channel < displaced.end) return leaps[channel].rate.value;
+  }
   return factors[static_cast<std::size_t>(component.way)][channel].value;
 }
 

@@ -19,17 +19,25 @@ struct Exposure {
   }
 };
 
-/// A multiplier of a hazard.
+/// A multiplier of a hazard, or of a chance.
 struct Factor {
   Factor() = default;
-  explicit Factor(double by) : value(by), log(portable::log(by)) {}
+  explicit Factor(double by) : value(by), per_event(portable::log(by)), per_hazard(by - 1) {}
+
+  /// Of a `chance`, which each trial adds to the hazard of its exposure.
+  Factor(double by, double chance) : value(by) {
+    const double per_non_event = portable::log1p(-by * chance) - portable::log1p(-chance);
+    per_event = portable::log(by) - per_non_event;
+    per_hazard = -per_non_event / chance;
+  }
 
   [[nodiscard]] double log_ratio(const Exposure& exposure) const {
-    return exposure.count * log - (value - 1) * exposure.hazard;
+    return exposure.count * per_event - per_hazard * exposure.hazard;
   }
 
   double value = 1;
-  double log = 0;
+  double per_event = 0;
+  double per_hazard = 0;
 };
 
 /// All that the weight of a trajectory depends on.
@@ -38,6 +46,12 @@ struct Record {
     Exposure exposure;
     double leap_so_far = 0;  // the likelihood ratio, summed over the draws that might have leapt
     double no_leap_yet = 1;
+
+    /// A draw had that `chance` to leap, which would have made it `ratio` times as likely.
+    void note_draw(double chance, double ratio) {
+      leap_so_far += no_leap_yet * chance * ratio;
+      no_leap_yet *= 1 - chance;
+    }
   };
 
   std::vector<OfChannel> channels;
@@ -49,7 +63,7 @@ enum class Way : std::uint8_t {
   plain,   // as the scenario has it, which bounds every weight
   steady,  // more faults and longer delays throughout
   spell,   // a few days of more faults and slower repair, which use up the spares
-  leap,    // one huge delay, or one fault of a mode that hardly ever fails
+  leap,    // one huge delay, one long climb, or one fault of a mode that hardly ever fails
 };
 inline constexpr std::size_t way_count = 4;
 
@@ -62,6 +76,9 @@ struct Leap {
   // Of a delay: each draw leaps with this chance until one has, to a gamma distributed hazard.
   double chance = 0;
   double mean_hazard = 1;
+
+  // Of a rung: each climb that reaches it leaps likewise. Its attempts then fail at least so often.
+  double fails = 0;
 
   /// Of that hazard's density to the unit exponential's.
   [[nodiscard]] double ratio_at(double hazard) const;

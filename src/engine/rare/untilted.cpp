@@ -1,0 +1,60 @@
+// What the channels leave out. A mechanism that draws random numbers of its own belongs here.
+
+#include <algorithm>
+
+#include "engine/rare/channels.hpp"
+#include "faultline/engine/closed_form.hpp"
+#include "faultline/engine/rare.hpp"
+
+namespace faultline {
+namespace {
+
+bool is_uncertain(double chance) { return chance > 0 && chance < 1; }
+
+bool is_drawn(const std::optional<Delay>& delay) {
+  return delay && TimeLaw::is_random(delay->distribution);
+}
+
+bool diagnosis_is_uncertain(const Model& model) {
+  const auto is_unsure = [](const std::optional<SyndromePlan>& c4d) {
+    return c4d && (is_uncertain(c4d->localise) || is_drawn(c4d->detect));
+  };
+  return model.diagnosis.can_err() || std::ranges::any_of(model.diagnosis.c4d, is_unsure) ||
+         std::ranges::any_of(model.modes, is_uncertain, &Mode::found);
+}
+
+/// Faults before their channel's start are left alone. They matter if their repair can reach the
+/// job, and the job is not so long that its own faults outweigh them.
+bool warm_up_is_uncertain(const Channels& channels) {
+  const Model& model = channels.model;
+  return std::ranges::any_of(channels.all, [&](const Channel& channel) {
+    if (!is_fault(channel.role) || channel.from <= -model.warmup) return false;
+    const double repair = mean_repair(model, model.modes[channel.source]);
+    return repair > -channel.from / 3 && repair > model.horizon / 50;
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> untilted_chances(const Model& model) {
+  std::vector<std::string> parts;
+  const auto add = [&](bool present, const char* part) {
+    if (present) parts.emplace_back(part);
+  };
+  const auto any_mode = [&](auto holds) { return std::ranges::any_of(model.modes, holds); };
+  add(any_mode([&](const Mode& mode) {
+        return (mode.lifetime && !can_tilt(model, mode)) || mode.fails_per_cycle > 0;
+      }),
+      "the rate of faults under lemons, bad weeks, bursts, thermal cycles or extreme ageing");
+  add(any_mode([](const Mode& mode) { return mode.spread > 0; }), "spreading");
+  add(!model.replay.entries.empty(), "a replayed log");
+  add(any_mode(&Mode::staged), "the path through repair");
+  add(model.shortages.has_value(), "shortages");
+  add(model.retirement && is_drawn(model.retirement->replace), "the time to replace a node");
+  add(diagnosis_is_uncertain(model), "diagnoses that fail");
+  const Channels channels(model);
+  add(warm_up_is_uncertain(channels), "the repairs in progress at the start");
+  return parts;
+}
+
+}  // namespace faultline
