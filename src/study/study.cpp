@@ -42,7 +42,7 @@ Scenario stored_scenario(const SavedRun& run, const Scenario& given) {
 
 Study::Study(Scenario from)
     : scenario(std::move(from)), model(resolve(scenario)), measures(measures_of(scenario, model)) {
-  if (scenario.run.precision) precision.emplace(scenario, measures);
+  if (scenario.run.precision) precision.emplace(scenario, model, measures);
 }
 
 SavedRun Study::new_run(std::uint64_t first) const {
