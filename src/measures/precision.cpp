@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "faultline/core/text.hpp"
 #include "faultline/measures/results.hpp"
+#include "faultline/stats/order_statistics.hpp"
 
 namespace faultline {
 namespace {
@@ -32,10 +34,31 @@ void check_defined(const Scenario& scenario, const std::string& name) {
                                     fmt::format("add {}", needed)));
 }
 
+/// By more than rounding.
+bool has_varied(const Moments& moments) {
+  return std::sqrt(moments.variance()) > slack * std::abs(moments.mean());
+}
+
+/// Wilson's interval and a bound hold as they are, but their value may lie near one end.
+double half_width_of_chance(const Estimate& chance, const Measure& measure, double count) {
+  constexpr double handful = 10;
+  const bool off_centre =
+      measure.safeguard ? chance.is_lopsided()
+                        : std::round(std::min(chance.value, 1 - chance.value) * count) < handful;
+  return off_centre ? chance.margin() : (chance.high - chance.low) / 2;
+}
+
 }  // namespace
 
-PrecisionGoal::PrecisionGoal(const Scenario& scenario, const Measures& measures)
-    : column_(find_column(scenario, measures)), measure_(measures[column_]) {
+PrecisionGoal::PrecisionGoal(const Scenario& scenario, const Model& model, const Measures& measures)
+    : column_(find_column(scenario, measures)),
+      measure_(measures[column_]),
+      surprises_(model, measure_) {
+  for (std::size_t column = 0; column < measures.size(); ++column) {
+    if (measure_.path() == "wall_time" && measures[column].group == ledger_group) {
+      parts_.push_back(column);
+    }
+  }
   check_defined(scenario, measure_.path());
   const auto& half_width = scenario.run.precision->half_width;
   const bool time = measure_.quantity == Quantity::time;
@@ -61,17 +84,50 @@ bool PrecisionGoal::stops(const Tally& tally) const {
 std::string PrecisionGoal::shortfall(const Tally& tally) const {
   const double reached = half_width(tally);
   if (reached <= wanted_) return "";
+  const Estimate estimate = estimate_of(measure_, tally, column_);
+  const double reported = (estimate.high - estimate.low) / 2;
   const char* unit = measure_.quantity == Quantity::time ? " h" : "";
   return fmt::format(
-      "run.precision was not reached: after {} trajectories the half-width of {} is {}, not "
+      "run.precision was not reached: after {} trajectories the half-width of {} {} {}, not "
       "{:.3g}{}; go on with --resume and a larger -n",
       with_commas(tally.trajectories), measure_.path(),
+      reported <= wanted_ ? "rests on too few rare values, and may be" : "is",
       std::isnan(reached) ? "undefined" : fmt::format("{:.3g}{}", reached, unit), wanted_, unit);
 }
 
 double PrecisionGoal::half_width(const Tally& tally) const {
-  const Estimate estimate = estimate_of(measure_, tally.columns[column_]);
-  return (estimate.high - estimate.low) / 2;
+  const Estimate estimate = estimate_of(measure_, tally, column_);
+  const Moments& moments = tally.columns[column_].moments;
+  const auto count = static_cast<double>(moments.count());
+  if (measure_.report == Report::probability || measure_.safeguard) {
+    return half_width_of_chance(estimate, measure_, count);
+  }
+  const double reported = (estimate.high - estimate.low) / 2;
+  if (measure_.estimator || std::isnan(reported)) return reported;
+
+  // What was never seen shifts the mean, and gets only a quarter of the half-width for that.
+  const double unseen = 4 * surprises_.unseen_shift(tally.trajectories);
+  if (!has_varied(moments)) {
+    const double may_differ = estimate_probability(0, moments.count()).high;
+    return std::max({reported, unseen, may_differ * surprises_.reach()});
+  }
+  constexpr double enough = 25;  // Cochran's rule for Student's interval
+  return std::max(unseen, reported * std::max(1.0, enough / telling_values(tally)));
+}
+
+double PrecisionGoal::telling_values(const Tally& tally) const {
+  const auto by_variance = [&](std::size_t a, std::size_t b) {
+    return tally.columns[a].moments.variance() < tally.columns[b].moments.variance();
+  };
+  const Column& column =
+      tally.columns[parts_.empty() ? column_ : *std::ranges::max_element(parts_, by_variance)];
+  const auto count = static_cast<double>(column.moments.count());
+  // Both come to k if k values are alike, and far from all the others.
+  if (column.histogram) {
+    const double skewness = OrderStatistics(*column.histogram).skewness();
+    return count / (skewness * skewness);
+  }
+  return count * column.moments.mean() * column.moments.mean() / column.moments.variance();
 }
 
 }  // namespace faultline

@@ -1,64 +1,32 @@
 #include <fmt/format.h>
-
-#include <algorithm>
+#include <fmt/ranges.h>
 
 #include "faultline/core/text.hpp"
 #include "faultline/engine/rare.hpp"
+#include "faultline/measures/results.hpp"
 #include "faultline/measures/warnings.hpp"
+#include "measures/weighted_miss.hpp"
 
 namespace faultline {
-namespace {
-
-std::vector<std::string> not_tilted(const Model& model) {
-  std::vector<std::string> parts;
-  const auto add = [&](bool present, const char* part) {
-    if (present) parts.emplace_back(part);
-  };
-  add(std::ranges::any_of(model.modes,
-                          [&](const Mode& mode) {
-                            return (mode.lifetime && !can_tilt(model, mode)) ||
-                                   mode.fails_per_cycle > 0;
-                          }),
-      "the rate of faults under lemons, bad weeks, bursts, thermal cycles or extreme ageing");
-  add(std::ranges::any_of(model.modes, [](const Mode& mode) { return mode.spread > 0; }),
-      "spreading");
-  add(std::ranges::any_of(model.modes, &Mode::staged), "the path through repair");
-  add(model.shortages.has_value(), "shortages");
-  add(model.ladder.size() > 1, "restarts that fail");
-  add(model.diagnosis.can_err() ||
-          std::ranges::any_of(model.modes, [](const Mode& mode) { return mode.found < 1; }),
-      "diagnoses that fail");
-  return parts;
-}
-
-}  // namespace
 
 std::vector<std::string> rare_warnings(const Model& model, const Summary& summary) {
-  constexpr double fewest_to_trust = 100;
-  const MeasureSummary* effective = summary.find("effective_misses");
-  if (effective == nullptr || effective->count == 0) return {};
-  const Estimate& weighted = summary.at("miss_probability").mean;
-  const Estimate& plain = summary.at("plain_miss_probability").mean;
-  std::vector<std::string> warnings;
-  if (effective->mean.value == 0) {
-    warnings.emplace_back(
-        "the rare miss probability cannot be trusted: no trajectory missed, even with the tilt, so "
-        "only the upper end of its interval holds; the job may be unable to miss");
-  } else if (effective->mean.value < fewest_to_trust) {
-    warnings.push_back(fmt::format(
-        "the rare miss probability cannot be trusted: its effective sample size is {:.3g}, below "
-        "{}, so it and its interval may be far too low; go on with --resume and a larger -n",
-        effective->mean.value, fewest_to_trust));
+  if (!miss_is_only_bounded(summary)) return {};
+  const double effective = summary.at("effective_misses").mean.value;
+  std::vector<std::string> reasons;
+  if (effective == 0) {
+    reasons.emplace_back("no trajectory missed, even with the tilt, so perhaps none can");
+  } else if (effective < fewest_effective_misses) {
+    reasons.push_back(fmt::format("its effective sample size is {:.3g}, below {}", effective,
+                                  fewest_effective_misses));
   }
-  // Plain misses vouch for the estimate only if there are some.
-  const std::vector<std::string> parts = not_tilted(model);
-  if (!parts.empty() && plain.value * static_cast<double>(summary.trajectories) < 10) {
-    warnings.push_back(fmt::format(
-        "--rare does not tilt {}, so it may overlook a miss that needs bad luck there; if that is "
-        "likely, trust only that its chance is below {:.2g}",
-        listed(parts), std::max(plain.high, weighted.high)));
+  if (const std::vector<std::string> parts = untilted_chances(model); !parts.empty()) {
+    reasons.push_back("--rare does not tilt " + listed(parts));
   }
-  return warnings;
+  if (reasons.empty()) reasons.emplace_back("plain sampling saw misses that the tilt overlooks");
+  return {fmt::format(
+      "the chance of a miss is only bounded, and its estimate may be far too low: {}; to narrow "
+      "it, go on with --resume and a larger -n",
+      fmt::join(reasons, ", and "))};
 }
 
 }  // namespace faultline

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "faultline/measures/bounds.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
 namespace faultline {
@@ -16,23 +17,33 @@ Estimate scaled(const Estimate& estimate, double scale) {
           scale * estimate.high};
 }
 
-Spread spread_of(const Column& column, double scale) {
+/// A quantile's interval ends at values that were seen, so only rounding needs undoing.
+Estimate quantile_of(const Measure& measure, const OrderStatistics& sorted, double level) {
+  return bounds_of(measure.quantity).clamp(scaled(sorted.quantile(level), measure.scale));
+}
+
+Spread spread_of(const Measure& measure, const Column& column) {
+  const double scale = measure.scale;
+  const double most = bounds_of(measure.quantity).most;
   const OrderStatistics sorted(column.histogram.value());
   Spread spread{scale * std::sqrt(column.moments.variance()),
-                scale * sorted.least(),
-                scale * sorted.greatest(),
+                std::min(scale * sorted.least(), most),
+                std::min(scale * sorted.greatest(), most),
                 {}};
   for (std::size_t i = 0; i < summary_quantiles.size(); ++i) {
-    spread.quantiles[i] = scaled(sorted.quantile(summary_quantiles[i].level), scale);
+    spread.quantiles[i] = quantile_of(measure, sorted, summary_quantiles[i].level);
   }
   return spread;
 }
 
-MeasureSummary summarise(const Measure& measure, const Column& column) {
+MeasureSummary summarise(const Model& model, const Measure& measure, const Tally& tally,
+                         std::size_t index) {
+  const Column& column = tally.columns[index];
   MeasureSummary summary{measure.group, measure.name, column.moments.count(), {}, {}};
   if (summary.count == 0) return summary;
-  summary.mean = estimate_of(measure, column);
-  if (measure.report == Report::distribution) summary.spread = spread_of(column, measure.scale);
+  summary.mean =
+      within(bounds_of(measure, model), measure.quantity, estimate_of(measure, tally, index));
+  if (measure.report == Report::distribution) summary.spread = spread_of(measure, column);
   return summary;
 }
 
@@ -53,6 +64,11 @@ Estimate estimate_of(const Measure& measure, const Column& column) {
              : scaled(estimate_mean(column.moments), measure.scale);
 }
 
+Estimate estimate_of(const Measure& measure, const Tally& tally, std::size_t column) {
+  const Estimate estimate = estimate_of(measure, tally.columns[column]);
+  return measure.safeguard ? measure.safeguard(estimate, tally) : estimate;
+}
+
 Summary summarise(const Model& model, const Measures& measures, const Tally& tally) {
   Summary summary;
   summary.trajectories = tally.trajectories;
@@ -62,7 +78,7 @@ Summary summarise(const Model& model, const Measures& measures, const Tally& tal
   }
   for (std::size_t i = 0; i < measures.size(); ++i) {
     if (measures[i].report == Report::curve_only) continue;
-    summary.measures.push_back(summarise(measures[i], tally.columns[i]));
+    summary.measures.push_back(summarise(model, measures[i], tally, i));
   }
   return summary;
 }
@@ -82,7 +98,7 @@ DistributionTable tabulate(const Measure& measure, const Column& column) {
   for (double& edge : table.edges) edge *= measure.scale;
   table.levels = table_levels();
   for (const double level : table.levels) {
-    table.quantiles.push_back(scaled(sorted.quantile(level), measure.scale));
+    table.quantiles.push_back(quantile_of(measure, sorted, level));
     table.examples.push_back(sorted.witness(level));
   }
   return table;

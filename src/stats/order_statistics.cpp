@@ -20,6 +20,20 @@ Estimate OrderStatistics::quantile(double level) const {
   return {at_rank(rank_of(level)).guess, (high - low) / (2 * z95), low, high};
 }
 
+double OrderStatistics::skewness() const {
+  const auto mean_of = [&](const auto& function) {
+    double sum = 0;
+    for (const Histogram::Bin& bin : bins_) {
+      sum += static_cast<double>(bin.count) * function((bin.low + bin.high) / 2 - least());
+    }
+    return sum / static_cast<double>(count());
+  };
+  const double mean = mean_of([](double x) { return x; });
+  const double second = mean_of([&](double x) { return (x - mean) * (x - mean); });
+  const double third = mean_of([&](double x) { return (x - mean) * (x - mean) * (x - mean); });
+  return third / (second * std::sqrt(second));
+}
+
 std::uint64_t OrderStatistics::witness(double level) const {
   return bins_.at(bin_of(rank_of(level))).witness;
 }

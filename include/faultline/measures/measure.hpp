@@ -39,6 +39,9 @@ struct Measure {
   std::function<Estimate(const Column&)> estimator{};  // in place of the column's mean
   bool needs_histogram = false;                        // for its estimator
 
+  /// Widens the estimator's interval by what other columns show.
+  std::function<Estimate(const Estimate&, const Tally&)> safeguard{};
+
   [[nodiscard]] std::string path() const { return group.empty() ? name : group + "." + name; }
   [[nodiscard]] std::string units() const { return units_of(quantity); }
 };

@@ -10,7 +10,14 @@
 
 namespace faultline {
 
+/// Its interval is not yet cut to the measure's bounds.
 Estimate estimate_of(const Measure& measure, const Column& column);
+
+/// The same with the measure's safeguard.
+Estimate estimate_of(const Measure& measure, const Tally& tally, std::size_t column);
+
+/// With `run.rare`: the upper end for the miss is a bound that does not rely on the tilt.
+bool miss_is_only_bounded(const Summary& summary);
 
 /// Leaves the title, seed, `complete` and warnings to the caller.
 Summary summarise(const Model& model, const Measures& measures, const Tally& tally);

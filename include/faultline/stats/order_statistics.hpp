@@ -23,6 +23,9 @@ class OrderStatistics {
   /// the ends of the bins, so it holds at any resolution.
   [[nodiscard]] Estimate quantile(double level) const;
 
+  /// Of all values, each taken at the middle of its bin. NaN if they are all the same.
+  [[nodiscard]] double skewness() const;
+
   /// A trajectory whose value is in the quantile's bin. At level 0 it has the least value.
   [[nodiscard]] std::uint64_t witness(double level) const;
 

@@ -1,35 +1,10 @@
 #include <algorithm>
 
 #include "faultline/engine/rare.hpp"
-#include "faultline/stats/intervals.hpp"
 #include "measures/measure_list.hpp"
+#include "measures/weighted_miss.hpp"
 
 namespace faultline {
-namespace {
-
-Estimate weighted_chance(const Column& column) {
-  const Moments& moments = column.moments;
-  Estimate chance = estimate_mean(moments);
-  if (moments.count() > 0 && !(chance.standard_error > 0)) {
-    // What was never seen may yet happen, and with the greatest weight.
-    const double unseen = estimate_probability(0, moments.count()).high / plain_share;
-    chance = {chance.value, 0, chance.value - unseen, chance.value + unseen};
-  }
-  for (double* end : {&chance.value, &chance.low, &chance.high}) *end = std::clamp(*end, 0.0, 1.0);
-  return chance;
-}
-
-/// Kish's effective sample size: the square of the sum over the sum of the squares.
-Estimate effective_count(const Column& column) {
-  const Moments& moments = column.moments;
-  const auto count = static_cast<double>(moments.count());
-  const double sum = moments.sum();
-  if (sum == 0) return {0};
-  const double scatter = count > 1 ? moments.variance() * (count - 1) : 0;
-  return {sum * sum / (scatter + sum * sum / count)};
-}
-
-}  // namespace
 
 /// Makes the miss a weighted one, and adds the plain one and the effective sample size.
 void add_rare_measures(MeasureList& list) {
@@ -58,6 +33,17 @@ void add_rare_measures(MeasureList& list) {
   effective.long_name = "effective sample size of the weighted misses";
   effective.quantity = Quantity::number;
   effective.estimator = effective_count;
+
+  const MissBound bound{column_of(measures, "miss_probability"), measures.size(),
+                        untilted_chances(list.model).empty()};
+  miss.safeguard = [bound](Estimate estimate, const Tally& tally) {
+    if (const auto most = bound(tally)) estimate.high = *most;
+    return estimate;
+  };
+  met.safeguard = [bound](Estimate estimate, const Tally& tally) {
+    if (const auto most = bound(tally)) estimate.low = std::min(estimate.low, 1 - *most);
+    return estimate;
+  };
   list.add(std::move(plain));
   list.add(std::move(effective));
 }
