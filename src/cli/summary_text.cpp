@@ -10,6 +10,7 @@
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/measures/measure.hpp"
+#include "faultline/measures/results.hpp"
 
 namespace faultline::cli {
 namespace {
@@ -24,7 +25,9 @@ std::string count_text(double count) {
 std::string goodput_text(double goodput) { return fmt::format("{:.2f}%", 100 * goodput); }
 
 std::string margin_text(const Estimate& mean, std::string (*format)(double)) {
-  return std::isnan(mean.high) ? "" : "+-" + format(mean.high - mean.value);
+  if (std::isnan(mean.high)) return "";
+  const std::string above = format(mean.high - mean.value);
+  return mean.is_lopsided() ? "+" + above + " -" + format(mean.value - mean.low) : "+-" + above;
 }
 
 std::string answer(const Scenario& scenario, const Summary& summary) {
@@ -57,10 +60,16 @@ std::string rare_miss(const Summary& summary) {
   const Estimate& miss = summary.at("miss_probability").mean;
   const double seen =
       summary.at("plain_miss_probability").mean.value * static_cast<double>(summary.trajectories);
+  const char* finding =
+      miss_is_only_bounded(summary)
+          ? "at most {2:.3g}, a bound that does not rely on the tilt (95% interval {1:.3g} to "
+            "{2:.3g})\n  {0:.3g} of it was found"
+          : "{0:.3g} (95% interval {1:.3g} to {2:.3g})\n ";
   return fmt::format(
-      "Chance of a miss: {:.3g} (95% interval {:.3g} to {:.3g})\n  by importance sampling, with an "
-      "effective sample size of {}; plain sampling saw {}\n",
-      miss.value, miss.low, miss.high, count_text(std::round(effective->mean.value)),
+      "Chance of a miss: {} by importance sampling, with an effective sample size of {}; plain "
+      "sampling saw {}\n",
+      fmt::format(fmt::runtime(finding), miss.value, miss.low, miss.high),
+      count_text(std::round(effective->mean.value)),
       counted(static_cast<std::uint64_t>(std::llround(seen)), "miss", "misses"));
 }
 
