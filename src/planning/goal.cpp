@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "faultline/core/text.hpp"
+#include "faultline/stats/intervals.hpp"
 #include "planning/present.hpp"
 #include "planning/stage.hpp"
 #include "scenario/toml_text.hpp"
@@ -133,7 +134,24 @@ Goal::Goal(const Base& base) {
   maximise = measure == "service_reliability" || measure == "completed" ||
              measure == "time.productive" || measure == "sla_worst_window" ||
              measure.ends_with("goodput");
-  must_complete = scenario.job.work && !is_share(objective.quantity);
+  must_complete = scenario.job.work && (!is_share(objective.quantity) || limits_a_total());
+}
+
+bool Goal::limits_a_total() const {
+  return std::any_of(requirements.begin(), requirements.end(), [](const Requirement& each) {
+    return !each.at_least && !is_share(each.statistic.quantity);
+  });
+}
+
+std::uint64_t Goal::fewest_trajectories() const {
+  double fewest = 0;
+  for (const Requirement& each : requirements) {
+    const double risk = each.at_least ? 1 - each.bound : each.bound;
+    // A risk of 0 can only ask that none is seen.
+    if (each.statistic.quantity != Quantity::flag || risk == 0) continue;
+    fewest = std::max(fewest, std::ceil(z95 * z95 * (1 - risk) / risk));
+  }
+  return static_cast<std::uint64_t>(std::min(fewest, 1e18));
 }
 
 double Goal::loss(const Reading& reading) const {
@@ -160,8 +178,7 @@ bool Goal::is_worse(const Reading& reading, const Reading& other, double stretch
   double half_width = maximise ? std::hypot(mine.high - mine.value, theirs.value - theirs.low)
                                : std::hypot(mine.value - mine.low, theirs.high - theirs.value);
   if (objective.which == "mean") {
-    const Estimate paired = paired_difference(other[objective.measure], reading[objective.measure]);
-    half_width = paired.high - paired.value;
+    half_width = paired_difference(other[objective.measure], reading[objective.measure]).margin();
   }
   return loss(reading) - loss(other) > stretch * half_width;
 }

@@ -39,6 +39,12 @@ struct Goal {
   /// Throws InputError.
   explicit Goal(const Base& base);
 
+  /// Some requirement caps a time, a cost or a count, which grow as long as the job runs.
+  [[nodiscard]] bool limits_a_total() const;
+
+  /// With fewer, not even a flawless record shows that the required probabilities are met.
+  [[nodiscard]] std::uint64_t fewest_trajectories() const;
+
   /// The objective, with the sign that makes less better. Infinite if it is undefined.
   [[nodiscard]] double loss(const Reading& reading) const;
 

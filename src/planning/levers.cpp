@@ -78,7 +78,7 @@ Lever spares_lever(const Scenario& scenario, double factor) {
   return lever;
 }
 
-Lever lever_at(const Base& base, const std::string& key, const Node* value, double factor) {
+Lever lever_at(Variants& variants, const std::string& key, const Node* value, double factor) {
   const Amount amount = value == nullptr ? Amount{} : amount_of(*value).value_or(Amount{});
   if (amount.value == 0 && (value == nullptr || !holds_time(*value))) {
     throw InputError({{"--key"},
@@ -86,7 +86,7 @@ Lever lever_at(const Base& base, const std::string& key, const Node* value, doub
                       "has no value to scale",
                       "name a key that the scenario gives a number, a duration or a distribution"});
   }
-  const bool whole = !holds_time(*value) && takes_whole_numbers(base, key);
+  const bool whole = !holds_time(*value) && takes_whole_numbers(variants, key);
   Lever lever{key, {}, {}};
   for (std::size_t side = 0; side < 2; ++side) {
     const double times = side == 0 ? 1 / factor : factor;
@@ -107,6 +107,7 @@ Lever lever_at(const Base& base, const std::string& key, const Node* value, doub
 std::vector<Lever> levers_of(const Base& base, const std::vector<std::string>& keys,
                              double factor) {
   const Values values(base);
+  Variants variants(base.toml);
   std::vector<std::string> chosen = keys;
   if (keys.empty()) {
     chosen.emplace_back("spares");
@@ -119,7 +120,7 @@ std::vector<Lever> levers_of(const Base& base, const std::vector<std::string>& k
       if (key == "spares") return levers.push_back(spares_lever(base.scenario, factor));
       const Node* value = values.find(key, {"--key"});
       if (!keys.empty()) check_keys(base, {key + "=1"}, {"--key"});
-      levers.push_back(lever_at(base, key, value, factor));
+      levers.push_back(lever_at(variants, key, value, factor));
     });
   }
   throw_if_any(std::move(problems));

@@ -51,11 +51,19 @@ Paragraph trade_off_table(const Race& race, const Grid& grid, const Goal& goal,
 
 Page recommendation(const Race& race, const Base& base, const Grid& grid, const Goal& goal) {
   const bool seemed_to = goal.holds(race.readings[race.winner], 0);
-  const bool met = goal.holds(race.confirmation, 0);
-  Paragraph choice{fmt::format("{} {}, among {}{}", met || seemed_to ? "For" : "None will do for",
-                               goal.text(), counted(grid.size(), "candidate", "candidates"),
-                               met || seemed_to ? ", choose:" : ". The nearest is:"),
-                   {{"key", "value"}}};
+  const std::string search =
+      fmt::format("{}, among {}", goal.text(), counted(grid.size(), "candidate", "candidates"));
+  Paragraph choice{"For " + search + ", choose:", {{"key", "value"}}};
+  if (!seemed_to && !goal.holds(race.confirmation, 0)) {
+    choice.text = "None will do for " + search + ". The nearest is:";
+  } else if (!goal.holds(race.confirmation, -1)) {
+    choice.text = "None was confirmed for " + search + ". This one seemed to do, but does not:";
+  } else if (base.trajectories() < goal.fewest_trajectories()) {
+    choice.text = fmt::format(
+        "None can be shown to do for {}: so small a risk takes -n {} or more, or faultline run "
+        "--rare. The best that is not ruled out is:",
+        search, goal.fewest_trajectories());
+  }
   for (std::size_t axis = 0; axis < grid.dimensions(); ++axis) {
     choice.rows.push_back({grid.header()[axis], grid.cells(race.winner)[axis]});
   }
@@ -81,7 +89,7 @@ Page recommendation(const Race& race, const Base& base, const Grid& grid, const 
 }
 
 void add_candidates(Findings& findings, const Race& race, const Grid& grid, const Goal& goal,
-                    const std::vector<std::size_t>& curve) {
+                    const std::vector<std::size_t>& curve, bool met) {
   const auto described = [&](std::size_t candidate, const Reading& reading) {
     Json fields{{"settings", grid.json(candidate)}};
     for (const Statistic& each : statistics_of(goal, race.confirmation, true)) {
@@ -101,7 +109,7 @@ void add_candidates(Findings& findings, const Race& race, const Grid& grid, cons
   findings.json = {{"axes", axes},
                    {"objective", goal.objective.name()},
                    {"requirements", requirements},
-                   {"met", goal.holds(race.confirmation, 0)},
+                   {"met", met},
                    {"ties", race.ties},
                    {"winner", described(race.winner, race.confirmation)},
                    {"trade_off", along}};
@@ -123,7 +131,9 @@ Findings answer_search(Laboratory& laboratory, const Base& base, const Grid& gri
                     to_toml(base.with(grid.settings(race.winner)))};
   findings.page.paragraphs.push_back(trade_off_table(race, grid, goal, curve));
   add_doubts(findings.page, base, race.readings, "candidates");
-  add_candidates(findings, race, grid, goal, curve.candidates);
+  add_candidates(
+      findings, race, grid, goal, curve.candidates,
+      goal.holds(race.confirmation, 0) && base.trajectories() >= goal.fewest_trajectories());
   findings.json["scenario"] = findings.winner;
   return findings;
 }
@@ -140,6 +150,8 @@ Question optimize(Base base) {
   throw_if_any(std::move(problems));
   std::string terms = grid->terms() + goal->text();
   for (const Requirement& each : goal->requirements) terms += fmt::format(" {}", each.bound);
+  // Release 0.3 kept cut-off candidates in such a race, so its journal does not fit.
+  if (goal->must_complete && is_share(goal->objective.quantity)) terms += " if complete";
   return {"optimize",
           {std::move(base)},
           terms,

@@ -17,16 +17,20 @@ int decimals_for(double detail, int least) {
   return std::max(least, -static_cast<int>(std::floor(std::log10(detail))));
 }
 
-double half_width_of(const Estimate& estimate) {
-  return std::max(estimate.high - estimate.value, estimate.value - estimate.low);
-}
-
-std::string with_half_width(const std::string& value, double half_width, Quantity quantity) {
-  if (!std::isfinite(half_width)) return value;
-  if (is_share(quantity)) {
-    return fmt::format("{} +-{:.{}f}", value, 100 * half_width, decimals_for(100 * half_width, 2));
-  }
-  return value + " +-" + shown(half_width < 1e-9 ? 0 : half_width, quantity);
+/// One margin for both sides, unless that would reach what is impossible.
+std::string with_margins(const std::string& value, const Estimate& estimate, Quantity quantity) {
+  const double margin = estimate.margin();
+  if (!std::isfinite(margin)) return value;
+  const auto text = [&](double width) {
+    if (!is_share(quantity)) return shown(width < 1e-9 ? 0 : width, quantity);
+    return fmt::format("{:.{}f}", 100 * width, decimals_for(100 * margin, 2));
+  };
+  // Wilson's interval is always a little lopsided.
+  const bool fits =
+      quantity == Quantity::flag && estimate.value >= margin && estimate.value + margin <= 1;
+  if (fits || !estimate.is_lopsided()) return value + " +-" + text(margin);
+  return fmt::format("{} +{} -{}", value, text(estimate.high - estimate.value),
+                     text(estimate.value - estimate.low));
 }
 
 void add_figure(std::vector<Array>& arrays, const std::vector<std::string>& axes,
@@ -72,20 +76,18 @@ std::string shown(double value, Quantity quantity) {
 }
 
 std::string shown(const Estimate& estimate, Quantity quantity) {
-  return with_half_width(shown(estimate.value, quantity), half_width_of(estimate), quantity);
+  return with_margins(shown(estimate.value, quantity), estimate, quantity);
 }
 
 std::string shown_change(const Estimate& change, Quantity quantity) {
   if (std::isnan(change.value)) return "-";
-  const double half_width = half_width_of(change);
   if (is_share(quantity)) {
-    const int decimals = decimals_for(100 * half_width, 2);
-    return with_half_width(fmt::format("{:+.{}f}", 100 * change.value, decimals), half_width,
-                           quantity);
+    const int decimals = decimals_for(100 * change.margin(), 2);
+    return with_margins(fmt::format("{:+.{}f}", 100 * change.value, decimals), change, quantity);
   }
   const double size = std::abs(change.value) < 1e-9 ? 0 : std::abs(change.value);
-  return with_half_width((size > 0 && change.value < 0 ? "-" : "+") + shown(size, quantity),
-                         half_width, quantity);
+  return with_margins((size > 0 && change.value < 0 ? "-" : "+") + shown(size, quantity), change,
+                      quantity);
 }
 
 std::string unquoted(const std::string& toml) {

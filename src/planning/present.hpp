@@ -21,7 +21,7 @@ std::vector<std::string> defined_in(const std::vector<Reading>& readings,
 /// "-" if it is undefined.
 std::string shown(double value, Quantity quantity);
 
-/// With the half-width of its 95% interval.
+/// With the margins of its 95% interval.
 std::string shown(const Estimate& estimate, Quantity quantity);
 
 /// With a sign, and in percentage points for a share.

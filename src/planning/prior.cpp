@@ -36,7 +36,8 @@ Prior::Prior(const Base& base, PriorSpec spec) : spec_(std::move(spec)) {
     throw InputError({spec_.origin, spec_.key, "is a table or a distribution, and not one value",
                       "name one of its keys, such as mean, scale or median"});
   }
-  whole_ = takes_whole_numbers(base, spec_.key);
+  Variants variants(base.toml);
+  whole_ = takes_whole_numbers(variants, spec_.key);
   spec_.events ? count_events(base) : check_range(base);
 }
 

@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "faultline/measures/bounds.hpp"
 #include "faultline/measures/results.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
 namespace faultline::planning {
 namespace {
+
+/// Marks the count of a reading's figures if they have bounds, which those of release 0.3 lack.
+constexpr std::uint64_t with_bounds = std::uint64_t{1} << 63;
 
 std::vector<double> quantile_levels(bool every_percent) {
   std::vector<double> levels;
@@ -45,7 +49,7 @@ const Figure& Reading::operator[](std::string_view name) const {
 
 void Reading::write(ByteWriter& out) const {
   out.put_text(reason);
-  out.put<std::uint64_t>(figures.size());
+  out.put<std::uint64_t>(figures.size() | with_bounds);
   for (const Figure& figure : figures) {
     out.put_text(figure.name);
     out.put_text(figure.long_name);
@@ -55,15 +59,20 @@ void Reading::write(ByteWriter& out) const {
     out.put(figure.mean);
     out.put(figure.variance);
     out.put_all<Estimate>(figure.quantiles);
+    out.put(figure.bounds);
   }
 }
 
 Reading Reading::read(ByteReader& in) {
   Reading reading{std::string(in.get_text())};
-  for (auto left = in.get<std::uint64_t>(); left > 0; --left) {
+  const auto count = in.get<std::uint64_t>();
+  for (auto left = count & ~with_bounds; left > 0; --left) {
     reading.figures.push_back({std::string(in.get_text()), std::string(in.get_text()),
                                in.get<Quantity>(), in.get<double>(), in.get_all<Batch>(),
                                in.get<Estimate>(), in.get<double>(), in.get_all<Estimate>()});
+    Figure& figure = reading.figures.back();
+    figure.bounds = (count & with_bounds) != 0 ? in.get<Bounds>() : bounds_of(figure.quantity);
+    figure.mean = figure.bounds.cut(figure.mean);
   }
   return reading;
 }
@@ -76,6 +85,8 @@ void Portion::merge(Portion other, std::size_t batch) {
   }
   tally.merge(other.tally);
   for (std::size_t i = 0; i < reading.figures.size(); ++i) {
+    Bounds& bounds = reading.figures[i].bounds;
+    bounds = bounds.joined(other.reading.figures[i].bounds);
     std::vector<Batch>& batches = reading.figures[i].batches;
     for (const Batch& more : other.reading.figures[i].batches) {
       batches.resize(std::max(batches.size(), batch + 1));
@@ -93,7 +104,8 @@ Reading Portion::finished(bool every_percent) const {
     if (column.moments.count() == 0) continue;
     const Report report = figure.quantity == Quantity::flag ? Report::probability : Report::mean;
     figure.mean =
-        estimate_of({"", "", "", figure.quantity, report, {}, false, figure.scale}, column);
+        within(figure.bounds, figure.quantity,
+               estimate_of({"", "", "", figure.quantity, report, {}, false, figure.scale}, column));
     const auto count = static_cast<double>(column.moments.count());
     figure.variance = figure.mean.standard_error * figure.mean.standard_error * count;
     // The standard error of a probability is that of n values, and not of n - 1.
@@ -101,7 +113,7 @@ Reading Portion::finished(bool every_percent) const {
     if (!column.histogram) continue;
     const OrderStatistics sorted(*column.histogram);
     for (const double level : quantile_levels(every_percent)) {
-      figure.quantiles.push_back(sorted.quantile(level));
+      figure.quantiles.push_back(bounds_of(figure.quantity).clamp(sorted.quantile(level)));
     }
   }
   return result;
@@ -142,7 +154,9 @@ Estimate paired_difference(const Figure& a, const Figure& b) {
   double half_width = noise.high - noise.value;
   // Where no pair was seen to differ, up to 3.7 in so many still may.
   if (a.quantity == Quantity::flag) half_width = std::max(half_width, 3.7 / count_a);
-  return {difference, noise.standard_error, difference - half_width, difference + half_width};
+  const Bounds possible{b.bounds.least - a.bounds.most, b.bounds.most - a.bounds.least};
+  return possible.cut(
+      {difference, noise.standard_error, difference - half_width, difference + half_width});
 }
 
 std::string reason_of(const InputError& error) {

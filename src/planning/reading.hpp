@@ -24,6 +24,7 @@ struct Figure {
   Estimate mean{};
   double variance = undefined;
   std::vector<Estimate> quantiles{};  // at the summary's levels; in a pool, at every percent
+  Bounds bounds{};
 
   [[nodiscard]] std::string units() const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "faultline/measures/bounds.hpp"
 #include "faultline/stats/intervals.hpp"
 
 namespace faultline::planning {
@@ -54,13 +55,6 @@ Estimate jackknifed(const DrawSums& all, const std::vector<const Figure*>& figur
   return {value, noise.standard_error, value - half_width, value + half_width};
 }
 
-Estimate within_unit_interval(Estimate estimate) {
-  for (double* each : {&estimate.value, &estimate.low, &estimate.high}) {
-    *each = std::clamp(*each, 0.0, 1.0);
-  }
-  return estimate;
-}
-
 }  // namespace
 
 SpreadParts spread_parts(const std::vector<Reading>& draws, const std::string& measure) {
@@ -71,7 +65,11 @@ SpreadParts spread_parts(const std::vector<Reading>& draws, const std::string& m
   if (figures.empty()) return {};
   const double origin = figures.front()->mean.value;
   DrawSums sums;
-  for (const Figure* figure : figures) sums.add(*figure, origin, 1);
+  Bounds bounds = figures.front()->bounds;
+  for (const Figure* figure : figures) {
+    sums.add(*figure, origin, 1);
+    bounds = bounds.joined(figure->bounds);
+  }
   Estimate mean = jackknifed(sums, figures, origin, &DrawSums::mean);
   for (double* each : {&mean.value, &mean.low, &mean.high}) *each += origin;
   if (figures.front()->quantity == Quantity::flag) {
@@ -79,13 +77,12 @@ SpreadParts spread_parts(const std::vector<Reading>& draws, const std::string& m
     const Estimate independent =
         estimate_probability(static_cast<std::uint64_t>(std::round(mean.value * sums.count)),
                              static_cast<std::uint64_t>(sums.count));
-    mean =
-        within_unit_interval({mean.value, mean.standard_error, std::min(mean.low, independent.low),
-                              std::max(mean.high, independent.high)});
+    mean.low = std::min(mean.low, independent.low);
+    mean.high = std::max(mean.high, independent.high);
   }
-  return {mean, std::sqrt(std::max(sums.ignorance(), 0.0) + sums.chance()),
-          std::sqrt(sums.chance()),
-          within_unit_interval(jackknifed(sums, figures, origin, &DrawSums::share))};
+  return {within(bounds, figures.front()->quantity, mean),
+          std::sqrt(std::max(sums.ignorance(), 0.0) + sums.chance()), std::sqrt(sums.chance()),
+          Bounds{0, 1}.clamp(jackknifed(sums, figures, origin, &DrawSums::share))};
 }
 
 }  // namespace faultline::planning

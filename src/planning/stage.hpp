@@ -44,7 +44,7 @@ Scenario scenario_of(const std::string& toml, const std::vector<std::string>& se
 /// It samples tasks, and the parcel of each is a Portion. `stage` must outlive it.
 Experiment experiment_for(const Stage& stage);
 
-/// Without `run.rare`, which studies ignore.
+/// Without `run.rare`, as studies sample plainly.
 Scenario sampled_plainly(Scenario scenario);
 
 void put_texts(ByteWriter& out, const std::vector<std::string>& texts);

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
 
+#include "faultline/measures/bounds.hpp"
 #include "faultline/study/assessor.hpp"
-#include "faultline/study/study.hpp"
 #include "planning/reading.hpp"
 #include "planning/stage.hpp"
+#include "planning/variants.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -27,14 +29,16 @@ Measures wanted_among(Measures measures, const Stage& stage) {
 /// One point, ready to be sampled.
 class PointSampler {
  public:
-  PointSampler(const Stage& stage, const Point& point)
-      : study_(sampled_plainly(scenario_of(stage.bases.at(point.base), point.settings))),
-        measures_(wanted_among(study_.measures, stage)),
-        assessor_(study_.model, measures_) {
+  PointSampler(const Stage& stage, const Scenario& scenario)
+      : seed_(static_cast<std::uint64_t>(scenario.run.seed)),
+        model_(resolve(scenario)),
+        measures_(wanted_among(measures_of(scenario, model_), stage)),
+        assessor_(model_, measures_) {
     for (const Measure& measure : measures_) {
       empty_.reading.figures.push_back({measure.path(), measure.long_name, measure.quantity,
                                         measure.scale,
                                         std::vector<Batch>(stage.batches > 0 ? 1 : 0)});
+      empty_.reading.figures.back().bounds = bounds_of(measure, model_);
       Column& column = empty_.tally.columns.emplace_back();
       if (has_quantiles(measure.path())) column.histogram.emplace();
     }
@@ -44,9 +48,8 @@ class PointSampler {
   std::optional<Portion> sample(Range range, const std::atomic<bool>& cancelled) {
     Portion portion = empty_;
     portion.tally.trajectories = range.size();
-    const auto seed = static_cast<std::uint64_t>(study_.scenario.run.seed);
     for (std::uint64_t trajectory = range.first; trajectory < range.end; ++trajectory) {
-      const Outcome* outcome = assessor_.run({seed, trajectory}, cancelled);
+      const Outcome* outcome = assessor_.run({seed_, trajectory}, cancelled);
       if (outcome == nullptr || cancelled.load(std::memory_order_relaxed)) return std::nullopt;
       for (std::size_t i = 0; i < measures_.size(); ++i) {
         const double value = measures_[i].value(*outcome);
@@ -61,7 +64,8 @@ class PointSampler {
   }
 
  private:
-  Study study_;
+  std::uint64_t seed_;
+  Model model_;
   Measures measures_;
   Assessor assessor_;
   Portion empty_;
@@ -90,7 +94,12 @@ class TaskSampler : public Sampler {
   std::optional<Portion> portion_of(const Point& point, Range range,
                                     const std::atomic<bool>& cancelled) {
     try {
-      if (!sampler_ || point_ != &point) sampler_.emplace(stage_, point);
+      if (!sampler_ || point_ != &point) {
+        sampler_.reset();
+        Variants& variants =
+            variants_.try_emplace(point.base, stage_.bases.at(point.base)).first->second;
+        sampler_.emplace(stage_, variants.with(point.settings));
+      }
       point_ = &point;
       return sampler_->sample(range, cancelled);
     } catch (const InputError& error) {
@@ -102,6 +111,7 @@ class TaskSampler : public Sampler {
   }
 
   const Stage& stage_;
+  std::map<std::uint64_t, Variants> variants_;  // by base
   const Point* point_ = nullptr;
   std::optional<PointSampler> sampler_;
   std::string parcel_;

@@ -18,10 +18,10 @@ double Values::number(const std::string& key) const {
   return value == nullptr ? 0 : amount_of(*value).value_or(Amount{}).value;
 }
 
-bool takes_whole_numbers(const Base& base, const std::string& key) {
+bool takes_whole_numbers(Variants& variants, const std::string& key) {
   // A key's type is known only to its reader, which names it when it refuses a value.
   Problems problems;
-  collect(problems, [&] { static_cast<void>(base.with({key + "=1.5"})); });
+  collect(problems, [&] { variants.with({key + "=1.5"}); });
   return std::any_of(problems.begin(), problems.end(), [&](const Problem& problem) {
     return problem.key == key && problem.remedy.find("whole number") != std::string::npos;
   });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "faultline/planning/question.hpp"
+#include "planning/variants.hpp"
 #include "scenario/node.hpp"
 
 namespace faultline::planning {
@@ -22,7 +23,7 @@ class Values {
   Node document_;
 };
 
-bool takes_whole_numbers(const Base& base, const std::string& key);
+bool takes_whole_numbers(Variants& variants, const std::string& key);
 
 /// For workload.parallel = "all": each split of the workload's GPUs into tensor, pipeline and data.
 Variation all_layouts(const Base& base, const Origin& origin);

@@ -1,0 +1,64 @@
+#include "planning/variants.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "planning/stage.hpp"
+#include "scenario/toml_text.hpp"
+
+namespace faultline::planning {
+
+Variants::Variants(std::string toml) : toml_(std::move(toml)) {
+  Node document = parse_toml(toml_, "scenario");
+  for (Node& entry : document.children) {
+    if (entry.name == "failure") {
+      modes_ = std::move(entry);
+      continue;
+    }
+    if (entry.name == "sla") entry.erase("exclude");  // it names modes
+    without_modes_ += fmt::format("{} = {}\n", dotted("", entry.name), toml_of(entry));
+  }
+}
+
+const Scenario& Variants::with(const std::vector<std::string>& settings) {
+  if (const std::optional<std::size_t> mode = lone_mode(settings)) {
+    if (const Scenario* scenario = with_mode(*mode, settings)) return *scenario;
+  }
+  return whole_ = sampled_plainly(scenario_of(toml_, settings));
+}
+
+std::optional<std::size_t> Variants::lone_mode(const std::vector<std::string>& settings) const {
+  const Node* mode = nullptr;
+  for (const std::string& setting : settings) {
+    if (!setting.starts_with("failure.")) return std::nullopt;
+    const std::vector<std::string> path = parse_assignment({setting}).path;
+    const Node* own = path.size() > 2 ? modes_.find(path[1]) : nullptr;
+    if (own == nullptr || (mode != nullptr && own != mode)) return std::nullopt;
+    mode = own;
+  }
+  if (mode == nullptr) return std::nullopt;
+  return static_cast<std::size_t>(mode - modes_.children.data());
+}
+
+const Scenario* Variants::with_mode(std::size_t mode, const std::vector<std::string>& settings) {
+  const Node& table = modes_.children[mode];
+  const std::string toml =
+      fmt::format("{}{} = {}\n", without_modes_, dotted("failure", table.name), toml_of(table));
+  FailureSpec spec;
+  try {
+    spec = std::move(scenario_of(toml, settings).failures.at(0));
+  } catch (const InputError&) {
+    return nullptr;
+  }
+  if (base_) {
+    base_->failures[changed_] = std::move(unchanged_);
+  } else {
+    base_ = sampled_plainly(scenario_of(toml_, {}));
+  }
+  changed_ = mode;
+  unchanged_ = std::exchange(base_->failures.at(mode), std::move(spec));
+  return &*base_;
+}
+
+}  // namespace faultline::planning

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "faultline/scenario/scenario.hpp"
+#include "scenario/node.hpp"
+
+namespace faultline::planning {
+
+/// One scenario under one set of settings after another. Where they concern a single failure mode,
+/// only that mode is read again, so the cost does not grow with the number of modes.
+class Variants {
+ public:
+  explicit Variants(std::string toml);
+
+  /// Each is KEY=VALUE. The scenario is valid until the next call, and has no `run.rare`, as
+  /// studies sample plainly. Throws InputError.
+  const Scenario& with(const std::vector<std::string>& settings);
+
+ private:
+  /// Its index, if there is one mode that all `settings` lie in.
+  [[nodiscard]] std::optional<std::size_t> lone_mode(
+      const std::vector<std::string>& settings) const;
+
+  /// Null if the scenario must be read whole, which also finds all that is wrong with it.
+  const Scenario* with_mode(std::size_t mode, const std::vector<std::string>& settings);
+
+  std::string toml_;
+  std::string without_modes_;
+  Node modes_;
+  std::optional<Scenario> base_;  // but for one mode:
+  std::size_t changed_ = 0;
+  FailureSpec unchanged_;
+  Scenario whole_;
+};
+
+}  // namespace faultline::planning
