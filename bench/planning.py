@@ -1,9 +1,12 @@
-"""What a sweep costs beyond its sampling, and what common random numbers save."""
+"""What studies cost beyond their sampling, and what common random numbers save."""
 
 import json
+import resource
 import subprocess
 import tempfile
 import time
+from functools import partial
+from pathlib import Path
 from typing import Iterator
 
 from measure import FAULTLINE, HEADLINE, Row, least_of
@@ -24,6 +27,32 @@ def study(command: str, trajectories: int, *options: str) -> tuple[float, str]:
 
 def plain(trajectories: int) -> float:
     return study("run", trajectories, "--set", "run.samples=false")[0]
+
+
+def tornado_seconds(modes: int, mtbf_hours: float, trajectories: int) -> float:
+    """The CPU time of ranking so many like modes of a 30-day job on 128 nodes."""
+    lines = ["cluster.nodes = 136", 'job = { nodes = 128, work = "30 d", deadline = "33 d" }',
+             'checkpoint = { interval = "1 h", cost = "30 s" }', 'recovery.restart = "10 min"']
+    lines += [f'failure.m{mode} = {{ unit = "node", mtbf = "{mtbf_hours} h", '
+              'repair = { dist = "exponential", mean = "1 h" } }' for mode in range(modes)]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "s.toml").write_text("\n".join(lines))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run([str(FAULTLINE), "tornado", "s.toml", "-n", str(trajectories), "--threads",
+                        "1", "--quiet"], check=True, capture_output=True, cwd=folder)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def tornado(rounds: int) -> Iterator[Row]:
+    for trajectories in (200, 2000):
+        few, shared, added = least_of(rounds, [
+            partial(tornado_seconds, modes, mtbf, trajectories)
+            for modes, mtbf in [(20, 60_000), (200, 600_000), (200, 60_000)]])
+        for what, many, target in [("the same faults", shared, "at most 12"),
+                                   ("ten times the faults", added, "at most 120")]:
+            yield (f"A tornado of 200 modes against 20, {what}, -n {trajectories}",
+                   f"{many / few:.1f}", target, f"{many:.2f} and {few:.2f} s of CPU time")
 
 
 def planning(rounds: int) -> Iterator[Row]:

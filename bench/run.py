@@ -14,7 +14,7 @@ from measure import (HEADLINE, HEADLINE_COUNT, ROOT, Row, helper, in_turns, leas
                      median_ratio, run)
 from mechanisms import mechanisms
 from peer import simpy
-from planning import planning
+from planning import planning, tornado
 from rare import rare
 from scale import scale
 
@@ -112,7 +112,7 @@ def main() -> None:
     main_table = (speed, simpy, everything, size, parallel, samples)
     parts = {part.__name__: part for part in (
         *main_table, reference, mechanisms, memory, long_run, scale, diagnosis, fabric, planning,
-        rare, fit)}
+        tornado, rare, fit)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--all", action="store_true", help="run every part, not the main table's")

@@ -65,6 +65,24 @@ def test_a_study_says_that_it_samples_plainly():
     assert "studies sample plainly" in added
 
 
+def test_a_search_does_not_claim_a_risk_that_it_cannot_see():
+    # The job misses with P(N > 22) = 3e-4, which 200 trajectories seldom show.
+    words = ["optimize", scenario(POISSON), "-n", 200, "--set=job.deadline=122.5h", "--force",
+             "--set=run.rare=true", "--vary", "run.seed=1,2", "--objective", "goodput", "--require"]
+    found = ask(*words, "miss_probability <= 0.000001")
+    assert found["winner"]["miss_probability"]["mean"] == 0 and not found["met"]
+    assert "None can be shown to do" in faultline("summary", "s.optimize.h5").stdout
+    assert ask(*words, "miss_probability <= 2%")["met"]
+
+
+def test_a_cut_off_job_meets_no_limit_on_its_time():
+    # One long outage in ten trajectories outlasts the horizon, and leaves 100 h as their p99.
+    found = ask("optimize", scenario(POISSON), "-n", 400, "--set=run.horizon=140h", "--vary",
+                'failure.crash.mtbf,recovery.restart=[["1000 h","50 h"],["10 h","1 h"]]',
+                "--objective", "goodput", "--require", "completion_time.p99 <= 125 h")
+    assert found["winner"]["settings"]["recovery.restart"] == "1 h"
+
+
 def test_an_objective_without_a_value_recommends_nothing():
     # Only a job that finishes can be corrupt or sound.
     words = ["optimize", scenario(POISSON + CORRUPTION), "--objective", "undetected_corruption",

@@ -24,6 +24,14 @@ idle_factor = 0.5
 repair = { dist = "lognormal", median = "20 h", sigma = 0.5 }
 """
 
+# The job takes 100 h, and what its faults cost: Poisson many, and 0.1 on average.
+SHORT_JOB = """
+cluster = { nodes = 4, nodes_per_rack = 4 }
+job = { nodes = 1, work = "100 h", deadline = "125.5 h" }
+checkpoint.interval = "continuous"
+failure.x = { unit = "job", mtbf = "1000 h", idle_factor = 0 }
+"""
+
 
 def written(text):
     Path("scenario.toml").write_text(text)
@@ -39,7 +47,7 @@ def assert_finds(summary, exact, within=0.05):
     miss = summary["miss_probability"]
     assert miss["stderr"] < within * exact
     assert miss["mean"] == pytest.approx(exact, abs=4 * miss["stderr"])
-    assert not [warning for warning in summary["warnings"] if "trusted" in warning]
+    assert not [warning for warning in summary["warnings"] if "only bounded" in warning]
 
 
 def poisson(mean, most):
@@ -129,6 +137,56 @@ def test_running_out_of_spares_follows_the_birth_death_chain():
     assert_finds(sample(scenario, 30_000), exact, within=0.1)
 
 
+def tail_of_ladder(faults, rungs, room):
+    """By Panjer's recursion. Each rung is a whole number of hours, and a chance of success."""
+    climb = np.zeros(room + 200)
+    time, left = 0, 1.0
+    for hours, success in rungs + rungs[-1:] * len(climb):
+        time += hours
+        climb[min(time, len(climb) - 1)] += left * success
+        left *= 1 - success
+    total = [math.exp(-faults * (1 - climb[0]))]
+    for k in range(1, 4 * room):
+        sizes = np.arange(1, min(k, len(climb) - 1) + 1)
+        total.append(faults / k * (sizes * climb[sizes]) @ np.array(total)[k - sizes])
+    return sum(total[room + 1:])
+
+
+@pytest.mark.parametrize("faults, rungs, room", [
+    (0.1, [(1, 0.5)], 25),  # one restart fails again and again: 8.0e-9
+    (20, [(1, 0.8)], 65),  # many fail a little more often
+    (10, [(1, 0.9999), (1, 0.9999), (50, 1)], 32),  # one falls through to a person, or many faults
+])
+def test_restarts_that_fail(faults, rungs, room):
+    ladder = [f'ladder.{name}={{ time = "{hours} h", success = {success} }}'
+              for name, (hours, success) in zip(("in_job", "requeue", "person"), rungs)]
+    summary = sample(written(SHORT_JOB), 20_000, f"failure.x.mtbf={100 / faults}h",
+                     f"job.deadline={100.5 + room}h", *ladder)
+    exact = tail_of_ladder(faults, rungs, room)
+    assert exact < 1e-6
+    assert_finds(summary, exact, within=0.1)
+
+
+# Each adds a way to miss, of about 1e-7 or more, to many short outages that miss in 1e-12.
+@pytest.mark.parametrize("least, settings", [
+    (1e-7, ['failure.y={ unit = "rack", mtbf = "1e9 h", repair = "99 h", burst = [4] }']),
+    (1e-7, ['failure.y={ unit = "node", mtbf = "1e9 h", restart = "99 h" }',
+            "lemons={ fraction = 0.5, factor = 2 }"]),
+    (1e-7, ['failure.y={ unit = "node", mtbf = "1e9 h", restart = "99 h" }',
+            'bad_weeks={ factor = 2, every = "10 d", lasts = "1 d" }']),
+    (9e-8, ['failure.y={ unit = "node", mtbf = "1000 h", repair = "staged" }', "cluster.nodes=1",
+            "run.warmup=0h", "repair.automatic.time=1s",
+            'repair.manual={ time = "99 h", chance = 1e-6 }']),
+    (9e-8, ['failure.y={ unit = "job", mtbf = "100 h", effect = "slow", slowdown = 1000, '
+            'detect = "1 s", found = 0.9999999 }']),
+])
+def test_what_is_not_tilted_gives_a_bound(least, settings):
+    miss = sample(written(SHORT_JOB), 3000, "failure.x.mtbf=20h", "recovery.restart=55min",
+                  *settings)["miss_probability"]
+    assert miss["ci95"][0] < 20 * least and least < miss["ci95"][1] < 4 / 3000
+    assert "Chance of a miss: at most" in faultline("summary", "scenario.h5").stdout
+
+
 def assert_agree(ours, plain):
     assert ours["mean"] == pytest.approx(plain["mean"],
                                          abs=4 * math.hypot(ours["stderr"], plain["stderr"]))
@@ -157,12 +215,15 @@ def test_what_cannot_be_tilted_leaves_it_unbiased():
     assert_agree(summary["miss_probability"], summary["plain_miss_probability"])
 
 
-def test_it_warns_when_it_cannot_be_trusted():
-    assert "effective sample size is" in sample(EXACT_TAIL, 100)["warnings"][0]
+def test_it_says_why_it_gives_only_a_bound():
+    few = sample(EXACT_TAIL, 100)
+    assert "effective sample size is" in few["warnings"][0]
+    assert few["miss_probability"]["ci95"][1] == few["plain_miss_probability"]["ci95"][1]
+    assert few["service_reliability"]["ci95"][0] == 1 - few["miss_probability"]["ci95"][1]
     unable = sample(EXACT_TAIL, 100, "recovery.restart=0s", "failure.crash.mtbf=500h")
     assert "no trajectory missed" in unable["warnings"][0]
     assert unable["miss_probability"]["ci95"][1] > 3 / 100
-    lemons = sample(MINIMAL, 100, "job.deadline=35d", "lemons.fraction=0.01", "lemons.factor=2")
+    lemons = sample(MINIMAL, 100, "job.deadline=45d", "lemons.fraction=0.01", "lemons.factor=2")
     assert any("does not tilt" in warning for warning in lemons["warnings"])
 
 
