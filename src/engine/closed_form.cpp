@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/job/turns.hpp"
 #include "faultline/random/portable_math.hpp"
 
 namespace faultline {
@@ -83,8 +84,10 @@ double time_at_slow_work(const Model& model, double rate, double work) {
 /// The same to first order, for checkpoints in tiers or in the background.
 double time_at_work_in_tiers(const Model& model, double work) {
   double pace = model.steady_pace * model.healthy_fabric_pace;
-  for (const TierPlan& tier : model.tiers) {
-    if (tier.every > 0) pace += tier.cost / (tier.every * model.piece);
+  const auto turns = turns_of(model.tiers, model.piece * pace);
+  for (std::size_t index = 0; index < model.tiers.size(); ++index) {
+    const TierPlan& tier = model.tiers[index];
+    if (tier.every > 0) pace += (tier.cost + turns[index].wait) / (tier.every * model.piece);
   }
   double setbacks = 0;  // hours lost in an hour
   for (const Mode& mode : model.modes) {

@@ -39,6 +39,7 @@ void TieredProgress::restart() {
 }
 
 void TieredProgress::advance(double hours, double pace) {
+  if (waits_) return advance_with_waits(hours, pace);
   // The time since the last piece's checkpoint, had it all gone at this pace.
   double elapsed = (now_.work - now_.pieces * piece_) * pace + in_stall_ + hours;
   now_.stalled -= in_stall_;
@@ -60,6 +61,7 @@ void TieredProgress::advance(double hours, double pace) {
 }
 
 double TieredProgress::time_to_finish(double pace) const {
+  if (waits_) return time_to_finish_with_waits(pace);
   return std::max(0.0, (work_ - now_.work) * pace + (all_stalls_ - now_.in_turn - in_stall_));
 }
 

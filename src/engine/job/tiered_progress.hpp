@@ -70,6 +70,13 @@ class TieredProgress {
   void drop_unpersisted();
   double go_back(std::size_t tier, const Mark& mark);
 
+  // For saves that outlast their interval.
+  [[nodiscard]] bool can_wait() const;
+  void advance_with_waits(double hours, double pace);
+  [[nodiscard]] double time_to_finish_with_waits(double pace) const;
+  [[nodiscard]] double time_to_end_of_piece(double pace) const;
+  double write_in_line(double hours, double pace);
+
   const TierPlan* tiers_;
   std::size_t last_;     // the file system
   std::size_t written_;  // tiers that are written in turn: all, or all but the last
@@ -80,6 +87,7 @@ class TieredProgress {
   std::array<double, tier_count> stalls_of_turn_{};
   double keep_;
   bool continuous_;
+  bool waits_ = can_wait();
 
   Mark now_;
   double in_stall_ = 0;  // of the checkpoint that is being written
