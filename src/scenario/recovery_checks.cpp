@@ -8,26 +8,26 @@
 namespace faultline {
 namespace {
 
-void check_persist(const std::string& table, Duration persist, Duration interval,
-                   Checker& checker) {
-  checker.only_if(persist <= interval, table + ".persist",
-                  fmt::format("a checkpoint would take {} to persist, but the next begins after {}",
-                              exact_text(persist), exact_text(interval)),
-                  fmt::format("lengthen {}.interval", table));
-}
-
 void check_copy(const ClusterSpec& cluster, Copy copy, const std::string& key, Checker& checker) {
   if (copy == Copy::none || checker.unread("cluster")) return;
-  // Where a size is not given, no such unit can fail.
-  const std::int64_t rack = cluster.nodes_per_rack.value_or(1);
+  if (copy == Copy::same_pod && !cluster.nodes_per_rack) {
+    return checker.report(key, "the copy lies in another rack, but the cluster has no racks",
+                          R"(add cluster.nodes_per_rack, or use "same_rack")");
+  }
+  if (copy == Copy::other_pod && !cluster.racks_per_pod) {
+    return checker.report(
+        key, "the cluster has no pods",
+        cluster.nodes_per_rack
+            ? R"(add cluster.racks_per_pod, or use "same_pod")"
+            : R"(add cluster.nodes_per_rack and racks_per_pod, or use "same_rack")");
+  }
+  // With no size given, the whole cluster is one rack or pod.
+  const std::int64_t rack = cluster.nodes_per_rack.value_or(cluster.nodes);
   const std::int64_t pod = cluster.racks_per_pod ? rack * *cluster.racks_per_pod : cluster.nodes;
-  const std::int64_t apart = copy == Copy::same_rack                            ? 1
-                             : copy == Copy::same_pod || !cluster.racks_per_pod ? rack
-                                                                                : pod;
-  const std::int64_t within = std::min(
-      cluster.nodes, copy == Copy::same_rack  ? cluster.nodes_per_rack.value_or(cluster.nodes)
-                     : copy == Copy::same_pod ? pod
-                                              : cluster.nodes);
+  const std::int64_t apart = copy == Copy::same_rack ? 1 : copy == Copy::same_pod ? rack : pod;
+  const std::int64_t within = std::min(cluster.nodes, copy == Copy::same_rack  ? rack
+                                                      : copy == Copy::same_pod ? pod
+                                                                               : cluster.nodes);
   checker.only_if(
       within > apart, key,
       fmt::format("there is no such place: a copy must lie outside {} nodes and within {}", apart,
@@ -48,8 +48,7 @@ void check_tiers(const ClusterSpec& cluster, const CheckpointSpec& checkpoint, C
   const bool continuous = rule != nullptr && (*rule == CheckpointRule::continuous ||
                                               (*rule == CheckpointRule::optimal && free));
   Duration before{};
-  const auto check = [&](const std::string& table, Duration interval, Duration persist) {
-    check_persist(table, persist, interval, checker);
+  const auto check = [&](const std::string& table, Duration interval) {
     checker.only_if(interval >= before, table + ".interval",
                     fmt::format("{} is shorter than the {} of a faster tier", exact_text(interval),
                                 exact_text(before)),
@@ -62,14 +61,13 @@ void check_tiers(const ClusterSpec& cluster, const CheckpointSpec& checkpoint, C
     needs_workload(table + ".write_gb_s");
     needs_workload(table + ".read_gb_s");
     if (tier) check_copy(cluster, tier->copy, table + ".copy", checker);
-    if (tier) check(table, tier->interval, tier->persist);
+    if (const Duration* stated = tier ? std::get_if<Duration>(&tier->interval) : nullptr) {
+      check(table, *stated);
+    }
     checker.only_if(!continuous, table, "with continuous or free checkpoints nothing is ever lost",
                     "give checkpoint.interval a duration, or remove this tier");
   }
-  if (rule == nullptr) {
-    check("checkpoint", std::get<Duration>(checkpoint.interval),
-          checkpoint.persist.value_or(Duration{}));
-  }
+  if (rule == nullptr) check("checkpoint", std::get<Duration>(checkpoint.interval));
 }
 
 void check_last_rung(const LadderSpec& ladder, Checker& checker) {

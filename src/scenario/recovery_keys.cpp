@@ -3,10 +3,27 @@
 namespace faultline {
 namespace {
 
+struct TierInterval {
+  static std::variant<Duration, Optimal> read(const Node& node) {
+    const std::string word = types::word_in(node);
+    if (word.empty() || word.front() < 'a' || word.front() > 'z') return positive_time.read(node);
+    if (word == "optimal") return Optimal{};
+    throw BadValue{node.shown() + " is not allowed", "use " + description()};
+  }
+
+  static std::string write(const std::variant<Duration, Optimal>& interval) {
+    const auto* stated = std::get_if<Duration>(&interval);
+    return stated != nullptr ? types::Time::write(*stated) : toml_string("optimal");
+  }
+
+  static std::string description() { return positive_time.description() + R"( or "optimal")"; }
+};
+
 Keys tier_keys(TierSpec& tier) {
   return joined(
       {{
-           required(key("interval", tier.interval, positive_time, "Work between two checkpoints.")),
+           required(
+               key("interval", tier.interval, TierInterval{}, "Work between two checkpoints.")),
            key("cost", tier.cost, any_time, "How long one blocks the job."),
            key("write_gb_s", tier.write_gb_s, types::Number{1e-6, 1e6},
                "With a workload: GB/s for each GPU, which gives `cost`, or `persist` if `cost` is "

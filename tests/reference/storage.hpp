@@ -17,7 +17,7 @@ struct Weights {
   [[nodiscard]] double total() const { return work + slowdown + checkpoint; }
 };
 
-/// Every checkpoint, as a copy of the weights.
+/// Every checkpoint, as a copy of the weights. It knows "optimal" only as the closed form.
 class Storage {
  public:
   Storage(World& world, double fault_rate) : world_(world) {
@@ -47,10 +47,17 @@ class Storage {
     drain_cost = continuous ? 0 : (files.cost + files.persist).count();
   }
 
-  [[nodiscard]] double stall_after(std::int64_t pieces) const {
-    double stall = 0;
-    for (const Shelf& shelf : shelves_) stall += shelf.is_due(pieces) ? shelf.spec.cost.count() : 0;
-    return stall;
+  /// At the end of a piece: the wait for the saves before, and then the cost of the new ones.
+  [[nodiscard]] double stall_after(const Weights& weights) const {
+    double wait = 0;
+    double cost = 0;
+    for (const Shelf& shelf : shelves_) {
+      if (!shelf.is_due(weights.pieces + 1)) continue;
+      cost += shelf.spec.cost.count();
+      for (const Copy& copy : shelf.copies)
+        wait = std::max(wait, copy.valid_from - weights.total());
+    }
+    return wait + cost;
   }
 
   void write_in_turn(const Weights& weights) {
@@ -125,12 +132,13 @@ class Storage {
 
   void add(Tier tier, const TierSpec& spec) {
     const std::int64_t before = shelves_.empty() ? 1 : shelves_.back().every;
-    if (shelves_.empty()) piece = spec.interval.count();
+    const double interval = std::get<Duration>(spec.interval).count();
+    if (shelves_.empty()) piece = interval;
     std::int64_t every = 0;
-    if (std::isfinite(spec.interval.count())) {
-      every = before * std::lround(spec.interval.count() / (piece * static_cast<double>(before)));
-      while (every == 0 || piece * static_cast<double>(every) < spec.persist.count())
-        every += before;
+    if (std::isfinite(interval)) {
+      every = before * std::lround(interval / (piece * static_cast<double>(before)));
+      const double least = spec.persist.count() <= interval ? spec.persist.count() : 0;
+      while (every == 0 || piece * static_cast<double>(every) < least * (1 - 1e-9)) every += before;
     }
     shelves_.push_back({tier, spec, every, {}});
     pace *= spec.slowdown;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <variant>
 
 #include "faultline/scenario/random_time.hpp"
 
@@ -20,8 +21,11 @@ inline constexpr std::size_t tier_count = 3;
 /// Where a second copy of each node's part of a checkpoint lies.
 enum class Copy { none, same_rack, same_pod, other_pod };
 
+/// An interval that is left to the engine.
+struct Optimal {};
+
 struct TierSpec {
-  Duration interval{};
+  std::variant<Duration, Optimal> interval;
   Duration cost{};
   Duration persist{};
   RandomTime load = Duration{};

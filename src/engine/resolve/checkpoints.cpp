@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/intervals/search.hpp"
 #include "engine/resolve/parts.hpp"
 #include "faultline/engine/closed_form.hpp"
 
@@ -21,39 +22,54 @@ double rate_past_the_tiers(const Model& model) {
     const auto saves = [&](const TierPlan& tier) { return mode.extent <= tier.survives; };
     if (mode.effect.taints) {
       rate += rate_in_job(model, mode) * mode.found;
-    } else if (std::none_of(model.tiers.begin(), model.tiers.end(), saves)) {
+    } else if (std::none_of(model.tiers.begin(), model.tiers.end() - 1, saves)) {
       rate += job_fault_rate(model, mode);
     }
   }
   return rate;
 }
 
-void plan_file_system(const CheckpointSpec& checkpoint, double fault_rate, WorkPlan& plan) {
-  const double cost = checkpoint.cost.count();
-  const double persist = checkpoint.persist.value_or(Duration{}).count();
+bool has_rule(const CheckpointSpec& checkpoint, CheckpointRule wanted) {
   const auto* rule = std::get_if<CheckpointRule>(&checkpoint.interval);
-  const bool optimal = rule != nullptr && *rule == CheckpointRule::optimal;
-  if (rule == nullptr || (optimal && cost + persist > 0 && fault_rate > 0)) {
-    plan.interval = optimal ? std::max(persist, optimal_interval(fault_rate, cost))
-                            : std::get<Duration>(checkpoint.interval).count();
-    plan.cost = cost;
-  } else {
-    plan.continuous = *rule == CheckpointRule::continuous || (optimal && cost + persist == 0);
-  }
+  return rule != nullptr && *rule == wanted;
 }
 
-/// Makes `interval` a whole number of turns of the tier before, and long enough to persist in.
-void add_tier(TierPlan tier, double interval, Model& model) {
-  if (model.tiers.empty()) {
-    model.piece = interval;
-    tier.every = interval < WorkPlan::endless ? 1 : 0;
-  } else if (interval < WorkPlan::endless) {
-    const double turn = model.tiers.back().every * model.piece;
-    tier.every =
-        model.tiers.back().every *
-        std::max({1.0, std::round(interval / turn), std::ceil(tier.persist / turn * (1 - slack))});
+void add_faster_tier(Tier tier, const TierSpec& spec, Model& model) {
+  model.interval_choice.optimal[model.tiers.size()] =
+      std::holds_alternative<Optimal>(spec.interval);
+  model.tiers.push_back({tier, 0, spec.cost.count(), spec.persist.count(),
+                         delay_of(spec.load, fmt::format("checkpoint.{}.load", name_of(tier))),
+                         survived_with(spec.copy)});
+  model.steady_pace *= spec.slowdown;
+}
+
+void add_file_system(const CheckpointSpec& checkpoint, Model& model) {
+  const double cost = checkpoint.cost.count();
+  const double persist = checkpoint.persist.value_or(Duration{}).count();
+  const bool optimal = has_rule(checkpoint, CheckpointRule::optimal);
+  WorkPlan& plan = model.plan;
+  plan.continuous =
+      has_rule(checkpoint, CheckpointRule::continuous) || (optimal && cost + persist == 0);
+  if (!plan.continuous && !has_rule(checkpoint, CheckpointRule::none)) plan.cost = cost;
+  model.interval_choice.optimal[model.tiers.size()] = optimal;
+  model.tiers.push_back({Tier::file_system, 0, plan.cost, persist,
+                         delay_of(checkpoint.load.value_or(Duration{}), "checkpoint.load"),
+                         Extent::cluster});
+  model.steady_pace *= checkpoint.slowdown.value_or(1);
+  model.drain_cost = plan.continuous ? 0 : cost + persist;
+  if (checkpoint.keep) model.checkpoints_kept = static_cast<double>(*checkpoint.keep);
+  model.managed |=
+      model.tiers.size() > 1 || persist > 0 || checkpoint.load || model.steady_pace > 1;
+}
+
+/// As stated, or by the closed form for the faults that need the file system.
+double file_system_interval(const CheckpointSpec& checkpoint, const Model& model) {
+  if (const auto* stated = std::get_if<Duration>(&checkpoint.interval)) return stated->count();
+  const double rate = rate_past_the_tiers(model);
+  if (!has_rule(checkpoint, CheckpointRule::optimal) || model.plan.continuous || rate == 0) {
+    return WorkPlan::endless;
   }
-  model.tiers.push_back(std::move(tier));
+  return std::max(model.tiers.back().persist, optimal_interval(rate, model.plan.cost));
 }
 
 }  // namespace
@@ -64,31 +80,24 @@ double pieces_of(double work, double interval) {
 
 void resolve_checkpoints(const Scenario& scenario, Model& model) {
   const CheckpointSpec& checkpoint = scenario.checkpoint;
+  intervals::Intervals given{};
   for (std::size_t index = 0; index < checkpoint.tiers.size(); ++index) {
     if (const std::optional<TierSpec>& spec = checkpoint.tiers[index]) {
-      const auto tier = static_cast<Tier>(index);
-      add_tier({tier, 0, spec->cost.count(), spec->persist.count(),
-                delay_of(spec->load, fmt::format("checkpoint.{}.load", name_of(tier))),
-                survived_with(spec->copy)},
-               spec->interval.count(), model);
-      model.steady_pace *= spec->slowdown;
+      const auto* stated = std::get_if<Duration>(&spec->interval);
+      given[model.tiers.size()] =
+          stated != nullptr ? stated->count() : intervals::Choices::shortest;
+      add_faster_tier(static_cast<Tier>(index), *spec, model);
     }
   }
-  WorkPlan& plan = model.plan;
-  plan_file_system(checkpoint, rate_past_the_tiers(model), plan);
-  const double persist = checkpoint.persist.value_or(Duration{}).count();
-  add_tier({Tier::file_system, 0, plan.cost, persist,
-            delay_of(checkpoint.load.value_or(Duration{}), "checkpoint.load"), Extent::cluster},
-           plan.interval, model);
-  if (plan.interval < WorkPlan::endless) {
-    plan.interval = model.tiers.back().every * model.piece;
-    plan.pieces = pieces_of(plan.work, plan.interval);
-  }
-  model.steady_pace *= checkpoint.slowdown.value_or(1);
-  model.drain_cost = plan.continuous ? 0 : checkpoint.cost.count() + persist;
-  if (checkpoint.keep) model.checkpoints_kept = static_cast<double>(*checkpoint.keep);
-  model.managed |=
-      model.tiers.size() > 1 || persist > 0 || checkpoint.load || model.steady_pace > 1;
+  add_file_system(checkpoint, model);
+  given[model.tiers.size() - 1] = file_system_interval(checkpoint, model);
+  intervals::lay_out(given, model);
+
+  IntervalChoice& choice = model.interval_choice;
+  if (model.plan.continuous || choice.optimal == IntervalChoice{}.optimal) return;
+  const double by_closed_form = model.plan.interval;
+  intervals::lay_out(intervals::best_intervals(model, given), model);
+  choice.departs_from_closed_form = model.plan.interval != by_closed_form;
 }
 
 }  // namespace faultline
