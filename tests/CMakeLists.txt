@@ -28,7 +28,7 @@ else()
 endif()
 
 foreach(tag IN ITEMS core random workload scenario fabric engine stats diagnosis parallel team
-                     closed-form properties reference managed-reference store fuzz)
+                     closed-form properties optimal reference managed-reference store fuzz)
   add_test(NAME ${tag} COMMAND faultline-tests "[${tag}]")
 endforeach()
 # Catch2 3 would shuffle the cases differently on each rank.

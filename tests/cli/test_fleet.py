@@ -76,7 +76,6 @@ def test_every_mechanism_shows_in_the_summary_the_trace_and_the_report():
     (["today={ in_repair = [1, 130], repair = '1 d' }"], "there is no node 130"),
     (["diagnosis={ wrong_node = 0.7, no_node = 0.4 }"], "add up to more than 1"),
     (["diagnosis.policy=C4D"], "nothing says what C4D can find"),
-    (["checkpoint.persist=3h"], "the next begins after 2 h"),
     (["checkpoint.memory.interval=3h"], "shorter than the 3 h of a faster tier"),
     (["elastic={ policy = 'shrink', replica_nodes = 5 }"], "do not divide into replicas of 5"),
     (["cluster.nodes_per_rack=1", "checkpoint.memory={ interval = '1 h', copy = 'same_rack' }"],

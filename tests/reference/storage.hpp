@@ -60,6 +60,23 @@ class Storage {
     return wait + cost;
   }
 
+  /// Until the work is done at this pace. `under_way` is what is left of a stall that has begun.
+  [[nodiscard]] double stalls_ahead(Weights weights, double at_pace,
+                                    std::optional<double> under_way) const {
+    Storage ahead = *this;
+    const double before = weights.checkpoint;
+    while (true) {
+      const double end = static_cast<double>(weights.pieces + 1) * piece;
+      if (end >= world_.work * (1 - 1e-9)) return weights.checkpoint - before;
+      weights.slowdown += (end - weights.work) * (at_pace - 1);
+      weights.work = end;
+      weights.checkpoint += under_way.value_or(ahead.stall_after(weights));
+      under_way.reset();
+      ++weights.pieces;
+      ahead.write_in_turn(weights);
+    }
+  }
+
   void write_in_turn(const Weights& weights) {
     for (Shelf& shelf : shelves_) {
       if (shelf.is_due(weights.pieces)) put(shelf, weights, shelf.spec.persist.count());

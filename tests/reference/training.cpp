@@ -179,12 +179,7 @@ void Training::compute() {
 
 double Training::time_unrestarted(double pace) const {
   double rest = (world_.work - weights_.work) * pace;
-  for (std::int64_t piece = weights_.pieces + 1;
-       static_cast<double>(piece) * storage_.piece < world_.work * (1 - 1e-9) && rest < HUGE_VAL;
-       ++piece) {
-    rest +=
-        piece == weights_.pieces + 1 && stall_left_ ? *stall_left_ : storage_.stall_after(piece);
-  }
+  if (rest < HUGE_VAL) rest += storage_.stalls_ahead(weights_, pace, stall_left_);
   return std::min(rest, pace / world_.given.fault_rate);
 }
 
@@ -230,7 +225,7 @@ void Training::end_piece() {
     if (!await_last_corruption()) enter(State::done);
     return;
   }
-  stall_left_ = storage_.stall_after(weights_.pieces + 1);
+  stall_left_ = storage_.stall_after(weights_);
   grows_at_checkpoint_ ? consider_growing() : compute();
 }
 

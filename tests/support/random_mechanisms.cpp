@@ -84,7 +84,7 @@ class MechanismWriter : Dice {
     if (chance(0.85)) set("checkpoint.cost", time(0.05, 0.5));
     if (kind == 0) return;
     maybe("checkpoint.keep", whole(1, 3));
-    if (wanted()) set("checkpoint.persist", time(0.1, 1.9));
+    if (wanted()) set("checkpoint.persist", time(0.1, 6));
     if (wanted()) set("checkpoint.load", delay(0.1, 0.5));
     double shortest = 0.5;
     for (const std::string tier : {"checkpoint.memory.", "checkpoint.disk."}) {
@@ -92,7 +92,7 @@ class MechanismWriter : Dice {
       if (!wanted()) continue;
       set(tier + "interval", time(shortest - 0.4, shortest + 0.1));
       maybe(tier + "cost", time(0.01, 0.2));
-      maybe(tier + "persist", time(0.1, 0.55));
+      maybe(tier + "persist", time(0.1, 2.5));
       maybe(tier + "load", delay(0.05, 0.3));
       maybe(tier + "slowdown", number(1, 1.2));
       set(tier + "copy",

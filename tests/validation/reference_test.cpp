@@ -110,6 +110,11 @@ void check_agreement(Scenario scenario, int trajectories) {
   scenario.run.warmup = scenario.run.warmup.value_or(Duration{});
   Model model = resolve(scenario);
   model.elastic.keeps_sites = model.faults_slow_job = false;
+  // The reference has only the closed form. The search has tests of its own.
+  if (model.interval_choice.departs_from_closed_form) {
+    scenario.checkpoint.interval = Duration{model.plan.interval};
+    if (model.tiers.back().every == 0) scenario.checkpoint.interval = CheckpointRule::none;
+  }
   Table engine = sample_engine(model, 2 * static_cast<std::uint64_t>(trajectories));
   Table plain = sample_reference(scenario, model, trajectories);
   for (const auto& [name, values] : engine) {
