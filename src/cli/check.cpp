@@ -6,6 +6,7 @@
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/engine/closed_form.hpp"
+#include "faultline/measures/checkpoints.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/scenario/print.hpp"
 #include "faultline/study/study.hpp"
@@ -15,12 +16,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-bool has_interval(const WorkPlan& plan) { return plan.interval < WorkPlan::endless; }
-
-std::string interval_word(const WorkPlan& plan) { return plan.continuous ? "continuous" : "none"; }
-
 Json json_of(const Scenario& scenario, const Model& model) {
-  const WorkPlan& plan = model.plan;
+  const Json checkpoints = Json::parse(to_json(checkpoints_of(model)));
   const ClosedForm estimate = closed_form(model);
   Json modes = Json::object();
   for (const Mode& mode : model.modes) modes[mode.name] = 1 / job_fault_rate(model, mode);
@@ -32,8 +29,8 @@ Json json_of(const Scenario& scenario, const Model& model) {
       {"mtbf", 1 / job_fault_rate(model)},
       {"mtbf_by_mode", modes},
       {"checkpoint",
-       {{"rule", has_interval(plan) ? "interval" : interval_word(plan)},
-        {"interval", has_interval(plan) ? Json(plan.interval) : Json()}}},
+       {{"rule", checkpoints.back().at("rule")}, {"interval", checkpoints.back().at("interval")}}},
+      {"checkpoints", checkpoints},
       {"horizon", model.horizon},
       {"closed_form",
        {{"completion_time", estimate.completion_time ? Json(*estimate.completion_time) : Json()},
@@ -48,7 +45,6 @@ Json json_of(const Scenario& scenario, const Model& model) {
 
 /// The figures are comments, so that the whole output is a scenario that runs.
 std::string text_of(const Scenario& scenario, const Model& model) {
-  const WorkPlan& plan = model.plan;
   const ClosedForm estimate = closed_form(model);
   const double rate = job_fault_rate(model);
   const auto gpus = static_cast<std::uint64_t>(scenario.job.nodes * scenario.cluster.gpus_per_node);
@@ -59,8 +55,7 @@ std::string text_of(const Scenario& scenario, const Model& model) {
                       counted(model.nodes - model.job_nodes, "spare", "spares"));
   text +=
       fmt::format("# Job MTBF:            {}\n", rate > 0 ? hours_text(1 / rate) : "no failures");
-  text += fmt::format("# Checkpoint interval: {}\n",
-                      has_interval(plan) ? hours_text(plan.interval) : interval_word(plan));
+  text += fmt::format("# Checkpoint interval: {}\n", intervals_text(checkpoints_of(model)));
   text += "#\n# Closed-form estimate, for constant rates and spares that never run out:\n";
   if (estimate.completion_time) {
     text += fmt::format("#   completion time    {}\n", hours_text(*estimate.completion_time));

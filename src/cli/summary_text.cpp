@@ -9,6 +9,7 @@
 #include "cli/progress_display.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/measures/checkpoints.hpp"
 #include "faultline/measures/measure.hpp"
 
 namespace faultline::cli {
@@ -114,38 +115,60 @@ std::string distributions(const Summary& summary) {
   return text;
 }
 
-std::string share_text(const MeasureSummary& time, const Summary& summary) {
-  return goodput_text(time.mean.value / summary.at("wall_time").mean.value);
+std::string share_text(double time, const Summary& summary) {
+  return goodput_text(time / summary.at("wall_time").mean.value);
+}
+
+/// Only where the engine had a say, by its choice or by rounding.
+std::string checkpoint_intervals(const Summary& summary) {
+  const std::vector<CheckpointSummary>& tiers = summary.checkpoints;
+  if (tiers.empty() || (tiers.size() == 1 && !tiers[0].optimal)) return "";
+  return "  Checkpoint interval: " + printable(intervals_text(tiers)) + ".\n";
 }
 
 std::string ledger(const Scenario& scenario, const Summary& summary) {
   std::vector<Row> rows{{"", "mean", "share"}};
   for (const MeasureSummary& account : summary.group(ledger_group)) {
-    rows.push_back({account.name, hours_text(account.mean.value), share_text(account, summary)});
+    const double time = account.mean.value;
+    rows.push_back({account.name, hours_text(time), share_text(time, summary)});
   }
   const auto spares = static_cast<std::uint64_t>(scenario.cluster.nodes - scenario.job.nodes);
   return "Where the time goes\n" + table(rows) +
          fmt::format("  With {}, the job waited for nodes in {} of trajectories.\n",
-                     counted(spares, "spare", "spares"), percent(summary.at("waited").mean.value));
+                     counted(spares, "spare", "spares"), percent(summary.at("waited").mean.value)) +
+         checkpoint_intervals(summary);
 }
 
 std::string costliest_modes(const Summary& summary) {
   constexpr std::size_t most_shown = 8;
-  std::vector<MeasureSummary> modes = summary.group("time_by_mode");
+  const std::vector<MeasureSummary> modes = summary.group("time_by_mode");
   if (modes.empty()) return "";
-  std::stable_sort(
-      modes.begin(), modes.end(),
-      [](const MeasureSummary& a, const MeasureSummary& b) { return a.mean.value > b.mean.value; });
-  std::vector<Row> rows{{"", "failures", "interruptions", "time", "share"}};
+  const bool slows = !summary.group("slowdown_by_mode").empty();
+  const auto slowdown = [&](const MeasureSummary& mode) {
+    return slows ? summary.at("slowdown_by_mode", mode.name).mean.value : 0;
+  };
+  std::vector<std::pair<double, const MeasureSummary*>> costs;
+  costs.reserve(modes.size());
+  for (const MeasureSummary& mode : modes)
+    costs.emplace_back(mode.mean.value + slowdown(mode), &mode);
+  std::stable_sort(costs.begin(), costs.end(),
+                   [](const auto& a, const auto& b) { return a.first > b.first; });
+  std::vector<Row> rows{{"", "failures", "interruptions", "time"}};
+  if (slows) rows[0].emplace_back("slowdown");
+  rows[0].emplace_back("share");
   for (std::size_t i = 0; i < std::min(modes.size(), most_shown); ++i) {
-    const MeasureSummary& mode = modes[i];
-    rows.push_back({mode.name, count_text(summary.at("failures", mode.name).mean.value),
-                    count_text(summary.at("interruptions_by_mode", mode.name).mean.value),
-                    hours_text(mode.mean.value), share_text(mode, summary)});
+    const MeasureSummary& mode = *costs[i].second;
+    Row& row =
+        rows.emplace_back(Row{mode.name, count_text(summary.at("failures", mode.name).mean.value),
+                              count_text(summary.at("interruptions_by_mode", mode.name).mean.value),
+                              hours_text(mode.mean.value)});
+    if (slows) row.push_back(hours_text(slowdown(mode)));
+    row.push_back(share_text(costs[i].first, summary));
   }
   if (modes.size() > most_shown)
     rows.push_back({fmt::format("and {} more", modes.size() - most_shown)});
-  return "\nCostliest failure modes, by lost work and outage\n" + table(rows);
+  return fmt::format("\nCostliest failure modes, by lost work{}\n{}",
+                     slows ? ", outage and slowdown" : " and outage", table(rows));
 }
 
 Row mechanism_row(const std::string& label, Quantity quantity, const MeasureSummary& found) {

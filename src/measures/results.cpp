@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "faultline/measures/checkpoints.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
 namespace faultline {
@@ -56,6 +57,7 @@ Estimate estimate_of(const Measure& measure, const Column& column) {
 Summary summarise(const Model& model, const Measures& measures, const Tally& tally) {
   Summary summary;
   summary.trajectories = tally.trajectories;
+  summary.checkpoints = checkpoints_of(model);
   if (model.plan.has_work()) {
     summary.censored =
         tally.trajectories - count_of_ones(tally.columns[column_of(measures, "completed")]);

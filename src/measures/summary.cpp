@@ -66,6 +66,14 @@ MeasureSummary measure_from(const std::string& group, const std::string& name, c
   return measure;
 }
 
+Json checkpoints_json(const std::vector<CheckpointSummary>& checkpoints) {
+  Json json = Json::array();
+  for (const auto& [tier, rule, interval, optimal] : checkpoints) {
+    json.push_back({{"tier", tier}, {"rule", rule}, {"interval", interval}, {"optimal", optimal}});
+  }
+  return json;
+}
+
 /// A group may have a member called "count", but that member is not a number.
 bool is_measure(const Json& json) {
   return json.is_null() || (json.contains("count") && json.at("count").is_number());
@@ -103,14 +111,20 @@ std::string to_json(const Summary& summary) {
   for (const MeasureSummary& measure : summary.group(""))
     json[measure.name] = measure_json(measure);
   // These are there even if no failure mode is.
-  for (const char* group : {"time", "failures", "interruptions_by_mode", "time_by_mode"}) {
+  for (const char* group :
+       {"time", "failures", "interruptions_by_mode", "time_by_mode", "slowdown_by_mode"}) {
     json[group] = Json::object();
   }
   for (const MeasureSummary& measure : summary.measures) {
     if (!measure.group.empty()) json[measure.group][measure.name] = measure_json(measure);
   }
+  if (!summary.checkpoints.empty()) json["checkpoints"] = checkpoints_json(summary.checkpoints);
   json["warnings"] = summary.warnings;
   return json.dump(2);
+}
+
+std::string to_json(const std::vector<CheckpointSummary>& checkpoints) {
+  return checkpoints_json(checkpoints).dump();
 }
 
 Summary summary_from_json(std::string_view json) {
@@ -131,6 +145,10 @@ Summary summary_from_json(std::string_view json) {
           summary.measures.push_back(measure_from(name, member, inner));
         }
       }
+    }
+    for (const Json& each : parsed.value("checkpoints", Json::array())) {
+      summary.checkpoints.push_back(
+          {each.at("tier"), each.at("rule"), number_from(each.at("interval")), each.at("optimal")});
     }
     return summary;
   } catch (const Json::exception& error) {

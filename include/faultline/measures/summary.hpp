@@ -34,6 +34,14 @@ struct MeasureSummary {
   std::optional<Spread> spread;
 };
 
+/// How often one tier of checkpoints is written.
+struct CheckpointSummary {
+  std::string tier;
+  std::string rule;             // "interval", "continuous" or "none"
+  double interval = undefined;  // after rounding, if that is the rule
+  bool optimal = false;         // the engine chose it
+};
+
 /// The headline numbers of a run. Times are in hours.
 struct Summary {
   std::string title;
@@ -43,6 +51,7 @@ struct Summary {
   std::uint64_t seed = 0;
   std::vector<MeasureSummary> measures;
   std::vector<std::string> warnings;
+  std::vector<CheckpointSummary> checkpoints{};  // the fastest first; older files have none
 
   /// These throw std::out_of_range if there is no such measure.
   [[nodiscard]] const MeasureSummary& at(std::string_view name) const { return at("", name); }
@@ -55,6 +64,7 @@ struct Summary {
 };
 
 std::string to_json(const Summary& summary);
+std::string to_json(const std::vector<CheckpointSummary>& checkpoints);
 
 /// Throws std::runtime_error if `json` is not what to_json wrote.
 Summary summary_from_json(std::string_view json);
