@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "faultline/engine/rare.hpp"
+
 namespace faultline {
 namespace {
 
@@ -66,6 +68,8 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
   add(model.elastic.keeps_sites, {2, "scattered each replica over all racks and pods", true});
   add(model.elastic.policy == Elasticity::shrink,
       {2, "grew at any price, and stopped for the faults of unused nodes", true});
+  add(scenario.run.rare.value_or(false) && tilts_ladder(model),
+      {2, "did not tilt the restarts that fail", false});
   add(model.faults_slow_job, {2, "booked slowdown to no failure mode", false});
   add(scenario.sla && scenario.sla->level == ServiceLevel::goodput && model.pace_varies,
       {2, "spread slowdown evenly over the windows of the contract", false});

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "faultline/measures/bounds.hpp"
+#include "faultline/measures/checkpoints.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
 namespace faultline {
@@ -72,6 +73,7 @@ Estimate estimate_of(const Measure& measure, const Tally& tally, std::size_t col
 Summary summarise(const Model& model, const Measures& measures, const Tally& tally) {
   Summary summary;
   summary.trajectories = tally.trajectories;
+  summary.checkpoints = checkpoints_of(model);
   if (model.plan.has_work()) {
     summary.censored =
         tally.trajectories - count_of_ones(tally.columns[column_of(measures, "completed")]);
