@@ -20,7 +20,8 @@ Base::Base(const std::filesystem::path& file, const std::vector<Override>& overr
   for (const Override& option : overrides) apply_override(document, option);
   for (const char* table : {"sweep", "optimize", "prior"}) document.erase(table);
   // Other ranks read no files.
-  if (document.find_path({"workload", "model", "config"}) != nullptr) {
+  holds_config = document.find_path({"workload", "model", "config"}) != nullptr;
+  if (holds_config) {
     document.member("workload", {}).member("model", {}) =
         *parse_toml(to_toml(scenario), "").find_path({"workload", "model"});
   }

@@ -120,6 +120,12 @@ void check_keys(const Base& base, const std::vector<std::string>& settings, cons
                           "cannot be varied",
                           "give it one value for the whole study"});
     }
+    if (base.holds_config && path == std::vector<std::string>{"workload", "model", "config"}) {
+      problems.push_back({{},
+                          "workload.model.config",
+                          "cannot be varied if the scenario names one",
+                          "use faultline compare with --set-b, or one run for each model"});
+    }
   }
   for (Problem& problem : problems) problem.origin = origin;
   throw_if_any(std::move(problems));

@@ -9,6 +9,7 @@
 #include "faultline/store/study_file.hpp"
 #include "store/hdf5.hpp"
 #include "store/stored_json.hpp"
+#include "store/stored_scenario.hpp"
 
 namespace faultline {
 namespace {
@@ -112,7 +113,7 @@ RowReader read_rows(const fs::path& path, const std::vector<std::string>& column
 
 StoredSummary read_stored_summary(const fs::path& path) {
   return reading(path, [](const hdf5::Group& file) {
-    return StoredSummary{file.dataset("scenario").read_text(),
+    return StoredSummary{migrated_scenario(file.dataset("scenario").read_text()),
                          summary_from_json(read_stored_json(file.dataset("summary/json"))),
                          {static_cast<int>(file.integer("ranks")),
                           static_cast<int>(file.integer("threads")), file.real("wall_time")}};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "faultline/core/limits.hpp"
+#include "store/stored_scenario.hpp"
 
 namespace faultline {
 namespace {
@@ -55,7 +56,7 @@ std::string SavedRun::to_bytes() const {
 SavedRun SavedRun::from_bytes(std::string_view bytes) {
   ByteReader in(bytes);
   SavedRun run;
-  run.scenario = in.get_text();
+  run.scenario = migrated_scenario(std::string(in.get_text()));
   run.sampler = in.get<std::int32_t>();
   run.first = in.get<std::uint64_t>();
   for (auto left = in.get<std::uint64_t>(); left > 0; --left)

@@ -28,7 +28,8 @@ def numbers(summary):
     return {name: value for name, value in summary.items() if name != "warnings"}
 
 
-@pytest.mark.parametrize("name", ["format-1", "release-0.2", "release-0.3", "outdated-0.3-0"])
+@pytest.mark.parametrize("name", ["format-1", "release-0.2", "release-0.3", "outdated-0.3-0",
+                                  "no-pods-0.3"])
 def test_a_stored_result_opens(name):
     assert "Service reliability" in program("summary", f"{name}.h5").stdout
     with faultline.open(f"{name}.h5") as result:
@@ -46,7 +47,7 @@ def test_a_stored_scenario_that_was_right_gives_the_same_numbers(name):
     assert "completed" in program("trace", f"{name}.h5", "--trajectory", 3).stdout
 
 
-@pytest.mark.parametrize("name", ["release-0.3", "unrepaired-0.3"])
+@pytest.mark.parametrize("name", ["release-0.3", "unrepaired-0.3", "no-pods-0.3"])
 def test_a_stored_run_that_was_right_goes_on_as_if_it_were_new(name):
     program("run", HERE / f"{name}.toml", "-n", 90, "-o", "whole.h5")
     resumed = program("run", HERE / f"{name}.toml", "-n", 90, "--resume")

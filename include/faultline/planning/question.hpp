@@ -30,6 +30,7 @@ struct Base {
   Scenario scenario;
   std::string toml;  // not resolved, so that defaults still follow the keys that are varied
   std::vector<std::filesystem::path> files;  // all that were read for it
+  bool holds_config = false;                 // `toml` has the keys that workload.model.config gave
 };
 
 /// A sentence, and a table under it whose first row is its header.
