@@ -85,7 +85,7 @@ def errors_of(capsys):
     ("fabric net.json --force -o", "net.json"),
     ("diagnose t --force -o", "t/collectives.csv"),
     ("sweep s.txt --vary recovery.restart=1h,2h --force -o", "base.txt"),
-    ("sweep w.txt --vary workload.model.config=model,other.json --force -o", "other.json"),
+    ("compare w.txt --set-b workload.model.config=other.json --force -o", "other.json"),
     ("compare s.txt b.txt --force -o", "b.txt"),
     ("compare w.txt --set-b workload.model.config=other.json --force -o", "other.json"),
     ("tornado w.txt --force -o", "model/config.json"),

@@ -69,6 +69,8 @@ CASES = {
 
 def engine_faults(scenario, trajectory=0, nodes=NODES, hours=HOURS):
     """Rows of node, start, end or None, and mode."""
+    if "run.warmup" not in scenario:
+        scenario = "run.warmup = '0 h'\n" + scenario
     Path("truth.toml").write_text(f"cluster.nodes = {nodes}\njob.nodes = 1\nspares = {{}}\n"
                                   f"run.horizon = '{hours} h'\n{scenario}")
     trace = faultline("trace", "truth.toml", "--trajectory", trajectory, "--json").stdout

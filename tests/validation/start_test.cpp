@@ -295,7 +295,8 @@ TEST_CASE("the steady start is where a long warm-up ends, in random scenarios", 
     scenario.run.horizon = Duration{5};
     scenario.run.warmup.reset();
     // A warm-up would change these, or treats them otherwise.
-    if (scenario.retirement && !scenario.retirement->replace) scenario.retirement.reset();
+    if (scenario.retirement && (scenario.replay || !scenario.retirement->replace))
+      scenario.retirement.reset();
     scenario.lemons.reset();
     scenario.heat.reset();
     std::erase_if(scenario.failures, [](const FailureSpec& mode) {
