@@ -1,4 +1,4 @@
-"""Ten times the fleet has ten times the faults, and should take no more than twelve times as long."""
+"""Ten times the fleet has ten times the faults, and should take at most twelve times as long."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,6 +31,8 @@ MECHANISMS = {
     "replicas with no spares": (REPLICAS, 16),
     "replicas in racks": (f"{REPLICAS}\n{RACKS}", 16),
     "shrinking": (SHRINK, 16),
+    "four replicas that shrink": (SHRINK.replace("16", "QUARTER"), 16),
+    "four replicas in racks": (f"{REPLICAS.replace('16', 'QUARTER')}\n{RACKS}", 16),
     "shrinking by racks": (f"{SHRINK}\nlocality.nodes = 16\n{RACKS}", 18),
     "retirement and shortages": ('retirement = { faults = 2, window = "30 d", replace = "20 d" }\n'
                                  'shortages = { share = 0.2, every = "30 d", lasts = "5 d" }', 18),
@@ -44,9 +46,8 @@ def fleet_size(rounds: int) -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         scenario = Path(folder, "scenario.toml")
         for name, (lines, nodes) in MECHANISMS.items():
-            scenario.write_text(BASE + lines)
-
-            def seconds(groups: int, nodes: int = nodes) -> float:
+            def seconds(groups: int, lines: str = lines, nodes: int = nodes) -> float:
+                scenario.write_text(BASE + lines.replace("QUARTER", str(4 * groups)))
                 return run(scenario, 60, f"cluster.nodes={nodes * groups}",
                            f"job.nodes={16 * groups}").seconds
 

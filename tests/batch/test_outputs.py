@@ -87,7 +87,6 @@ def errors_of(capsys):
     ("sweep s.txt --vary recovery.restart=1h,2h --force -o", "base.txt"),
     ("compare w.txt --set-b workload.model.config=other.json --force -o", "other.json"),
     ("compare s.txt b.txt --force -o", "b.txt"),
-    ("compare w.txt --set-b workload.model.config=other.json --force -o", "other.json"),
     ("tornado w.txt --force -o", "model/config.json"),
     ("predict broken.txt --force -o", "broken.txt"),
     (f"{SEARCH} --force --winner", "base.txt"),
@@ -210,3 +209,7 @@ def test_python_replaces_no_file_until_all_are_on_disk(line, last, errors_of, mo
     monkeypatch.setattr(os, "fsync", sync)
     monkeypatch.setattr(report_cli.report, "html", lambda _: "a page")  # which takes seconds
     assert f"{last}: Disk quota exceeded" in errors_of(line, status=1)
+
+
+def test_a_config_that_the_scenarios_own_would_hide_is_not_varied(errors_of):
+    assert "cannot be varied" in errors_of("sweep w.txt --vary workload.model.config=other.json")

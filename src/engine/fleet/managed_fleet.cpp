@@ -35,6 +35,7 @@ void ManagedFleet::restart(TrajectoryKey key) {
   cooling_.restart();
   if (fabric_) fabric_->restart(key);
   moves_.clear();
+  returned_.clear();
   added_up_until_ = 0;
   conditions_changed_ = false;
 }
@@ -83,9 +84,9 @@ void ManagedFleet::take_node_out(std::uint32_t node, Level level) {
 }
 
 void ManagedFleet::put_node_back(std::uint32_t node, Level level) {
-  if (!placement_.put_back(node, level) || !pools_.regain(node) || !model_.pools.takes_returns) {
-    return;
-  }
+  if (!placement_.put_back(node, level)) return;
+  if (model_.elastic.keeps_sites) returned_.push_back(node);
+  if (!pools_.regain(node) || !model_.pools.takes_returns) return;
   if (!job_is_whole()) {
     ++fresh_returns_;
   } else if (pools_.overtake(now_)) {

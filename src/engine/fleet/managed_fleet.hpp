@@ -91,6 +91,9 @@ class ManagedFleet {
     cooling_.note_taken(spare);
   }
 
+  /// With ElasticPlan::keeps_sites, those that are back in service. The caller clears them.
+  std::vector<std::uint32_t>& returned() { return returned_; }
+
   /// Nodes that the job has let go of. The caller clears them.
   std::vector<std::uint32_t>& released() { return placement_.released(); }
   Revivals& revivals() { return placement_.revivals(); }
@@ -206,6 +209,7 @@ class ManagedFleet {
   double network_pace_ = 1;  // when it was last read
 
   std::vector<std::uint32_t> taken_;
+  std::vector<std::uint32_t> returned_;
   std::vector<Fault> innocents_;
   std::vector<std::pair<std::uint32_t, bool>> moves_;
   std::uint32_t peak_nodes_out_ = 0;

@@ -27,6 +27,7 @@ Placement::Placement(const Model& model, Logbook& log)
       domains_(domain_count_),
       homes_end_(model.elastic.keeps_sites ? model.job_nodes : 0),
       lender_first_(nodes_ - (model.pools.lender_last ? model.pools.borrowed : 0)),
+      counted_(model.elastic.policy == Elasticity::shrink ? nodes_ : 0),
       joined_late_(model.elastic.policy == Elasticity::shrink ? nodes_ : 0) {}
 
 void Placement::restart() {
@@ -34,6 +35,9 @@ void Placement::restart() {
   domains_.forget();
   last_resorts_.fill(none);
   confined_ = false;
+  first_group_in_use_ = left_over_ = 0;
+  counted_.forget();
+  to_recount_.clear();
   revivals_.restart();
   released_.clear();
   to_fill_.clear();
@@ -63,6 +67,7 @@ void Placement::release(std::uint32_t node) {
   --home.held;
   if (!std::exchange(home.lacking, true)) ++short_domains_;
   revisit(state.domain);
+  note_change(group_of(state, node));
   released_.push_back(node);
 }
 
@@ -140,19 +145,28 @@ std::optional<std::uint32_t> Placement::next_spare() {
   return spares_ > 0 ? std::optional(first_spare_of(0)) : std::nullopt;
 }
 
-/// The lowest groups are those that are left over.
+/// The lowest groups are those that are left over. The boundary moves on from where it last was,
+/// as a replica may have thousands of nodes.
 void Placement::confine(std::uint32_t nodes) {
   confined_ = true;
   joined_late_.forget();
-  std::uint32_t left_over = (usable_nodes() - nodes) / (plan_.local ? plan_.job_nodes : 1);
-  for (first_group_in_use_ = 0; left_over > 0; ++first_group_in_use_) {
-    const std::uint32_t group = first_group_in_use_;
-    if (plan_.local ? domain(group).in_job && !domain(group).lacking : held(group)) --left_over;
-  }
+  for (const std::uint32_t group : to_recount_) recount(group);
+  to_recount_.clear();
+  const std::uint32_t wanted = (usable_nodes() - nodes) / (plan_.local ? plan_.job_nodes : 1);
+  while (left_over_ < wanted) recount(first_group_in_use_++);
+  while (left_over_ > wanted) recount(--first_group_in_use_);
+}
+
+void Placement::recount(std::uint32_t group) {
+  const bool usable = plan_.local ? domain(group).in_job && !domain(group).lacking : held(group);
+  bool& counted = counted_.at(group, [] { return false; });
+  left_over_ -= counted ? 1 : 0;
+  counted = usable && group < first_group_in_use_;
+  left_over_ += counted ? 1 : 0;
 }
 
 bool Placement::is_left_over(std::uint32_t node) {
-  const std::uint32_t group = plan_.local ? table_[node].domain : node;
+  const std::uint32_t group = group_of(table_[node], node);
   return group < first_group_in_use_ || (plan_.local && domains_[group].lacking) ||
          joined_late_.at(group, [] { return false; });
 }
@@ -234,7 +248,8 @@ void Placement::hand_over(std::uint32_t node) {
   state.role = Role::held;
   ++domains_[state.domain].held;
   revivals_.note(node);
-  if (confined_) joined_late_.at(plan_.local ? state.domain : node, [] { return true; }) = true;
+  note_change(group_of(state, node));
+  if (confined_) joined_late_.at(group_of(state, node), [] { return true; }) = true;
 }
 
 /// The job takes back those of its first nodes that have returned, then goes on upwards.

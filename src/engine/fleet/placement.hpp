@@ -127,6 +127,13 @@ class Placement {
   [[nodiscard]] NodeSet nodes_of(std::uint32_t domain) const;
   [[nodiscard]] std::uint32_t first_idle_of(std::uint32_t domain) const;
 
+  [[nodiscard]] std::uint32_t group_of(const Node& state, std::uint32_t node) const {
+    return plan_.local ? state.domain : node;
+  }
+  void note_change(std::uint32_t group) {
+    if (group < first_group_in_use_) to_recount_.push_back(group);
+  }
+  void recount(std::uint32_t group);
   bool is_left_over(std::uint32_t node);
   void revisit(std::uint32_t domain);
   std::uint32_t& ring_of(const Node& state, std::uint32_t node);
@@ -162,10 +169,13 @@ class Placement {
   std::uint32_t lender_first_;
   std::array<std::uint32_t, 2> last_resorts_{};  // their rings
 
-  // Of a confined job. A group is a domain, or a node if there is only one domain.
+  // Of a job that shrinks. A group is a domain, or a node if there is only one domain.
   bool confined_ = false;
   std::uint32_t first_group_in_use_ = 0;
-  SparseTable<bool> joined_late_;  // by group
+  std::uint32_t left_over_ = 0;            // usable groups below that one
+  SparseTable<bool> counted_;              // by group: it is among those
+  std::vector<std::uint32_t> to_recount_;  // groups below it that have changed
+  SparseTable<bool> joined_late_;          // by group
 
   Revivals revivals_;
   std::vector<std::uint32_t> released_;

@@ -10,7 +10,8 @@ Seating::Seating(const Model& model, ManagedFleet& fleet)
       fleet_(fleet),
       seats_(job_nodes_ > 0 ? model.nodes : 0),
       nodes_(job_nodes_),
-      vacancies_(plan_.replicas) {}
+      vacancies_(plan_.replicas),
+      last_given_(plan_.replicas) {}
 
 void Seating::restart() {
   seats_.forget();
@@ -19,7 +20,9 @@ void Seating::restart() {
   longest_empty_.clear();
   bench_.clear();
   vacant_.clear();
-  with_stand_ins_.clear();
+  last_given_.forget();
+  with_guests_.clear();
+  home_is_free_.clear();
   incomplete_.clear();
 }
 
@@ -37,7 +40,9 @@ void Seating::update(std::vector<std::uint32_t>& down) {
     vacate(seat_of(node));
   });
   if (plan_.keeps_sites) {
-    for (std::size_t i = changed_.size(); i-- > 0;) bench_stand_ins(changed_[i]);
+    for (const std::uint32_t node : fleet_.returned()) note_free(node);
+    fleet_.returned().clear();
+    for (std::size_t i = changed_.size(); i-- > 0;) replace_stand_ins(changed_[i]);
     const auto loose_nodes = [&] {
       return bench_.size() + incomplete_.size() * plan_.replica_nodes - vacant_.size();
     };
@@ -52,14 +57,15 @@ void Seating::seat(std::uint32_t node, std::uint32_t seat) {
   seat_of(node) = seat;
   node_at(seat) = node;
   count_vacancy(seat, false);
-  if (plan_.keeps_sites && node != seat) with_stand_ins_.insert(seat);
+  if (plan_.keeps_sites && node != seat && node < job_nodes_) with_guests_.insert(seat);
 }
 
 std::uint32_t Seating::vacate(std::uint32_t seat) {
   const std::uint32_t node = std::exchange(node_at(seat), none);
   seat_of(node) = none;
   count_vacancy(seat, true);
-  with_stand_ins_.erase(seat);
+  with_guests_.erase(seat);
+  home_is_free_.erase(seat);
   return node;
 }
 
@@ -87,13 +93,44 @@ void Seating::follow_move(std::uint32_t node, bool joined) {
 void Seating::bench(std::uint32_t node) {
   if (vacant_.contains(node)) return seat(node, node);
   bench_.insert(node);
+  note_free(node);
 }
 
-void Seating::bench_stand_ins(std::uint32_t replica) {
-  while (true) {
-    const auto seat = with_stand_ins_.lower_bound(replica * plan_.replica_nodes);
-    if (seat == with_stand_ins_.end() || replica_at(*seat) != replica) return;
-    bench(vacate(*seat));
+void Seating::note_free(std::uint32_t node) {
+  if (node < job_nodes_ && node_at(node) != none && node_at(node) != node)
+    home_is_free_.insert(node);
+}
+
+void Seating::exchange(std::uint32_t held, std::uint32_t spare) {
+  fleet_.exchange(held, spare);
+  note_free(held);
+}
+
+std::optional<std::uint32_t> Seating::first_in(const std::set<std::uint32_t>& seats,
+                                               std::uint32_t replica) const {
+  const auto seat = seats.lower_bound(replica * plan_.replica_nodes);
+  if (seat == seats.end() || replica_at(*seat) != replica) return std::nullopt;
+  return *seat;
+}
+
+/// Only those for which a better node is at hand, as a large replica may have thousands.
+void Seating::replace_stand_ins(std::uint32_t replica) {
+  while (const std::optional<std::uint32_t> home = first_in(home_is_free_, replica)) {
+    home_is_free_.erase(*home);
+    if (!bench_.contains(*home) && !fleet_.is_spare(*home)) continue;
+    const std::uint32_t stand_in = vacate(*home);
+    if (bench_.erase(*home) > 0) {
+      bench(stand_in);
+    } else {
+      exchange(stand_in, *home);
+    }
+    seat(*home, *home);
+  }
+  while (const std::optional<std::uint32_t> place = first_in(with_guests_, replica)) {
+    const std::optional<std::uint32_t> spare = fleet_.next_spare();
+    if (!spare || *spare < job_nodes_) return;
+    exchange(vacate(*place), *spare);
+    seat(*spare, *place);
   }
 }
 
@@ -108,7 +145,7 @@ void Seating::complete(std::uint32_t replica) {
   bench_from_others(replica, seats.size());
   std::erase_if(seats, [&](std::uint32_t home) {
     if (!fleet_.is_spare(home)) return false;
-    fleet_.exchange(bench_.extract(bench_.begin()).value(), home);
+    exchange(bench_.extract(bench_.begin()).value(), home);
     seat(home, home);
     return true;
   });
@@ -116,7 +153,7 @@ void Seating::complete(std::uint32_t replica) {
     // Another replica's home node stands in only if no other can.
     std::uint32_t node = bench_.extract(std::prev(bench_.end())).value();
     if (const auto spare = fleet_.next_spare(); node < job_nodes_ && spare >= job_nodes_) {
-      fleet_.exchange(node, *spare);
+      exchange(node, *spare);
       node = *spare;
     }
     seat(node, vacant);
@@ -128,11 +165,16 @@ void Seating::bench_from_others(std::uint32_t replica, std::size_t wanted) {
   while (bench_.size() < wanted) {
     auto donor = std::prev(incomplete_.lower_bound({plan_.replica_nodes, 0}));
     if (donor->second == replica) --donor;
-    const std::uint32_t first = donor->second * plan_.replica_nodes;
-    for (std::uint32_t seat = first + plan_.replica_nodes;
-         seat > first && bench_.size() < wanted;) {
-      if (node_at(--seat) != none) bench_.insert(vacate(seat));
+    const std::uint32_t giver = donor->second;
+    std::optional<std::uint32_t> place = first_in(with_guests_, giver);
+    std::uint32_t& last = last_given_.at(giver, [] { return 0U; });
+    while (!place || node_at(*place) == none) {
+      last = (last == 0 ? plan_.replica_nodes : last) - 1;
+      place = giver * plan_.replica_nodes + last;
     }
+    const std::uint32_t node = vacate(*place);
+    bench_.insert(node);
+    note_free(node);
   }
 }
 

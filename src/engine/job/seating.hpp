@@ -53,7 +53,11 @@ class Seating {
   // With ElasticPlan::keeps_sites.
   void follow_move(std::uint32_t node, bool joined);
   void bench(std::uint32_t node);
-  void bench_stand_ins(std::uint32_t replica);
+  void note_free(std::uint32_t node);
+  void exchange(std::uint32_t held, std::uint32_t spare);
+  void replace_stand_ins(std::uint32_t replica);
+  [[nodiscard]] std::optional<std::uint32_t> first_in(const std::set<std::uint32_t>& seats,
+                                                      std::uint32_t replica) const;
   void complete(std::uint32_t replica);
   void bench_from_others(std::uint32_t replica, std::size_t wanted);
 
@@ -63,12 +67,14 @@ class Seating {
   SparseTable<std::uint32_t> seats_;
   SparseTable<std::uint32_t> nodes_;
   SparseTable<std::uint32_t> vacancies_;
-  std::vector<std::uint32_t> changed_;  // replicas
+  SparseTable<std::uint32_t> last_given_;  // by replica: the place of the last node that it gave up
+  std::vector<std::uint32_t> changed_;     // replicas
   Fifo<std::uint32_t> longest_empty_;
 
   std::set<std::uint32_t> bench_;  // nodes that the job holds, and that have no seat
   std::set<std::uint32_t> vacant_;
-  std::set<std::uint32_t> with_stand_ins_;                        // seats
+  std::set<std::uint32_t> with_guests_;   // seats that hold the home node of another
+  std::set<std::uint32_t> home_is_free_;  // seats with a stand-in, whose home node may be free
   std::set<std::pair<std::uint32_t, std::uint32_t>> incomplete_;  // vacancies and replica
 };
 
