@@ -57,18 +57,9 @@ bool saves_out_of_turn(const Model& model) {
          std::any_of(model.modes.begin(), model.modes.end(), std::mem_fn(&Mode::drains));
 }
 
-/// By Chernoff's bound on a Poisson count, enough nodes work less than 1e-4 of the time.
-bool is_starved(const Model& model) {
-  const double out = nodes_in_repair(model);
-  const double spares = model.nodes - model.job_nodes;
-  if (out <= spares) return false;
-  const double log_chance = spares - out + (spares > 0 ? spares * portable::log(out / spares) : 0);
-  return portable::exp(log_chance) < std::min(1e-4, 0.01 * model.plan.work / model.horizon);
-}
-
-}  // namespace
-
-double nodes_in_repair(const Model& model) {
+/// `repair_time` is that of a mode, with a cap.
+template <class RepairTime>
+double nodes_out(const Model& model, RepairTime repair_time) {
   const double elapsed = model.warmup + std::min(model.plan.work, model.horizon) / 2;
   double load = 0;  // of one node
   double rate = 0;  // of the same, for repair.crews
@@ -77,7 +68,7 @@ double nodes_in_repair(const Model& model) {
     if (!mode.on_record || !has_firm_rate(mode) || !mode.memoryless()) continue;
     const double own =
         mode.units_per_site * std::min(1.0, mode.idle_factor) / mode.lifetime->mean();
-    const double own_load = own * capped_repair(model, mode, elapsed);
+    const double own_load = own * repair_time(model, mode, elapsed);
     load += own_load;
     rate += mode.staged ? 0 : own;
     crew_load += mode.staged ? 0 : own_load;
@@ -90,6 +81,24 @@ double nodes_in_repair(const Model& model) {
           : (model.job_nodes - static_cast<double>(model.crews) / crew_load) * rate * elapsed;
   return std::max(model.nodes * load / (1 + load), std::min<double>(backlog, model.nodes));
 }
+
+/// By Chernoff's bound on a Poisson count, enough nodes work less than 1e-4 of the time.
+bool is_starved(const Model& model) {
+  const double spares = model.nodes - model.job_nodes;
+  // This spares most models a sample of each repair time. Starving takes over nine nodes more.
+  const auto ample = [](const Model& of, const Mode& mode, double /*cap*/) {
+    return 1.5 * mean_repair(of, mode);
+  };
+  if (nodes_out(model, ample) <= spares + 9) return false;
+  const double out = nodes_in_repair(model);
+  if (out <= spares) return false;
+  const double log_chance = spares - out + (spares > 0 ? spares * portable::log(out / spares) : 0);
+  return portable::exp(log_chance) < std::min(1e-4, 0.01 * model.plan.work / model.horizon);
+}
+
+}  // namespace
+
+double nodes_in_repair(const Model& model) { return nodes_out(model, capped_repair); }
 
 Obstacle obstacle_to_progress(const Model& model) {
   if (model.elastic.policy != Elasticity::wait) return Obstacle::none;
