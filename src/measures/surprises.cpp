@@ -75,13 +75,18 @@ Setback one_fault(const Model& model, std::size_t index, double span) {
   if (mode.repaired && !mode.impairs) {
     fault.nodes = mode.burst ? mode.burst->mean : mode.nodes_taken;
   }
-  if (fault.nodes > model.nodes - model.job_nodes) hours[Account::wait] = mean_repair(model, mode);
+  if (fault.nodes > model.nodes - model.job_nodes) {
+    hours[Account::wait] = mean_repair(model, mode);
+    // The job may find one still in repair.
+    const double before = model.steady_start ? hours[Account::wait] : model.warmup;
+    fault.expected *= 1 + std::min(before, hours[Account::wait]) / span;
+  }
   return fault;
 }
 
 /// Faults that the spares could cover singly come together. Their count is taken to be Poisson.
 Setback no_spare_left(const Model& model, const std::vector<Setback>& faults, double span) {
-  const bool starts_new = model.warmup == 0;
+  const bool starts_new = model.warmup == 0 && !model.steady_start;
   double count = 0;
   double load = 0;
   double repair = 0;
@@ -102,7 +107,7 @@ Setback no_spare_left(const Model& model, const std::vector<Setback>& faults, do
       load >= covered
           ? 1
           : portable::exp(covered * portable::log(load) - load - portable::log_gamma(covered + 1));
-  Setback shortage{count * full};
+  Setback shortage{full * (count + (starts_new ? 0 : load / (covered + 1)))};
   shortage.hours[Account::wait] = std::max(repair / (covered + 1), repair - span);
   return shortage;
 }

@@ -76,10 +76,10 @@ def test_a_search_does_not_claim_a_risk_that_it_cannot_see():
 
 
 def test_a_cut_off_job_meets_no_limit_on_its_time():
-    # One long outage in ten trajectories outlasts the horizon, and leaves 100 h as their p99.
+    # One long outage in ten trajectories outlasts the horizon, and leaves 100 h as their p90.
     found = ask("optimize", scenario(POISSON), "-n", 400, "--set=run.horizon=140h", "--vary",
                 'failure.crash.mtbf,recovery.restart=[["1000 h","50 h"],["10 h","1 h"]]',
-                "--objective", "goodput", "--require", "completion_time.p99 <= 125 h")
+                "--objective", "goodput", "--require", "completion_time.p90 <= 125 h")
     assert found["winner"]["settings"]["recovery.restart"] == "1 h"
 
 

@@ -91,11 +91,13 @@ def test_one_huge_diagnosis_causes_the_miss():
     assert_finds(summary, 1 - in_time)
 
 
-def test_one_fault_of_a_mode_that_hardly_ever_fails_causes_the_miss():
+# In the steady state, a flood of the last 200 h or so leaves too little time as well.
+@pytest.mark.parametrize("start, hours", [(["run.warmup=0h"], 1000), ([], 1200)])
+def test_one_fault_of_a_mode_that_hardly_ever_fails_causes_the_miss(start, hours):
     summary = sample(EXACT_TAIL, 20_000, "job.deadline=1300h", "failure.flood.unit=cluster",
                      "failure.flood.mtbf=1e11h", "failure.flood.idle_factor=0",
-                     "failure.flood.repair=400h")
-    assert_finds(summary, 1000 / 1e11)
+                     "failure.flood.repair=400h", *start)
+    assert_finds(summary, hours / 1e11)
 
 
 def test_renewals_of_an_ageing_mode():
@@ -117,12 +119,17 @@ def test_renewals_of_an_ageing_mode():
     assert_finds(sample(scenario, 20_000), exact)
 
 
-def test_running_out_of_spares_follows_the_birth_death_chain():
-    nodes, spares, crews, mtbf, repair, hours = 113, 13, 20, 1000, 20, 600
+@pytest.mark.parametrize("steady, spares, hours", [(False, 13, 600), (True, 10, 10)])
+def test_running_out_of_spares_follows_the_birth_death_chain(steady, spares, hours):
+    nodes, crews, mtbf, repair = 100 + spares, 20, 1000, 20
     out = np.arange(spares + 1)
     up, down = (nodes - out) / mtbf, np.minimum(out, crews) / repair
     rates = np.diag([*-(up + down), 0]) + np.diag(up, 1) + np.diag([*down[1:], 0], -1)
-    exact = np.linalg.matrix_power(np.eye(spares + 2) + rates * hours / 2**20, 2**20)[0, -1]
+    short = np.linalg.matrix_power(np.eye(spares + 2) + rates * hours / 2**20, 2**20)[:, -1]
+    more = np.arange(nodes)
+    usual = np.cumprod([1, *((nodes - more) / mtbf * repair / np.minimum(more + 1, crews))])
+    start = usual / usual.sum() if steady else np.eye(nodes + 1)[0]
+    exact = start @ short[np.minimum(range(nodes + 1), spares + 1)]
     assert exact < 1e-4
     scenario = written(f"""
         cluster.nodes = {nodes}
@@ -134,7 +141,7 @@ def test_running_out_of_spares_follows_the_birth_death_chain():
         mtbf = "{mtbf} h"
         repair = {{ dist = "exponential", mean = "{repair} h" }}
         """)
-    assert_finds(sample(scenario, 30_000), exact, within=0.1)
+    assert_finds(sample(scenario, 30_000, *([] if steady else ["run.warmup=0h"])), exact, 0.1)
 
 
 def tail_of_ladder(faults, rungs, room):
@@ -175,8 +182,11 @@ def test_restarts_that_fail(faults, rungs, room):
     (1e-7, ['failure.y={ unit = "node", mtbf = "1e9 h", restart = "99 h" }',
             'bad_weeks={ factor = 2, every = "10 d", lasts = "1 d" }']),
     (9e-8, ['failure.y={ unit = "node", mtbf = "1000 h", repair = "staged" }', "cluster.nodes=1",
-            "run.warmup=0h", "repair.automatic.time=1s",
+            "run.warmup=0h", "repair.automatic.time=0s",
             'repair.manual={ time = "99 h", chance = 1e-6 }']),
+    # Most of this is a repair that is in progress at the start.
+    (1e-7, ['failure.y={ unit = "rack", mtbf = "1e10 h", '
+            'repair = { dist = "lognormal", mean = "1000 h", sigma = 1.5 } }']),
     (9e-8, ['failure.y={ unit = "job", mtbf = "100 h", effect = "slow", slowdown = 1000, '
             'detect = "1 s", found = 0.9999999 }']),
 ])
@@ -185,6 +195,12 @@ def test_what_is_not_tilted_gives_a_bound(least, settings):
                   *settings)["miss_probability"]
     assert miss["ci95"][0] < 20 * least and least < miss["ci95"][1] < 4 / 3000
     assert "Chance of a miss: at most" in faultline("summary", "scenario.h5").stdout
+
+
+def test_corruption_that_is_never_found_is_a_rare_miss():
+    summary = sample(written(SHORT_JOB), 5000,
+                     'failure.y={ unit = "job", mtbf = "1e10 h", effect = "corrupt", found = 0 }')
+    assert_finds(summary, 100 / 1e10)
 
 
 def assert_agree(ours, plain):

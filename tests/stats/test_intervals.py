@@ -67,7 +67,8 @@ def test_no_interval_holds_what_is_impossible(words):
     if words[0] in ("sweep", "optimize"):
         with h5py.File("r.h5") as file:
             assert 0 <= min(file["goodput_low"]) and max(file["goodput_high"]) <= 1
-    for share, margin in re.findall(r"([\d.]+)% +\+-([\d.]+)", faultline("summary", "r.h5").stdout):
+    printed = faultline("summary", "r.h5").stdout
+    for share, margin in re.findall(r"([\d.]+)% +\+-([\d.]+)", printed):
         assert float(margin) <= min(float(share), 100 - float(share)) + 0.01
 
 

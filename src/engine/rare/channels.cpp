@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/fault.hpp"
+#include "engine/rare/steady_warm_up.hpp"
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/engine/rare.hpp"
 
@@ -87,6 +88,7 @@ std::vector<Delay*> delays_of(Model& model) {
 Channels::Channels(Model whole) : model(std::move(whole)) {
   if (model.stretch != 1) return;  // such a job never finishes, so its miss is not rare
   model.horizon = last_chance(model);
+  warm_up_to_steady_state(model);
   const double repair = typical_repair(model);
   cells = cells_for(model, repair);
   const auto is_long = [&](double time) { return repair > 0 && time > repair / 3; };

@@ -53,7 +53,8 @@ std::vector<std::string> untilted_chances(const Model& model) {
   add(model.retirement && is_drawn(model.retirement->replace), "the time to replace a node");
   add(diagnosis_is_uncertain(model), "diagnoses that fail");
   const Channels channels(model);
-  add(warm_up_is_uncertain(channels), "the repairs in progress at the start");
+  add(channels.model.steady_start || warm_up_is_uncertain(channels),
+      "the repairs in progress at the start");
   return parts;
 }
 
