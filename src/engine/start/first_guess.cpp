@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "faultline/random/portable_math.hpp"
 
@@ -34,7 +35,7 @@ double FirstGuess::add(Population population, std::size_t group, double up, cons
                         (population.lemons ? mode.lemon_factor : 1);
     const double retired = start_.records[population.lemons ? 1 : 0].retired_share;
     for (const Visit& visit : visits_of(model_, mode, retired)) {
-      TimeInProgress& lengths = lengths_.try_emplace(visit.time, *visit.time).first->second;
+      Lengths& lengths = lengths_.try_emplace(visit.time, *visit.time).first->second;
       population.causes.push_back({source.mode, visit.station, &lengths});
       loads.push_back(rate * visit.hours());
     }
@@ -51,7 +52,8 @@ double FirstGuess::add(Population population, std::size_t group, double up, cons
 const std::vector<FirstGuess::Absence>& FirstGuess::draw(TrajectoryKey key, Lemons& lemons) {
   static constexpr Purpose purpose("units that are out at first");
   stream_ = Stream(key, purpose);
-  for (auto& [delay, lengths] : lengths_) lengths.restart(key);
+  key_ = key;
+  ++draws_;
   absences_.clear();
   for (const Population& population : populations_) draw_among(population, lemons);
   return absences_;
@@ -87,7 +89,9 @@ void FirstGuess::take_out(const Cause& cause, std::uint32_t site) {
                                                              : model_.stages[cause.station].miss;
     if (Chance(uncured).happens(luck)) state = Mended::uncured;
   }
-  const double length = cause.lengths->next();
+  Lengths& lengths = *cause.lengths;
+  if (std::exchange(lengths.last_draw, draws_) != draws_) lengths.times.restart(key_);
+  const double length = lengths.times.next();
   const double struck = -model_.warmup - length * open_uniform(stream_.next());
   absences_.push_back(
       {{struck + length, fault, cause.station, state, lies_with_lender(model_, fault)}, struck});

@@ -26,11 +26,19 @@ class FirstGuess {
   const std::vector<Absence>& draw(TrajectoryKey key, Lemons& lemons);
 
  private:
+  /// Restarted when a draw first needs them, as most draws find few of many modes out.
+  struct Lengths {
+    explicit Lengths(const Delay& delay) : times(delay) {}
+
+    TimeInProgress times;
+    std::uint64_t last_draw = 0;
+  };
+
   /// One way to be out.
   struct Cause {
     std::uint32_t mode;
     std::uint8_t station;
-    TimeInProgress* lengths;
+    Lengths* lengths;
   };
 
   /// The sites of one group that have the same hazards.
@@ -52,7 +60,9 @@ class FirstGuess {
   const SteadyStart& start_;
   const Model& model_;
   std::vector<Population> populations_;
-  std::map<const Delay*, TimeInProgress> lengths_;
+  std::map<const Delay*, Lengths> lengths_;
+  TrajectoryKey key_;
+  std::uint64_t draws_ = 0;
   Stream stream_;
   std::vector<Absence> absences_;
 };
