@@ -43,6 +43,8 @@ def test_a_stored_scenario_that_was_right_gives_the_same_numbers(name):
     with faultline.open(f"{name}.h5") as result:
         Path("stored.toml").write_text(result.scenario)
     new = strict_json(program("run", "stored.toml", "--json").stdout)
+    for account in old["time"].values():  # earlier releases let an interval start below 0
+        account["ci95"][0] = max(account["ci95"][0], 0)
     assert {name: new[name] for name in old} == old
     assert "completed" in program("trace", f"{name}.h5", "--trajectory", 3).stdout
 
