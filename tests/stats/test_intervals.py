@@ -74,7 +74,7 @@ def test_no_interval_holds_what_is_impossible(words):
 
 @pytest.mark.parametrize("measure, exact, settings", [
     ("completion_time", 101, []), ("wall_time", 101, []), ("completion_time", 102, NOISE),
-    # With one spare it takes two faults, at 9 and 8 times the rate, and a wait for the first repair.
+    # With one spare it takes two faults, at 9 and 8 times the rate, and the wait for one repair.
     ("completion_time", 101 + 9 * 8 / 2 * (101 / 30_000)**2 * 1966,
      [*NOISE, "cluster.nodes=9", "failure.x.unit=node", "failure.x.mtbf=30000h"])])
 def test_precision_waits_for_rare_large_values(measure, exact, settings):
