@@ -1,4 +1,4 @@
-// "optimal" against a grid of fixed intervals. OPTIMAL_SCENARIOS=300 tries more scenarios than CI
+// "optimal" against a grid of fixed intervals. OPTIMAL_SEEDS=0-299 tries more scenarios than CI
 // does, and prints the gap of each.
 
 #include <fmt/ranges.h>
@@ -208,9 +208,10 @@ Estimate lead_of(const Model& rival, const Model& chosen, double trajectories) {
 }
 
 TEST_CASE("optimal intervals are within 0.2 points of the best fixed ones", "[optimal]") {
-  const char* asked = std::getenv("OPTIMAL_SCENARIOS");
-  const std::uint64_t count = asked != nullptr ? std::stoull(asked) : 24;
-  for (std::uint64_t seed = 0; seed < count; ++seed) {
+  const char* asked = std::getenv("OPTIMAL_SEEDS");
+  const std::string seeds = asked != nullptr ? asked : "0-23";
+  const std::uint64_t last = std::stoull(seeds.substr(seeds.find('-') + 1));
+  for (std::uint64_t seed = std::stoull(seeds); seed <= last; ++seed) {
     const Scenario scenario = scenario_to_optimise(seed);
     CAPTURE(seed, to_toml(scenario));
     const auto began = std::chrono::steady_clock::now();

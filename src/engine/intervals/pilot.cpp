@@ -24,6 +24,10 @@ constexpr std::uint64_t pilot_seed = ~std::uint64_t{0};
 /// Routing costs far more than all the rest, and only the faults that cut a node off lose work.
 void replace_network_by_crashes(Model& model) {
   if (!model.fabric) return;
+  if (model.steady_start) {
+    std::erase_if(model.steady_start->sources,
+                  [&](const auto& source) { return model.modes[source.mode].of_network; });
+  }
   for (Mode& mode : model.modes) {
     if (!mode.of_network) continue;
     const double rate = job_fault_rate(model, mode);
@@ -53,6 +57,17 @@ double events_until(const Model& model, double until) {
   return expected_candidates(model, until) + spells * (model.warmup + until);
 }
 
+double events_of_steady_start(const Model& model) {
+  if (!model.steady_start) return 0;
+  double events = 0;
+  for (const SteadyStart::Source& source : model.steady_start->sources) {
+    const Mode& mode = model.modes[source.mode];
+    events += source.rate * source.mean_factor * mode.units() *
+              (model.steady_start->fleet->warmup / 2 + mean_repair(model, mode));
+  }
+  return events;
+}
+
 Gain mean_of_each(std::size_t count, const auto& value) {
   const auto size = static_cast<double>(count);
   double mean = 0;
@@ -69,7 +84,8 @@ Pilot::Pilot(const Model& model, const Forecast& forecast, const Intervals& like
   replace_network_by_crashes(model_);
   while (events_until(model_, 0) > most_in_trajectory && model_.warmup > 1e-9) model_.warmup /= 2;
   const double before = events_until(model_, 0);
-  effort_to_start_ = 12 + before + model_.nodes / 64.0 + static_cast<double>(model_.modes.size());
+  effort_to_start_ = 12 + before + events_of_steady_start(model_) + model_.nodes / 64.0 +
+                     static_cast<double>(model_.modes.size());
   effort_per_hour_ = (events_until(model_, work_) - before) / work_;
   if (effort_per_hour_ * model_.horizon > most_in_trajectory) {
     model_.horizon = most_in_trajectory / effort_per_hour_;
@@ -88,7 +104,8 @@ Pilot::Pilot(const Model& model, const Forecast& forecast, const Intervals& like
   if (keep_by_forecast_) model_.checkpoints_kept = WorkPlan::endless;
 }
 
-Gain Pilot::gain(const Intervals& choice, const Intervals& other, double threshold) {
+Gain Pilot::gain(const Intervals& choice, const Intervals& other, double threshold,
+                 bool long_shot) {
   const double expected = forecast_.goodput(choice) - forecast_.goodput(other);
   const Gain prior{expected, 0.002 + std::abs(expected)};
   if (!can_tell(choice, other)) return prior;
@@ -100,6 +117,8 @@ Gain Pilot::gain(const Intervals& choice, const Intervals& other, double thresho
     wanted = std::min(a.trials.size(), b.trials.size());
     Gain seen = mean_of_each(
         wanted, [&](std::size_t i) { return a.trials[i].goodput - b.trials[i].goodput; });
+    if (long_shot && seen.mean + seen.error < threshold + 2 * fine_enough)
+      return {threshold - 1, 0};
     const double unseen = rare_loss / static_cast<double>(wanted);
     const double variance = seen.error * seen.error + unseen * unseen;
     seen.error = std::sqrt(variance);

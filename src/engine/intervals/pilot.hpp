@@ -22,7 +22,9 @@ class Pilot {
 
   /// Of `choice` over `other`. It samples until that is clearly above or below `threshold`, or too
   /// near to matter, or the effort is spent. The forecast fills in for what stays in doubt.
-  Gain gain(const Intervals& choice, const Intervals& other, double threshold = 0);
+  /// A long shot that does not look promising is given up at once, with a gain far too low.
+  Gain gain(const Intervals& choice, const Intervals& other, double threshold,
+            bool long_shot = false);
 
   /// The most that scaling the only tier's interval could gain, if the time on checkpoints falls
   /// with it and the lost time grows with it. It takes one small sample.

@@ -60,14 +60,10 @@ class Search {
     }
     pilot_.emplace(model_, forecast_, best_);
     try_other_peaks();
-    double step = 2;
-    for (int round = 0; round < 6; ++round, step = std::sqrt(step)) {
-      std::vector<std::size_t> unsettled;
-      for (const std::size_t tier : open_) {
-        if (!settle(tier, step)) unsettled.push_back(tier);
-      }
-      open_ = unsettled;
+    for (int round = 0; round < 3; ++round) {
+      if (!try_long_shots()) break;
     }
+    refine();
     dodge_planned_losses();
     if (closed_form_ &&
         (best_ == *closed_form_ || pilot_->gain(best_, *closed_form_, worth_a_departure).mean <=
@@ -189,16 +185,46 @@ class Search {
     }
   }
 
-  Gain gain_of(const Intervals& choice) {
+  /// For where the forecast is far out, as it knows no rate for some faults. True if one won.
+  bool try_long_shots() {
+    const Intervals before = best_;
+    for (const std::size_t tier : open_) {
+      const Intervals from = best_;
+      for (const double factor : {0.25, 1.0 / 16, 4.0, 16.0, work_ / from[tier]}) {
+        Intervals wish = best_;
+        wish[tier] = from[tier] * factor;
+        challenge(choices_.nearest(wish), true);
+      }
+    }
+    return best_ != before;
+  }
+
+  /// In ever finer steps. A wide step along one tier can move the best of the others.
+  void refine() {
+    const std::vector<std::size_t> all = open_;
+    double step = 2;
+    for (int round = 0; round < 9 && step > 1.02; ++round) {
+      const Intervals before = best_;
+      std::vector<std::size_t> unsettled;
+      for (const std::size_t tier : open_) {
+        if (!settle(tier, step)) unsettled.push_back(tier);
+      }
+      const bool again = all.size() > 1 && best_ != before && round < 3;
+      open_ = again ? all : unsettled;
+      if (!again) step = std::sqrt(step);
+    }
+  }
+
+  Gain gain_of(const Intervals& choice, bool long_shot = false) {
     const double marked_down = handicap(choice) - handicap(best_);
     if (choice == best_ || marked_down > 0.5) return {-marked_down, 0};
-    const Gain gain = pilot_->gain(choice, best_, marked_down);
+    const Gain gain = pilot_->gain(choice, best_, marked_down, long_shot);
     return {gain.mean - marked_down, gain.error};
   }
 
   /// Takes `choice` if it is better, and returns its gain.
-  double challenge(const Intervals& choice) {
-    const Gain gain = gain_of(choice);
+  double challenge(const Intervals& choice, bool long_shot = false) {
+    const Gain gain = gain_of(choice, long_shot);
     if (gain.mean > std::max(worth_a_step, gain.error)) best_ = choice;
     return gain.mean;
   }
