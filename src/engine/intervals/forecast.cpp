@@ -126,6 +126,11 @@ Forecast::Run Forecast::run_with(const Intervals& choice) const {
   }
   double setbacks = 0;  // twice the hours that are lost in an hour
   double exposed = time;
+  // Planned drains leave no long gaps. Random ones save as much within 1.6 times their period.
+  for (const Mode& mode : model_.modes) {
+    if (mode.schedule && mode.drains())
+      exposed = std::min(exposed, 1.6 / rate_in_job(model_, mode));
+  }
   for (std::size_t tier = count; tier-- > 0;) {
     exposed = std::min(exposed, turns[tier].time + 2 * tiers[tier].persist);
     const double drains = drain_rate_ * exposed;

@@ -64,6 +64,9 @@ class Search {
       if (!try_long_shots()) break;
     }
     refine();
+    // Small steps do not lead back from a long shot to where the handicap ends.
+    if (handicap(best_) > 0) challenge(with(files_, choices_.durable_interval()));
+    try_even_cuts();
     dodge_planned_losses();
     if (closed_form_ &&
         (best_ == *closed_form_ || pilot_->gain(best_, *closed_form_, worth_a_departure).mean <=
@@ -156,6 +159,16 @@ class Search {
       if (goodput < most) continue;
       most = goodput;
       best_ = choice;
+    }
+  }
+
+  /// In a job of few pieces, goodput can have a peak at any number of them.
+  void try_even_cuts() {
+    const double pieces = pieces_of(work_, best_[files_]);
+    if (pieces > 20 || !model_.interval_choice.optimal[files_]) return;
+    const auto middle = static_cast<int>(pieces);
+    for (int cuts = std::max(1, middle - 4); cuts <= middle + 4; ++cuts) {
+      challenge(with(files_, work_ / cuts), true);
     }
   }
 
