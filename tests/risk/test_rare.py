@@ -181,9 +181,9 @@ def test_restarts_that_fail(faults, rungs, room):
             "lemons={ fraction = 0.5, factor = 2 }"]),
     (1e-7, ['failure.y={ unit = "node", mtbf = "1e9 h", restart = "99 h" }',
             'bad_weeks={ factor = 2, every = "10 d", lasts = "1 d" }']),
-    (9e-8, ['failure.y={ unit = "node", mtbf = "1000 h", repair = "staged" }', "cluster.nodes=1",
-            "run.warmup=0h", "repair.automatic.time=0s",
-            'repair.manual={ time = "99 h", chance = 1e-6 }']),
+    (9e-8, ['failure.y={ unit = "node", mtbf = "1e6 h", repair = "staged" }', "cluster.nodes=1",
+            "run.warmup=0h", "repair.automatic.time=10h",
+            'repair.manual={ time = "99 h", chance = 1e-3 }']),
     # Most of this is a repair that is in progress at the start.
     (1e-7, ['failure.y={ unit = "rack", mtbf = "1e10 h", '
             'repair = { dist = "lognormal", mean = "1000 h", sigma = 1.5 } }']),
