@@ -60,3 +60,10 @@ endif()
 
 get_directory_property(all_tests TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)
+
+# The longest start first, so that none is left to run alone at the end.
+foreach(name IN ITEMS test_crashes test_rare test_fit_statistics test_study_files reference)
+  if(name IN_LIST all_tests)
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
+endforeach()

@@ -82,7 +82,7 @@ class Cooling {
     return model_.heat->inlets == 1 ? 0 : node / model_.nodes_per_rack % model_.heat->inlets;
   }
 
-  void suspect(std::uint32_t mode_index, std::uint32_t first_node) {
+  [[gnu::noinline]] void suspect(std::uint32_t mode_index, std::uint32_t first_node) {
     const Mode& mode = model_.modes[mode_index];
     const std::uint32_t end = std::min(first_node + mode.nodes_per_site, model_.nodes);
     double pace = 1;

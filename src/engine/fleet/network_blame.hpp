@@ -20,13 +20,13 @@ class NetworkBlame {
   }
 
   /// It weighs a little from the start, as another fault may hide its effect for a while.
-  void open(const Fault& fault) {
+  [[gnu::noinline]] void open(const Fault& fault) {
     weights_[key_of(fault)] += 1;
     shares_.add(fault.mode, 1);
     unweighed_.push_back(fault);
   }
 
-  void close(const Fault& fault) {
+  [[gnu::noinline]] void close(const Fault& fault) {
     shares_.add(fault.mode, -weights_.extract(key_of(fault)).mapped());
   }
 

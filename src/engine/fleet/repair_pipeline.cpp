@@ -99,10 +99,15 @@ bool RepairPipeline::find_crew(const RepairTask& task) {
     --station.idle;
     return true;
   }
+  join_queue(task);
+  return false;
+}
+
+void RepairPipeline::join_queue(const RepairTask& task) {
+  Crews& station = stations_[task.station];
   const bool ranked = model_.crews_triage && !model_.modes[task.fault.mode].of_network;
   station.waiting.emplace_hint(station.waiting.end(),
                                ranked ? task.fault.first_node / model_.domains.size : 0, task);
-  return false;
 }
 
 void RepairPipeline::release_crew(const RepairTask& done) {

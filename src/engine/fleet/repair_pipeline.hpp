@@ -52,6 +52,7 @@ class RepairPipeline {
 
   /// False if the task has joined the queue.
   bool find_crew(const RepairTask& task);
+  [[gnu::noinline]] void join_queue(const RepairTask& task);
   void release_crew(const RepairTask& done);
   void enter(const RepairTask& task);
   void begin(RepairTask task, double now);

@@ -48,7 +48,7 @@ class Retirement {
     std::uint32_t earlier;  // of the same node
   };
 
-  Record first_record(std::uint32_t node) {
+  [[gnu::noinline]] Record first_record(std::uint32_t node) {
     Record record = clean;
     if (!history_) return record;
     for (const double time : history_(node)) add_fault(record, time);

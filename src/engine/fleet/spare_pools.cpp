@@ -49,12 +49,15 @@ void SparePools::take(std::uint32_t node, std::uint32_t spares, double now) {
   } else if (plan_.cold > 0) {
     ready = bridge_with_loan(node, take_own(node, spares - lendable_, now), now);
   }
-  if (ready <= now) return;
+  if (ready > now) await({ready, node}, now);
+}
+
+void SparePools::await(Arrival arrival, double now) {
   const auto later_than = [&](double time) {
     return std::ranges::upper_bound(arrivals_, time, {}, &Arrival::ready);
   };
   arrivals_.erase(arrivals_.begin(), later_than(now));
-  arrivals_.insert(later_than(ready), {ready, node});
+  arrivals_.insert(later_than(arrival.ready), arrival);
 }
 
 bool SparePools::overtake(double now) {

@@ -54,8 +54,10 @@ class SparePools {
   }
 
   // These return when the spare is ready.
-  double take_own(std::uint32_t node, std::uint32_t own, double now);
-  double bridge_with_loan(std::uint32_t node, double ready, double now);
+  [[gnu::noinline]] double take_own(std::uint32_t node, std::uint32_t own, double now);
+  [[gnu::noinline]] double bridge_with_loan(std::uint32_t node, double ready, double now);
+
+  [[gnu::noinline]] void await(Arrival arrival, double now);
 
   const PoolPlan& plan_;
   Logbook& log_;

@@ -52,7 +52,7 @@ Ailment Ailments::pop() {
   return remove(std::min(corruption, *others_due_.begin()).second);
 }
 
-void Ailments::survive_restart(const TieredProgress& progress) {
+void Ailments::follow_roll_back(const TieredProgress& progress) {
   while (!passing_.empty()) remove(*passing_.begin());
 
   const double now = progress.now().total();
@@ -73,7 +73,7 @@ void Ailments::survive_restart(const TieredProgress& progress) {
   }
 }
 
-void Ailments::review_units(const Mark& now, ManagedFleet& fleet) {
+void Ailments::review_released(const Mark& now, ManagedFleet& fleet) {
   for (auto& [size, by_node] : in_units_) {
     for (const std::uint32_t node : fleet.released()) {
       const std::uint32_t first = node - node % size;
@@ -85,7 +85,6 @@ void Ailments::review_units(const Mark& now, ManagedFleet& fleet) {
       }
     }
   }
-  fleet.released().clear();
 }
 
 void Ailments::leave_unit(Number number, const Mark& now) {

@@ -32,7 +32,7 @@ class Ailments {
   void clear();
 
   /// A corruption taints all work from now on.
-  void add(const Ailment& ailment, const TieredProgress& progress);
+  [[gnu::noinline]] void add(const Ailment& ailment, const TieredProgress& progress);
 
   /// The slowest straggler sets the pace.
   [[nodiscard]] SlowdownCause slowest() const {
@@ -54,10 +54,15 @@ class Ailments {
   void search_on(double hours) { searched_ += hours; }
 
   /// The job has stopped, and gone back to a checkpoint.
-  void survive_restart(const TieredProgress& progress);
+  void survive_restart(const TieredProgress& progress) {
+    if (!all_.empty()) follow_roll_back(progress);
+  }
 
   /// Looks at those whose units the job may have let go. What a unit did to the work stays.
-  void review_units(const Mark& now, ManagedFleet& fleet);
+  void review_units(const Mark& now, ManagedFleet& fleet) {
+    if (!all_.empty()) review_released(now, fleet);
+    fleet.released().clear();
+  }
 
   [[nodiscard]] bool taint(const Mark& mark) const {
     return !corruptions_.empty() && taints(*corruptions_.begin(), mark);
@@ -93,8 +98,10 @@ class Ailments {
   [[nodiscard]] std::uint32_t size_of(const Fault& fault) const {
     return modes_[fault.mode].nodes_taken;
   }
+  [[gnu::noinline]] void follow_roll_back(const TieredProgress& progress);
+  [[gnu::noinline]] void review_released(const Mark& now, ManagedFleet& fleet);
   void leave_unit(Number number, const Mark& now);
-  Ailment remove(Number number);
+  [[gnu::noinline]] Ailment remove(Number number);
 
   const std::vector<Mode>& modes_;
   Number next_number_ = 0;

@@ -86,10 +86,10 @@ class ManagedJob : public JobBooks {
   [[nodiscard]] bool by_replica() const { return elastic_.policy == Elasticity::replica_local; }
   [[nodiscard]] bool can_stop_locally(const Mode& mode) const;
   Response stop_locally(const Fault& fault, Extent lost, double now);
-  bool choose_width(double now);
+  [[gnu::noinline]] bool choose_width(double now);
   bool take_nodes(double now);
   void follow_fleet(double now);
-  void read_fleet(double now);
+  [[gnu::noinline]] void read_fleet(double now);
 
   // What a job that shrinks expects.
   [[nodiscard]] double growth_cost() const { return model_.drain_cost + elastic_.restart; }

@@ -20,22 +20,22 @@ class Replicas {
 
   /// Stops the replicas that the fault touches. Each reloads once the unit is `found` and all its
   /// seats are taken.
-  void hit(const Fault& fault, double found, double reload);
+  [[gnu::noinline]] void hit(const Fault& fault, double found, double reload);
 
   /// Takes note of the nodes that have left and joined the job.
-  void reseat(double now);
+  [[gnu::noinline]] void reseat(double now);
 
   /// For a restart of the whole job: every replica that has its nodes is up.
-  void revive_whole();
+  [[gnu::noinline]] void revive_whole();
 
   [[nodiscard]] double next_return() const {
     return returns_.empty() ? never : returns_.begin()->first;
   }
-  void welcome_back(double now);
+  [[gnu::noinline]] void welcome_back(double now);
 
   /// For one of the replicas that are down: the mode that stopped it if it is on its way back, and
   /// else one of those that keep nodes away.
-  std::optional<std::uint32_t> blame();
+  [[gnu::noinline]] std::optional<std::uint32_t> blame();
 
  private:
   struct Down {

@@ -21,8 +21,8 @@ class SlowdownBooks {
 
   /// Work has taken `steady` times `blameless` times the factors of `causes` as long, which has
   /// added `slowdown`. What the first adds is the same all the time, and gets no entry.
-  void add(Interval time, Interval slowdown, double steady, double blameless,
-           std::span<const SlowdownCause> causes) {
+  [[gnu::noinline]] void add(Interval time, Interval slowdown, double steady, double blameless,
+                             std::span<const SlowdownCause> causes) {
     cut_at(slowdown.from);
     double product = 1;
     double excess = 0;
