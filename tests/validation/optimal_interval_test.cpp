@@ -132,8 +132,27 @@ Model with_fixed(Scenario scenario, const std::vector<double>& intervals) {
   return resolve(scenario);
 }
 
-/// Each chosen tier in turn takes other intervals, near and far, and those that cut the work
-/// evenly.
+/// Intervals near and far, and those that cut the work evenly.
+std::vector<double> grid_around(double interval, double work) {
+  std::vector<double> grid;
+  for (const double factor : {1.07, 1.15, 1.3, 1.5, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0}) {
+    grid.insert(grid.end(), {interval * factor, interval / factor});
+  }
+  for (int pieces = 1; pieces <= 8; ++pieces) grid.push_back(work / pieces);
+  return grid;
+}
+
+/// To move a stated interval by rounding is to change the scenario.
+bool is_fair(const std::vector<double>& rival, const Model& chosen) {
+  const std::vector<double> own = intervals_in(chosen);
+  bool fair = rival != own;
+  for (std::size_t tier = 0; tier < own.size(); ++tier) {
+    fair &= chosen.interval_choice.optimal[tier] || std::abs(rival[tier] / own[tier] - 1) < 0.05;
+  }
+  return fair;
+}
+
+/// Each chosen tier in turn takes other intervals.
 std::vector<Model> rivals_of(const Scenario& scenario, const Model& chosen) {
   const std::vector<double> own = intervals_in(chosen);
   const auto& optimal = chosen.interval_choice.optimal;
@@ -141,13 +160,7 @@ std::vector<Model> rivals_of(const Scenario& scenario, const Model& chosen) {
   std::vector<Model> rivals;
   for (std::size_t tier = 0; tier < own.size(); ++tier) {
     if (!optimal[tier]) continue;
-    std::vector<double> grid;
-    for (const double factor : {1.07, 1.15, 1.3, 1.5, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0}) {
-      const double from = std::min(own[tier], work);
-      grid.insert(grid.end(), {from * factor, from / factor});
-    }
-    for (int pieces = 1; pieces <= 8; ++pieces) grid.push_back(work / pieces);
-    for (const double interval : grid) {
+    for (const double interval : grid_around(std::min(own[tier], work), work)) {
       std::vector<double> intervals = own;
       intervals[tier] = interval;
       for (std::size_t faster = 0; faster < tier; ++faster) {
@@ -157,12 +170,7 @@ std::vector<Model> rivals_of(const Scenario& scenario, const Model& chosen) {
       // A job of over a week gets a durable checkpoint at any price.
       if (work > 168 && intervals.back() >= work && own.back() < work) continue;
       Model rival = with_fixed(scenario, intervals);
-      // To move a stated interval by rounding is to change the scenario.
-      bool fair = intervals_in(rival) != own;
-      for (std::size_t other = 0; other < own.size(); ++other) {
-        fair &= optimal[other] || std::abs(intervals_in(rival)[other] / own[other] - 1) < 0.05;
-      }
-      if (fair) rivals.push_back(std::move(rival));
+      if (is_fair(intervals_in(rival), chosen)) rivals.push_back(std::move(rival));
     }
   }
   return rivals;
@@ -185,6 +193,7 @@ double average(const std::vector<double>& values) {
 Model best_among(std::vector<Model> rivals, double trajectories) {
   for (; rivals.size() > 1; trajectories *= 2) {
     std::vector<std::pair<double, std::size_t>> ranked;
+    ranked.reserve(rivals.size());
     for (const Model& rival : rivals) {
       ranked.emplace_back(-average(goodputs(rival, 1, trajectories)), ranked.size());
     }

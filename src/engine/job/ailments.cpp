@@ -62,9 +62,8 @@ void Ailments::follow_roll_back(const TieredProgress& progress) {
   }
   // The clean checkpoint may not have been persisted.
   const Mark& written = progress.last_written();
-  for (auto onset = onsets_.rbegin(); onset != onsets_.rend(); ++onset) {
-    if (onset->clean.total() <= written.total()) break;
-    onset->clean = written;
+  for (std::size_t i = onsets_.size(); i-- > 0 && onsets_[i].clean.total() > written.total();) {
+    onsets_[i].clean = written;
   }
   if (first_undone == next_number_) return;
   onsets_.push_back({first_undone, now, written});
