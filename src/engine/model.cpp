@@ -62,9 +62,7 @@ void check_event_limit(const Scenario& scenario, const Model& model, double unti
       busiest.remedy + ", or shorten job.work, run.horizon or run.warmup"));
 }
 
-}  // namespace
-
-Model resolve(const Scenario& scenario) {
+Model resolve_all_but_checkpoints(const Scenario& scenario) {
   Model model;
   resolve_fleet(scenario, model);
   if (scenario.job.work) model.plan.work = scenario.job.work->count() - model.past.work;
@@ -77,6 +75,18 @@ Model resolve(const Scenario& scenario) {
   resolve_energy(scenario, model);
   resolve_policies(scenario, model);
   resolve_start(scenario, model);
+  return model;
+}
+
+}  // namespace
+
+std::string why_no_steady_state(const Scenario& scenario) {
+  return may_lack_steady_state(scenario) ? resolve_all_but_checkpoints(scenario).no_steady_state
+                                         : "";
+}
+
+Model resolve(const Scenario& scenario) {
+  Model model = resolve_all_but_checkpoints(scenario);
   resolve_checkpoints(scenario, model);
 
   model.obstacle = obstacle_to_progress(model);

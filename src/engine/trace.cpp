@@ -94,6 +94,8 @@ class Recorder : public Observer {
     out_[{task.fault.mode, task.fault.first_node}] = index;
   }
 
+  void first_wait_blamed(std::uint32_t mode) { spans_.end_phase(Phase::warming_up, 0, 0, mode); }
+
   [[gnu::noinline]] void taken_out(const Fault& fault, bool must_be_found) {
     const std::size_t latest = trace_.failures.size() - 1;
     trace_.failures.back().taken_out = true;

@@ -22,6 +22,7 @@ struct Observer {
 
   /// Time 0 finds the task under way, for a fault that `struck` before.
   static void found_in_repair(const RepairTask& /*task*/, double /*struck*/) {}
+  static void first_wait_blamed(std::uint32_t /*mode*/) {}
   static void sent_to_repair(const Fault& /*fault*/, double /*now*/) {}
   static void repaired(const auto& /*mended*/, double /*now*/) {}
   static void phase(Phase /*begun*/, const JobBooks& /*job*/, double /*now*/) {}
@@ -94,6 +95,10 @@ class Trajectory {
 
   [[gnu::noinline]] void take_over(WorkInProgress& work) {
     faults_.take_over(work);
+    if (work.to_blame) {
+      job_.blame_first_wait(*work.to_blame);
+      observer_.first_wait_blamed(*work.to_blame);
+    }
     for (std::size_t i = 0; i < work.tasks.size(); ++i) {
       const RepairTask& task = work.tasks[i];
       observer_.found_in_repair(task, work.struck[i]);

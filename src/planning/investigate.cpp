@@ -64,6 +64,8 @@ class Inquiry {
       Laboratory laboratory(world, threads, execution, *records_, events_);
       Findings findings = findings_from(laboratory);
       return publish(std::move(findings), !laboratory.stopped(), execution);
+    } catch (const Outdated&) {
+      throw;
     } catch (const InputError&) {
       workspace_->drop_snapshot();  // it would stand in the way of the mended question
       throw;

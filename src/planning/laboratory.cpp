@@ -7,6 +7,7 @@
 #include "faultline/engine/sampler_version.hpp"
 #include "faultline/parallel/team.hpp"
 #include "faultline/study/study.hpp"
+#include "planning/variants.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -35,11 +36,20 @@ void check_sampler(const Journal& journal, const Stage& stage) {
       what = other_sampler(version, Study(scenario_of(stage.bases[point.base], point.settings)));
     });
     if (what.empty()) continue;
-    throw InputError(
-        {{},
-         "",
-         "cannot go on from this study: " + what,
-         "choose another output with -o, or start afresh with --force and no --resume"});
+    throw Outdated({{},
+                    "",
+                    "cannot go on from this study: " + what,
+                    "choose another output with -o, or start afresh with --force and no --resume"});
+  }
+}
+
+void note_new_clusters(const Stage& stage, std::vector<Reading>& readings) {
+  std::map<std::uint64_t, Variants> variants;  // by base
+  for (std::size_t i = 0; i < stage.points.size(); ++i) {
+    if (!readings[i].valid()) continue;
+    const Point& point = stage.points[i];
+    Variants& own = variants.try_emplace(point.base, stage.bases[point.base]).first->second;
+    readings[i].no_steady_state = why_no_steady_state(own.with(point.settings));
   }
 }
 
@@ -61,6 +71,7 @@ std::vector<Reading> Laboratory::sample_until_stopped(const Stage& stage) {
     if (earlier_readings_ < journal.readings.size())
       reading = journal.readings[earlier_readings_++];
   }
+  note_new_clusters(stage, readings);
   earlier_tasks_ += stage.tasks();
   stopped_ = journal.tasks < earlier_tasks_;
   return readings;

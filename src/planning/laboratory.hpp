@@ -8,6 +8,11 @@ namespace faultline::planning {
 /// Thrown out of a question that cannot go on without what is not yet sampled.
 struct Stopped : std::exception {};
 
+/// What an earlier release has sampled of the study does not fit, but is still the user's to keep.
+struct Outdated : InputError {
+  explicit Outdated(Problem problem) : InputError(std::move(problem)) {}
+};
+
 /// Where a question, on the root, has its stages sampled by all ranks. The others assist().
 class Laboratory {
  public:

@@ -143,6 +143,14 @@ void add_doubts(Page& page, const Base& base, const std::vector<Reading>& readin
                                         with_commas(invalid.size()), all, noun,
                                         invalid.front()->reason));
   }
+  const auto starts_new = [](const Reading& each) { return !each.no_steady_state.empty(); };
+  if (const auto first = std::ranges::find_if(readings, starts_new); first != readings.end()) {
+    page.warnings.push_back(fmt::format(
+        "{} of {} {} have no steady state, so they start new, with nothing in repair; the first: "
+        "{}",
+        with_commas(static_cast<std::uint64_t>(std::ranges::count_if(readings, starts_new))), all,
+        noun, first->no_steady_state));
+  }
   if (censored > 0) {
     page.warnings.push_back(
         fmt::format("in {} of {} {} some trajectories reached run.horizon with work left, and "

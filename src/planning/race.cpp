@@ -80,7 +80,10 @@ Race::Race(Laboratory& laboratory, const Base& base, const Grid& grid, const Goa
     for (const std::size_t each : field) stage.points.push_back({grid.settings(each), 0, first});
     first += size;
     std::vector<Reading> round = laboratory.sample(stage);
+    const bool some_steady = std::ranges::any_of(
+        round, [](const Reading& each) { return each.valid() && each.no_steady_state.empty(); });
     for (std::size_t i = 0; i < field.size(); ++i) {
+      if (some_steady && !round[i].no_steady_state.empty()) round[i] = not_comparable(round[i]);
       round[i] = screened(std::move(round[i]), goal);
       trajectories[field[i]] += round[i].valid() ? size : 0;
       readings[field[i]] = std::move(round[i]);

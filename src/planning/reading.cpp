@@ -159,6 +159,14 @@ Estimate paired_difference(const Figure& a, const Figure& b) {
       {difference, noise.standard_error, difference - half_width, difference + half_width});
 }
 
+Reading not_comparable(const Reading& reading) {
+  return {
+      (reading.no_steady_state.empty()
+           ? "it has a steady state to start in, and the scenario has none"
+           : "it has no steady state to start in, unlike the others: " + reading.no_steady_state) +
+      "; to rank all alike, set run.warmup"};
+}
+
 std::string reason_of(const InputError& error) {
   constexpr std::size_t most_shown = 3;
   std::string reason;

@@ -39,6 +39,7 @@ inline constexpr std::string_view not_sampled = "not sampled yet";
 struct Reading {
   std::string reason;  // why it has no figures
   std::vector<Figure> figures{};
+  std::string no_steady_state{};  // why the point starts new; not stored, as it follows from it
 
   [[nodiscard]] bool valid() const { return reason.empty(); }
 
@@ -48,6 +49,10 @@ struct Reading {
   void write(ByteWriter& out) const;
   static Reading read(ByteReader& in);
 };
+
+/// A new cluster has an advantage over one in its steady state, so the two cannot be ranked. This
+/// stands in for a reading whose start is not of the kind of those that it would be ranked with.
+Reading not_comparable(const Reading& reading);
 
 /// Some tasks of a point, or of a pool of points.
 struct Portion {

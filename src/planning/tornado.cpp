@@ -110,7 +110,11 @@ Findings answer_ranking(Laboratory& laboratory, const Base& base, const std::vec
   for (const Lever& lever : levers) {
     for (const auto& settings : lever.settings) stage.points.push_back({settings});
   }
-  const std::vector<Reading> readings = laboratory.sample(stage);
+  std::vector<Reading> readings = laboratory.sample(stage);
+  const bool steady = readings.front().no_steady_state.empty();
+  for (Reading& each : readings) {
+    if (each.valid() && each.no_steady_state.empty() != steady) each = not_comparable(each);
+  }
   std::vector<Swing> swings;
   for (std::size_t i = 0; i < levers.size(); ++i) {
     swings.push_back({&levers[i], readings.data(), {&readings[2 * i + 1], &readings[2 * i + 2]}});

@@ -86,3 +86,21 @@ def test_a_variant_of_a_tornado_is_a_run(seed):
     for lever in dice.sample(of_modes, 2):
         change = run(lever["higher"]["setting"])["goodput"]["mean"] - run()["goodput"]["mean"]
         assert lever["higher"]["goodput"]["mean"] == change
+
+
+def test_a_point_with_no_steady_state_says_so_and_does_not_win():
+    path = scenario("""
+    cluster.nodes = 108
+    job = { nodes = 100, work = "1 d", deadline = "1.2 d" }
+    checkpoint.interval = "continuous"
+    repair.crews = 6
+    failure.n = { unit = "node", mtbf = "60 d", repair = { dist = "exponential", mean = "3 d" } }
+    """)
+    crews = ["-n", 200, "--vary", "repair.crews=3,6,12"]
+    swept = ask("sweep", path, *crews)
+    assert ["no_steady_state" in point for point in swept["points"]] == [True, False, False]
+    assert any("1 of 3 points have no steady state" in text for text in swept["warnings"])
+    chosen = ask("optimize", path, *crews, "--objective", "goodput")
+    assert chosen["winner"]["settings"] == {"repair.crews": 12}
+    ranking = {row["parameter"]: row for row in ask("tornado", path, "-n", 200)["ranking"]}
+    assert "no steady state" in ranking["repair.crews"]["lower"]["reason"]

@@ -103,16 +103,26 @@ void Operators::change_nodes(const std::function<void()>& change) {
         world_.chance(static_cast<double>(lendable()) / spares--)) {
       lenders_out_.insert(node);
     }
-    if (worked[node] || !cluster.works(node) || lenders_out_.erase(node) > 0 ||
-        !world_.given.takes_returns) {
-      continue;
-    }
+    if (worked[node] || !cluster.works(node)) continue;
+    ++spares;
+    if (lenders_out_.erase(node) > 0 || !world_.given.takes_returns) continue;
     if (std::cmp_less(cluster.held(), world_.scenario.job.nodes)) {
       ++fresh_returns_;
-    } else if (!arrivals_.empty() && ready_at() > world_.now) {
-      arrivals_.erase(std::prev(arrivals_.end()));
+    } else {
+      take_return(static_cast<std::int64_t>(spares) - lendable());
     }
   }
+}
+
+/// With it, the job has so many spares of its `own`.
+void Operators::take_return(std::int64_t own) {
+  const std::int64_t warm =
+      world_.scenario.cluster.nodes - world_.scenario.job.nodes - pools_.cold - pools_.borrowed;
+  if (!arrivals_.empty() && ready_at() > world_.now) {
+    if (own > 0 && warm > 0 && pools_.cold > 0) warming_.insert(ready_at());
+    arrivals_.erase(std::prev(arrivals_.end()));
+  }
+  if (own > warm && !warming_.empty()) warming_.erase(std::prev(warming_.end()));
 }
 
 void Operators::follow_fabric() {

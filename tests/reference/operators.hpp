@@ -63,6 +63,7 @@ class Operators {
   bool must_retire(std::size_t node);
   void fill_domain(Span domain, bool at_start, bool at_once);
   double ready_time(std::size_t spares);
+  void take_return(std::int64_t own);
   double cold_ready_time(std::int64_t own);
   void enqueue(const Task& task, std::size_t station);
   void begin_task(const Task& task, std::size_t station);

@@ -66,6 +66,16 @@ TEST_CASE("the job takes whichever node is ready first", "[policies]") {
   check_within_4_se(Sampled(toml + pools, 5000).time("wait"), wait);
 }
 
+TEST_CASE("cold spares do not displace the warm ones that return", "[policies]") {
+  check_no_worse(R"(
+    cluster.nodes = 514
+    job = { nodes = 512, work = "30 d" }
+    checkpoint.interval = "continuous"
+    spares = { warm = 2, cold = 0, cold_delay = "12 h" }
+    failure.n = { unit = "node", mtbf = "150 d", repair = { dist = "exponential", mean = "4 h" } })",
+                 {}, {{"cluster.nodes=518"}, {"spares.cold=4"}}, 300);
+}
+
 TEST_CASE("each replica stays in its pod", "[policies]") {
   const Sampled run(R"(
     cluster = { nodes = 272, nodes_per_rack = 4, racks_per_pod = 16 }

@@ -137,6 +137,26 @@ TEST_CASE("the queue for a crew starts as long as it usually is", "[start]") {
   check_nodes_out(nearly_saturated, crew_queue_shares(1020, 10.0 / 11000, 1));
 }
 
+TEST_CASE("spares fail at their idle factor before time 0 too", "[start]") {
+  const double idle_factor = GENERATE(0.0, 3.0);
+  StationaryChain chain;
+  for (int out = 0; out <= 20; ++out) {
+    chain.add({out}, {out + 1},
+              (std::min(16, 20 - out) + idle_factor * std::max(0, 4 - out)) / 100);
+    chain.add({out}, {out - 1}, std::min(out, 3) / 10.0);
+  }
+  check_nodes_out(Sampled(first_instant + "repair.crews = 3", start_samples,
+                          {{fmt::format("failure.a.idle_factor={}", idle_factor)}}),
+                  chain.shares());
+}
+
+TEST_CASE("the wait at time 0 is booked to the modes whose nodes are out", "[start]") {
+  const Sampled run(
+      first_instant + R"(failure.b = { unit = "node", mtbf = "100 h", repair = "30 h" })",
+      start_samples);
+  check_within_4_se(run.summary.at("time_by_mode", "b").mean, 0.75 * run.time("wait").value);
+}
+
 TEST_CASE("the stages of repair start with their queues", "[start]") {
   const Sampled run(first_instant + R"(
     repair.automatic = { time = { dist = "exponential", mean = "2 h" } }

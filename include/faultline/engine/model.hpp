@@ -196,4 +196,7 @@ struct Model {
 /// Throws InputError if a trajectory would have too many events.
 Model resolve(const Scenario& scenario);
 
+/// Model::no_steady_state, at a small part of the cost of resolve().
+std::string why_no_steady_state(const Scenario& scenario);
+
 }  // namespace faultline

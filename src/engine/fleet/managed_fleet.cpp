@@ -89,7 +89,7 @@ void ManagedFleet::put_node_back(std::uint32_t node, Level level) {
   if (!pools_.regain(node) || !model_.pools.takes_returns) return;
   if (!job_is_whole()) {
     ++fresh_returns_;
-  } else if (pools_.overtake(now_)) {
+  } else if (pools_.overtake(placement_.spares(), now_)) {
     conditions_changed_ = true;
   }
 }

@@ -60,23 +60,26 @@ void SparePools::await(Arrival arrival, double now) {
   arrivals_.insert(later_than(arrival.ready), arrival);
 }
 
-bool SparePools::overtake(double now) {
-  if (arrivals_.empty() || ready_at() <= now) return false;
-  arrivals_.pop_back();
-  return true;
+bool SparePools::overtake(std::uint32_t spares, double now) {
+  const bool awaited = !arrivals_.empty() && ready_at() > now;
+  const bool was_loan = spares <= lendable_;
+  if (awaited && !was_loan && plan_.warm > 0 && plan_.cold > 0) warming_.insert(ready_at());
+  if (awaited) arrivals_.pop_back();
+  if (spares > lendable_ + plan_.warm && !warming_.empty())
+    warming_.erase(std::prev(warming_.end()));
+  return awaited;
 }
 
 /// A cold spare begins to warm up whenever a warm one is taken.
 double SparePools::take_own(std::uint32_t node, std::uint32_t own, double now) {
-  while (warming_.next_time() <= now) warming_.pop();
+  warming_.erase(warming_.begin(), warming_.upper_bound(now));
   double ready = now;
   if (std::min(own, plan_.warm) <= warming_.size()) {
     log_.note(now, Happening::cold_spare, node);
     if (plan_.warm == 0) return now + cold_delays_.next();
-    ready = warming_.next_time();
-    warming_.pop();
+    ready = warming_.extract(warming_.begin()).value();
   }
-  if (own > plan_.warm) warming_.push(now + cold_delays_.next());
+  if (own > plan_.warm) warming_.insert(now + cold_delays_.next());
   return ready;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "engine/fleet/time_heap.hpp"
@@ -39,8 +40,9 @@ class SparePools {
   /// The job takes `node`, which was one of so many working spares.
   void take(std::uint32_t node, std::uint32_t spares, double now);
 
-  /// A node back from repair takes the place of the slowest spare. False if none is awaited.
-  bool overtake(double now);
+  /// A node back from repair, one of so many working spares, is warm. It takes the place of the
+  /// slowest spare that the job awaits, and then this is true, or else of one that warms up.
+  [[gnu::noinline]] bool overtake(std::uint32_t spares, double now);
 
   /// When all spares that were taken can compute.
   [[nodiscard]] double ready_at() const { return arrivals_.empty() ? 0 : arrivals_.back().ready; }
@@ -66,7 +68,7 @@ class SparePools {
   Stream owners_;
   std::uint32_t lendable_ = 0;  // the lender's nodes that work, on loan or not
   SparseTable<bool> lenders_out_;
-  TimeHeap warming_;
+  std::multiset<double> warming_;
   TimeHeap bridging_;  // the ends of loans that stand in for cold spares
   std::vector<Arrival> arrivals_;
 };

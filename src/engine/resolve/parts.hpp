@@ -14,4 +14,7 @@ void resolve_policies(const Scenario& scenario, Model& model);
 void resolve_start(const Scenario& scenario, Model& model);
 void resolve_checkpoints(const Scenario& scenario, Model& model);
 
+/// False if the keys alone show that it has one, or needs none.
+bool may_lack_steady_state(const Scenario& scenario);
+
 }  // namespace faultline

@@ -20,6 +20,8 @@ namespace {
 
 using RepairSource = SteadyStart::Source;
 
+constexpr double lifespan = 10 * hours_per_year;  // a longer repair stands for none at all
+
 /// A planned event is part of the past only if the user has not said when the first is, and if
 /// one is still under way when the next begins.
 bool has_a_past(const Scenario& scenario, const Model& model, const RepairSource& source) {
@@ -76,8 +78,7 @@ std::string crews_key(std::uint8_t station) {
 }
 
 /// Empty if there is one.
-std::string why_no_steady_state(const Model& model, const SteadyStart& start) {
-  constexpr double lifespan = 10 * hours_per_year;  // a longer repair stands for none at all
+std::string obstacle_to_steady_state(const Model& model, const SteadyStart& start) {
   for (const RepairSource& source : start.sources) {
     const Mode& mode = model.modes[source.mode];
     for (const Visit& visit : visits_of(model, mode, start.records[1].retired_share)) {
@@ -182,7 +183,8 @@ class LeadTime {
       const bool hides_faults = mode.level != Level::node && !mode.impairs &&
                                 start_.sources.size() > 1 &&
                                 source.rate * mean_repair(model_, mode) > 0.01;
-      return mode.lifetime && !mode.burst && source.mean_factor == 1 && !hides_faults;
+      return mode.lifetime && !mode.burst && source.mean_factor == 1 && !hides_faults &&
+             !depends_on_nodes_out(mode);
     });
   }
 
@@ -227,6 +229,20 @@ class LeadTime {
 
 }  // namespace
 
+bool may_lack_steady_state(const Scenario& scenario) {
+  if (scenario.run.warmup) return false;
+  const auto endless = [](const std::optional<RandomTime>& time) {
+    return time && mean_of(delay_of(*time, "").distribution) >= lifespan;
+  };
+  const auto limits = [&](const std::optional<StageSpec>& stage) {
+    return stage && (stage->crews != RepairSpec::unlimited || endless(stage->time));
+  };
+  return scenario.repair.crews != RepairSpec::unlimited ||
+         std::ranges::any_of(scenario.repair.stages, limits) ||
+         std::ranges::any_of(scenario.failures, endless, &FailureSpec::repair) ||
+         (scenario.retirement && endless(scenario.retirement->replace));
+}
+
 void resolve_start(const Scenario& scenario, Model& model) {
   if (scenario.run.warmup) return;
   SteadyStart start;
@@ -238,7 +254,7 @@ void resolve_start(const Scenario& scenario, Model& model) {
                 [&](const RepairSource& source) { return !has_a_past(scenario, model, source); });
   const bool has_records = start.records[0].mean_life > 0 && model.retirement->fewest_faults() > 1;
   if (start.sources.empty() && !has_records) return;
-  model.no_steady_state = why_no_steady_state(model, start);
+  model.no_steady_state = obstacle_to_steady_state(model, start);
   if (!model.no_steady_state.empty()) return;
 
   const auto fleet = std::make_shared<Model>(model);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/faults/weather.hpp"
+#include "engine/start/repair_load.hpp"
 #include "engine/start/units_out.hpp"
 
 namespace faultline {
@@ -22,14 +23,16 @@ PastFaults::PastFaults(const SteadyStart& start, Lemons& lemons, Logbook& log)
   std::vector<double> rates;
   for (const SteadyStart::Source& source : start.sources) {
     const Mode& mode = model_.modes[source.mode];
-    const double bound = std::max(source.own_factor, source.lender_factor);
+    // Loans can keep more nodes busy than the job has of its own.
+    const double with_loans = model_.pools.borrowed > 0 ? std::max(1.0, 2 * source.own_factor) : 1;
+    const double bound =
+        depends_on_nodes_out(mode) ? std::max(mode.idle_factor, with_loans) : source.own_factor;
     if (!mode.lifetime || bound == 0) continue;
     for (const bool of_lemons : {false, true}) {
       const double units =
           of_lemons ? (mode.lemon_factor - 1) * most_lemons_ * mode.units_per_site : mode.units();
       if (units == 0) continue;
-      channels_.push_back({&source, of_lemons, Chance(source.own_factor / bound),
-                           Chance(source.lender_factor / bound)});
+      channels_.push_back({&source, of_lemons, bound});
       rates.push_back(source.rate * bound * units);
     }
   }
@@ -96,15 +99,22 @@ double PastFaults::next_time() const {
   return std::min({next_candidate_, settled_.next_time(), replay_.next_time()});
 }
 
-std::optional<Fault> PastFaults::pop() {
+std::optional<Fault> PastFaults::pop(int own_nodes_out) {
   now_ = next_time();
   may_spread_.reset();
   if (!companions_.empty()) return companions_.pop();
   if (now_ == settled_.next_time()) return settled_.pop().fault;
-  return now_ == next_candidate_ ? pop_candidate() : replay_.pop();
+  return now_ == next_candidate_ ? pop_candidate(own_nodes_out) : replay_.pop();
 }
 
-std::optional<Fault> PastFaults::pop_candidate() {
+double PastFaults::own_factor(const SteadyStart::Source& source, int own_nodes_out) const {
+  const Mode& mode = model_.modes[source.mode];
+  if (!depends_on_nodes_out(mode)) return source.own_factor;
+  const double own = model_.nodes - model_.pools.borrowed;
+  return hazard_of_own_nodes(model_, mode, std::max(1.0, own - own_nodes_out));
+}
+
+std::optional<Fault> PastFaults::pop_candidate(int own_nodes_out) {
   const Channel& channel = channels_[by_rate_.pick(stream_.next())];
   const Mode& mode = model_.modes[channel.source->mode];
   const auto [place, bits] = choose(stream_.next(), channel.of_lemons ? most_lemons_ : mode.sites);
@@ -114,9 +124,10 @@ std::optional<Fault> PastFaults::pop_candidate() {
   const std::uint32_t site = channel.of_lemons ? lemons_.first(place) : place;
   const Fault fault =
       fault_in_past(model_, channel.source->mode, site * mode.units_per_site + within);
-  if (!(lies_with_lender(model_, fault) ? channel.lenders : channel.own).happens(luck)) {
-    return std::nullopt;
-  }
+  const double factor = lies_with_lender(model_, fault)
+                            ? channel.source->lender_factor
+                            : own_factor(*channel.source, own_nodes_out);
+  if (open_uniform(luck) * channel.bound >= factor) return std::nullopt;
   if (mode.burst) {
     companions_.add_burst({now_, stream_.next(), fault});
     return std::nullopt;

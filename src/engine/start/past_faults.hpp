@@ -22,7 +22,7 @@ class PastFaults {
   [[nodiscard]] double next_time() const;
 
   /// Takes the event at next_time(). Nothing if no fault comes of it.
-  std::optional<Fault> pop();
+  std::optional<Fault> pop(int own_nodes_out);
 
   /// The last fault has struck a unit that was in service.
   void accept();
@@ -34,14 +34,16 @@ class PastFaults {
   struct Channel {
     const SteadyStart::Source* source;
     bool of_lemons;
-    Chance own;  // by whose unit it is, a candidate is kept with this chance
-    Chance lenders;
+    double bound;  // candidates come at so many times the rate, and are thinned
   };
 
   void plan_spells(TrajectoryKey key);
   void plan_turns();
   void draw_next();
-  std::optional<Fault> pop_candidate();
+  std::optional<Fault> pop_candidate(int own_nodes_out);
+
+  /// The mean hazard factor of the job's own nodes that work.
+  [[nodiscard]] double own_factor(const SteadyStart::Source& source, int own_nodes_out) const;
   double exponential() { return -portable::log(open_uniform(stream_.next())); }
 
   const SteadyStart& start_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/fleet/repair_pipeline.hpp"
+#include "engine/slowdown_cause.hpp"
 #include "engine/standstill.hpp"
 #include "engine/start/first_guess.hpp"
 #include "engine/start/past_faults.hpp"
@@ -31,11 +32,13 @@ class Prehistory::PastFleet {
     static constexpr Purpose purpose("before time 0");
     own_key_ = {mix(key.seed ^ purpose.hash()), key.index};
     units_.restart();
+    own_nodes_out_ = 0;
     lemons_.restart(key);
     pipeline_.restart(own_key_);
     retirement_.restart();
     for (const auto& [task, struck] : guess_.draw({~own_key_.seed, key.index}, lemons_)) {
       units_.since(task.fault) = struck;
+      count_out(task.fault, 1);
       if (work_.records != nullptr) put_on_record(task);
       pipeline_.take_over(task);
     }
@@ -44,6 +47,7 @@ class Prehistory::PastFleet {
     pipeline_.list_tasks(work_.tasks);
     work_.struck.clear();
     for (const RepairTask& task : work_.tasks) work_.struck.push_back(units_.since(task.fault));
+    choose_mode_to_blame();
     return work_;
   }
 
@@ -58,6 +62,24 @@ class Prehistory::PastFleet {
     }
   }
 
+  void choose_mode_to_blame() {
+    static constexpr Purpose purpose("blame for the first wait");
+    nodes_out_by_mode_.restart();
+    for (const RepairTask& task : work_.tasks) {
+      const Mode& mode = model_.modes[task.fault.mode];
+      if (!mode.impairs && !task.lenders) nodes_out_by_mode_.add(task.fault.mode, mode.nodes_taken);
+    }
+    Stream stream(own_key_, purpose);
+    work_.to_blame = nodes_out_by_mode_.pick(stream);
+  }
+
+  /// Keeps count of the job's own nodes that are out, as those that are left are busier.
+  void count_out(const Fault& fault, int step) {
+    const Mode& mode = model_.modes[fault.mode];
+    if (mode.level != Level::node || mode.impairs || lies_with_lender(model_, fault)) return;
+    own_nodes_out_ += step;
+  }
+
   void live_until_zero(TrajectoryKey key) {
     faults_.restart(key, own_key_);
     standstill_.restart();
@@ -67,7 +89,7 @@ class Prehistory::PastFleet {
       if (std::min(repaired, struck) >= 0) break;
       if (repaired <= struck) {
         finish_task(repaired);
-      } else if (const std::optional<Fault> fault = faults_.pop()) {
+      } else if (const std::optional<Fault> fault = faults_.pop(own_nodes_out_)) {
         strike(*fault, struck);
       }
     }
@@ -78,6 +100,7 @@ class Prehistory::PastFleet {
     const auto [fault, state] = pipeline_.finish();
     if (state == Mended::under_way) return;
     units_.since(fault) = never;
+    count_out(fault, -1);
     if (state != Mended::uncured || !model_.relapse) return;
     standstill_.check(now, "lengthen repair.relapse, or lower the miss of a stage");
     faults_.add_relapse(fault, now);
@@ -86,6 +109,7 @@ class Prehistory::PastFleet {
   void strike(const Fault& fault, double now) {
     if (!units_.in_service(fault)) return;
     units_.since(fault) = now;
+    count_out(fault, 1);
     faults_.accept();
     if (model_.modes[fault.mode].on_record && retirement_.is_last_straw(fault.first_node, now)) {
       pipeline_.order_replacement(fault, now);
@@ -125,6 +149,8 @@ class Prehistory::PastFleet {
   RepairPipeline pipeline_;
   Retirement retirement_;
   Standstill standstill_;
+  ModeShares nodes_out_by_mode_{model_.modes.size()};
+  int own_nodes_out_ = 0;
   TrajectoryKey own_key_;
   std::vector<double> times_;
   WorkInProgress work_;

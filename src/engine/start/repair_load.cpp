@@ -38,7 +38,7 @@ double batch_of(const Model& model, const Mode& mode) {
   return 1 + mode.spread * (model.nodes_per_rack - 1);
 }
 
-/// The job keeps as many nodes busy as it needs, and the others are idle.
+/// With as many nodes out as there are on average.
 void weigh_idle_nodes(const Model& model, std::vector<SteadyStart::Source>& sources) {
   double out = 0;  // of one busy node, for each hour that it works
   for (const SteadyStart::Source& source : sources) {
@@ -48,19 +48,23 @@ void weigh_idle_nodes(const Model& model, std::vector<SteadyStart::Source>& sour
   }
   const double own = model.nodes - model.pools.borrowed;
   const double working = std::max(own - model.job_nodes * out, own / (1 + out));
-  const double busy = std::min<double>(model.job_nodes, working + model.pools.borrowed) / working;
   for (SteadyStart::Source& source : sources) {
     const Mode& mode = model.modes[source.mode];
     if (mode.of_network || mode.idle_factor == 1) continue;
     source.lender_factor = mode.idle_factor;
-    source.own_factor = busy + mode.idle_factor * std::max(0.0, 1 - busy);
-    if (mode.level == Level::node && !mode.impairs) continue;
+    source.own_factor = hazard_of_own_nodes(model, mode, working);
+    if (depends_on_nodes_out(mode)) continue;
     const double in_job = std::min(1.0, mode.units_in_job(model) / mode.units());
     source.lender_factor = source.own_factor = in_job + mode.idle_factor * (1 - in_job);
   }
 }
 
 }  // namespace
+
+double hazard_of_own_nodes(const Model& model, const Mode& mode, double working) {
+  const double busy = std::min<double>(model.job_nodes, working + model.pools.borrowed) / working;
+  return busy + mode.idle_factor * std::max(0.0, 1 - busy);
+}
 
 double uncured_before_burn_in(const Model& model) {
   double uncured = 1;

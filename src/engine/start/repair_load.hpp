@@ -29,6 +29,15 @@ double with_relapses(const Model& model, const Mode& mode);
 
 std::int64_t crews_at(const Model& model, std::uint8_t station);
 
+/// Its hazard before time 0 follows how many of the nodes that work are busy.
+inline bool depends_on_nodes_out(const Mode& mode) {
+  return mode.idle_factor != 1 && mode.level == Level::node && !mode.impairs;
+}
+
+/// The mean hazard factor of the job's own nodes, if so many are `working`. The job keeps as many
+/// busy as it needs, with loans if it must, and the others are idle.
+double hazard_of_own_nodes(const Model& model, const Mode& mode, double working);
+
 /// The modes that send units to repair by chance or by a log, at the hazards of time 0.
 std::vector<SteadyStart::Source> sources_of_repairs(const Model& model);
 

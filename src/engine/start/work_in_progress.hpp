@@ -19,6 +19,7 @@ struct WorkInProgress {
   std::vector<RepairTask> tasks;
   std::vector<double> struck;  // when the fault of each task did
   std::vector<Relapse> relapses;
+  std::optional<std::uint32_t> to_blame;  // for a wait at time 0: the mode of a random node out
   Shortages* shortages = nullptr;
   Retirement* records = nullptr;  // null if all are clean
 };
