@@ -117,7 +117,7 @@ Gain Pilot::gain(const Intervals& choice, const Intervals& other, double thresho
     wanted = std::min(a.trials.size(), b.trials.size());
     Gain seen = mean_of_each(
         wanted, [&](std::size_t i) { return a.trials[i].goodput - b.trials[i].goodput; });
-    if (long_shot && seen.mean + seen.error < threshold + 2 * fine_enough)
+    if (long_shot && seen.mean + 2.5 * seen.error < threshold + 2 * fine_enough)
       return {threshold - 1, 0};
     const double unseen = rare_loss / static_cast<double>(wanted);
     const double variance = seen.error * seen.error + unseen * unseen;

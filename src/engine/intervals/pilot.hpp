@@ -30,6 +30,8 @@ class Pilot {
   /// with it and the lost time grows with it. It takes one small sample.
   double most_from_scaling(const Intervals& choice);
 
+  void renew_budget() { effort_ = 0; }
+
  private:
   struct Trial {
     double goodput;

@@ -66,8 +66,12 @@ class Search {
     refine();
     // Small steps do not lead back from a long shot to where the handicap ends.
     if (handicap(best_) > 0) challenge(with(files_, choices_.durable_interval()));
+    // Each step has its own budget, or one that spends it all leaves the next blind.
+    pilot_->renew_budget();
     try_even_cuts();
+    dodge_timed_losses();
     dodge_planned_losses();
+    pilot_->renew_budget();
     if (closed_form_ &&
         (best_ == *closed_form_ || pilot_->gain(best_, *closed_form_, worth_a_departure).mean <=
                                        worth_a_departure + handicap(best_))) {
@@ -81,7 +85,7 @@ class Search {
   [[nodiscard]] bool has_one_trade_off() const {
     const TierPlan& files = model_.tiers.back();
     return files_ == 0 && files.cost < 5e-4 * work_ && 20 * files.persist < model_.plan.interval &&
-           !has_planned_losses() &&
+           !has_planned_losses() && !has_timed_losses() &&
            std::ranges::none_of(model_.modes, [](const Mode& mode) { return mode.effect.taints; });
   }
 
@@ -89,6 +93,13 @@ class Search {
     return std::ranges::any_of(model_.modes, [](const Mode& mode) {
       return mode.schedule && (mode.loses_work() || mode.effect.taints);
     });
+  }
+
+  /// Faults that come a set time after another: in a log, or as relapses.
+  [[nodiscard]] bool has_timed_losses() const {
+    const DiagnosisPlan& diagnosis = model_.diagnosis;
+    const bool relapse_outlasts_a_save = least_of(diagnosis.relapse.distribution) > best_[0] / 2;
+    return !model_.replay.entries.empty() || (diagnosis.can_err() && relapse_outlasts_a_save);
   }
 
   [[nodiscard]] bool closed_form_is_exact() const {
@@ -169,6 +180,17 @@ class Search {
     const auto middle = static_cast<int>(pieces);
     for (int cuts = std::max(1, middle - 4); cuts <= middle + 4; ++cuts) {
       challenge(with(files_, work_ / cuts), true);
+    }
+  }
+
+  /// Goodput has a peak wherever a checkpoint is valid just before such a fault.
+  void dodge_timed_losses() {
+    if (!has_timed_losses()) return;
+    for (std::size_t tier = 0; tier <= files_; ++tier) {
+      const double middle = best_[tier];
+      for (int step = -12; step <= 12 && model_.interval_choice.optimal[tier]; ++step) {
+        challenge(with(tier, middle * portable::exp(0.04 * step), false), true);
+      }
     }
   }
 
