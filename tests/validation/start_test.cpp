@@ -154,6 +154,7 @@ TEST_CASE("the wait at time 0 is booked to the modes whose nodes are out", "[sta
   const Sampled run(
       first_instant + R"(failure.b = { unit = "node", mtbf = "100 h", repair = "30 h" })",
       start_samples);
+  REQUIRE(run.time("wait").value > 0);
   check_within_4_se(run.summary.at("time_by_mode", "b").mean, 0.75 * run.time("wait").value);
 }
 

@@ -198,7 +198,7 @@ class LeadTime {
         absence += std::max(1.0, visit.times) * remainder_of(*visit.time).reach;
       }
       if (const double rounds = with_relapses(model_, mode); rounds > 1) {
-        absence = 3 * rounds * (absence + remainder_of(*model_.relapse).reach);
+        absence = (4 * rounds - 3) * (absence + remainder_of(*model_.relapse).reach);
       }
       longest = std::max(longest, absence);
     }
