@@ -69,8 +69,8 @@ class Search {
     // Each step has its own budget, or one that spends it all leaves the next blind.
     pilot_->renew_budget();
     try_even_cuts();
-    dodge_timed_losses();
-    dodge_planned_losses();
+    if (has_timed_losses()) dodge_losses(12, 0.04, true);
+    if (has_planned_losses()) dodge_losses(15, 0.02, false);
     pilot_->renew_budget();
     if (closed_form_ &&
         (best_ == *closed_form_ || pilot_->gain(best_, *closed_form_, worth_a_departure).mean <=
@@ -183,24 +183,13 @@ class Search {
     }
   }
 
-  /// Goodput has a peak wherever a checkpoint is valid just before such a fault.
-  void dodge_timed_losses() {
-    if (!has_timed_losses()) return;
+  /// A fault at a known time loses least just after a checkpoint, so goodput is jagged. This tries
+  /// so many `steps` to each side along each tier, with `spacing` in the logarithm of the interval.
+  void dodge_losses(int steps, double spacing, bool long_shot) {
     for (std::size_t tier = 0; tier <= files_; ++tier) {
       const double middle = best_[tier];
-      for (int step = -12; step <= 12 && model_.interval_choice.optimal[tier]; ++step) {
-        challenge(with(tier, middle * portable::exp(0.04 * step), false), true);
-      }
-    }
-  }
-
-  /// A fault at a known time loses least just after a checkpoint, so goodput is jagged.
-  void dodge_planned_losses() {
-    if (!has_planned_losses()) return;
-    for (std::size_t tier = 0; tier <= files_; ++tier) {
-      const double middle = best_[tier];
-      for (int step = -15; step <= 15 && model_.interval_choice.optimal[tier]; ++step) {
-        challenge(with(tier, middle * portable::exp(0.02 * step), false));
+      for (int step = -steps; step <= steps && model_.interval_choice.optimal[tier]; ++step) {
+        challenge(with(tier, middle * portable::exp(spacing * step), false), long_shot);
       }
     }
   }

@@ -66,8 +66,7 @@ double TieredProgress::time_to_finish(double pace) const {
 }
 
 double TieredProgress::time_to_checkpoint(double pace) const {
-  if (now_.pieces >= last_piece_) return HUGE_VAL;
-  return std::max(0.0, ((now_.pieces + 1) * piece_ - now_.work) * pace);
+  return now_.pieces < last_piece_ ? time_to_end_of_piece(pace) : HUGE_VAL;
 }
 
 void TieredProgress::complete_save(bool in_turn) {
