@@ -10,13 +10,13 @@ from faultline._text import printable
 from faultline.cli import BAD_INPUT, FAILED, _complain
 from faultline.fit import files, findings, page, scenario, toml
 from faultline.fit.backtest import EngineError, backtest
-from faultline.fit.log import LogOptions, read_log
+from faultline.fit.log import read_log
+from faultline.fit.log_options import log_files, log_options
 from faultline.fit.messages import LogError
 from faultline.fit.model import fit_model
 from faultline.fit.options import parse
 from faultline.fit.priors import prior_tables
 from faultline.fit.restarts import fit_restarts
-from faultline.fit.times import TimeOptions
 
 _SCENARIO_BYTES = 8 << 20
 _LEAST_REPLAY_BYTES = 14  # of one fault
@@ -41,11 +41,9 @@ def _tell(notes: list[str]) -> None:
 
 
 def _fit(options: argparse.Namespace, outputs: dict[str, Path]) -> None:
-    times = TimeOptions(options.time_unit, options.day_first, options.timezone)
-    restart, notes = fit_restarts(options.sacct, times) if options.sacct else (None, [])
-    log = read_log(options.log, LogOptions(options.nodes, dict(options.column), times,
-                                           options.since, options.until, options.ignore,
-                                           options.effect, options.group))
+    reading = log_options(options)
+    restart, notes = fit_restarts(options.sacct, reading.times) if options.sacct else (None, [])
+    log = read_log(options.log, reading)
     notes = log.notes + notes
     _tell(notes)
     _check_replay_size(_LEAST_REPLAY_BYTES * len(log.faults) if options.replay else 0)
@@ -90,7 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         files.check_outputs([("--replay" if name == "replay" else "-o", path)
                              for name, path in outputs.items()],
-                            [path for path in (options.log, options.sacct) if path], options.force)
+                            log_files(options), options.force)
         _fit(options, outputs)
     except LogError as error:
         return _complain(BAD_INPUT, str(error))

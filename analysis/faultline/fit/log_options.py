@@ -1,0 +1,89 @@
+"""The options of faultline-fit that say how a log is read."""
+
+import argparse
+import re
+from datetime import tzinfo
+from pathlib import Path
+from typing import Callable
+from zoneinfo import ZoneInfo
+
+from faultline.fit.columns import USUAL_NAMES
+from faultline.fit.log import LogOptions
+from faultline.fit.times import HOURS_IN, TimeOptions
+
+MOST_NODES = 20_000_000
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not (re.fullmatch(r"[0-9]{1,9}", text) and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"give a whole number from {least} to {most}")
+        return int(text)
+    return read
+
+
+def _column(text: str) -> tuple[str, str]:
+    role, equals, name = text.partition("=")
+    if not equals or role not in USUAL_NAMES:
+        raise argparse.ArgumentTypeError(f"give ROLE=NAME, with one of {', '.join(USUAL_NAMES)}")
+    return role, name
+
+
+def _effect(text: str) -> tuple[str, str]:
+    found = re.fullmatch(r"(.+)=(crash|hang|drain|corrupt|slow:[1-9]\d{0,4}(\.\d+)?)", text, re.I)
+    if not found:
+        raise argparse.ArgumentTypeError("give CATEGORY=EFFECT, with crash, hang, drain, corrupt, "
+                                         "or slow:1.3 for steps that take 30% longer")
+    return found[1], found[2].lower()
+
+
+def _group(text: str) -> tuple[str, str]:
+    pattern, _, name = text.rpartition("=")
+    if not (pattern and name.strip() and name.isprintable()):
+        raise argparse.ArgumentTypeError("give PATTERN=NAME, such as '*xid*=GPU'")
+    return pattern, name
+
+
+def _age(text: str) -> float:
+    if not (found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([hdwy])", text)):
+        raise argparse.ArgumentTypeError("give a number and one of h, d, w and y, such as 90d")
+    return float(found[1]) * {"h": 1, "d": 24, "w": 168, "y": 8766}[found[2]]
+
+
+def _zone(text: str) -> tzinfo:
+    try:
+        return ZoneInfo(text)
+    except (LookupError, ValueError, OSError) as error:
+        raise argparse.ArgumentTypeError("give a name such as UTC or Europe/Paris") from error
+
+
+def add_log_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the log").add_argument
+    add("--column", metavar="ROLE=NAME", type=_column, action="append", default=[],
+        help="the column of node, start, end, event or category; repeatable")
+    add("--time-unit", choices=HOURS_IN, help="of times that are plain numbers")
+    add("--timezone", metavar="ZONE", type=_zone, help="of times that give none")
+    add("--day-first", action="store_const", const=True, help="01/02/2025 is in February")
+    add("--month-first", action="store_const", const=False, dest="day_first",
+        help="01/02/2025 is in January")
+    add("--since", metavar="TIME", help="when the log begins; by default its first time")
+    add("--until", metavar="TIME", help="when it ends; by default its last time")
+    add("--group", metavar="PATTERN=NAME", type=_group, action="append", default=[],
+        help="make one category of all that match; * matches any text; repeatable")
+    add("--ignore", metavar="CATEGORY", action="append", default=[],
+        help="leave it out; * matches any text; repeatable")
+    add("--effect", metavar="CATEGORY=EFFECT", type=_effect, action="append", default=[],
+        help="what it does to a job, if not crash; repeatable")
+    add("--age", type=_age, help="of all nodes when the log began, if known, such as 0d")
+    add("--sacct", metavar="FILE", type=Path, help="also fit recovery.restart, from sacct's output")
+
+
+def log_options(parsed: argparse.Namespace) -> LogOptions:
+    return LogOptions(parsed.nodes, dict(parsed.column),
+                      TimeOptions(parsed.time_unit, parsed.day_first, parsed.timezone),
+                      parsed.since, parsed.until, parsed.ignore, parsed.effect, parsed.group)
+
+
+def log_files(parsed: argparse.Namespace) -> list[Path]:
+    """All that are read, so that no output replaces one."""
+    return [path for path in (parsed.log, parsed.sacct) if path]
