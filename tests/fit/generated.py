@@ -106,7 +106,7 @@ def outcome(case, trajectory):
                 == len(truth) and all(
                     bool(found) == any(word in name for name in truth) for word, found in
                     [("lemons", model.hazards.lemons), ("bad_weeks", model.hazards.weather),
-                     ("bursts", model.burst_window), ("shortages", model.shortages)]))
+                     ("bursts", model.bursts.count), ("shortages", model.repairs.shortages)]))
     return is_right, {name: table.at[name, "low"] <= value <= table.at[name, "high"]
                       for name, value in truth.items() if is_right}
 

@@ -17,6 +17,7 @@ from faultline.fit.log import FaultLog
 from faultline.fit.messages import LogError
 from faultline.fit.model import Model, fit_model
 from faultline.fit.priors import drawn_tables
+from faultline.fit.replay import replay_tables
 
 MOST_FAULTS = 50_000
 _MONTH = 720.0
@@ -63,7 +64,7 @@ def _measures(starts: Floats, ends: Floats, span: float) -> dict[str, float]:
 def _forecasts(model: Model, rest: FaultLog, job_nodes: int | None,
                draws: int) -> Iterator[dict[str, float]]:
     random = np.random.default_rng(1)
-    transient = {mode.name for mode in model.modes if mode.repair is None}
+    transient = {mode.name for mode in model.modes if not model.repairs.keys(mode.category)}
     tables = _window(scenario.fitted_tables(model, rest.nodes), rest, job_nodes)
     for draw in range(draws):
         trace = _engine("trace", drawn_tables(model, tables, random), "--trajectory", str(draw))
@@ -86,7 +87,7 @@ def backtest(log: FaultLog, share: float, known_age: float | None, job_nodes: in
     if first.faults.empty or rest.faults.empty:
         raise LogError("--backtest: one of the two parts has no fault; give another share")
     models = {"fitted": fit_model(first, known_age), "plain": fit_model(first, plain=True)}
-    replay = _window(scenario.replay_tables(rest, models["plain"].warmup), rest, job_nodes)
+    replay = _window(replay_tables(rest, models["plain"].warmup), rest, job_nodes)
     goodput = _engine("run", replay, "-n", str(draws), "--threads", "1")["goodput"]["mean"]
     truth = _measures(rest.outages["start"].to_numpy(), rest.outages["end"].to_numpy(), rest.span)
     table = pd.Series(truth | {"goodput": goodput}).to_frame("truth")

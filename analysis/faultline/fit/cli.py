@@ -16,6 +16,7 @@ from faultline.fit.messages import LogError
 from faultline.fit.model import fit_model
 from faultline.fit.options import parse
 from faultline.fit.priors import prior_tables
+from faultline.fit.replay import replay_tables
 from faultline.fit.restarts import fit_restarts
 
 _SCENARIO_BYTES = 8 << 20
@@ -52,13 +53,13 @@ def _fit(options: argparse.Namespace, outputs: dict[str, Path]) -> None:
     model = fit_model(log, options.age)
     summary = [*findings.sentences(model), "", *findings.aligned(findings.modes(model))]
     if restart:
-        summary += ["", f"Restart: {findings.time_taken(restart)}."]
+        summary += ["", f"Restart: {restart.in_words()}."]
     if tested is not None:
         summary += ["", *findings.aligned(findings.backtest(tested))]
 
     def text(remarks: list[str], tables: toml.Tables) -> str:
         if restart:
-            tables = {("recovery",): {"restart": scenario.time_taken(restart)}} | tables
+            tables = {("recovery",): {"restart": restart.written()}} | tables
         if options.scenario:
             tables = scenario.with_job(tables, options.cluster_nodes, options.job_nodes)
             remarks = [*remarks, "", "The job, its checkpoints and its recovery times are "
@@ -72,7 +73,7 @@ def _fit(options: argparse.Namespace, outputs: dict[str, Path]) -> None:
              "priors": toml.text([f"The fit to {source}, with its doubt, for faultline predict."],
                                  prior_tables(model, options.output.name))}
     if "replay" in outputs:
-        texts["replay"] = text([f"Replays {source}."], scenario.replay_tables(log, model.warmup))
+        texts["replay"] = text([f"Replays {source}."], replay_tables(log, model.warmup))
         _check_replay_size(len(texts["replay"].encode()))
     if "page" in outputs:
         texts["page"] = page.html(f"The fit to {source}", model, notes, tested)

@@ -2,12 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from faultline._text import duration
+from faultline.fit import toml
 from faultline.fit.estimates import Floats, maximise, mean_time, penalty
+from faultline.fit.keys import law_keys
 from faultline.fit.laws import (FEWEST_EVENTS, SHAPED, SHAPES, TIMES, Law, bin_edges,
                                 binned_log_likelihood, cumulative_hazard, kaplan_meier)
+from faultline.fit.wording import law_in_words
 
 _MOST_VALUES = 100
 _TIMES_IN_A_VALUE = 4
@@ -24,6 +29,16 @@ class Durations:
     @property
     def mean(self) -> float:
         return self.law.mean() if self.law else float(self.values.mean())
+
+    def written(self) -> Any:
+        if self.law:
+            return law_keys(self.law)
+        # Slices of a run of zeros come out as rounding errors, which the engine would refuse.
+        values = [toml.duration(hours if hours > 1e-7 else 0) for hours in self.values]
+        return values[0] if len(set(values)) == 1 else {"dist": "empirical", "values": values}
+
+    def in_words(self) -> str:
+        return law_in_words(self.law) if self.law else f"empirical, mean {duration(self.mean)}"
 
 
 def _slices(times: Floats, left: Floats, count: int) -> Floats:

@@ -9,8 +9,7 @@ from faultline._drawing import colour, new_axes
 from faultline._text import time_unit
 from faultline.fit.estimates import Floats
 from faultline.fit.findings import faults_by_node
-from faultline.fit.laws import kaplan_meier
-from faultline.fit.model import Model, own_repairs
+from faultline.fit.model import Model
 
 _POINTS = 60
 
@@ -61,13 +60,8 @@ def mode(model: Model, at: int) -> Figure:
     survival, lifetimes, repairs = figure.subplots(1, 3)
     _survival(survival, model, at)
     _lifetime_quantiles(lifetimes, model, at)
-    if repair := model.modes[at].repair:
-        rows = own_repairs(model.log, model.shortages, model.modes[at].category)
-        times, left = kaplan_meier(rows["hours"].to_numpy(),
-                                   1 - rows["open"].to_numpy(float), np.ones(len(rows)))
-        shares = 1 - (left + np.append(1, left[:-1])) / 2
-        fitted = repair.law.quantiles(shares) if repair.law else np.quantile(repair.values, shares)
-        _quantiles(repairs, times, left, fitted, "repair")
+    if repair := model.repairs.quantiles(model.modes[at].category):
+        _quantiles(repairs, *repair, "repair")
     else:
         repairs.set_axis_off()
     return figure

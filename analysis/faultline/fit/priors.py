@@ -1,37 +1,15 @@
 """Passes the doubt in a fit on to a sampler that draws each key on its own."""
 
 import copy
-import math
-from dataclasses import dataclass
 from typing import Iterator
 
 import numpy as np
 
 from faultline.fit.estimates import Estimate
-from faultline.fit.laws import KEYS, TIMES, Law
+from faultline.fit.keys import Prior, law_priors
+from faultline.fit.laws import KEYS, TIMES
 from faultline.fit.model import Mode, Model
-from faultline.fit.toml import Key, Tables, dotted, duration, rounded
-
-
-@dataclass(frozen=True)
-class Prior:
-    key: Key
-    estimate: Estimate
-    events: float | None = None  # stands in for the estimate's interval
-
-    def written(self, value: float) -> str | float:
-        return rounded(value) if self.key[-1] in ("shape", "sigma") else duration(value)
-
-    def draw(self, random: np.random.Generator) -> float:
-        if self.events:
-            return self.estimate.value * self.events / random.gamma(self.events)
-        middle = math.log(self.estimate.low * self.estimate.high) / 2
-        return random.lognormal(middle, self.estimate.log_error)
-
-
-def _of_law(key: Key, law: Law) -> list[Prior]:
-    return [Prior((*key, name), estimate)
-            for name, estimate in zip(KEYS[law.family], (law.time, law.shape)) if name]
+from faultline.fit.toml import Tables, dotted
 
 
 def _of_lifetime(model: Model, mode: Mode) -> list[Prior]:
@@ -42,7 +20,7 @@ def _of_lifetime(model: Model, mode: Mode) -> list[Prior]:
     if law.family == "exponential":
         return [Prior((*key, "mtbf"), law.time, max(round(events), 1))]
     if law.time.value < span:
-        return _of_law((*key, "lifetime"), law)
+        return law_priors((*key, "lifetime"), law)
     # A log shorter than a lifetime pins the rate but lets time and shape drift far together.
     # Drawn separately they would give rates that it rules out, so the time stands in for both.
     exact = Estimate(law.time.value, law.time.value, law.time.value)
@@ -53,8 +31,8 @@ def _of_lifetime(model: Model, mode: Mode) -> list[Prior]:
 def _priors(model: Model) -> Iterator[Prior]:
     for mode in model.modes:
         yield from _of_lifetime(model, mode)
-        if mode.repair and mode.repair.law:
-            yield from _of_law(("failure", mode.name, "repair"), mode.repair.law)
+    yield from model.bursts.priors()
+    yield from model.repairs.priors(model.categories)
 
 
 def prior_tables(model: Model, fitted_file: str) -> Tables:

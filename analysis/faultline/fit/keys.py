@@ -1,0 +1,47 @@
+"""Laws and effects as the keys of a scenario, and the doubt about one key."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from faultline.fit.estimates import Estimate
+from faultline.fit.laws import KEYS, Law
+from faultline.fit.toml import Key, duration, rounded
+
+_PLAIN_NUMBERS = ("shape", "sigma", "share", "factor", "spread")
+
+
+@dataclass(frozen=True)
+class Prior:
+    key: Key
+    estimate: Estimate
+    events: float | None = None  # stands in for the estimate's interval
+    shared: dict[str, float] = field(default_factory=dict)  # loadings on common normals
+
+    def written(self, value: float) -> str | float:
+        return rounded(value) if self.key[-1] in _PLAIN_NUMBERS else duration(value)
+
+    def draw(self, random: np.random.Generator) -> float:
+        if self.events:
+            return self.estimate.value * self.events / random.gamma(self.events)
+        middle = math.log(self.estimate.low * self.estimate.high) / 2
+        return random.lognormal(middle, self.estimate.log_error)
+
+
+def law_priors(key: Key, law: Law) -> list[Prior]:
+    return [Prior((*key, name), estimate)
+            for name, estimate in zip(KEYS[law.family], (law.time, law.shape)) if name]
+
+
+def law_keys(law: Law) -> dict[str, Any]:
+    time, shape = KEYS[law.family]
+    return {"dist": law.family, **({shape: rounded(law.shape.value)} if shape else {}),
+            time: duration(law.time.value)}
+
+
+def effect_keys(effect: str) -> dict[str, Any]:
+    name, _, slowdown = effect.partition(":")
+    return ({} if name == "crash" else {"effect": name}) | (
+        {"slowdown": float(slowdown)} if slowdown else {})
