@@ -16,6 +16,8 @@ USUAL_NAMES = {
     "category": "category faultcategory class faulttype failuretype mode cause reason type "
                 "component",
     "state": "state",
+    "rack": "rack rackid rackname racknumber rackno cabinet",
+    "pod": "pod podid podname superpod scalableunit",
 }
 UNIT_SUFFIX = re.compile(r"[\W_](ms|s|secs?|seconds|mins?|minutes|h|hrs?|hours|d|days)\W*$", re.I)
 
@@ -31,6 +33,14 @@ def _usual(role: str, header: list[str], taken: list[int]) -> int | None:
         if found:
             return found[0]
     return None
+
+
+def choose_rack_columns(header: list[str]) -> dict[str, int]:
+    places = {role: at for role in ("node", "rack", "pod")
+              if (at := _usual(role, header, [])) is not None}
+    if not {"node", "rack"} <= places.keys():
+        raise LogError("a map of racks needs the columns node and rack, and may have pod")
+    return places
 
 
 def choose_columns(header: list[str], given: dict[str, str]) -> dict[str, int]:

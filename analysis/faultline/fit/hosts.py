@@ -42,6 +42,14 @@ def _names(pattern: _Pattern) -> list[str]:
     return list(map("".join, itertools.product(*parts)))
 
 
+def host_names(text: str, most: int) -> list[str]:
+    """Raises ValueError, before any name is made, if there would be more than `most`."""
+    patterns = _patterns(text)
+    if (count := sum(map(_count, patterns))) > most:
+        raise ValueError(f"lists {count:,} names, which is past the limit; correct its ranges")
+    return [name for pattern in patterns for name in _names(pattern)]
+
+
 def expand_hosts(table: Table, rows: pd.DataFrame, nodes: int) -> pd.DataFrame:
     """With a row for each node of a list. Such rows share their place in the index."""
     lists: dict[str, list[_Pattern]] = {}

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta, timezone
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,8 @@ from faultline.fit.columns import choose_columns
 from faultline.fit.events import pair_events
 from faultline.fit.hosts import expand_hosts
 from faultline.fit.messages import LogError, quoted, some
+from faultline.fit.node_order import Numbers, positions_of
+from faultline.fit.racks import RackMap, RackOptions, map_racks
 from faultline.fit.rounding import step_of
 from faultline.fit.table import Table, read_table
 from faultline.fit.times import TimeOptions, Times
@@ -36,6 +39,7 @@ class LogOptions:
     ignore: list[str] = field(default_factory=list)
     effects: list[tuple[str, str]] = field(default_factory=list)  # a pattern and its effect
     groups: list[tuple[str, str]] = field(default_factory=list)  # a pattern and its category
+    racks: RackOptions = RackOptions()
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,25 @@ class FaultLog:
     effects: dict[str, str]  # by category
     notes: list[str]
     resolution: float = 1 / 3600  # the step to which times were rounded
+    racks: RackMap | None = None
+    # Faults that name no node: start, end and category, in order of start.
+    job_faults: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(
+        {"start": np.zeros(0), "end": np.zeros(0), "category": np.zeros(0, object)}))
+    began: datetime | None = None  # by the log's own clock, if its times are dates
+    # The ends, past `span`, of outages that the log saw close after its period, by their index.
+    late_ends: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+
+    @cached_property
+    def repairs(self) -> pd.DataFrame:
+        """`faults`, with the true end of those that closed after the period."""
+        late = self.late_ends.reindex(self.faults.index)
+        return self.faults.assign(end=late.fillna(self.faults["end"]),
+                                  open=self.faults["open"] & late.isna())
+
+    @cached_property
+    def positions(self) -> Numbers:
+        """Of each named node, in the natural order of names: n017 and n018 differ by one."""
+        return positions_of(self.node_names)
 
     @cached_property
     def faults(self) -> pd.DataFrame:
@@ -64,7 +87,17 @@ class FaultLog:
         rows = rows[((rows["end"] > since) | (rows["start"] >= since)) & (rows["start"] <= until)]
         rows = rows.assign(start=rows["start"] - since, end=rows["end"].clip(upper=until) - since,
                            open=rows["open"] | (rows["end"] > until))
-        return replace(self, outages=rows, span=until - since)
+        jobs = self.job_faults[self.job_faults["start"].between(since, until)]
+        jobs = jobs.assign(start=jobs["start"] - since, end=jobs["end"].clip(upper=until) - since)
+        return replace(self, outages=rows, span=until - since, job_faults=jobs,
+                       began=self.began and _later(self.began, since),
+                       late_ends=self.late_ends.iloc[:0])
+
+
+def _later(moment: datetime, hours: float) -> datetime:
+    if moment.tzinfo is None:
+        return moment + timedelta(hours=hours)
+    return (moment.astimezone(timezone.utc) + timedelta(hours=hours)).astimezone(moment.tzinfo)
 
 
 def _one_spelling(names: pd.Series) -> pd.Series:
@@ -215,4 +248,5 @@ def read_log(path: Path, options: LogOptions) -> FaultLog:
     if log.faults.empty:
         raise LogError(f"{path}: no fault is left to fit; check --ignore, --since and --until. "
                        + ". ".join(table.notes))
-    return replace(log, resolution=step_of(log.faults))
+    return replace(log, resolution=step_of(log.faults), racks=map_racks(
+        table, rows, log.node_names, log.faults, options.nodes, options.racks))

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from faultline.fit.columns import USUAL_NAMES
 from faultline.fit.log import LogOptions
+from faultline.fit.racks import RackOptions
 from faultline.fit.times import HOURS_IN, TimeOptions
 
 MOST_NODES = 20_000_000
@@ -76,14 +77,21 @@ def add_log_options(parser: argparse.ArgumentParser) -> None:
         help="what it does to a job, if not crash; repeatable")
     add("--age", type=_age, help="of all nodes when the log began, if known, such as 0d")
     add("--sacct", metavar="FILE", type=Path, help="also fit recovery.restart, from sacct's output")
+    add = parser.add_argument_group("racks, to fit faults of a whole rack or pod").add_argument
+    add("--racks", metavar="FILE", type=Path, help="rows of node,rack[,pod], or topology.conf")
+    add("--nodes-per-rack", metavar="N", type=whole_number(1, MOST_NODES),
+        help="without a file or a column, nodes fill racks in the order of their names")
+    add("--racks-per-pod", metavar="R", type=whole_number(1, MOST_NODES),
+        help="racks fill pods in their order")
 
 
 def log_options(parsed: argparse.Namespace) -> LogOptions:
     return LogOptions(parsed.nodes, dict(parsed.column),
                       TimeOptions(parsed.time_unit, parsed.day_first, parsed.timezone),
-                      parsed.since, parsed.until, parsed.ignore, parsed.effect, parsed.group)
+                      parsed.since, parsed.until, parsed.ignore, parsed.effect, parsed.group,
+                      RackOptions(parsed.racks, parsed.nodes_per_rack, parsed.racks_per_pod))
 
 
 def log_files(parsed: argparse.Namespace) -> list[Path]:
     """All that are read, so that no output replaces one."""
-    return [path for path in (parsed.log, parsed.sacct) if path]
+    return [path for path in (parsed.log, parsed.sacct, parsed.racks) if path]
