@@ -20,6 +20,11 @@ class Estimate:
     low: float
     high: float
 
+    @staticmethod
+    def around(value: float, log_error: float) -> "Estimate":
+        reach = math.exp(Z95 * log_error)
+        return Estimate(value, value / reach, value * reach)
+
     @property
     def log_error(self) -> float:
         return math.log(self.high / self.low) / (2 * Z95)
@@ -47,15 +52,19 @@ def mean_time(exposure: float, events: float) -> Estimate:
 @dataclass(frozen=True)
 class Optimum:
     values: Floats
-    log_errors: Floats
+    covariance: Floats  # of the values' logarithms
     log_likelihood: float
+
+    @property
+    def log_errors(self) -> Floats:
+        return np.sqrt(np.diag(self.covariance))
 
     def estimate(self, at: int, errors: float = Z95) -> Estimate:
         value, reach = float(self.values[at]), math.exp(errors * self.log_errors[at])
         return Estimate(value, value / reach, value * reach)
 
 
-def _log_errors(cost: Callable[[Floats], float], point: Floats) -> Floats:
+def _covariance(cost: Callable[[Floats], float], point: Floats) -> Floats:
     step = 2e-3
     steps = step * np.eye(len(point))
     curvature = np.zeros_like(steps)
@@ -64,8 +73,7 @@ def _log_errors(cost: Callable[[Floats], float], point: Floats) -> Floats:
             a * b * cost(point + a * steps[i] + b * steps[j])
             for a in (-1, 1) for b in (-1, 1)) / (4 * step ** 2)
     sizes, directions = np.linalg.eigh(curvature)
-    errors: Floats = np.sqrt(directions ** 2 @ (1 / np.maximum(sizes, _WIDEST ** -2)))
-    return errors
+    return np.asarray(directions / np.maximum(sizes, _WIDEST ** -2) @ directions.T)
 
 
 def maximise(log_likelihood: Callable[[Floats], float], starts: Sequence[Sequence[float]],
@@ -83,7 +91,7 @@ def maximise(log_likelihood: Callable[[Floats], float], starts: Sequence[Sequenc
                                       options={"ftol": 1e-5 / events ** 1.5, "eps": 1e-7,
                                                "gtol": 1e-3 / events ** 0.5, "maxiter": 100})
                     for start in starts), key=lambda found: float(found.fun))
-        return Optimum(np.exp(best.x), _log_errors(cost, best.x), -cost(best.x))
+        return Optimum(np.exp(best.x), _covariance(cost, best.x), -cost(best.x))
 
 
 def penalty(parameters: int, events: float) -> float:

@@ -60,7 +60,7 @@ def mode(model: Model, at: int) -> Figure:
     survival, lifetimes, repairs = figure.subplots(1, 3)
     _survival(survival, model, at)
     _lifetime_quantiles(lifetimes, model, at)
-    if repair := model.repairs.quantiles(model.modes[at].category):
+    if repair := model.repairs.quantiles(model.modes[at].name):
         _quantiles(repairs, *repair, "repair")
     else:
         repairs.set_axis_off()

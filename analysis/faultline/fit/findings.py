@@ -60,7 +60,7 @@ def sentences(model: Model) -> Iterator[str]:
 def modes(model: Model) -> Rows:
     return [["mode", "events", "time to failure", "repair"],
             *([mode.name, f"{mode.events:,}", law_in_words(mode.lifetime),
-               model.repairs.in_words(mode.category)] for mode in model.modes)]
+               model.repairs.in_words(mode.name)] for mode in model.modes)]
 
 
 def parameters(model: Model) -> pd.DataFrame:

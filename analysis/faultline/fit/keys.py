@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Sequence
 
 import numpy as np
 
-from faultline.fit.estimates import Estimate
+from faultline.fit.estimates import Estimate, Floats
 from faultline.fit.laws import KEYS, Law
 from faultline.fit.toml import Key, duration, rounded
 
-_PLAIN_NUMBERS = ("shape", "sigma", "share", "factor", "spread")
+_PLAIN_NUMBERS = ("shape", "sigma", "share", "factor", "spread", "fraction", "toward")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,17 @@ class Prior:
             return self.estimate.value * self.events / random.gamma(self.events)
         middle = math.log(self.estimate.low * self.estimate.high) / 2
         return random.lognormal(middle, self.estimate.log_error)
+
+
+def correlated(keys: Sequence[Key], estimates: Sequence[Estimate], covariance: Floats,
+               name: str) -> list[Prior]:
+    """Drawn with the correlations of `covariance`, by common normals that begin with `name`."""
+    errors = np.sqrt(np.diag(covariance))
+    # The ridge keeps a correlation of 1 from failing by a rounding error.
+    correlation = (covariance / np.outer(errors, errors) + 1e-9 * np.eye(len(keys))) / (1 + 1e-9)
+    return [Prior(key, estimate, shared={f"{name}_{at}": float(loading)
+                                         for at, loading in enumerate(row, 1) if loading})
+            for key, estimate, row in zip(keys, estimates, np.linalg.cholesky(correlation))]
 
 
 def law_priors(key: Key, law: Law) -> list[Prior]:

@@ -57,7 +57,7 @@ def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False
     """A plain model has exponential lifetimes and repairs, and faults that are independent."""
     logged, log = log, spread_out(log)
     bursts = fit_bursts(logged, log, plain)
-    repairs = fit_repairs(logged, log, bursts.window, plain)
+    repairs = fit_repairs(logged, log, bursts, plain)
     counts = log.faults.drop(bursts.rows).groupby("category").size()
     categories = list(counts.sort_values(ascending=False, kind="stable").index)
     causes = log.outages["category"].map({name: at for at, name in enumerate(categories)})

@@ -5,7 +5,7 @@ from typing import Any
 
 from faultline.fit.keys import effect_keys, law_keys
 from faultline.fit.model import Mode, Model
-from faultline.fit.toml import Tables, duration, rounded
+from faultline.fit.toml import Tables, duration, merged, rounded
 
 JOB_SHARE = 0.95
 
@@ -19,7 +19,7 @@ def _mode(model: Model, mode: Mode, growth: float) -> dict[str, Any]:
         table["mtbf"] = duration(mode.lifetime.time.value)
     else:
         table |= {"lifetime": law_keys(mode.lifetime), "age": duration(mode.age)}
-    return table | model.repairs.keys(mode.category)
+    return table | model.repairs.keys(mode.name)
 
 
 def fitted_tables(model: Model, cluster_nodes: int) -> Tables:
@@ -31,7 +31,7 @@ def fitted_tables(model: Model, cluster_nodes: int) -> Tables:
         tables["bad_weeks",] = {"factor": rounded(weather.factor.value),
                                 "every": duration(weather.every.value),
                                 "lasts": duration(weather.lasts.value)}
-    tables |= model.bursts.tables(cluster_nodes) | model.repairs.tables()
+    tables = merged(tables, model.bursts.tables(cluster_nodes), model.repairs.tables())
     return tables | {("failure", mode.name): _mode(model, mode, cluster_nodes / model.log.nodes)
                      for mode in model.modes}
 

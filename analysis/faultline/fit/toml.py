@@ -19,6 +19,15 @@ def rounded(value: float) -> float:
     return float(f"{value:.5g}")
 
 
+def merged(*parts: Tables) -> Tables:
+    """Key by key. A later part wins."""
+    tables: Tables = {}
+    for part in parts:
+        for key, entries in part.items():
+            tables[key] = tables.get(key, {}) | entries
+    return tables
+
+
 def dotted(key: Key) -> str:
     return ".".join(part if re.fullmatch(r"[A-Za-z0-9_-]+", part) else _value(part) for part in key)
 
@@ -30,6 +39,8 @@ def _value(value: Any) -> str:
         items, each_line = list(map(_value, value)), 1 if isinstance(value[0], list) else 8
         lines = [", ".join(items[at:at + each_line]) for at in range(0, len(items), each_line)]
         return f"[{lines[0]}]" if len(lines) == 1 else "[\n  " + ",\n  ".join(lines) + "]"
+    if isinstance(value, bool):
+        return json.dumps(value)
     if isinstance(value, str):
         return json.dumps(printable(value), ensure_ascii=False)
     return f"{value:.10g}"
