@@ -17,6 +17,7 @@ dependencies:
   - fmt
   - libhwy
   - python >=3.10
+  - beautifulsoup4 >=4.10
   - h5py
   - matplotlib-base
   - numpy

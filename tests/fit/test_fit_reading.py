@@ -123,6 +123,15 @@ def test_restarts_are_the_gaps_after_failed_runs():
     assert fitted.mean * 60 == pytest.approx((10 + 30) / 2, 1e-3)
 
 
+def test_a_preempted_job_restarts():
+    Path("sacct.txt").write_text(
+        "JobID|JobName|State|Start|End\n"
+        "35|pre|PREEMPTED|2025-03-01T04:11:42|2025-03-01T04:11:49\n"
+        "35|pre|NODE_FAIL|2025-03-01T04:12:03|2025-03-01T04:12:22\n"
+        "35|pre|COMPLETED|2025-03-01T04:12:36|2025-03-01T04:12:46\n")
+    assert "2 restarts" in fit_restarts(Path("sacct.txt"), TimeOptions())[1][-1]
+
+
 def test_rare_categories_are_pooled_by_effect():
     log = read(HEADER + "".join(f"a,{at},{at + 0.5},c{at // 2 if at < 60 else at}\n"
                                 for at in range(63)), effects=[("c62", "hang")], **IN_DAYS)
@@ -136,7 +145,7 @@ YEAR = HEADER + "".join(f"a,2025-{month:02}-{day},2025-{month:02}-{day + 1},x\n"
 
 @pytest.mark.parametrize("rows, message, period", [
     ("b,2025-06-01,2099-12-31,x", '"end": "2099-12-31".*--until', {"until": "2099-12-31"}),
-    ("b,2015-06-01,2015-06-02,x", '"end": "2015-06-02".*--since', {"since": "2015-06-01"}),
+    ("b,2015-06-01,2015-06-02,x", '"start": "2015-06-01".*--since', {"since": "2015-06-01"}),
     ("b,2015-06-01,,x\nc,2035-06-01,,x", '"start": "2015-06-01".*--since',
      {"since": "2015-06-01", "until": "2035-06-01"}),
 ])
@@ -182,7 +191,12 @@ def test_free_text_is_pointed_out_and_can_be_grouped():
     ("a,2025-13-02,,x", "is not a time"),
     ("a,2025-01-02,soon,x", 'line 2, column "end": "soon" is not a time'),
     ("a,Mar 3 10:00,,x", "lacks its year"),
-    ("a,2025-01-02,9999-12-31,x", "placeholder"),
+    ("a,9999-12-31,,x", "placeholder"),
+    ("a,2025-01-02,2502-01-03,x", "the year 2502"),
+    ("a,25-01-03 10:00,,x", "--day-first, --month-first or --year-first"),
+    ("a,2025-01-03 9.5,,x", "is not a time"),
+    ("a,2025-01-03 09.75,,x", "is not a time"),
+    ("a,2501030922,2501031044,x", "may be a date, as .*%y%m%d%H%M.*--time-format or --time-unit"),
     ("a,2025-01-02 10:00 IST,,x", "IST.*--timezone"),
     ("a,2025-01-02 10:00,2025-01-03 10:00+01:00,x", "with and without a zone.*--timezone"),
     ("a,1,2,x", "--time-unit"),
@@ -197,10 +211,20 @@ def test_what_is_unclear_is_refused_with_its_place_and_remedy(rows, message):
 
 
 @pytest.mark.parametrize("content, message", [
-    ("title\nbox,start,end\n", 'line 2: .*--column node=NAME. The columns are "box"'),
+    ("title\nbox,start,end\n", 'line 2: .*--column node=NAME.*The columns are "box"'),
     ("node,start,category\n", "--column end="),
     ('[{"node": "a",\n "start": }]', "line 2, column 11: not JSON"),
     ("node;start_h;end_h\na;1,234;2,345", "decimal comma"),
+    (",When,Slot\n0,2025-01-11,10\n1,2025-01-20,11\n", 'line 1: .*are "", "When", "Slot"'),
+    ("node,start,downtime\na,2025-01-02,90", '"90" has no unit; give --duration-unit'),
+    ("node,start,downtime\na,2025-01-02,1:30", "hours and minutes, or minutes and seconds"),
+    ("node,time,status\na,2025-01-02,down\na,2025-01-03,up\na,2025-01-04,odd", "odd.*--event"),
+    ("node,start,wrapped,status\n" + "a,2025-01-02,2025-01-03,Closed\n" * 5, "--column end=NAME"),
+    ("REASON   USER  TIMESTAMP   NODELIST\nNo fan   root  2025-01-02  n1", "sinfo.*sacctmgr show"),
+    ("JobID|State|Start|End\n1|FAILED|2025-01-02|2025-01-03", "--sacct"),
+    ("NodeName TimeStart  TimeEnd\n-------- ---------- ----------\ngpu-nod+ 2025-01-02 2025-01-03",
+     "cut short.*sacctmgr show events -P"),
+    ("node,start,end".encode("utf-16-le"), "no byte order mark"),
     (b"PK\x03\x04", "save the log as CSV"),
 ])
 def test_a_file_of_another_shape_is_refused(content, message):

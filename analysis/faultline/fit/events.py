@@ -1,39 +1,85 @@
 """Pairs the rows of a log in which a fault's start and its end are separate events."""
 
-import re
-
+import numpy as np
 import pandas as pd
 
-from faultline.fit.messages import quoted
-from faultline.fit.table import Table
+from faultline.fit.event_words import closes_a_ticket, kinds_of
+from faultline.fit.messages import quoted, some
+from faultline.fit.table import Table, by_text
 
-_STARTS = re.compile(r"start|begin|down|open|^(fault|fail|failed|failure|drain|firing)$", re.I)
-_ENDS = re.compile(r"end|(\b|_)up$|close|repair|resolve|recover|resume|clear", re.I)
-
-
-def _is_start(table: Table, rows: pd.DataFrame) -> pd.Series:
-    kinds = {}
-    for row, word in rows["event"].drop_duplicates().items():
-        kinds[word] = bool(_STARTS.search(word))
-        if kinds[word] == bool(_ENDS.search(word)):
-            raise table.error(row, "event", f"{quoted(word)} is neither a start nor an end; use "
-                              "such words as start and end, or down and up")
-    return rows["event"].map(kinds).astype(bool)
+_LONGEST_REMINDER = 25  # hours; monitors repeat themselves at least daily
+_NEARLY_ALL = 0.9
 
 
-def pair_events(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    """The starts, each with the end of the same node and category, or NaN."""
-    rows = rows.assign(opens=_is_start(table, rows))
-    ends_are_named = (rows["category"][~rows["opens"]] != "").any()
-    rows["fault"] = rows.groupby(["node", "category"] if ends_are_named else ["node"],
-                                 sort=False).ngroup()
-    rows = rows.sort_values(["fault", "start", "opens"], ascending=[True, True, False])
+def _starts_and_ends(table: Table, rows: pd.DataFrame, words: dict[str, str]) -> pd.DataFrame:
+    firsts = rows["event"].drop_duplicates()
+    kinds = kinds_of(firsts.tolist(), words)
+    for row, word in firsts.items():
+        if kinds[word] is None:
+            raise table.error(row, "event", (
+                f"{quoted(word)} is neither a start nor an end; say which with --event WORD=start, "
+                "WORD=end or WORD=skip, or, if each row is a fault, add --column end= or end=NAME"))
+    kind = rows["event"].map(kinds)
+    skipped = [word for word in kinds if kinds[word] == "skip"]
+    return table.drop(rows.assign(opens=kind == "start"), kind == "skip",
+                      f"that neither start nor end a fault, which --event changes: "
+                      f"{some(skipped, 3)}")
+
+
+def _fault_numbers(rows: pd.DataFrame) -> pd.Series:
+    """One for each node and category, or for each node if ends do not repeat the category."""
+    nodes, faults = (rows.groupby(keys, sort=False).ngroup()
+                     for keys in (["node"], ["node", "category"]))
+    by_node, by_category = (each[~rows["opens"]].isin(each[rows["opens"]]).sum()
+                            for each in (nodes, faults))
+    return faults if by_category >= _NEARLY_ALL * by_node else nodes
+
+
+def _nested(rows: pd.DataFrame) -> pd.Series:
+    """Rows of nodes whose faults overlap, in a log that has one end for each start."""
     depth = (2 * rows["opens"] - 1).groupby(rows["fault"]).cumsum().groupby(rows["fault"])
-    is_whole = (depth.transform("min") >= 0) & (depth.transform("last") == 0)
-    # Where an event is missing, pairing begins anew after each end, or all later pairs would shift.
-    rows["run"] = (rows["opens"] & ~rows["opens"].shift(fill_value=True)).cumsum().mask(is_whole, 0)
-    rows["turn"] = rows.groupby(["fault", "run", "opens"]).cumcount()
-    rows["pair"] = rows.groupby(["fault", "run", "turn"]).ngroup()
+    is_ordered = depth.transform("min") >= 0
+    is_whole = is_ordered & (depth.transform("last") == 0)
+    ends_low = is_ordered & (depth.transform("last") <= 1)  # a last fault may still be open
+    return is_whole & (ends_low[~rows["fault"].duplicated()].mean() >= _NEARLY_ALL)
+
+
+def _runs(rows: pd.DataFrame) -> pd.Series:
+    """Numbers each start with its reminders and the ends that follow them.
+
+    After a silence longer than any repair, a start is a new fault, and the one before lost its end.
+    """
+    same = rows["fault"].diff() == 0
+    opens, gap = rows["opens"], rows["start"].diff()
+    was_open = same & opens.shift(fill_value=False)
+    is_clean = ~opens & was_open & ~was_open.shift(fill_value=False)
+    patience = max([_LONGEST_REMINDER, *gap[is_clean].nlargest(1)]) if not opens.all() else 0
+    return (~same | opens & (~was_open | (gap > patience))).cumsum()
+
+
+def pair_events(table: Table, rows: pd.DataFrame, words: dict[str, str]) -> pd.DataFrame:
+    """The starts, each with its end or NaN."""
+    rows = _starts_and_ends(table, rows, words)
+    rows = rows.assign(fault=_fault_numbers(rows)).sort_values(["fault", "start", "opens"],
+                                                               ascending=[True, True, False])
+    # A node that returns and fails again in the same instant stays down.
+    blinks = (~rows["opens"] & rows["opens"].shift(fill_value=False) & (rows["start"].diff() == 0)
+              & rows["opens"].shift(2, fill_value=False) & (rows["fault"].diff(2) == 0)
+              & (rows["fault"].diff(-1) == 0) & ~rows["opens"].shift(-1, fill_value=True))
+    rows = rows[~(blinks | blinks.shift(-1, fill_value=False))]
+    nested = _nested(rows)
+    rows = rows.assign(run=_runs(rows).mask(nested, 0))
+    rows = rows.assign(turn=rows.groupby(["fault", "run", "opens"]).cumcount())
+    rows = table.drop(rows, rows["opens"] & ~nested & (rows["turn"] > 0),
+                      "with the start of a fault that was already on")
+    rows = rows.assign(pair=rows.groupby(["fault", "run", "turn"]).ngroup())
     starts, ends = rows[rows["opens"]], rows[~rows["opens"]]
-    ends = table.drop(ends, ~ends["pair"].isin(starts["pair"]), "with an end that has no start")
-    return starts.assign(end=starts["pair"].map(ends.set_index("pair")["start"]))
+    alone = ~ends["pair"].isin(starts["pair"])
+    closed = by_text(ends["event"], closes_a_ticket)
+    if (lone := alone & closed & (ends["turn"] == 0)).sum() > max(2, closed.sum() / 2):
+        raise table.error(ends.index[lone].min(), "event", (
+            f"most rows that say {quoted(ends['event'][lone].iloc[0])} follow no start, so this "
+            "looks like a ticket's status; name the time of its end with --column end=NAME, or "
+            "add --column end= --column event="))
+    ends = table.drop(ends, alone, "with an end that has no start")
+    return starts.assign(end=starts["pair"].map(ends.set_index("pair")["start"]).astype(np.float64))

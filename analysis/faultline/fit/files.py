@@ -1,11 +1,12 @@
 """Reads text as people save it, and checks where files are to be written."""
 
-import codecs
 import gzip
 import os
 import zlib
 from pathlib import Path
 from typing import Sequence
+
+from bs4.dammit import UnicodeDammit
 
 from faultline._outputs import clashes, target_of
 from faultline.fit.messages import LogError
@@ -33,19 +34,10 @@ def read_text(path: Path) -> str:
     content = _bytes_of(path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise LogError(f"{path}: a workbook or an archive; save the log as CSV")
-    encodings = ["utf-8-sig", "cp1252"]
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in content[:2]:
-        encodings = ["utf-16-le" if content[0] else "utf-16-be"]
-    for encoding in encodings:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    raise LogError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save the log as UTF-8")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise LogError(f"{path}: not text, or UTF-16 with no byte order mark; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def check_outputs(outputs: Sequence[tuple[str, Path]], inputs: Sequence[Path], force: bool) -> None:

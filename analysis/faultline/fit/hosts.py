@@ -1,4 +1,7 @@
-"""Expands Slurm's host lists, such as n[010-019,025],login1."""
+"""Expands host lists, such as n[010-019,025],login1, and gives each node one name.
+
+ClusterShell is not used: it makes every name of n[1-999999999] before it can count them.
+"""
 
 import itertools
 import math
@@ -13,6 +16,7 @@ _RANGE = r"[0-9]{1,9}(?:-[0-9]{1,9})?"
 _HOSTS = re.compile(rf"[A-Za-z][\w.-]{{0,99}}(?:\[{_RANGE}(?:,{_RANGE})*\][\w.-]{{0,40}}){{0,4}}")
 _LIST = re.compile(rf"{_HOSTS.pattern}(?:,{_HOSTS.pattern})*")
 _MEANT_AS_LIST = re.compile(r"\[\s*\d+\s*[-,]")
+_DIVIDER = re.compile(r"[\[,;|/+\s]")
 _REMEDY = "write it like n[010-019,025], or give each node a row"
 
 _Pattern = list[list[tuple[str, range]]]  # for each part of a name, its formats and their numbers
@@ -42,6 +46,27 @@ def _names(pattern: _Pattern) -> list[str]:
     return list(map("".join, itertools.product(*parts)))
 
 
+def _as_list(text: str) -> str | None:
+    """In Slurm's spelling, if it is meant as a list. Spaces alone divide only names of one kind."""
+    tight = re.sub(r" ?[,;] ?(and )?| and | & ", ",", " ".join(text.split())).rstrip(",")
+    if "[" in tight or "," in tight:
+        return tight if _MEANT_AS_LIST.search(tight) or _LIST.fullmatch(tight) else None
+    names = re.split(r" ?[|/+] ?| ", tight)
+    is_list = len(names) > 1 and all(map(_HOSTS.fullmatch, names)) and len(
+        {re.sub(r"\d+", "0", name) for name in names}) == 1 and len(set(names)) > 1
+    return ",".join(names) if is_list else None
+
+
+def one_name_each(names: pd.Series) -> pd.Series:
+    """Without an exporter's port, and without a domain where the log also has the bare name."""
+    bare = {name: re.sub(r"^([\w.-]+):\d{4,5}$", r"\1", name) for name in names.unique()}
+    known = set(bare.values())
+    for name, host in bare.items():
+        if (short := re.sub(r"\.[A-Za-z].*", "", host)) in known:
+            bare[name] = short
+    return names.map(bare) if any(name != host for name, host in bare.items()) else names
+
+
 def host_names(text: str, most: int) -> list[str]:
     """Raises ValueError, before any name is made, if there would be more than `most`."""
     patterns = _patterns(text)
@@ -55,11 +80,10 @@ def expand_hosts(table: Table, rows: pd.DataFrame, nodes: int) -> pd.DataFrame:
     lists: dict[str, list[_Pattern]] = {}
     total, uses = len(rows), rows["node"].value_counts()
     for row, name in rows["node"].drop_duplicates().items():
-        if not (("[" in name or "," in name)
-                and (_MEANT_AS_LIST.search(name) or _LIST.fullmatch(name))):
+        if not (_DIVIDER.search(name) and (hosts := _as_list(name))):
             continue
         try:
-            lists[name] = _patterns(name)
+            lists[name] = _patterns(hosts)
             count = sum(map(_count, lists[name]))
             if count > nodes:
                 raise ValueError(f"lists {count:,} nodes, but --nodes is {nodes:,}; correct either")

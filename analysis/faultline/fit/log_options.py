@@ -8,6 +8,7 @@ from typing import Callable
 from zoneinfo import ZoneInfo
 
 from faultline.fit.columns import USUAL_NAMES
+from faultline.fit.event_words import KINDS
 from faultline.fit.log import LogOptions
 from faultline.fit.racks import RackOptions
 from faultline.fit.times import HOURS_IN, TimeOptions
@@ -45,6 +46,19 @@ def _group(text: str) -> tuple[str, str]:
     return pattern, name
 
 
+def _event(text: str) -> tuple[str, str]:
+    word, _, kind = text.rpartition("=")
+    if not (word and kind in KINDS):
+        raise argparse.ArgumentTypeError("give WORD=start, WORD=end or WORD=skip")
+    return word, kind
+
+
+def _window(text: str) -> float:
+    if not (found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?(s|min|h|d)|0", text)):
+        raise argparse.ArgumentTypeError("give 0, or a number and one of s, min, h and d")
+    return float(found[1]) * HOURS_IN[found[2]] if found[1] else 0.0
+
+
 def _age(text: str) -> float:
     if not (found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([hdwy])", text)):
         raise argparse.ArgumentTypeError("give a number and one of h, d, w and y, such as 90d")
@@ -61,14 +75,22 @@ def _zone(text: str) -> tzinfo:
 def add_log_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the log").add_argument
     add("--column", metavar="ROLE=NAME", type=_column, action="append", default=[],
-        help="the column of node, start, end, event or category; repeatable")
+        help="the column of node, start, end, duration, event, category, state, rack or pod; "
+             "repeatable")
+    add("--event", metavar="WORD=KIND", type=_event, action="append", default=[],
+        help="take this word of the event column as start, end or skip; repeatable")
+    add("--repeats-within", metavar="TIME", type=_window,
+        help="a node's faults this close are one; by default 10min, for rows with no end only")
     add("--time-unit", choices=HOURS_IN, help="of times that are plain numbers")
+    add("--duration-unit", choices=HOURS_IN, help="of durations that are plain numbers")
+    add("--time-format", metavar="FORMAT", help="as for strptime, such as %%y%%m%%d%%H%%M")
     add("--timezone", metavar="ZONE", type=_zone, help="of times that give none")
     add("--day-first", action="store_const", const=True, help="01/02/2025 is in February")
     add("--month-first", action="store_const", const=False, dest="day_first",
         help="01/02/2025 is in January")
+    add("--year-first", action="store_true", help="25/01/02 is in 2025")
     add("--since", metavar="TIME", help="when the log begins; by default its first time")
-    add("--until", metavar="TIME", help="when it ends; by default its last time")
+    add("--until", metavar="TIME", help="when it ends; by default with its last fault")
     add("--group", metavar="PATTERN=NAME", type=_group, action="append", default=[],
         help="make one category of all that match; * matches any text; repeatable")
     add("--ignore", metavar="CATEGORY", action="append", default=[],
@@ -86,10 +108,12 @@ def add_log_options(parser: argparse.ArgumentParser) -> None:
 
 
 def log_options(parsed: argparse.Namespace) -> LogOptions:
-    return LogOptions(parsed.nodes, dict(parsed.column),
-                      TimeOptions(parsed.time_unit, parsed.day_first, parsed.timezone),
-                      parsed.since, parsed.until, parsed.ignore, parsed.effect, parsed.group,
-                      RackOptions(parsed.racks, parsed.nodes_per_rack, parsed.racks_per_pod))
+    times = TimeOptions(parsed.time_unit, parsed.day_first, parsed.timezone, parsed.year_first,
+                        parsed.time_format, parsed.duration_unit)
+    return LogOptions(parsed.nodes, dict(parsed.column), times, parsed.since, parsed.until,
+                      parsed.ignore, parsed.effect, parsed.group,
+                      RackOptions(parsed.racks, parsed.nodes_per_rack, parsed.racks_per_pod),
+                      dict(parsed.event), parsed.repeats_within)
 
 
 def log_files(parsed: argparse.Namespace) -> list[Path]:

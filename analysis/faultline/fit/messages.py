@@ -7,6 +7,10 @@ class LogError(Exception):
     """Bad input. The message names the place and the remedy."""
 
 
+class WrongFile(LogError):
+    """The output of another command than the one that is needed."""
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

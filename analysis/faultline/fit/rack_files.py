@@ -7,9 +7,10 @@ import pandas as pd
 
 from faultline.fit.columns import choose_rack_columns
 from faultline.fit.files import read_text
+from faultline.fit.formats import table_of
 from faultline.fit.hosts import expand_hosts, host_names
 from faultline.fit.messages import LogError, quoted
-from faultline.fit.table import MOST_ROWS, read_table
+from faultline.fit.table import MOST_ROWS
 
 _TOPOLOGY = re.compile(r"^[ \t]*(SwitchName|BlockName)[ \t]*=", re.I | re.M)
 _SETTING = re.compile(r'\b(\w{1,20})[ \t]*=[ \t]*"?([^\s"]*)')
@@ -71,8 +72,8 @@ def _from_topology(path: Path, text: str) -> pd.DataFrame:
     return rows.drop_duplicates("node")  # on rails, a node has a leaf for each of its GPUs
 
 
-def _from_table(path: Path) -> pd.DataFrame:
-    table = read_table(path, choose_rack_columns)
+def _from_table(path: Path, text: str) -> pd.DataFrame:
+    table = table_of(path, text, choose_rack_columns)
     rows = table.cells[(table.cells["node"] != "") & (table.cells["rack"] != "")]
     rows = expand_hosts(table, rows, MOST_ROWS)
     rows = rows.assign(pod=rows.get("pod", "")).drop_duplicates()
@@ -85,7 +86,7 @@ def _from_table(path: Path) -> pd.DataFrame:
 def read_rack_file(path: Path) -> pd.DataFrame:
     """With the columns node, rack and pod. A pod is empty where the file gives none."""
     text = read_text(path)
-    rows = _from_topology(path, text) if _TOPOLOGY.search(text) else _from_table(path)
+    rows = _from_topology(path, text) if _TOPOLOGY.search(text) else _from_table(path, text)
     if rows.empty:
         raise LogError(f"{path}: puts no node in a rack; give rows of node,rack or lines such as "
                        "SwitchName=leaf1 Nodes=n[001-018]")

@@ -5,16 +5,17 @@ from pathlib import Path
 import numpy as np
 
 from faultline.fit.durations import Durations, fit_durations
+from faultline.fit.formats import read_table
 from faultline.fit.messages import LogError, counted
-from faultline.fit.table import plain_name, read_table
+from faultline.fit.table import Header, plain_name
 from faultline.fit.times import TimeOptions, Times
 
 _COMMAND = "sacct --duplicates -X -P -S START -o JobID,JobName,State,Start,End"
-_FAILED = "NODE_FAIL|FAILED|REQUEUED|BOOT_FAIL|OUT_OF_ME"
+_FAILED = "NODE_FAIL|FAILED|REQUEUED|PREEMPTED|BOOT_FAIL|OUT_OF_ME"
 
 
-def _choose_columns(header: list[str]) -> dict[str, int]:
-    names = [plain_name(name).removesuffix("raw") for name in header]
+def _choose_columns(header: Header) -> dict[str, int]:
+    names = [plain_name(name).removesuffix("raw") for name in header.names]
     for role in ("jobid", "state", "start", "end"):
         if role not in names:
             raise LogError(f"no column is named {role}; save the output of {_COMMAND}")

@@ -1,173 +1,209 @@
-"""Turns the times of a log into hours, and refuses those that could mean two things."""
+"""Turns the times of a log into hours, whether they are dates, numbers or durations."""
 
 import math
 import random
 import re
-from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone, tzinfo
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+from functools import cache
 from typing import Callable
 
+import numpy as np
 import pandas as pd
-from dateutil import parser
 
-from faultline.fit.columns import UNIT_SUFFIX
+from faultline.fit.columns import is_bare_day, unit_in
+from faultline.fit.dates import DateReader, Placeholder
+from faultline.fit.dates import TimeOptions as TimeOptions
+from faultline.fit.estimates import Floats
 from faultline.fit.messages import LogError, quoted
-from faultline.fit.table import Table
+from faultline.fit.table import SAMPLE_ROWS, Table
 
-HOURS_IN = {"ms": 1 / 3.6e6, "s": 1 / 3600, "min": 1 / 60, "h": 1.0, "d": 24.0}
-_NO_TIME = {"", "unknown", "none", "null", "nan", "nat", "na", "n/a", "#n/a", "-", "–", "—", "open",
-            "ongoing", "\\n"}
+HOURS_IN = {"ns": 1 / 3.6e12, "us": 1 / 3.6e9, "ms": 1 / 3.6e6, "s": 1 / 3600, "min": 1 / 60,
+            "h": 1.0, "d": 24.0}
+NOTHING = {"", "unknown", "none", "null", "nan", "nat", "na", "n/a", "#n/a", "-", "--", "–", "—",
+           "?", "\\n", "(null)", "<none>", "<nil>", "none assigned"}
+_NO_TIME = NOTHING | {"open", "ongoing", "pending", "tbd", "unresolved", "still down", "never"}
 _NUMBER = re.compile(r"[-+]?(\d+(?:[.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)(.*)")
-_BARE_DATE = re.compile(r"(?:(?:\d+|[A-Za-z]+)[-/., ]{1,2}){2}\d+")
-_UNCLEAR_ORDER = "may have the day or the month first; give --day-first or --month-first"
-_NOT_A_TIME = "is not a time; write it like 2025-03-01 14:30:00"
-_LONGEST_TIME = 200  # dateutil is slow to give up
-_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
-_EPOCH = datetime(1970, 1, 1)
+_UNIX = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_COMPACT = {8: ["%Y%m%d", "%d%m%Y", "%m%d%Y"],
+            10: ["%Y%m%d%H", "%y%m%d%H%M", "%d%m%y%H%M", "%m%d%y%H%M"],
+            12: ["%Y%m%d%H%M", "%y%m%d%H%M%S", "%d%m%Y%H%M", "%m%d%Y%H%M", "%d%m%y%H%M%S"],
+            14: ["%Y%m%d%H%M%S", "%d%m%Y%H%M%S", "%m%d%Y%H%M%S"]}
+_FEWEST_COMPACT = 6  # different numbers that chance would not all make dates of
+_SPAN = re.compile(r"(\d+(\.\d+)? ?[a-z]{1,7},? ?){1,5}(\d+:\d\d:\d\d(\.\d+)?)?"
+                   r"|\d+:\d\d:\d\d(\.\d+)?|P(\d+D)?(T(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)?")
+
+Reader = Callable[[str], float]
 
 
-@dataclass(frozen=True)
-class TimeOptions:
-    unit: str | None = None
-    day_first: bool | None = None
-    zone: tzinfo | None = None
-
-
-def _unit_of(table: Table, texts: list[str]) -> str | None:
-    if suffix := UNIT_SUFFIX.search(table.names["start"]):
-        word = suffix[1].lower()
-        return next(unit for unit in HOURS_IN if word.startswith(unit))
-    values = [float(text.replace(",", ".")) for text in texts if _NUMBER.fullmatch(text)]
-    for unit, second in (("s", 1), ("ms", 1000)):
-        if 1e9 * second <= min(values) and max(values) < 4e9 * second:  # Unix time
-            return unit
-    return None
-
-
-def _number_reader(table: Table, texts: list[str], unit: str | None) -> Callable[[str], float]:
-    unit = unit or _unit_of(table, texts)
+def _number_reader(texts: list[str], unit: str | None, option: str) -> Reader:
     commas_are_decimal = any("," in text and not _THOUSANDS.fullmatch(text) for text in texts)
 
     def read(text: str) -> float:
-        if not _NUMBER.fullmatch(text):
+        if not (text.isascii() and text.isdigit() or _NUMBER.fullmatch(text)) or len(text) > 99:
             raise ValueError("is not a plain number, as other times are; write it like 1234.5")
         if unit is None:
-            raise ValueError(f"has no unit; give --time-unit, one of {', '.join(HOURS_IN)}")
+            raise ValueError(f"has no unit; give {option}, one of {', '.join(HOURS_IN)}")
         if "," in text and not commas_are_decimal:
             raise ValueError("may have a decimal comma or a thousands one; write it like 1234.5")
         return float(text.replace(",", ".")) * HOURS_IN[unit]
     return read
 
 
-class _DateReader:
-    def __init__(self, texts: list[str], options: TimeOptions) -> None:
-        self.options = options
-        self.zoned: set[bool] = set()
-        self.day_first = options.day_first
-        if self.day_first is None:
-            # Only a day can be above 12, and only a year of four digits is surely the year.
-            dates = [date for date in map(_YEAR_LAST.match, texts) if date and len(date[3]) == 4]
-            first, second = (any(int(date[at]) > 12 for date in dates) for at in (1, 2))
-            self.day_first = first if first != second else None
+def _unix_unit(sample: list[str]) -> str | None:
+    values = [float(text.replace(",", ".")) for text in sample if _NUMBER.fullmatch(text)]
+    values = [value for value in values if value > 0] or [0]
+    return next((unit for unit, second in _UNIX.items()
+                 if 1e9 * second <= min(values) and max(values) < 4e9 * second), None)
 
-    def _zone(self, name: str | None, offset: int | None) -> tzinfo | None:
-        if offset is not None:
-            return timezone(timedelta(seconds=offset))
-        if name and not self.options.zone:
-            raise LookupError(name)
-        if name and name not in (datetime(2025, month, 1, tzinfo=self.options.zone).tzname()
-                                 for month in (1, 7)):
-            raise LookupError(name)
-        return self.options.zone if name else None
 
-    def _spelled(self, text: str) -> datetime:
-        if len(text) > _LONGEST_TIME:
-            raise ValueError(_NOT_A_TIME)
-        if date := _YEAR_LAST.match(text):
-            if self.day_first is None:
-                raise ValueError(_UNCLEAR_ORDER)
-            day, month = (date[1], date[2]) if self.day_first else (date[2], date[1])
-            year = date[3] if len(date[3]) == 4 else f"20{date[3]}"
-            text = f"{year}-{month:0>2}-{day:0>2}{date[4]}"
-        text = re.sub(r"(UTC|GMT)(?=[-+])", "", text)  # dateutil would turn the sign around
+def _compact_format(sample: list[str]) -> str | None:
+    """Of dates that are all digits. Of several that fit, only one makes a short log."""
+    texts = pd.Series(sorted({text for text in sample if text.isdigit() and text != "0"}),
+                      dtype=object)
+    length, spans = len(texts.get(len(texts) // 2, "")), {}
+    for spelling in _COMPACT.get(length, []):
+        moments = []
+        for text in texts:
+            try:
+                moments.append(datetime.strptime(text, spelling))
+            except ValueError:
+                continue
+            if not 1971 <= moments[-1].year <= 2099 or moments[-1].strftime(spelling) != text:
+                moments.pop()
+        if len(moments) >= 0.9 * len(texts):
+            spans[spelling] = max(moments) - min(moments)
+    fitting = sorted(spans, key=spans.__getitem__)
+    if len(fitting) > 1 and spans[fitting[1]] <= 5 * spans[fitting[0]] or (
+            fitting and len(texts) < _FEWEST_COMPACT and _unix_unit(sample)):
+        raise ValueError(f"may be a date, as {' or '.join(fitting)}, or a number; give "
+                         "--time-format or --time-unit")
+    return fitting[0] if fitting else None
+
+
+def _duration_reader(texts: list[str], unit: str | None) -> Reader:
+    number = _number_reader([text for text in texts if _NUMBER.fullmatch(text)], unit,
+                            "--duration-unit")
+
+    @cache
+    def spelled(text: str) -> float:
+        if re.fullmatch(r"\d+:\d\d", text):
+            if unit not in ("h", "min"):
+                raise ValueError("may be hours and minutes, or minutes and seconds; give "
+                                 "--duration-unit h or min")
+            return spelled(f"{text}:00") * HOURS_IN[unit]
+        text = text if text.startswith("P") else re.sub(r"(hr|min|sec)s\b", r"\1", text.lower())
+        text = re.sub(r"^(\d+)-(?=\d+:)", r"\1 days ", text)  # Slurm's
         try:
-            if iso := re.search(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text):
-                datetime(int(iso[1]), int(iso[2]), int(iso[3]))  # or it would swap day and month
-                if re.fullmatch(r"\d{4}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?", text):
-                    return datetime.fromisoformat(text)
-            # dateutil guesses what the text leaves open, so it is asked again with other guesses.
-            orders = [False] if iso else [False, True] if self.day_first is None else [
-                self.day_first]
-            one, *others = (parser.parse(text, default=default, dayfirst=order, tzinfos=self._zone)
-                            for order in orders for default in _DEFAULTS)
-        except LookupError as error:
-            raise ValueError(f"names a zone, {error.args[0]}, that means different things in "
-                             "different places; add one such as --timezone Europe/Paris") from error
+            if len(text) > 60 or not _SPAN.fullmatch(text):
+                raise ValueError
+            return float(pd.Timedelta(re.sub(r"(?<=[\d ])d\b", "D", text)).total_seconds()) / 3600
         except (ValueError, ArithmeticError) as error:
-            raise ValueError(_NOT_A_TIME) from error
-        if one != others[0]:
-            raise ValueError("lacks its year, month or day; write it like 2025-03-01 14:30:00")
-        if one != others[-1]:
-            raise ValueError(_UNCLEAR_ORDER)
-        return datetime.combine(one.date(), one.timetz())
-
-    def __call__(self, text: str) -> float:
-        try:
-            moment = datetime.fromisoformat(text)
-        except ValueError:
-            moment = self._spelled(text)
-        if not 1971 <= moment.year <= 2200:
-            raise ValueError("looks like a placeholder; correct it, or leave an open end empty")
-        if moment.tzinfo is None and self.options.zone:
-            moment = moment.replace(tzinfo=self.options.zone)
-        self.zoned.add(moment.tzinfo is not None)
-        if len(self.zoned) > 1:
-            raise ValueError("mixes times with and without a zone; name the zone of those "
-                             "without, as in --timezone UTC")
-        return (moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()) / 3600
+            raise ValueError("is not a duration; write it like 2h 30m or 02:30:00") from error
+    return lambda text: number(text) if _NUMBER.fullmatch(text) else spelled(text)
 
 
 class Times:
     """All times of a table are numbers, or all are dates, as most of its first are."""
 
     def __init__(self, table: Table, rows: pd.DataFrame, options: TimeOptions) -> None:
-        self.table, self.rows = table, rows
-        texts = [text for role in ("start", "end") if role in rows for text in rows[role].tolist()
+        self.table, self.rows, self.options = table, rows, options
+        self.texts = {role: self._joined(role) for role in ("start", "end") if role in rows}
+        texts = [text for column in self.texts.values() for text in column]
+        given = [text for text in texts[::1 + len(texts) // SAMPLE_ROWS]
                  if text.lower() not in _NO_TIME]
-        self.read: Callable[[str], float]
-        if 2 * sum(bool(_NUMBER.fullmatch(text)) for text in texts[:99]) > len(texts[:99]):
-            self.read = _number_reader(table, texts, options.unit)
-        else:
-            self.read = _DateReader(texts, options)
+        self.is_unix, self.dates = False, None
+        if not options.format and 2 * len(list(filter(_NUMBER.fullmatch, given))) > len(given):
+            unit = options.unit or unit_in(table.names["start"])
+            if unit or not (spelling := self._compact(given)):
+                unit = unit or _unix_unit(given)
+                self.is_unix = unit is not None and unit == _unix_unit(given)
+                self.read = _number_reader(texts, unit, "--time-format, or --time-unit")
+                return
+            options = replace(options, format=spelling)
+        self.read = self.dates = DateReader(texts, options)
+        for note in self.dates.notes:
+            table.tell(note)
 
-    def column(self, role: str) -> list[float]:
-        """NaN where a time is not given."""
+    def _joined(self, role: str) -> list[str]:
+        texts: list[str] = self.rows[role].tolist()
+        if f"{role} clock" not in self.rows:
+            return texts
+        return [day if day.lower() in _NO_TIME or not clock else f"{day} {clock}"
+                for day, clock in zip(texts, self.rows[f"{role} clock"].tolist())]
+
+    def _compact(self, sample: list[str]) -> str | None:
+        try:
+            spelling = _compact_format(sample)
+        except ValueError as error:
+            raise self.table.error(self.rows.index[0], "start",
+                                   f"{quoted(self.texts['start'][0])} {error}") from error
+        if spelling:
+            self.table.tell(f"read times such as {sample[0]} as {spelling}; if they are not, give "
+                            "--time-format or --time-unit")
+        return spelling
+
+    def _read_all(self, role: str, texts: list[str], read: Reader) -> Floats:
         hours = []
-        for row, text in zip(self.rows.index.tolist(), self.rows[role].tolist()):
+        for row, text in zip(self.rows.index.tolist(), texts):
             try:
-                hours.append(math.nan if text.lower() in _NO_TIME else self.read(text))
+                hours.append(math.nan if text.lower() in _NO_TIME else read(text))
             except ValueError as error:
-                raise self.table.error(row, role, f"{quoted(text)} {error}") from error
+                if not (role == "end" and (isinstance(error, Placeholder) or text == "0")):
+                    raise self.table.error(row, role, f"{quoted(text)} {error}") from error
+                hours.append(math.nan)
+        return np.array(hours, float)
+
+    def column(self, role: str) -> Floats:
+        """NaN where a time is not given, or an end is a placeholder such as the year 1."""
+        hours = self._read_all(role, self.texts[role], self.read)
+        if self.is_unix:
+            hours[hours <= 0] = math.nan
         return hours
 
-    def ends(self, starts: list[float]) -> list[float]:
+    def _durations(self) -> Floats:
+        texts = self.rows["duration"].tolist()
+        unit = (self.options.duration_unit or unit_in(self.table.names["duration"])
+                or (None if self.is_unix else self.options.unit))
+        return self._read_all("duration", texts, _duration_reader(texts, unit))
+
+    def ends(self, starts: Floats) -> Floats:
         """A bare date after an exact start stands for any time in what is left of that day."""
+        if "end" not in self.rows:
+            return starts + self._durations() if "duration" in self.rows else starts
         ends, dated, chance = self.column("end"), [], random.Random(1)
-        for at, (start, end) in enumerate(zip(self.rows["start"].tolist(),
-                                              self.rows["end"].tolist())):
-            if ":" in start and _BARE_DATE.fullmatch(end) and starts[at] < ends[at] + 24:
+        for at, (start, end) in enumerate(zip(self.texts["start"], self.texts["end"])):
+            if ":" not in end and ":" in start and is_bare_day(end) and starts[at] < ends[at] + 24:
                 ends[at] = chance.uniform(max(starts[at], ends[at]), ends[at] + 24)
                 dated.append(at)
         self.table.note(self.rows.index[dated], "gave a random time of day to {} whose end is "
                                                 "only a date")
         return ends
 
-    def option(self, name: str, text: str) -> float:
-        if isinstance(self.read, _DateReader):
-            self.read.zoned.clear()
+    def option(self, name: str, text: str | None) -> float | None:
+        """May be spelled as the log's times are, or as a plain date if they are dates at all."""
+        if not text:
+            return None
         try:
+            if re.match(r"\d{4}-\d", text) and (self.dates or self.is_unix):
+                shown = self.clock(0.0)
+                zone = self.options.zone or (shown.tzinfo if shown else None)
+                return DateReader([], TimeOptions(zone=zone))(text)
+            if self.dates:
+                self.dates.first, first = None, self.dates.first
+                hours, self.dates.first = self.dates(text), first
+                return hours
             return self.read(text)
         except ValueError as error:
             raise LogError(f"{name}: {quoted(text)} {error}") from error
+
+    def clock(self, hours: float) -> datetime | None:
+        """That time as the log's own clock shows it."""
+        first = self.dates.first if self.dates else None
+        if not (first or self.is_unix) or not 0 <= hours < 3e6:
+            return None
+        moment = datetime(1970, 1, 1, tzinfo=timezone.utc) + timedelta(seconds=round(hours * 3600))
+        if first and first.tzinfo is None:
+            return moment.replace(tzinfo=None)
+        return moment.astimezone(self.options.zone or (first.tzinfo if first else timezone.utc))
