@@ -75,7 +75,7 @@ double time_at_work(const WorkPlan& plan, double rate, double work) {
 }
 
 double time_at_slow_work(const Model& model, double rate, double work) {
-  const double pace = model.steady_pace * model.healthy_fabric_pace;
+  const double pace = model.sound_pace();
   WorkPlan plan = model.plan;
   plan.interval *= pace;
   return time_at_work(plan, rate, work * pace);
@@ -83,7 +83,7 @@ double time_at_slow_work(const Model& model, double rate, double work) {
 
 /// The same to first order, for checkpoints in tiers or in the background.
 double time_at_work_in_tiers(const Model& model, double work) {
-  double pace = model.steady_pace * model.healthy_fabric_pace;
+  double pace = model.sound_pace();
   const auto turns = turns_of(model.tiers, model.piece * pace);
   for (std::size_t index = 0; index < model.tiers.size(); ++index) {
     const TierPlan& tier = model.tiers[index];
@@ -124,6 +124,10 @@ double mean_repair(const Model& model, const Mode& mode) {
   for (const StagePlan& stage : model.stages)
     time += stage.chance * mean_of(stage.time.distribution);
   return time;
+}
+
+double mean_absence(const Model& model, const Mode& mode) {
+  return mean_repair(model, mode) + (mode.keeps_hours ? model.repair_hours->mean_wait : 0);
 }
 
 double mean_restart(const Model& model, const Mode& mode) {
@@ -175,7 +179,7 @@ double expected_candidates(const Mode& mode, double warmup, double until) {
   if (!mode.lifetime) return mode.units() * mode.logged_rate * (warmup + until);
   const Lifetime& lifetime = *mode.lifetime;
   const double span = warmup + until;
-  const double factor = mode.bound * (mode.memoryless() ? mode.mean_factor : 1);
+  const double factor = mode.bound * (mode.memoryless() ? mode.mean_factor : mode.mean_drift);
   const double renewals = factor * span / lifetime.mean();
   const double first = std::min(1.0, factor * lifetime.hazard_over(mode.age, span));
   const double burst = mode.burst ? std::min<double>(mode.burst->mean, mode.nodes_per_site) : 1;

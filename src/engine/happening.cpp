@@ -41,6 +41,8 @@ HappeningText text_of(Happening happening) {
       {"localised", "C4D names a suspect"},
       {"misdiagnosis", "faulty node {} stays in the job"},
       {"relapse", "the fault of node {} strikes again"},
+      {"rate_drifts", "the rate of faults has drifted to {}% of that at time 0"},
+      {"after_hours", "node {} is ready, and waits for repair.hours"},
   }};
   return texts.at(static_cast<std::size_t>(happening));
 }

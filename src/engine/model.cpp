@@ -27,13 +27,17 @@ std::vector<Source> sources_of_events(const Scenario& scenario, const Model& mod
         {expected_candidates(mode, model.warmup, until),
          index < scenario.failures.size() ? scenario.failures[index].key() : "diagnosis",
          fmt::format("{}check that its rate is that of one unit",
-                     mode.idle_factor > 1 ? "lower its idle_factor, "
-                     : mode.bound > 1     ? "lower the factor of lemons, bad weeks or heat, "
-                                          : "")});
+                     mode.idle_factor > 1  ? "lower its idle_factor, "
+                     : mode.bound > 1      ? "lower the factor of lemons, bad weeks or heat, "
+                     : mode.mean_drift > 2 ? "lower drift.sigma or drift.cap, "
+                                           : "")});
   }
   if (model.weather) {
     sources.push_back({2 * span / (model.weather->calm + model.weather->bad), "bad_weeks",
                        "lengthen its spells"});
+  }
+  if (model.drift) {
+    sources.push_back({until / model.drift->longest_step(), "drift", "make it slower"});
   }
   if (model.shortages) {
     sources.push_back({span / (model.shortages->calm + model.shortages->lasts), "shortages",
@@ -79,6 +83,13 @@ Model resolve_all_but_checkpoints(const Scenario& scenario) {
 }
 
 }  // namespace
+
+double Model::spell_rate() const {
+  double rate = weather ? 2 / (weather->calm + weather->bad) : 0;
+  if (shortages) rate += 1 / (shortages->calm + shortages->lasts);
+  if (drift) rate += 1 / drift->longest_step();
+  return rate;
+}
 
 std::string why_no_steady_state(const Scenario& scenario) {
   return may_lack_steady_state(scenario) ? resolve_all_but_checkpoints(scenario).no_steady_state

@@ -17,6 +17,10 @@ bool has_firm_rate(const Mode& mode) {
   return mode.loses_work() && !mode.burst && mode.heat_shares.empty();
 }
 
+double least_drift(const Model& model, const Mode& mode) {
+  return mode.drifts ? 1 / model.drift->cap : 1;
+}
+
 /// A lower bound on -log P(the job's units survive `span`), whatever their ages. Each family's
 /// hazard is monotone or has one peak, so the least is at the youngest or the oldest age.
 double least_exposure(const Model& model, double span, bool idle) {
@@ -25,7 +29,7 @@ double least_exposure(const Model& model, double span, bool idle) {
     if (!mode.lifetime || !has_firm_rate(mode)) continue;
     const double oldest = mode.age + model.warmup + model.horizon;
     exposure +=
-        mode.units_in_job(model) * (idle ? mode.idle_factor : 1) *
+        mode.units_in_job(model) * (idle ? mode.idle_factor : 1) * least_drift(model, mode) *
         std::min(mode.lifetime->hazard_over(0, span), mode.lifetime->hazard_over(oldest, span));
   }
   return exposure;
@@ -66,8 +70,8 @@ double nodes_out(const Model& model, RepairTime repair_time) {
   double crew_load = 0;
   for (const Mode& mode : model.modes) {
     if (!mode.on_record || !has_firm_rate(mode) || !mode.memoryless()) continue;
-    const double own =
-        mode.units_per_site * std::min(1.0, mode.idle_factor) / mode.lifetime->mean();
+    const double own = mode.units_per_site * std::min(1.0, mode.idle_factor) *
+                       least_drift(model, mode) / mode.lifetime->mean();
     const double own_load = own * repair_time(model, mode, elapsed);
     load += own_load;
     rate += mode.staged ? 0 : own;

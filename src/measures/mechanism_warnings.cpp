@@ -30,6 +30,12 @@ void warn_of_idle_keys(const Model& model, std::vector<std::string>& warnings) {
           "[lemons] has no effect, as it raises the rate of no GPU or node mode");
   warn_if(model.shortages && !std::ranges::any_of(model.modes, &Mode::needs_parts),
           "[shortages] has no effect, as no failure mode with a rate sends single nodes to repair");
+  warn_if(model.drift && !std::ranges::any_of(model.modes, &Mode::drifts),
+          "[drift] has no effect, as no failure mode has a rate");
+  warn_if(
+      model.repair_hours && !model.retirement &&
+          !std::ranges::any_of(model.modes, &Mode::keeps_hours),
+      "repair.hours has no effect, as no failure mode with a rate has a repair that keeps them");
   warn_if(model.retirement && !std::ranges::any_of(model.modes, &Mode::on_record),
           "[retirement] has no effect, as no failure mode sends single nodes to repair");
 }

@@ -76,7 +76,7 @@ Setback one_fault(const Model& model, std::size_t index, double span) {
     fault.nodes = mode.burst ? mode.burst->mean : mode.nodes_taken;
   }
   if (fault.nodes > model.nodes - model.job_nodes) {
-    hours[Account::wait] = mean_repair(model, mode);
+    hours[Account::wait] = mean_absence(model, mode);
     // The job may find one still in repair.
     const double before = model.steady_start ? hours[Account::wait] : model.warmup;
     fault.expected *= 1 + std::min(before, hours[Account::wait]) / span;
@@ -93,7 +93,7 @@ Setback no_spare_left(const Model& model, const std::vector<Setback>& faults, do
   double nodes = 0;
   for (const Setback& fault : faults) {
     if (fault.nodes == 0 || fault.hours[Account::wait] > 0) continue;
-    const double time = mean_repair(model, model.modes[fault.mode.value()]);
+    const double time = mean_absence(model, model.modes[fault.mode.value()]);
     const double own = fault.expected * (starts_new ? std::min(time / span, 0.5) : time / span);
     count += fault.expected;
     load += own;

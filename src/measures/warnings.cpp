@@ -72,7 +72,7 @@ void warn_of_new_cluster(const Model& model, Warnings& warnings) {
 void warn_of_short_warmup(const Model& model, Warnings& warnings) {
   double longest = model.shortages ? model.shortages->lasts : 0;
   for (const Mode& mode : model.modes) {
-    if (mode.lifetime && mode.repaired) longest = std::max(longest, mean_repair(model, mode));
+    if (mode.lifetime && mode.repaired) longest = std::max(longest, mean_absence(model, mode));
   }
   if (model.retirement && model.retirement->replace) {
     longest = std::max(longest, mean_of(model.retirement->replace->distribution));

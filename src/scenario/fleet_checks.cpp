@@ -117,8 +117,13 @@ void check_nodes_in_repair(const Scenario& scenario, const TodaySpec& today, Che
                                today.nodes_in_repair(), nodes),
                    "lower it, or raise cluster.nodes, which includes them");
   }
-  checker.only_if(today.repair.has_value(), key, "nothing says when they come back",
-                  "add today.repair");
+  const bool modes_tell = std::ranges::any_of(scenario.failures, [](const FailureSpec& mode) {
+    return (mode.repair || mode.staged || mode.log) && !in_network(mode.unit) &&
+           rule_of(mode.effect).reaction != Reaction::runs_hot;
+  });
+  checker.only_if(today.repair || modes_tell || checker.unread("failure"), key,
+                  "nothing says when they come back",
+                  "add today.repair, or give a failure mode a repair");
   checker.only_if(!warms_up(scenario), key, "the warm-up would put more nodes into repair",
                   "remove run.warmup");
 }
@@ -127,6 +132,10 @@ void check_nodes_in_repair(const Scenario& scenario, const TodaySpec& today, Che
 
 void check_fleet(const Scenario& scenario, Checker& checker) {
   if (!checker.unread("repair")) check_stages(scenario.repair, checker);
+  checker.only_if(checker.given("repair.hours"), "repair.time_zero",
+                  "nothing depends on the time of the week", "add repair.hours");
+  checker.only_if(checker.given("drift.reverts"), "drift.toward",
+                  "a random walk reverts to nothing", "add drift.reverts");
   if (scenario.retirement && !checker.unread("retirement")) {
     check_retirement(*scenario.retirement, checker);
   }

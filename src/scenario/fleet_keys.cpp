@@ -26,12 +26,28 @@ Keys bad_week_keys(BadWeekSpec& weeks) {
   };
 }
 
+Keys drift_keys(DriftSpec& drift) {
+  return {
+      required(key("sigma", drift.sigma, types::Number{0, 100},
+                   "Standard deviation that chance adds, in the time `per`, to the logarithm of a "
+                   "factor on all rates. That factor is 1 at time 0.")),
+      key("per", drift.per, positive_time, "The time to which `sigma` refers."),
+      key("reverts", drift.reverts, positive_time,
+          "Time in which a departure fades to 1/e. Without it the drift is a random walk."),
+      key("toward", drift.toward, types::Number{1e-9, 1e9},
+          "The median factor to which it reverts. By default 1."),
+      key("cap", drift.cap, types::Number{1, 1e4}, "The factor stays between 1 / cap and cap."),
+  };
+}
+
 Keys replay_keys(ReplaySpec& replay) {
   return {
       required(key("nodes", replay.nodes, node_count, "Nodes that the modes' logs cover.")),
       required(key("span", replay.span, positive_time, "Their length. A replay wraps around.")),
       key("together", replay.together, types::Flag{},
           "The copies that cover a larger cluster all start at one point of the log."),
+      key("neighbours", replay.neighbours, types::Flag{},
+          "The log's nodes keep their order, and are only turned round by whole pods or racks."),
   };
 }
 
@@ -98,7 +114,9 @@ Keys today_keys(TodaySpec& today) {
       key("in_repair", today.in_repair, types::CountOrList{},
           "Nodes that are in repair now: how many, or their numbers from 0. Without it they are as "
           "many as usual."),
-      key("repair", today.repair, random_time, "Time that a crew still needs for each of them."),
+      key("repair", today.repair, random_time,
+          "Time that a crew still needs for each of them. Without it, what is left of the modes' "
+          "own repairs."),
       key("bad_week", today.bad_week, types::Flag{},
           "Whether a bad spell is on. Without it that is drawn at random."),
   };
@@ -117,6 +135,7 @@ void declare_fleet_tables(Scenario& scenario, OptionalTables& tables) {
   tables.declare({"locality"}, scenario.locality, locality_keys);
   tables.declare({"lemons"}, scenario.lemons, lemon_keys);
   tables.declare({"bad_weeks"}, scenario.bad_weeks, bad_week_keys);
+  tables.declare({"drift"}, scenario.drift, drift_keys);
   tables.declare({"replay"}, scenario.replay, replay_keys);
   tables.declare({"today"}, scenario.today, today_keys);
 }

@@ -75,6 +75,13 @@ Keys repair_keys(RepairSpec& repair) {
           "Repairs that can go on at once. Each stage has crews of its own."),
       key("relapse", repair.relapse, random_time,
           "From the return of a unit that the stages did not cure until its fault strikes again."),
+      key("factor", repair.factor, Number{1e-3, 1e3},
+          "Multiplies the `repair` of every mode but planned ones, and the time of every stage."),
+      key("hours", repair.hours, types::Hours{},
+          "Units come back only in these hours. One that is ready earlier waits, without a crew."),
+      key("time_zero", repair.time_zero, types::TimeOfWeek{},
+          "Where the week stands when the job starts or, with [today], now. Without it that is "
+          "drawn at random."),
   };
 }
 
@@ -102,6 +109,10 @@ Keys clustering_keys(FailureSpec& mode) {
       key("lemon_factor", mode.lemon_factor, hazard_factor, "Overrides lemons.factor."),
       key("burst", mode.burst, types::Burst{},
           "A fault takes only so many nodes of its unit, chosen at random and repaired singly."),
+      key("adjacent", mode.adjacent, types::Flag{},
+          "A burst takes consecutive nodes, in as few racks as it can, and not random ones."),
+      key("together", mode.together, types::Flag{},
+          "All nodes of a burst take the same time to repair."),
       key("spread", mode.spread, probability,
           "Chance that a fault passes to each other node of its rack."),
   };
@@ -146,6 +157,8 @@ Keys failure_keys(FailureSpec& mode) {
       key("idle_factor", mode.idle_factor, Number{0, 1e6},
           "Multiplies the hazard of spares, and of all units during an outage."),
       mode_repair_key(mode),
+      key("any_hour", mode.any_hour, types::Flag{},
+          "Its units come back at any hour, in spite of repair.hours."),
   };
   return joined({keys, outage_keys(mode, " Overrides [recovery]."), clustering_keys(mode),
                  heat_fault_keys(mode), effect_keys(mode), network_fault_keys(mode.network)});

@@ -9,6 +9,7 @@
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
 #include "scenario/keys.hpp"
+#include "scenario/mode_names.hpp"
 #include "scenario/toml_text.hpp"
 
 namespace faultline {
@@ -51,6 +52,11 @@ void merge(Node& below, Node above, std::size_t depth) {
   below.add_members(std::move(added));
 }
 
+void add_layer(Node& document, Node layer) {
+  respell_modes(layer, document);
+  merge(document, std::move(layer), 0);
+}
+
 std::string read_text(const fs::path& file, const Origin& named_at) {
   const auto refuse = [&](const std::string& what, const std::string& remedy) {
     if (named_at.source.empty()) return InputError({{file.string()}, "", what, remedy});
@@ -91,6 +97,7 @@ class IncludeReader {
   Node read(const fs::path& file, const Origin& named_at) {
     files_read_.push_back(file);
     Node own = parse_toml(read_text(file, named_at), file.string());
+    check_mode_names(own);
     const Node* include = own.find("include");
     if (include == nullptr) return own;
 
@@ -99,13 +106,13 @@ class IncludeReader {
     merged.origin = own.origin;
     Problems problems;
     for (const Node& name : include->is_array() ? include->children : std::vector{*include}) {
-      collect(problems, [&] { merge(merged, read(resolve(name, file), name.origin), 0); });
+      collect(problems, [&] { add_layer(merged, read(resolve(name, file), name.origin)); });
       if (files_ > limits::scenario_files) break;
     }
     open_.pop_back();
     throw_if_any(std::move(problems));
     own.erase("include");
-    merge(merged, std::move(own), 0);
+    add_layer(merged, std::move(own));
     return merged;
   }
 
@@ -150,14 +157,22 @@ Node read_with_includes(const fs::path& file, std::vector<fs::path>& files) {
 
 void apply_override(Node& document, const Override& option) {
   Assignment assignment = parse_assignment(option);
+  std::vector<std::string>& path = assignment.path;
+  if (path[0] == "failure" && path.size() == 1) {
+    Node layer;
+    layer.children.emplace_back(std::move(assignment.value)).name = "failure";
+    check_mode_names(layer);
+    return add_layer(document, std::move(layer));
+  }
+  if (path[0] == "failure") path[1] = spelling_of_mode(path[1], document);
   const Origin origin = assignment.value.origin;
   Node* node = &document;
-  for (std::size_t depth = 0; depth < assignment.path.size(); ++depth) {
+  for (std::size_t depth = 0; depth < path.size(); ++depth) {
     if (!node->is_table()) *node = Node{Node::Table{}, node->name, {}, origin, {}};
-    if (depth >= 2) drop_alternatives(*node, assignment.path[depth]);
-    node = &node->member(assignment.path[depth], origin);
+    if (depth >= 2) drop_alternatives(*node, path[depth]);
+    node = &node->member(path[depth], origin);
   }
-  merge(*node, std::move(assignment.value), assignment.path.size());
+  merge(*node, std::move(assignment.value), path.size());
 }
 
 }  // namespace faultline

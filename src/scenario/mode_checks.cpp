@@ -15,6 +15,11 @@ void check_clustering(const Scenario& scenario, const FailureSpec& mode, Checker
   checker.only_if(!in_node && mode.unit != Unit::job, key + "burst",
                   "a burst takes several nodes of one unit",
                   R"(set unit to "rack", "pod" or "cluster")");
+  checker.only_if(checker.given(key + "burst") || !mode.adjacent.value_or(false), key + "adjacent",
+                  "the mode has no bursts", "add burst, as in burst = 18");
+  checker.only_if((checker.given(key + "burst") && !mode.staged) || !mode.together.value_or(false),
+                  key + "together", "applies only to bursts whose repair is not staged",
+                  "add burst and a time for repair, or remove it");
   for (const char* name : {"spread", "lemon_factor"}) {
     checker.only_if(in_node, key + name, "applies only to the faults of a GPU or a node",
                     "remove it");

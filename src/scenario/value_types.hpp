@@ -140,6 +140,18 @@ struct CountOrList {
   static std::string description() { return "a count, or a list of node numbers"; }
 };
 
+struct Hours {
+  static WeeklyHours read(const Node& node);
+  static std::string write(const WeeklyHours& hours);
+  static std::string description() { return R"("Mon-Fri 09:00-17:00", or a list of such)"; }
+};
+
+struct TimeOfWeek {
+  static double read(const Node& node);
+  static std::string write(double hour);
+  static std::string description() { return R"(a day and a time, as "Fri 17:00")"; }
+};
+
 struct Precision {
   static PrecisionSpec read(const Node& node);
   static std::string write(PrecisionSpec spec);

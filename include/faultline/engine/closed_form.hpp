@@ -18,6 +18,9 @@ double rate_in_job(const Model& model, const Mode& mode);
 /// Of one round of repair, without waiting for a crew.
 double mean_repair(const Model& model, const Mode& mode);
 
+/// The same with the wait for repair.hours.
+double mean_absence(const Model& model, const Mode& mode);
+
 /// With the ladder, and without loading a checkpoint.
 double mean_restart(const Model& model, const Mode& mode);
 

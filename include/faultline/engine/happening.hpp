@@ -44,8 +44,10 @@ enum class Happening : std::uint8_t {
   localised,
   misdiagnosis,
   relapse,
+  rate_drifts,
+  after_hours,
 };
-inline constexpr std::size_t happening_count = static_cast<std::size_t>(Happening::relapse) + 1;
+inline constexpr std::size_t happening_count = static_cast<std::size_t>(Happening::after_hours) + 1;
 
 constexpr Happening after(Happening first, std::size_t steps) {
   return static_cast<Happening>(static_cast<std::size_t>(first) + steps);

@@ -15,6 +15,8 @@ namespace faultline {
 struct BurstPlan {
   std::vector<std::uint32_t> sizes;  // each as likely as another; if none, the size is geometric
   double mean = 1;
+  bool adjacent = false;
+  bool together = false;  // its nodes share one time of repair
 };
 
 /// The units of a mode take turns in order.
@@ -38,6 +40,28 @@ struct WeatherPlan {
   [[nodiscard]] double bad_share() const { return bad / (calm + bad); }
 };
 
+/// The logarithm of a factor on the hazards. It is 0 up to time 0, and then a random walk, or an
+/// Ornstein-Uhlenbeck process if it is pulled.
+struct DriftPlan {
+  double variance = 0;  // that the noise adds in an hour
+  double pull = 0;      // per hour
+  double centre = 0;    // toward which it is pulled
+  double cap = 1;       // of the factor and of its inverse
+
+  struct Normal {
+    double mean;
+    double deviation;
+  };
+
+  /// Its law so many hours after it had the value `from`.
+  [[nodiscard]] Normal after(double hours, double from) const;
+  [[nodiscard]] double factor_at(double logarithm) const;
+  [[nodiscard]] double mean_factor_until(double time) const;
+
+  /// The factor is held for at most so long.
+  [[nodiscard]] double longest_step() const;
+};
+
 struct LogEntry {
   double time;
   double repair;
@@ -50,6 +74,7 @@ struct ReplayPlan {
   double span = 0;
   bool together = false;
   std::vector<LogEntry> entries;  // of all modes, in order of time
+  std::uint32_t step = 0;         // its nodes are turned round by a multiple of this; 0 if shuffled
 };
 
 struct StagePlan {
@@ -59,8 +84,16 @@ struct StagePlan {
   std::int64_t crews = RepairSpec::unlimited;
 };
 
+/// The hours of the week in which units come back.
+struct HoursPlan {
+  std::vector<WeekWindow> windows;
+  std::optional<double> time_zero;  // none if each trajectory draws it
+  double longest_wait = 0;
+  double mean_wait = 0;  // of a unit that is ready at a random time
+};
+
 struct ShortagePlan {
-  Chance share;
+  double share = 1;
   double calm = 0;
   double lasts = 0;
 };
@@ -176,6 +209,7 @@ struct Past {
   std::uint32_t nodes_in_repair = 0;
   std::vector<std::uint32_t> which_nodes;  // none if they are drawn at random
   std::uint32_t mode = 0;                  // under which they are out
+  bool repair_is_stated = true;            // or else the steady start gives each a mode and a time
 };
 
 }  // namespace faultline

@@ -41,7 +41,9 @@ struct Mode {
   bool impairs = false;     // a fault of the network or the cooling, which takes no node itself
   bool on_record = false;   // it takes one node, and counts against that node
   bool weathered = false;
-  bool reported = true;  // false for nodes that are out without a fault; such modes come last
+  bool drifts = false;
+  bool keeps_hours = false;  // its units come back only in repair.hours
+  bool reported = true;      // false for nodes that are out without a fault; such modes come last
   Unit unit = Unit::node;
   Extent extent = Extent::none;
   EffectRule effect{};
@@ -52,7 +54,8 @@ struct Mode {
   Chance when_busy;
   Chance when_idle;
   double lemon_factor = 1;
-  double mean_factor = 1;  // of lemons, as they are at the start, and bad weeks
+  double mean_factor = 1;  // of lemons, as they are at the start, bad weeks and the drift
+  double mean_drift = 1;   // over the job's work
   double spread = 0;
   double spreads_at_all = 0;        // in a whole rack
   double heat_factor = 1;           // of the job's first units, at work
@@ -90,11 +93,14 @@ struct Mode {
   [[nodiscard]] bool memoryless() const { return lifetime && lifetime->memoryless(); }
   [[nodiscard]] bool loses_work() const { return !impairs && effect.reaction == Reaction::stops; }
 
+  [[nodiscard]] bool takes_single_nodes() const { return level == Level::node && !impairs; }
+
   /// A log has the true times in repair, with any shortage that there was.
   [[nodiscard]] bool needs_parts() const { return on_record && logged_rate == 0; }
   /// One fault can strike several nodes that lie together.
   [[nodiscard]] bool strikes_neighbours() const {
-    return !impairs && ((nodes_per_site > 1 && unit != Unit::cluster) || spreads_at_all > 0);
+    const bool close = unit != Unit::cluster || (burst && burst->adjacent);
+    return !impairs && ((nodes_per_site > 1 && close) || spreads_at_all > 0);
   }
 
   [[nodiscard]] bool drains() const {
@@ -155,9 +161,11 @@ struct Model {
   bool managed = false;
   std::optional<LemonPlan> lemons;
   std::optional<WeatherPlan> weather;
+  std::optional<DriftPlan> drift;
   ReplayPlan replay;
   std::array<StagePlan, stage_count> stages;
   std::optional<Delay> relapse;
+  std::optional<HoursPlan> repair_hours;
   std::optional<ShortagePlan> shortages;
   std::optional<RetirementPlan> retirement;
   PoolPlan pools;
@@ -191,6 +199,12 @@ struct Model {
   TimeGrid availability_grid;
 
   [[nodiscard]] double sampled_until() const { return horizon / stretch; }
+
+  /// The time that an hour of work takes while no fault slows the job.
+  [[nodiscard]] double sound_pace() const { return steady_pace * healthy_fabric_pace; }
+
+  /// Events in an hour that bad weeks, shortages and the drift bring, beside any fault.
+  [[nodiscard]] double spell_rate() const;
 };
 
 /// Throws InputError if a trajectory would have too many events.

@@ -32,6 +32,7 @@ struct ModeOutcome {
 struct Figures {
   std::array<std::uint64_t, happening_count> counts{};
   double bad_week_time = 0;
+  double mean_drift = 1;
   double mean_stranded = 0;  // nodes
   double borrowed_node_hours = 0;
   std::uint64_t retired = 0;  // in the warm-up too

@@ -3,7 +3,10 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
+
+#include "faultline/engine/mechanisms.hpp"
 
 namespace faultline {
 
@@ -27,6 +30,14 @@ struct SteadyStart {
   std::shared_ptr<const Model> fleet;
 
   std::vector<Source> sources;
+
+  /// The nodes that `[today]` has in repair, with no word on their repairs.
+  struct Stated {
+    Past past;
+    std::vector<Source> sources;  // that may have taken them out
+    std::vector<LogEntry> log;
+  };
+  std::optional<Stated> stated;
 
   /// Of a sound node and of a lemon.
   struct Record {

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 #include "faultline/scenario/random_time.hpp"
 
@@ -25,6 +27,14 @@ struct BadWeekSpec {
   Duration lasts{};
 };
 
+struct DriftSpec {
+  double sigma = 0;
+  Duration per = std::chrono::days(30);
+  std::optional<Duration> reverts;
+  std::optional<double> toward;
+  double cap = 30;
+};
+
 /// Sizes that are each as likely as another, or the mean of a geometric size.
 using BurstSpec = std::variant<std::vector<std::int64_t>, double>;
 
@@ -38,6 +48,7 @@ struct ReplaySpec {
   std::int64_t nodes = 0;
   Duration span{};
   bool together = false;
+  std::optional<bool> neighbours{};
 };
 
 enum class Stage { automatic, manual, burn_in };
@@ -50,11 +61,27 @@ struct StageSpec {
   double miss = 0;
 };
 
+inline constexpr double hours_per_week = 168;
+
+/// In hours from Monday 00:00. Both ends belong to it.
+struct WeekWindow {
+  double opens = 0;
+  double closes = 0;
+};
+
+struct WeeklyHours {
+  std::vector<std::string> as_written;
+  std::vector<WeekWindow> windows;  // in order, apart, and within the week
+};
+
 struct RepairSpec {
   static constexpr std::int64_t unlimited = INT64_MAX;
   std::int64_t crews = unlimited;
   std::array<std::optional<StageSpec>, stage_count> stages{};
   std::optional<RandomTime> relapse{};
+  std::optional<double> factor{};
+  std::optional<WeeklyHours> hours{};
+  std::optional<double> time_zero{};  // in hours from Monday 00:00
 
   /// How often a unit goes through the stages on average, as burn-in may send it back.
   [[nodiscard]] double mean_rounds() const;

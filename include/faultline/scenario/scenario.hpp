@@ -93,6 +93,9 @@ struct FailureSpec {
   std::optional<double> found{};
   std::optional<Syndrome> syndrome{};
   NetworkFaultSpec network{};
+  std::optional<bool> adjacent{};
+  std::optional<bool> together{};
+  std::optional<bool> any_hour{};
 
   /// "failure.NAME", with the name quoted if TOML needs that.
   [[nodiscard]] std::string key() const;
@@ -144,6 +147,7 @@ struct Scenario {
   std::optional<WorkloadSpec> workload{};
   std::set<std::string> derived{};  // keys whose values the workload gives; they are not printed
   std::optional<ShortageSpec> shortages{};
+  std::optional<DriftSpec> drift{};
 
   [[nodiscard]] bool needs_power() const { return power || heat || (cost && cost->kwh > 0); }
 

@@ -23,6 +23,9 @@ void AgeingFaults::restart(TrajectoryKey key) {
   key_ = key;
   in_repair_at_first_.clear();
   distant_.clear();
+  beyond_.clear();
+  ceiling_ = 1;
+  popped_ = 0;
   suspended_.clear();
   start_cohorts();
 }
@@ -55,6 +58,7 @@ void AgeingFaults::start_cohorts() {
 
 Candidate AgeingFaults::pop() {
   const Candidate candidate = candidates_.pop();
+  ++popped_;
   if (std::exchange(clocks_[candidate.fault.clock].leads_cohort, false)) {
     add_next_member(candidate.fault.mode);
   }
@@ -72,6 +76,34 @@ void AgeingFaults::renew(const Fault& fault, double now) {
   clock.birth = now;
   clock.hazard = 0;
   schedule(fault, now);
+}
+
+/// What is left of a clock's hazard is exponential, so every clock that runs can be drawn anew.
+/// That costs as much as there are clocks, so the ceiling is lowered only after as much waste.
+void AgeingFaults::follow_drift(double now, double factor) {
+  constexpr double headroom = 1.4;
+  const bool wasteful = 3 * factor < ceiling_ && 4 * popped_ > clocks_.size();
+  if (factor <= ceiling_ && !wasteful) return;
+  ceiling_ = std::min(headroom * factor, model_.drift->cap);
+  popped_ = 0;
+  std::vector<Fault> running = std::exchange(beyond_, {});
+  for (const Candidate& candidate : candidates_.events()) running.push_back(candidate.fault);
+  for (const Distant& each : distant_) running.push_back(each.fault);
+  candidates_.clear();
+  distant_.clear();
+  for (std::uint32_t index = 0; index < cohorts_.size(); ++index) {
+    if (!cohorts_[index]) continue;
+    cohorts_[index]->rescale(now, ceiling_);
+    add_next_member(index);
+  }
+  for (const Fault& fault : running) {
+    clocks_[fault.clock].leads_cohort = false;
+    resume(fault, now);
+  }
+}
+
+void AgeingFaults::set_aside(const Fault& fault) {
+  if (model_.drift) beyond_.push_back(fault);
 }
 
 void AgeingFaults::resume(const Fault& fault, double now) {
@@ -97,8 +129,9 @@ void AgeingFaults::schedule(const Fault& fault, double now) {
   Clock& clock = clocks_[fault.clock];
   const double uniform = open_uniform(clock.stream());
   // As -log(u) >= 1 - u, most clocks are seen to outlast the job with no logarithm.
-  const double least_hazard = clock.hazard + (1 - uniform) / model_.modes[fault.mode].bound;
-  if (least_hazard > cohort.last_hazard()) return;
+  const double least_hazard =
+      clock.hazard + (1 - uniform) / (model_.modes[fault.mode].bound * ceiling_);
+  if (least_hazard > cohort.last_hazard()) return set_aside(fault);
   if (least_hazard > cohort.usual_hazard() && candidates_.next_time() < model_.usual_end) {
     distant_.push_back({fault, uniform});
   } else {
@@ -109,8 +142,8 @@ void AgeingFaults::schedule(const Fault& fault, double now) {
 void AgeingFaults::place(const Fault& fault, double uniform, double now) {
   const Mode& mode = model_.modes[fault.mode];
   Clock& clock = clocks_[fault.clock];
-  clock.hazard -= portable::log(uniform) / mode.bound;
-  if (clock.hazard > cohorts_[fault.mode]->last_hazard()) return;
+  clock.hazard -= portable::log(uniform) / (mode.bound * ceiling_);
+  if (clock.hazard > cohorts_[fault.mode]->last_hazard()) return set_aside(fault);
   const double time = clock.birth + mode.lifetime->age_at(clock.hazard);
   candidates_.push({std::max(now, time), clock.stream(), fault});
 }

@@ -49,6 +49,12 @@ class AgeingFaults {
 
   void renew(const Fault& fault, double now);
 
+  /// Candidates come at so many times their mode's bound, to be thinned to the drift's factor.
+  [[nodiscard]] double ceiling() const { return ceiling_; }
+
+  /// Keeps the ceiling above the factor, and near it.
+  void follow_drift(double now, double factor);
+
  private:
   struct Clock {
     double birth;
@@ -68,12 +74,16 @@ class AgeingFaults {
   void schedule(const Fault& fault, double now);
   void place(const Fault& fault, double uniform, double now);
   void resume(const Fault& fault, double now);
+  void set_aside(const Fault& fault);
 
   const Model& model_;
   std::vector<std::optional<Cohort>> cohorts_;  // by mode
   std::vector<Clock> clocks_;
   EventHeap<Candidate> candidates_;
   std::vector<Distant> distant_;
+  std::vector<Fault> beyond_;  // with a drift: clocks that outlast the horizon at this ceiling
+  double ceiling_ = 1;
+  std::size_t popped_ = 0;  // since the ceiling was set
   SuspendedClocks suspended_;
   TrajectoryKey key_;
   std::set<std::pair<std::uint32_t, std::uint32_t>> in_repair_at_first_;  // mode and unit

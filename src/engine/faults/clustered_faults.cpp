@@ -1,6 +1,14 @@
 #include "engine/faults/clustered_faults.hpp"
 
 namespace faultline {
+namespace {
+
+/// It takes all the factors that Weather's exposure has.
+bool follows_weather(const Model& model, const Mode& mode) {
+  return model.weather ? mode.weathered : mode.drifts || !model.drift;
+}
+
+}  // namespace
 
 ClusteredFaults::ClusteredFaults(const Model& model, Logbook& log)
     : modes_(model.modes.data()),
@@ -8,11 +16,14 @@ ClusteredFaults::ClusteredFaults(const Model& model, Logbook& log)
       worst_weather_(model.weather ? model.weather->factor : 1),
       log_(log),
       weather_(model, log),
+      drift_(model, log),
       lemons_(model, log),
       weathered_(model, PoissonFaults::usual_purpose,
-                 [&](const Mode& mode) { return mode.weathered || !model.weather; }),
+                 [&](const Mode& mode) { return follows_weather(model, mode); }),
+      drifting_(model, Purpose("faults that only drift"),
+                [&](const Mode& mode) { return !follows_weather(model, mode) && mode.drifts; }),
       steady_(model, Purpose("faults that the weather leaves alone"),
-              [&](const Mode& mode) { return !mode.weathered && model.weather; }),
+              [&](const Mode& mode) { return !follows_weather(model, mode) && !mode.drifts; }),
       ageing_(model),
       calendar_(model, log),
       replay_(model),
@@ -21,8 +32,10 @@ ClusteredFaults::ClusteredFaults(const Model& model, Logbook& log)
 void ClusteredFaults::restart(TrajectoryKey key) {
   now_ = start_;
   weather_.restart(key);
+  drift_.restart(key);
   lemons_.restart(key);
   weathered_.restart(key);
+  drifting_.restart(key);
   steady_.restart(key);
   ageing_.restart(key);
   calendar_.restart(key);
@@ -64,6 +77,12 @@ bool ClusteredFaults::prepare_the_rest() {
     prepare_logged();
   } else if (next_of_the_rest_ == weather_.next_change()) {
     weather_.change();
+  } else if (next_of_the_rest_ == drift_.next_change()) {
+    drift_.change();
+    weather_.follow_drift(now_, drift_.factor());
+    ageing_.follow_drift(now_, drift_.factor());
+  } else if (next_of_the_rest_ == next_in_drift()) {
+    prepared = offer(drifting_.pop());
   } else {
     lemons_.begin_onset(weather_.exposure_at(now_));
   }
@@ -77,11 +96,13 @@ void ClusteredFaults::prepare_logged() {
   }
 }
 
-/// These come as if every node were a lemon in a bad week, and are thinned.
+/// These come as if every node were a lemon in a bad week, at the drift's ceiling, and are
+/// thinned.
 bool ClusteredFaults::prepare_ageing() {
   const Candidate candidate = ageing_.pop();
   const Mode& mode = modes_[candidate.fault.mode];
   double share = mode.weathered ? weather_.factor() / worst_weather_ : 1;
+  share *= drift_.factor() / ageing_.ceiling();
   if (mode.lemon_factor > 1 && !lemons_.is_lemon(candidate.fault.first_node)) {
     share /= mode.lemon_factor;
   }

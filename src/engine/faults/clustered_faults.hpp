@@ -5,6 +5,7 @@
 #include "engine/faults/ageing_faults.hpp"
 #include "engine/faults/calendar.hpp"
 #include "engine/faults/companions.hpp"
+#include "engine/faults/drift.hpp"
 #include "engine/faults/lemons.hpp"
 #include "engine/faults/poisson_faults.hpp"
 #include "engine/faults/replay.hpp"
@@ -87,17 +88,24 @@ class ClusteredFaults {
 
   void renew(const Mended& mended, double now);
 
-  void report(const Outcome& outcome) { weather_.report(outcome.wall_time); }
+  void report(const Outcome& outcome) {
+    weather_.report(outcome.wall_time);
+    drift_.report(outcome.wall_time);
+  }
 
  private:
   [[nodiscard]] double next_in_weather() const {
     return weather_.time_at(std::min(weathered_.next_time(), lemons_.next_exposure()));
   }
 
+  [[nodiscard]] double next_in_drift() const {
+    return drift_.exposure().time_at(drifting_.next_time());
+  }
+
   void look_ahead() {
-    next_of_the_rest_ =
-        std::min({steady_.next_time(), ageing_.next_time(), calendar_.next_time(),
-                  replay_.next_time(), weather_.next_change(), lemons_.next_onset()});
+    next_of_the_rest_ = std::min({steady_.next_time(), ageing_.next_time(), calendar_.next_time(),
+                                  replay_.next_time(), weather_.next_change(), lemons_.next_onset(),
+                                  next_in_drift(), drift_.next_change()});
   }
 
   bool impose(const Fault& fault) {
@@ -125,8 +133,10 @@ class ClusteredFaults {
   double worst_weather_;
   Logbook& log_;
   Weather weather_;
+  Drift drift_;
   Lemons lemons_;
   PoissonFaults weathered_;  // in Weather's exposure, not in time
+  PoissonFaults drifting_;   // in Drift's: the job's own modes, if there are bad weeks too
   PoissonFaults steady_;
   AgeingFaults ageing_;
   Calendar calendar_;

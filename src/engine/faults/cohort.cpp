@@ -20,6 +20,13 @@ void Cohort::restart(TrajectoryKey key) {
   stream_ = Stream(key, purpose_);
   units_.restart(mode_->units());
   hazard_ = first_hazard_;
+  bound_ = mode_->bound;
+  position_ = size_ = 0;
+}
+
+void Cohort::rescale(double now, double ceiling) {
+  hazard_ = finite_hazard(*mode_, now - birth());
+  bound_ = mode_->bound * ceiling;
   position_ = size_ = 0;
 }
 
@@ -35,7 +42,7 @@ std::optional<Cohort::Member> Cohort::next() {
 void Cohort::refill() {
   size_ = batch::size_after(size_);
   position_ = 0;
-  batch::exponential(stream_, 1 / mode_->bound, {hazards_.data(), size_});
+  batch::exponential(stream_, 1 / bound_, {hazards_.data(), size_});
   const std::size_t members = std::min<std::size_t>(size_, units_.remaining());
   std::fill(ages_.begin(), ages_.end(), 1.0);  // a cheap value for places that go unused
   for (std::size_t i = 0; i < members; ++i) {

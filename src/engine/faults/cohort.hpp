@@ -24,6 +24,9 @@ class Cohort {
 
   void restart(TrajectoryKey key);
 
+  /// Draws all later candidates anew, at `ceiling` times the mode's bound.
+  void rescale(double now, double ceiling);
+
   /// Removes the unit whose first candidate is next, unless that is beyond the horizon.
   std::optional<Member> next();
 
@@ -45,6 +48,7 @@ class Cohort {
   double last_hazard_;
   double usual_hazard_;
   double hazard_ = 0;
+  double bound_ = 1;
   Stream stream_;
   SparseShuffle units_;
   std::size_t position_ = 0;

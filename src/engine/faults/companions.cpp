@@ -30,6 +30,7 @@ void Companions::restart(TrajectoryKey key) {
   if (!fatigue_.empty()) cycles_ = SmallStream(Stream(key, fatigue_purpose).next());
   for (Fatigue& each : fatigue_)
     each.survivors = misses_before_hit(model_.modes[each.mode].fails_per_cycle, cycles_);
+  if (!past.repair_is_stated) return;
   for (const std::uint32_t node : past.which_nodes) add(past.mode, node);
   if (past.nodes_in_repair == past.which_nodes.size()) return;
   SmallStream stream(Stream(key, purpose).next());
@@ -45,8 +46,9 @@ void Companions::add_burst(const Candidate& cause) {
                           : sizes[choose(stream(), static_cast<std::uint32_t>(sizes.size())).index];
   const std::uint32_t first = cause.fault.first_node;
   log_.note(cause.time, Happening::burst);
-  add_at_random(cause.fault.mode, {first, std::min(first + mode.nodes_per_site, model_.nodes)},
-                size, stream);
+  const NodeSet unit{first, std::min(first + mode.nodes_per_site, model_.nodes)};
+  if (mode.burst->adjacent) return add_adjacent(cause.fault.mode, unit, size, stream);
+  add_at_random(cause.fault.mode, unit, size, stream);
 }
 
 void Companions::add_spread(const Candidate& cause) {
@@ -103,6 +105,22 @@ void Companions::add_at_random(std::uint32_t mode, NodeSet among, double count,
   shuffle_.restart(among.end - among.first);
   for (std::uint32_t taken = 0; taken < count && shuffle_.remaining() > 0; ++taken) {
     add(mode, among.first + shuffle_.take(choose(stream(), shuffle_.remaining()).index));
+  }
+}
+
+/// They wrap round within their rack or unit, so that nodes at its ends are struck as often.
+void Companions::add_adjacent(std::uint32_t mode, NodeSet among, double count,
+                              SmallStream& stream) {
+  std::uint32_t node = among.first + choose(stream(), among.end - among.first).index;
+  const std::uint32_t rack = node - node % model_.nodes_per_rack;
+  if (count <= model_.nodes_per_rack) {
+    among = {rack, std::min(rack + model_.nodes_per_rack, model_.nodes)};
+  } else {
+    node = rack;
+  }
+  for (std::uint32_t taken = 0; taken < count && taken < among.end - among.first; ++taken) {
+    add(mode, node);
+    node = node + 1 < among.end ? node + 1 : among.first;
   }
 }
 

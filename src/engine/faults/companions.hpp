@@ -41,6 +41,7 @@ class Companions {
  private:
   void add(std::uint32_t mode, std::uint32_t node);
   void add_at_random(std::uint32_t mode, NodeSet among, double count, SmallStream& stream);
+  void add_adjacent(std::uint32_t mode, NodeSet among, double count, SmallStream& stream);
 
   const Model& model_;
   Logbook& log_;

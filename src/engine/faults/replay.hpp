@@ -10,7 +10,8 @@
 namespace faultline {
 
 /// The faults of a log, from a random start and round again. A larger cluster is covered with
-/// copies of the log, and the nodes of all copies are mapped to the cluster's at random.
+/// copies of the log, and the nodes of all copies are mapped to the cluster's at random: shuffled,
+/// or turned round so that neighbours stay so.
 class Replay {
  public:
   explicit Replay(const Model& model)
@@ -27,6 +28,11 @@ class Replay {
     Stream stream(key, purpose);
     mapping_.shuffle(stream.next());
     cursors_.clear();
+    turns_.clear();
+    while (plan_.step > 0 && turns_.size() < copies_) {
+      turns_.push_back(plan_.step *
+                       choose(stream.next(), divide_up(plan_.nodes, plan_.step)).index);
+    }
     double offset = 0;
     for (std::uint32_t copy = 0; copy < copies_; ++copy) {
       if (copy == 0 || !plan_.together) {
@@ -48,7 +54,10 @@ class Replay {
     const Cursor cursor = cursors_.pop();
     const LogEntry& entry = plan_.entries[cursor.entry];
     push({0, cursor.origin, cursor.copy, cursor.entry + 1});
-    const std::uint32_t node = mapping_.at(cursor.copy * plan_.nodes + entry.node);
+    const std::uint32_t first = cursor.copy * plan_.nodes;
+    const std::uint32_t node = plan_.step > 0
+                                   ? first + (entry.node + turns_[cursor.copy]) % plan_.nodes
+                                   : mapping_.at(first + entry.node);
     if (node >= nodes_) return std::nullopt;
     return Fault{entry.mode, cursor.entry, node, Fault::no_clock};
   }
@@ -73,6 +82,7 @@ class Replay {
   double start_;
   std::uint32_t copies_;
   Permutation mapping_;
+  std::vector<std::uint32_t> turns_;  // by copy, in its place
   EventHeap<Cursor> cursors_;
 };
 

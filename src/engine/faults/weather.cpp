@@ -14,10 +14,10 @@ bool Weather::begins_bad(const WeatherPlan& plan, TrajectoryKey key) {
 }
 
 void Weather::restart(TrajectoryKey key) {
+  exposure_ = {};
+  drift_ = 1;
   if (!plan_) return;
   stream_ = Stream(key, purpose);
-  origin_ = 0;
-  factor_ = slope_ = 1;
   // What is left of a spell is as long as a new one.
   const bool bad = Chance(plan_->bad_at_first).happens(stream_.next());
   if (bad) log_.note(start_, Happening::bad_week_begins);
@@ -30,18 +30,20 @@ void Weather::change() {
   begin_spell(next_change_, !bad_);
 }
 
+void Weather::follow_drift(double now, double drift) {
+  drift_ = drift;
+  exposure_.set_factor(now, factor() * drift_);
+}
+
 void Weather::report(double end) {
   while (next_change_ < end) change();
   count_spell(end);
 }
 
 void Weather::begin_spell(double now, bool bad) {
-  const double exposure = exposure_at(now);
   bad_ = bad;
   since_ = now;
-  factor_ = bad ? plan_->factor : 1;
-  slope_ = 1 / factor_;
-  origin_ = now - exposure * slope_;
+  exposure_.set_factor(now, factor() * drift_);
   next_change_ =
       now - (bad ? plan_->bad : plan_->calm) * portable::log(open_uniform(stream_.next()));
 }

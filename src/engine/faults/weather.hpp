@@ -1,13 +1,13 @@
 #pragma once
 
 #include "engine/fault.hpp"
+#include "engine/faults/stretched_time.hpp"
 #include "engine/logbook.hpp"
 #include "faultline/engine/model.hpp"
 
 namespace faultline {
 
-/// Calm and bad spells, each of exponential length. Exposure is time weighted by the hazard
-/// factor: memoryless faults are a Poisson stream in it, so bad weeks cost them no thinning.
+/// Calm and bad spells, each of exponential length. Its exposure has their factor and the drift's.
 class Weather {
  public:
   Weather(const Model& model, Logbook& log);
@@ -19,11 +19,12 @@ class Weather {
 
   [[nodiscard]] double next_change() const { return next_change_; }
   void change();
+  void follow_drift(double now, double drift);
 
   // These hold until the next change.
-  [[nodiscard]] double factor() const { return factor_; }
-  [[nodiscard]] double time_at(double exposure) const { return origin_ + exposure * slope_; }
-  [[nodiscard]] double exposure_at(double time) const { return (time - origin_) * factor_; }
+  [[nodiscard]] double factor() const { return bad_ ? plan_->factor : 1; }
+  [[nodiscard]] double time_at(double exposure) const { return exposure_.time_at(exposure); }
+  [[nodiscard]] double exposure_at(double time) const { return exposure_.at(time); }
 
   void report(double end);
 
@@ -40,9 +41,8 @@ class Weather {
   bool bad_ = false;
   double since_ = 0;
   double next_change_ = never;
-  double factor_ = 1;
-  double slope_ = 1;
-  double origin_ = 0;
+  double drift_ = 1;
+  StretchedTime exposure_;
 };
 
 }  // namespace faultline

@@ -42,8 +42,7 @@ void ManagedFleet::restart(TrajectoryKey key) {
 
 void ManagedFleet::take_over(const Mode& mode, const RepairTask& task) {
   const Fault& fault = task.fault;
-  const bool of_one_node = mode.level == Level::node && !mode.impairs;
-  if (!of_one_node) {
+  if (!mode.takes_single_nodes()) {
     take_out(mode, fault, 0);
   } else {
     if (task.lenders) pools_.lose_lenders(fault.first_node);
@@ -51,7 +50,7 @@ void ManagedFleet::take_over(const Mode& mode, const RepairTask& task) {
     change_nodes(mode, fault, [&](std::uint32_t node) { placement_.take_out(node, mode.level); });
   }
   hand_in(mode, fault);
-  if (task.station == Station::delivery) placement_.retire(fault.first_node, false);
+  if (task.state == Mended::replaced) placement_.retire(fault.first_node, false);
   pipeline_.take_over(task);
 }
 
@@ -110,6 +109,7 @@ void ManagedFleet::take_out(const Mode& mode, const Fault& fault, double now) {
   if (mode.impairs) {
     impair(mode, fault);
   } else {
+    pipeline_.expect(mode, fault, now);
     change_nodes(mode, fault, [&](std::uint32_t node) { take_node_out(node, mode.level); });
   }
   peak_nodes_out_ = std::max(peak_nodes_out_, placement_.nodes_out());
@@ -127,8 +127,7 @@ void ManagedFleet::send_to_repair(const Fault& fault, double now) {
   if (mode.on_record && retirement_->is_last_straw(fault.first_node, now)) {
     retire(fault, now);
   } else {
-    const bool of_one_node = mode.level == Level::node && !mode.impairs;
-    pipeline_.admit(fault, of_one_node && pools_.is_lenders(fault.first_node), now);
+    pipeline_.admit(fault, mode.takes_single_nodes() && pools_.is_lenders(fault.first_node), now);
   }
 }
 

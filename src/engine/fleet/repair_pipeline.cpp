@@ -3,7 +3,7 @@
 namespace faultline {
 
 RepairPipeline::RepairPipeline(const Model& model, Logbook& log)
-    : model_(model), log_(log), shortages_(model) {
+    : model_(model), log_(log), shortages_(model), hours_(model) {
   static const Delay no_delay;
   for (std::size_t stage = 0; stage < stage_count; ++stage) {
     const StagePlan& plan = model.stages[stage];
@@ -20,12 +20,15 @@ void RepairPipeline::restart(TrajectoryKey key) {
   static constexpr Purpose purpose("stages of repair");
   luck_ = Stream(key, purpose);
   shortages_.restart(key);
+  hours_.restart(key);
   for (VariateStream& stream : durations_) stream.restart(key);
   for (Crews& station : stations_) {
     station.idle = station.all;
     station.waiting.clear();
   }
   in_progress_.clear();
+  last_burst_ = {};
+  shared_times_.clear();
 }
 
 void RepairPipeline::admit(const Fault& fault, bool lenders, double now) {
@@ -53,6 +56,7 @@ Mended RepairPipeline::finish() {
     goes_on = !stations_[done.station].missed.happens(luck_.next()) && send_on(done, 0);
   }
   if (!goes_on && done.shortage != Shortages::none) goes_on = hold(done);
+  if (!goes_on && model_.repair_hours) goes_on = wait_for_hours(done);
   return {done.fault, goes_on ? Mended::under_way : done.state};
 }
 
@@ -72,6 +76,17 @@ bool RepairPipeline::hold(RepairTask task) {
   task.time = shortages_.release(std::exchange(task.shortage, Shortages::none), now);
   if (task.time == now) return false;
   log_.note(now, Happening::held, task.fault.first_node);
+  wait_without_crew(task);
+  return true;
+}
+
+bool RepairPipeline::wait_for_hours(RepairTask task) {
+  if (!model_.modes[task.fault.mode].keeps_hours && task.state != Mended::replaced) return false;
+  const double now = task.time;
+  task.time = hours_.next_open(now);
+  if (task.time == now) return false;
+  log_.note(now, Happening::after_hours, task.fault.first_node);
+  task.shortage = Shortages::none;
   wait_without_crew(task);
   return true;
 }
@@ -125,18 +140,30 @@ void RepairPipeline::enter(const RepairTask& task) {
 }
 
 void RepairPipeline::begin(RepairTask task, double now) {
-  std::size_t duration = stage_count;
   if (task.station < stage_count) {
-    duration = task.station;
     log_.note(now, after(Happening::automatic_repair, task.station), task.fault.first_node);
-  } else if (task.station == Station::plain) {
-    duration = stage_count + 1 + task.fault.mode;
   }
-  const bool logged =
-      task.station == Station::plain && model_.modes[task.fault.mode].logged_rate > 0;
-  task.time =
-      now + (logged ? model_.replay.entries[task.fault.unit].repair : durations_[duration].next());
+  task.time = now + time_for(task);
   in_progress_.push(task);
+}
+
+void RepairPipeline::share_time(const Fault& fault, double now) {
+  if (last_burst_.struck != now || last_burst_.mode != fault.mode) {
+    last_burst_ = {now, fault.mode, durations_[stage_count + 1 + fault.mode].next()};
+  }
+  shared_times_[fault.first_node] = last_burst_.repair;
+}
+
+double RepairPipeline::time_for(const RepairTask& task) {
+  if (task.station != Station::plain) {
+    return durations_[std::min<std::size_t>(task.station, stage_count)].next();
+  }
+  const Mode& mode = model_.modes[task.fault.mode];
+  if (mode.logged_rate > 0) return model_.replay.entries[task.fault.unit].repair;
+  if (mode.burst && mode.burst->together) [[unlikely]] {
+    if (const auto shared = shared_times_.extract(task.fault.first_node)) return shared.mapped();
+  }
+  return durations_[stage_count + 1 + task.fault.mode].next();
 }
 
 }  // namespace faultline

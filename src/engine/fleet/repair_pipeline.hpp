@@ -2,9 +2,11 @@
 
 #include <array>
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/event_heap.hpp"
+#include "engine/fleet/repair_hours.hpp"
 #include "engine/fleet/repair_task.hpp"
 #include "engine/logbook.hpp"
 #include "faultline/engine/model.hpp"
@@ -19,6 +21,14 @@ class RepairPipeline {
   RepairPipeline(const Model& model, Logbook& log);
 
   void restart(TrajectoryKey key);
+
+  /// To be called as a unit goes out, which may be well before it is admitted.
+  void expect(const Mode& mode, const Fault& fault, double now) {
+    if (mode.burst && mode.burst->together) [[unlikely]] {
+      share_time(fault, now);
+    }
+  }
+
   void admit(const Fault& fault, bool lenders, double now);
   void order_replacement(const Fault& fault, double now);
   [[nodiscard]] double next_time() const { return in_progress_.next_time(); }
@@ -33,6 +43,7 @@ class RepairPipeline {
   void list_tasks(std::vector<RepairTask>& tasks) const;
 
   Shortages& shortages() { return shortages_; }
+  RepairHours& hours() { return hours_; }
 
  private:
   struct Crews {
@@ -43,11 +54,23 @@ class RepairPipeline {
     std::multimap<std::uint32_t, RepairTask> waiting;  // by rank, then in order of arrival
   };
 
+  struct Burst {
+    double struck = never;
+    std::uint32_t mode = 0;
+    double repair = 0;
+  };
+
+  [[gnu::noinline]] void share_time(const Fault& fault, double now);
+  double time_for(const RepairTask& task);
+
   /// False if no stage from `stage` on takes it.
   bool send_on(RepairTask task, std::uint8_t stage);
 
   /// False if no shortage keeps its unit any longer.
   bool hold(RepairTask task);
+
+  /// False if its unit may come back at this hour.
+  [[gnu::noinline]] bool wait_for_hours(RepairTask task);
   void wait_without_crew(RepairTask task);
 
   /// False if the task has joined the queue.
@@ -61,8 +84,11 @@ class RepairPipeline {
   Logbook& log_;
   std::array<Crews, Station::count> stations_;
   std::vector<VariateStream> durations_;  // by stage, then of delivery, then by mode
+  Burst last_burst_;
+  std::unordered_map<std::uint32_t, double> shared_times_;  // by node, until its repair begins
   Stream luck_;
   Shortages shortages_;
+  RepairHours hours_;
   EventHeap<RepairTask> in_progress_;
 };
 

@@ -9,7 +9,7 @@ struct Station {
   static constexpr auto burn_in = static_cast<std::uint8_t>(Stage::burn_in);
   static constexpr std::uint8_t plain = stage_count;
   static constexpr std::uint8_t delivery = stage_count + 1;  // of a new node
-  static constexpr std::uint8_t none = stage_count + 2;      // it waits for parts
+  static constexpr std::uint8_t none = stage_count + 2;  // it waits for parts, or for repair.hours
   static constexpr std::size_t count = none + 1;
 };
 

@@ -36,11 +36,17 @@ class Shortages {
     ends_ = past.ends_;
   }
 
+  /// Settles whether one is on at time 0, and returns it if so.
+  Number settle(bool on) {
+    plan_spell(on ? 0 : length(plan_->calm));
+    return on ? number_ : none;
+  }
+
   /// The one that catches a repair that is ordered now. Calls come in order of time.
   Number catching(const Mode& mode, double now) {
     if (!plan_ || !mode.needs_parts()) return none;
     pass_spells_until(now);
-    return plan_->share.happens(luck_.next()) && begins_ <= now ? number_ : none;
+    return Chance(plan_->share).happens(luck_.next()) && begins_ <= now ? number_ : none;
   }
 
   /// When a unit that it caught, and that is repaired now, can go back.

@@ -118,7 +118,7 @@ Forecast::Run Forecast::run_with(const Intervals& choice) const {
     tiers[tier].cost = model_.tiers[tier].cost;
     tiers[tier].persist = model_.tiers[tier].persist;
   }
-  const double pace = model_.steady_pace * model_.healthy_fabric_pace;
+  const double pace = model_.sound_pace();
   const auto turns = turns_of(std::span(tiers).first(count), choice[0] * pace);
   double time = work_ * pace;
   for (std::size_t tier = 0; tier < count; ++tier) {

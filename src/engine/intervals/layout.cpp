@@ -45,7 +45,7 @@ void lay_out(const Intervals& intervals, Model& model) {
 }
 
 double work_in_sight(const Model& model) {
-  return std::min(model.plan.work, model.horizon / (model.steady_pace * model.healthy_fabric_pace));
+  return std::min(model.plan.work, model.horizon / model.sound_pace());
 }
 
 double drain_rate(const Model& model) {
@@ -94,7 +94,7 @@ double Choices::handicap(const Intervals& choice) const {
 }
 
 double Choices::without_waits(std::size_t tier) const {
-  return model_.tiers[tier].persist / (model_.steady_pace * model_.healthy_fabric_pace);
+  return model_.tiers[tier].persist / model_.sound_pace();
 }
 
 double Choices::part_of(double whole, double wish, std::size_t tier) const {

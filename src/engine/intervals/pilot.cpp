@@ -50,16 +50,14 @@ void replace_network_by_crashes(Model& model) {
 }
 
 double events_until(const Model& model, double until) {
-  double spells = 0;
-  if (model.weather) spells += 2 / (model.weather->calm + model.weather->bad);
-  if (model.shortages) spells += 1 / (model.shortages->calm + model.shortages->lasts);
+  double spells = model.spell_rate();
   if (model.lemons) spells += model.lemons->onset_rate * model.nodes;
   return expected_candidates(model, until) + spells * (model.warmup + until);
 }
 
 double events_of_steady_start(const Model& model) {
   if (!model.steady_start) return 0;
-  double events = 0;
+  double events = model.steady_start->stated ? model.past.nodes_in_repair : 0;
   for (const SteadyStart::Source& source : model.steady_start->sources) {
     const Mode& mode = model.modes[source.mode];
     events += source.rate * source.mean_factor * mode.units() *

@@ -55,7 +55,8 @@ bool tilts_ladder(const Model& model) {
 }
 
 bool can_tilt(const Model& model, const Mode& mode) {
-  if (!mode.lifetime || mode.burst || mode.weathered || mode.lemon_factor != 1) return false;
+  if (!mode.lifetime || mode.burst || mode.weathered || mode.drifts || mode.lemon_factor != 1)
+    return false;
   // A weight needs the hazard between two times, which rounding must not blur.
   return mode.memoryless() ||
          (mode.lifetime->cumulative_hazard(1e-9) < 1e-4 &&

@@ -28,9 +28,10 @@ bool warms_up_alike(const Model& model, const SteadyStart::Source& source) {
 
 bool has_memory(const Model& model) {
   return model.lemons || model.weather || model.shortages || model.retirement ||
-         model.pools.borrowed > 0 || !model.replay.entries.empty() ||
-         std::ranges::any_of(model.modes,
-                             [](const Mode& mode) { return mode.lifetime && !mode.memoryless(); });
+         model.repair_hours || model.steady_start->stated || model.pools.borrowed > 0 ||
+         !model.replay.entries.empty() || std::ranges::any_of(model.modes, [](const Mode& mode) {
+           return mode.lifetime && !mode.memoryless();
+         });
 }
 
 }  // namespace

@@ -45,11 +45,13 @@ std::vector<std::string> untilted_chances(const Model& model) {
   add(any_mode([&](const Mode& mode) {
         return (mode.lifetime && !can_tilt(model, mode)) || mode.fails_per_cycle > 0;
       }),
-      "the rate of faults under lemons, bad weeks, bursts, thermal cycles or extreme ageing");
+      "the rate of faults under lemons, bad weeks, drift, bursts, thermal cycles or extreme "
+      "ageing");
   add(any_mode([](const Mode& mode) { return mode.spread > 0; }), "spreading");
   add(!model.replay.entries.empty(), "a replayed log");
   add(any_mode(&Mode::staged), "the path through repair");
   add(model.shortages.has_value(), "shortages");
+  add(model.repair_hours && !model.repair_hours->time_zero, "the time of the week");
   add(model.retirement && is_drawn(model.retirement->replace), "the time to replace a node");
   add(diagnosis_is_uncertain(model), "diagnoses that fail");
   const Channels channels(model);

@@ -1,5 +1,7 @@
 #include "engine/resolve/delays.hpp"
 
+#include "faultline/core/overloaded.hpp"
+
 namespace faultline {
 namespace {
 
@@ -34,6 +36,23 @@ Delay delay_of(const RandomTime& time, const std::string& key) {
     return {Constant{constant->count()}, Purpose(key)};
   }
   return {distribution_of(std::get<DistributionSpec>(time)), Purpose(key)};
+}
+
+Delay scaled(Delay delay, double factor) {
+  std::visit(Overloaded{
+                 [&](Constant& time) { time.value *= factor; },
+                 [&](Weibull& time) { time.scale *= factor; },
+                 [&](Lognormal& time) { time.median *= factor; },
+                 [&](Uniform& time) {
+                   time = {time.min * factor, time.max * factor};
+                 },
+                 [&](Empirical& time) {
+                   for (double& value : time.values) value *= factor;
+                 },
+                 [&](auto& time) { time.mean *= factor; },
+             },
+             delay.distribution);
+  return delay;
 }
 
 }  // namespace faultline

@@ -11,4 +11,7 @@ Distribution distribution_of(const DistributionSpec& spec);
 /// `key` names its stream.
 Delay delay_of(const RandomTime& time, const std::string& key);
 
+/// One that takes `factor` times as long.
+Delay scaled(Delay delay, double factor);
+
 }  // namespace faultline

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "engine/fault.hpp"
 #include "engine/resolve/parts.hpp"
 #include "faultline/fabric/plan.hpp"
+#include "faultline/random/portable_math.hpp"
 
 namespace faultline {
 namespace {
@@ -14,6 +16,22 @@ WeatherPlan weather_of(const BadWeekSpec& spec, const std::optional<TodaySpec>& 
   WeatherPlan plan{spec.factor, spec.every.count(), spec.lasts.count()};
   plan.bad_at_first = plan.bad_share();
   if (today && today->bad_week) plan.bad_at_first = *today->bad_week ? 1 : 0;
+  return plan;
+}
+
+DriftPlan drift_of(const DriftSpec& spec) {
+  return {spec.sigma * spec.sigma / spec.per.count(), spec.reverts ? 1 / spec.reverts->count() : 0,
+          portable::log(spec.toward.value_or(1)), spec.cap};
+}
+
+HoursPlan hours_of(const RepairSpec& repair) {
+  HoursPlan plan{repair.hours->windows, repair.time_zero};
+  double closed = plan.windows.back().closes - hours_per_week;
+  for (const WeekWindow& window : plan.windows) {
+    const double gap = window.opens - std::exchange(closed, window.closes);
+    plan.longest_wait = std::max(plan.longest_wait, gap);
+    plan.mean_wait += gap * gap / 2 / hours_per_week;
+  }
   return plan;
 }
 
@@ -39,6 +57,7 @@ PoolPlan pools_of(const SpareSpec& spec, std::int64_t spares) {
 Past past_of(const TodaySpec& today) {
   Past past{today.work_done.count(), today.elapsed.count(), narrow(today.nodes_in_repair()), {}};
   if (!today.in_repair) return past;
+  past.repair_is_stated = today.repair || past.nodes_in_repair == 0;
   if (const auto* list = std::get_if<std::vector<std::int64_t>>(&*today.in_repair)) {
     for (const std::int64_t node : *list) past.which_nodes.push_back(narrow(node));
   }
@@ -49,11 +68,13 @@ void resolve_repair(const RepairSpec& repair, Model& model) {
   model.crews = repair.crews;
   for (std::size_t index = 0; index < stage_count; ++index) {
     if (const std::optional<StageSpec>& stage = repair.stages[index]) {
-      model.stages[index] = {delay_of(stage->time, "repair." + name_of(static_cast<Stage>(index))),
-                             stage->chance, stage->miss, stage->crews};
+      const Delay time = delay_of(stage->time, "repair." + name_of(static_cast<Stage>(index)));
+      model.stages[index] = {scaled(time, repair.factor.value_or(1)), stage->chance, stage->miss,
+                             stage->crews};
     }
   }
   if (repair.relapse) model.relapse = delay_of(*repair.relapse, "repair.relapse");
+  if (repair.hours) model.repair_hours = hours_of(repair);
 }
 
 }  // namespace
@@ -77,8 +98,9 @@ void resolve_fleet(const Scenario& scenario, Model& model) {
     model.lemons = {lemons->fraction, lemons->onset ? 1 / lemons->onset->count() : 0, lemons->cure};
   }
   if (scenario.bad_weeks) model.weather = weather_of(*scenario.bad_weeks, scenario.today);
+  if (scenario.drift) model.drift = drift_of(*scenario.drift);
   if (const std::optional<ShortageSpec>& spec = scenario.shortages) {
-    model.shortages = {Chance(spec->share), spec->every.count(), spec->lasts.count()};
+    model.shortages = {spec->share, spec->every.count(), spec->lasts.count()};
   }
   if (scenario.retirement) model.retirement = retirement_of(*scenario.retirement);
   model.pools = pools_of(scenario.spares.value_or(SpareSpec{}), cluster.nodes - scenario.job.nodes);
@@ -94,7 +116,8 @@ void resolve_fleet(const Scenario& scenario, Model& model) {
   }
   model.managed |= scenario.lemons || scenario.bad_weeks || scenario.shortages ||
                    scenario.retirement || scenario.spares || scenario.locality ||
-                   scenario.network || model.past.nodes_in_repair > 0;
+                   scenario.network || scenario.drift || scenario.repair.hours ||
+                   model.past.nodes_in_repair > 0;
 }
 
 }  // namespace faultline

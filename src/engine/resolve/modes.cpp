@@ -41,7 +41,11 @@ class ModeResolver {
         model_(model),
         detect_(add_delay(scenario.recovery.detect, "recovery.detect")),
         diagnose_(add_delay(scenario.recovery.diagnose, "recovery.diagnose")),
-        restart_(add_delay(scenario.recovery.restart, "recovery.restart")) {}
+        restart_(add_delay(scenario.recovery.restart, "recovery.restart")) {
+    if (model.drift) {
+      mean_drift_ = model.drift->mean_factor_until(std::min(model.plan.work, model.horizon));
+    }
+  }
 
   /// Returns its index.
   std::uint32_t add(const FailureSpec& spec) {
@@ -55,6 +59,19 @@ class ModeResolver {
     model_.managed |=
         spec.effect != Effect::crash || spec.staged || spec.every || spec.burst || mode.spread > 0;
     return static_cast<std::uint32_t>(model_.modes.size() - 1);
+  }
+
+  /// A mode of the scenario, and not one that a mechanism brings.
+  void add_failure(const FailureSpec& spec) {
+    Mode& mode = model_.modes[add(spec)];
+    mode.keeps_hours = model_.repair_hours && (spec.repair || spec.staged) && !spec.every &&
+                       !spec.any_hour.value_or(false);
+    if (spec.repair && !spec.every) {
+      mode.repair = scaled(std::move(mode.repair), scenario_.repair.factor.value_or(1));
+    }
+    mode.drifts = model_.drift && mode.lifetime;
+    if (mode.drifts) mode.mean_drift = mean_drift_;
+    mode.mean_factor *= mode.mean_drift;
   }
 
   /// For nodes that are out of service without a fault.
@@ -103,6 +120,13 @@ class ModeResolver {
     ReplayPlan& plan = model_.replay;
     plan = {static_cast<std::uint32_t>(spec.nodes), spec.span.count(), spec.together,
             std::move(plan.entries)};
+    if (spec.neighbours.value_or(false)) {
+      const ClusterSpec& cluster = scenario_.cluster;
+      plan.step =
+          cluster.racks_per_pod
+              ? static_cast<std::uint32_t>(std::min(cluster.nodes_in(Unit::pod), cluster.nodes))
+              : model_.nodes_per_rack;
+    }
     double in_repair = 0;
     for (const LoggedFault& fault : log) {
       plan.entries.push_back({fault.time.count(), fault.repair.count(),
@@ -114,6 +138,16 @@ class ModeResolver {
     mode.logged_rate = count / plan.nodes / plan.span;
     mode.repair.distribution = Constant{in_repair / std::max(1.0, count)};  // for estimates
     model_.managed = true;
+  }
+
+  void set_burst(const FailureSpec& spec, Mode& mode) const {
+    BurstPlan& burst = mode.burst.emplace(burst_of(*spec.burst));
+    burst.adjacent = spec.adjacent.value_or(false);
+    burst.together = spec.together.value_or(false);
+    if (burst.adjacent && !burst.sizes.empty() &&
+        std::ranges::max(burst.sizes) <= model_.nodes_per_rack) {
+      mode.extent = std::min(mode.extent, Extent::rack);
+    }
   }
 
   void set_hazard(const FailureSpec& spec, Mode& mode) {
@@ -130,7 +164,7 @@ class ModeResolver {
       return;
     }
     if (spec.log) return add_log(*spec.log, mode);
-    if (spec.burst) mode.burst = burst_of(*spec.burst);
+    if (spec.burst) set_burst(spec, mode);
     mode.spread = spec.spread.value_or(0);
     if (mode.spread > 0 && model_.nodes_per_rack > 1) {
       mode.spreads_at_all = 1 - portable::pow(1 - mode.spread, model_.nodes_per_rack - 1);
@@ -184,6 +218,7 @@ class ModeResolver {
   std::uint32_t detect_;
   std::uint32_t diagnose_;
   std::uint32_t restart_;
+  double mean_drift_ = 1;
 };
 
 FailureSpec job_drain(const char* name, std::optional<Duration> every) {
@@ -213,7 +248,7 @@ double Mode::units_in_job(const Model& model) const {
 
 void resolve_modes(const Scenario& scenario, Model& model) {
   ModeResolver resolver(scenario, model);
-  for (const FailureSpec& spec : scenario.failures) resolver.add(spec);
+  for (const FailureSpec& spec : scenario.failures) resolver.add_failure(spec);
   std::stable_sort(model.replay.entries.begin(), model.replay.entries.end(),
                    [](const LogEntry& a, const LogEntry& b) { return a.time < b.time; });
   if (model.elastic.policy == Elasticity::shrink) {
@@ -228,7 +263,9 @@ void resolve_modes(const Scenario& scenario, Model& model) {
     }
   }
   if (model.past.nodes_in_repair > 0) {
-    model.past.mode = resolver.add_absence("in repair today", scenario.today->repair.value());
+    model.past.mode =
+        resolver.add_absence("in repair today", scenario.today->repair.value_or(Duration{}));
+    model.modes[model.past.mode].keeps_hours = model.repair_hours.has_value();
   }
 }
 

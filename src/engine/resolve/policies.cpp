@@ -18,7 +18,7 @@ double rate_of_returns(const Model& model) {
     const double rate = mode.repaired && !mode.impairs ? rate_in_job(model, mode) : 0;
     if (rate == 0) continue;
     faults += rate;
-    own_repair += rate / mean_repair(model, mode);
+    own_repair += rate / mean_absence(model, mode);
   }
   return faults > 0 ? faults + own_repair / faults : 0;
 }
@@ -61,7 +61,8 @@ bool faults_slow_job(const Model& model) {
 }  // namespace
 
 void resolve_policies(const Scenario& scenario, Model& model) {
-  const bool neighbours_fail = std::ranges::any_of(model.modes, &Mode::strikes_neighbours);
+  const bool neighbours_fail =
+      model.replay.step > 1 || std::ranges::any_of(model.modes, &Mode::strikes_neighbours);
   resolve_pools(neighbours_fail, model);
   model.crews_triage = crews_must_triage(model);
 

@@ -26,10 +26,23 @@ constexpr double lifespan = 10 * hours_per_year;  // a longer repair stands for 
 /// one is still under way when the next begins.
 bool has_a_past(const Scenario& scenario, const Model& model, const RepairSource& source) {
   const Mode& mode = model.modes[source.mode];
-  if (scenario.today && scenario.today->in_repair && !mode.impairs) return false;
   if (!mode.schedule) return true;
   return !scenario.failures[source.mode].first &&
          mean_repair(model, mode) > mode.schedule->between_turns;
+}
+
+/// If no mode has had the time to take a node out, any that can will do.
+SteadyStart::Stated stated_among(const Model& model, std::vector<RepairSource> sources) {
+  std::erase_if(sources, [&](const RepairSource& source) {
+    return model.modes[source.mode].impairs || source.own_factor == 0;
+  });
+  const bool none_has = sources.empty();
+  for (std::uint32_t index = 0; none_has && index < model.modes.size(); ++index) {
+    const Mode& mode = model.modes[index];
+    if (!mode.repaired || mode.impairs || !mode.reported) continue;
+    sources.push_back({index, 1 / (mode.lifetime ? mode.lifetime->mean() : lifespan)});
+  }
+  return {model.past, std::move(sources), model.replay.entries};
 }
 
 bool replaces_nodes(const Model& model) {
@@ -64,7 +77,7 @@ SteadyStart::Record record_of(const Model& model, const std::vector<RepairSource
     const double own = source.rate * source.mean_factor * source.own_factor * mode.units() /
                        model.nodes * (lemon ? mode.lemon_factor : 1);
     rate += own;
-    in_repair += own * mean_repair(model, mode);
+    in_repair += own * mean_absence(model, mode);
   }
   if (rate == 0) return {};
   SteadyStart::Record record{.mean_life = 1 / rate, .mean_repair = in_repair / rate};
@@ -140,7 +153,8 @@ class LeadTime {
     }
     if (queues == 0 && guess_is_right()) return 0;
     const double held = model_.shortages ? 6 * model_.shortages->lasts : 0;
-    return std::min(queues + held + longest_absence(), affordable());
+    const double closed = model_.repair_hours ? model_.repair_hours->longest_wait : 0;
+    return std::min(queues + held + closed + longest_absence(), affordable());
   }
 
  private:
@@ -184,7 +198,7 @@ class LeadTime {
                                 start_.sources.size() > 1 &&
                                 source.rate * mean_repair(model_, mode) > 0.01;
       return mode.lifetime && !mode.burst && source.mean_factor == 1 && !hides_faults &&
-             !depends_on_nodes_out(mode);
+             !depends_on_nodes_out(mode) && !mode.keeps_hours;
     });
   }
 
@@ -210,8 +224,7 @@ class LeadTime {
 
   /// After some dozens of faults each, units have forgotten how they began.
   [[nodiscard]] double affordable() const {
-    double events = model_.weather ? 2 / (model_.weather->calm + model_.weather->bad) : 0;
-    if (model_.shortages) events += 1 / (model_.shortages->calm + model_.shortages->lasts);
+    double events = model_.spell_rate();
     double units = 100;
     for (const RepairSource& source : start_.sources) {
       const Mode& mode = model_.modes[source.mode];
@@ -231,8 +244,9 @@ class LeadTime {
 
 bool may_lack_steady_state(const Scenario& scenario) {
   if (scenario.run.warmup) return false;
-  const auto endless = [](const std::optional<RandomTime>& time) {
-    return time && mean_of(delay_of(*time, "").distribution) >= lifespan;
+  const double factor = std::max(1.0, scenario.repair.factor.value_or(1));
+  const auto endless = [&](const std::optional<RandomTime>& time) {
+    return time && factor * mean_of(delay_of(*time, "").distribution) >= lifespan;
   };
   const auto limits = [&](const std::optional<StageSpec>& stage) {
     return stage && (stage->crews != RepairSpec::unlimited || endless(stage->time));
@@ -244,7 +258,8 @@ bool may_lack_steady_state(const Scenario& scenario) {
 }
 
 void resolve_start(const Scenario& scenario, Model& model) {
-  if (scenario.run.warmup) return;
+  const bool draws_stated = !model.past.repair_is_stated;
+  if (scenario.run.warmup && !draws_stated) return;
   SteadyStart start;
   start.sources = sources_of_repairs(model);
   if (replaces_nodes(model)) {
@@ -252,13 +267,22 @@ void resolve_start(const Scenario& scenario, Model& model) {
   }
   std::erase_if(start.sources,
                 [&](const RepairSource& source) { return !has_a_past(scenario, model, source); });
+  if (draws_stated) start.stated = stated_among(model, start.sources);
+  if (scenario.today && scenario.today->in_repair) {
+    std::erase_if(start.sources,
+                  [&](const RepairSource& source) { return !model.modes[source.mode].impairs; });
+  }
+  if (!scenario.run.warmup) model.no_steady_state = obstacle_to_steady_state(model, start);
+  if (scenario.run.warmup || !model.no_steady_state.empty()) {
+    start.sources.clear();
+    start.records = {};
+  }
   const bool has_records = start.records[0].mean_life > 0 && model.retirement->fewest_faults() > 1;
-  if (start.sources.empty() && !has_records) return;
-  model.no_steady_state = obstacle_to_steady_state(model, start);
-  if (!model.no_steady_state.empty()) return;
+  if (start.sources.empty() && !has_records && !draws_stated) return;
 
   const auto fleet = std::make_shared<Model>(model);
   fleet->past = {};
+  fleet->drift.reset();
   if (!replaces_nodes(model)) fleet->retirement.reset();
   if (scenario.today && scenario.today->in_repair) fleet->replay = {};
   fleet->warmup = start.sources.empty() ? 0 : LeadTime(*fleet, start).hours();

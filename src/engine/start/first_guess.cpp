@@ -49,7 +49,7 @@ double FirstGuess::add(Population population, std::size_t group, double up, cons
   return 1 / (1 + load);
 }
 
-const std::vector<FirstGuess::Absence>& FirstGuess::draw(TrajectoryKey key, Lemons& lemons) {
+const std::vector<Absence>& FirstGuess::draw(TrajectoryKey key, Lemons& lemons) {
   static constexpr Purpose purpose("units that are out at first");
   stream_ = Stream(key, purpose);
   key_ = key;
@@ -83,12 +83,7 @@ void FirstGuess::take_out(const Cause& cause, std::uint32_t site) {
   const Fault fault = mode.burst
                           ? fault_of_node(model_, cause.mode, site)
                           : fault_in_past(model_, cause.mode, site * mode.units_per_site + unit);
-  Mended::State state = cause.station == Station::delivery ? Mended::replaced : Mended::cured;
-  if (cause.station < stage_count) {
-    const double uncured = cause.station == Station::burn_in ? uncured_before_burn_in(model_)
-                                                             : model_.stages[cause.station].miss;
-    if (Chance(uncured).happens(luck)) state = Mended::uncured;
-  }
+  const Mended::State state = state_after(model_, cause.station, luck);
   Lengths& lengths = *cause.lengths;
   if (std::exchange(lengths.last_draw, draws_) != draws_) lengths.times.restart(key_);
   const double length = lengths.times.next();

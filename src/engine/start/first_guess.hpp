@@ -6,6 +6,7 @@
 #include "engine/faults/lemons.hpp"
 #include "engine/start/repair_load.hpp"
 #include "engine/start/units_out.hpp"
+#include "engine/start/work_in_progress.hpp"
 #include "faultline/random/time_in_progress.hpp"
 
 namespace faultline {
@@ -15,11 +16,6 @@ namespace faultline {
 /// of its repair. The cost follows the units that are out.
 class FirstGuess {
  public:
-  struct Absence {
-    RepairTask task;
-    double struck;
-  };
-
   FirstGuess(const SteadyStart& start, const UnitsOut& units);
 
   /// For the start of the fleet's warm-up. The result is valid until the next call.

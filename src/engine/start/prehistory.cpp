@@ -7,6 +7,7 @@
 #include "engine/standstill.hpp"
 #include "engine/start/first_guess.hpp"
 #include "engine/start/past_faults.hpp"
+#include "engine/start/stated_repairs.hpp"
 
 namespace faultline {
 
@@ -24,6 +25,7 @@ class Prehistory::PastFleet {
             model_.retirement, model_.nodes, [this](std::uint32_t node) -> const auto& {
               return earlier_faults(node);
             }) {
+    if (start.stated) stated_.emplace(start);
     work_.shortages = &pipeline_.shortages();
     if (start.records[0].mean_life > 0) work_.records = &retirement_;
   }
@@ -35,14 +37,12 @@ class Prehistory::PastFleet {
     own_nodes_out_ = 0;
     lemons_.restart(key);
     pipeline_.restart(own_key_);
+    pipeline_.hours().restart(key);
     retirement_.restart();
-    for (const auto& [task, struck] : guess_.draw({~own_key_.seed, key.index}, lemons_)) {
-      units_.since(task.fault) = struck;
-      count_out(task.fault, 1);
-      if (work_.records != nullptr) put_on_record(task);
-      pipeline_.take_over(task);
-    }
+    const TrajectoryKey guess_key{~own_key_.seed, key.index};
+    take_over(guess_.draw(guess_key, lemons_));
     if (model_.warmup > 0) live_until_zero(key);
+    if (stated_) take_over(stated_->draw(guess_key, lemons_, pipeline_));
     work_.tasks.clear();
     pipeline_.list_tasks(work_.tasks);
     work_.struck.clear();
@@ -52,6 +52,15 @@ class Prehistory::PastFleet {
   }
 
  private:
+  void take_over(const std::vector<Absence>& absences) {
+    for (const auto& [task, struck] : absences) {
+      units_.since(task.fault) = struck;
+      count_out(task.fault, 1);
+      if (work_.records != nullptr) put_on_record(task);
+      pipeline_.take_over(task);
+    }
+  }
+
   /// A node that the first guess has in repair had a fault, and one that did not retire it.
   void put_on_record(const RepairTask& task) {
     const std::uint32_t node = task.fault.first_node;
@@ -76,7 +85,7 @@ class Prehistory::PastFleet {
   /// Keeps count of the job's own nodes that are out, as those that are left are busier.
   void count_out(const Fault& fault, int step) {
     const Mode& mode = model_.modes[fault.mode];
-    if (mode.level != Level::node || mode.impairs || lies_with_lender(model_, fault)) return;
+    if (!mode.takes_single_nodes() || lies_with_lender(model_, fault)) return;
     own_nodes_out_ += step;
   }
 
@@ -114,6 +123,7 @@ class Prehistory::PastFleet {
     if (model_.modes[fault.mode].on_record && retirement_.is_last_straw(fault.first_node, now)) {
       pipeline_.order_replacement(fault, now);
     } else {
+      pipeline_.expect(model_.modes[fault.mode], fault, now);
       pipeline_.admit(fault, lies_with_lender(model_, fault), now);
     }
   }
@@ -145,6 +155,7 @@ class Prehistory::PastFleet {
   UnitsOut units_;
   Lemons lemons_;
   FirstGuess guess_;
+  std::optional<StatedRepairs> stated_;
   PastFaults faults_;
   RepairPipeline pipeline_;
   Retirement retirement_;

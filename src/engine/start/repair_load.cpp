@@ -43,8 +43,9 @@ void weigh_idle_nodes(const Model& model, std::vector<SteadyStart::Source>& sour
   double out = 0;  // of one busy node, for each hour that it works
   for (const SteadyStart::Source& source : sources) {
     const Mode& mode = model.modes[source.mode];
-    if (mode.level != Level::node || mode.impairs) continue;
-    out += source.rate * source.mean_factor * mode.units() / model.nodes * mean_repair(model, mode);
+    if (!mode.takes_single_nodes()) continue;
+    out +=
+        source.rate * source.mean_factor * mode.units() / model.nodes * mean_absence(model, mode);
   }
   const double own = model.nodes - model.pools.borrowed;
   const double working = std::max(own - model.job_nodes * out, own / (1 + out));
@@ -73,6 +74,14 @@ double uncured_before_burn_in(const Model& model) {
     uncured = plan.chance * plan.miss + (1 - plan.chance) * uncured;
   }
   return uncured;
+}
+
+Mended::State state_after(const Model& model, std::uint8_t station, std::uint64_t luck) {
+  if (station >= stage_count)
+    return station == Station::delivery ? Mended::replaced : Mended::cured;
+  const double uncured =
+      station == Station::burn_in ? uncured_before_burn_in(model) : model.stages[station].miss;
+  return Chance(uncured).happens(luck) ? Mended::uncured : Mended::cured;
 }
 
 std::vector<Visit> visits_of(const Model& model, const Mode& mode, double retired_share) {
@@ -125,7 +134,7 @@ std::array<StationLoad, Station::count> station_loads(const Model& model,
   const double lemons = model.lemons ? model.lemons->fraction : 0;
   for (const SteadyStart::Source& source : start.sources) {
     const Mode& mode = model.modes[source.mode];
-    const bool of_nodes = mode.level == Level::node && !mode.impairs;
+    const bool of_nodes = mode.takes_single_nodes();
     const double own_share =
         of_nodes ? 1 - static_cast<double>(model.pools.borrowed) / model.nodes : 1;
     const double faults =

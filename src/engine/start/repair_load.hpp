@@ -24,6 +24,9 @@ std::vector<Visit> visits_of(const Model& model, const Mode& mode, double retire
 /// The chance that a unit is still faulty after the automatic and the manual stage.
 double uncured_before_burn_in(const Model& model);
 
+/// How a task that is found under way at the station ends.
+Mended::State state_after(const Model& model, std::uint8_t station, std::uint64_t luck);
+
 /// Faults for each fault that a mode's rate gives, as uncured units fail again.
 double with_relapses(const Model& model, const Mode& mode);
 
@@ -31,7 +34,7 @@ std::int64_t crews_at(const Model& model, std::uint8_t station);
 
 /// Its hazard before time 0 follows how many of the nodes that work are busy.
 inline bool depends_on_nodes_out(const Mode& mode) {
-  return mode.idle_factor != 1 && mode.level == Level::node && !mode.impairs;
+  return mode.idle_factor != 1 && mode.takes_single_nodes();
 }
 
 /// The mean hazard factor of the job's own nodes, if so many are `working`. The job keeps as many

@@ -74,8 +74,7 @@ inline Fault fault_in_past(const Model& model, std::uint32_t mode_index, std::ui
 /// Before time 0 the lender has the highest nodes.
 inline bool lies_with_lender(const Model& model, const Fault& fault) {
   const Mode& mode = model.modes[fault.mode];
-  return mode.level == Level::node && !mode.impairs &&
-         fault.first_node >= model.nodes - model.pools.borrowed;
+  return mode.takes_single_nodes() && fault.first_node >= model.nodes - model.pools.borrowed;
 }
 
 }  // namespace faultline

@@ -7,6 +7,12 @@
 
 namespace faultline {
 
+/// A unit that is found out of service.
+struct Absence {
+  RepairTask task;
+  double struck;
+};
+
 /// What time 0 finds under way in a cluster.
 struct WorkInProgress {
   struct Relapse {

@@ -10,6 +10,8 @@ void add_fault_measures(MeasureList& list) {
                 Happening::lemon_fails);
   list.add_if(model.weather.has_value(), "bad_week_time", "time in bad spells", Quantity::time,
               [](const Outcome& o) { return o.figures.bad_week_time; });
+  list.add_if(model.drift.has_value(), "drift_factor", "mean factor of the drift", Quantity::number,
+              [](const Outcome& o) { return o.figures.mean_drift; });
   list.count_if(
       std::ranges::any_of(model.modes, [](const Mode& mode) { return mode.burst.has_value(); }),
       "bursts", "bursts", Happening::burst);

@@ -1,0 +1,73 @@
+#include "scenario/mode_names.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "faultline/core/text.hpp"
+
+namespace faultline {
+namespace {
+
+std::string letters_of(const std::string& name) {
+  std::string letters = lowercase(name);
+  std::erase_if(letters,
+                [](char symbol) { return symbol == ' ' || symbol == '-' || symbol == '_'; });
+  return letters;
+}
+
+const Node* modes_in(const Node& document) {
+  const Node* modes = document.find("failure");
+  return modes != nullptr && modes->is_table() ? modes : nullptr;
+}
+
+}  // namespace
+
+bool is_same_mode(const std::string& name, const std::string& other) {
+  return letters_of(name) == letters_of(other);
+}
+
+std::string spelling_of_mode(const std::string& name, const Node& document) {
+  const Node* modes = modes_in(document);
+  // A stored scenario may have two spellings as two modes, so the exact one goes first.
+  if (modes == nullptr || modes->find(name) != nullptr) return name;
+  const auto known = std::ranges::find_if(
+      modes->children, [&](const Node& mode) { return is_same_mode(mode.name, name); });
+  return known == modes->children.end() ? name : known->name;
+}
+
+void respell_modes(Node& layer, const Node& document) {
+  const Node* known = modes_in(document);
+  if (known == nullptr || modes_in(layer) == nullptr) return;
+  std::map<std::string, std::string> spellings;
+  for (const Node& mode : known->children) spellings.emplace(letters_of(mode.name), mode.name);
+  std::vector<Node>& modes = layer.member("failure", {}).children;
+  for (Node& mode : modes) {
+    const auto spelling = spellings.find(letters_of(mode.name));
+    if (spelling != spellings.end() && known->find(mode.name) == nullptr) {
+      mode.name = spelling->second;
+    }
+  }
+  std::ranges::sort(modes, {}, &Node::name);
+}
+
+void check_mode_names(const Node& layer) {
+  const Node* modes = modes_in(layer);
+  if (modes == nullptr) return;
+  std::map<std::string, const Node*> seen;
+  for (const Node& mode : modes->children) {
+    const auto [other, is_new] = seen.emplace(letters_of(mode.name), &mode);
+    if (is_new) continue;
+    const Node* first = other->second;
+    const Node* second = &mode;
+    if (second->origin.line < first->origin.line) std::swap(first, second);
+    throw InputError({second->origin, dotted("failure", second->name),
+                      fmt::format("is {} again, as letter case, spaces, hyphens and underscores "
+                                  "do not tell modes apart",
+                                  dotted("failure", first->name)),
+                      "join the two tables, or give one another name"});
+  }
+}
+
+}  // namespace faultline
