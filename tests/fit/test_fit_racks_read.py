@@ -28,6 +28,7 @@ MAPS = {
     "order": {"nodes_per_rack": 4, "racks_per_pod": 3},
     "table": {"text": "Host;Rack;Pod\n" + "".join(
         f"N{at + 1:02}.example.org;R{at // 4 % 3};P{at // 12}\n" for at in range(24))},
+    "no header": {"text": "".join(f"n{at + 1:02},r{at // 4},p{at // 12}\n" for at in range(24))},
     "lists": {"racks_per_pod": 3, "text": "rack,nodes\n" + "".join(
         f"r{at + 8},n[{4 * at + 1:02}-{4 * at + 4:02}]\n" for at in range(6))},
     "tree": {"text": f"# fabric\n{LEAVES}switchname=a Switches=leaf[0-1],\\\n leaf2 # west\n"
@@ -66,6 +67,12 @@ def test_a_column_gives_the_racks_and_a_whole_outage_their_size():
     assert "--nodes-per-rack" in log.notes[-1]
 
 
+def test_a_row_that_names_a_rack_is_a_fault_of_its_nodes():
+    log = read(["Leaf0,", ",leaf5", "n09,leaf2", ","], header="node,rack", text=LEAVES)
+    assert groups(log, log.racks.rack) == ["n01 n02 n03 n04", "n09", "n21 n22 n23 n24"]
+    assert len(log.job_faults) == 1
+
+
 def test_a_node_that_the_map_lacks_stands_alone():
     log = read([*FAULTS, "login1", "login2"], text=LEAVES)
     assert groups(log, log.racks.rack)[:3] == ["login1", "login2", "n01 n04"]
@@ -85,7 +92,7 @@ def test_neighbours_by_name_are_one_apart():
     (FAULTS, {"racks_per_pod": 2}, "needs racks"),
     (FAULTS, {"text": "node,rack\nx1,a\n"}, 'no rack for "n01".*not like "x1"'),
     (FAULTS, {"text": "node,rack\nn01,a\nn01,b\n"}, "line 3.*already in another rack"),
-    (FAULTS, {"text": "n01,a\nn02,b\n"}, "header with node and rack"),
+    (FAULTS, {"text": "box,shelf\nn02,b\n"}, "header with node and rack"),
     (FAULTS, {"text": "\nSwitchName=a Nodes=n[1-999999999]"}, "line 2.*999,999,999 names"),
     (FAULTS, {"text": "SwitchName=a Switches=b"}, "no node in a rack"),
 ])

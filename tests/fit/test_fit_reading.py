@@ -51,6 +51,8 @@ FORMS = {
     "title and blanks": ("Faults, by node\n\n" + spelled().replace("\n", "\r\n,,,\r\n\r\n"), {}),
     "semicolons": (spelled("%d.%m.%Y %H:%M", ";").encode("cp1252"), {}),
     "tabs": (spelled("%m/%d/%Y %I:%M %p", "\t").encode("utf-16"), {}),
+    "a terminal's": (spelled().replace("node", "\x1b[1mnode\x1b[0m").replace(" ", "\xa0")
+                     + "\0\0", {}),
     "short years": (spelled("%d/%m/%y %H:%M"), {"times": TimeOptions(day_first=True)}),
     "month names": (spelled("%a %d %b %Y %H:%M:%S GMT").encode("utf-8-sig"), {}),
     "offsets": (spelled("%Y-%m-%dT%H:%M:%S%z", zone=PARIS), {}),
@@ -224,7 +226,9 @@ def test_what_is_unclear_is_refused_with_its_place_and_remedy(rows, message):
     ("JobID|State|Start|End\n1|FAILED|2025-01-02|2025-01-03", "--sacct"),
     ("NodeName TimeStart  TimeEnd\n-------- ---------- ----------\ngpu-nod+ 2025-01-02 2025-01-03",
      "cut short.*sacctmgr show events -P"),
-    ("node,start,end".encode("utf-16-le"), "no byte order mark"),
+    (b"SQLite format 3\0\x10\0\x01\x01", "not text"),
+    ("node rack start end\na 1736571123 1736578323", "line 1: .*rows have fewer fields"),
+    ("node,time,event\na,2025-01-02,GPU failure", "no column gives a fault's end"),
     (b"PK\x03\x04", "save the log as CSV"),
 ])
 def test_a_file_of_another_shape_is_refused(content, message):

@@ -102,7 +102,7 @@ SOURCES = {
         "%y%m%d%H%M", "%d%m%y%H%M", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%SZ", "%F_%H-%M-%S",
         "%a %b %e %T UTC %Y", "%B %d, %Y, %I:%M %p", "%m/%d/%y %H:%M", "%FT%T.000000000Z",
         "%a %b %d %Y %T GMT+0000 (Coordinated Universal Time)", "%F %T,000", "%d/%m/%Y %Hh%M",
-        "%b %d, %Y @ %T.000", "%Y%m%d %H%M", "%d-%b-%Y %I.%M.%S %p")},
+        "%b %d, %Y @ %T.000", "%Y%m%d %H%M", "%y%m%d%H%M.0", "%d-%b-%Y %I.%M.%S %p")},
     "nanoseconds": lines("node,start,end", lambda n, s, e: f"{n},{unix(s)}{0:09},{unix(e)}{0:09}"),
     "minutes": lasting("DowntimeMinutes", str),
     "hours": lasting("duration (h)", lambda minutes: minutes / 60),
@@ -149,6 +149,8 @@ SOURCES = {
     "pending": events("time,node,status", "down", "up", "pending", "acknowledged"),
     "reminders": events("time,node,state", "FIRING", "RESOLVED", "FIRING", "FIRING"),
     "tickets' history": events("time,node,status", "Open", "Closed", "In Progress", "Waiting"),
+    "resolved, then closed": lines("time,node,status", lambda n, s, e: (
+        f"{s},{n},Open\n{e},{n},Resolved\n{e + 9 * MINUTE},{n},Closed")),
     "Grafana": events("time,node,newState", "Alerting", "Normal", "NoData"),
     "reasons": events("time,node,reason",
                       "NodeNotReady", "NodeReady", "RegisteredNode"),

@@ -1,12 +1,12 @@
 """Names, groups and leaves out the categories of a log's faults."""
 
-import re
 import unicodedata
 from fnmatch import fnmatchcase
 
 import pandas as pd
 
 from faultline._text import printable
+from faultline.fit.files import COLOUR
 from faultline.fit.messages import LogError, quoted, some
 from faultline.fit.table import Table
 
@@ -14,7 +14,6 @@ MOST_CATEGORIES = 30
 _RARE = 3  # a category has fewer rows
 _MANY_RARE = 5
 _NAME_BYTES = 180  # the engine allows 200, and a suffix may follow
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 Patterns = list[tuple[str, str]]  # each with the group or the effect of what it matches
 
@@ -24,7 +23,7 @@ def one_spelling(names: pd.Series) -> pd.Series:
     spellings: dict[str, str] = {}
     chosen = {}
     for name, _ in sorted(names.value_counts().items(), key=lambda item: (-item[1], item[0])):
-        tidy = " ".join(printable(_COLOUR.sub("", name)).split())
+        tidy = " ".join(printable(COLOUR.sub("", name)).split())
         tidy = tidy.encode()[:_NAME_BYTES].decode(errors="ignore")
         chosen[name] = spellings.setdefault(
             unicodedata.normalize("NFKC", tidy).casefold().rstrip("."), tidy)

@@ -30,7 +30,8 @@ USUAL_NAMES = {
                 "timetorepair ttr mttr timetoresolve resolutiontime recoverytime elapsed length",
     "event": "eventtype event action status state newstate transition alertstate",
     "category": "category faultcategory class faulttype failuretype mode cause reason alertname "
-                "rootcause xid type component components errorcode errortype error fault failure",
+                "xid type component components rootcause errorcode errortype error fault failure "
+                "eventtype event",
     "state": "state status alertstate incidentstate",
     "resolution": "resolution closecode resolutioncode",
     "rack": "rack rackid rackname racknumber rackno cabinet",
@@ -116,18 +117,17 @@ class _Choice:
             self.header.notes.append(f"took {quoted(name)} as the {role}, not {some(rivals, 3)}; "
                                      f"to choose, add --column {role}=NAME")
 
-    def has_events(self, at: int, words: dict[str, str], both: bool) -> bool:
+    def has_events(self, at: int, words: dict[str, str], surely: bool) -> bool:
         """A ticket's status is no event: most tickets are closed, with no row that opens them."""
         counts = Counter(self.cells(at))
         kinds = kinds_of(list(counts), words)
-        starts, ends, closed = (sum(counts[text] for text in counts if test(text)) for test in (
-            lambda text: kinds[text] == "start", lambda text: kinds[text] == "end",
-            closes_a_ticket))
-        known = starts + ends + sum(counts[text] for text in counts if kinds[text] == "skip")
-        if both:
-            return starts > 0 and 5 * ends > starts and closed <= 1.5 * starts and (
-                2 * known > sum(counts.values()))
-        return closed <= 1.5 * starts
+        starts, ends, unknown = (sum(counts[text] for text in counts if kinds[text] == kind)
+                                 for kind in ("start", "end", None))
+        if any(closes_a_ticket(text) and count > 1.5 * starts for text, count in counts.items()):
+            return False
+        if surely:
+            return 0 < starts < 5 * ends and 2 * unknown < sum(counts.values())
+        return ends + unknown > 0
 
     def join_clock(self, role: str) -> None:
         """Where the day and the time of day have a column each."""
@@ -163,7 +163,7 @@ def _find_ends(choice: _Choice, given: dict[str, str], words: dict[str, str]) ->
             at, lambda cell: re.search(r"\d", cell))
 
     def has_pairs(at: int) -> bool:
-        return choice.has_events(at, words, both=True)
+        return choice.has_events(at, words, surely=True)
 
     tries: list[tuple[str, Callable[[int], bool] | None]] = [
         ("end", choice.has_times), ("event", has_pairs), ("duration", is_length), ("end", None)]
@@ -181,8 +181,7 @@ def _find_ends(choice: _Choice, given: dict[str, str], words: dict[str, str]) ->
                 choice.places["category"] = at
             return
     if "end" not in given:  # pairing then names the word that it does not know
-        choice.find("event", lambda at: choice.has_events(at, words, both=False) and (
-            len(set(choice.cells(at))) <= 4))
+        choice.find("event", lambda at: choice.has_events(at, words, surely=False))
 
 
 def choose_columns(header: Header, given: dict[str, str], words: dict[str, str]) -> dict[str, int]:

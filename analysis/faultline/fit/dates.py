@@ -42,6 +42,11 @@ class Placeholder(ValueError):
         return "looks like a placeholder; correct it, or leave it empty"
 
 
+def whole(number: str) -> str:
+    """As it was before pandas, to leave gaps in its column, made a float of it."""
+    return number.removesuffix(".0")
+
+
 def _possible_orders(dates: list[re.Match[str]]) -> list[str]:
     first, second, third = ([int(date[at]) for date in dates] or [1] for at in (1, 3, 4))
     return [order for order, is_possible in (
@@ -158,7 +163,7 @@ class DateReader:
     def _moment(self, text: str) -> datetime:
         if self.format:
             try:
-                return datetime.strptime(text, self.format)
+                return datetime.strptime(text if "." in self.format else whole(text), self.format)
             except (ValueError, re.error) as error:
                 raise ValueError(f"does not fit the format {self.format}; correct it, or give "
                                  "another --time-format") from error

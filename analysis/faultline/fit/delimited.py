@@ -56,11 +56,13 @@ class _Layout:
 
     @cached_property
     def delimiter(self) -> str:
-        """A header typed with spaces may stand over rows with tabs."""
-        tabbed = self.separator == " " and self._below and all(
-            "\t" in line for line in self._below) and len(self.names) == max(
-                line.count("\t") + 1 for line in self._below)
-        return "\t" if tabbed else self.separator
+        """A header typed with spaces may stand over rows that are divided otherwise."""
+        if self.separator == " " and len(self.names) > 1 and self._below:
+            for other in _SEPARATORS:
+                counts = [line.count(other) for line in self._below]
+                if min(counts) > 0 and max(counts) + 1 == len(self.names):
+                    return other
+        return self.separator
 
     @cached_property
     def edges(self) -> list[int] | None:
@@ -155,6 +157,9 @@ def read_delimited(path: Path, text: str, choose: Chooser) -> Table:
     check_size(path, text.count("\n") - 1)
     layout, header, places = _layout(path, text, choose)
     count, separator, top = len(header.names), layout.delimiter, layout.top
+    if separator == " " and not layout.edges and layout.sample(0) and not layout.sample(count - 1):
+        raise LogError(f"{path}, line {top}: the header has {count} names, and the rows have fewer "
+                       "fields; write - for an empty one, or divide them with commas")
     columns: dict[str, list[str]] = {role: [] for role in places}
     adders = [(columns[role].append, at) for role, at in places.items()]
     # Where a row begins with a ticket's number, #12 is no remark.

@@ -76,7 +76,8 @@ def pair_events(table: Table, rows: pd.DataFrame, words: dict[str, str]) -> pd.D
     starts, ends = rows[rows["opens"]], rows[~rows["opens"]]
     alone = ~ends["pair"].isin(starts["pair"])
     closed = by_text(ends["event"], closes_a_ticket)
-    if (lone := alone & closed & (ends["turn"] == 0)).sum() > max(2, closed.sum() / 2):
+    follows = (ends["turn"] > 0) & (ends["event"] != ends["event"].shift())  # Resolved, then Closed
+    if (lone := alone & closed & ~follows).sum() > max(2, closed.sum() / 2):
         raise table.error(ends.index[lone].min(), "event", (
             f"most rows that say {quoted(ends['event'][lone].iloc[0])} follow no start, so this "
             "looks like a ticket's status; name the time of its end with --column end=NAME, or "

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zlib
 from pathlib import Path
 from typing import Sequence
@@ -12,6 +13,7 @@ from faultline._outputs import clashes, target_of
 from faultline.fit.messages import LogError
 
 MOST_BYTES = 512 << 20
+COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 SHORTEN = "keep a shorter period, or only the columns that are needed"
 
 
@@ -35,9 +37,12 @@ def read_text(path: Path) -> str:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise LogError(f"{path}: a workbook or an archive; save the log as CSV")
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise LogError(f"{path}: not text, or UTF-16 with no byte order mark; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if re.search("[\x01-\x06]", text[:4096]):
+        raise LogError(f"{path}: not text; save the log as CSV or JSON, in UTF-8")
+    # A crash leaves nulls in a log, and a page or a terminal leaves odd spaces and colours.
+    for odd, plain in (("\0", ""), ("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("\u202f", " ")):
+        text = text.replace(odd, plain)
+    return COLOUR.sub("", text).rstrip("\x1a")
 
 
 def check_outputs(outputs: Sequence[tuple[str, Path]], inputs: Sequence[Path], force: bool) -> None:

@@ -9,11 +9,13 @@ from faultline.fit.messages import LogError
 from faultline.fit.records import read_records
 from faultline.fit.table import Chooser, Table
 
+_JSON = (".json", ".jsonl", ".ndjson")
+
 
 def table_of(path: Path, text: str, choose: Chooser) -> Table:
     if not text or text.isspace():
         raise LogError(f"{path}: empty; give a table with a header and rows")
-    is_json = re.match(r"\s*(\{|\[\s*[\[{\]])", text) or path.suffix.lower() == ".json"
+    is_json = re.match(r"\s*(\{|\[\s*[\[{\]])", text) or path.suffix.lower() in _JSON
     return (read_records if is_json else read_delimited)(path, text, choose)
 
 

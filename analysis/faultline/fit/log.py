@@ -18,7 +18,8 @@ from faultline.fit.messages import LogError
 from faultline.fit.monitors import read_kernel_log
 from faultline.fit.node_order import Numbers, positions_of
 from faultline.fit.period import last_opening, period_of
-from faultline.fit.racks import RackMap, RackOptions, map_racks
+from faultline.fit.rack_files import read_rack_file
+from faultline.fit.racks import RackMap, RackOptions, expand_racks, map_racks
 from faultline.fit.repeats import without_overlaps, without_repeats
 from faultline.fit.rounding import step_of
 from faultline.fit.states import only_faults, with_true_ends
@@ -112,7 +113,7 @@ def _table(path: Path, options: LogOptions) -> Table:
         raise
 
 
-def _named_rows(table: Table, nodes: int) -> pd.DataFrame:
+def _named_rows(table: Table, nodes: int, places: pd.DataFrame | None) -> pd.DataFrame:
     """A row for each node of each fault. The node is empty where the log names none."""
     rows = only_faults(table, table.cells.assign(node=table.cells.get("node", "")))
     if "category" not in rows:
@@ -125,7 +126,7 @@ def _named_rows(table: Table, nodes: int) -> pd.DataFrame:
     nameless = rows["start"].where(rows["node"] == "", "0")
     rows = table.drop(rows, by_text(nameless, lambda text: not any(map(str.isdigit, text))),
                       "with no node and no time")
-    rows = expand_hosts(table, rows, nodes)
+    rows = expand_racks(table, expand_hosts(table, rows, nodes), places)
     return rows.assign(node=one_name_each(one_spelling(rows["node"])),
                        category=one_spelling(rows["category"]))
 
@@ -149,7 +150,8 @@ def _job_faults(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 def read_log(path: Path, options: LogOptions) -> FaultLog:
     table = _table(path, options)
-    named = _named_rows(table, options.nodes)
+    places = read_rack_file(options.racks.file) if options.racks.file else None
+    named = _named_rows(table, options.nodes, places)
     times = Times(table, named, options.times)
     rows = _timed_rows(table, named, times)
     since, until = period_of(table, rows, times.option("--since", options.since),
@@ -174,6 +176,6 @@ def read_log(path: Path, options: LogOptions) -> FaultLog:
     if log.faults.empty and log.job_faults.empty:
         raise LogError(f"{path}: no fault is left to fit; check --ignore, --since and --until. "
                        + ". ".join(table.notes))
+    racks = map_racks(table, named, places, log.node_names, log.faults, log.nodes, options.racks)
     return replace(log, resolution=step_of(log.faults), began=times.clock(since),
-                   late_ends=late - since, racks=map_racks(table, named, log.node_names, log.faults,
-                                                           options.nodes, options.racks))
+                   late_ends=late - since, racks=racks)

@@ -13,6 +13,7 @@ from faultline.fit.messages import LogError, quoted
 from faultline.fit.table import MOST_ROWS
 
 _TOPOLOGY = re.compile(r"^[ \t]*(SwitchName|BlockName)[ \t]*=", re.I | re.M)
+_BARE_ROW = re.compile(r"[\w.\[\]-]{0,99}\d[\w.\[\]-]{0,99}([,;\t ]) *[\w.-]+(\1 *[\w.-]+)? *\n")
 _SETTING = re.compile(r'\b(\w{1,20})[ \t]*=[ \t]*"?([^\s"]*)')
 
 
@@ -73,7 +74,10 @@ def _from_topology(path: Path, text: str) -> pd.DataFrame:
 
 
 def _from_table(path: Path, text: str) -> pd.DataFrame:
+    if bare := _BARE_ROW.match(text):
+        text = bare[1].join(["node", "rack", "pod"][:3 if bare[2] else 2]) + "\n" + text
     table = table_of(path, text, choose_rack_columns)
+    table.cells.index -= bool(bare)
     rows = table.cells[(table.cells["node"] != "") & (table.cells["rack"] != "")]
     rows = expand_hosts(table, rows, MOST_ROWS)
     rows = rows.assign(pod=rows.get("pod", "")).drop_duplicates()

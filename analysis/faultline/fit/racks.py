@@ -9,8 +9,7 @@ import pandas as pd
 
 from faultline.fit.messages import LogError, counted, quoted, some
 from faultline.fit.node_order import Numbers, Series, positions_of, series_of
-from faultline.fit.rack_files import read_rack_file
-from faultline.fit.table import Table
+from faultline.fit.table import MOST_ROWS, Table, by_text
 
 _TOGETHER = 1 / 6  # hours between faults that may have one cause
 _MOST_ORIGINS = 200
@@ -162,16 +161,37 @@ def _in_log(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     return places.drop_duplicates("node").reset_index(drop=True)
 
 
-def map_racks(table: Table, rows: pd.DataFrame, names: list[str], outages: pd.DataFrame,
-              nodes: int, options: RackOptions) -> RackMap | None:
-    """From the file, else from the log's own column, else from the order of the names."""
+def expand_racks(table: Table, rows: pd.DataFrame, places: pd.DataFrame | None) -> pd.DataFrame:
+    """With a row for each node of a rack that a row names in place of a node."""
+    named = rows["node"].mask(rows["node"] == "", rows.get("rack", ""))
+    if places is None:
+        table.note(rows.index[named != rows["node"]],
+                   f"found {{}} with a rack and no node; to take its nodes out, {_GIVE_FILE}")
+        return rows
+    nodes = set(places["node"].str.casefold())
+    members = {rack: group["node"].tolist()
+               for rack, group in places.groupby(places["rack"].str.casefold())
+               if rack not in nodes and group["pod"].nunique() == 1}
+    if not (is_rack := by_text(named, lambda name: name.casefold() in members)).any():
+        return rows
+    if sum(len(members[name.casefold()]) for name in named[is_rack]) > MOST_ROWS:
+        raise LogError(f"{table.path}: with a row for each node of a rack, it passes the limit of "
+                       f"{MOST_ROWS:,} rows; fit a part of the log")
+    table.note(rows.index[is_rack], "took {} with a rack for a node as a fault of each node in it")
+    return rows.assign(node=[members.get(name.casefold(), node) for name, node
+                             in zip(named, rows["node"])]).explode("node")
+
+
+def map_racks(table: Table, rows: pd.DataFrame, places: pd.DataFrame | None, names: list[str],
+              outages: pd.DataFrame, nodes: int, options: RackOptions) -> RackMap | None:
+    """From the file's `places`, else from a column of the log, else from the order of names."""
     size, pods, per_pod = options.nodes_per_rack, None, options.racks_per_pod
     if (size or 0) > nodes:
         raise LogError(f"--nodes-per-rack: give at most the {nodes:,} of --nodes")
     if not names:
         return None
-    places = (read_rack_file(options.file) if options.file
-              else _in_log(table, rows) if "rack" in rows else None)
+    if places is None and "rack" in rows:
+        places = _in_log(table, rows)
     if places is not None and (options.file or places["rack"].nunique() > 1):
         places = _numbered(places)
         placed = _placed(table, str(options.file or table.path), names, places)

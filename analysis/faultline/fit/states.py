@@ -11,7 +11,8 @@ from faultline.fit.messages import quoted
 from faultline.fit.table import Table, by_text, plain_name
 
 _SLURM_FAULT = re.compile(r"(?<![A-Z_])(DOWN|DRAIN|DRNG|FAIL|ERR|INVAL)", re.I)
-_SLURM_OFF = re.compile(r"POWER|POW_|FUTURE|FUTR|[~%#!]$", re.I)
+_SLURM_OFF = re.compile(r"POWER(ED|ING)?_(DOWN|UP|SAVE)|POW_(DN|UP)|FUTURE|FUTR|^[A-Z]{3,9}[~%#!]$",
+                        re.I)
 _SLURM_WORKING = re.compile(r"(IDLE|ALLOC|ALLOCATED|MIX|MIXED|COMP|PLND|RESV)(\+CLOUD)?[-+]?", re.I)
 _STAMP = re.compile(r"\[[^\[\]@]*@[^\[\]]*\]$")  # Slurm's [user@time]
 _NO_FAULT = re.compile(r"(closed)?(duplicated?|cancell?ed|invalid|rejected|withdrawn|skipped"
@@ -25,11 +26,17 @@ def _is_slurm(table: Table) -> bool:
         "state" in table.names or plain_name(table.names["start"]) == "timestart")
 
 
+def _is_switched_off(state: str) -> bool:
+    """IDLE~ is, and DOWN~ is a fault."""
+    state = state.replace(" ", "_")
+    return bool(_SLURM_OFF.search(state)) and not _SLURM_FAULT.search(state)
+
+
 def _without_slurm_noise(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     if (cut := by_text(rows["node"], lambda name: name.endswith("+"))).any():
         raise table.error(rows.index[cut][0], "node", f"{quoted(rows['node'][cut].iloc[0])} was "
                           f"cut short to fit its column; save the output of {SACCTMGR}")
-    if plain_name(table.names["start"]) == "timestart":
+    if table.names["node"] == "NodeName":
         rows = table.drop(rows, rows["node"] == "", "about the cluster, not a node")
     if "state" in rows:
         rows = table.drop(rows, by_text(rows["state"], _SLURM_WORKING.fullmatch),
@@ -45,10 +52,8 @@ def only_faults(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     if _is_slurm(table):
         rows = _without_slurm_noise(table, rows)
     if "state" in rows:
-        rows = table.drop(rows, by_text(rows["state"], lambda state: (
-            _SLURM_OFF.search(state) and not _SLURM_FAULT.search(state.replace(" ", "_"))
-            and (_is_slurm(table) or state.isupper()))),
-            "of nodes that were switched off or not yet there")
+        rows = table.drop(rows, by_text(rows["state"], _is_switched_off),
+                          "of nodes that were switched off or not yet there")
     for role in ("state", "resolution"):
         if role in rows:
             rows = table.drop(

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from faultline.fit.columns import is_bare_day, unit_in
-from faultline.fit.dates import DateReader, Placeholder
+from faultline.fit.dates import DateReader, Placeholder, whole
 from faultline.fit.dates import TimeOptions as TimeOptions
 from faultline.fit.estimates import Floats
 from faultline.fit.messages import LogError, quoted
@@ -20,6 +20,7 @@ from faultline.fit.table import SAMPLE_ROWS, Table
 
 HOURS_IN = {"ns": 1 / 3.6e12, "us": 1 / 3.6e9, "ms": 1 / 3.6e6, "s": 1 / 3600, "min": 1 / 60,
             "h": 1.0, "d": 24.0}
+_UNITS = ", ".join(HOURS_IN)
 NOTHING = {"", "unknown", "none", "null", "nan", "nat", "na", "n/a", "#n/a", "-", "--", "–", "—",
            "?", "\\n", "(null)", "<none>", "<nil>", "none assigned"}
 _NO_TIME = NOTHING | {"open", "ongoing", "pending", "tbd", "unresolved", "still down", "never"}
@@ -37,14 +38,14 @@ _SPAN = re.compile(r"(\d+(\.\d+)? ?[a-z]{1,7},? ?){1,5}(\d+:\d\d:\d\d(\.\d+)?)?"
 Reader = Callable[[str], float]
 
 
-def _number_reader(texts: list[str], unit: str | None, option: str) -> Reader:
+def _number_reader(texts: list[str], unit: str | None, remedy: str) -> Reader:
     commas_are_decimal = any("," in text and not _THOUSANDS.fullmatch(text) for text in texts)
 
     def read(text: str) -> float:
         if not (text.isascii() and text.isdigit() or _NUMBER.fullmatch(text)) or len(text) > 99:
             raise ValueError("is not a plain number, as other times are; write it like 1234.5")
         if unit is None:
-            raise ValueError(f"has no unit; give {option}, one of {', '.join(HOURS_IN)}")
+            raise ValueError(f"has no unit; give {remedy}")
         if "," in text and not commas_are_decimal:
             raise ValueError("may have a decimal comma or a thousands one; write it like 1234.5")
         return float(text.replace(",", ".")) * HOURS_IN[unit]
@@ -60,9 +61,8 @@ def _unix_unit(sample: list[str]) -> str | None:
 
 def _compact_format(sample: list[str]) -> str | None:
     """Of dates that are all digits. Of several that fit, only one makes a short log."""
-    texts = pd.Series(sorted({text for text in sample if text.isdigit() and text != "0"}),
-                      dtype=object)
-    length, spans = len(texts.get(len(texts) // 2, "")), {}
+    texts = sorted({text for text in map(whole, sample) if text.isdigit() and text != "0"})
+    length, spans = len(texts[len(texts) // 2]) if texts else 0, {}
     for spelling in _COMPACT.get(length, []):
         moments = []
         for text in texts:
@@ -84,7 +84,7 @@ def _compact_format(sample: list[str]) -> str | None:
 
 def _duration_reader(texts: list[str], unit: str | None) -> Reader:
     number = _number_reader([text for text in texts if _NUMBER.fullmatch(text)], unit,
-                            "--duration-unit")
+                            f"--duration-unit, one of {_UNITS}")
 
     @cache
     def spelled(text: str) -> float:
@@ -119,7 +119,9 @@ class Times:
             if unit or not (spelling := self._compact(given)):
                 unit = unit or _unix_unit(given)
                 self.is_unix = unit is not None and unit == _unix_unit(given)
-                self.read = _number_reader(texts, unit, "--time-format, or --time-unit")
+                self.read = _number_reader(texts, unit, (
+                    f"--time-unit, one of {_UNITS} (d for a spreadsheet's dates), "
+                    "or --time-format"))
                 return
             options = replace(options, format=spelling)
         self.read = self.dates = DateReader(texts, options)
