@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from generated import BAD_WEEKS, CASES, CONSTANT, NODES, engine_faults, write_log
+from repair_logs import log_of, repairs_of
 from scipy import stats
 
 from faultline.fit import findings, scenario
@@ -58,15 +59,6 @@ def independent_faults(count, nodes, hours):
             for start in np.sort(random.uniform(0, hours, count))]
 
 
-def sweep_times(hours, days_of_week):
-    return [24 * day + 9 for day in range(hours // 24 + 99) if day % 7 in days_of_week]
-
-
-def swept(rows, times):
-    return [(node, start, times[np.searchsorted(times, end)], name)
-            for node, start, end, name in rows]
-
-
 @pytest.mark.parametrize("summer_time", [0, 1])
 def test_a_busy_log_of_dates_fits_and_replays_as_one_of_exact_times(summer_time):
     count, nodes, hours = 1500, 5000, 2400
@@ -94,15 +86,6 @@ def test_a_burst_in_a_log_of_whole_hours_stays_together_in_the_replay():
     log = read_log(write_log(rows), LogOptions(250))
     starts = np.array(replay_tables(log, 0)["failure", "power"]["log"])[:, 0]
     assert len(set(starts)) == 10 and any(starts % 1)
-
-
-@pytest.mark.parametrize("days_of_week", [range(5), [2]], ids=["weekdays", "weekly"])
-def test_a_calendar_of_returns_is_told_and_is_no_shortage(days_of_week):
-    rows = independent_faults(2000, 5000, 4000)
-    for returns, told in ((rows, False), (swept(rows, sweep_times(4000, days_of_week)), True)):
-        model = model_of(returns, 5000, 4000)
-        assert model.repairs.shortages is None
-        assert any("set times" in line for line in findings.sentences(model)) == told
 
 
 def test_one_planned_drain_does_not_become_a_standing_shortage():
@@ -149,3 +132,25 @@ def test_nodes_that_are_put_back_once_a_day_or_as_a_burst_make_no_shortage():
     for rows in (daily, bursts + short):
         log = read_log(write_log(rows), LogOptions(NODES))
         assert find_shortages(log, find_bursts(log)[1]) is None
+
+
+@pytest.mark.parametrize("spread", [0, 0.6])
+def test_the_level_of_repair_times_varies_as_much_as_from_month_to_month(spread):
+    months, random = 60, np.random.default_rng(1)
+    levels = random.lognormal(0, spread, months)
+    starts = random.uniform(0, 720 * months, 6000)
+    ends = starts + random.exponential(10 * levels[(starts // 720).astype(int)])
+    repairs = repairs_of(log_of([(*row, "x") for row in zip(range(6000), starts, ends)], 6000,
+                                720 * months))
+    [prior] = [each.estimate for each in repairs.priors(["x"]) if each.key == ("repair", "factor")]
+    # A quarter more variance stands for the doubt about the mean level.
+    assert abs(prior.log_error / 1.25 ** 0.5 - spread) < 3.5 * spread / math.sqrt(2 * months) + 0.06
+    assert prior.value * math.exp(prior.log_error ** 2 / 2) == pytest.approx(1, abs=0.1)
+
+
+def test_the_doubt_about_empirical_times_is_that_of_their_mean():
+    hours = np.tile(np.repeat([1, 100.0], [9, 1]), 40)
+    repairs = repairs_of(log_of([(at, 10 * at + at % 7 / 3, 10 * at + at % 7 / 3 + each, "x")
+                                 for at, each in enumerate(hours)], 400, 4200))
+    assert repairs.times["x"].law is None
+    assert 1 < repairs.level.log_error / (stats.sem(hours) / hours.mean()) < 2.5  # the level adds

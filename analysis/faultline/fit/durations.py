@@ -1,14 +1,14 @@
 """Fits the times that repairs and restarts take."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import astuple, dataclass, replace
+from typing import Any, Callable
 
 import numpy as np
 
 from faultline._text import duration
 from faultline.fit import toml
-from faultline.fit.estimates import Floats, maximise, mean_time, penalty
+from faultline.fit.estimates import Estimate, Floats, maximise, mean_time, penalty
 from faultline.fit.keys import law_keys
 from faultline.fit.laws import (FEWEST_EVENTS, SHAPED, SHAPES, TIMES, Law, bin_edges,
                                 binned_log_likelihood, cumulative_hazard, kaplan_meier)
@@ -16,6 +16,8 @@ from faultline.fit.wording import law_in_words
 
 _MOST_VALUES = 100
 _TIMES_IN_A_VALUE = 4
+_MEANS_APART = 1.5
+_FEWEST_EQUAL = 5  # for a constant
 _KOLMOGOROV_5_PERCENT = 1.36
 
 
@@ -25,10 +27,16 @@ class Durations:
 
     law: Law | None
     values: Floats  # equally likely, by Kaplan and Meier's estimate
+    correlation: float = 0  # of the law's time and shape
 
     @property
     def mean(self) -> float:
         return self.law.mean() if self.law else float(self.values.mean())
+
+    def scaled(self, factor: float) -> "Durations":
+        law = self.law and replace(self.law, time=Estimate(
+            *(factor * each for each in astuple(self.law.time))))
+        return replace(self, law=law, values=factor * self.values)
 
     def written(self) -> Any:
         if self.law:
@@ -48,43 +56,98 @@ def _slices(times: Floats, left: Floats, count: int) -> Floats:
     return np.asarray(np.diff(np.interp(np.linspace(0, 1, count + 1), shares, area)) * count)
 
 
-def _best_law(hours: Floats, seen: Floats, exponential: Law, edges: Floats) -> Law:
+Likelihood = Callable[[str, float, float], float]  # of a family, its time and its shape
+
+
+def _of_times(hours: Floats, seen: Floats, edges: Floats) -> Likelihood:
     at = np.searchsorted(edges, hours, side="right") - 1
-    widths, count = np.diff(edges), float(seen.sum())
+    widths = np.diff(edges)
     events = np.bincount(at, seen, len(widths)).astype(float)
     beyond = len(hours) - np.cumsum(np.bincount(at, minlength=len(widths)))
     exposure = beyond * widths + np.bincount(at, hours - edges[at], len(widths))
+    return lambda family, time, shape: binned_log_likelihood(
+        events, exposure, np.diff(cumulative_hazard(family, time, shape, edges)) / widths)
 
-    def fit(family: str, time: float, shape: float) -> float:
-        rates = np.diff(cumulative_hazard(family, time, shape, edges)) / widths
-        return binned_log_likelihood(events, exposure, rates)
 
+def _of_ranges(least: Floats, most: Floats, edges: Floats) -> Likelihood:
+    """`most` is infinite for a time that was still going on."""
+    middles = (edges[1:] + edges[:-1]) / 2
+    low, high = np.searchsorted(middles, least), np.searchsorted(middles, most)
+    low = np.where(low == high, np.searchsorted(edges, least, side="right") - 1, low)
+    high = np.where(np.isinf(most), len(edges), np.maximum(high, low + 1))
+    ranges, counts = np.unique(low * (len(edges) + 1) + high, return_counts=True)
+    low, high = np.divmod(ranges, len(edges) + 1)
+
+    def log_likelihood(family: str, time: float, shape: float) -> float:
+        hazard = np.append(cumulative_hazard(family, time, shape, edges), np.inf)
+        inside = np.maximum(-np.expm1(hazard[low] - hazard[high]), 1e-300)
+        return float(counts @ (np.log(inside) - hazard[low]))
+    return log_likelihood
+
+
+def _best_law(fit: Likelihood, exponential: Law, count: float, worth: float) -> tuple[Law, float]:
+    """With the correlation of its time and shape. A time is `worth` so many independent ones."""
     mean = exponential.time.value
-    scored = [(fit("exponential", mean, 1), exponential)]
-    for family in SHAPED:
-        best = maximise(lambda x: fit(family, x[0], x[1]), [[mean, 1]], [TIMES, SHAPES[family]],
-                        count)
-        scored.append((best.log_likelihood - penalty(1, count),
-                       Law(family, best.estimate(0), best.estimate(1).within(*SHAPES[family]))))
-    return max(scored, key=lambda each: each[0])[1]
+    scored = [(worth * fit("exponential", mean, 1), exponential, 0.0)]
+    for family in SHAPED if count >= FEWEST_EVENTS else []:
+        best = maximise(lambda x: worth * fit(family, x[0], x[1]), [[mean, 1]],
+                        [TIMES, SHAPES[family]], count)
+        law = Law(family, best.estimate(0), best.estimate(1).centred_within(*SHAPES[family]))
+        scored.append((best.log_likelihood - penalty(1, count), law,
+                       float(best.covariance[0, 1] / best.log_errors.prod())))
+    return max(scored, key=lambda each: each[0])[1:]
 
 
-def fit_durations(hours: Floats, seen: Floats, resolution: float,
-                  plain: bool = False) -> Durations | None:
-    """None if they all take no time. `seen` is 0 for one that was still going on."""
-    if not hours.any():
-        return None
-    count = int(seen.sum())
+def _checked(law: Law, correlation: float, hours: Floats, seen: Floats, resolution: float,
+             count: float, plain: bool) -> Durations:
+    """The law if the times bear it out, or else the times themselves."""
     times, left = kaplan_meier(hours, seen, np.ones_like(hours))
-    values = _slices(times, left, min(max(count // _TIMES_IN_A_VALUE, 1), _MOST_VALUES))
-    law = Law("exponential", mean_time(float(hours.sum()), max(count, 1)))
+    values = _slices(times, left, int(np.clip(count // _TIMES_IN_A_VALUE, 1, _MOST_VALUES)))
+    if not plain and count >= _FEWEST_EQUAL and np.ptp(hours[seen > 0]) < 1e-6 * hours.max():
+        return Durations(None, values[:1])
     if plain or count < FEWEST_EVENTS:
         return Durations(law, values)
-    if np.ptp(hours[seen > 0]) < 1e-6 * hours.max():
-        return Durations(None, values[:1])
-    shortest = hours.min() if hours.min() > resolution else resolution / 2
-    law = _best_law(hours, seen, law, bin_edges(0.999 * shortest, hours.max()))
     distance = np.abs(np.exp(-law.hazard_by(times + resolution / 2)) - left).max()
-    # A tail that no time in the log bears out would keep nodes away for years.
-    fits = distance * math.sqrt(count) < _KOLMOGOROV_5_PERCENT and law.mean() < 2 * values.mean()
-    return Durations(law if fits else None, values)
+    # The mean sets how many nodes are away. A log that ends before its longest times shows less.
+    most = 2 if left[-1] > 0 else _MEANS_APART
+    fits = (distance * math.sqrt(count) < _KOLMOGOROV_5_PERCENT
+            and 1 / _MEANS_APART < law.mean() / values.mean() < most)
+    return Durations(law, values, correlation) if fits else Durations(None, values)
+
+
+def _edges(hours: Floats, resolution: float) -> Floats:
+    shortest = hours.min() if hours.min() > resolution else resolution / 2
+    return bin_edges(0.999 * shortest, hours.max())
+
+
+def fit_durations(hours: Floats, seen: Floats, resolution: float, plain: bool = False,
+                  worth: float = 1) -> Durations | None:
+    """None if they all take no time. `seen` is 0 for one that was still going on.
+
+    `worth` is below 1 where times come in groups that end together.
+    """
+    if not hours.any():
+        return None
+    count = worth * float(seen.sum())
+    law = Law("exponential", mean_time(worth * float(hours.sum()), max(count, worth)))
+    law, correlation = (law, 0.0) if plain else _best_law(
+        _of_times(hours, seen, _edges(hours, resolution)), law, count, worth)
+    return _checked(law, correlation, hours, seen, resolution, count, plain)
+
+
+def fit_ranges(least: Floats, most: Floats, resolution: float,
+               worth: float = 1) -> tuple[Durations, Floats]:
+    """Of times known only to lie between `least` and `most`, with a likely value for each."""
+    seen = np.isfinite(most).astype(float)
+    known, count = np.where(seen, most, least), worth * float(seen.sum())
+    fit = _of_ranges(least, most, bin_edges(known.max() / 1e5, known.max()))
+    best = maximise(lambda x: worth * fit("exponential", x[0], 1), [[known.mean() / 2]],
+                    [(known.mean() / 1e3, TIMES[1])], count)
+    law, correlation = _best_law(fit, Law("exponential", best.estimate(0)), count, worth)
+    # The hazard that a time adds within its range is an exponential that is cut off.
+    below, above = law.hazard_by(least), law.hazard_by(known)
+    shares = np.random.default_rng(1).random(len(least))
+    ages = np.append(0, np.geomspace(known.max() / 1e7, known.max(), 4000))
+    hours = np.interp(below - np.log1p(shares * np.expm1(below - above)), law.hazard_by(ages),
+                      ages).clip(least, known)
+    return _checked(law, correlation, hours, seen, resolution, count, False), hours

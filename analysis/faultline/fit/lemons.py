@@ -14,6 +14,7 @@ class Lemons:
     chances: Floats  # that each node is one
     score: float  # log-likelihood of the nodes' counts, less the criterion's penalty
     level_variance: float  # what doubt about lemons adds to that of a sound node's log rate
+    covariance: Floats  # of the logarithms of a sound node's rate, the fraction and the factor
 
     @property
     def factors(self) -> Floats:
@@ -22,6 +23,10 @@ class Lemons:
 
 def fit_lemons(counts: Floats, expected: Floats, copies: Floats) -> Lemons | None:
     """None if chance explains the spread of `counts` about what the lifetimes make `expected`."""
+    # Only faults that come again tell lemons from early failures, or from a heap of rounded times.
+    if counts.max() < 2:
+        return None
+
     def terms(x: Floats, faults: Floats, due: Floats) -> tuple[Floats, Floats]:
         level, fraction, factor = x
         return (np.log1p(-fraction) + faults * np.log(level) - level * due,
@@ -37,11 +42,12 @@ def fit_lemons(counts: Floats, expected: Floats, copies: Floats) -> Lemons | Non
     level = total / float(nodes @ due)
     best = maximise(lambda x: float(nodes @ np.logaddexp(*terms(x, faults, due))),
                     [[0.6 * level, 0.2, 4], [0.8 * level, 0.01, 20]],
-                    [(1e-4 * level, 2 * level), (0.1 / copies.sum(), 0.6), (1.5, 1e4)], total)
+                    [(1e-4 * level, 2 * level), (0.1 / copies.sum(), 0.6), (1.5, 1e3)], total)
     score = best.log_likelihood - penalty(2, total)
     if score <= total * (np.log(level) - 1):
         return None
     sound, lemon = terms(best.values, counts, expected)
-    return Lemons(best.estimate(1).within(0, 1), best.estimate(2).within(1, 1e6),
+    return Lemons(best.estimate(1).centred_within(0, 0.99),
+                  best.estimate(2).centred_within(1, 1e4),
                   np.exp(lemon - np.logaddexp(sound, lemon)), score,
-                  max(float(best.log_errors[0]) ** 2 - 1 / total, 0))
+                  max(float(best.log_errors[0]) ** 2 - 1 / total, 0), best.covariance)

@@ -1,88 +1,152 @@
 """All that a log tells about how long its nodes stay away."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, Iterator
+from typing import Any, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from faultline._text import percent
-from faultline.fit.durations import Durations, fit_durations
+from faultline._text import number, percent
+from faultline.fit.burst_modes import Bursts
+from faultline.fit.durations import Durations, fit_durations, fit_ranges
 from faultline.fit.estimates import Estimate, Floats
-from faultline.fit.keys import Prior, law_priors
-from faultline.fit.laws import KEYS, kaplan_meier
+from faultline.fit.keys import Prior, correlated
+from faultline.fit.laws import FEWEST_EVENTS, KEYS, kaplan_meier
 from faultline.fit.log import FaultLog
 from faultline.fit.messages import counted, quoted, some
+from faultline.fit.office_hours import Week, find_hours, minute_of_week, week_time
+from faultline.fit.repair_level import level_range, level_variance
 from faultline.fit.rounding import return_by_the_clock
 from faultline.fit.shortages import Shortages, find_shortages
 from faultline.fit.toml import Tables, duration, rounded
 from faultline.fit.wording import long_time, ranged
 
-Categories = dict[str, str]  # of each mode, by its name
+_FEW_BURSTS = 5  # fewer tell less about their repairs than their category does
+_ERRORS = 2.5  # by which the log's mean wait for office hours may differ from the engine's
+
+
+@dataclass(frozen=True)
+class _Shop:
+    """Repairs that share a distribution."""
+
+    rows: pd.DataFrame  # with the hours of work, which leave out any wait for office hours
+    times: Durations | None  # None if the faults need no repair
+    keeps_hours: bool
+    worth: float  # of a row, in independent repairs
 
 
 @dataclass(frozen=True)
 class Repairs:
     log: FaultLog
-    times: dict[str, Durations | None]  # by category; None if its faults need no repair
+    shops: dict[str, _Shop]  # by mode; modes may share one
     shortages: Shortages | None
+    week: Week | None
     by_the_clock: bool
+    level: Estimate | None  # the factor on all times in a month to come
+
+    @property
+    def times(self) -> dict[str, Durations | None]:
+        return {mode: shop.times for mode, shop in self.shops.items()}
 
     @property
     def warmup(self) -> float:
         """Long enough to fill the repair shop."""
         return 4 * max([self.shortages.lasts.value if self.shortages else 0,
+                        float(self.week.waits.max()) if self.week else 0,
                         *(each.mean for each in self.times.values() if each)])
 
-    def keys(self, category: str) -> dict[str, Any]:
-        """For the table of a mode."""
-        return {"repair": fitted.written()} if (fitted := self.times[category]) else {}
+    def keys(self, mode: str) -> dict[str, Any]:
+        if not (shop := self.shops.get(mode)) or not shop.times:
+            return {}
+        return {"repair": shop.times.written()} | (
+            {"any_hour": True} if self.week and not shop.keeps_hours else {})
 
     def tables(self) -> Tables:
-        if not (found := self.shortages):
-            return {}
-        return {("shortages",): {"share": rounded(found.share.value),
-                                 "every": duration(found.every.value),
-                                 "lasts": duration(found.lasts.value)}}
+        tables: Tables = {}
+        if self.level:
+            tables["repair",] = {"factor": 1} | (
+                {"hours": self.week.written()} if self.week else {})
+        if found := self.shortages:
+            tables["shortages",] = {"share": rounded(found.share.value),
+                                    "every": duration(found.every.value),
+                                    "lasts": duration(found.lasts.value)}
+        return tables
 
-    def priors(self, modes: Categories) -> Iterator[Prior]:
-        for name, category in modes.items():
-            if (fitted := self.times[category]) and fitted.law:
-                yield from law_priors(("failure", name, "repair"), fitted.law)
+    def tables_of_today(self) -> Tables:
+        """For a forecast from the log's end."""
+        return {("repair",): {"time_zero": week_time(self.log, self.log.span)}} if self.week else {}
 
-    def parameters(self, modes: Categories) -> Iterator[tuple[str, str, str, Estimate]]:
+    def priors(self, modes: Iterable[str]) -> Iterator[Prior]:
+        numbers = {id(shop): at for at, shop in enumerate(self.shops.values())}
+        for mode in modes:
+            if (shop := self.shops.get(mode)) and shop.times and (law := shop.times.law):
+                keys = [("failure", mode, "repair", name) for name in KEYS[law.family] if name]
+                yield from correlated(keys, [law.time, law.shape],
+                                      _pair(shop.times.correlation)[:len(keys), :len(keys)],
+                                      f"repair_{numbers[id(shop)]}")
+        if self.level:
+            yield Prior(("repair", "factor"), self.level)
+        if found := self.shortages:
+            yield Prior(("shortages", "share"), found.share)
+            # Longer shortages are seldom missed, so then they are fewer.
+            yield from correlated([("shortages", "lasts"), ("shortages", "every")],
+                                  [found.lasts, found.every],
+                                  _pair(found.lasts.log_error / found.every.log_error), "shortage")
+
+    def parameters(self, modes: Iterable[str]) -> Iterator[tuple[str, str, str, Estimate]]:
         """Mode, parameter, family and estimate."""
-        for mode, category in modes.items():
-            if (fitted := self.times[category]) and (law := fitted.law):
+        times = self.times
+        for mode in modes:
+            if (fitted := times.get(mode)) and (law := fitted.law):
                 yield from ((mode, f"repair.{name}", law.family, estimate) for name, estimate
                             in zip(KEYS[law.family], (law.time, law.shape)) if name)
+        if self.level:
+            yield "", "repair.factor", "", self.level
         if found := self.shortages:
             yield from (("", f"shortages.{name}", "", getattr(found, name))
                         for name in ("share", "every", "lasts"))
 
-    def in_words(self, category: str) -> str:
-        return fitted.in_words() if (fitted := self.times[category]) else "none"
+    def in_words(self, mode: str) -> str:
+        if not (shop := self.shops.get(mode)) or not shop.times:
+            return "none"
+        return shop.times.in_words() + (", then the wait for hours" if shop.keeps_hours else "")
 
     def sentences(self) -> Iterator[str]:
         yield _shortages_in_words(self.log, self.shortages)
-        if self.by_the_clock:
-            yield ("Nodes return at set times of the day. The fit ends each repair on its own, and "
-                   "so understates the peak of nodes out; size spares with --replay.")
-        if unseen := [name for name, rows in self.log.faults.groupby("category")
+        if self.week:
+            yield (f"Repair hours: nodes return only {'; '.join(self.week.written())}"
+                   + ("" if self.log.began else ", if the log began on a Monday at 00:00")
+                   + f". That adds {long_time(float(self.week.waits.mean()))} to a repair.")
+        elif self.by_the_clock:
+            yield ("Most nodes return at set times of the day, but too many at others for "
+                   "repair.hours. The fit may understate the peak of nodes out; check it with "
+                   "--replay.")
+        if self.level:
+            yield (f"Repairs in a month to come take {number(self.level.low)} to "
+                   f"{number(self.level.high)} times as long as in the log.")
+        if unseen := [name for name, rows in self.log.repairs.groupby("category")
                       if rows["open"].all()]:
             yield ("No repair was seen to end, so its time is only a lower bound: "
                    f"{some(unseen, 30)}.")
 
-    def quantiles(self, category: str) -> tuple[Floats, Floats, Floats] | None:
+    def quantiles(self, mode: str) -> tuple[Floats, Floats, Floats] | None:
         """Each logged time, the share that lasts beyond it, and the fitted time for that share."""
-        if not (repair := self.times[category]):
+        if not (shop := self.shops.get(mode)) or not (repair := shop.times):
             return None
-        rows = _own_repairs(self.log, self.shortages, category)
-        times, left = kaplan_meier(rows["hours"].to_numpy(),
-                                   1 - rows["open"].to_numpy(float), np.ones(len(rows)))
+        times, left = kaplan_meier(shop.rows["hours"].to_numpy(), _seen(shop.rows),
+                                   np.ones(len(shop.rows)))
         shares = 1 - (left + np.append(1, left[:-1])) / 2
         return times, left, (repair.law.quantiles(shares) if repair.law
                              else np.quantile(repair.values, shares))
+
+
+def _pair(correlation: float) -> Floats:
+    return np.array([[1, correlation], [correlation, 1]])
+
+
+def _seen(rows: pd.DataFrame) -> Floats:
+    return np.asarray(1 - rows["open"].to_numpy(float))
 
 
 def _shortages_in_words(log: FaultLog, found: Shortages | None) -> str:
@@ -97,34 +161,85 @@ def _shortages_in_words(log: FaultLog, found: Shortages | None) -> str:
             f"without.{planned}")
 
 
-def _own_repairs(log: FaultLog, shortages: Shortages | None, category: str) -> pd.DataFrame:
-    """The faults that tell a category's time in repair: its own, or those of all categories if a
-    shortage held each of its own that ended."""
-    faults = log.faults.drop(shortages.held) if shortages else log.faults
-    rows = faults[faults["category"] == category]
-    if _was_held(log, shortages, category) and rows["open"].all():
-        rows = faults
-    return rows.assign(hours=rows["end"] - rows["start"])
+def _with_waits(log: FaultLog, week: Week | None, categories: set[str]) -> pd.DataFrame:
+    """The repairs. The work on each ended at most `before` hours before its end, or `after` it."""
+    rows = log.repairs.assign(hours=lambda rows: rows["end"] - rows["start"], before=0.0, after=0.0,
+                              waits=lambda rows: rows["category"].isin(categories))
+    if week:
+        ended = rows["waits"] & ~rows["open"] & (rows["hours"] > 0)
+        rows.loc[ended, ["before", "after"]] = np.transpose(week.finished_within(
+            minute_of_week(log, rows["end"][ended].to_numpy(float))))
+        # One that was still away may have been waiting since the last closing.
+        rows.loc[rows["waits"] & rows["open"], "before"] = Week(week.is_open[::-1]).waits[
+            -1 - minute_of_week(log, np.array([log.span]))[0]]
+    return rows
 
 
-def _was_held(log: FaultLog, shortages: Shortages | None, category: str) -> bool:
-    return bool(shortages and (log.faults.loc[shortages.held, "category"] == category).any())
+def _waiting_shop(rows: pd.DataFrame, week: Week, resolution: float, worth: float) -> _Shop:
+    """Where a site's habits are not the engine's rule, the times are scaled to keep the mean."""
+    most = (rows["hours"] + rows["after"]).mask(rows["open"], np.inf).to_numpy()
+    times, work = fit_ranges((rows["hours"] - rows["before"]).clip(lower=0).to_numpy(), most,
+                             resolution, worth)
+    waits = (rows["hours"] - work)[~rows["open"]]
+    excess = float(waits.mean() - week.waits.mean())
+    if abs(excess) > _ERRORS * week.waits.std() / math.sqrt(worth * len(waits)):
+        factor = max(1 + excess / times.mean, 0.01)
+        times, work = times.scaled(factor), factor * work
+    return _Shop(rows.assign(hours=work), times, True, worth)
 
 
-def _repair(log: FaultLog, shortages: Shortages | None, category: str,
-            plain: bool) -> Durations | None:
-    rows = _own_repairs(log, shortages, category)
-    fitted = fit_durations(rows["hours"].to_numpy(), 1 - rows["open"].to_numpy(float),
-                           log.resolution, plain)
-    if fitted is None and _was_held(log, shortages, category):
-        return Durations(None, np.zeros(1))  # a shortage can hold only what goes to repair
-    return fitted
+def _shop(own: pd.DataFrame, free: pd.DataFrame, week: Week | None, resolution: float,
+          plain: bool, worth: float = 1) -> _Shop:
+    """From those of `own` that are among the repairs `free` of shortages, or else from all such."""
+    rows = own[own.index.isin(free.index)]
+    was_held = len(rows) < len(own)
+    if was_held and rows["open"].all():
+        rows = free
+    if week and rows["waits"].all() and (rows["hours"][~rows["open"]] > 0).any():
+        return _waiting_shop(rows, week, resolution, worth)
+    times = fit_durations(rows["hours"].to_numpy(), _seen(rows), resolution, plain, worth)
+    if times is None and was_held:
+        times = Durations(None, np.zeros(1))  # a shortage can hold only what goes to repair
+    return _Shop(rows, times, False, worth)
 
 
-def fit_repairs(logged: FaultLog, log: FaultLog, burst_window: float | None,
-                plain: bool) -> Repairs:
+def _level(shops: Iterable[_Shop], bursts: Bursts, span: float) -> Estimate | None:
+    """It also carries the doubt about the mean of empirical times, which have no key for it."""
+    parts, doubt = [], 0.0
+    for at, shop in enumerate({id(each): each for each in shops}.values()):
+        if not shop.times:
+            continue
+        rows, values = shop.rows, shop.times.values
+        tails = np.cumsum(values[::-1])[::-1] / np.arange(len(values), 0, -1)
+        expected = tails[np.searchsorted(values, rows["hours"]).clip(max=len(values) - 1)]
+        rows = rows.assign(mode=at, hours=rows["hours"].mask(
+            rows["open"], np.maximum(expected, rows["hours"])))
+        if not shop.times.law:
+            doubt += float(rows["hours"].var(ddof=0)) * len(rows) / shop.worth
+        parts.append(rows)
+    if not parts or not (total := sum(float(each["hours"].sum()) for each in parts)):
+        return None
+    rows = pd.concat(parts)
+    rows = rows[~rows.index.isin(bursts.numbers.index[bursts.numbers.duplicated()])]
+    return Estimate.around(*level_range(level_variance(rows.reset_index(), span),
+                                        doubt / total ** 2))
+
+
+def fit_repairs(logged: FaultLog, log: FaultLog, bursts: Bursts, plain: bool) -> Repairs:
     """`log` is `logged` with its rounded times spread out."""
-    shortages = None if plain else find_shortages(logged, burst_window)
-    times = {name: _repair(log, shortages, name, plain) for name in log.faults["category"].unique()}
-    return Repairs(log, times, shortages,
-                   logged.resolution <= 1 and return_by_the_clock(logged.faults))
+    week, waiting = (None if plain else find_hours(logged)) or (None, set())
+    rows = _with_waits(log if logged.resolution >= 24 else logged, week, waiting)
+    shortages = None if plain else find_shortages(logged, bursts.window, rows["before"])
+    free = rows.drop(shortages.held) if shortages else rows
+    shops, rest = {}, rows
+    for mode in bursts.modes:
+        if len(mode.rows) >= FEWEST_EVENTS or (mode.together and len(mode.starts) >= _FEW_BURSTS):
+            shops[mode.name] = _shop(rows.loc[mode.rows], free, week, log.resolution, plain,
+                                     mode.worth)
+            rest = rest.drop(mode.rows)
+    shops |= {str(name): _shop(own, free, week, log.resolution, plain)
+              for name, own in rest.groupby("category")}
+    shops |= {mode.name: shops[mode.category] for mode in bursts.modes if mode.name not in shops}
+    return Repairs(log, shops, shortages, week,
+                   logged.resolution <= 1 and return_by_the_clock(logged.faults),
+                   None if plain else _level(shops.values(), bursts, log.span))

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from scipy import stats
 
 from faultline.fit.estimates import Floats
 
@@ -9,6 +11,14 @@ FEWEST_TIMES = 20  # for a pattern in them to mean something
 _USUAL_STEPS = (86400, 3600, 900, 300, 60)  # in seconds
 _ON_STEP = 0.9  # of the gaps: summer time, or a cell typed more exactly, breaks a few
 _FEWEST_DAYS = 10
+_TICKS = 3_600_000  # in an hour
+# The steps of a clock, and those of hours and days that are written with few digits.
+_GRIDS = sorted({round(_TICKS * hours) for hours in (
+    *(minutes / 60 for minutes in (1, 5, 10, 15, 30)), 2, 3, 4, 6, 8, 12, 168, 720,
+    *(unit * digit * 10.0 ** power for unit in (1, 24) for digit in (1, 5)
+      for power in range(-3, 5)))})
+_MOST_TIMES = 2000
+_SIGNIFICANCE = 0.01
 
 
 def _gaps(times: Floats) -> Floats:
@@ -25,6 +35,35 @@ def step_of(faults: pd.DataFrame) -> float:
     usual = [step for step in _USUAL_STEPS
              if len(gaps) >= FEWEST_TIMES and (gaps % step == 0).mean() >= _ON_STEP]
     return max([exact, *usual]) / 3600
+
+
+def on_step(starts: Floats, step: float) -> NDArray[np.bool_]:
+    """Whether each is a whole number of steps from the time before it or from that after it."""
+    distinct, at = np.unique(starts, return_inverse=True)
+    whole = np.rint(np.diff(distinct) * 3600) % round(step * 3600) == 0
+    return np.asarray(np.append(whole, False) | np.append(False, whole))[at]
+
+
+def own_steps(starts: Floats, resolution: float) -> Floats:
+    """The step to which each time may have been rounded, as one log can mix several.
+
+    It is the coarsest grid that the time is on, of those that more times are on than chance allows.
+    """
+    ticks = np.rint((starts - starts.min(initial=np.inf)) * _TICKS).astype(np.int64)
+    distinct = np.unique(ticks)
+    sample = distinct[::len(distinct) // _MOST_TIMES + 1]
+    exact = int(np.gcd.reduce(sample)) if len(sample) > 5 else 1
+    known = np.full(len(sample), exact)
+    steps = np.full(len(starts), max(resolution, exact / _TICKS))
+    for grid in _GRIDS if len(sample) > 2 else []:
+        offsets, counts = np.unique(sample % grid, return_counts=True)
+        offset, chance = offsets[counts.argmax()], np.gcd(known, grid).mean() / grid
+        # Any of the times could have set the grid's offset.
+        surprise = stats.binom.sf(counts.max() - 2, len(sample) - 1, chance) * len(sample)
+        if counts.max() >= 0.1 * len(sample) and surprise < _SIGNIFICANCE * counts.max():
+            known[(sample % grid == offset) & (known < grid)] = grid
+            steps = np.maximum(steps, (ticks % grid == offset) * grid / _TICKS)
+    return steps
 
 
 def return_by_the_clock(faults: pd.DataFrame) -> bool:

@@ -56,34 +56,46 @@ def _usual_day(ends: Floats, end: float, own: int, span: float) -> float:
                float(np.median(weekdays or [0])), 1e-9)
 
 
-def _spells(long: pd.DataFrame, span: float, window: float, apart: float,
+def _spells(long: pd.DataFrame, faults: Floats, span: float, window: float, apart: float,
             fewest: int) -> list[_Spell]:
-    """Of two that overlap, the one that cost more."""
+    """Of two that overlap, the one that cost more. `faults` has the starts of all, in order."""
+    def busy(since: float, until: float) -> float:
+        count = np.ptp(np.searchsorted(faults, [since, until]))
+        return float(count / (until - since) * span / len(faults))
+
     ends = long["end"].to_numpy()
     batch = (long["end"].diff() > window).cumsum()
     large = long[batch.map(batch.value_counts()) >= fewest]
     spells: list[_Spell] = []
     for _, rows in sorted(large.groupby(batch), key=lambda each: -float(each[1]["hours"].sum())):
         starts, end = _distinct(rows["start"], apart), rows["end"].max()
-        beyond_chance = max(fewest, _fewest(_usual_day(ends, end, len(rows), span), span))
+        # An opening returns all that were done while closed, and more after a busy spell.
+        waited = len(long) * rows["wait"].max() / span * max(1, busy(starts[0], end))
+        usual = max(_usual_day(ends, end, len(rows), span), waited)
+        beyond_chance = max(fewest, _fewest(usual, span))
         if len(starts) >= beyond_chance and all(
                 end <= other.first or starts[0] >= other.end for other in spells):
             spells.append(_Spell(starts[0], starts[fewest - 1], end))
     return spells
 
 
-def find_shortages(log: FaultLog, burst_window: float | None) -> Shortages | None:
+def find_shortages(log: FaultLog, burst_window: float | None,
+                   waits: pd.Series | None = None) -> Shortages | None:
     """Only what follows the moment at which a shortage is certain to be found is free of that
-    selection. As its length has no memory, the rest of it tells the length and the share."""
+    selection. As its length has no memory, the rest of it tells the length and the share.
+
+    `waits` is how long each node may have waited for office hours, which makes no repair long.
+    """
     ended = log.faults[~log.faults["open"]].assign(hours=lambda rows: rows["end"] - rows["start"])
     usual = ended["hours"].mean()
     if not usual > 0 or log.resolution > 1:
         return None
-    long = ended[ended["hours"] >= usual].sort_values("end")
+    ended["wait"] = 0.0 if waits is None else waits.reindex(ended.index, fill_value=0)
+    long = ended[ended["hours"] - ended["wait"] >= usual].sort_values("end")
     window = max(log.resolution / 2, min(_TOGETHER, _MOST_BY_CHANCE * log.span / max(len(long), 1)))
     apart = max(window, burst_window or 0)
     fewest = _fewest(max(len(long), 1) * _DAY / log.span, log.span)
-    spells = _spells(long, log.span, window, apart, fewest)
+    spells = _spells(long, np.sort(ended["start"]), log.span, window, apart, fewest)
     if not spells:
         return None
 
