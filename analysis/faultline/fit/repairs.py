@@ -63,10 +63,9 @@ class Repairs:
             {"any_hour": True} if self.week and not shop.keeps_hours else {})
 
     def tables(self) -> Tables:
-        tables: Tables = {}
-        if self.level:
-            tables["repair",] = {"factor": 1} | (
-                {"hours": self.week.written()} if self.week else {})
+        keys: dict[str, Any] = {"factor": 1} if self.level else {}
+        keys |= {"hours": self.week.written()} if self.week else {}
+        tables: Tables = {("repair",): keys} if keys else {}
         if found := self.shortages:
             tables["shortages",] = {"share": rounded(found.share.value),
                                     "every": duration(found.every.value),
@@ -221,8 +220,8 @@ def _level(shops: Iterable[_Shop], bursts: Bursts, span: float) -> Estimate | No
         return None
     rows = pd.concat(parts)
     rows = rows[~rows.index.isin(bursts.numbers.index[bursts.numbers.duplicated()])]
-    return Estimate.around(*level_range(level_variance(rows.reset_index(), span),
-                                        doubt / total ** 2))
+    median, error = level_range(level_variance(rows.reset_index(), span), doubt / total ** 2)
+    return Estimate.around(median, error) if error > 0.01 else None
 
 
 def fit_repairs(logged: FaultLog, log: FaultLog, bursts: Bursts, plain: bool) -> Repairs:
