@@ -146,7 +146,8 @@ SOURCES = {
                         lambda n, s, e: f"INC1,{n},Closed,{s},{e},{e + 9999 * MINUTE},Hardware\n"
                                         f"INC1,{n},In Progress,{s},,,Hardware\n"
                                         f"INC2,spare,Canceled,{s},,,Hardware"),
-    "pending": events("time,node,status", "down", "up", "pending", "acknowledged"),
+    "pending": events("time,node,status", "down", "up", "pending", "acknowledged", "repair"),
+    "fail and repair": events("time,node,event", "fail", "repair"),
     "reminders": events("time,node,state", "FIRING", "RESOLVED", "FIRING", "FIRING"),
     "tickets' history": events("time,node,status", "Open", "Closed", "In Progress", "Waiting"),
     "resolved, then closed": lines("time,node,status", lambda n, s, e: (
@@ -156,6 +157,9 @@ SOURCES = {
                       "NodeNotReady", "NodeReady", "RegisteredNode"),
     "ends of another category": events("time,node,event,reason", "drain,Xid", "resume,by admin"),
     "alerts": lambda faults: "\n".join(json.dumps(each) for f in faults for each in alerts(*f)),
+    "labels that differ": lambda faults: json.dumps([
+        {"labels": {"Hostname" if s.minute % 2 else "node": n}, "start": str(s),
+         "resolved_at" if e.minute % 2 else "closed_at": str(e)} for n, s, e in faults]),
     "webhooks": lambda faults: "\n".join(json.dumps({"status": "firing", "alerts": alerts(*fault)})
                                          for fault in faults),
     "Kubernetes": kubernetes("involvedObject", "firstTimestamp"),
@@ -244,7 +248,7 @@ def test_a_fault_with_no_node_is_the_job_s():
     assert log.node_names == ["a", "b"] and log.effects["NCCL"] == "hang"
     assert log.between(4, 8).job_faults["start"].tolist() == [1]
     log = read(text, columns={"node": ""})
-    assert log.faults.empty and len(log.job_faults) == 4
+    assert log.faults.empty and len(log.job_faults) == 4 and log.resolution == 1
 
 
 def test_the_period_is_that_in_which_faults_were_opened():

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Callable
 
 from faultline.fit.event_words import closes_a_ticket, kinds_of
-from faultline.fit.messages import LogError, WrongFile, quoted, some
+from faultline.fit.messages import LogError, WrongFile, quoted
 from faultline.fit.table import LONGEST_NAME, Header, plain_name, words_of
 
 # The first name that a header has wins. One with a ? counts only if its cells bear it out.
@@ -111,11 +111,14 @@ class _Choice:
             raise LogError(f"{quoted(name)} and {quoted(self.names[others[0][1]])} could both "
                            f"be the {role}; rename one, or choose with --column {role}=NAME")
         self.places[role] = at
-        rivals = list(dict.fromkeys(self.names[other] for _, other in others if not (
-            role in ("start", "end") and self.mostly(other, _CLOCK.fullmatch))))
+        rivals = [other for _, other in others
+                  if role == "node" or not self.mostly(other, _CLOCK.fullmatch)]
+        if rivals and (role == "node" or role == "end" and self.has_dates(at)):
+            self.places[f"other {role}"] = rivals[0]
         if rivals and plain_name(name) != role and role not in ("state", "resolution", "event"):
-            self.header.notes.append(f"took {quoted(name)} as the {role}, not {some(rivals, 3)}; "
-                                     f"to choose, add --column {role}=NAME")
+            self.header.notes.append(
+                f"took {quoted(name)} as the {role}, not {quoted(self.names[rivals[0]])}; "
+                f"to choose, add --column {role}=NAME")
 
     def has_events(self, at: int, words: dict[str, str], surely: bool) -> bool:
         """A ticket's status is no event: most tickets are closed, with no row that opens them."""

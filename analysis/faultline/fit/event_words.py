@@ -29,12 +29,18 @@ def kind_of(text: str) -> str | None:
 
 
 def kinds_of(texts: list[str], given: dict[str, str]) -> dict[str, str | None]:
-    """Among the many events of a Kubernetes node, only two say whether it works."""
-    is_kubernetes = any(plain_name(text) == "nodenotready" for text in texts)
+    """None for a word that neither we nor the user know."""
+    if any(plain_name(text) == "nodenotready" for text in texts):
+        # Among the many events of a Kubernetes node, only two say whether it works.
+        kinds: dict[str, str | None] = {text: _KUBERNETES.get(plain_name(text), "skip")
+                                        for text in texts}
+    else:
+        kinds = {text: kind_of(text) for text in texts}
+    stages = [text for text in texts if plain_name(text) == "repair"]
+    if any(kinds[text] == "end" for text in texts if text not in stages):
+        kinds |= dict.fromkeys(stages, "skip")  # as in down, repair, up
     given = {word.casefold(): kind for word, kind in given.items()}
-    return {text: given.get(text.casefold()) or (
-        _KUBERNETES.get(plain_name(text), "skip") if is_kubernetes else kind_of(text))
-        for text in texts}
+    return {text: given.get(text.casefold(), kinds[text]) for text in texts}
 
 
 def closes_a_ticket(text: str) -> bool:

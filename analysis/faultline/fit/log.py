@@ -14,7 +14,7 @@ from faultline.fit.events import pair_events
 from faultline.fit.files import read_text
 from faultline.fit.formats import table_of
 from faultline.fit.hosts import expand_hosts, one_name_each
-from faultline.fit.messages import LogError
+from faultline.fit.messages import LogError, quoted
 from faultline.fit.monitors import read_kernel_log
 from faultline.fit.node_order import Numbers, positions_of
 from faultline.fit.period import last_opening, period_of
@@ -113,9 +113,21 @@ def _table(path: Path, options: LogOptions) -> Table:
         raise
 
 
+def _filled(table: Table) -> pd.DataFrame:
+    """Alerts name their node in different labels, and a ticket may be closed but not resolved."""
+    rows = table.cells.assign(node=table.cells.get("node", ""))
+    for role, other in (("node", "other node"), ("end", "other end")):
+        if other in rows:
+            gaps = (rows[role] == "") & (rows[other] != "")
+            table.note(rows.index[gaps], f"took the {role} of {{}} from "
+                                         f"{quoted(table.names[other])}, for want of another")
+            rows = rows.assign(**{role: rows[role].mask(gaps, rows[other])}).drop(columns=other)
+    return rows
+
+
 def _named_rows(table: Table, nodes: int, places: pd.DataFrame | None) -> pd.DataFrame:
     """A row for each node of each fault. The node is empty where the log names none."""
-    rows = only_faults(table, table.cells.assign(node=table.cells.get("node", "")))
+    rows = only_faults(table, _filled(table))
     if "category" not in rows:
         table.tell("no column gives a category, so all faults are of one; to name it, add "
                    "--column category=NAME")
@@ -177,5 +189,6 @@ def read_log(path: Path, options: LogOptions) -> FaultLog:
         raise LogError(f"{path}: no fault is left to fit; check --ignore, --since and --until. "
                        + ". ".join(table.notes))
     racks = map_racks(table, named, places, log.node_names, log.faults, log.nodes, options.racks)
-    return replace(log, resolution=step_of(log.faults), began=times.clock(since),
+    timed = log.job_faults.assign(open=False) if log.faults.empty else log.faults
+    return replace(log, resolution=step_of(timed), began=times.clock(since),
                    late_ends=late - since, racks=racks)
