@@ -53,6 +53,7 @@ void Hazards::start() {
       set_lemon(nodes[i], static_cast<double>(i) < count);
   }
   if (world_.scenario.bad_weeks) start_weather();
+  if (world_.scenario.drift) start_drift();
   if (world_.scenario.replay) start_replay();
   for (const FailureSpec& mode : modes_) {
     if (mode.every) plan(mode, 0);
@@ -90,6 +91,7 @@ double Hazards::factor_of(const Clock& clock) const {
   const FailureSpec& mode = *clock.incident.mode;
   const std::size_t node = clock.incident.span.first;
   double factor = bad_week_ && mode.unit != Unit::job ? scenario.bad_weeks->factor : 1;
+  if (drifts(mode)) factor *= drift_;
   if (mode.burst) return factor;
   if (!in_service(clock.incident) || (!world_.started && mode.unit == Unit::job)) return 0;
   const bool busy = !world_.started || (world_.running && world_.touches_job(clock.incident));
@@ -165,7 +167,8 @@ void Hazards::burst(const Incident& cause) {
   } else {
     while (!world_.chance(1 / std::get<double>(*cause.mode->burst))) ++size;
   }
-  for (const std::size_t node : shuffled(cause.span)) {
+  const bool adjacent = cause.mode->adjacent.value_or(false);
+  for (const std::size_t node : adjacent ? neighbours(cause.span, size) : shuffled(cause.span)) {
     if (size-- > 0) impose({cause.mode, {node, node + 1}});
   }
 }
@@ -203,7 +206,18 @@ void Hazards::start_replay() {
   const ReplaySpec& replay = *world_.scenario.replay;
   const auto each = static_cast<std::size_t>(replay.nodes);
   const double length = replay.span.count();
-  const std::vector<std::size_t> nodes = shuffled({0, (lemon_.size() + each - 1) / each * each});
+  std::vector<std::size_t> nodes = shuffled({0, (lemon_.size() + each - 1) / each * each});
+  if (replay.neighbours.value_or(false)) {
+    const ClusterSpec& cluster = world_.scenario.cluster;
+    const Unit whole = cluster.racks_per_pod    ? Unit::pod
+                       : cluster.nodes_per_rack ? Unit::rack
+                                                : Unit::node;
+    const std::size_t step = world_.cluster.units(whole).front().end;
+    for (std::size_t first = 0; first < nodes.size(); first += each) {
+      const std::size_t turn = world_.random() % ((each + step - 1) / step) * step;
+      for (std::size_t i = 0; i < each; ++i) nodes[first + i] = first + (i + turn) % each;
+    }
+  }
   double offset = 0;
   for (std::size_t first = 0; first < nodes.size(); first += each) {
     if (first == 0 || !replay.together) offset = length * world_.uniform();
@@ -233,6 +247,31 @@ void Hazards::start_weather() {
       refresh_all();
     });
   }
+}
+
+/// By Euler's method in steps of six minutes, of which each hour keeps its middle one.
+void Hazards::start_drift() {
+  constexpr int steps = 10;
+  const DriftSpec& drift = *world_.scenario.drift;
+  const double pull = drift.reverts ? 1 / drift.reverts->count() / steps : 0;
+  std::normal_distribution noise(0.0, drift.sigma / std::sqrt(drift.per.count() * steps));
+  double logarithm = 0;
+  for (int step = 0; step < steps * (world_.horizon + 1); ++step) {
+    if (step % steps == steps / 2) {
+      const double factor = std::clamp(std::exp(logarithm), 1 / drift.cap, drift.cap);
+      world_.at(static_cast<double>(drift_path_.size()), Kind::fault, [this, factor] {
+        drift_ = factor;
+        refresh_all();
+      });
+      drift_path_.push_back(factor);
+    }
+    logarithm += pull * (std::log(drift.toward.value_or(1)) - logarithm) + noise(world_.random);
+  }
+}
+
+/// The modes that mechanisms bring come after those of the scenario.
+bool Hazards::drifts(const FailureSpec& mode) const {
+  return &mode < modes_.data() + world_.scenario.failures.size();
 }
 
 void Hazards::set_lemon(std::size_t node, bool lemon) {
@@ -280,6 +319,10 @@ void Hazards::heat_up() {
 }
 
 void Hazards::report(double end) {
+  for (std::size_t hour = 0; hour < drift_path_.size(); ++hour) {
+    const double share = std::clamp(end - static_cast<double>(hour), 0.0, 1.0) / end;
+    world_.count("drift_factor", share * drift_path_[hour]);
+  }
   for (const auto& [from, to] : bad_spells_) {
     world_.count("bad_week_time", std::max(0.0, std::min(to, end) - std::max(from, 0.0)));
   }
@@ -289,6 +332,22 @@ std::vector<std::size_t> Hazards::shuffled(Span span) {
   std::vector<std::size_t> nodes(span.end - span.first);
   std::iota(nodes.begin(), nodes.end(), span.first);
   std::shuffle(nodes.begin(), nodes.end(), world_.random);
+  return nodes;
+}
+
+/// All nodes that a burst could reach, from its first on.
+std::vector<std::size_t> Hazards::neighbours(Span span, std::int64_t count) {
+  std::size_t first = span.first + world_.random() % (span.end - span.first);
+  const std::optional<std::int64_t>& rack_size = world_.scenario.cluster.nodes_per_rack;
+  for (const Span rack : world_.cluster.units(rack_size ? Unit::rack : Unit::node)) {
+    if (!rack.has(first)) continue;
+    if (count <= rack_size.value_or(1)) span = rack;
+    if (count > rack_size.value_or(1)) first = rack.first;
+  }
+  std::vector<std::size_t> nodes;
+  for (std::size_t i = 0; i < span.end - span.first; ++i) {
+    nodes.push_back(span.first + (first - span.first + i) % (span.end - span.first));
+  }
   return nodes;
 }
 

@@ -50,8 +50,11 @@ class Hazards {
   void plan(const FailureSpec& mode, std::size_t turn);
   void start_replay();
   void start_weather();
+  void start_drift();
+  [[nodiscard]] bool drifts(const FailureSpec& mode) const;
   void set_lemon(std::size_t node, bool lemon);
   std::vector<std::size_t> shuffled(Span span);
+  std::vector<std::size_t> neighbours(Span span, std::int64_t count);
 
   World& world_;
   const std::vector<FailureSpec>& modes_;
@@ -64,6 +67,8 @@ class Hazards {
   std::vector<std::uint64_t> lemon_version_;
   std::vector<std::pair<double, double>> bad_spells_;
   bool bad_week_ = false;
+  std::vector<double> drift_path_;  // for each hour
+  double drift_ = 1;
 };
 
 }  // namespace faultline::reference

@@ -9,7 +9,8 @@ Operators::Operators(World& world, Hazards& hazards, std::function<void()> chang
       pools_(world.scenario.spares.value_or(SpareSpec{})),
       fault_times_(world.cluster.size()),
       gone_(world.cluster.size()),
-      told_broken_(world.cluster.size()) {
+      told_broken_(world.cluster.size()),
+      out_since_(world.cluster.size()) {
   const Scenario& scenario = world.scenario;
   const LocalitySpec locality =
       scenario.locality.value_or(LocalitySpec{Unit::cluster, scenario.job.nodes});
@@ -25,6 +26,34 @@ Operators::Operators(World& world, Hazards& hazards, std::function<void()> chang
   for (const std::size_t domain : occupied_)
     world.cluster.fill_job(domains_[domain], per_domain_, Order::number);
   if (scenario.shortages) plan_shortages();
+  if (scenario.repair.hours) plan_hours();
+}
+
+void Operators::plan_hours() {
+  const RepairSpec& repair = world_.scenario.repair;
+  const double time_zero = repair.time_zero.value_or(168 * world_.uniform());
+  for (auto week = static_cast<int>(world_.now / 168) - 1; week < world_.horizon / 168 + 2;
+       ++week) {
+    for (const auto& [opens, closes] : repair.hours->windows) {
+      open_hours_.emplace_back(168 * week - time_zero + opens, 168 * week - time_zero + closes);
+    }
+  }
+}
+
+double Operators::next_opening(double time) const {
+  for (const auto& [opens, closes] : open_hours_) {
+    if (time <= closes) return std::max(time, opens);
+  }
+  return time;
+}
+
+double Operators::repair_time(const Incident& incident) {
+  const FailureSpec& mode = *incident.mode;
+  const bool is_scaled = !mode.every && mode.name != "group" && mode.name != "today";
+  const double time =
+      world_.time(*mode.repair) * (is_scaled ? world_.scenario.repair.factor.value_or(1) : 1);
+  if (!mode.together.value_or(false)) return time;
+  return burst_repairs_.try_emplace({&mode, out_since_[incident.span.first]}, time).first->second;
 }
 
 /// From so long before the start that how they began is forgotten.
@@ -55,6 +84,7 @@ void Operators::take_out(const Incident& incident) {
   } else if (in_network(incident.unit())) {
     world_.fabric->fail(world_.index_of(incident), incident.network_unit);
   } else {
+    if (incident.mode->burst) out_since_[incident.span.first] = world_.now;
     change_nodes([&] { world_.cluster.set_out(incident.unit(), incident.span, true, world_.now); });
   }
   follow_fabric();
@@ -73,10 +103,11 @@ void Operators::send_to_repair(const Incident& incident, bool counts_against_nod
     const std::optional<RandomTime>& replace = world_.scenario.retirement->replace;
     gone_[node] = !replace;
     if (!replace) return;
-    world_.at(world_.now + world_.time(*replace), Kind::repair_ends, [this, incident, node] {
-      hazards_.replace(node);
-      bring_back(incident);
-    });
+    world_.at(next_opening(world_.now + world_.time(*replace)), Kind::repair_ends,
+              [this, incident, node] {
+                hazards_.replace(node);
+                bring_back(incident);
+              });
     return;
   }
   const bool of_node = (incident.unit() == Unit::gpu || incident.unit() == Unit::node) &&
@@ -176,7 +207,11 @@ void Operators::pass_on(const Task& task, std::size_t stage) {
     return enqueue(task, stage);
   }
   if (task.parts_come > world_.now) world_.count("held_repairs");
-  world_.at(std::max(world_.now, task.parts_come), Kind::repair_ends, [this, task] {
+  const FailureSpec& mode = *task.incident.mode;
+  const bool any_hour =
+      mode.any_hour.value_or(false) || mode.log || mode.every || mode.name == "group";
+  const double ready = std::max(world_.now, task.parts_come);
+  world_.at(any_hour ? ready : next_opening(ready), Kind::repair_ends, [this, task] {
     if (task.cured && task.counts_against_node) hazards_.cure(task.incident.span.first);
     if (!task.cured) {
       world_.count("uncured_repairs");
@@ -210,9 +245,10 @@ void Operators::begin_task(const Task& task, std::size_t station) {
   double time = task.incident.logged_repair;
   if (station != plain) {
     world_.count(counted[station]);
-    time = world_.time(world_.scenario.repair.stages[station]->time);
+    time = world_.time(world_.scenario.repair.stages[station]->time) *
+           world_.scenario.repair.factor.value_or(1);
   } else if (task.incident.mode->repair) {
-    time = world_.time(*task.incident.mode->repair);
+    time = repair_time(task.incident);
   }
   world_.at(world_.now + time, Kind::repair_ends,
             [this, task, station] { end_task(task, station); });

@@ -55,6 +55,9 @@ class Operators {
 
   void plan_shortages();
   double when_parts_come(const Incident& incident, bool counts_against_node);
+  void plan_hours();
+  [[nodiscard]] double next_opening(double time) const;
+  double repair_time(const Incident& incident);
   void pass_on(const Task& task, std::size_t stage);
   void assign_crews(std::size_t station);
   void end_task(Task task, std::size_t station);
@@ -84,6 +87,9 @@ class Operators {
   std::vector<bool> gone_;
   std::vector<bool> told_broken_;
   std::vector<std::pair<double, double>> shortages_;
+  std::vector<std::pair<double, double>> open_hours_;
+  std::vector<double> out_since_;
+  std::map<std::pair<const FailureSpec*, double>, double> burst_repairs_;  // by when it struck
   std::multiset<double> warming_;
   std::multiset<double> bridging_;
   std::multimap<double, std::size_t> arrivals_;  // of spares that were taken, by time

@@ -1,6 +1,15 @@
 #include "reference/training.hpp"
 
 namespace faultline::reference {
+namespace {
+
+bool stays_in_rack(const FailureSpec& mode, const ClusterSpec& cluster) {
+  if (!mode.adjacent.value_or(false)) return false;
+  const auto* sizes = std::get_if<std::vector<std::int64_t>>(&*mode.burst);
+  return sizes != nullptr && std::ranges::max(*sizes) <= cluster.nodes_per_rack.value_or(1);
+}
+
+}  // namespace
 
 void Training::strike(const Incident& incident) {
   answer(incident);
@@ -201,7 +210,8 @@ void Training::begin_saving(const FailureSpec& mode, const Investigation& invest
 void Training::go_back_after(const Incident& cause) {
   local_causes_.push_back(cause);
   for (const Incident& each : std::exchange(local_causes_, {})) {
-    const bool as_rack = each.mode->unit == Unit::network_switch || each.takes_copies;
+    const bool as_rack = each.mode->unit == Unit::network_switch || each.takes_copies ||
+                         stays_in_rack(*each.mode, world_.scenario.cluster);
     const Unit unit = as_rack ? Unit::rack : each.mode->unit;
     go_back(storage_.restore(weights_, each.needs_repair() ? std::optional(unit) : std::nullopt));
   }

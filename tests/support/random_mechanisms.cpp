@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "support/dice.hpp"
@@ -13,7 +14,9 @@ namespace {
 class MechanismWriter : Dice {
  public:
   explicit MechanismWriter(std::uint64_t seed)
-      : Dice({seed, 0}, Purpose("random mechanisms")), density_(between(0.15, 0.6)) {}
+      : Dice({seed, 0}, Purpose("random mechanisms")),
+        density_(between(0.15, 0.6)),
+        extras_({seed, 0}, Purpose("random drift, hours and bursts")) {}
 
   std::string scenario() {
     add_cluster_and_job();
@@ -22,6 +25,8 @@ class MechanismWriter : Dice {
     add_fleet();
     add_recovery();
     for (int mode = whole(1, 4); mode > 0; --mode) add_mode(mode);
+    add_drift_and_hours();
+    if (today_repair_ && (!repaired_ || extras_.chance(0.5))) set("today.repair", *today_repair_);
     return text_;
   }
 
@@ -73,7 +78,7 @@ class MechanismWriter : Dice {
     set("today.work_done", time(0, 5));
     set("today.elapsed", time(5, 9));
     set("today.in_repair", chance(0.5) ? std::to_string(whole(0, 3)) : "[0, 3]");
-    set("today.repair", delay(1, 8));
+    today_repair_ = delay(1, 8);
   }
 
   void add_checkpoints() {
@@ -117,9 +122,25 @@ class MechanismWriter : Dice {
       maybe("cost", "{ gpu_hour = 2, kwh = 0.1 }");
     }
     if (!chance(density_ / 2)) return;
-    set("replay", fmt::format(R"({{ nodes = 6, span = "45 h", together = {} }})", chance(0.5)));
+    set("replay", fmt::format(R"({{ nodes = 6, span = "45 h", together = {}, neighbours = {} }})",
+                              chance(0.5), extras_.chance(0.5)));
+    repaired_ = true;
     set("failure.logged",
         R"({ unit = "node", log = [[3.1, 0, 2.2], [3.9, 4, 0], [27.3, 0, 7.7]] })");
+  }
+
+  void add_drift_and_hours() {
+    if (extras_.chance(density_)) {
+      set("drift", fmt::format(R"({{ sigma = {:.3f}, per = "40 h", cap = {}{} }})",
+                               extras_.between(0.2, 0.6), extras_.whole(2, 9),
+                               extras_.chance(0.5) ? R"(, reverts = "40 h", toward = 0.5)" : ""));
+    }
+    if (extras_.chance(density_)) {
+      set("repair.hours",
+          extras_.chance(0.7) ? R"("08:00-20:00")" : R"(["Mon-Fri 9-17", "Sun 3:00"])");
+      if (extras_.chance(0.3)) set("repair.time_zero", R"("Thu 14:20")");
+    }
+    if (extras_.chance(density_ / 2)) set("repair.factor", 0.5 * extras_.whole(1, 3));
   }
 
   void add_fleet() {
@@ -217,8 +238,12 @@ class MechanismWriter : Dice {
     } else if (chance(0.6)) {
       add_effect(key);
     }
+    bool staged = false;
     if (cools || (!of_job && chance(0.8))) {
-      set(key + "repair", staged_ && !cools && chance(0.7) ? R"("staged")" : delay(1, 8));
+      staged = staged_ && !cools && chance(0.7);
+      set(key + "repair", staged ? R"("staged")" : delay(1, 8));
+      if (extras_.chance(0.2)) set(key + "any_hour", true);
+      repaired_ = repaired_ || !cools;
     }
     if (heat_ && in_node && chance(0.25)) return set(key + "cycles", 4 * units[kind].second);
     if (chance(0.12)) {
@@ -226,8 +251,11 @@ class MechanismWriter : Dice {
       return maybe(key + "first", time(0.5, 9));
     }
     set(key + "lifetime", distribution(mean, chance(0.6) ? 0 : 3));
-    if (kind > 4 && !cools && chance(0.5))
+    if (kind > 4 && !cools && chance(0.5)) {
+      set(key + "adjacent", extras_.chance(0.5));
+      set(key + "together", !staged && extras_.chance(0.5));
       return set(key + "burst", chance(0.5) ? "[1, 2, 4]" : "{ mean = 2.5 }");
+    }
     if (chance(0.4)) set(key + "idle_factor", 0.5 * whole(0, 3));
     if (in_node && wanted()) set(key + "spread", number(0, 0.4));
     if (in_node && lemons_ && chance(0.3)) set(key + "lemon_factor", whole(1, 4));
@@ -249,7 +277,9 @@ class MechanismWriter : Dice {
   }
 
   double density_;
+  Dice extras_;
   std::string text_;
+  std::optional<std::string> today_repair_;
   int nodes_ = 0;
   int racks_ = 0;
   int job_ = 0;
@@ -257,6 +287,7 @@ class MechanismWriter : Dice {
   bool lemons_ = false;
   bool heat_ = false;
   bool staged_ = false;
+  bool repaired_ = false;  // some mode takes nodes out
 };
 
 }  // namespace

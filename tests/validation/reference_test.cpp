@@ -108,6 +108,7 @@ void check_same_distribution(Values a, Values b) {
 /// those, and the causes of slowdown.
 void check_agreement(Scenario scenario, int trajectories) {
   scenario.run.warmup = scenario.run.warmup.value_or(Duration{});
+  if (scenario.today && !scenario.today->repair) scenario.today->repair = Duration{3};
   Model model = resolve(scenario);
   model.elastic.keeps_sites = model.faults_slow_job = false;
   // The reference has only the closed form. The search has tests of its own.

@@ -6,6 +6,11 @@
 #include "faultline/random/portable_math.hpp"
 
 namespace faultline {
+namespace {
+
+constexpr double shortest_drift_step = 6;
+
+}  // namespace
 
 DriftPlan::Normal DriftPlan::after(double hours, double from) const {
   if (pull == 0) return {from, std::sqrt(variance * hours)};
@@ -37,10 +42,9 @@ double DriftPlan::mean_factor_until(double time) const {
 
 /// In one step the logarithm moves by about a quarter at most, by chance or by the pull.
 double DriftPlan::longest_step() const {
-  constexpr double shortest = 6;
   const double rate =
       std::max({16 * variance, 4 * pull * std::max(1.0, std::abs(centre)), 1 / WorkPlan::endless});
-  return std::max(shortest, 1 / rate);
+  return std::max(shortest_drift_step, 1 / rate);
 }
 
 Drift::Drift(const Model& model, Logbook& log)
@@ -57,11 +61,10 @@ void Drift::restart(TrajectoryKey key) {
 }
 
 void Drift::change() {
-  constexpr double first_step = 24;
   constexpr double worth_a_note = 1.25;
   const double now = next_change_;
   // Early steps are short, or a short job would meet the spread of a time that it never sees.
-  const double step = std::min(longest_step_, std::max(first_step, now / 4));
+  const double step = std::min(longest_step_, std::max(shortest_drift_step, now / 4));
   const double middle = now + step / 2;
   const DriftPlan::Normal law =
       plan_->after(middle - std::exchange(drawn_for_, middle), logarithm_);
