@@ -3,11 +3,12 @@ import csv
 import io
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
 from generated import CONSTANT, NODES, engine_faults, write_log
-from program import BUILD, FAULTLINE, MINIMAL, ROOT, call, faultline, run_json
+from program import BUILD, FAULTLINE, MINIMAL, ROOT, call, faultline, run_json, strict_json
 
 from faultline.fit.cli import main
 
@@ -21,6 +22,11 @@ def fit(*arguments, status=0):
 
 def checked(path, *options):
     return json.loads(faultline("check", path, "--json", *options).stdout)
+
+
+def mtbfs(path):
+    """As stated, without what a drift adds to the mean rate."""
+    return checked(path, "--point", "--set", "drift.sigma=0")["mtbf_by_mode"]
 
 
 def test_the_command_writes_a_scenario_that_runs_and_a_page_where_names_stay_text():
@@ -50,7 +56,7 @@ def test_a_scenario_includes_the_modes_with_their_effects_and_restarts():
     result = checked("mine.toml")
     assert re.search(r'failure.fan][^[]*effect = "slow"[^[]*slowdown = 1.5', result["scenario"])
     assert 'restart = { dist = "exponential", mean = "15 min" }' in result["scenario"]
-    assert result["mtbf_by_mode"]["gpu"] == pytest.approx((1000 - 56) / 2 / 10, 1e-4)
+    assert mtbfs("mine.toml")["gpu"] == pytest.approx((1000 - 56) / 2 / 10, 1e-4)
 
 
 def test_bursts_come_more_often_in_a_larger_cluster():
@@ -58,19 +64,69 @@ def test_bursts_come_more_often_in_a_larger_cluster():
                for burst in range(10) for node in range(burst, burst + 3)])
     fit("--nodes", 20, "--cluster-nodes", 80, "--until", 1000, "--scenario", "--no-page")
     result = checked("fitted.toml")
-    assert result["mtbf_by_mode"] == {"power bursts": pytest.approx(1000 / 10 / 4)}
-    assert "burst = [3, 3," in result["scenario"] and "nodes = 80" in result["scenario"]
+    assert list(mtbfs("fitted.toml").values()) == [pytest.approx(1000 / 10 / 4, 1e-4)]
+    assert re.search(r"burst = \[?3\b", result["scenario"]) and "nodes = 80" in result["scenario"]
 
 
-def test_the_priors_name_keys_of_the_modes():
+def test_the_fit_carries_its_doubt_under_both_names():
     write_log([(node, start, end, "a.b") for node, start, end, _ in SMALL])
     fit("--nodes", 10, "--scenario", "--no-page")
-    priors = dict(re.findall(r'\n(".*") = \{ (.*) \}', Path("fitted.priors.toml").read_text()))
-    assert priors[r'"failure.\"a.b\".mtbf"'] == "events = 3" and len(priors) == 2
-    for key in priors:
-        assert '"7 d"' in checked("fitted.toml", "--set", f"{json.loads(key)}=7d")["scenario"]
-    if "predict" in faultline("--help").stdout:
-        assert checked("fitted.priors.toml")["mtbf"] == checked("fitted.toml")["mtbf"]
+    priors = dict(re.findall(r'\n(".*") = \{ (.*) \}', Path("fitted.toml").read_text()))
+    assert {r'"failure.\"a.b\".mtbf"', r'"failure.\"a.b\".repair.mean"', '"drift.sigma"',
+            '"drift.reverts"', '"drift.toward"'} <= priors.keys()
+    assert checked("fitted.priors.toml")["scenario"] == checked("fitted.toml")["scenario"]
+    faultline("predict", "fitted.priors.toml", "-n", 40, "--draws", 20)
+
+
+def test_json_is_all_that_is_printed(capsys, monkeypatch):
+    monkeypatch.setenv("FAULTLINE_PROGRAM", str(FAULTLINE))
+    write_log([(at % 7, 50 * at, 50 * at + 1 + at % 2, "gpu") for at in range(60)]
+              + [(8, 2990, None, "fan")])
+    options = ("--nodes", 10, "--until", 3000, "--json", "--force")
+    fit(*options, "--no-page")
+    printed = strict_json(capsys.readouterr().out)
+    assert [(mode["name"], mode["events"]) for mode in printed.pop("modes")] == [("gpu", 60),
+                                                                                 ("fan", 1)]
+    assert printed == {"log": {"faults": 61, "nodes_with_faults": 8, "days": 125,
+                               "mean_repair_hours": 1.5}, "bursts": 0, "backtest": []}
+    fit(*options, "--backtest", "--draws", 20)
+    rows = strict_json(capsys.readouterr().out)["backtest"]
+    assert [row["what"] for row in rows] == [
+        "faults in month 1", "faults in month 2", "faults per 30 d", "nodes down, mean",
+        "nodes down, peak", "goodput"]
+    assert rows[0]["truth"] == 15 and all(list(row) == ["what", "truth", "low", "high"]
+                                          and row["low"] <= row["high"] for row in rows)
+    assert "bands against what came" in Path("fitted.html").read_text(encoding="utf-8")
+
+
+def test_a_backtest_shows_its_progress_on_a_terminal_only(capsys, monkeypatch):
+    monkeypatch.setenv("FAULTLINE_PROGRAM", str(FAULTLINE))
+    write_log(SMALL)
+    for on_terminal in (False, True):
+        monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
+        fit("--nodes", 10, "--backtest", 0.4, "--draws", 20, "--no-page", "--force")
+        assert ("] 100% backtest" in capsys.readouterr().err) == on_terminal
+
+
+@pytest.mark.parametrize("options", [[], ["--column", "node="]], ids=["some", "all"])
+def test_faults_with_no_node_are_the_job_s(options, capsys, monkeypatch):
+    monkeypatch.setenv("FAULTLINE_PROGRAM", str(FAULTLINE))
+    Path("log.csv").write_text("node,start_hours,end_hours,category\n" + "".join(
+        f"{'' if at % 2 else f'n{at}'},{100 * at},{100 * at + 1},nccl\n" for at in range(10)))
+    fit("--nodes", 20, "--until", 1000, "--scenario", "--backtest", "--draws", 20, "--json",
+        *options)
+    printed = strict_json(capsys.readouterr().out)
+    [mode] = [each for each in printed["modes"] if each["unit"] == "job"]
+    assert printed["log"]["faults"] == 10 and printed["backtest"][0]["truth"] == 5 * 720 / 500
+    assert printed["backtest"][0]["high"] > 5
+    assert mtbfs("fitted.toml")[mode["name"]] == pytest.approx(100 if options else 200, 1e-4)
+
+
+def test_today_has_the_nodes_that_are_out_when_the_log_ends():
+    write_log([*SMALL, (3, 60, None, "gpu"), (4, 70, None, "fan"), (2, 10, None, "gpu")])
+    fit("--nodes", 10, "--cluster-nodes", 30, "--scenario", "--today", "--no-page")
+    assert "[today]\nin_repair = 6\n\n" in Path("fitted.toml").read_text()
+    assert run_json("fitted.toml", "-n", 20)["peak_nodes_out"]["min"] >= 6
 
 
 def test_a_replay_has_each_fault_once_in_the_log_s_span():
@@ -132,4 +188,4 @@ def test_bad_input_changes_no_file(arguments, message, capsys):
 def test_the_shipped_fit_can_be_included():
     shipped = ROOT / "inputs" / "infinitehbd.toml"
     Path("mine.toml").write_text(f"include = ['{MINIMAL}', '{shipped}']")
-    assert run_json("mine.toml", "-n", 100)["failures"]["GPU"]["mean"] > 0
+    assert run_json("mine.toml", "-n", 100)["failures"]["gpu"]["mean"] > 0

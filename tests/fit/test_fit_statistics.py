@@ -1,4 +1,5 @@
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from faultline.fit.estimates import Estimate
 from faultline.fit.laws import TIMES, Law, at_bound
 from faultline.fit.log import LogOptions, read_log
 from faultline.fit.model import fit_model
-from faultline.fit.priors import _of_lifetime
+from faultline.fit.priors import priors
 
 RARE = 1e-3
 
@@ -56,7 +57,9 @@ def test_the_written_modes_fail_as_the_fleet_goes_on_to(text, hours):
     future = engine_faults(text, nodes=nodes, hours=hours + 720)
     model = model_of([row for row in future if row[1] < hours], nodes, hours)
     tables = scenario.fitted_tables(model, nodes)
-    written = f"run.warmup = '{tables.pop(('run',))['warmup']}'\n" + toml.text([], tables)
+    warmup = tables.pop(("run",), {"warmup": "30 d"})["warmup"]
+    exact = {key: each for key, each in tables.items() if key[0] not in ("prior", "drift")}
+    written = f"run.warmup = '{warmup}'\n" + toml.text([], exact)
     forecast = [sum(row[1] >= 0 for row in engine_faults(written, each, nodes, 720))
                 for each in range(12)]
     truth = [sum(row[1] >= hours for row in engine_faults(text, each, nodes, hours + 720))
@@ -66,19 +69,49 @@ def test_the_written_modes_fail_as_the_fleet_goes_on_to(text, hours):
     assert abs(np.mean(forecast) - np.mean(truth)) < 3.5 * error
 
 
-def test_a_lifetime_that_ends_at_a_bound_is_passed_over_and_told():
+def relapsing(**options):
     starts = np.random.default_rng(0).uniform(0, 8000, 30)
     rows = [(node, start, start + 1, "x") for node, start in enumerate(starts)]
     relapses = [(node, end + 0.02 * 3 ** node, end + 1 + 0.02 * 3 ** node, "x")
                 for node, _, end, _ in rows[:10]]
-    model = model_of(rows + relapses, 2000, 9000)
+    return model_of(rows + relapses, 2000, 9000, **options)
+
+
+def test_relapses_make_no_lifetime_of_millennia():
+    model = relapsing()
+    assert model.modes[0].lifetime.family == "exponential"
+    assert any("failed again" in line and '"x"' in line for line in findings.sentences(model))
+
+
+def test_a_lifetime_far_beyond_the_log_is_told_by_the_share_that_fails():
+    lives = 1e9 * np.random.default_rng(0).weibull(0.3, 3000)
+    rows = [(node, life, None, "x") for node, life in enumerate(lives) if life < 1000]
+    model = model_of(rows, 3000, 1000, known_age=0)
     law = model.modes[0].lifetime
-    assert law.family != "exponential" and not at_bound(law.family, law.time.value, law.shape.value)
-    assert any("ended at a limit" in line and '"x"' in line for line in findings.sentences(model))
+    assert law.shape.low < 0.3 < law.shape.high or law.family == "lognormal"
+    assert not at_bound(law.family, law.time.value, law.shape.value)
+    share = float(re.search(r"([\d.]+)% of new nodes", findings.modes(model)[1][2])[1])
+    assert share == pytest.approx(100 * len(rows) / 3000, 0.05)
 
 
 def test_a_prior_near_the_longest_time_stays_centred_on_its_estimate():
     model = model_of([(0, 1, 2, "x")], 10, 100)
     law = Law("weibull", Estimate(5e11, 1e9, 1e12), Estimate(0.2, 0.1, 0.3))
-    [prior] = _of_lifetime(model, replace(model.modes[0], lifetime=law))
+    lifetimes = (replace(model.hazards.lifetimes[0], law=law),)
+    prior = next(priors(replace(model, modes=[replace(model.modes[0], lifetime=law)],
+                                hazards=replace(model.hazards, lifetimes=lifetimes)), 1))
     assert (prior.estimate.low, prior.estimate.high) == pytest.approx((2.5e11, TIMES[1]))
+
+
+def test_a_storm_makes_no_bad_weeks_of_a_thousand_times():
+    random = np.random.default_rng(0)
+    starts = np.append(random.uniform(0, 8000, 60), random.uniform(4000, 4100, 600))
+    model = model_of([(at, start, start, "x") for at, start in enumerate(starts)], 9000, 8000)
+    assert model.hazards.weather is None or model.hazards.weather.factor.value < 31
+
+
+def test_quiet_weekends_are_no_bad_weeks():
+    starts = np.random.default_rng(0).uniform(0, 8400, 3000)
+    starts = starts[(starts % 168 < 120) | (np.arange(3000) % 5 == 0)]
+    model = model_of([(at, start, start, "x") for at, start in enumerate(starts)], 90_000, 8400)
+    assert model.hazards.weather is None

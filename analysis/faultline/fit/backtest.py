@@ -1,99 +1,151 @@
-"""Fits the first part of a log, and has the engine forecast the rest."""
+"""Fits the first part of a log, and has the engine forecast the rest from what the fit writes."""
 
-import json
+import math
 import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any, Iterator
 
 import numpy as np
 import pandas as pd
 
 from faultline.fit import scenario, toml
+from faultline.fit.drift import MONTH, DriftPrior
+from faultline.fit.engine import EngineError, engine_on, program
 from faultline.fit.estimates import Floats
 from faultline.fit.log import FaultLog
 from faultline.fit.messages import LogError
-from faultline.fit.model import Model, fit_model
-from faultline.fit.priors import drawn_tables
-from faultline.fit.replay import replay_tables
+from faultline.fit.model import fit_model
+from faultline.fit.progress import Progress, silent
 
 MOST_FAULTS = 50_000
-_MONTH = 720.0
+MONTHLY = "faults in month"
+_MOST_ENGINES = 4  # at a time; more would only wait for Python to read their traces
+
+Measures = dict[str, float]
 
 
-class EngineError(Exception):
-    pass
-
-
-def _engine(command: str, tables: toml.Tables, *options: str) -> Any:
-    program = shutil.which(os.environ.get("FAULTLINE_PROGRAM", "faultline"))
-    if program is None:
-        raise LogError("--backtest needs the program faultline; put it on PATH, or name it in "
-                       "FAULTLINE_PROGRAM")
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "backtest.toml").write_text(toml.text([], tables), encoding="utf-8")
-        done = subprocess.run([os.path.abspath(program), command, "backtest.toml", "--json",
-                               *options], cwd=folder, capture_output=True, encoding="utf-8")
-    if done.returncode:
-        raise EngineError(f"faultline {command} failed in the backtest: {done.stderr.strip()}")
-    return json.loads(done.stdout)
+@dataclass(frozen=True)
+class BacktestOptions:
+    share: float = 0.5
+    draws: int = 200
+    known_age: float | None = None
+    job_nodes: int | None = None
+    drift_prior: DriftPrior = DriftPrior()
+    models: tuple[str, ...] = ("fitted", "plain")
 
 
 def _window(tables: toml.Tables, log: FaultLog, job_nodes: int | None) -> toml.Tables:
     """The example job, without an end, for as long as `log` lasts."""
     tables = scenario.with_job(tables, log.nodes, job_nodes)
-    return tables | {("job",): {"nodes": tables["job",]["nodes"]},
-                     ("run",): tables["run",] | {"horizon": toml.duration(log.span)}}
+    return toml.merged(tables | {("job",): {"nodes": tables["job",]["nodes"]}},
+                       {("run",): {"horizon": toml.duration(log.span)}})
 
 
-def _measures(starts: Floats, ends: Floats, span: float) -> dict[str, float]:
+def _measures(starts: Floats, ends: Floats, job_faults: Floats, span: float) -> Measures:
     """Of outages that may begin before 0, and of which any number may not have ended."""
-    counts = np.diff(np.searchsorted(np.sort(starts), np.arange(0, span, _MONTH)))
+    faults = np.sort(np.append(starts, job_faults))
+    counts = np.diff(np.searchsorted(faults, np.arange(0, span, MONTH)))
     times = np.concatenate([ends, starts])
     order = np.argsort(times, kind="stable")
     down = np.cumsum(np.repeat([-1, 1], [len(ends), len(starts)])[order])
     lasting = np.diff(np.clip(times[order], 0, span), append=span)
-    return {**{f"faults in month {at}": float(count) for at, count in enumerate(counts, 1)},
-            "faults per 30 d": float((starts >= 0).sum() * _MONTH / span),
+    return {**{f"{MONTHLY} {at}": float(count) for at, count in enumerate(counts, 1)},
+            "faults per 30 d": float((faults >= 0).sum() * MONTH / span),
             "nodes down, mean": float(down @ lasting / span),
             "nodes down, peak": float(down[lasting > 0].max(initial=0))}
 
 
-def _forecasts(model: Model, rest: FaultLog, job_nodes: int | None,
-               draws: int) -> Iterator[dict[str, float]]:
-    random = np.random.default_rng(1)
-    transient = {mode.name for mode in model.modes if not model.repairs.keys(mode.category)}
-    tables = _window(scenario.fitted_tables(model, rest.nodes), rest, job_nodes)
-    for draw in range(draws):
-        trace = _engine("trace", drawn_tables(model, tables, random), "--trajectory", str(draw))
-        if not trace["whole"]:
-            raise EngineError("the forecast has too many faults to trace; backtest fewer nodes")
-        faults = [event for event in trace["events"] if event["event"] == "fault"]
-        ends = [event["time"] for event in trace["events"] if event["event"] == "repaired"]
-        ends += [fault["time"] for fault in faults if fault["mode"] in transient]
-        yield _measures(np.array([fault["time"] for fault in faults]), np.array(ends),
-                        rest.span) | {"goodput": trace["goodput"]}
+def _nodes_taken(mode: dict[str, Any], cluster: dict[str, Any]) -> int:
+    """By one event of a trace, which lists the nodes of a burst singly but a rack as one."""
+    if "burst" in mode or mode["unit"] == "node":
+        return 1
+    rack = cluster.get("nodes_per_rack", 1)
+    return int({"job": 0, "rack": rack, "pod": rack * cluster.get("racks_per_pod", 1),
+                "cluster": cluster["nodes"]}[mode["unit"]])
 
 
-def backtest(log: FaultLog, share: float, known_age: float | None, job_nodes: int | None,
-             draws: int) -> pd.DataFrame:
-    """A row for each measure: the truth, and the 90% bands of the fitted and a plain model."""
-    if len(log.faults) > MOST_FAULTS:
-        raise LogError(f"--backtest: {len(log.faults):,} faults, and its limit is {MOST_FAULTS:,}; "
+def _traced(trace: dict[str, Any], tables: toml.Tables, span: float) -> Measures:
+    modes = {key[1]: mode for key, mode in tables.items() if key[0] == "failure"}
+    times: dict[tuple[str, str], list[float]] = {
+        (event, name): [] for event in ("fault", "repaired") for name in modes}
+    for event in trace["events"]:
+        if event["event"] in ("fault", "repaired"):
+            times[event["event"], event["mode"]].append(event["time"])
+    starts, ends, job_faults = [], [], []
+    for name, mode in modes.items():
+        nodes = _nodes_taken(mode, tables["cluster",])
+        starts.append(np.repeat(times["fault", name], nodes))
+        ends.append(np.repeat(times["repaired" if "repair" in mode else "fault", name], nodes))
+        job_faults += [] if nodes else times["fault", name]
+    found = _measures(np.concatenate(starts), np.concatenate(ends), np.array(job_faults), span)
+    # A trace that was cut short had more faults than any band that is worth showing.
+    return (found | {"goodput": trace["goodput"]} if trace["whole"]
+            else dict.fromkeys(found, math.inf) | {"goodput": 0})
+
+
+def _forecasts(tables: toml.Tables, span: float, draws: int) -> Iterator[Measures]:
+    """Each trajectory draws its own parameters from the scenario's [prior]."""
+    with engine_on(tables) as engine:
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_ENGINES))
+        try:
+            yield from pool.map(lambda draw: _traced(engine("trace", "--trajectory", str(draw)),
+                                                     tables, span), range(draws))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _truth(rest: FaultLog, warmup: float, options: BacktestOptions) -> Measures:
+    with engine_on(_window(scenario.replayed_tables(rest, warmup), rest,
+                           options.job_nodes)) as engine:
+        goodput = engine("run", "-n", str(options.draws), "--threads", "1")["goodput"]["mean"]
+    return _measures(rest.outages["start"].to_numpy(float), rest.outages["end"].to_numpy(float),
+                     rest.job_faults["start"].to_numpy(float), rest.span) | {"goodput": goodput}
+
+
+def _parts(log: FaultLog, share: float) -> tuple[FaultLog, FaultLog]:
+    if (count := len(log.faults) + len(log.job_faults)) > MOST_FAULTS:
+        raise LogError(f"--backtest: {count:,} faults, and its limit is {MOST_FAULTS:,}; "
                        "choose a shorter period with --since and --until")
-    first, rest = log.between(0, share * log.span), log.between(share * log.span, log.span)
-    if first.faults.empty or rest.faults.empty:
+    parts = log.between(0, share * log.span), log.between(share * log.span, log.span)
+    if any(part.faults.empty and part.job_faults.empty for part in parts):
         raise LogError("--backtest: one of the two parts has no fault; give another share")
-    models = {"fitted": fit_model(first, known_age), "plain": fit_model(first, plain=True)}
-    replay = _window(replay_tables(rest, models["plain"].warmup), rest, job_nodes)
-    goodput = _engine("run", replay, "-n", str(draws), "--threads", "1")["goodput"]["mean"]
-    truth = _measures(rest.outages["start"].to_numpy(), rest.outages["end"].to_numpy(), rest.span)
-    table = pd.Series(truth | {"goodput": goodput}).to_frame("truth")
-    for name, model in models.items():
-        forecasts = pd.DataFrame(_forecasts(model, rest, job_nodes, draws))
-        low, high = forecasts.quantile(0.05), forecasts.quantile(0.95)
-        table = table.assign(**{f"{name} low": low, f"{name} high": high,
-                                f"{name} holds": table["truth"].between(low, high)})
-    return table.rename_axis("measure")
+    return parts
+
+
+def backtest(log: FaultLog, options: BacktestOptions, progress: Progress = silent) -> pd.DataFrame:
+    """A row for each measure: the truth, and the median and 90% band of each model."""
+    first, rest = _parts(log, options.share)
+    program()  # so that its absence is told before the wait for a fit
+    columns: dict[str, pd.Series] = {}
+    for at, name in enumerate(options.models):
+        progress(f"backtest: the {name} model", at / len(options.models))
+        model = fit_model(first, options.known_age, name == "plain", options.drift_prior)
+        if not columns:
+            columns["truth"] = pd.Series(_truth(rest, model.repairs.warmup, options))
+        tables = _window(scenario.fitted_tables(model, rest.nodes), rest, options.job_nodes)
+        found = []
+        for each in _forecasts(tables, rest.span, options.draws):
+            found.append(each)
+            progress(f"backtest: the {name} model",
+                     (at + len(found) / options.draws) / len(options.models))
+        # Ranks rounded outwards hold 90% of further draws, where interpolation would hold less.
+        forecasts = pd.DataFrame(found)
+        low, median, high = (forecasts.quantile(share, interpolation=rounding) for share, rounding
+                             in ((0.05, "lower"), (0.5, "nearest"), (0.95, "higher")))
+        if np.isinf(high).any():
+            raise EngineError("the forecast has too many faults to trace; backtest fewer nodes")
+        columns |= {f"{name} low": low, f"{name} median": median, f"{name} high": high,
+                    f"{name} holds": columns["truth"].between(low, high)}
+    return pd.DataFrame(columns).rename_axis("measure")
+
+
+def months(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table.index.str.startswith(MONTHLY)]
+
+
+def interval_scores(table: pd.DataFrame, model: str) -> pd.Series:
+    """Gneiting and Raftery's score of each 90% band, on log(1 + value). Lower is better."""
+    truth, low, high = (np.log1p(table[name]) for name in
+                        ("truth", f"{model} low", f"{model} high"))
+    return high - low + 20 * np.maximum(0, np.maximum(low - truth, truth - high))

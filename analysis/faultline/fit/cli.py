@@ -1,6 +1,7 @@
 """The command faultline-fit."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 from typing import Sequence
@@ -9,15 +10,16 @@ from faultline._outputs import print_result, write_whole
 from faultline._text import printable
 from faultline.cli import BAD_INPUT, FAILED, _complain
 from faultline.fit import files, findings, page, scenario, toml
-from faultline.fit.backtest import EngineError, backtest
+from faultline.fit.backtest import BacktestOptions, backtest
+from faultline.fit.engine import EngineError
 from faultline.fit.log import read_log
 from faultline.fit.log_options import log_files, log_options
 from faultline.fit.messages import LogError
 from faultline.fit.model import fit_model
 from faultline.fit.options import parse
-from faultline.fit.priors import prior_tables
-from faultline.fit.replay import replay_tables
+from faultline.fit.progress import progress_bar
 from faultline.fit.restarts import fit_restarts
+from faultline.fit.summary import summary
 
 _SCENARIO_BYTES = 8 << 20
 _LEAST_REPLAY_BYTES = 14  # of one fault
@@ -48,14 +50,17 @@ def _fit(options: argparse.Namespace, outputs: dict[str, Path]) -> None:
     notes = log.notes + notes
     _tell(notes)
     _check_replay_size(_LEAST_REPLAY_BYTES * len(log.faults) if options.replay else 0)
-    tested = (backtest(log, options.backtest, options.age, options.job_nodes, options.draws)
-              if options.backtest else None)
-    model = fit_model(log, options.age)
-    summary = [*findings.sentences(model), "", *findings.aligned(findings.modes(model))]
+    tested = None
+    if options.backtest:
+        with progress_bar() as progress:
+            tested = backtest(log, BacktestOptions(options.backtest, options.draws, options.age,
+                                                   options.job_nodes), progress)
+    model = fit_model(log, options.age, today=options.today)
+    lines = [*findings.sentences(model), "", *findings.aligned(findings.modes(model))]
     if restart:
-        summary += ["", f"Restart: {restart.in_words()}."]
+        lines += ["", f"Restart: {restart.in_words()}."]
     if tested is not None:
-        summary += ["", *findings.aligned(findings.backtest(tested))]
+        lines += ["", *findings.aligned(findings.backtest(tested)), *findings.verdict(tested)]
 
     def text(remarks: list[str], tables: toml.Tables) -> str:
         if restart:
@@ -66,19 +71,24 @@ def _fit(options: argparse.Namespace, outputs: dict[str, Path]) -> None:
                        "examples" + (", but for restart." if restart else ".")]
         return toml.text(remarks, tables)
 
-    source = options.log.name
+    source, tables = options.log.name, scenario.fitted_tables(model, options.cluster_nodes)
+    if restart:
+        tables = toml.merged(tables, scenario.restart_prior(restart))
+    if options.today:
+        tables = toml.merged(scenario.today_tables(model, options.cluster_nodes), tables)
     texts = {"modes": text([f"Fitted to {source}. Modes of bursts are for a cluster of "
-                            f"{options.cluster_nodes:,} nodes.", *summary],
-                           scenario.fitted_tables(model, options.cluster_nodes)),
-             "priors": toml.text([f"The fit to {source}, with its doubt, for faultline predict."],
-                                 prior_tables(model, options.output.name))}
+                            f"{options.cluster_nodes:,} nodes.", *lines], tables),
+             "priors": toml.text([f"Another name for the fit to {source}, which has its [prior]."],
+                                 {(): {"include": [options.output.name]}})}
     if "replay" in outputs:
-        texts["replay"] = text([f"Replays {source}."], replay_tables(log, model.warmup))
+        texts["replay"] = text([f"Replays {source}."],
+                               scenario.replayed_tables(log, model.repairs.warmup))
         _check_replay_size(len(texts["replay"].encode()))
     if "page" in outputs:
         texts["page"] = page.html(f"The fit to {source}", model, notes, tested)
     write_whole({path: texts[name].encode() for name, path in outputs.items()})
-    print_result("\n".join(summary))
+    print_result(json.dumps(summary(log, model, tested), indent=2) if options.json
+                 else "\n".join(lines))
     for name, path in outputs.items():
         print(f"{name}: {printable(str(path))}", file=sys.stderr)
 

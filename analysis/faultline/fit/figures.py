@@ -1,12 +1,15 @@
 """Plots of a log beside what was fitted to it."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, MaxNLocator
 from scipy import stats
 
-from faultline._drawing import colour, new_axes
+from faultline._drawing import colour, new_axes, percentages
 from faultline._text import time_unit
+from faultline.fit.backtest import months
 from faultline.fit.estimates import Floats
 from faultline.fit.findings import faults_by_node
 from faultline.fit.model import Model
@@ -85,10 +88,55 @@ def over_time(model: Model) -> Figure:
     figure, axes = new_axes(2.6)
     days = model.hazards.fleet.days
     unit, length = time_unit(days[-1])
-    axes.stairs(np.histogram(model.log.faults["start"], days)[0], days / length, fill=True,
-                color=colour(0))
+    counts = np.histogram(np.append(model.log.faults["start"], model.hazards.job_times), days)[0]
+    axes.stairs(counts, days / length, fill=True, color=colour(0))
+    if (drift := model.drift) and drift.seen:
+        axes.plot((days[1:] + days[:-1]) / 2 / length,
+                  drift.factors * counts.sum() / drift.factors.sum(), color=colour(1))
     axes.set(xlabel=f"time ({unit})", ylabel="faults")
     if weather := model.hazards.weather:
         axes.stairs(weather.chances * axes.get_ylim()[1], days / length, fill=True, alpha=0.2,
                     color=colour(4))
+    return figure
+
+
+def _what_came(axes: Axes, places: Floats, rows: pd.DataFrame) -> None:
+    holds = rows["fitted holds"].to_numpy(bool)
+    for chosen, marker, shade in ((holds, "o", colour(6)), (~holds, "X", colour(1))):
+        axes.plot(places[chosen], rows["truth"].to_numpy()[chosen], marker, color=shade,
+                  markersize=5, clip_on=False, in_layout=False)
+
+
+def _bands(axes: Axes, places: Floats, rows: pd.DataFrame) -> None:
+    for name, width, shade in (("fitted", 0.8, colour(5)), ("plain", 0.2, colour(7))):
+        low, high = (rows[f"{name} {end}"].to_numpy() for end in ("low", "high"))
+        axes.bar(places, high - low, width, low, color=shade, label=f"{name} model")
+    axes.hlines(rows["fitted median"], places - 0.4, places + 0.4, color=colour(0))
+    _what_came(axes, places, rows)
+    axes.use_sticky_edges = False
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def forecast_months(table: pd.DataFrame) -> Figure:
+    figure, axes = new_axes()
+    rows = months(table)
+    _bands(axes, np.arange(1.0, len(rows) + 1), rows)
+    axes.set_yscale("function", functions=(np.arcsinh, np.sinh))
+    axes.set_ylim(bottom=0.8 * rows[["truth", "fitted low", "plain low"]].to_numpy().min())
+    axes.yaxis.set_major_locator(FixedLocator([0, *np.outer(10 ** np.arange(7), [1, 2, 5]).flat]))
+    axes.yaxis.set_major_formatter("{x:,g}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes.set(xlabel="month of the forecast", ylabel="faults")
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize="small", ncols=2)
+    return figure
+
+
+def forecast_totals(table: pd.DataFrame) -> Figure:
+    rows = table.drop(months(table).index)
+    figure = Figure(figsize=(8, 2.2), layout="constrained")
+    for axes, measure in zip(figure.subplots(1, len(rows)), rows.index):
+        _bands(axes, np.zeros(1), rows.loc[[measure]])
+        axes.set(xlabel=measure, xticks=[], xlim=(-1, 1))
+        if measure == "goodput":
+            axes.yaxis.set_major_formatter(percentages())
     return figure

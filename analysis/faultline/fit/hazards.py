@@ -1,10 +1,11 @@
-"""Fits lifetimes, bad weeks and lemons in turn, since each can pass for another."""
+"""Fits lifetimes, drift, bad weeks and lemons in turn, since each can pass for another."""
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from faultline.fit.drift import Drift, DriftPrior, fit_drift
 from faultline.fit.estimates import Floats, penalty
 from faultline.fit.exposure import Clocks, Fleet
 from faultline.fit.laws import FEWEST_EVENTS, binned_log_likelihood
@@ -12,10 +13,9 @@ from faultline.fit.lemons import Lemons, fit_lemons
 from faultline.fit.lifetimes import Evidence, Lifetime, fit_lifetime
 from faultline.fit.weather import Weather, fit_weather
 
-_WEATHER_ROUNDS = 3
+_CALENDAR_ROUNDS = 3
 _LEMON_ROUNDS = 8
 _SETTLED = 0.2  # gain in log-likelihood
-_MOST_THINNING = 1e4  # the factors multiply the engine's work for a mode that ages
 
 
 @dataclass(frozen=True)
@@ -23,18 +23,26 @@ class Hazards:
     fleet: Fleet
     clocks: list[Clocks]
     burst_times: Floats
+    job_times: Floats
     known_age: float | None
+    drift_prior: DriftPrior
     lifetimes: tuple[Lifetime, ...] = ()
     lemons: Lemons | None = None
     weather: Weather | None = None
+    drift: Drift | None = None
+    may_age: bool = True
 
     @property
     def by_node(self) -> Floats:
         return self.lemons.factors if self.lemons else np.ones_like(self.fleet.copies)
 
     @property
+    def by_drift(self) -> Floats:
+        return self.drift.factors if self.drift else np.ones(len(self.fleet.days) - 1)
+
+    @property
     def by_day(self) -> Floats:
-        return self.weather.factors if self.weather else np.ones(len(self.fleet.days) - 1)
+        return self.by_drift * self.weather.factors if self.weather else self.by_drift
 
     @property
     def pace(self) -> float:
@@ -42,19 +50,35 @@ class Hazards:
 
     def with_lifetimes(self, plain: bool = False) -> "Hazards":
         evidence = (Evidence(self.fleet.ages, each.events,
-                             each.exposure(self.by_node, self.by_day), self.pace)
+                             each.exposure(self.by_node, self.by_day), self.pace,
+                             self.fleet.copies.sum())
                     for each in self.clocks)
-        return replace(self, lifetimes=tuple(fit_lifetime(each, self.known_age, plain)
+        return replace(self, lifetimes=tuple(fit_lifetime(each, self.known_age,
+                                                          plain or not self.may_age)
                                              for each in evidence))
 
-    def with_weather(self) -> "Hazards":
-        fleet, days = self.fleet, len(self.by_day)
-        times = np.append(fleet.end[fleet.cause >= 0], self.burst_times)
-        expected = np.full(days, len(self.burst_times) / self.by_day.sum())
+    def _calendar(self) -> tuple[Floats, Floats]:
+        """The times of faults and bursts, and how many each calm day has at today's level."""
+        expected = np.full_like(self.by_day, len(self.burst_times) / self.by_day.sum())
         for clocks, lifetime in zip(self.clocks, self.lifetimes):
-            expected += clocks.expected_by_day(lifetime.rates, self.by_node)
-        counts = np.bincount(fleet.day_of(times), minlength=days).astype(float)
-        return replace(self, weather=fit_weather(counts, expected, fleet.span))
+            due = clocks.expected_by_day(lifetime.rates, self.by_node)
+            expected += due * clocks.count / max(float(due @ self.by_day), 1e-300)
+        return np.append(self.fleet.end[self.fleet.cause >= 0], self.burst_times), expected
+
+    def with_weather(self) -> "Hazards":
+        times, expected = self._calendar()
+        if len(times) < FEWEST_EVENTS:
+            return self
+        counts = np.bincount(self.fleet.day_of(times), minlength=len(expected)).astype(float)
+        return replace(self, weather=fit_weather(counts, expected * self.by_drift, self.fleet.span))
+
+    def with_drift(self) -> "Hazards":
+        """Bad weeks count as noise here, since a forecast will not know when they come."""
+        times, expected = self._calendar()
+        expected = (expected * self.by_day.sum() + len(self.job_times)) / self.by_drift.sum()
+        luck = self.weather.luck(self.fleet.span) if self.weather else 0
+        return replace(self, drift=fit_drift(np.append(times, self.job_times), self.fleet.days,
+                                             expected, luck, self.drift_prior))
 
     def with_lemons(self) -> "Hazards":
         fleet = self.fleet
@@ -83,28 +107,74 @@ def _settle_lemons(start: Hazards) -> Hazards | None:
     return trial if trial.lemons else None
 
 
-def fit_hazards(start: Hazards, plain: bool) -> Hazards:
-    fitted = start.with_lifetimes(plain)
-    count = sum(clocks.count for clocks in start.clocks)
-    if plain or count < FEWEST_EVENTS:
-        return fitted
-    for _ in range(_WEATHER_ROUNDS):
-        trial = fitted.with_weather()
-        if trial.weather is None and fitted.weather is None:
+def _trend_score(hazards: Hazards) -> float:
+    """Log-likelihood less penalty of the lifetimes, whichever way the rate has drifted."""
+    steady = replace(hazards, drift=None)
+    count = sum(clocks.count for clocks in hazards.clocks)
+    due = sum(float(np.sum(clocks.exposure(steady.by_node, steady.by_day) * lifetime.rates))
+              for clocks, lifetime in zip(hazards.clocks, hazards.lifetimes))
+    drift = hazards.with_drift().drift
+    assert drift
+    return (steady.score() + count * math.log(count / due) + due - count
+            + drift.score(hazards.drift_prior))
+
+
+def _first_account(start: Hazards) -> Hazards:
+    """Ageing and drift can both explain a trend, and the one that is fitted first would keep it."""
+    ageing = start.with_lifetimes()
+    if all(each.law.family == "exponential" for each in ageing.lifetimes):
+        return ageing
+    drifting = start.with_lifetimes(plain=True).with_drift().with_lifetimes()
+    return max(ageing, drifting, key=_trend_score)
+
+
+def _with_calendar(start: Hazards) -> Hazards:
+    """Drift and bad weeks, each fitted to what the other leaves. The likelier goes first."""
+    start = replace(start, drift=None)
+    fitted, spells = start.with_drift(), start.with_weather()
+    if spells.weather and fitted.drift and (
+            spells.weather.score > fitted.drift.score(start.drift_prior)):
+        fitted = spells.with_drift()
+    for _ in range(_CALENDAR_ROUNDS):
+        last, fitted = fitted, fitted.with_weather()
+        if last.weather is None and fitted.weather is None:
             break
-        fitted = trial.with_lifetimes()
+        fitted = fitted.with_drift()
+    return fitted
+
+
+def _with_lemons_if_any(start: Hazards) -> Hazards:
+    fitted = start.with_lifetimes()
+    count = sum(clocks.count for clocks in start.clocks)
+    if count < FEWEST_EVENTS:
+        return fitted
+    if fitted.weather:
+        fitted = fitted.with_weather().with_drift().with_lifetimes()
     # A falling hazard hides lemons, and a rising one hides them from an exponential fit.
     rival = _settle_lemons(fitted.with_lifetimes(plain=True)) or _settle_lemons(fitted)
     if rival is None or rival.score() <= fitted.score():
         return fitted
     for _ in range(_LEMON_ROUNDS):
-        pace, rival = rival.pace, rival.with_weather().with_lifetimes()
+        pace, rival = rival.pace, rival.with_weather().with_drift().with_lifetimes()
         if rival.weather is None:
             break
         rival = rival.with_lemons().with_lifetimes()
         if abs(rival.pace / pace - 1) < 0.1 / math.sqrt(count):
             break
-    if rival.lemons and rival.weather and (
-            rival.lemons.factor.value * rival.weather.factor.value > _MOST_THINNING):
-        return rival.with_lifetimes(plain=True).with_weather().with_lifetimes(plain=True)
     return rival
+
+
+def _ages_under_drift(fitted: Hazards) -> bool:
+    """A shape then mimics relapses, and magnifies each move of the rate. It forecast worse."""
+    return bool(fitted.may_age and fitted.known_age is None and fitted.drift and fitted.drift.seen)
+
+
+def fit_hazards(start: Hazards, plain: bool) -> Hazards:
+    if plain:
+        return start.with_lifetimes(plain)
+    fitted = _with_calendar(_first_account(start))
+    if not _ages_under_drift(fitted):
+        fitted = _with_lemons_if_any(fitted)
+    if _ages_under_drift(fitted):
+        return fit_hazards(replace(start, may_age=False), plain)
+    return fitted

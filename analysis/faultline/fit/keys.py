@@ -1,6 +1,5 @@
 """Laws and effects as the keys of a scenario, and the doubt about one key."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any, Sequence
 
@@ -23,12 +22,6 @@ class Prior:
     def written(self, value: float) -> str | float:
         return rounded(value) if self.key[-1] in _PLAIN_NUMBERS else duration(value)
 
-    def draw(self, random: np.random.Generator) -> float:
-        if self.events:
-            return self.estimate.value * self.events / random.gamma(self.events)
-        middle = math.log(self.estimate.low * self.estimate.high) / 2
-        return random.lognormal(middle, self.estimate.log_error)
-
 
 def correlated(keys: Sequence[Key], estimates: Sequence[Estimate], covariance: Floats,
                name: str) -> list[Prior]:
@@ -39,11 +32,6 @@ def correlated(keys: Sequence[Key], estimates: Sequence[Estimate], covariance: F
     return [Prior(key, estimate, shared={f"{name}_{at}": float(loading)
                                          for at, loading in enumerate(row, 1) if loading})
             for key, estimate, row in zip(keys, estimates, np.linalg.cholesky(correlation))]
-
-
-def law_priors(key: Key, law: Law) -> list[Prior]:
-    return [Prior((*key, name), estimate)
-            for name, estimate in zip(KEYS[law.family], (law.time, law.shape)) if name]
 
 
 def law_keys(law: Law) -> dict[str, Any]:

@@ -16,6 +16,7 @@ TIMES = (1e-6, 1e12)
 SHAPES = {"weibull": (0.1, 30.0), "lognormal": (0.02, 9.0), "gamma": (0.05, 500.0)}
 FEWEST_EVENTS = 20  # for a shape
 BINS = 200
+FEW_FAIL = 0.3  # a share of the nodes that is too small to show how long they last
 
 
 def cumulative_hazard(family: str, time: float, shape: float, ages: Floats) -> Floats:
@@ -49,6 +50,10 @@ class Law:
         with np.errstate(over="ignore"):
             return float(np.exp(-pace * self.hazard_by(ages[1:] / 2 + ages[:-1] / 2))
                          @ np.diff(ages))
+
+    def outlasts(self, span: float) -> bool:
+        """Whether so few units fail within `span` that the law's time tells nothing of a life."""
+        return bool(self.hazard_by(np.array([span]))[0] < FEW_FAIL)
 
     def steepness(self, span: float) -> float:
         """By how many percent the hazard falls, within `span`, if `time` is 1% longer."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from faultline.fit.estimates import Z95, Estimate, Floats, Optimum, maximise, mean_time, penalty
-from faultline.fit.laws import (FEWEST_EVENTS, SHAPED, SHAPES, TIMES, Law, at_bound,
+from faultline.fit.laws import (FEW_FAIL, FEWEST_EVENTS, SHAPED, SHAPES, TIMES, Law, at_bound,
                                 binned_log_likelihood, cumulative_hazard)
 
 _BEYOND = np.exp(30 * np.linspace(0, 1, 100)[1:] ** 2)  # multiples of the log's length
@@ -20,7 +20,8 @@ class Lifetime:
     rates: Floats  # in each bin of age: until the first fault, and after a repair
     parameters: int
     criteria: dict[str, float]  # BIC of each family that was tried, less the best
-    rejected: bool = False  # whether a fit with a better BIC ended at a bound
+    rejected: bool  # whether a fit with a better BIC was no lifetime to believe
+    covariance: Floats  # of the logarithms of time and shape
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Evidence:
     events: Floats
     exposure: Floats
     pace: float  # the mean factor of lemons and bad weeks, which shapes a steady mix of ages
+    nodes: float
 
     def rates(self, family: str, time: float, shape: float, age: float | None) -> Floats:
         bins = len(self.ages) - 1
@@ -87,6 +89,15 @@ def _candidates(evidence: Evidence, family: str, mean: float,
                    for age, fit in fits), key=lambda each: -each.score)
 
 
+def _is_credible(family: str, fit: Optimum, evidence: Evidence, known_age: float | None) -> bool:
+    """Where ages are unknown and most nodes never fail, a falling hazard rests on the few that fail
+    again. It then mimics relapses, with a life of millennia, and forecasts no better for it."""
+    law, span = Law(family, fit.estimate(0), fit.estimate(1)), evidence.ages[-1]
+    few_fail = law.outlasts(span) or evidence.events[0].sum() < FEW_FAIL * evidence.nodes
+    return not (at_bound(family, law.time.value, law.shape.value)
+                or (known_age is None and few_fail and law.steepness(span) < 1))
+
+
 def fit_lifetime(evidence: Evidence, known_age: float | None, plain: bool) -> Lifetime:
     count = float(evidence.events.sum())
     mean = mean_time(max(float(evidence.exposure.sum()), evidence.ages[1]), count)
@@ -95,17 +106,19 @@ def fit_lifetime(evidence: Evidence, known_age: float | None, plain: bool) -> Li
               for family in SHAPED if count >= FEWEST_EVENTS and not plain}
     scores = {"exponential": (binned_log_likelihood(evidence.events, evidence.exposure, rates)
                               - penalty(1, count))}
-    inside = {family: [each for each in found if not at_bound(family, *each.optimum.values[:2])]
+    inside = {family: [each for each in found
+                       if _is_credible(family, each.optimum, evidence, known_age)]
               for family, found in shaped.items()}
     scores |= {family: each[0].score for family, each in inside.items() if each}
     family = max(scores, key=lambda name: scores[name])
     rejected = any(each[0].score > scores[family] for each in shaped.values())
     criteria = {name: 2 * (scores[family] - score) for name, score in scores.items()}
     if family == "exponential":
-        return Lifetime(Law(family, mean), None, rates, 1, criteria, rejected)
+        return Lifetime(Law(family, mean), None, rates, 1, criteria, rejected,
+                        np.diag([1 / count, 0]))
     age, chosen = inside[family][0].age, inside[family][0].optimum
     rivals = [each.optimum for each in shaped[family]]
     time, shape = (_interval(at, chosen, rivals) for at in (0, 1))
     return Lifetime(Law(family, time.within(*TIMES), shape.within(*SHAPES[family])), age,
                     evidence.rates(family, time.value, shape.value, age), len(chosen.values),
-                    criteria, rejected)
+                    criteria, rejected, chosen.covariance[:2, :2])

@@ -2,9 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Iterator
+
+import numpy as np
 
 from faultline.fit.ages import age_for_today
 from faultline.fit.burst_modes import BurstMode, Bursts, fit_bursts
+from faultline.fit.doubt import Errors, Shared, level_errors, shared_doubt, variance
+from faultline.fit.drift import MONTH, Drift, DriftPrior
 from faultline.fit.estimates import mean_time
 from faultline.fit.exposure import Clocks, Fleet
 from faultline.fit.hazards import Hazards, fit_hazards
@@ -13,17 +18,21 @@ from faultline.fit.log import FaultLog
 from faultline.fit.repairs import Repairs, fit_repairs
 from faultline.fit.spreading import spread_out
 
-_MONTH = 720.0
-
 
 @dataclass(frozen=True)
 class Mode:
     name: str
     category: str
     events: int
-    lifetime: Law  # of a sound node, or between bursts, in calm weather
+    lifetime: Law  # today, in calm weather: of a sound node, of the job, or between bursts
+    level: Errors  # the doubt about its rate that it shares with other modes
     age: float = 0.0
     burst: BurstMode | None = None
+    of_job: bool = False
+
+    def mtbf(self, growth: float) -> float:
+        """Of an exponential mode, in a cluster that has `growth` times the log's nodes."""
+        return self.lifetime.time.value / (self.burst.pace(growth) if self.burst else 1)
 
 
 @dataclass(frozen=True)
@@ -31,30 +40,50 @@ class Model:
     log: FaultLog
     modes: list[Mode]  # those of nodes come first, in the order of hazards.clocks
     hazards: Hazards
+    doubt: dict[str, Shared]
     bursts: Bursts
     repairs: Repairs
-    warmup: float
+    warmup: float | None  # None where the engine's steady start will do
 
     @property
     def categories(self) -> dict[str, str]:
-        return {mode.name: mode.category for mode in self.modes}
+        """Of the modes that take nodes."""
+        return {mode.name: mode.category for mode in self.modes if not mode.of_job}
+
+    @property
+    def drift(self) -> Drift | None:
+        return self.hazards.drift if "drift" in self.doubt else None
 
 
-def _with_doubt(law: Law, level_variance: float, span: float) -> Law:
+def _with_doubt(law: Law, level: Errors, span: float) -> Law:
     """Adds doubt about the level of the hazard to the interval of the law's time."""
-    time = law.time.widened(level_variance / law.steepness(span) ** 2)
+    time = law.time.widened(variance(level) / law.steepness(span) ** 2)
     return replace(law, time=time.within(*TIMES))
 
 
-def _burst_mode(burst: BurstMode, log: FaultLog, hazards: Hazards) -> Mode:
-    events = len(burst.starts)
-    law = Law("exponential", mean_time(burst.units * log.span * hazards.by_day.mean(), events))
-    doubt = hazards.weather.level_variance if hazards.weather else 0
-    return Mode(burst.name, burst.category, events, _with_doubt(law, doubt, log.span), burst=burst)
+def _steady_law(exposure: float, events: int, level: Errors) -> Law:
+    return _with_doubt(Law("exponential", mean_time(exposure, events)), level, exposure)
 
 
-def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False) -> Model:
-    """A plain model has exponential lifetimes and repairs, and faults that are independent."""
+def job_modes(log: FaultLog, exposure: float, level: Errors) -> Iterator[Mode]:
+    """Of the faults that name no node."""
+    taken = {*log.faults["category"]}
+    for category, events in log.job_faults.groupby("category").size().items():
+        name = f"{category} (job)" if category in taken else category
+        yield Mode(name, category, events, _steady_law(exposure, events, level), level, of_job=True)
+
+
+def _warmup(hazards: Hazards, repairs: Repairs, span: float) -> float | None:
+    """Long enough for some clocks to be young again, and then also to fill the repair shop."""
+    if all(each.law.family == "exponential" for each in hazards.lifetimes):
+        return None
+    return min(24.0 * math.ceil(max(MONTH, repairs.warmup) / 24), span)
+
+
+def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False,
+              drift_prior: DriftPrior = DriftPrior(), today: bool = False) -> Model:
+    """A plain model has exponential lifetimes and repairs, and faults that are independent.
+    A model for `today` starts from the nodes that are out, and so has no warm-up."""
     logged, log = log, spread_out(log)
     bursts = fit_bursts(logged, log, plain)
     repairs = fit_repairs(logged, log, bursts, plain)
@@ -62,17 +91,22 @@ def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False
     categories = list(counts.sort_values(ascending=False, kind="stable").index)
     causes = log.outages["category"].map({name: at for at, name in enumerate(categories)})
     fleet = Fleet(log, causes.mask(causes.index.isin(bursts.rows)).fillna(-1))
-    hazards = fit_hazards(Hazards(fleet, [Clocks(fleet, at) for at in range(len(categories))],
-                                  bursts.starts, known_age), plain)
+    hazards = fit_hazards(
+        Hazards(fleet, [Clocks(fleet, at) for at in range(len(categories))], bursts.starts,
+                log.job_faults["start"].to_numpy(float), known_age, drift_prior), plain)
+    doubt = shared_doubt(hazards)
+    warmup = None if today else _warmup(hazards, repairs, log.span)
 
-    # Long enough to fill the repair shop, and for some clocks to be young again.
-    ageing = any(each.law.family != "exponential" for each in hazards.lifetimes)
-    longest = max(_MONTH if ageing else 0, repairs.warmup)
-    warmup = min(24.0 * math.ceil(longest / 24), log.span)
-    doubt = sum(each.level_variance for each in (hazards.lemons, hazards.weather) if each)
-    modes = [Mode(name, name, clocks.count, _with_doubt(lifetime.law, doubt, log.span),
+    level = level_errors(doubt, ["drift", "bad_weeks", "lemons"])
+    modes = [Mode(name, name, clocks.count, _with_doubt(lifetime.law, level, log.span), level,
                   0 if lifetime.law.family == "exponential"
-                  else age_for_today(lifetime, hazards.pace, log.span, warmup))
+                  else age_for_today(lifetime, hazards.pace, log.span, warmup or 0))
              for name, clocks, lifetime in zip(categories, hazards.clocks, hazards.lifetimes)]
-    modes += [_burst_mode(burst, log, hazards) for burst in bursts.modes]
-    return Model(log, modes, hazards, bursts, repairs, warmup)
+    level = level_errors(doubt, ["drift", "bad_weeks"])
+    for burst in bursts.modes:
+        events, exposure = len(burst.starts), burst.units * log.span * hazards.by_day.mean()
+        modes.append(Mode(burst.name, burst.category, events, _steady_law(exposure, events, level),
+                          level, burst=burst))
+    modes += job_modes(log, log.span * float(np.mean(hazards.by_drift)),
+                       level_errors(doubt, ["drift"]))
+    return Model(log, modes, hazards, doubt, bursts, repairs, warmup)

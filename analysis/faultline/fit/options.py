@@ -28,7 +28,9 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add_log_options(parser)
     add = parser.add_argument_group("what is written").add_argument
     add("-o", "--output", metavar="FITTED.toml", type=Path, default=Path("fitted.toml"),
-        help="the modes; FITTED.priors.toml and FITTED.html go beside it")
+        help="the modes and their doubt; FITTED.priors.toml and FITTED.html go beside it")
+    add("--json", action="store_true", help="print the summary as JSON")
+    add("--today", action="store_true", help="also write [today], as the log's end finds the fleet")
     add("--no-page", action="store_true", help="do not write the page")
     add("--force", action="store_true", help="replace files that exist")
     add("--scenario", action="store_true", help="write whole scenarios, with an example job")

@@ -7,6 +7,7 @@ import pandas as pd
 from faultline._markup import download, element, image, page, table
 from faultline._text import duration, number
 from faultline.fit import figures, findings
+from faultline.fit.backtest import months
 from faultline.fit.laws import FEWEST_EVENTS
 from faultline.fit.model import Model
 from faultline.tables import csv_text
@@ -35,22 +36,36 @@ def _nodes(model: Model) -> pd.DataFrame:
     return nodes.sort_values("faults", ascending=False, kind="stable")
 
 
+def _backtest(tested: pd.DataFrame) -> Iterator[str]:
+    header, *rows = findings.backtest(tested)
+    yield element("h2", "Backtest")
+    yield element("p", "The 90% bands of a fit to the first part of the log, and what came in the "
+                       "rest. Crosses are misses.", "note")
+    if len(months(tested)):
+        yield image(figures.forecast_months(tested), "Each month's bands against what came")
+    yield image(figures.forecast_totals(tested), "The whole period's bands against what came")
+    yield from (element("p", line) for line in findings.verdict(tested))
+    yield table(header, rows)
+
+
 def html(title: str, model: Model, notes: list[str], backtest: pd.DataFrame | None) -> str:
     header, *modes = findings.modes(model)
-    nodes = _nodes(model)
-    worst = ([name, number(faults), *(f"{chance:.0%}" for chance in chances)]
-             for name, faults, *chances in nodes.head(_WORST_NODES).itertuples())
-    data = {"parameters.csv": findings.parameters(model), "nodes.csv": nodes}
+    data = {"parameters.csv": findings.parameters(model)}
     parts = [*(element("p", line) for line in findings.sentences(model)),
              *(element("p", note, "warning") for note in notes), table(header, modes, 4)]
     if backtest is not None:
-        header, *rows = findings.backtest(backtest)
-        parts += [element("h2", "Backtest"), table(header, rows)]
+        parts += _backtest(backtest)
         data["backtest.csv"] = backtest
-    parts += [element("h2", "Faults per node"), image(figures.per_node(model), "Faults per node"),
-              table(["node", *nodes], worst), element("h2", "Faults over time"),
-              element("p", "The height of any shading is the chance of a bad spell.", "note"),
-              image(figures.over_time(model), "Faults over time"),
-              element("h2", "Lifetimes and repairs"), *_modes(model), element("h2", "Data"),
-              f"<p>{' · '.join(download(name, csv_text(each)) for name, each in data.items())}</p>"]
-    return page(title, parts)
+    parts += [element("h2", "Faults over time"),
+              element("p", "A line is the drifting level. The height of any shading is the chance "
+                           "of a bad spell.", "note"),
+              image(figures.over_time(model), "Faults over time")]
+    if len(model.log.faults):
+        nodes = data["nodes.csv"] = _nodes(model)
+        worst = ([name, number(faults), *(f"{chance:.0%}" for chance in chances)]
+                 for name, faults, *chances in nodes.head(_WORST_NODES).itertuples())
+        parts += [element("h2", "Faults per node"),
+                  image(figures.per_node(model), "Faults per node"), table(["node", *nodes], worst),
+                  element("h2", "Lifetimes and repairs"), *_modes(model)]
+    links = " · ".join(download(name, csv_text(each)) for name, each in data.items())
+    return page(title, [*parts, element("h2", "Data"), f"<p>{links}</p>"])

@@ -1,52 +1,67 @@
-"""Passes the doubt in a fit on to a sampler that draws each key on its own."""
+"""All the doubt in a fit, as a scenario's [prior] table."""
 
-import copy
-from typing import Iterator
+import math
+from typing import Any, Iterable, Iterator
 
-import numpy as np
-
-from faultline.fit.estimates import Estimate
-from faultline.fit.keys import Prior, law_priors
+from faultline.fit.doubt import prior_around, variance
+from faultline.fit.keys import Prior
 from faultline.fit.laws import KEYS, TIMES
 from faultline.fit.model import Mode, Model
 from faultline.fit.toml import Tables, dotted
 
-
-def _of_lifetime(model: Model, mode: Mode) -> list[Prior]:
-    key, law, span = ("failure", mode.name), mode.lifetime, model.log.span
-    # With bad weeks, the faults tell the long-run rate as well as fewer independent ones would.
-    weather = model.hazards.weather
-    events = 1 / (1 / mode.events + (weather.luck(span) if weather else 0))
-    if law.family == "exponential":
-        return [Prior((*key, "mtbf"), law.time, max(round(events), 1))]
-    if law.time.value < span:
-        return law_priors((*key, "lifetime"), law)
-    # A log shorter than a lifetime pins the rate but lets time and shape drift far together.
-    # Drawn separately they would give rates that it rules out, so the time stands in for both.
-    exact = Estimate(law.time.value, law.time.value, law.time.value)
-    doubt = exact.widened(1 / events / law.steepness(span) ** 2)
-    return [Prior((*key, "lifetime", KEYS[law.family][0]), doubt.centred_within(*TIMES))]
+_NEGLIGIBLE = 0.1  # shared variance, against a mode's own
+_LOADING_STEP = 1e-4
 
 
-def _priors(model: Model) -> Iterator[Prior]:
-    for mode in model.modes:
-        yield from _of_lifetime(model, mode)
+def _of_ageing(model: Model, mode: Mode, at: int) -> Iterator[Prior]:
+    lifetime, span = model.hazards.lifetimes[at], model.log.span
+    law, covariance = lifetime.law, lifetime.covariance
+    time, shape = (("failure", mode.name, "lifetime", name) for name in KEYS[law.family])
+    steepness = law.steepness(span)
+    errors = {name: -error / steepness for name, error in mode.level.items()}
+    own = 1 / mode.events / steepness ** 2
+    # Far beyond the log, time and shape trade off along a curve that no correlation can follow.
+    # Draws off it would give rates that the log rules out, so the time stands in for both.
+    if not law.outlasts(span):
+        slope = covariance[0, 1] / covariance[1, 1]
+        errors[f"shape_{at + 1}"] = slope * law.shape.log_error
+        own = covariance[0, 0] - slope * covariance[0, 1]
+        yield prior_around(shape, law.shape.value, {f"shape_{at + 1}": law.shape.log_error})
+    prior = prior_around(time, law.time.value, errors, own)
+    yield Prior(time, prior.estimate.centred_within(*TIMES), shared=prior.shared)
+
+
+def _of_rate(mode: Mode, growth: float) -> Prior:
+    key = ("failure", mode.name, "mtbf")
+    if variance(mode.level) * mode.events < _NEGLIGIBLE:
+        return Prior(key, mode.lifetime.time, mode.events)
+    return prior_around(key, mode.mtbf(growth), {name: -each for name, each in mode.level.items()},
+                        math.log1p(1 / mode.events))
+
+
+def priors(model: Model, growth: float) -> Iterator[Prior]:
+    """For a cluster with `growth` times the log's nodes."""
+    for at, mode in enumerate(model.modes):
+        if mode.lifetime.family == "exponential":
+            yield _of_rate(mode, growth)
+        else:
+            yield from _of_ageing(model, mode, at)
+    for shared in model.doubt.values():
+        yield from shared.priors
     yield from model.bursts.priors()
     yield from model.repairs.priors(model.categories)
 
 
-def prior_tables(model: Model, fitted_file: str) -> Tables:
-    return {(): {"include": [fitted_file]},
-            ("prior",): {dotted(each.key): {"events": each.events} if each.events else
-                         {"low": each.written(each.estimate.low),
-                          "high": each.written(each.estimate.high)} for each in _priors(model)}}
+def _entry(prior: Prior) -> dict[str, Any]:
+    if prior.events:
+        return {"events": prior.events}
+    # Loadings are rounded toward 0, so that their squares never pass 1.
+    shared = {name: cut for name, loading in prior.shared.items()
+              if (cut := math.trunc(loading / _LOADING_STEP) * _LOADING_STEP)}
+    return ({"low": prior.written(prior.estimate.low), "high": prior.written(prior.estimate.high)}
+            | ({"shared": shared} if shared else {}))
 
 
-def drawn_tables(model: Model, tables: Tables, random: np.random.Generator) -> Tables:
-    """A copy of the model's `tables`, with values from its priors."""
-    tables = copy.deepcopy(tables)
-    for prior in _priors(model):
-        mode = tables[prior.key[:2]]
-        table = mode[prior.key[2]] if len(prior.key) > 3 else mode
-        table[prior.key[-1]] = prior.written(prior.draw(random))
-    return tables
+def prior_tables(found: Iterable[Prior]) -> Tables:
+    return {("prior",): {dotted(each.key): _entry(each) for each in found
+                         if each.events or each.estimate.log_error > _LOADING_STEP}}

@@ -7,6 +7,9 @@ import numpy as np
 
 from faultline.fit.estimates import Estimate, Floats, maximise, penalty
 
+_WORST = 30.0  # factor; a log cannot tell how often anything worse comes
+_LONGEST = 720.0  # mean length of a spell; what lasts longer is drift
+
 
 @dataclass(frozen=True)
 class Weather:
@@ -14,7 +17,8 @@ class Weather:
     every: Estimate
     lasts: Estimate
     chances: Floats  # that each day was bad
-    level_variance: float  # what doubt about the spells adds to that of the calm log rate
+    covariance: Floats  # of the logarithms of the calm rate, factor, every and lasts
+    score: float  # what the spells add to the log-likelihood, less the criterion's penalty
 
     @property
     def factors(self) -> Floats:
@@ -58,12 +62,18 @@ def fit_weather(counts: Floats, expected: Floats, span: float) -> Weather | None
     """None if chance explains the spread of `counts` about what the lifetimes make `expected`."""
     total, day = float(counts.sum()), span / len(counts)
     level = total / float(expected.sum())
-    starts = [[0.7 * level, 4, span / 10, span / 60], [0.6 * level, 2.5, span / 5, span / 8]]
-    best = maximise(lambda x: _filter(x, counts, expected, day)[0], starts,
-                    [(1e-3 * level, 2 * level), (1.25, 1e4), (day, 10 * span), (day / 2, span)],
-                    total)
-    if best.log_likelihood - penalty(3, total) <= total * (math.log(level) - 1):
+    longest = max(min(span / 4, _LONGEST), day)
+    starts = [[0.7 * level, 4, 1.5 * longest, longest / 8],
+              [0.6 * level, 2.5, longest, longest / 2]]
+    bounds = [(level / _WORST, 2 * level), (1.25, _WORST), (day, 2 * span), (day / 2, longest)]
+    fits = (maximise(lambda x: _filter(x, counts, expected, day)[0], [start], bounds, total)
+            for start in starts)
+    # Where the calm spells are the shorter, they are weekends or nights in which less is logged.
+    best = max((fit for fit in fits if fit.values[3] < fit.values[2]), default=None,
+               key=lambda fit: fit.log_likelihood)
+    bar = total * (math.log(level) - 1) + penalty(3, total)
+    if not best or best.log_likelihood <= bar:
         return None
     return Weather(best.estimate(1).within(1, 1e6), best.estimate(2), best.estimate(3),
-                   _smoothed(best.values, counts, expected, day),
-                   max(float(best.log_errors[0]) ** 2 - 1 / total, 0))
+                   _smoothed(best.values, counts, expected, day), best.covariance,
+                   best.log_likelihood - bar)
