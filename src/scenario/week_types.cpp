@@ -53,6 +53,7 @@ class HoursReader {
     int minutes;
     bool has_suffix;  // am or pm
     bool two_digits;
+    bool has_minutes;
   };
 
   [[noreturn]] void refuse(const std::string& what) const {
@@ -127,11 +128,14 @@ class HoursReader {
     const std::size_t width = digits().size();
     int hour = number(1);
     int minute = 0;
+    bool has_minutes = true;
     if (width > 2) {
       minute = hour % 100;
       hour /= 100;
     } else if (!rest_.starts_with("..") && (take(":") || take("."))) {
       minute = number(2);
+    } else {
+      has_minutes = false;
     }
     take(":00");
     rest_ = trimmed(rest_);
@@ -141,18 +145,24 @@ class HoursReader {
       refuse(fmt::format("has the time {}:{:02}, which no such clock shows", hour, minute));
     }
     if (suffix) hour = hour % 12 + (pm ? 12 : 0);
-    return {hour * 60 + minute, suffix, width % 2 == 0};
+    return {hour * 60 + minute, suffix, width % 2 == 0, has_minutes};
   }
 
-  MinuteSpan read_span() {
+  /// `earlier` is when the span before it closes.
+  MinuteSpan read_span(int earlier) {
+    if (take("24/7")) return {0, day_minutes};
     const ClockTime opens = read_clock();
-    if (!take_dash()) return {opens.minutes, opens.minutes};
+    if (!take_dash()) {
+      if (!opens.has_minutes && !opens.has_suffix) refuse("has a number that is no time of day");
+      return {opens.minutes, opens.minutes};
+    }
     const ClockTime closes = read_clock();
     const bool overnight = closes.minutes <= opens.minutes;
     const bool closes_in_doubt = overnight && !closes.has_suffix && !closes.two_digits &&
                                  opens.minutes < closes.minutes + noon;
     const bool opens_in_doubt =
-        closes.has_suffix && !opens.has_suffix && opens.minutes + noon < closes.minutes;
+        !opens.has_suffix && (closes.has_suffix ? opens.minutes + noon < closes.minutes
+                                                : !opens.two_digits && opens.minutes < earlier);
     if (closes_in_doubt || opens_in_doubt) refuse("does not tell morning from afternoon");
     return {opens.minutes, closes.minutes + (overnight ? day_minutes : 0)};
   }
@@ -160,7 +170,7 @@ class HoursReader {
   std::vector<MinuteSpan> read_times() {
     std::vector<MinuteSpan> times;
     while (!digits().empty()) {
-      times.push_back(read_span());
+      times.push_back(read_span(times.empty() ? 0 : times.back().second));
       skip_separators();
     }
     return times;

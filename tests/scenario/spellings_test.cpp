@@ -41,6 +41,7 @@ TEST_CASE("hours may be an instant, whole days, or run past midnight", "[scenari
   CHECK(edges_of_hours("Sat-Mon") == std::vector<double>{0, 24, 120, 168});
   CHECK(edges_of_hours("Sun 22:00-06:00") == std::vector<double>{0, 6, 166, 168});
   CHECK(edges_of_hours("Mon 12am-12pm") == std::vector<double>{0, 12});
+  CHECK(edges_of_hours("24/7") == std::vector<double>{0, 168});
   CHECK(edges_of_hours("00:00-24:00") == std::vector<double>{0, 168});
 }
 
@@ -48,6 +49,8 @@ TEST_CASE("hours that are wrong or in doubt are refused", "[scenario]") {
   const auto [setting, reason] = GENERATE(table<std::string, std::string>({
       {"repair.hours=Mon-Fri 9-5", "morning from afternoon"},
       {"repair.hours=Mon 1-5pm", "morning from afternoon"},
+      {"repair.hours=Mon 9-12, 1-5", "morning from afternoon"},
+      {"repair.hours=Mon 9 17", "a number that is no time"},
       {"repair.hours=Mon-Fry 9-17", R"("fry" in place of a day)"},
       {"repair.hours=Mon 9-25", "25:00"},
       {"repair.hours=Mon 9-", "no time of day"},

@@ -25,7 +25,7 @@ void AgeingFaults::restart(TrajectoryKey key) {
   distant_.clear();
   beyond_.clear();
   ceiling_ = 1;
-  popped_ = 0;
+  redrawn_ = popped_ = 0;
   suspended_.clear();
   start_cohorts();
 }
@@ -79,12 +79,14 @@ void AgeingFaults::renew(const Fault& fault, double now) {
 }
 
 /// What is left of a clock's hazard is exponential, so every clock that runs can be drawn anew.
-/// That costs as much as there are clocks, so the ceiling is lowered only after as much waste.
+/// That costs as much as there are clocks, so the ceiling is lowered only once candidates have
+/// cost more, and is raised further if they have cost little.
 void AgeingFaults::follow_drift(double now, double factor) {
-  constexpr double headroom = 1.4;
-  const bool wasteful = 3 * factor < ceiling_ && 4 * popped_ > clocks_.size();
+  const bool wasteful = 3 * factor < ceiling_ && popped_ > 2 * redrawn_;
   if (factor <= ceiling_ && !wasteful) return;
+  const double headroom = 4 * popped_ < redrawn_ ? 2.8 : 1.4;
   ceiling_ = std::min(headroom * factor, model_.drift->cap);
+  redrawn_ = clocks_.size();
   popped_ = 0;
   std::vector<Fault> running = std::exchange(beyond_, {});
   for (const Candidate& candidate : candidates_.events()) running.push_back(candidate.fault);

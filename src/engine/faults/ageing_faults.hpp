@@ -83,7 +83,8 @@ class AgeingFaults {
   std::vector<Distant> distant_;
   std::vector<Fault> beyond_;  // with a drift: clocks that outlast the horizon at this ceiling
   double ceiling_ = 1;
-  std::size_t popped_ = 0;  // since the ceiling was set
+  std::size_t redrawn_ = 0;  // clocks, when the ceiling was set
+  std::size_t popped_ = 0;   // candidates, since then
   SuspendedClocks suspended_;
   TrajectoryKey key_;
   std::set<std::pair<std::uint32_t, std::uint32_t>> in_repair_at_first_;  // mode and unit
