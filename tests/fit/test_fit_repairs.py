@@ -153,4 +153,26 @@ def test_the_doubt_about_empirical_times_is_that_of_their_mean():
     repairs = repairs_of(log_of([(at, 10 * at + at % 7 / 3, 10 * at + at % 7 / 3 + each, "x")
                                  for at, each in enumerate(hours)], 400, 4200))
     assert repairs.times["x"].law is None
-    assert 1 < repairs.level.log_error / (stats.sem(hours) / hours.mean()) < 2.5  # the level adds
+    assert 1 < repairs.level.coming.log_error / (stats.sem(hours) / hours.mean()) < 2.5  # the level adds
+
+
+@pytest.mark.parametrize("power", [0, -1])
+def test_repair_times_follow_the_fault_rate_to_today_s(power):
+    random, days = np.random.default_rng(1), 720.0 * np.arange(25)
+    rates = np.repeat([4.0, 2, 1], 8)
+    month = random.choice(24, 3000, p=rates / rates.sum())
+    starts = 720 * (month + random.random(3000))
+    ends = starts + random.exponential(10 * rates[month] ** power)
+    repairs = repairs_of(log_of([(*row, "x") for row in zip(range(3000), starts, ends)], 3000,
+                                days[-1])).following(days, rates, {"level": 0.3})
+    today = repairs.tables()["repair",]["factor"] * repairs.times["x"].mean
+    assert abs(math.log(today / 10)) < 3.5 / math.sqrt((month >= 16).sum())
+    [prior] = [each for each in repairs.priors(["x"]) if each.key == ("repair", "factor")]
+    assert prior.shared["level"] * prior.estimate.log_error == pytest.approx(0.3 * power, abs=0.05)
+
+
+def test_the_doubt_about_a_shortage_that_caught_all_stays_within_what_the_engine_takes():
+    rows = [(node, 40.0 * node + node % 7, 40.0 * node + 9, "x") for node in range(100)
+            if not 50 <= node < 62] + [(node, 40.1 * node, 2490, "x") for node in range(50, 62)]
+    priors = {each.key: each.estimate for each in repairs_of(log_of(rows, 100, 4000)).priors([])}
+    assert 0.3 < priors["shortages", "share"].low < priors["shortages", "share"].high <= 1

@@ -6,6 +6,8 @@ import numpy as np
 
 from faultline.fit.estimates import Estimate, Floats, maximise, penalty
 
+_MOST = 0.6  # of the nodes; a fit that ends there has only found some that never fail
+
 
 @dataclass(frozen=True)
 class Lemons:
@@ -13,7 +15,6 @@ class Lemons:
     factor: Estimate
     chances: Floats  # that each node is one
     score: float  # log-likelihood of the nodes' counts, less the criterion's penalty
-    level_variance: float  # what doubt about lemons adds to that of a sound node's log rate
     covariance: Floats  # of the logarithms of a sound node's rate, the fraction and the factor
 
     @property
@@ -42,12 +43,12 @@ def fit_lemons(counts: Floats, expected: Floats, copies: Floats) -> Lemons | Non
     level = total / float(nodes @ due)
     best = maximise(lambda x: float(nodes @ np.logaddexp(*terms(x, faults, due))),
                     [[0.6 * level, 0.2, 4], [0.8 * level, 0.01, 20]],
-                    [(1e-4 * level, 2 * level), (0.1 / copies.sum(), 0.6), (1.5, 1e3)], total)
+                    [(1e-4 * level, 2 * level), (0.1 / copies.sum(), _MOST), (1.5, 1e3)], total)
     score = best.log_likelihood - penalty(2, total)
-    if score <= total * (np.log(level) - 1):
+    if score <= total * (np.log(level) - 1) or best.values[1] > 0.99 * _MOST:
         return None
     sound, lemon = terms(best.values, counts, expected)
     return Lemons(best.estimate(1).centred_within(0, 0.99),
                   best.estimate(2).centred_within(1, 1e4),
                   np.exp(lemon - np.logaddexp(sound, lemon)), score,
-                  max(float(best.log_errors[0]) ** 2 - 1 / total, 0), best.covariance)
+                  best.covariance)

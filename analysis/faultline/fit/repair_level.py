@@ -1,42 +1,67 @@
-"""How far all repair times rise and fall together from one month to another."""
+"""How all repair times rise and fall together from one month to another."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from faultline.fit.estimates import Estimate, Floats
+
+FACTORS = (1e-3, 1e3)  # that the engine takes
 _MONTH = 720.0
-_FEWEST_PERIODS = 4
-_USUAL_SPREAD = 0.5  # of the level's logarithm, in a log too short to tell
-_SPREADS = np.linspace(0, 1.5, 151)
+_PERIODS = (4, 200)
+_LEVELS_SEEN = 4  # a level lasts, so a log is taken to show only so many independent ones
+# Of the level's logarithm, and of its power of the fault rate, in a log too short to tell.
+_USUAL_SPREAD, _USUAL_POWER = 0.5, 0.5
+_SPREADS, _POWERS = np.linspace(0, 1.5, 151), np.linspace(-1.5, 1.5, 61)
 
 
-def level_variance(repairs: pd.DataFrame, span: float) -> float:
-    """Of the logarithm of a month's level. `repairs` has the start, hours and mode of each.
+@dataclass(frozen=True)
+class Level:
+    factor: float  # on the log's times, at today's fault rate
+    variance: float  # of its logarithm, from month to month at one fault rate
+    doubt: float  # what that of `factor` adds
+    power: float  # of the fault rate, which it follows
+
+    @property
+    def coming(self) -> Estimate:
+        """In a month to come. The months average to `factor`."""
+        variance = self.variance * (1 + 1 / _LEVELS_SEEN) + self.doubt
+        return Estimate.around(self.factor * math.exp(-variance / 2), math.sqrt(variance))
+
+
+def fit_level(repairs: pd.DataFrame, rates: Floats, span: float, doubt: float) -> Level:
+    """`repairs` has the start, hours and mode of each, and `rates` the fault rate then, against
+    today's. `doubt` is the variance of the logarithm of their mean.
 
     The roots of the times are compared: their logarithms would miss the long repairs that fill the
     shop, and one such would drown the rest in the times themselves.
     """
-    periods = max(_FEWEST_PERIODS, round(span / _MONTH))
+    periods = int(np.clip(round(span / _MONTH), *_PERIODS))
     roots = np.sqrt(repairs["hours"])
     usual = roots.groupby(repairs["mode"]).transform("mean")
     noise = roots.groupby(repairs["mode"]).transform("var").fillna(usual ** 2)
-    sums = pd.DataFrame({"weight": usual ** 2, "excess": usual * (roots - usual),
-                         "noise": usual ** 2 * noise}).groupby(
+    sums = pd.DataFrame({"weight": usual ** 2, "level": usual * roots, "noise": usual ** 2 * noise,
+                         "rate": usual ** 2 * np.log(rates)}).groupby(
         np.minimum(repairs["start"] * periods // span, periods - 1)).sum()
     sums = sums[sums["weight"] > 0]
-    variances = (np.expm1(_SPREADS[:, None] ** 2 / 4) + 1e-6
-                 + (sums["noise"] / sums["weight"] ** 2).to_numpy())
-    excess = (sums["excess"] / sums["weight"]).to_numpy()
-    # The last term gives back the degree of freedom that the mean level took.
-    logs = -(((np.log(variances) + excess ** 2 / variances).sum(axis=1)
-              + np.log((1 / variances).sum(axis=1) + 1e-300) + (_SPREADS / _USUAL_SPREAD) ** 2) / 2)
-    return float(np.average(_SPREADS ** 2, weights=np.exp(logs - logs.max())))
-
-
-def level_range(variance: float, doubt: float) -> tuple[float, float]:
-    """The median and log error of a factor on all times, given `doubt` about the log's own mean.
-
-    The months average to the log's level. A level lasts, so a log is taken to show only a few.
-    """
-    return math.exp(-variance / 2), math.sqrt(variance * (1 + 1 / _FEWEST_PERIODS) + doubt)
+    weights = sums["weight"].to_numpy()
+    level, rate, noise = (sums[name].to_numpy() / weights for name in ("level", "rate", "noise"))
+    # The axes are the power, the spread and the period.
+    follows = np.exp(_POWERS[:, None, None] * rate / 2)
+    expected = follows / np.average(follows, 2, weights)[:, :, None]
+    variances = expected ** 2 * (np.expm1(_SPREADS[:, None] ** 2 / 4) + noise / weights + 1e-6)
+    # The second term gives back the degree of freedom that the mean level took.
+    logs = -((np.log(variances) + (level - expected) ** 2 / variances).sum(axis=2)
+             + np.log((expected ** 2 / variances).sum(axis=2)) + (_SPREADS / _USUAL_SPREAD) ** 2
+             + (_POWERS[:, None] / _USUAL_POWER) ** 2) / 2
+    chances = np.exp(logs - logs.max())
+    by_power, by_spread = (chances.sum(axis) / chances.sum() for axis in (1, 0))
+    today = -np.log(np.average(follows[:, 0] ** 2, 1, weights))
+    mean = float(by_power @ today)
+    # The nodes that are out at one time came in over this long, which averages the level.
+    stay = float((repairs["hours"] ** 2).sum() / repairs["hours"].sum() / 2)
+    return Level(float(np.clip(math.exp(mean), *FACTORS)),
+                 float(by_spread @ _SPREADS ** 2) * _MONTH / (_MONTH + stay),
+                 doubt + float(by_power @ (today - mean) ** 2), float(by_power @ _POWERS))

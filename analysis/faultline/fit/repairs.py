@@ -1,22 +1,23 @@
 """All that a log tells about how long its nodes stay away."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
-from faultline._text import number, percent
+from faultline._text import percent
 from faultline.fit.burst_modes import Bursts
+from faultline.fit.doubt import Errors, prior_around
 from faultline.fit.durations import Durations, fit_durations, fit_ranges
 from faultline.fit.estimates import Estimate, Floats
 from faultline.fit.keys import Prior, correlated
-from faultline.fit.laws import FEWEST_EVENTS, KEYS, kaplan_meier
+from faultline.fit.laws import FEWEST_EVENTS, KEYS, TIMES, kaplan_meier
 from faultline.fit.log import FaultLog
 from faultline.fit.messages import counted, quoted, some
 from faultline.fit.office_hours import Week, find_hours, minute_of_week, week_time
-from faultline.fit.repair_level import level_range, level_variance
+from faultline.fit.repair_level import FACTORS, Level, fit_level
 from faultline.fit.rounding import return_by_the_clock
 from faultline.fit.shortages import Shortages, find_shortages
 from faultline.fit.toml import Tables, duration, rounded
@@ -43,7 +44,15 @@ class Repairs:
     shortages: Shortages | None
     week: Week | None
     by_the_clock: bool
-    level: Estimate | None  # the factor on all times in a month to come
+    level: Level | None
+    bursts: Bursts
+    rate_errors: Errors = field(default_factory=dict)
+
+    def following(self, days: Floats, rates: Floats, errors: Errors) -> "Repairs":
+        """At today's fault rate, whose logarithm has `errors`. `rates` has the rate between the
+        edges `days`, against today's."""
+        level = _level(self.shops.values(), self.bursts, self.log.span, days, rates)
+        return replace(self, level=level, rate_errors=errors)
 
     @property
     def times(self) -> dict[str, Durations | None]:
@@ -63,7 +72,7 @@ class Repairs:
             {"any_hour": True} if self.week and not shop.keeps_hours else {})
 
     def tables(self) -> Tables:
-        keys: dict[str, Any] = {"factor": 1} if self.level else {}
+        keys: dict[str, Any] = {"factor": rounded(self.level.factor)} if self.level else {}
         keys |= {"hours": self.week.written()} if self.week else {}
         tables: Tables = {("repair",): keys} if keys else {}
         if found := self.shortages:
@@ -81,16 +90,19 @@ class Repairs:
         for mode in modes:
             if (shop := self.shops.get(mode)) and shop.times and (law := shop.times.law):
                 keys = [("failure", mode, "repair", name) for name in KEYS[law.family] if name]
-                yield from correlated(keys, [law.time, law.shape],
+                yield from correlated(keys, [_range(law.time, *TIMES), law.shape],
                                       _pair(shop.times.correlation)[:len(keys), :len(keys)],
                                       f"repair_{numbers[id(shop)]}")
         if self.level:
-            yield Prior(("repair", "factor"), self.level)
+            coming = self.level.coming
+            errors = {name: self.level.power * each for name, each in self.rate_errors.items()}
+            prior = prior_around(("repair", "factor"), coming.value, errors, coming.log_error ** 2)
+            yield replace(prior, estimate=prior.estimate.within(*FACTORS))
         if found := self.shortages:
-            yield Prior(("shortages", "share"), found.share)
+            yield Prior(("shortages", "share"), _range(found.share, 0, 1))
             # Longer shortages are seldom missed, so then they are fewer.
             yield from correlated([("shortages", "lasts"), ("shortages", "every")],
-                                  [found.lasts, found.every],
+                                  [_range(found.lasts, *TIMES), _range(found.every, *TIMES)],
                                   _pair(found.lasts.log_error / found.every.log_error), "shortage")
 
     def parameters(self, modes: Iterable[str]) -> Iterator[tuple[str, str, str, Estimate]]:
@@ -101,7 +113,7 @@ class Repairs:
                 yield from ((mode, f"repair.{name}", law.family, estimate) for name, estimate
                             in zip(KEYS[law.family], (law.time, law.shape)) if name)
         if self.level:
-            yield "", "repair.factor", "", self.level
+            yield "", "repair.factor", "", self.level.coming
         if found := self.shortages:
             yield from (("", f"shortages.{name}", "", getattr(found, name))
                         for name in ("share", "every", "lasts"))
@@ -122,8 +134,8 @@ class Repairs:
                    "repair.hours. The fit may understate the peak of nodes out; check it with "
                    "--replay.")
         if self.level:
-            yield (f"Repairs in a month to come take {number(self.level.low)} to "
-                   f"{number(self.level.high)} times as long as in the log.")
+            yield (f"Repairs in a month to come take {ranged(self.level.coming)} times as long as "
+                   "in the log.")
         if unseen := [name for name, rows in self.log.repairs.groupby("category")
                       if rows["open"].all()]:
             yield ("No repair was seen to end, so its time is only a lower bound: "
@@ -138,6 +150,15 @@ class Repairs:
         shares = 1 - (left + np.append(1, left[:-1])) / 2
         return times, left, (repair.law.quantiles(shares) if repair.law
                              else np.quantile(repair.values, shares))
+
+
+def _range(estimate: Estimate, least: float, most: float) -> Estimate:
+    """The lognormal with this mean and relative error. The interval from a few events has a long
+    tail, and draws from it would keep more nodes away than the log did."""
+    variance = math.log1p(estimate.log_error ** 2)
+    median = min(max(estimate.value * math.exp(-variance / 2), least), most)
+    return Estimate.around(median, math.sqrt(variance)).centred_within(least, most).within(
+        least, most)
 
 
 def _pair(correlation: float) -> Floats:
@@ -202,7 +223,8 @@ def _shop(own: pd.DataFrame, free: pd.DataFrame, week: Week | None, resolution: 
     return _Shop(rows, times, False, worth)
 
 
-def _level(shops: Iterable[_Shop], bursts: Bursts, span: float) -> Estimate | None:
+def _level(shops: Iterable[_Shop], bursts: Bursts, span: float,
+           days: Floats, rates: Floats) -> Level | None:
     """It also carries the doubt about the mean of empirical times, which have no key for it."""
     parts, doubt = [], 0.0
     for at, shop in enumerate({id(each): each for each in shops}.values()):
@@ -220,8 +242,9 @@ def _level(shops: Iterable[_Shop], bursts: Bursts, span: float) -> Estimate | No
         return None
     rows = pd.concat(parts)
     rows = rows[~rows.index.isin(bursts.numbers.index[bursts.numbers.duplicated()])]
-    median, error = level_range(level_variance(rows.reset_index(), span), doubt / total ** 2)
-    return Estimate.around(median, error) if error > 0.01 else None
+    then = np.interp(rows["start"], (days[1:] + days[:-1]) / 2, rates)
+    level = fit_level(rows.reset_index(), then, span, doubt / total ** 2)
+    return level if level.coming.log_error > 0.01 else None
 
 
 def fit_repairs(logged: FaultLog, log: FaultLog, bursts: Bursts, plain: bool) -> Repairs:
@@ -239,6 +262,6 @@ def fit_repairs(logged: FaultLog, log: FaultLog, bursts: Bursts, plain: bool) ->
     shops |= {str(name): _shop(own, free, week, log.resolution, plain)
               for name, own in rest.groupby("category")}
     shops |= {mode.name: shops[mode.category] for mode in bursts.modes if mode.name not in shops}
+    level = None if plain else _level(shops.values(), bursts, log.span, np.zeros(2), np.ones(1))
     return Repairs(log, shops, shortages, week,
-                   logged.resolution <= 1 and return_by_the_clock(logged.faults),
-                   None if plain else _level(shops.values(), bursts, log.span))
+                   logged.resolution <= 1 and return_by_the_clock(logged.faults), level, bursts)
