@@ -16,6 +16,7 @@ from measure import (HEADLINE, HEADLINE_COUNT, ROOT, Row, helper, in_turns, leas
 from mechanisms import mechanisms
 from peer import simpy
 from planning import planning, tornado
+from prior import prior
 from rare import rare
 from scale import scale
 
@@ -112,8 +113,8 @@ def memory(_rounds: int) -> Iterator[Row]:
 def main() -> None:
     main_table = (speed, simpy, everything, size, parallel, samples)
     parts = {part.__name__: part for part in (
-        *main_table, reference, mechanisms, memory, long_run, scale, diagnosis, fabric, planning,
-        tornado, rare, fit, fleet_size)}
+        *main_table, reference, mechanisms, prior, memory, long_run, scale, diagnosis, fabric,
+        planning, tornado, rare, fit, fleet_size)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--all", action="store_true", help="run every part, not the main table's")

@@ -9,6 +9,7 @@ faultline_library(scenario PUBLIC faultline::workload faultline::topology
                   PRIVATE tomlplusplus::tomlplusplus)
 faultline_library(fabric PUBLIC faultline::random faultline::scenario)
 faultline_library(engine PUBLIC faultline::fabric)
+faultline_library(learning PUBLIC faultline::engine)
 faultline_library(stats PUBLIC faultline::core PRIVATE Boost::headers)
 faultline_library(diagnosis PUBLIC faultline::random faultline::stats
                   PRIVATE nlohmann_json::nlohmann_json)
@@ -16,7 +17,7 @@ faultline_library(measures PUBLIC faultline::engine faultline::stats
                   PRIVATE nlohmann_json::nlohmann_json)
 faultline_library(parallel PUBLIC faultline::stats PRIVATE MPI::MPI_C TBB::tbb)
 faultline_library(store PUBLIC faultline::measures PRIVATE hdf5::hdf5 hdf5::hdf5_hl Boost::headers)
-faultline_library(study PUBLIC faultline::parallel faultline::store)
+faultline_library(study PUBLIC faultline::parallel faultline::store faultline::learning)
 faultline_library(planning PUBLIC faultline::study PRIVATE nlohmann_json::nlohmann_json
                   INTERNALS scenario study)
 

@@ -1,5 +1,6 @@
 #include "faultline/faultline.hpp"
 
+#include "faultline/learning/learn.hpp"
 #include "faultline/parallel/cores.hpp"
 #include "faultline/store/result_file.hpp"
 #include "study/sampling.hpp"
@@ -8,7 +9,7 @@ namespace faultline {
 
 Summary simulate(const Scenario& scenario, int threads) {
   // Through text, so that a scenario whose fields were set by hand is validated too.
-  Study study(parse_scenario(to_toml(scenario)));
+  Study study(learn_from_today(parse_scenario(to_toml(scenario))));
   study.scenario.run.samples = false;
   World world(World::Alone{});
   SavedRun run = study.new_run(0);

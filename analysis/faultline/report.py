@@ -16,6 +16,9 @@ _KEY_FIGURES: list[tuple[str, str, str, Callable[[float], str]]] = [
     ("Service reliability", "service_reliability", "mean", percent),
     ("Completion time, median", "completion_time", "p50", duration),
     ("Completion time, p99", "completion_time", "p99", duration),
+    ("Time from today, median", "remaining_time", "p50", duration),
+    ("Cost from today, mean", "remaining_cost", "mean", number),
+    ("Loss so far that is unexplained", "unexplained_loss", "mean", duration),
     ("Goodput, mean", "goodput", "mean", percent),
     ("Paid goodput, mean", "paid_goodput", "mean", percent),
     ("Interruptions, mean", "interruptions", "mean", number),
@@ -50,7 +53,8 @@ def _lead(results: list[Result], labels: list[str]) -> Iterator[str]:
 def _key_figures(results: list[Result], labels: list[str]) -> str:
     rows = [[label, *(show(result.json[measure][statistic]) if result.json.get(measure) else "–"
                       for result in results)]
-            for label, measure, statistic, show in _KEY_FIGURES]
+            for label, measure, statistic, show in _KEY_FIGURES
+            if any(measure in result.json for result in results)]
     rows += [[name.capitalize(), *(f"{result.json[name]:,}" for result in results)]
              for name in ("trajectories", "censored")]
     return table(["", *(labels if len(results) > 1 else [""])], rows)

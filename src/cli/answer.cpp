@@ -29,6 +29,7 @@ std::vector<Option> study_options(std::vector<Option> own, const std::string& tr
       {"trajectories", "N", trajectories_help + "; by default run.trajectories", 'n'},
       seed_option(),
       set_option(),
+      point_option(),
       threads_option(),
       resume_option(),
       wall_time_option(),

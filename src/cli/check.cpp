@@ -6,6 +6,7 @@
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/engine/closed_form.hpp"
+#include "faultline/learning/learn.hpp"
 #include "faultline/measures/checkpoints.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/scenario/print.hpp"
@@ -65,7 +66,8 @@ std::string text_of(const Scenario& scenario, const Model& model) {
 }
 
 int check_scenario(const Arguments& arguments) {
-  const Study study(load_scenario(arguments.files.front(), arguments.overrides()));
+  const Study study(
+      learn_from_today(load_scenario(arguments.files.front(), arguments.overrides())));
   const Scenario& scenario = study.scenario;
   const Model& model = study.model;
   print_result(arguments.has("json") ? json_of(scenario, model).dump(2) + '\n'
@@ -80,7 +82,7 @@ Command check_command() {
   return {"check",
           "SCENARIO.toml",
           "Validate a scenario, and print it resolved, with a closed-form estimate.",
-          {set_option(), json_option()},
+          {set_option(), point_option(), json_option()},
           check_scenario};
 }
 

@@ -100,6 +100,7 @@ std::vector<Override> Arguments::overrides() const {
   for (const std::string& assignment : values("set")) all.push_back({assignment});
   if (const auto count = value("trajectories")) all.push_back({"run.trajectories=" + *count, "-n"});
   if (const auto seed = value("seed")) all.push_back({"run.seed=" + *seed, "--seed"});
+  if (has("point")) all.push_back({"run.point=true", "--point"});
   return all;
 }
 
@@ -126,6 +127,10 @@ Option set_option() {
 }
 
 Option seed_option() { return {"seed", "S", "override run.seed"}; }
+
+Option point_option() {
+  return {"point", "", "take the inputs as exact: ignore [prior], and learn nothing from [today]"};
+}
 
 Option force_option() { return {"force", "", "replace the output if it exists"}; }
 

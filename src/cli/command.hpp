@@ -62,6 +62,7 @@ std::string help_text(const Command& command);
 
 Option set_option();
 Option seed_option();
+Option point_option();
 Option json_option();
 Option force_option();
 

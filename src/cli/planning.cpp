@@ -66,7 +66,7 @@ planning::Question pose_comparison(const Arguments& arguments) {
   // Pairs need the same trajectories.
   overrides.push_back({fmt::format("run.seed={}", a.scenario.run.seed)});
   overrides.push_back({fmt::format("run.trajectories={}", a.trajectories())});
-  Base b(arguments.files.back(), overrides);
+  Base b(arguments.files.back(), overrides, &a);
   if (arguments.has("set-b")) b.name += " with changes";
   return planning::compare(std::move(a), std::move(b));
 }

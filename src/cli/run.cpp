@@ -89,6 +89,7 @@ Command run_command() {
           seed_option(),
           threads_option(),
           set_option(),
+          point_option(),
           {"rare", "", "estimate a rare miss by importance sampling"},
           json_option(),
           resume_option(),

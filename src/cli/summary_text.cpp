@@ -55,12 +55,17 @@ std::string answer(const Scenario& scenario, const Summary& summary) {
       percent(chance.value), percent(chance.low), percent(chance.high), listed(conditions, "and"));
 }
 
-std::string rare_miss(const Summary& summary) {
+std::string rare_miss(const Scenario& scenario, const Summary& summary) {
   const MeasureSummary* effective = summary.find("effective_misses");
   if (effective == nullptr) return "";
   const Estimate& miss = summary.at("miss_probability").mean;
   const double seen =
       summary.at("plain_miss_probability").mean.value * static_cast<double>(summary.trajectories);
+  if (!scenario.planning.priors.empty()) {
+    return fmt::format(
+        "Chance of a miss: {:.3g} (95% interval {:.3g} to {:.3g}), by plain sampling\n", miss.value,
+        miss.low, miss.high);
+  }
   const char* finding =
       miss_is_only_bounded(summary)
           ? "at most {2:.3g}, a bound that does not rely on the tilt (95% interval {1:.3g} to "
@@ -72,6 +77,22 @@ std::string rare_miss(const Summary& summary) {
       fmt::format(fmt::runtime(finding), miss.value, miss.low, miss.high),
       count_text(std::round(effective->mean.value)),
       counted(static_cast<std::uint64_t>(std::llround(seen)), "miss", "misses"));
+}
+
+std::string doubt(const Scenario& scenario) {
+  constexpr std::size_t most_shown = 10;
+  const std::size_t uncertain = scenario.planning.priors.size();
+  if (uncertain == 0) return "";
+  std::string text = fmt::format("\nThe figures allow for doubt about {}; --point leaves it out.\n",
+                                 counted(uncertain, "input", "inputs"));
+  if (!scenario.today || !scenario.today->learned) return text;
+  const std::vector<std::string>& changes = scenario.today->learned->changes;
+  if (!changes.empty()) text += "Learned from the past, with 95% ranges\n";
+  for (std::size_t i = 0; i < std::min(changes.size(), most_shown); ++i) {
+    text += "  " + printable(changes[i]) + "\n";
+  }
+  if (changes.size() <= most_shown) return text;
+  return text + fmt::format("  and {} more; see faultline check\n", changes.size() - most_shown);
 }
 
 std::string contract(const Scenario& scenario, const Summary& summary) {
@@ -109,8 +130,14 @@ std::string distributions(const Summary& summary) {
       row.push_back(format(quantile.value));
   };
   const auto rough = [](double margin) { return fmt::format("{:.2g}", margin); };
+  const auto hours = [](double margin) {
+    return margin < 99 ? fmt::format("{:.2g} h", margin) : fmt::format("{:.0f} h", margin);
+  };
   add("completion_time", summary.censored > 0 ? "completion time*" : "completion time", hours_text,
-      [](double margin) { return fmt::format("{:.2g} h", margin); });
+      hours);
+  add("remaining_time", summary.censored > 0 ? "time from today*" : "time from today", hours_text,
+      hours);
+  add("remaining_cost", "cost from today", count_text, count_text);
   const auto points = [](double margin) { return fmt::format("{:.2g}%", 100 * margin); };
   add("goodput", "goodput", goodput_text, points);
   add("paid_goodput", "paid goodput", goodput_text, points);
@@ -135,6 +162,14 @@ std::string checkpoint_intervals(const Summary& summary) {
   return "  Checkpoint interval: " + printable(intervals_text(tiers)) + ".\n";
 }
 
+std::string unexplained_loss(const Summary& summary) {
+  const MeasureSummary* loss = summary.find("unexplained_loss");
+  if (loss == nullptr) return "";
+  return fmt::format(
+      "  Of what was lost before today, {} are unexplained. Such loss goes on as slowdown.\n",
+      hours_text(loss->mean.value));
+}
+
 std::string ledger(const Scenario& scenario, const Summary& summary) {
   std::vector<Row> rows{{"", "mean", "share"}};
   for (const MeasureSummary& account : summary.group(ledger_group)) {
@@ -145,7 +180,7 @@ std::string ledger(const Scenario& scenario, const Summary& summary) {
   return "Where the time goes\n" + table(rows) +
          fmt::format("  With {}, the job waited for nodes in {} of trajectories.\n",
                      counted(spares, "spare", "spares"), percent(summary.at("waited").mean.value)) +
-         checkpoint_intervals(summary);
+         unexplained_loss(summary) + checkpoint_intervals(summary);
 }
 
 std::string costliest_modes(const Summary& summary) {
@@ -208,9 +243,10 @@ std::string summary_text(const Scenario& scenario, const Summary& summary,
                          const Execution& execution) {
   std::string text = summary.title.empty() ? "" : printable(summary.title) + "\n\n";
   if (summary.trajectories > 0) {
-    text += fmt::format("{}{}{}\n{}\n{}{}{}\n", answer(scenario, summary), rare_miss(summary),
-                        contract(scenario, summary), distributions(summary),
-                        ledger(scenario, summary), costliest_modes(summary), mechanisms(summary));
+    text += fmt::format("{}{}{}{}\n{}\n{}{}{}\n", answer(scenario, summary),
+                        rare_miss(scenario, summary), doubt(scenario), contract(scenario, summary),
+                        distributions(summary), ledger(scenario, summary), costliest_modes(summary),
+                        mechanisms(summary));
   }
   if (!summary.complete) text += "Stopped early, after ";
   return text + fmt::format("{}, seed {}, {:.1f} s on {}\n",

@@ -5,6 +5,8 @@
 #include "cli/trace_formats.hpp"
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/engine/drawn_model.hpp"
+#include "faultline/learning/learn.hpp"
 #include "faultline/store/result_file.hpp"
 #include "faultline/store/workspace.hpp"
 #include "faultline/study/study.hpp"
@@ -16,7 +18,9 @@ constexpr std::size_t most_traced_failures = 1'000'000;
 
 Study study_to_trace(const Arguments& arguments, std::vector<std::filesystem::path>& inputs) {
   const std::filesystem::path file = arguments.files.front();
-  if (!is_hdf5(file)) return Study(load_scenario(file, arguments.overrides(), inputs));
+  if (!is_hdf5(file)) {
+    return Study(learn_from_today(load_scenario(file, arguments.overrides(), inputs)));
+  }
   inputs.push_back(file);
   const SavedRun run = read_saved_run(file);
   Study stored(parse_scenario(run.scenario));
@@ -47,15 +51,20 @@ int trace_trajectory(const Arguments& arguments) {
 
   const TrajectoryKey key{static_cast<std::uint64_t>(study->scenario.run.seed),
                           static_cast<std::uint64_t>(index.value())};
-  const Trace replay = trace(study->model, key, most_traced_failures);
-  const TraceView view{study->scenario, study->model, replay, key.index};
+  std::optional<DrawnModel> draws;
+  const VariableModel* drawn =
+      study->model.has_prior ? &draws.emplace(study->scenario, study->model).draw(key) : nullptr;
+  const Model& model = drawn != nullptr ? drawn->model() : study->model;
+  const Trace replay = trace(model, key, most_traced_failures);
+  TraceView view{study->scenario, model, replay, key.index};
+  if (drawn != nullptr) view.draw = drawn->variables();
   if (timeline) {
     const std::string text = trace_timeline(view);
     timeline->publish([&](const auto& draft) { write_new_file(draft, text); },
                       arguments.has("force"));
   }
   print_result(arguments.has("json") ? trace_json(view) : trace_text(view));
-  if (!replay.outcome || study->model.stretch > 1) {
+  if (!replay.outcome || model.stretch > 1) {
     print_message("warning",
                   fmt::format("the trajectory is too long to trace; these are its first {} faults",
                               with_commas(replay.failures.size())));
@@ -74,6 +83,7 @@ Command trace_command() {
               {"output", "TIMELINE.json", "also write a timeline for ui.perfetto.dev", 'o'},
               seed_option(),
               set_option(),
+              point_option(),
               json_option(),
               force_option(),
           },

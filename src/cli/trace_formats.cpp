@@ -145,11 +145,22 @@ Json track_name(const char* kind, Process process, int track, const std::string&
           {"args", {{"name", name}}}};
 }
 
+std::string draw_text(const TraceView& view) {
+  if (view.draw.empty()) return "";
+  std::vector<std::vector<std::string>> rows;
+  for (const Variable& drawn : view.draw) {
+    rows.push_back(
+        {view.scenario.planning.priors[rows.size()].key,
+         drawn.is_time() ? hours_text(drawn.value()) : fmt::format("{:.4g}", drawn.value())});
+  }
+  return "Its draw from the prior\n" + table(rows) + "\n";
+}
+
 }  // namespace
 
 std::string trace_text(const TraceView& view) {
-  std::string text = fmt::format("Trajectory {} of seed {}\n\n{:>12}  event\n", view.trajectory,
-                                 view.scenario.run.seed, "hour");
+  std::string text = fmt::format("Trajectory {} of seed {}\n\n{}{:>12}  event\n", view.trajectory,
+                                 view.scenario.run.seed, draw_text(view), "hour");
   for (const Event& event : events_of(view.trace)) {
     text += fmt::format("{:12.4f}  {}\n", event.time, event_text(view, event));
   }
@@ -170,6 +181,9 @@ std::string trace_json(const TraceView& view) {
   Json json{{"trajectory", view.trajectory},
             {"seed", view.scenario.run.seed},
             {"whole", view.trace.outcome.has_value()}};
+  for (std::size_t i = 0; i < view.draw.size(); ++i) {
+    json["draw"][view.scenario.planning.priors[i].key] = view.draw[i].value();
+  }
   if (const std::optional<Outcome>& outcome = view.trace.outcome) {
     json.update({{"wall_time", outcome->wall_time},
                  {"completed", outcome->completed},

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "faultline/engine/trace.hpp"
+#include "faultline/scenario/variable_scenario.hpp"
 
 namespace faultline::cli {
 
@@ -11,6 +13,7 @@ struct TraceView {
   const Model& model;
   const Trace& trace;
   std::uint64_t trajectory;
+  std::span<const Variable> draw{};  // one for each line of the scenario's prior
 };
 
 /// One line for each event, in order of time, and then the ledger.

@@ -37,6 +37,7 @@ inline void stretch_to_horizon(const Model& model, Outcome& outcome) {
 /// gave no work, so it is booked as lost.
 inline void extend_outcome(const Model& model, Outcome& outcome) {
   stretch_to_horizon(model, outcome);
+  outcome.drawn = model.has_prior ? &model : nullptr;
   const Past& past = model.past;
   outcome.wall_time += past.elapsed;
   outcome.ledger[Account::productive] += past.work;

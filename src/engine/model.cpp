@@ -66,19 +66,21 @@ void check_event_limit(const Scenario& scenario, const Model& model, double unti
       busiest.remedy + ", or shorten job.work, run.horizon or run.warmup"));
 }
 
-Model resolve_all_but_checkpoints(const Scenario& scenario) {
+Model resolve_all_but_checkpoints(const Scenario& scenario, Precedent precedent,
+                                  Remainders& remainders) {
   Model model;
-  resolve_fleet(scenario, model);
+  model.has_prior = !scenario.planning.priors.empty();
+  resolve_fleet(scenario, precedent, model);
   if (scenario.job.work) model.plan.work = scenario.job.work->count() - model.past.work;
   if (scenario.job.deadline) model.deadline = scenario.job.deadline->count();
   model.min_goodput = scenario.job.min_goodput;
   model.warmup = scenario.run.warmup.value_or(Duration{}).count();
   model.horizon = scenario.horizon().count() - model.past.elapsed;
   resolve_recovery(scenario, model);
-  resolve_modes(scenario, model);
+  resolve_modes(scenario, precedent.planned, model);
   resolve_energy(scenario, model);
-  resolve_policies(scenario, model);
-  resolve_start(scenario, model);
+  resolve_policies(scenario, precedent.planned, model);
+  resolve_start(scenario, remainders, model);
   return model;
 }
 
@@ -92,13 +94,25 @@ double Model::spell_rate() const {
 }
 
 std::string why_no_steady_state(const Scenario& scenario) {
-  return may_lack_steady_state(scenario) ? resolve_all_but_checkpoints(scenario).no_steady_state
-                                         : "";
+  if (!may_lack_steady_state(scenario)) return "";
+  Remainders remainders;
+  return resolve_all_but_checkpoints(scenario, {}, remainders).no_steady_state;
+}
+
+Model resolve_as_planned(const Scenario& scenario, Precedent precedent, Remainders& remainders) {
+  Model model = resolve_all_but_checkpoints(scenario, precedent, remainders);
+  resolve_checkpoints(scenario, precedent.planned, model);
+  model.obstacle = obstacle_to_progress(model);
+  model.stretch = stretch_for(model);
+  model.usual_end = precedent.planned->usual_end;
+  model.availability_grid = precedent.planned->availability_grid;
+  return model;
 }
 
 Model resolve(const Scenario& scenario) {
-  Model model = resolve_all_but_checkpoints(scenario);
-  resolve_checkpoints(scenario, model);
+  Remainders remainders;
+  Model model = resolve_all_but_checkpoints(scenario, {}, remainders);
+  resolve_checkpoints(scenario, nullptr, model);
 
   model.obstacle = obstacle_to_progress(model);
   model.stretch = stretch_for(model);

@@ -12,6 +12,12 @@ namespace faultline {
 std::vector<std::string> rare_warnings(const Model& model, const Summary& summary) {
   if (!miss_is_only_bounded(summary)) return {};
   const double effective = summary.at("effective_misses").mean.value;
+  if (model.has_prior) {
+    if (effective >= fewest_effective_misses) return {};
+    return {
+        "the chance of a miss is only bounded, as --rare does not tilt a scenario with a prior; go "
+        "on with --resume and a larger -n, or take the inputs as exact with --point"};
+  }
   std::vector<std::string> reasons;
   if (effective == 0) {
     reasons.emplace_back("no trajectory missed, even with the tilt, so perhaps none can");

@@ -150,7 +150,8 @@ Surprises::Surprises(const Model& model, const Measure& measure) {
     expected += setback.expected;
   }
   // Mechanisms and contracts have more ways to move a measure than are listed here.
-  const bool all_listed = !model.managed && (setbacks.empty() || !std::isnan(value));
+  const bool all_listed =
+      !model.managed && !model.has_prior && (setbacks.empty() || !std::isnan(value));
   if (all_listed && events_.empty()) return;
   if (measure.quantity == Quantity::time) {
     constexpr double negligible = 1e-9;

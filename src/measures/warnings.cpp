@@ -126,6 +126,7 @@ void warn_of_coarse_quantiles(const Measure& measure, const Column& column, Warn
 
 Warnings warnings_before(const Scenario& scenario, const Model& model) {
   Warnings warnings;
+  if (scenario.today && scenario.today->learned) warnings = scenario.today->learned->warnings;
   warn_of_no_progress(model, warnings);
   warn_of_few_spares(model, warnings);
   warn_of_stretch(model, warnings);

@@ -24,7 +24,8 @@ void add_varied_files(const std::vector<Variation>& axes, std::vector<fs::path>&
       Node point;
       Problems of_the_grid;  // which reports them, if the question uses it
       for (std::size_t i = 0; i < axis.keys.size(); ++i) {
-        collect(of_the_grid, [&] { apply_override(point, {axis.keys[i] + "=" + values[i]}); });
+        collect(of_the_grid,
+                [&] { assign(point, parse_assignment({axis.keys[i] + "=" + values[i]})); });
       }
       add_config_file(point, files);
     }

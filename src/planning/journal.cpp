@@ -40,14 +40,18 @@ void check_journal(const Journal& journal, const std::filesystem::path& source,
       journal.runs.size() != question.bases.size()) {
     what = "it had another release, command, number of trajectories or choice of what to vary";
   }
+  std::string remedy = "undo that, ";
   for (std::size_t i = 0; what.empty() && i < question.bases.size(); ++i) {
-    what = mismatch(SavedRun::from_bytes(journal.runs.at(i)), study_of(question.bases[i].scenario));
+    const SavedRun run = SavedRun::from_bytes(journal.runs.at(i));
+    const Study study = study_of(question.bases[i].scenario);
+    what = mismatch(run, study);
+    remedy = remedy_for_keys(run, study);
   }
   if (what.empty()) return;
   throw InputError({{source.string()},
                     "",
                     "cannot go on from this study: " + what,
-                    "undo that, choose another output with -o, or start afresh with --force"});
+                    remedy + "choose another output with -o, or start afresh with --force"});
 }
 
 bool is_sound(const Figure& figure) {

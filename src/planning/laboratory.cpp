@@ -48,6 +48,7 @@ void note_new_clusters(const Stage& stage, std::vector<Reading>& readings) {
   for (std::size_t i = 0; i < stage.points.size(); ++i) {
     if (!readings[i].valid()) continue;
     const Point& point = stage.points[i];
+    if (point.draw) continue;  // the scenario as written has its own warning
     Variants& own = variants.try_emplace(point.base, stage.bases[point.base]).first->second;
     readings[i].no_steady_state = why_no_steady_state(own.with(point.settings));
   }

@@ -30,7 +30,7 @@ Node stretched(Node value, double factor) {
 }
 
 void find_levers(const Node& table, const std::string& path, std::vector<std::string>& keys) {
-  const std::set<std::string> tables{"job", "run", "today", "cost", "sla", "replay"};
+  const std::set<std::string> tables{"job", "run", "today", "cost", "sla", "replay", "prior"};
   const std::set<std::string> facts{"age", "first", "step_time"};
   const std::set<std::string> numbers{"fit", "afr", "cycles", "crews", "write_gb_s", "read_gb_s"};
   for (const Node& value : table.children) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "faultline/core/text.hpp"
+#include "faultline/learning/learn.hpp"
 #include "faultline/scenario/print.hpp"
 #include "planning/findings.hpp"
 #include "planning/present.hpp"
@@ -128,7 +129,7 @@ Findings answer_search(Laboratory& laboratory, const Base& base, const Grid& gri
   Findings findings{recommendation(race, base, grid, goal),
                     {},
                     {},
-                    to_toml(base.with(grid.settings(race.winner)))};
+                    to_toml(learn_from_today(base.with(grid.settings(race.winner))))};
   findings.page.paragraphs.push_back(trade_off_table(race, grid, goal, curve));
   add_doubts(findings.page, base, race.readings, "candidates");
   add_candidates(
@@ -141,6 +142,7 @@ Findings answer_search(Laboratory& laboratory, const Base& base, const Grid& gri
 }  // namespace
 
 Question optimize(Base base) {
+  base.allow_for(base.scenario.planning.optimize.vary);
   Problems problems;
   std::optional<Grid> grid;
   std::optional<Goal> goal;

@@ -5,20 +5,18 @@
 #include <numeric>
 
 #include "faultline/core/text.hpp"
+#include "faultline/engine/drawn_model.hpp"
 #include "planning/findings.hpp"
 #include "planning/grid.hpp"
 #include "planning/laboratory.hpp"
 #include "planning/present.hpp"
-#include "planning/prior.hpp"
 #include "planning/spread.hpp"
-#include "scenario/toml_text.hpp"
 
 namespace faultline::planning {
 namespace {
 
 /// A point for each draw, with trajectories of its own; and the drawn values, as arrays.
-Stage drawn_stage(const Base& base, const std::vector<Prior>& priors, std::uint64_t draws,
-                  std::vector<Array>& arrays) {
+Stage drawn_stage(const Base& base, std::uint64_t draws, std::vector<Array>& arrays) {
   Stage stage{{base.toml},
               std::vector<Point>(draws),
               base.trajectories() / draws,
@@ -30,19 +28,20 @@ Stage drawn_stage(const Base& base, const std::vector<Prior>& priors, std::uint6
   Array::Numbers numbers(draws);
   std::iota(numbers.begin(), numbers.end(), 0);
   arrays.push_back({"draw", "number of the draw of the uncertain inputs", "1", {}, numbers});
-  for (const Prior& prior : priors) {
-    Amount amount;
-    for (std::uint64_t draw = 0; draw < draws; ++draw) {
-      amount = prior.draw({static_cast<std::uint64_t>(base.scenario.run.seed), draw});
-      numbers[draw] = amount.value;
-      stage.points[draw].settings.push_back(prior.key() + "=" + toml_of(amount));
-      stage.points[draw].first = draw * stage.trajectories;
-    }
-    arrays.push_back({array_name(prior.key(), arrays),
-                      prior.key(),
-                      amount.is_time ? "h" : "1",
-                      {"draw"},
-                      numbers});
+  const std::vector<PriorSpec>& priors = base.scenario.planning.priors;
+  const Model planned = resolve(base.scenario);
+  DrawnModel model(base.scenario, planned);
+  std::vector<Array::Numbers> values(priors.size());
+  std::span<const Variable> variables;
+  for (std::uint64_t draw = 0; draw < draws; ++draw) {
+    stage.points[draw] = {.settings = {}, .first = draw * stage.trajectories, .draw = draw};
+    variables = model.draw({static_cast<std::uint64_t>(base.scenario.run.seed), draw}).variables();
+    for (std::size_t i = 0; i < priors.size(); ++i) values[i].push_back(variables[i].value());
+  }
+  for (std::size_t i = 0; i < priors.size(); ++i) {
+    const std::string& key = priors[i].key;
+    arrays.push_back(
+        {array_name(key, arrays), key, variables[i].is_time() ? "h" : "1", {"draw"}, values[i]});
   }
   return stage;
 }
@@ -119,10 +118,9 @@ Paragraph outlook(const std::vector<Reading>& draws, const Stage& stage) {
                       shown(chances[chances.size() - 1 - tenth], Quantity::flag))};
 }
 
-Findings answer_prediction(Laboratory& laboratory, const Base& base,
-                           const std::vector<Prior>& priors, std::uint64_t count) {
+Findings answer_prediction(Laboratory& laboratory, const Base& base, std::uint64_t count) {
   Findings findings;
-  const Stage stage = drawn_stage(base, priors, count, findings.arrays);
+  const Stage stage = drawn_stage(base, count, findings.arrays);
   std::vector<Reading> draws = laboratory.sample(stage);
   const Reading pool = std::move(draws.back());
   draws.pop_back();
@@ -140,17 +138,12 @@ Findings answer_prediction(Laboratory& laboratory, const Base& base,
 
 Question predict(Base base, std::uint64_t draws) {
   Problems problems;
-  std::vector<Prior> priors;
-  std::string terms = std::to_string(draws);
-  for (const PriorSpec& spec : base.scenario.planning.priors) {
-    collect(problems, [&] { priors.emplace_back(base, spec); });
-    terms += fmt::format("\n{} {} {} {}", spec.key, spec.events.value_or(0),
-                         spec.low.value_or(Amount{}).value, spec.high.value_or(Amount{}).value);
-  }
   if (base.scenario.planning.priors.empty()) {
     problems.push_back(base.scenario.problem(
         "prior", "no input is uncertain",
-        R"(add [prior], with a line such as "failure.gpu.mtbf" = { events = 148 })"));
+        base.scenario.run.point.value_or(false)
+            ? "drop --point, or use faultline run"
+            : R"(add [prior], with a line such as "failure.gpu.mtbf" = { events = 148 })"));
   }
   if (draws > most_points || base.trajectories() < 2 * draws) {
     problems.push_back(base.scenario.problem(
@@ -161,8 +154,11 @@ Question predict(Base base, std::uint64_t draws) {
                     with_commas(most_points))));
   }
   throw_if_any(std::move(problems));
-  return {"predict", {std::move(base)}, terms, [=](Laboratory& laboratory, const auto& bases) {
-            return answer_prediction(laboratory, bases.front(), priors, draws);
+  return {"predict",
+          {std::move(base)},
+          std::to_string(draws),
+          [=](Laboratory& laboratory, const auto& bases) {
+            return answer_prediction(laboratory, bases.front(), draws);
           }};
 }
 

@@ -21,6 +21,8 @@ std::string Stage::to_bytes() const {
     put_texts(out, point.settings);
     out.put(point.base);
     out.put(point.first);
+    out.put(point.draw.has_value());
+    out.put(point.draw.value_or(0));
   }
   out.put(trajectories);
   put_texts(out, measures);
@@ -34,8 +36,11 @@ Stage Stage::from_bytes(std::string_view bytes) {
   ByteReader in(bytes);
   std::vector<std::string> texts = get_texts(in);
   std::vector<Point> all(in.get<std::uint64_t>());
-  for (Point& point : all)
+  for (Point& point : all) {
     point = {get_texts(in), in.get<std::uint64_t>(), in.get<std::uint64_t>()};
+    const bool has_draw = in.get<bool>();
+    if (const auto draw = in.get<std::uint64_t>(); has_draw) point.draw = draw;
+  }
   return {std::move(texts),        std::move(all), in.get<std::uint64_t>(), get_texts(in),
           in.get<std::uint64_t>(), in.get<bool>(), in.get<bool>()};
 }

@@ -13,7 +13,8 @@ namespace faultline::planning {
 struct Point {
   std::vector<std::string> settings;  // each KEY=VALUE
   std::uint64_t base = 0;
-  std::uint64_t first = 0;  // of its trajectories
+  std::uint64_t first = 0;              // of its trajectories
+  std::optional<std::uint64_t> draw{};  // of the prior, for all of them; or else each has its own
 };
 
 /// Points that are sampled in one go, with as many trajectories each. Its unit of work is a task:

@@ -60,6 +60,7 @@ Findings answer_sweep(Laboratory& laboratory, const Base& base, const Grid& grid
 }  // namespace
 
 Question sweep(Base base) {
+  base.allow_for(base.scenario.planning.sweep);
   const Grid grid(base, base.scenario.planning.sweep, "sweep");
   return {
       "sweep", {std::move(base)}, grid.terms(), [grid](Laboratory& laboratory, const auto& bases) {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 
+#include "faultline/learning/learn.hpp"
 #include "faultline/measures/bounds.hpp"
 #include "faultline/study/assessor.hpp"
 #include "planning/reading.hpp"
@@ -33,7 +34,7 @@ class PointSampler {
       : seed_(static_cast<std::uint64_t>(scenario.run.seed)),
         model_(resolve(scenario)),
         measures_(wanted_among(measures_of(scenario, model_), stage)),
-        assessor_(model_, measures_) {
+        assessor_(scenario, model_, measures_) {
     for (const Measure& measure : measures_) {
       empty_.reading.figures.push_back({measure.path(), measure.long_name, measure.quantity,
                                         measure.scale,
@@ -45,11 +46,12 @@ class PointSampler {
   }
 
   /// Nothing if it was cancelled.
-  std::optional<Portion> sample(Range range, const std::atomic<bool>& cancelled) {
+  std::optional<Portion> sample(Range range, std::optional<std::uint64_t> draw,
+                                const std::atomic<bool>& cancelled) {
     Portion portion = empty_;
     portion.tally.trajectories = range.size();
     for (std::uint64_t trajectory = range.first; trajectory < range.end; ++trajectory) {
-      const Outcome* outcome = assessor_.run({seed_, trajectory}, cancelled);
+      const Outcome* outcome = assessor_.run({seed_, trajectory}, cancelled, draw);
       if (outcome == nullptr || cancelled.load(std::memory_order_relaxed)) return std::nullopt;
       for (std::size_t i = 0; i < measures_.size(); ++i) {
         const double value = measures_[i].value(*outcome);
@@ -94,14 +96,19 @@ class TaskSampler : public Sampler {
   std::optional<Portion> portion_of(const Point& point, Range range,
                                     const std::atomic<bool>& cancelled) {
     try {
-      if (!sampler_ || point_ != &point) {
+      if (!sampler_ || point_->base != point.base || point_->settings != point.settings) {
         sampler_.reset();
         Variants& variants =
             variants_.try_emplace(point.base, stage_.bases.at(point.base)).first->second;
-        sampler_.emplace(stage_, variants.with(point.settings));
+        const Scenario& scenario = variants.with(point.settings);
+        if (scenario.today && !scenario.today->learned) {
+          sampler_.emplace(stage_, learn_from_today(scenario));
+        } else {
+          sampler_.emplace(stage_, scenario);
+        }
       }
       point_ = &point;
-      return sampler_->sample(range, cancelled);
+      return sampler_->sample(range, point.draw, cancelled);
     } catch (const InputError& error) {
       return Portion{{reason_of(error)}, {}};
     } catch (const std::runtime_error& error) {

@@ -9,6 +9,11 @@
 
 namespace faultline::planning {
 
+/// Empty if the key is not in a failure mode.
+static std::string mode_of(const std::string& key) {
+  return key.starts_with("failure.") ? parse_key(key, {}).at(1) : "";
+}
+
 Variants::Variants(std::string toml) : toml_(std::move(toml)) {
   Node document = parse_toml(toml_, "scenario");
   for (Node& entry : document.children) {
@@ -16,7 +21,16 @@ Variants::Variants(std::string toml) : toml_(std::move(toml)) {
       modes_ = std::move(entry);
       continue;
     }
-    if (entry.name == "sla") entry.erase("exclude");  // it names modes
+    if (entry.name == "prior") {
+      for (Node& line : entry.children) {
+        prior_lines_[mode_of(line.name)] +=
+            fmt::format("{} = {}\n", dotted("prior", line.name), toml_of(line));
+      }
+      continue;
+    }
+    // These name modes.
+    if (entry.name == "sla") entry.erase("exclude");
+    if (entry.name == "today") entry.erase("failures");
     without_modes_ += fmt::format("{} = {}\n", dotted("", entry.name), toml_of(entry));
   }
 }
@@ -43,11 +57,11 @@ std::optional<std::size_t> Variants::lone_mode(const std::vector<std::string>& s
 
 const Scenario* Variants::with_mode(std::size_t mode, const std::vector<std::string>& settings) {
   const Node& table = modes_.children[mode];
-  const std::string toml =
-      fmt::format("{}{} = {}\n", without_modes_, dotted("failure", table.name), toml_of(table));
-  FailureSpec spec;
+  const std::string toml = fmt::format("{}{}{} = {}\n", without_modes_, prior_lines_[table.name],
+                                       dotted("failure", table.name), toml_of(table));
+  Scenario alone;
   try {
-    spec = std::move(scenario_of(toml, settings).failures.at(0));
+    alone = scenario_of(toml, settings);
   } catch (const InputError&) {
     return nullptr;
   }
@@ -55,9 +69,15 @@ const Scenario* Variants::with_mode(std::size_t mode, const std::vector<std::str
     base_->failures[changed_] = std::move(unchanged_);
   } else {
     base_ = sampled_plainly(scenario_of(toml_, {}));
+    priors_ = base_->planning.priors;
+  }
+  std::vector<PriorSpec>& priors = base_->planning.priors = std::move(alone.planning.priors);
+  const std::string inside = dotted("failure", table.name) + ".";
+  for (const PriorSpec& prior : priors_) {
+    if (!prior.key.starts_with(inside)) priors.push_back(prior);
   }
   changed_ = mode;
-  unchanged_ = std::exchange(base_->failures.at(mode), std::move(spec));
+  unchanged_ = std::exchange(base_->failures.at(mode), std::move(alone.failures.at(0)));
   return &*base_;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ class Variants {
   std::string toml_;
   std::string without_modes_;
   Node modes_;
+  std::map<std::string, std::string> prior_lines_;  // by mode
+  std::vector<PriorSpec> priors_;
   std::optional<Scenario> base_;  // but for one mode:
   std::size_t changed_ = 0;
   FailureSpec unchanged_;

@@ -81,10 +81,29 @@ Lifetime::Lifetime(Distribution distribution) : distribution_(std::move(distribu
     throw std::invalid_argument("a lifetime is exponential, Weibull, lognormal or gamma");
   }
   double guess = portable::log(mean());
+  std::vector<Knot> knots;
   for (std::size_t i = 0; i < knot_count; ++i) {
-    knots_.push_back(solve(first_knot + static_cast<double>(i) / knots_per_unit, guess));
-    guess = knots_.back().log_age + knots_.back().slope / knots_per_unit;
+    knots.push_back(solve(first_knot + static_cast<double>(i) / knots_per_unit, guess));
+    guess = knots.back().log_age + knots.back().slope / knots_per_unit;
   }
+  knots_ = std::make_shared<const std::vector<Knot>>(std::move(knots));
+}
+
+Lifetime Lifetime::varied(Distribution distribution) const {
+  if (!knots_ || distribution.index() != distribution_.index()) return Lifetime(distribution);
+  Lifetime other = *this;
+  other.distribution_ = std::move(distribution);
+  if (const auto* before = std::get_if<Lognormal>(&distribution_)) {
+    const auto& after = std::get<Lognormal>(other.distribution_);
+    const double wider = after.sigma / before->sigma;
+    other.stretch_ *= wider;
+    other.shift_ = portable::log(after.median) + wider * (shift_ - portable::log(before->median));
+  } else {
+    other.shift_ += portable::log(other.mean() / mean());
+    other.table_is_a_guess_ |=
+        std::get<Gamma>(other.distribution_).shape != std::get<Gamma>(distribution_).shape;
+  }
+  return other;
 }
 
 bool Lifetime::memoryless() const { return std::holds_alternative<Exponential>(distribution_); }
@@ -118,18 +137,23 @@ double Lifetime::age_at(double cumulative_hazard) const {
   const double log_hazard = portable::log(cumulative_hazard);
   const double position = (log_hazard - first_knot) * knots_per_unit;
   if (position < 0 || position >= knot_count - 1) {
-    const Knot& closest = position < 0 ? knots_.front() : knots_.back();
-    return portable::exp(solve(log_hazard, closest.log_age).log_age);
+    const Knot& closest = position < 0 ? knots_->front() : knots_->back();
+    return portable::exp(solve(log_hazard, stretch_ * closest.log_age + shift_).log_age);
   }
-  // Cubic Hermite interpolation.
+  const double log_age = stretch_ * interpolate(position) + shift_;
+  return portable::exp(table_is_a_guess_ ? solve(log_hazard, log_age).log_age : log_age);
+}
+
+/// By a cubic Hermite polynomial.
+double Lifetime::interpolate(double position) const {
   const auto index = static_cast<std::size_t>(position);
-  const Knot& left = knots_[index];
-  const Knot& right = knots_[index + 1];
+  const Knot& left = (*knots_)[index];
+  const Knot& right = (*knots_)[index + 1];
   const double t = position - static_cast<double>(index);
   const double rise = right.log_age - left.log_age;
   const double bend =
       (1 - t) * (left.slope / knots_per_unit - rise) - t * (right.slope / knots_per_unit - rise);
-  return portable::exp(left.log_age + t * (rise + (1 - t) * bend));
+  return left.log_age + t * (rise + (1 - t) * bend);
 }
 
 void Lifetime::ages_at(std::span<double> cumulative_hazards) const {

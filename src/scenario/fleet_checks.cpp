@@ -5,6 +5,7 @@
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
 #include "scenario/checker.hpp"
+#include "scenario/today.hpp"
 
 namespace faultline {
 namespace {
@@ -70,27 +71,6 @@ void check_locality(const Scenario& scenario, const LocalitySpec& locality, Chec
                    fmt::format("the job needs {} {}s with {} nodes each, but the cluster has {}",
                                needed, unit, each, usable),
                    fmt::format("set cluster.nodes to {} or more", needed * size));
-  }
-}
-
-void check_past(const Scenario& scenario, const TodaySpec& today, Checker& checker) {
-  const auto compare = [](Duration a, const char* relation, Duration b) {
-    return fmt::format("{} is {} {}", exact_text(a), relation, exact_text(b));
-  };
-  if (today.work_done > today.elapsed) {
-    checker.report("today.work_done",
-                   compare(today.work_done, "more than today.elapsed,", today.elapsed),
-                   "set today.elapsed to the time since the job began");
-  }
-  if (scenario.job.work && today.work_done >= *scenario.job.work) {
-    checker.report("today.work_done",
-                   compare(today.work_done, "not less than job.work,", *scenario.job.work),
-                   "give the whole job's work as job.work, not what is left");
-  }
-  if (scenario.horizon().count() > 0 && today.elapsed >= scenario.horizon()) {
-    checker.report("today.elapsed",
-                   compare(today.elapsed, "not before the horizon,", scenario.horizon()),
-                   "raise run.horizon, which counts from the job's beginning");
   }
 }
 

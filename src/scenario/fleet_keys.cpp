@@ -1,4 +1,5 @@
 #include "scenario/optional_tables.hpp"
+#include "scenario/today.hpp"
 
 namespace faultline {
 namespace {
@@ -107,10 +108,7 @@ Keys locality_keys(LocalitySpec& locality) {
 }
 
 Keys today_keys(TodaySpec& today) {
-  return {
-      key("work_done", today.work_done, any_time, "The part of job.work that is done and saved."),
-      key("elapsed", today.elapsed, any_time,
-          "Time since the job began. The deadline and the horizon still count from then."),
+  const Keys fleet{
       key("in_repair", today.in_repair, types::CountOrList{},
           "Nodes that are in repair now: how many, or their numbers from 0. Without it they are as "
           "many as usual."),
@@ -120,6 +118,7 @@ Keys today_keys(TodaySpec& today) {
       key("bad_week", today.bad_week, types::Flag{},
           "Whether a bad spell is on. Without it that is drawn at random."),
   };
+  return joined({past_keys(today), fleet});
 }
 
 }  // namespace
@@ -138,6 +137,7 @@ void declare_fleet_tables(Scenario& scenario, OptionalTables& tables) {
   tables.declare({"drift"}, scenario.drift, drift_keys);
   tables.declare({"replay"}, scenario.replay, replay_keys);
   tables.declare({"today"}, scenario.today, today_keys);
+  if (scenario.today) tables.declare({"today", "learned"}, scenario.today->learned, lesson_keys);
 }
 
 }  // namespace faultline

@@ -179,6 +179,9 @@ Keys run_keys(RunSpec& run) {
           "Stop as soon as a measure is this precise."),
       key("rare", run.rare, types::Flag{},
           "Also sample for a miss that is too rare to be seen plainly, as --rare does."),
+      key("point", run.point, types::Flag{},
+          "Take the inputs as exact, as --point does: ignore [prior], and learn nothing from "
+          "[today]."),
       key("snapshot_every", run.snapshot_every, positive_time,
           "The most sampling, in real time, that a crash may lose."),
   };
@@ -263,7 +266,11 @@ std::vector<std::string> rate_keys() {
 }
 
 std::vector<std::vector<std::string>> alternative_keys() {
-  return {rate_keys(), {"mean", "scale", "median"}};
+  return {rate_keys(),
+          {"mean", "scale", "median"},
+          {"events", "low"},
+          {"events", "high"},
+          {"events", "shared"}};
 }
 
 types::Word<Unit> units() {

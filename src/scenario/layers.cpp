@@ -10,7 +10,7 @@
 #include "faultline/core/text.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/mode_names.hpp"
-#include "scenario/toml_text.hpp"
+#include "scenario/prior_layers.hpp"
 
 namespace faultline {
 namespace {
@@ -54,7 +54,20 @@ void merge(Node& below, Node above, std::size_t depth) {
 
 void add_layer(Node& document, Node layer) {
   respell_modes(layer, document);
+  flatten_priors(layer, document);
+  flatten_priors(document, layer);
+  const PriorAnchors anchors(document, false);
   merge(document, std::move(layer), 0);
+  anchors.follow(document);
+}
+
+bool is_point_forecast(const Node& document) {
+  const Node* point = document.find_path({"run", "point"});
+  try {
+    return point != nullptr && types::Flag::read(*point);
+  } catch (const BadValue&) {
+    return false;  // it is reported when the key is read
+  }
 }
 
 std::string read_text(const fs::path& file, const Origin& named_at) {
@@ -155,14 +168,18 @@ Node read_with_includes(const fs::path& file, std::vector<fs::path>& files) {
   return IncludeReader(files).read(file, {});
 }
 
-void apply_override(Node& document, const Override& option) {
-  Assignment assignment = parse_assignment(option);
+void assign(Node& document, Assignment assignment) {
   std::vector<std::string>& path = assignment.path;
-  if (path[0] == "failure" && path.size() == 1) {
+  if (path[0] == "prior" || (path[0] == "failure" && path.size() == 1)) {
     Node layer;
-    layer.children.emplace_back(std::move(assignment.value)).name = "failure";
+    Node* node = &layer;
+    for (const std::string& name : path) node = &node->member(name, assignment.value.origin);
+    assignment.value.name = path.back();
+    *node = std::move(assignment.value);
     check_mode_names(layer);
-    return add_layer(document, std::move(layer));
+    respell_modes(layer, document);
+    flatten_priors(layer, document);
+    return merge(document, std::move(layer), 0);
   }
   if (path[0] == "failure") path[1] = spelling_of_mode(path[1], document);
   const Origin origin = assignment.value.origin;
@@ -173,6 +190,19 @@ void apply_override(Node& document, const Override& option) {
     node = &node->member(path[depth], origin);
   }
   merge(*node, std::move(assignment.value), path.size());
+}
+
+void apply_overrides(Node& document, const std::vector<Override>& overrides) {
+  flatten_priors(document, document);
+  const PriorAnchors anchors(document, true);
+  Problems problems;
+  for (const Override& option : overrides) {
+    collect(problems, [&] { assign(document, parse_assignment(option)); });
+  }
+  anchors.follow(document);
+  if (is_point_forecast(document)) document.erase("prior");
+  centre_unset_keys(document);
+  throw_if_any(std::move(problems));
 }
 
 }  // namespace faultline

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "faultline/scenario/load.hpp"
-#include "scenario/node.hpp"
+#include "scenario/toml_text.hpp"
 
 // A scenario is made of layers, of which the later wins: included files, the file, the overrides.
 
@@ -17,7 +17,10 @@ Node read_with_includes(const std::filesystem::path& file);
 Node read_with_includes(const std::filesystem::path& file,
                         std::vector<std::filesystem::path>& files);
 
-/// Throws InputError.
-void apply_override(Node& document, const Override& option);
+/// Sets one key, and leaves the priors alone. Throws InputError.
+void assign(Node& document, Assignment assignment);
+
+/// The last layer, after which [prior] is as it will be read. Throws InputError.
+void apply_overrides(Node& document, const std::vector<Override>& overrides);
 
 }  // namespace faultline

@@ -10,6 +10,9 @@
 #include "scenario/consistency.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/layers.hpp"
+#include "scenario/mode_names.hpp"
+#include "scenario/prior.hpp"
+#include "scenario/today.hpp"
 #include "scenario/toml_text.hpp"
 #include "scenario/workload.hpp"
 #include "scenario/workload_config.hpp"
@@ -108,9 +111,8 @@ void add_table_names(std::vector<Section>& sections) {
 Scenario to_scenario(Node document, const std::vector<Override>& overrides,
                      std::vector<std::filesystem::path>& files) {
   Problems problems;
-  for (const Override& option : overrides) {
-    collect(problems, [&] { apply_override(document, option); });
-  }
+  collect(problems, [&] { apply_overrides(document, overrides); });
+  respell_counts(document);
   add_config_file(document, files);
   if (const Node* include = document.find("include")) {
     problems.push_back(
@@ -134,7 +136,9 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
     scenario.run.trajectories = 100'000'000;
   }
   if (scenario.workload) apply_workload(scenario, problems);
+  derive_work_done(scenario, problems);
   check_consistency(scenario, problems);
+  if (problems.empty()) check_priors(scenario, problems);
 
   std::stable_sort(problems.begin(), problems.end(), [](const Problem& a, const Problem& b) {
     // What has no line comes last: a missing key is often the result of a misspelt one.

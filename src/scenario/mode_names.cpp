@@ -52,6 +52,18 @@ void respell_modes(Node& layer, const Node& document) {
   std::ranges::sort(modes, {}, &Node::name);
 }
 
+void respell_counts(Node& document) {
+  const Node* given = document.find_path({"today", "failures"});
+  if (given == nullptr || !given->is_table()) return;
+  Node& counts = document.member("today", {}).member("failures", {});
+  for (const Node& count : std::vector(counts.children)) {
+    const std::string name = spelling_of_mode(count.name, document);
+    if (counts.find(name) != nullptr) continue;
+    counts.erase(count.name);
+    (counts.member(name, {}) = count).name = name;
+  }
+}
+
 void check_mode_names(const Node& layer) {
   const Node* modes = modes_in(layer);
   if (modes == nullptr) return;

@@ -4,6 +4,7 @@
 
 #include "faultline/core/text.hpp"
 #include "scenario/keys.hpp"
+#include "scenario/prior.hpp"
 #include "scenario/toml_text.hpp"
 
 namespace faultline {
@@ -23,12 +24,6 @@ std::vector<std::string> parts_between(std::string_view text, char separator) {
   }
   for (std::string& part : parts) part = std::string(trimmed(part));
   return parts;
-}
-
-std::string canonical_key(const std::string& key, const Origin& origin) {
-  std::string path;
-  for (const std::string& name : parse_key(key, origin)) path = dotted(path, name);
-  return path;
 }
 
 std::vector<std::vector<std::string>> steps_of_range(const Node& range) {
@@ -125,22 +120,6 @@ auto entries_of(const Node& table, Read read) {
   return entries;
 }
 
-PriorSpec read_prior(const std::string& key, const Node& table) {
-  const auto part = [&](const char* name) {
-    return table.find(name) == nullptr ? std::nullopt : amount_of(*table.find(name));
-  };
-  PriorSpec prior{canonical_key(key, table.origin), {}, part("low"), part("high"), table.origin};
-  const Amount events = part("events").value_or(Amount{});
-  if (table.children.size() == 1 && !events.is_time && events.value >= 1 && events.value <= 1e12) {
-    prior.events = events.value;
-  } else if (table.children.size() != 2 || !prior.low || !prior.high ||
-             prior.low->is_time != prior.high->is_time || prior.low->value > prior.high->value) {
-    throw BadValue("is not a prior", R"(write { events = 148 }, with 1 or more, or a 95% range )"
-                                     R"(as in { low = "2 y", high = "6 y" })");
-  }
-  return prior;
-}
-
 void read_optimize(const Node& table, OptimizeSpec& spec) {
   if (!table.is_table()) throw BadValue(table.shown() + " is not a table", "give it a [header]");
   const auto phrase = [](const Node& node) { return Phrase{types::Text::read(node), node.origin}; };
@@ -228,7 +207,8 @@ Keys planning_keys(PlanningSpec& spec) {
        [&spec](const Node& table) { spec.sweep = entries_of(table, read_variation); }, nullptr},
       {"optimize", "a table", "What `faultline optimize` seeks, and among what.", false,
        [&spec](const Node& table) { read_optimize(table, spec.optimize); }, nullptr},
-      {"prior", "a table", "How uncertain the values of keys are, for `faultline predict`.", false,
+      {"prior", "a table",
+       "How uncertain the values of keys are; see [doubt.md](../model/doubt.md).", false,
        [&spec](const Node& table) { spec.priors = entries_of(table, read_prior); }, nullptr},
   };
 }

@@ -7,6 +7,7 @@
 
 #include "faultline/core/text.hpp"
 #include "scenario/keys.hpp"
+#include "scenario/prior.hpp"
 
 namespace faultline {
 namespace {
@@ -33,6 +34,7 @@ void for_each_value(Scenario scenario, Visit visit) {
         visit(section.path, key.name, *value);
     }
   }
+  for (const PriorSpec& prior : scenario.planning.priors) visit("prior", prior.key, toml_of(prior));
 }
 
 }  // namespace
@@ -43,7 +45,7 @@ std::string to_toml(const Scenario& scenario) {
   for_each_value(scenario,
                  [&](const std::string& table, const std::string& name, const std::string& value) {
                    if (table != open_table) text += fmt::format("\n[{}]\n", open_table = table);
-                   text += fmt::format("{} = {}\n", name, value);
+                   text += fmt::format("{} = {}\n", dotted("", name), value);
                  });
   return text;
 }

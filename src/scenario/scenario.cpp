@@ -47,6 +47,21 @@ std::optional<Duration> DiagnosisSpec::between_false_alarms() const {
 
 std::string FailureSpec::key() const { return dotted("failure", name); }
 
+std::string FailureSpec::rate_key() const {
+  if (lifetime) {
+    return key() + ".lifetime." +
+           (lifetime->scale    ? "scale"
+            : lifetime->median ? "median"
+                               : "mean");
+  }
+  return mtbf ? key() + ".mtbf" : afr > 0 ? key() + ".afr" : fit > 0 ? key() + ".fit" : "";
+}
+
+bool Scenario::learns_step_time() const {
+  return workload && !workload->step_time && !run.point.value_or(false) && today &&
+         (today->steps_done > 0 || today->tokens_done > 0) && today->running_time() > Duration{};
+}
+
 Duration Scenario::horizon() const {
   constexpr double times_the_work = 100;
   return run.horizon.value_or(

@@ -202,6 +202,12 @@ std::vector<std::string> parse_key(const std::string& key, const Origin& origin)
   throw InputError({origin, "", in_quotes(key) + " is not a key", "write it as in repair.crews"});
 }
 
+std::string canonical_key(const std::string& key, const Origin& origin) {
+  std::string path;
+  for (const std::string& name : parse_key(key, origin)) path = dotted(path, name);
+  return path;
+}
+
 Node parse_value(const std::string& text, const Origin& origin) {
   return parse_assignment({"value=" + text, origin.source}).value;
 }

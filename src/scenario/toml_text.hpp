@@ -23,6 +23,9 @@ Assignment parse_assignment(const Override& option);
 /// A dotted key, as the names of its parts.
 std::vector<std::string> parse_key(const std::string& key, const Origin& origin);
 
+/// The same key, quoted only where it must be.
+std::string canonical_key(const std::string& key, const Origin& origin);
+
 /// A value as --set takes it.
 Node parse_value(const std::string& text, const Origin& origin = {});
 

@@ -36,6 +36,8 @@ struct Whole {
 };
 
 struct WholeOrUnlimited {
+  static constexpr double least = 1;
+
   static std::int64_t read(const Node& node);
   static std::string write(std::int64_t number);
   static std::string description() { return "a whole number from 1, or \"unlimited\""; }
@@ -122,6 +124,8 @@ struct Numbers {
 };
 
 struct Burst {
+  static constexpr double least = 1;
+
   static BurstSpec read(const Node& node);
   static std::string write(BurstSpec burst);
   static std::string description() { return "a count, a list of counts, or { mean = 4 }"; }

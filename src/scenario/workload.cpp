@@ -24,6 +24,9 @@ class WorkloadFiller {
     if (given("workload.tokens") && given("job.work")) {
       report("job.work", "job.work and workload.tokens contradict each other", "keep one of them");
     }
+    if (given("workload.step_time") && given("workload.step_factor")) {
+      report("workload.step_factor", "a measured step time needs no factor", "keep one of them");
+    }
     fill_data_ranks();
     take_bandwidth_from_network();
     try {
@@ -82,7 +85,7 @@ class WorkloadFiller {
     const std::string key = "workload.hardware.nic_gb_s";
     const double gb_s = scenario_.network->link_gbps * gb_s_per_gbps();
     std::optional<double>& own = spec_.hardware.nic_gb_s;
-    if (own && std::abs(*own / gb_s - 1) > 0.01) {
+    if (own && given(key) && std::abs(*own / gb_s - 1) > 0.01) {
       report(key,
              fmt::format("{:g} GB/s contradicts the network, which gives a GPU {:g}", *own, gb_s),
              "remove it, or change network.link_gbps");

@@ -79,6 +79,8 @@ Keys training_keys(WorkloadSpec& spec) {
       key("optimizer_bytes", spec.optimizer_bytes, types::Number{0, 64},
           "State for each parameter: 12 for Adam with 32-bit master weights and moments."),
       key("step_time", spec.step_time, types::Time{false}, "As measured. Overrides the model."),
+      key("step_factor", spec.step_factor, types::Number{0.01, 100},
+          "Multiplies the modelled step time. It is learned from today.steps_done."),
       inner_table("model", "The transformer."),
       inner_table("parallel", "The layout. Stands in for job.nodes."),
       inner_table("hardware", "Figures that replace those of the preset."),

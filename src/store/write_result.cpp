@@ -6,6 +6,7 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/core/version.hpp"
+#include "faultline/measures/remaining.hpp"
 #include "faultline/measures/results.hpp"
 #include "faultline/store/result_file.hpp"
 #include "store/hdf5.hpp"
@@ -89,7 +90,11 @@ void write_summary(Group group, const ResultContent& content) {
   std::optional<Dataset> mode;
   if (!mode_names.empty()) mode.emplace(group.add_axis({"mode", "failure mode"}, mode_names));
 
-  for (const Measure& measure : content.measures) {
+  Measures measures = content.measures;
+  for (const Measure& measure : measures_of_what_remains()) {
+    if (summary.find(measure.name) != nullptr) measures.push_back(measure);
+  }
+  for (const Measure& measure : measures) {
     std::vector<double> values;
     if (measure.group.empty() && measure.report != Report::curve_only) {
       append_statistics(summary.at(measure.name), values);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "faultline/engine/drawn_model.hpp"
 #include "faultline/engine/trace.hpp"
+#include "faultline/scenario/load.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
 namespace faultline {
@@ -10,11 +12,13 @@ namespace {
 
 void write_trace(hdf5::Group group, const ResultContent& content, std::uint64_t trajectory) {
   constexpr std::size_t most_failures = 50'000;
-  const Trace replay = content.replayable
-                           ? trace(content.model, {content.summary.seed, trajectory}, most_failures)
-                           : Trace{};
+  const TrajectoryKey key{content.summary.seed, trajectory};
+  std::optional<DrawnModel> draws;
+  if (content.model.has_prior) draws.emplace(parse_scenario(content.run.scenario), content.model);
+  const Model& model = draws ? draws->draw(key).model() : content.model;
+  const Trace replay = content.replayable ? trace(model, key, most_failures) : Trace{};
   group.set("trajectory", static_cast<std::int64_t>(trajectory));
-  group.set("whole", replay.outcome && content.model.stretch == 1 ? 1 : 0, hdf5::Type::flag);
+  group.set("whole", replay.outcome && model.stretch == 1 ? 1 : 0, hdf5::Type::flag);
   if (replay.spans.empty()) return;
   const auto column = [&](auto field) {
     std::vector<double> values(replay.spans.size());

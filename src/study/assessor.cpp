@@ -1,18 +1,37 @@
 #include "faultline/study/assessor.hpp"
 
-#include <set>
+#include <algorithm>
 
 namespace faultline {
 
-Assessor::Assessor(const Model& model, const Measures& measures) : simulator_(model) {
-  std::set<const LookMaker*> made;
+Assessor::Assessor(const Scenario& scenario, const Model& model, const Measures& measures) {
   for (const Measure& measure : measures) {
-    if (measure.look && made.insert(measure.look.get()).second) looks_.push_back((*measure.look)());
+    if (measure.look && std::ranges::count(look_makers_, measure.look) == 0) {
+      look_makers_.push_back(measure.look);
+    }
+  }
+  if (model.has_prior) {
+    draws_.emplace(scenario, model);
+  } else {
+    simulator_ = &exact_.emplace(model);
+    make_looks(scenario, model);
   }
 }
 
-const Outcome* Assessor::run(TrajectoryKey key, const std::atomic<bool>& cancelled) {
-  const Outcome* outcome = simulator_.run(key, cancelled);
+void Assessor::make_looks(const Scenario& scenario, const Model& model) {
+  looks_.clear();
+  for (const auto& maker : look_makers_) looks_.push_back((*maker)(scenario, model));
+}
+
+const Outcome* Assessor::run(TrajectoryKey key, const std::atomic<bool>& cancelled,
+                             std::optional<std::uint64_t> draw) {
+  if (draws_ && draw_ != draw.value_or(key.index)) {
+    draw_ = draw.value_or(key.index);
+    VariableModel& drawn = draws_->draw({key.seed, *draw_});
+    simulator_ = &drawn.simulator();
+    make_looks(drawn.scenario(), drawn.model());
+  }
+  const Outcome* outcome = simulator_->run(key, cancelled);
   if (outcome == nullptr || looks_.empty()) return outcome;
   with_findings_ = *outcome;
   for (Look& look : looks_) {

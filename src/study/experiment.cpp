@@ -7,8 +7,10 @@ namespace {
 
 class ModelSampler : public Sampler {
  public:
-  ModelSampler(const Model& model, const Measures& measures, std::uint64_t seed)
-      : assessor_(model, measures), measures_(measures), seed_(seed) {}
+  ModelSampler(const Scenario& scenario, const Model& model, const Measures& measures)
+      : assessor_(scenario, model, measures),
+        measures_(measures),
+        seed_(static_cast<std::uint64_t>(scenario.run.seed)) {}
 
   bool sample(std::uint64_t trajectory, std::span<double> row, std::span<std::int64_t> counters,
               const std::atomic<bool>& cancelled) override {
@@ -27,11 +29,9 @@ class ModelSampler : public Sampler {
 
 }  // namespace
 
-Experiment experiment_for(const Model& model, const Measures& measures, const RunSpec& run) {
-  return {empty_tally(model, measures), run.samples ? sample_columns(measures) : 0,
-          [&model, &measures, seed = static_cast<std::uint64_t>(run.seed)] {
-            return std::make_unique<ModelSampler>(model, measures, seed);
-          }};
+Experiment experiment_for(const Scenario& scenario, const Model& model, const Measures& measures) {
+  return {empty_tally(model, measures), scenario.run.samples ? sample_columns(measures) : 0,
+          [&] { return std::make_unique<ModelSampler>(scenario, model, measures); }};
 }
 
 }  // namespace faultline

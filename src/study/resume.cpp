@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 /// Throws InputError unless sampling `wanted` can go on from `run`, which was read from `source`.
 void check_fits(const SavedRun& run, const fs::path& source, const Study& study, Range wanted) {
   std::string what = mismatch(run, study);
-  std::string remedy = other_keys(run, study).empty() ? "" : "undo that, ";
+  std::string remedy = remedy_for_keys(run, study);
   if (what.empty() && run.first != wanted.first) {
     what = fmt::format("it begins at trajectory {} and this run at {}", with_commas(run.first),
                        with_commas(wanted.first));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "faultline/learning/learn.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/parallel/cores.hpp"
 #include "faultline/scenario/print.hpp"
@@ -19,8 +20,9 @@ class RootFiles {
   RootFiles(const RunRequest& request, const RunEvents& events) {
     Problems problems = request.problems;
     std::vector<std::filesystem::path> inputs;
-    collect(problems,
-            [&] { study_.emplace(load_scenario(request.scenario, request.overrides, inputs)); });
+    collect(problems, [&] {
+      study_.emplace(learn_from_today(load_scenario(request.scenario, request.overrides, inputs)));
+    });
     if (study_ && study_->precision && request.shard.count > 1) {
       problems.push_back(study_->scenario.problem(
           "run.precision", "a shard cannot tell when the whole run is precise enough",
@@ -33,9 +35,6 @@ class RootFiles {
         workspace_->refuse_existing_output("go on from it with --resume");
     });
     throw_if_any(std::move(problems));
-    if (!study_->scenario.planning.priors.empty()) {
-      events.note("run ignores [prior] and takes each value as exact; faultline predict uses it");
-    }
     archive_.emplace(*workspace_, *study_, request.shard.of(study_->all()), request, events);
   }
 
@@ -102,7 +101,7 @@ RunReport run(World& world, const RunRequest& request, const RunEvents& events) 
   if (archive != nullptr)
     std::for_each(early_warnings.begin(), early_warnings.end(), events.warning);
 
-  if (archive != nullptr && study.scenario.run.rare.value_or(false)) {
+  if (archive != nullptr && study.scenario.run.rare.value_or(false) && !study.model.has_prior) {
     events.note(
         "first a pilot of about 20,000 trajectories chooses the tilt, on one thread; it shows no "
         "progress, and a stop discards it");

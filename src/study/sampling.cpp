@@ -8,7 +8,7 @@ namespace faultline {
 
 Stretch sample_rest(World& world, int threads, const Study& study, Range wanted, SavedRun& run,
                     const Supervision& supervision, const std::function<void()>& between) {
-  Team team(world, threads, experiment_for(study.model, study.measures, study.scenario.run));
+  Team team(world, threads, experiment_for(study.scenario, study.model, study.measures));
   Stretch stretch;
   for (bool first = true; !stretch.stopped; first = false) {
     std::string next;

@@ -7,6 +7,7 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/engine/sampler_version.hpp"
+#include "faultline/measures/remaining.hpp"
 #include "faultline/measures/results.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/scenario/load.hpp"
@@ -23,7 +24,9 @@ std::vector<std::string> column_names(const Measures& measures) {
 
 bool leaves_trajectories_alone(const Difference& difference) {
   return difference.key == "title" || difference.key == "run.trajectories" ||
-         difference.key == "run.precision" || difference.key == "run.snapshot_every";
+         difference.key == "run.precision" || difference.key == "run.snapshot_every" ||
+         // What these two change shows in other keys.
+         difference.key == "run.point" || difference.key.starts_with("today.learned.");
 }
 
 /// Sampler 1 wrote out that nothing was in repair at the start, even if the user had not said so.
@@ -67,6 +70,7 @@ Summary Study::summary_of(const SavedRun& run, Range wanted) const {
   summary.title = scenario.title;
   summary.seed = static_cast<std::uint64_t>(scenario.run.seed);
   summary.complete = is_complete(run, wanted);
+  add_what_remains(scenario, model, measures, summary);
   std::vector<std::string>& warnings = summary.warnings = warnings_before(scenario, model);
   for (std::string& warning : warnings_after(model, measures, run.tally, summary)) {
     warnings.push_back(std::move(warning));
@@ -99,6 +103,13 @@ std::string other_keys(const SavedRun& run, const Study& study) {
   if (changed.size() > most_named)
     named.push_back(fmt::format("{} more keys differ", changed.size() - most_named));
   return fmt::format("{}", fmt::join(named, ", "));
+}
+
+std::string remedy_for_keys(const SavedRun& run, const Study& study) {
+  if (other_keys(run, study).empty()) return "";
+  const bool was_exact = parse_scenario(run.scenario).planning.priors.empty();
+  return was_exact && study.model.has_prior ? "add --point to take the inputs as exact, as it did, "
+                                            : "undo that, ";
 }
 
 std::string other_sampler(int version, const Study& study, bool trajectories_only) {

@@ -70,14 +70,15 @@ void add_step(const Plan& plan, WorkloadEstimate& estimate) {
   const WorkloadSpec& spec = plan.task.spec;
   const StepTime time = step_time(plan);
   const StepBreakdown& parts = estimate.step = time.parts;
-  estimate.step_seconds = spec.step_time ? Seconds(*spec.step_time).count() : parts.total();
+  estimate.step_seconds = spec.step_time ? Seconds(*spec.step_time).count()
+                                         : parts.total() * spec.step_factor.value_or(1);
   // The bubble and the wait for the slowest replica are other GPUs' passes, and stretch with them.
   const double waiting = parts.bubble + parts.slowest_replica;
   const double passes = parts.total() - waiting - parts.data - parts.optimizer;
   estimate.compute_share = time.tensor_cores * (1 + waiting / passes) / parts.total();
   estimate.busy_share = time.busy / parts.total();
 
-  const double tokens = real(spec.global_batch) * plan.model.sequence;
+  const double tokens = estimate.tokens_per_step = real(spec.global_batch) * plan.model.sequence;
   estimate.mfu = tokens * plan.model.flops_per_token() /
                  (estimate.step_seconds * plan.layout.gpus() * plan.task.gpu.tflops * 1e12);
   if (!spec.tokens) return;

@@ -28,7 +28,7 @@ Inputs duration_seeds() {
 
 void sample_briefly(const Study& study) {
   if (study.scenario.run.rare.value_or(false)) return;  // its pilot has 20,000 trajectories
-  const Experiment experiment = experiment_for(study.model, study.measures, study.scenario.run);
+  const Experiment experiment = experiment_for(study.scenario, study.model, study.measures);
   SavedRun run = study.new_run(0);
   std::vector<double> row(run.columns.size());
   const std::atomic<bool> cancelled = true;  // so a long trajectory ends at its first look at this

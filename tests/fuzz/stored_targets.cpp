@@ -31,8 +31,7 @@ const Study& stored_study() {
 
 SavedRun run_of(std::uint64_t trajectories) {
   const Study& study = stored_study();
-  const auto sampler =
-      experiment_for(study.model, study.measures, study.scenario.run).make_sampler();
+  const auto sampler = experiment_for(study.scenario, study.model, study.measures).make_sampler();
   SavedRun run = study.new_run(0);
   std::vector<double> row(run.columns.size());
   for (Tally& tally = run.tally; tally.trajectories < trajectories; ++tally.trajectories) {

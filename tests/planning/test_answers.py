@@ -206,9 +206,8 @@ lifetime = { dist = "weibull", shape = 2, scale = "1000 y" }
     assert (draws["cluster.nodes"] % 1 == 0).all() and found["warnings"] == []
 
 
-def test_inputs_that_are_known_leave_only_chance_and_run_says_that_it_ignores_priors():
+def test_inputs_that_are_known_leave_only_chance():
     scenario(POISSON + '[prior]\nfailure.crash.mtbf = { low = "10 h", high = "10 h" }')
     found = ask("predict", "s.toml", "-n", 2000, "--draws", 500)["interruptions"]
     assert found["ignorance"]["mean"] < 4 * found["ignorance"]["stderr"]
     assert_near(found, sum(n * poisson_pmf(n, 10) for n in range(99)))
-    assert "ignores [prior]" in faultline("run", "s.toml", "-n", 10).stderr

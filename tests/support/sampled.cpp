@@ -12,7 +12,7 @@ Sampled::Sampled(const std::string& toml, std::uint64_t trajectories,
       model(resolve(scenario)),
       measures(measures_of(model)),
       tally(empty_tally(model, measures)) {
-  const auto sampler = experiment_for(model, measures, scenario.run).make_sampler();
+  const auto sampler = experiment_for(scenario, model, measures).make_sampler();
   const std::atomic<bool> cancelled = false;
   std::vector<double> row(measures.size());
   for (; tally.trajectories < trajectories; ++tally.trajectories) {

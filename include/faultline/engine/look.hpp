@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 
+#include "faultline/engine/model.hpp"
 #include "faultline/engine/outcome.hpp"
 #include "faultline/random/stream.hpp"
 
@@ -11,6 +12,8 @@ namespace faultline {
 /// One thread's means of taking a second look at a trajectory, for what the first cannot afford
 /// to find out. It may give up, with false, once the flag is set.
 using Look = std::function<bool(TrajectoryKey, const std::atomic<bool>&, Findings&)>;
-using LookMaker = std::function<Look()>;
+
+/// It is given the model that is sampled, which under a prior is another for each trajectory.
+using LookMaker = std::function<Look(const Scenario&, const Model&)>;
 
 }  // namespace faultline

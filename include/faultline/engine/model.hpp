@@ -198,6 +198,8 @@ struct Model {
 
   TimeGrid availability_grid;
 
+  bool has_prior = false;  // trajectories are sampled under draws of it, and not under this model
+
   [[nodiscard]] double sampled_until() const { return horizon / stretch; }
 
   /// The time that an hour of work takes while no fault slows the job.

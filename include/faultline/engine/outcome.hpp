@@ -10,6 +10,8 @@
 
 namespace faultline {
 
+struct Model;
+
 enum class Account { productive, slowdown, checkpoint, lost, detect, diagnose, wait, restart };
 inline constexpr std::size_t account_count = 8;
 
@@ -73,6 +75,9 @@ struct Outcome {
   std::vector<std::int32_t> outage_steps;
 
   Findings findings{};
+
+  /// Under a prior: the model with this trajectory's draw, whose prices or deadline may be its own.
+  const Model* drawn = nullptr;
 
   [[nodiscard]] double goodput() const { return ledger[Account::productive] / wall_time; }
 };

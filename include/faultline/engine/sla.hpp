@@ -9,6 +9,6 @@ namespace faultline {
 inline constexpr std::size_t most_failures_under_contract = 2'000'000;
 
 /// Finds how a contract fares in the billing windows of each trajectory.
-LookMaker look_at_contract(const Model& model, const SlaSpec& sla);
+Look look_at_contract(const Scenario& scenario, const Model& model);
 
 }  // namespace faultline

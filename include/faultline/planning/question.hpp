@@ -16,8 +16,13 @@ inline constexpr std::uint64_t most_points = 50'000;
 
 /// A scenario that is to be varied.
 struct Base {
-  /// Throws InputError.
-  Base(const std::filesystem::path& file, const std::vector<Override>& overrides);
+  /// If it has the same past as `original`, it is a change that is yet to be made, and takes what
+  /// that has learned. Throws InputError.
+  Base(const std::filesystem::path& file, const std::vector<Override>& overrides,
+       const Base* original = nullptr);
+
+  /// Where the past itself is varied, each point learns from its own.
+  void allow_for(const std::vector<Variation>& axes);
 
   /// With each KEY=VALUE of `settings`. Throws InputError.
   [[nodiscard]] Scenario with(const std::vector<std::string>& settings) const;
@@ -31,6 +36,11 @@ struct Base {
   std::string toml;  // not resolved, so that defaults still follow the keys that are varied
   std::vector<std::filesystem::path> files;  // all that were read for it
   bool holds_config = false;                 // `toml` has the keys that workload.model.config gave
+
+ private:
+  // Before anything was learned from [today].
+  Scenario stated_;
+  std::string stated_toml_;
 };
 
 /// A sentence, and a table under it whose first row is its header.

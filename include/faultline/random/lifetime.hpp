@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,9 @@ class Lifetime {
  public:
   /// One of Exponential, Weibull, Lognormal and Gamma.
   explicit Lifetime(Distribution distribution);
+
+  /// One of the same family with other parameters, without the millisecond that a table takes.
+  [[nodiscard]] Lifetime varied(Distribution distribution) const;
 
   [[nodiscard]] bool memoryless() const;
   [[nodiscard]] double mean() const { return mean_of(distribution_); }
@@ -36,8 +40,16 @@ class Lifetime {
 
   [[nodiscard]] Knot solve(double log_hazard, double guess) const;
 
+  /// The logarithm of the age for which the table was made.
+  [[nodiscard]] double interpolate(double position) const;
+
   Distribution distribution_;
-  std::vector<Knot> knots_;
+  std::shared_ptr<const std::vector<Knot>> knots_;
+
+  // From the table's logarithm of an age to this lifetime's.
+  double stretch_ = 1;
+  double shift_ = 0;
+  bool table_is_a_guess_ = false;
 };
 
 }  // namespace faultline

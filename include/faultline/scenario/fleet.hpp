@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -117,6 +118,13 @@ struct LocalitySpec {
   std::int64_t nodes = 0;
 };
 
+/// What was learned from the past, which the scenario's values and its prior hold already.
+struct LessonSpec {
+  std::vector<std::string> changes;
+  std::vector<std::string> warnings;
+  std::optional<Duration> unexplained;
+};
+
 struct TodaySpec {
   Duration work_done{};
   Duration elapsed{};
@@ -124,6 +132,16 @@ struct TodaySpec {
   std::optional<std::variant<std::int64_t, std::vector<std::int64_t>>> in_repair;
   std::optional<RandomTime> repair;
   std::optional<bool> bad_week;
+  std::optional<double> steps_done{};
+  std::optional<double> tokens_done{};
+  std::optional<Duration> work_by_steps{};  // what those come to, even if that is over `elapsed`
+  std::optional<Duration> paused{};
+  std::optional<std::map<std::string, std::int64_t>> failures{};
+  std::optional<std::int64_t> interruptions{};
+  std::optional<double> slowdown{};
+  std::optional<LessonSpec> learned{};
+
+  [[nodiscard]] Duration running_time() const { return elapsed - paused.value_or(Duration{}); }
 
   /// Those that `in_repair` states.
   [[nodiscard]] std::int64_t nodes_in_repair() const;

@@ -5,17 +5,12 @@
 #include <vector>
 
 #include "faultline/core/input_error.hpp"
+#include "faultline/scenario/prior.hpp"
 
-// What a scenario asks of faultline sweep, optimize and predict. It does not affect a trajectory,
-// and is no part of the resolved scenario.
+// What a scenario asks of faultline sweep and optimize, which is no part of the resolved scenario;
+// and its doubt about its own values, which is.
 
 namespace faultline {
-
-/// A number, or a duration in hours.
-struct Amount {
-  double value = 0;
-  bool is_time = false;
-};
 
 /// One axis of a grid: a key, or several that change together.
 struct Variation {
@@ -38,15 +33,6 @@ struct OptimizeSpec {
   std::optional<Phrase> objective;
   std::vector<Phrase> require;
   std::vector<Variation> vary;
-};
-
-/// Has either `events`, or `low` and `high`.
-struct PriorSpec {
-  std::string key;
-  std::optional<double> events;
-  std::optional<Amount> low;
-  std::optional<Amount> high;
-  Origin origin;
 };
 
 struct PlanningSpec {

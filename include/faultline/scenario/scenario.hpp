@@ -99,6 +99,9 @@ struct FailureSpec {
 
   /// "failure.NAME", with the name quoted if TOML needs that.
   [[nodiscard]] std::string key() const;
+
+  /// The key that sets how often it fails by chance. Empty if none does.
+  [[nodiscard]] std::string rate_key() const;
 };
 
 struct PrecisionSpec {
@@ -115,6 +118,7 @@ struct RunSpec {
   std::optional<PrecisionSpec> precision;
   Duration snapshot_every = std::chrono::minutes(5);
   std::optional<bool> rare{};
+  std::optional<bool> point{};  // the inputs are exact: it has no prior, and learns nothing
 };
 
 struct Scenario {
@@ -150,6 +154,9 @@ struct Scenario {
   std::optional<DriftSpec> drift{};
 
   [[nodiscard]] bool needs_power() const { return power || heat || (cost && cost->kwh > 0); }
+
+  /// The step time is modelled, and `[today]` has steps or tokens to correct it with.
+  [[nodiscard]] bool learns_step_time() const;
 
   /// `run.horizon`, or its default of 100 times the work.
   [[nodiscard]] Duration horizon() const;

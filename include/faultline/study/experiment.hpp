@@ -5,7 +5,7 @@
 
 namespace faultline {
 
-/// Joins the engine to the parallel layer. `model` and `measures` must outlive the experiment.
-Experiment experiment_for(const Model& model, const Measures& measures, const RunSpec& run);
+/// Joins the engine to the parallel layer. The arguments must outlive the experiment.
+Experiment experiment_for(const Scenario& scenario, const Model& model, const Measures& measures);
 
 }  // namespace faultline

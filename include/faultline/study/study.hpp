@@ -45,6 +45,9 @@ std::string mismatch(const SavedRun& run, const Study& study);
 /// The part of that which is about the keys.
 std::string other_keys(const SavedRun& run, const Study& study);
 
+/// The start of a list of remedies. Empty if the keys are the same.
+std::string remedy_for_keys(const SavedRun& run, const Study& study);
+
 /// The part that is about a sampler of that version. With `trajectories_only`, changes to what is
 /// measured of them do not count.
 std::string other_sampler(int version, const Study& study, bool trajectories_only = false);

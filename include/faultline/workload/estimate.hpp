@@ -66,6 +66,7 @@ struct WorkloadEstimate {
   double mfu = 0;
   MemoryBreakdown memory;
 
+  double tokens_per_step = 0;
   std::optional<double> steps;  // these two need `tokens`
   std::optional<Duration> work;
 

@@ -100,6 +100,7 @@ struct WorkloadSpec {
   HardwareSpec hardware;
   StorageSpec storage;
   StartupSpec startup;
+  std::optional<double> step_factor{};
 };
 
 }  // namespace faultline

@@ -58,9 +58,8 @@ class RareLook {
 }  // namespace
 
 LookMaker look_for_rare_misses(const Model& model, MissTest missed, std::uint64_t seed) {
-  return [plan = std::make_shared<RarePlan>(model, std::move(missed), seed)] {
-    return RareLook(plan);
-  };
+  return [plan = std::make_shared<RarePlan>(model, std::move(missed), seed)](
+             const Scenario&, const Model&) { return RareLook(plan); };
 }
 
 }  // namespace faultline

@@ -44,6 +44,7 @@ void add_faster_tier(Tier tier, const TierSpec& spec, Model& model) {
 }
 
 void add_file_system(const CheckpointSpec& checkpoint, Model& model) {
+  static constexpr Purpose load("checkpoint.load");
   const double cost = checkpoint.cost.count();
   const double persist = checkpoint.persist.value_or(Duration{}).count();
   const bool optimal = has_rule(checkpoint, CheckpointRule::optimal);
@@ -53,8 +54,7 @@ void add_file_system(const CheckpointSpec& checkpoint, Model& model) {
   if (!plan.continuous && !has_rule(checkpoint, CheckpointRule::none)) plan.cost = cost;
   model.interval_choice.optimal[model.tiers.size()] = optimal;
   model.tiers.push_back({Tier::file_system, 0, plan.cost, persist,
-                         delay_of(checkpoint.load.value_or(Duration{}), "checkpoint.load"),
-                         Extent::cluster});
+                         delay_of(checkpoint.load.value_or(Duration{}), load), Extent::cluster});
   model.steady_pace *= checkpoint.slowdown.value_or(1);
   model.drain_cost = plan.continuous ? 0 : cost + persist;
   if (checkpoint.keep) model.checkpoints_kept = static_cast<double>(*checkpoint.keep);
@@ -72,13 +72,25 @@ double file_system_interval(const CheckpointSpec& checkpoint, const Model& model
   return std::max(model.tiers.back().persist, optimal_interval(rate, model.plan.cost));
 }
 
+void lay_out_as_planned(intervals::Intervals given, const CheckpointSpec& checkpoint,
+                        const Model& planned, Model& model) {
+  const auto* stated = std::get_if<Duration>(&checkpoint.interval);
+  given[model.tiers.size() - 1] = stated != nullptr ? stated->count() : WorkPlan::endless;
+  for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
+    if (!planned.interval_choice.optimal[tier]) continue;
+    const double every = planned.tiers[tier].every;
+    given[tier] = every > 0 ? every * planned.piece : WorkPlan::endless;
+  }
+  intervals::lay_out(given, model);
+}
+
 }  // namespace
 
 double pieces_of(double work, double interval) {
   return std::max(1.0, std::ceil(work / interval * (1 - slack)));
 }
 
-void resolve_checkpoints(const Scenario& scenario, Model& model) {
+void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& model) {
   const CheckpointSpec& checkpoint = scenario.checkpoint;
   intervals::Intervals given{};
   for (std::size_t index = 0; index < checkpoint.tiers.size(); ++index) {
@@ -90,11 +102,15 @@ void resolve_checkpoints(const Scenario& scenario, Model& model) {
     }
   }
   add_file_system(checkpoint, model);
+  if (planned != nullptr && planned->plan.continuous == model.plan.continuous) {
+    return lay_out_as_planned(given, checkpoint, *planned, model);
+  }
   given[model.tiers.size() - 1] = file_system_interval(checkpoint, model);
   intervals::lay_out(given, model);
 
   IntervalChoice& choice = model.interval_choice;
-  if (model.plan.continuous || choice.optimal == IntervalChoice{}.optimal) return;
+  if (planned != nullptr || model.plan.continuous || choice.optimal == IntervalChoice{}.optimal)
+    return;
   const double by_closed_form = model.plan.interval;
   intervals::lay_out(intervals::best_intervals(model, given), model);
   choice.departs_from_closed_form = model.plan.interval != by_closed_form;

@@ -32,10 +32,14 @@ Distribution distribution_of(const DistributionSpec& spec) {
 }
 
 Delay delay_of(const RandomTime& time, const std::string& key) {
+  return delay_of(time, Purpose(key));
+}
+
+Delay delay_of(const RandomTime& time, Purpose purpose) {
   if (const auto* constant = std::get_if<Duration>(&time)) {
-    return {Constant{constant->count()}, Purpose(key)};
+    return {Constant{constant->count()}, purpose};
   }
-  return {distribution_of(std::get<DistributionSpec>(time)), Purpose(key)};
+  return {distribution_of(std::get<DistributionSpec>(time)), purpose};
 }
 
 Delay scaled(Delay delay, double factor) {

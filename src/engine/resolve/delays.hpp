@@ -10,6 +10,7 @@ Distribution distribution_of(const DistributionSpec& spec);
 
 /// `key` names its stream.
 Delay delay_of(const RandomTime& time, const std::string& key);
+Delay delay_of(const RandomTime& time, Purpose purpose);
 
 /// One that takes `factor` times as long.
 Delay scaled(Delay delay, double factor);

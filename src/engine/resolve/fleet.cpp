@@ -46,11 +46,13 @@ RetirementPlan retirement_of(const RetirementSpec& spec) {
 }
 
 PoolPlan pools_of(const SpareSpec& spec, std::int64_t spares) {
+  static constexpr Purpose cold("spares.cold_delay");
+  static constexpr Purpose loan("spares.borrow_delay");
   return {narrow(spares - spec.cold - spec.borrowed),
           narrow(spec.cold),
           narrow(spec.borrowed),
-          delay_of(spec.cold_delay, "spares.cold_delay"),
-          delay_of(spec.borrow_delay, "spares.borrow_delay"),
+          delay_of(spec.cold_delay, cold),
+          delay_of(spec.borrow_delay, loan),
           spec.prefer == Preference::cleanest};
 }
 
@@ -87,7 +89,7 @@ double RetirementPlan::memory() const {
   return std::max(faults > 0 ? window : 0, score < never ? score / forgiven_per_hour : 0);
 }
 
-void resolve_fleet(const Scenario& scenario, Model& model) {
+void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model) {
   const ClusterSpec& cluster = scenario.cluster;
   model.nodes = narrow(cluster.nodes);
   model.job_nodes = narrow(scenario.job.nodes);
@@ -109,9 +111,13 @@ void resolve_fleet(const Scenario& scenario, Model& model) {
     model.domains = {narrow(std::min(cluster.nodes_in(locality->unit), cluster.nodes)),
                      narrow(locality->nodes), true};
   }
-  if (scenario.today) model.past = past_of(*scenario.today);
+  if (scenario.today) {
+    model.past = past_of(*scenario.today);
+    model.steady_pace *= scenario.today->slowdown.value_or(1);
+  }
   if (scenario.network) {
-    model.fabric = std::make_shared<FabricPlan>(scenario);
+    model.fabric =
+        precedent.keeps_fabric ? precedent.planned->fabric : std::make_shared<FabricPlan>(scenario);
     model.healthy_fabric_pace = model.fabric->healthy_pace();
   }
   model.managed |= scenario.lemons || scenario.bad_weeks || scenario.shortages ||

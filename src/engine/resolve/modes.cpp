@@ -9,8 +9,12 @@
 namespace faultline {
 namespace {
 
-std::optional<Lifetime> lifetime_of(const FailureSpec& spec) {
-  if (spec.lifetime) return Lifetime(distribution_of(*spec.lifetime));
+std::optional<Lifetime> lifetime_of(const FailureSpec& spec, const Mode* planned) {
+  if (spec.lifetime) {
+    Distribution distribution = distribution_of(*spec.lifetime);
+    if (planned == nullptr || !planned->lifetime) return Lifetime(std::move(distribution));
+    return planned->lifetime->varied(std::move(distribution));
+  }
   if (spec.mtbf) return Lifetime(Exponential{spec.mtbf->count()});
   const double per_hour = spec.fit ? *spec.fit / 1e9 : spec.afr.value_or(0) / hours_per_year;
   if (per_hour < 1 / WorkPlan::endless) return std::nullopt;
@@ -36,13 +40,14 @@ BurstPlan burst_of(const BurstSpec& spec) {
 
 class ModeResolver {
  public:
-  ModeResolver(const Scenario& scenario, Model& model)
+  ModeResolver(const Scenario& scenario, const Model* planned, Model& model)
       : scenario_(scenario),
+        planned_(planned),
         model_(model),
-        detect_(add_delay(scenario.recovery.detect, "recovery.detect")),
-        diagnose_(add_delay(scenario.recovery.diagnose, "recovery.diagnose")),
-        restart_(add_delay(scenario.recovery.restart, "recovery.restart")) {
-    if (model.drift) {
+        detect_(add_delay(scenario.recovery.detect, nullptr, "detect")),
+        diagnose_(add_delay(scenario.recovery.diagnose, nullptr, "diagnose")),
+        restart_(add_delay(scenario.recovery.restart, nullptr, "restart")) {
+    if (model.drift && planned == nullptr) {
       mean_drift_ = model.drift->mean_factor_until(std::min(model.plan.work, model.horizon));
     }
   }
@@ -70,7 +75,8 @@ class ModeResolver {
       mode.repair = scaled(std::move(mode.repair), scenario_.repair.factor.value_or(1));
     }
     mode.drifts = model_.drift && mode.lifetime;
-    if (mode.drifts) mode.mean_drift = mean_drift_;
+    // Only estimates use it, and it takes long to work out.
+    if (mode.drifts) mode.mean_drift = planned_ != nullptr ? as_planned()->mean_drift : mean_drift_;
     mode.mean_factor *= mode.mean_drift;
   }
 
@@ -86,8 +92,20 @@ class ModeResolver {
   }
 
  private:
-  std::uint32_t add_delay(const RandomTime& time, const std::string& key) {
-    model_.outage_delays.push_back(delay_of(time, key));
+  /// The latest mode, in the planned model if there is one.
+  [[nodiscard]] const Mode* as_planned() const {
+    const std::size_t index = model_.modes.size() - 1;
+    return planned_ != nullptr && index < planned_->modes.size() ? &planned_->modes[index]
+                                                                 : nullptr;
+  }
+
+  /// Of `mode`, or else of [recovery]. A draw spares itself the hash of the key.
+  std::uint32_t add_delay(const RandomTime& time, const FailureSpec* mode, const char* name) {
+    const std::size_t index = model_.outage_delays.size();
+    const bool is_known = planned_ != nullptr && index < planned_->outage_delays.size();
+    model_.outage_delays.push_back(
+        is_known ? delay_of(time, planned_->outage_delays[index].purpose)
+                 : delay_of(time, (mode != nullptr ? mode->key() : "recovery") + "." + name));
     return static_cast<std::uint32_t>(model_.outage_delays.size() - 1);
   }
 
@@ -103,7 +121,10 @@ class ModeResolver {
     mode.nodes_taken = spec.burst ? 1 : mode.nodes_per_site;
     mode.staged = spec.staged;
     mode.repaired = spec.repair || spec.staged || spec.log;
-    if (spec.repair) mode.repair = delay_of(*spec.repair, spec.key() + ".repair");
+    if (spec.repair) {
+      mode.repair = as_planned() != nullptr ? delay_of(*spec.repair, as_planned()->repair.purpose)
+                                            : delay_of(*spec.repair, spec.key() + ".repair");
+    }
     if (mode.repaired) mode.extent = static_cast<Extent>(static_cast<int>(level_of(spec.unit)) + 1);
     mode.on_record = mode.repaired && mode.level == Level::node && !spec.every;
     mode.of_network = in_network(spec.unit);
@@ -152,7 +173,7 @@ class ModeResolver {
 
   void set_hazard(const FailureSpec& spec, Mode& mode) {
     if (mode.sites == 0) return;  // a fabric with no such units
-    mode.lifetime = lifetime_of(spec);
+    mode.lifetime = lifetime_of(spec, as_planned());
     mode.age = spec.age.count();
     mode.idle_factor = spec.idle_factor;
     mode.bound = std::max(1.0, spec.idle_factor);
@@ -189,7 +210,7 @@ class ModeResolver {
     mode.syndrome = spec.syndrome.value_or(mode.effect.syndrome);
     const bool of_no_node = mode.of_job || (spec.unit == Unit::cluster && !spec.burst);
     mode.localisable = spec.syndrome || !of_no_node;
-    if (spec.duration) mode.duration = add_delay(*spec.duration, spec.key() + ".duration");
+    if (spec.duration) mode.duration = add_delay(*spec.duration, &spec, "duration");
   }
 
   void set_outage(const FailureSpec& spec, Mode& mode) {
@@ -201,9 +222,9 @@ class ModeResolver {
       detect = detect.value_or(Duration{});
       diagnose = diagnose.value_or(Duration{});
     }
-    mode.detect = detect ? add_delay(*detect, spec.key() + ".detect") : detect_;
-    mode.diagnose = diagnose ? add_delay(*diagnose, spec.key() + ".diagnose") : diagnose_;
-    mode.restart = spec.restart ? add_delay(*spec.restart, spec.key() + ".restart") : restart_;
+    mode.detect = detect ? add_delay(*detect, &spec, "detect") : detect_;
+    mode.diagnose = diagnose ? add_delay(*diagnose, &spec, "diagnose") : diagnose_;
+    mode.restart = spec.restart ? add_delay(*spec.restart, &spec, "restart") : restart_;
 
     // A process cannot outlive its node.
     const Rung lowest = spec.rung.value_or(mode.repaired ? Rung::in_job : Rung::in_process);
@@ -214,6 +235,7 @@ class ModeResolver {
   }
 
   const Scenario& scenario_;
+  const Model* planned_;
   Model& model_;
   std::uint32_t detect_;
   std::uint32_t diagnose_;
@@ -246,8 +268,9 @@ double Mode::units_in_job(const Model& model) const {
   return static_cast<double>(sites_in_job) * units_per_site;
 }
 
-void resolve_modes(const Scenario& scenario, Model& model) {
-  ModeResolver resolver(scenario, model);
+void resolve_modes(const Scenario& scenario, const Model* planned, Model& model) {
+  model.modes.reserve(scenario.failures.size());
+  ModeResolver resolver(scenario, planned, model);
   for (const FailureSpec& spec : scenario.failures) resolver.add_failure(spec);
   std::stable_sort(model.replay.entries.begin(), model.replay.entries.end(),
                    [](const LogEntry& a, const LogEntry& b) { return a.time < b.time; });

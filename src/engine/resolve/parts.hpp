@@ -1,18 +1,29 @@
 #pragma once
 
 #include "engine/resolve/delays.hpp"
+#include "engine/start/remainders.hpp"
 #include "faultline/engine/model.hpp"
 
-// The steps of resolve(), in their order.
 namespace faultline {
 
-void resolve_fleet(const Scenario& scenario, Model& model);
+/// The model of the same scenario under other values, whose decisions and tables are taken over.
+struct Precedent {
+  const Model* planned = nullptr;
+  bool keeps_fabric = false;
+};
+
+/// Like resolve(), with no search and no check of limits.
+Model resolve_as_planned(const Scenario& scenario, Precedent precedent, Remainders& remainders);
+
+// The steps of both, in their order. `planned` may be null.
+
+void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model);
 void resolve_recovery(const Scenario& scenario, Model& model);
-void resolve_modes(const Scenario& scenario, Model& model);
+void resolve_modes(const Scenario& scenario, const Model* planned, Model& model);
 void resolve_energy(const Scenario& scenario, Model& model);
-void resolve_policies(const Scenario& scenario, Model& model);
-void resolve_start(const Scenario& scenario, Model& model);
-void resolve_checkpoints(const Scenario& scenario, Model& model);
+void resolve_policies(const Scenario& scenario, const Model* planned, Model& model);
+void resolve_start(const Scenario& scenario, Remainders& remainders, Model& model);
+void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& model);
 
 /// False if the keys alone show that it has one, or needs none.
 bool may_lack_steady_state(const Scenario& scenario);

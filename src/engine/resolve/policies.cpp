@@ -58,9 +58,7 @@ bool faults_slow_job(const Model& model) {
          (model.fabric && model.fabric->servers_forward());
 }
 
-}  // namespace
-
-void resolve_policies(const Scenario& scenario, Model& model) {
+void decide(const Scenario& scenario, Model& model) {
   const bool neighbours_fail =
       model.replay.step > 1 || std::ranges::any_of(model.modes, &Mode::strikes_neighbours);
   resolve_pools(neighbours_fail, model);
@@ -75,6 +73,22 @@ void resolve_policies(const Scenario& scenario, Model& model) {
     elastic.restart =
         mean_restart(model, model.modes[elastic.grow_mode]) + mean_of(load.distribution);
   }
+}
+
+void decide_as_planned(const Model& planned, Model& model) {
+  model.pools.takes_returns = planned.pools.takes_returns;
+  model.pools.borrows_while_cold = planned.pools.borrows_while_cold && model.pools.borrowed > 0;
+  model.pools.lender_last = planned.pools.lender_last;
+  model.crews_triage = planned.crews_triage;
+  model.elastic.keeps_sites = planned.elastic.keeps_sites;
+  model.elastic.fault_rate = planned.elastic.fault_rate;
+  model.elastic.restart = planned.elastic.restart;
+}
+
+}  // namespace
+
+void resolve_policies(const Scenario& scenario, const Model* planned, Model& model) {
+  planned != nullptr ? decide_as_planned(*planned, model) : decide(scenario, model);
   model.faults_slow_job = faults_slow_job(model);
   model.pace_varies = model.faults_slow_job || model.fabric;
 }

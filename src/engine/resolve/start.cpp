@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "engine/fleet/retirement.hpp"
 #include "engine/resolve/parts.hpp"
@@ -13,7 +12,6 @@
 #include "faultline/core/text.hpp"
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/random/portable_math.hpp"
-#include "faultline/random/time_in_progress.hpp"
 
 namespace faultline {
 namespace {
@@ -119,32 +117,15 @@ std::string obstacle_to_steady_state(const Model& model, const SteadyStart& star
   return "";
 }
 
-/// Of a task that is found under way.
-struct Remainder {
-  double mean = 0;
-  double reach = 0;  // few last longer, or else twenty mean times of the task
-};
-
-Remainder remainder_of(const Delay& delay) {
-  constexpr std::size_t count = 1024;
-  const double mean = mean_of(delay.distribution);
-  if (mean == 0) return {};
-  TimeInProgress lengths(delay);
-  lengths.restart({});
-  Stream instants({}, Purpose("instants within tasks"));
-  std::vector<double> left(count);
-  for (double& time : left) time = lengths.next() * open_uniform(instants.next());
-  std::sort(left.begin(), left.end());
-  return {std::accumulate(left.begin(), left.end(), 0.0) / count,
-          std::min(20 * mean, 1.05 * left[count - count / 256])};
-}
-
 /// How long it takes for the first guess, with units that fail and are repaired on their own, to
 /// be forgotten.
 class LeadTime {
  public:
-  LeadTime(const Model& model, const SteadyStart& start)
-      : model_(model), start_(start), loads_(station_loads(model, start)) {}
+  LeadTime(const Model& model, const SteadyStart& start, Remainders& remainders)
+      : model_(model),
+        start_(start),
+        remainders_(remainders),
+        loads_(station_loads(model, start)) {}
 
   double hours() {
     double queues = 0;
@@ -176,7 +157,7 @@ class LeadTime {
     for (const RepairSource& source : start_.sources) {
       for (const Visit& visit : visits_of(model_, model_.modes[source.mode], 0)) {
         if (visit.station != station) continue;
-        remaining_work = std::max(remaining_work, remainder_of(*visit.time).mean);
+        remaining_work = std::max(remaining_work, remainders_.of(*visit.time).mean);
       }
     }
     const auto crews = static_cast<double>(crews_at(model_, station));
@@ -209,17 +190,17 @@ class LeadTime {
       const Mode& mode = model_.modes[source.mode];
       double absence = 0;
       for (const Visit& visit : visits_of(model_, mode, 0)) {
-        absence += std::max(1.0, visit.times) * remainder_of(*visit.time).reach;
+        absence += std::max(1.0, visit.times) * remainders_.of(*visit.time).reach;
       }
       if (const double rounds = with_relapses(model_, mode); rounds > 1) {
-        absence = (4 * rounds - 3) * (absence + remainder_of(*model_.relapse).reach);
+        absence = (4 * rounds - 3) * (absence + remainders_.of(*model_.relapse).reach);
       }
       longest = std::max(longest, absence);
     }
     if (!replaces_nodes(model_)) return longest;
     // The records of a log's nodes are made by that log, and cannot be guessed.
     const double records = model_.retirement->fewest_faults() * model_.replay.span;
-    return longest + records + remainder_of(*model_.retirement->replace).reach;
+    return longest + records + remainders_.of(*model_.retirement->replace).reach;
   }
 
   /// After some dozens of faults each, units have forgotten how they began.
@@ -237,6 +218,7 @@ class LeadTime {
 
   const Model& model_;
   const SteadyStart& start_;
+  Remainders& remainders_;
   std::array<StationLoad, Station::count> loads_;
 };
 
@@ -257,7 +239,7 @@ bool may_lack_steady_state(const Scenario& scenario) {
          (scenario.retirement && endless(scenario.retirement->replace));
 }
 
-void resolve_start(const Scenario& scenario, Model& model) {
+void resolve_start(const Scenario& scenario, Remainders& remainders, Model& model) {
   const bool draws_stated = !model.past.repair_is_stated;
   if (scenario.run.warmup && !draws_stated) return;
   SteadyStart start;
@@ -285,7 +267,7 @@ void resolve_start(const Scenario& scenario, Model& model) {
   fleet->drift.reset();
   if (!replaces_nodes(model)) fleet->retirement.reset();
   if (scenario.today && scenario.today->in_repair) fleet->replay = {};
-  fleet->warmup = start.sources.empty() ? 0 : LeadTime(*fleet, start).hours();
+  fleet->warmup = start.sources.empty() ? 0 : LeadTime(*fleet, start, remainders).hours();
   start.fleet = fleet;
   model.steady_start = std::move(start);
 }

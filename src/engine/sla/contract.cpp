@@ -9,7 +9,6 @@
 namespace faultline {
 namespace {
 
-/// What all threads share.
 struct Contract {
   Contract(Model from, SlaSpec spec) : model(std::move(from)), sla(std::move(spec)) {
     for (const Mode& mode : model.modes) {
@@ -119,8 +118,8 @@ class Auditor {
 
 }  // namespace
 
-LookMaker look_at_contract(const Model& model, const SlaSpec& sla) {
-  return [contract = std::make_shared<const Contract>(model, sla)] { return Auditor(contract); };
+Look look_at_contract(const Scenario& scenario, const Model& model) {
+  return Auditor(std::make_shared<const Contract>(model, scenario.sla.value()));
 }
 
 }  // namespace faultline

@@ -64,8 +64,9 @@ void add_energy_measures(MeasureList& list) {
   const auto add = [&, meter = Meter(model)](bool wanted, const char* name, const char* long_name,
                                              Quantity quantity,
                                              double (Meter::*reading)(const Outcome&) const) {
-    list.add_if(wanted, name, long_name, quantity,
-                [meter, reading](const Outcome& o) { return (meter.*reading)(o); });
+    list.add_if(wanted, name, long_name, quantity, [meter, reading](const Outcome& o) {
+      return o.drawn ? (Meter(*o.drawn).*reading)(o) : (meter.*reading)(o);
+    });
   };
   const bool power = model.power.has_value();
   add(power, "energy", "energy, in kWh", Quantity::energy, &Meter::kwh);

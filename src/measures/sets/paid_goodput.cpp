@@ -7,13 +7,16 @@ namespace faultline {
 void add_paid_goodput_measures(MeasureList& list) {
   const Model& model = list.model;
   const double own_nodes = model.nodes - model.pools.borrowed;
+  const double scale = model.job_nodes / own_nodes;
   list.add({"", "paid_goodput", "productive GPU-hours over all GPU-hours held, spares included",
             Quantity::fraction, Report::distribution,
-            [own_nodes](const Outcome& o) {
-              return o.ledger[Account::productive] /
-                     (o.wall_time + o.figures.borrowed_node_hours / own_nodes);
+            [own_nodes, scale](const Outcome& o) {
+              const double own = o.drawn ? o.drawn->nodes - o.drawn->pools.borrowed : own_nodes;
+              const double share = o.ledger[Account::productive] /
+                                   (o.wall_time + o.figures.borrowed_node_hours / own);
+              return o.drawn ? share * (o.drawn->job_nodes / own / scale) : share;
             },
-            false, model.job_nodes / own_nodes});
+            false, scale});
 }
 
 }  // namespace faultline

@@ -6,6 +6,15 @@
 
 namespace faultline {
 
+static Measure effective_misses(Measure miss) {
+  miss.name = "effective_misses";
+  miss.long_name = "effective sample size of the weighted misses";
+  miss.quantity = Quantity::number;
+  miss.report = Report::mean;
+  miss.estimator = effective_count;
+  return miss;
+}
+
 /// Makes the miss a weighted one, and adds the plain one and the effective sample size.
 void add_rare_measures(MeasureList& list) {
   if (list.scenario == nullptr || !list.scenario->run.rare.value_or(false)) return;
@@ -16,6 +25,13 @@ void add_rare_measures(MeasureList& list) {
   Measure plain = miss;
   plain.name = "plain_miss_probability";
   plain.long_name += ", in plain sampling";
+
+  if (list.model.has_prior) {
+    // A tilt is made for one model. Plain sampling has an interval that holds, with weights of 1.
+    list.add(plain);
+    list.add(effective_misses(plain));
+    return;
+  }
 
   const auto look = std::make_shared<const LookMaker>(look_for_rare_misses(
       list.model, [missed = plain.value](const Outcome& o) { return missed(o) == 1; }, seed));
@@ -28,12 +44,7 @@ void add_rare_measures(MeasureList& list) {
     weighted->estimator = weighted_chance;
   }
 
-  Measure effective = miss;
-  effective.name = "effective_misses";
-  effective.long_name = "effective sample size of the weighted misses";
-  effective.quantity = Quantity::number;
-  effective.estimator = effective_count;
-
+  Measure effective = effective_misses(miss);
   const MissBound bound{column_of(measures, "miss_probability"), measures.size(),
                         untilted_chances(list.model).empty()};
   miss.safeguard = [bound](Estimate estimate, const Tally& tally) {

@@ -11,6 +11,11 @@ class Service {
         min_goodput_(model.min_goodput),
         has_work_(model.plan.has_work()) {}
 
+  /// Or that of the outcome's own draw.
+  [[nodiscard]] Service for_draw_of(const Outcome& outcome) const {
+    return outcome.drawn != nullptr ? Service(*outcome.drawn) : *this;
+  }
+
   [[nodiscard]] bool met_but_for_deadline(const Outcome& outcome) const {
     return (outcome.completed || !has_work_) && !outcome.figures.never_found &&
            outcome.goodput() >= min_goodput_.value_or(0) * (1 - slack);
@@ -33,9 +38,11 @@ class Service {
 void add_service_measures(MeasureList& list) {
   const Service service(list.model);
   list.add({"", "service_reliability", "the deadline and minimum goodput were met", Quantity::flag,
-            Report::probability, [service](const Outcome& o) { return service.met(o); }});
+            Report::probability,
+            [service](const Outcome& o) { return service.for_draw_of(o).met(o); }});
   list.add({"", "miss_probability", "the deadline or minimum goodput was missed", Quantity::flag,
-            Report::probability, [service](const Outcome& o) { return 1 - service.met(o); }});
+            Report::probability,
+            [service](const Outcome& o) { return 1 - service.for_draw_of(o).met(o); }});
   list.add({"", "completion_time", "wall time of completed trajectories", Quantity::time,
             Report::distribution,
             [](const Outcome& o) { return o.completed ? o.wall_time : undefined; }});
@@ -47,7 +54,8 @@ void add_service_measures(MeasureList& list) {
             }});
   list.add({"", "served_at", "completion time where the minimum goodput was met", Quantity::time,
             Report::curve_only, [service](const Outcome& o) {
-              return o.completed && service.met_but_for_deadline(o) ? o.wall_time : undefined;
+              return o.completed && service.for_draw_of(o).met_but_for_deadline(o) ? o.wall_time
+                                                                                   : undefined;
             }});
 }
 

@@ -46,7 +46,7 @@ void add_sla_measures(MeasureList& list) {
     if (column.moments.count() == 0) return Estimate{};
     return OrderStatistics(column.histogram.value()).quantile(risk);
   };
-  const auto look = std::make_shared<const LookMaker>(look_at_contract(list.model, sla));
+  const auto look = std::make_shared<const LookMaker>(look_at_contract);
   for (Measure& measure : measures) {
     measure.look = look;
     list.add(std::move(measure));

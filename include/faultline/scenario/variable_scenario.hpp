@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "faultline/scenario/scenario.hpp"
+
+namespace faultline {
+
+/// The field of a scenario that holds the number of one key. Durations are in hours.
+struct Variable {
+  std::variant<double*, Duration*, std::int64_t*> field;
+  double least = 0;
+  double most = 0;
+  const DistributionSpec* distribution = nullptr;  // if the key is one of its parameters
+  std::optional<std::size_t> mode{};               // if the key is in a failure mode
+  std::vector<std::string> path{};
+
+  [[nodiscard]] double value() const;
+  [[nodiscard]] bool is_time() const { return std::holds_alternative<Duration*>(field); }
+  [[nodiscard]] bool is_whole() const { return std::holds_alternative<std::int64_t*>(field); }
+
+  /// A whole number is rounded. False, with no change, if the key does not allow the value.
+  bool set(double number) const;
+
+  /// The value goes as this power of the rate that it stands for.
+  [[nodiscard]] double power_of_rate() const;
+};
+
+/// A copy of a scenario in which numbers can be changed far faster than text can be parsed.
+/// The micro-batch and the chunks of its workload stay as they were chosen at first.
+class VariableScenario {
+ public:
+  explicit VariableScenario(Scenario scenario);
+  VariableScenario(const VariableScenario&) = delete;
+  VariableScenario& operator=(const VariableScenario&) = delete;
+  ~VariableScenario();
+
+  /// Nothing unless the key has one number or duration. It is valid as long as this object is.
+  std::optional<Variable> variable(const std::string& key);
+
+  /// Works out again what follows from the variables, and returns what is wrong with their values.
+  /// Without `check`, the caller knows that the keys agree with one another.
+  Problems update(bool check);
+
+  [[nodiscard]] const Scenario& scenario() const { return scenario_; }
+
+ private:
+  struct Tables;
+
+  void keep_layout();
+
+  Scenario scenario_;
+  std::unique_ptr<Tables> tables_;
+  std::vector<std::pair<std::string, const DistributionSpec*>> uniform_;  // by key
+  bool changes_workload_ = false;
+  bool changes_progress_ = false;
+};
+
+}  // namespace faultline

@@ -1,0 +1,46 @@
+#include "engine/start/remainders.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "faultline/random/time_in_progress.hpp"
+
+namespace faultline {
+namespace {
+
+Remainder remainder_of(const Delay& delay) {
+  constexpr std::size_t count = 1024;
+  const double mean = mean_of(delay.distribution);
+  if (mean == 0) return {};
+  TimeInProgress lengths(delay);
+  lengths.restart({});
+  Stream instants({}, Purpose("instants within tasks"));
+  std::vector<double> left(count);
+  for (double& time : left) time = lengths.next() * open_uniform(instants.next());
+  std::sort(left.begin(), left.end());
+  return {std::accumulate(left.begin(), left.end(), 0.0) / count,
+          std::min(20 * mean, 1.05 * left[count - count / 256])};
+}
+
+}  // namespace
+
+Remainders::Remainders(const Model& planned) {
+  const auto add = [&](const Delay& delay) {
+    if (mean_of(delay.distribution) > 0) known_.emplace(delay.purpose.hash(), Known{&delay});
+  };
+  for (const Mode& mode : planned.modes) add(mode.repair);
+  for (const StagePlan& stage : planned.stages) add(stage.time);
+  if (planned.relapse) add(*planned.relapse);
+  if (planned.retirement && planned.retirement->replace) add(*planned.retirement->replace);
+}
+
+Remainder Remainders::of(const Delay& delay) {
+  const auto found = known_.find(delay.purpose.hash());
+  if (found == known_.end()) return remainder_of(delay);
+  auto& [planned, remainder] = found->second;
+  if (!remainder) remainder = remainder_of(*planned);
+  const double stretch = mean_of(delay.distribution) / mean_of(planned->distribution);
+  return {stretch * remainder->mean, stretch * remainder->reach};
+}
+
+}  // namespace faultline

@@ -1,0 +1,250 @@
+// What is learned from what, and what is assumed where the stated inputs cannot explain the past.
+
+#include "faultline/learning/learn.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "faultline/core/text.hpp"
+#include "faultline/random/portable_math.hpp"
+#include "learning/counts.hpp"
+#include "learning/lessons.hpp"
+#include "learning/progress.hpp"
+
+namespace faultline {
+namespace learning {
+namespace {
+
+// The 95% ranges of the priors that may be assumed, as factors each way.
+constexpr double assumed_for_rates = 10;
+constexpr double assumed_for_recovery = 10;
+constexpr double assumed_for_step_time = 1.5;
+
+constexpr double too_surprising = 4;  // standard deviations of a count
+
+using Indexes = std::vector<std::size_t>;
+
+/// With the keys that only learning would set, so that they have a number to vary.
+Scenario with_every_suspect(Scenario scenario) {
+  scenario.today->slowdown = scenario.today->slowdown.value_or(1);
+  if (scenario.learns_step_time()) {
+    scenario.workload->step_factor = scenario.workload->step_factor.value_or(1);
+  }
+  return scenario;
+}
+
+class Learner {
+ public:
+  explicit Learner(const Scenario& scenario)
+      : scenario_(scenario),
+        inputs_(inputs_of(with_every_suspect(scenario))),
+        past_(with_every_suspect(scenario), inputs_),
+        lessons_{stated_belief(inputs_), std::vector<bool>(inputs_.size())} {}
+
+  Scenario learn() {
+    learn_from_counts();
+    if (scenario_.today->work_done > Duration{}) learn_from_progress();
+    return with_lessons(scenario_, inputs_, std::move(lessons_));
+  }
+
+ private:
+  template <class Test>
+  [[nodiscard]] Indexes inputs_where(Test test) const {
+    Indexes found;
+    for (std::size_t index = 0; index < inputs_.size(); ++index) {
+      if (test(inputs_[index])) found.push_back(index);
+    }
+    return found;
+  }
+
+  [[nodiscard]] Indexes inputs_with(Role role) const {
+    return inputs_where([&](const Input& input) { return input.role == role; });
+  }
+
+  [[nodiscard]] Indexes rates_of(const Count& count) const {
+    return inputs_where([&](const Input& input) {
+      return input.role == Role::rate && std::ranges::binary_search(count.modes, *input.mode);
+    });
+  }
+
+  [[nodiscard]] std::string names_of(const Indexes& indexes) const {
+    constexpr std::size_t most_named = 6;
+    std::vector<std::string> names;
+    for (const std::size_t index : indexes) {
+      if (names.size() < most_named) names.push_back(inputs_[index].key);
+    }
+    if (indexes.size() > most_named) {
+      names.push_back(fmt::format("{} more", indexes.size() - most_named));
+    }
+    return listed(names, "and");
+  }
+
+  void assume(Lessons& lessons, const Indexes& indexes, double factor) const {
+    widen(lessons.belief, inputs_, indexes, factor);
+    for (const std::size_t index : indexes) lessons.assumed[index] = true;
+  }
+
+  void learn_from_counts() {
+    const std::vector<Count> stated = counts_of(scenario_, past_);
+    counts_govern_ = !stated.empty();
+    if (stated.empty()) return;
+    for (const Count& count : stated) {
+      const Indexes rates = rates_of(count);
+      const auto has_prior = [&](std::size_t index) { return inputs_[index].prior.has_value(); };
+      if (std::ranges::none_of(rates, has_prior)) assume(lessons_, rates, assumed_for_rates);
+    }
+    std::vector<Count> counts = stated;
+    Belief after = after_counts(lessons_.belief, counts, past_);
+    bool is_refuted = false;
+    for (const Count& count : counts) {
+      if (count.surprise() < too_surprising) continue;
+      assume(lessons_, rates_of(count), assumed_for_rates);
+      is_refuted = true;
+    }
+    lessons_.belief = is_refuted ? after_counts(lessons_.belief, counts, past_) : std::move(after);
+    for (std::size_t index = 0; index < counts.size(); ++index)
+      report(stated[index], counts[index]);
+  }
+
+  void report(Count stated, const Count& learned) {
+    const Indexes rates = rates_of(learned);
+    const auto is_refuted = [&](std::size_t index) {
+      return lessons_.assumed[index] && distance_from_stated(inputs_, lessons_.belief, index) > 3;
+    };
+    stated.dispersion = learned.dispersion;
+    const bool follows = learned.surprise() < too_surprising;
+    if (stated.surprise() < too_surprising ||
+        (follows && std::ranges::none_of(rates, is_refuted))) {
+      return;
+    }
+    const std::string what =
+        learned.of_interruptions
+            ? "interruptions"
+            : "failures of " + in_quotes(scenario_.failures[learned.modes.front()].name);
+    lessons_.remarks.warnings.push_back(fmt::format(
+        "the stated inputs cannot explain the past: it had {:.0f} {}, where they give about "
+        "{:.3g}; {}",
+        learned.seen, what, stated.expected,
+        follows ? fmt::format("doubt {}; the forecast follows the past, from an assumed prior of "
+                              "{:g} times more or less",
+                              names_of(rates), assumed_for_rates)
+                : "no rate could be found that does, so check the count and the failure modes"));
+  }
+
+  /// Keeps the result only if it explains the progress.
+  bool try_to_explain(Lessons lessons) {
+    lessons.belief = after_progress(lessons.belief, counts_govern_, past_);
+    if (!judge_progress(lessons.belief, past_).explained) return false;
+    lessons_ = std::move(lessons);
+    return true;
+  }
+
+  bool try_to_explain_by(Role role, double factor) {
+    const Indexes suspects = inputs_with(role);
+    Lessons wider = lessons_;
+    assume(wider, suspects, factor);
+    if (suspects.empty() || !try_to_explain(std::move(wider))) return false;
+    finding_ = fmt::format(
+        "doubt {}; the forecast follows the past, from an assumed prior of {:g} times more or less",
+        names_of(suspects), factor);
+    return true;
+  }
+
+  void book_as_unexplained(const Verdict& verdict) {
+    const Indexes slowdown = inputs_with(Role::slowdown);
+    const double ratio = portable::log(verdict.usual / (verdict.usual - verdict.shortfall));
+    const double doubt = std::max(ratio / 2, 3 * verdict.spread / verdict.usual);
+    lessons_.belief.mean[slowdown.front()] += ratio;
+    lessons_.belief.add_error({{slowdown.front(), doubt}});
+    lessons_.assumed[slowdown.front()] = true;
+    lessons_.belief = after_progress(lessons_.belief, counts_govern_, past_);
+    lessons_.remarks.unexplained = Duration{std::round(100 * verdict.shortfall) / 100};
+    finding_ = fmt::format(
+        "{} of the loss are not explained by {}; the forecast follows the past and books such loss "
+        "as slowdown, by an assumed prior on today.slowdown; doubt the recovery times, job.work or "
+        "the step time, and the list of failure modes",
+        hours_text(verdict.shortfall),
+        counts_govern_ ? "the counted faults" : "any rate of faults");
+  }
+
+  void follow_progress(const Verdict& verdict) {
+    if (!counts_govern_ && try_to_explain_by(Role::rate, assumed_for_rates)) return;
+    if (verdict.shortfall > 0) return book_as_unexplained(verdict);
+    if (try_to_explain_by(Role::recovery, assumed_for_recovery)) return;
+    finding_ =
+        "no shorter recovery could be found that does, so the forecast may be too cautious; doubt "
+        "the checkpoints, the spares, and job.work or the step time";
+  }
+
+  void learn_from_progress() {
+    Belief exact(inputs_.size());
+    exact.mean = stated_point(inputs_);
+    const Verdict as_stated = judge_progress(exact, past_);
+    const double done = as_stated.usual - as_stated.shortfall;
+    for (const std::size_t index : inputs_with(Role::step_time)) {
+      if (!inputs_[index].prior) assume(lessons_, {index}, assumed_for_step_time);
+    }
+    if (!try_to_explain(lessons_)) {
+      follow_progress(judge_progress(lessons_.belief, past_));
+    } else if (!as_stated.explained) {
+      finding_ = finding_within_doubt();
+    }
+    if (finding_.empty()) return;
+    lessons_.remarks.warnings.push_back(fmt::format(
+        "the stated inputs cannot explain the past: in {} the job did {} of work, where they give "
+        "about {}; {}{}",
+        hours_text(past_.hours()), hours_text(done), hours_text(as_stated.usual), finding_,
+        as_stated.shortfall > 0 ? "; put time that will not be lost again in today.paused" : ""));
+  }
+
+  /// Empty if the counts have told the same already.
+  [[nodiscard]] std::string finding_within_doubt() const {
+    Indexes moved;
+    bool is_assumed = false;
+    for (std::size_t index = 0; index < inputs_.size(); ++index) {
+      if (distance_from_stated(inputs_, lessons_.belief, index) < 2 ||
+          (counts_govern_ && inputs_[index].sets_counts())) {
+        continue;
+      }
+      moved.push_back(index);
+      is_assumed |= lessons_.assumed[index];
+    }
+    if (moved.empty()) return "";
+    return fmt::format("doubt {}; the forecast follows the past, {}", names_of(moved),
+                       is_assumed ? fmt::format("from an assumed prior of {:g} times more or less "
+                                                "on the modelled step time",
+                                                assumed_for_step_time)
+                                  : "within [prior]");
+  }
+
+  const Scenario& scenario_;
+  Inputs inputs_;
+  PastRuns past_;
+  Lessons lessons_;
+  bool counts_govern_ = false;
+  std::string finding_;
+};
+
+}  // namespace
+}  // namespace learning
+
+Scenario learn_from_today(Scenario scenario) {
+  const std::optional<TodaySpec>& today = scenario.today;
+  if (!today || today->learned || scenario.run.point.value_or(false)) return scenario;
+  const bool has_evidence =
+      today->work_done > Duration{} || today->failures || today->interruptions;
+  if (!has_evidence || today->running_time() <= Duration{}) return scenario;
+  return learning::Learner(scenario).learn();
+}
+
+bool tells_of_past(std::string_view key) {
+  constexpr std::array keys{"today.elapsed",      "today.paused",   "today.work_done",
+                            "today.steps_done",   "today.failures", "today.tokens_done",
+                            "today.interruptions"};
+  return key == "today" ||
+         std::ranges::any_of(keys, [&](const char* start) { return key.starts_with(start); });
+}
+
+}  // namespace faultline

@@ -1,0 +1,147 @@
+#include "learning/lessons.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "faultline/scenario/load.hpp"
+#include "faultline/scenario/print.hpp"
+
+namespace faultline::learning {
+namespace {
+
+/// To six digits, which keeps the resolved scenario readable.
+Amount rounded(const Input& input, double coordinate) {
+  const double value = std::stod(fmt::format("{:.5e}", input.value_at(coordinate)));
+  return {std::clamp(value, input.least, input.most), input.stated.is_time};
+}
+
+std::string text_of(Amount amount) {
+  return amount.is_time ? hours_text(amount.value) : fmt::format("{:.3g}", amount.value);
+}
+
+bool has_moved(const Belief& before, const Belief& after, std::size_t index, double by) {
+  const double deviation = std::sqrt(before.variance(index));
+  return std::abs(after.mean[index] - before.mean[index]) > by * deviation + slack ||
+         std::abs(std::sqrt(after.variance(index)) - deviation) > by * deviation + slack;
+}
+
+/// The inputs that have moved, and all that share an error with them.
+std::vector<std::size_t> to_rewrite(const Belief& before, const Belief& after) {
+  std::vector<std::size_t> found;
+  std::vector<bool> is_found(after.size());
+  for (std::size_t index = 0; index < after.size(); ++index) {
+    is_found[index] = has_moved(before, after, index, 1e-3);
+    if (is_found[index]) found.push_back(index);
+  }
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    for (std::size_t index = 0; index < after.size(); ++index) {
+      if (is_found[index] || before.covariance(found[next], index) == 0) continue;
+      is_found[index] = true;
+      found.push_back(index);
+    }
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+bool stays_gamma(const Input& input, const Lessons& lessons, std::size_t index) {
+  if (!input.prior || !input.prior->events || lessons.assumed[index]) return false;
+  for (std::size_t other = 0; other < lessons.belief.size(); ++other) {
+    if (other != index && std::abs(lessons.belief.correlation(index, other)) > 0.1) return false;
+  }
+  return true;
+}
+
+struct Update {
+  Amount value;
+  PriorSpec prior;
+};
+
+Update update_of(const Input& input, const Lessons& lessons, std::size_t index) {
+  const double mean = lessons.belief.mean[index];
+  const double variance = lessons.belief.variance(index);
+  Update update{rounded(input, mean), {input.key, {}, {}, {}, {}}};
+  if (stays_gamma(input, lessons, index)) {
+    const double events = input.power_of_rate * input.power_of_rate / variance;
+    update.value = rounded(input, mean + input.power_of_rate / (2 * events));
+    update.prior.events = std::clamp(std::round(100 * events) / 100, 1.0, 1e12);
+  } else {
+    update.prior.low = rounded(input, mean - range_end * std::sqrt(variance));
+    update.prior.high = rounded(input, mean + range_end * std::sqrt(variance));
+  }
+  return update;
+}
+
+void add_shared_errors(Belief belief, std::map<std::size_t, Update>& updates) {
+  for (std::size_t index = 0; index < belief.size(); ++index) {
+    const auto update = updates.find(index);
+    if (update == updates.end() || update->second.prior.events) belief.isolate(index, 0);
+  }
+  int causes = 0;
+  for (Sparse& error : belief.errors()) {
+    for (auto& [index, value] : error) {
+      value = std::trunc(1e4 * value / std::sqrt(belief.variance(index))) / 1e4;
+    }
+    std::erase_if(error, [](const Entry& entry) { return !(std::abs(entry.value) >= 0.005); });
+    if (error.size() < 2) continue;
+    const std::string cause = fmt::format("past_{}", ++causes);
+    for (const auto& [index, value] : error) updates.at(index).prior.shared[cause] = value;
+  }
+}
+
+std::string sentence_on(const Input& input, const Lessons& lessons, std::size_t index,
+                        Amount value) {
+  const double mean = lessons.belief.mean[index];
+  const double reach = range_end * std::sqrt(lessons.belief.variance(index));
+  return fmt::format("{} was {}, and is now {} ({} to {}){}", input.key, text_of(input.stated),
+                     text_of(value), text_of(rounded(input, mean - reach)),
+                     text_of(rounded(input, mean + reach)),
+                     lessons.assumed[index] ? ", from an assumed prior" : "");
+}
+
+}  // namespace
+
+double distance_from_stated(const Inputs& inputs, const Belief& belief, std::size_t index) {
+  const Input& input = inputs[index];
+  const double variance = belief.variance(index);
+  if (variance == 0) return 0;
+  return std::abs(belief.mean[index] - input.coordinate_of(input.stated.value)) /
+         std::sqrt(variance);
+}
+
+Scenario with_lessons(const Scenario& scenario, const Inputs& inputs, Lessons lessons) {
+  const Belief before = stated_belief(inputs);
+  std::map<std::size_t, Update> updates;
+  std::vector<Override> settings;
+  for (const std::size_t index : to_rewrite(before, lessons.belief)) {
+    const Input& input = inputs[index];
+    const Amount value =
+        updates.emplace(index, update_of(input, lessons, index)).first->second.value;
+    settings.push_back(
+        {fmt::format("{}={}{}", input.key, value.value, value.is_time ? " h" : ""), "[today]"});
+    if (has_moved(before, lessons.belief, index, 0.1)) {
+      lessons.remarks.changes.push_back(sentence_on(input, lessons, index, value));
+    }
+  }
+  add_shared_errors(lessons.belief, updates);
+
+  Scenario learned = scenario;
+  if (!settings.empty()) {
+    learned.planning.priors.clear();
+    learned = parse_scenario(to_toml(learned), settings);
+    for (auto& [key, origin] : learned.origins) origin = scenario.problem(key, "", "").origin;
+    learned.planning = scenario.planning;
+  }
+  std::vector<PriorSpec>& priors = learned.planning.priors;
+  for (auto& [index, update] : updates) {
+    const auto stated = std::ranges::find(priors, update.prior.key, &PriorSpec::key);
+    (stated != priors.end() ? *stated : priors.emplace_back()) = std::move(update.prior);
+  }
+  learned.today.value().learned = std::move(lessons.remarks);
+  return learned;
+}
+
+}  // namespace faultline::learning

@@ -1,0 +1,218 @@
+// The work that was done is one number, so it can tell only one thing: where the inputs lie along
+// the line on which they change it most. That is found by approximate Bayesian computation.
+
+#include "learning/progress.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "faultline/random/scalar_variates.hpp"
+
+namespace faultline::learning {
+namespace {
+
+constexpr double furthest = 5;  // in standard deviations of the belief
+
+/// Standard normals, the same for the same history.
+std::vector<double> normals(std::size_t count, std::uint64_t history) {
+  SmallStream stream(mix(history ^ Purpose("inputs of the past").hash()));
+  std::vector<double> values(count);
+  for (double& value : values) value = standard_normal(stream);
+  return values;
+}
+
+std::vector<double> point_at(const std::vector<double>& deviations,
+                             const std::vector<Sparse>& errors, std::vector<double> mean) {
+  for (std::size_t index = 0; index < errors.size(); ++index) {
+    move_along(errors[index], deviations[index], mean);
+  }
+  return mean;
+}
+
+/// The hours of work by which a history beats the job.
+double surplus(PastRuns& past, std::uint64_t history) {
+  return past.work_in(history) - past.work_done();
+}
+
+double quantile_of(std::vector<double> values, double level) {
+  const auto at =
+      values.begin() + static_cast<std::ptrdiff_t>(level * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+/// Where the inputs lie along the line, in standard deviations of the belief.
+struct Position {
+  double mean = 0;
+  double variance = 1;
+};
+
+class LineSearch {
+ public:
+  LineSearch(const Belief& belief, bool counts_govern, PastRuns& past)
+      : belief_(belief), past_(past) {
+    const auto is_fixed = [&](std::size_t index) {
+      return counts_govern && past.inputs()[index].sets_counts();
+    };
+    errors_ = belief.errors(is_fixed);
+    for (std::size_t index = 0; index < errors_.size(); ++index) {
+      if (std::ranges::none_of(errors_[index], is_fixed, &Entry::index)) free_.push_back(index);
+    }
+  }
+
+  [[nodiscard]] bool has_choice_of_line() const { return free_.size() > 1; }
+
+  /// Points the line to where more work is done, as seen from `centre`. False if that is nowhere.
+  bool aim(const std::vector<double>& centre) {
+    if (free_.empty()) return false;
+    const std::size_t pairs =
+        std::clamp<std::size_t>(past_.affordable(8000, 0) / free_.size(), 4, 200);
+    std::vector<double> slopes(errors_.size());
+    double squares = 0;
+    for (const std::size_t index : free_) {
+      slopes[index] = slope_along(errors_[index], centre, pairs);
+      squares += slopes[index] * slopes[index];
+    }
+    if (squares == 0) return false;
+    for (double& slope : slopes) slope /= std::sqrt(squares);
+    direction_ = std::move(slopes);
+    return true;
+  }
+
+  Belief locate() {
+    constexpr int most_rounds = 8;
+    double from = worst_of_use();
+    double to = furthest;
+    for (int round = 0; round < most_rounds; ++round) {
+      const std::size_t count = past_.affordable(300, 48);
+      const Position found = weigh(from, to, count);
+      const double width = to - from;
+      const double reach = 4 * std::sqrt(found.variance) + 2 * width / static_cast<double>(count);
+      from = std::max(found.mean - reach, -furthest);
+      to = std::min(found.mean + reach, furthest);
+      if (to - from > 0.7 * width) break;
+    }
+    const Position found = weigh(from, to, past_.affordable(4000, 160));
+    const std::vector<double> step =
+        point_at(direction_, errors_, std::vector<double>(belief_.size()));
+    Sparse line;
+    for (std::size_t index = 0; index < step.size(); ++index) {
+      if (step[index] != 0) line.push_back({index, step[index]});
+    }
+    Belief after = belief_;
+    move_along(line, found.mean, after.mean);
+    after.add_error(line, std::min(found.variance, 1.0) - 1);
+    return after;
+  }
+
+ private:
+  /// 0 unless it stands out from the noise of the histories, which are the same on both sides.
+  double slope_along(const Sparse& error, const std::vector<double>& centre, std::size_t pairs) {
+    std::vector<double> gains(pairs);
+    for (const double side : {-1, 1}) {
+      std::vector<double> point = centre;
+      move_along(error, side, point);
+      past_.set(point);
+      for (std::size_t pair = 0; pair < pairs; ++pair) gains[pair] += side * surplus(past_, pair);
+    }
+    double sum = 0;
+    double squares = 0;
+    for (const double gain : gains) {
+      sum += gain;
+      squares += gain * gain;
+    }
+    const double needed = std::min(4.0, 0.6 * static_cast<double>(pairs));
+    return sum * sum > needed * squares ? sum : 0;
+  }
+
+  double surplus_at(double position, std::uint64_t history) {
+    std::vector<double> deviations = normals(errors_.size(), history);
+    double along = 0;
+    for (std::size_t index = 0; index < errors_.size(); ++index) {
+      along += direction_[index] * deviations[index];
+    }
+    for (std::size_t index = 0; index < errors_.size(); ++index) {
+      deviations[index] += (position - along) * direction_[index];
+    }
+    past_.set(point_at(deviations, errors_, belief_.mean));
+    return surplus(past_, history);
+  }
+
+  /// Beyond it every history does far worse than the job, and has faults that take long to sample.
+  double worst_of_use() {
+    constexpr std::uint64_t tries = 16;
+    for (int position = -2; position > -furthest; --position) {
+      std::uint64_t history = 0;
+      while (history < tries && surplus_at(position, history) < -3 * past_.reading_error())
+        ++history;
+      if (history == tries) return position;
+    }
+    return -furthest;
+  }
+
+  /// Spreads histories evenly over a stretch of the line, and weighs each by the belief and by how
+  /// near it comes to the job's work.
+  Position weigh(double from, double to, std::size_t count) {
+    std::vector<double> positions;
+    std::vector<double> misses;
+    for (std::size_t index = 0; index < count; ++index) {
+      positions.push_back(from + (to - from) * (static_cast<double>(index) + 0.5) /
+                                     static_cast<double>(count));
+      misses.push_back(std::abs(surplus_at(positions.back(), next_history_++)));
+    }
+    const double nearest = std::max(0.03, 6 / static_cast<double>(count));
+    const double tolerance = std::max(past_.reading_error(), quantile_of(misses, nearest));
+    double weights = 0;
+    Position sums{0, 0};
+    for (std::size_t index = 0; index < count; ++index) {
+      const double position = positions[index];
+      const double miss = misses[index] / tolerance;
+      const double weight = portable::exp(-std::min(600.0, position * position + miss * miss) / 2);
+      weights += weight;
+      sums = {sums.mean + weight * position, sums.variance + weight * position * position};
+    }
+    const double mean = sums.mean / weights;
+    const double spacing = (to - from) / static_cast<double>(count);
+    return {mean, std::max(sums.variance / weights - mean * mean, spacing * spacing)};
+  }
+
+  const Belief& belief_;
+  PastRuns& past_;
+  std::vector<Sparse> errors_;
+  std::vector<std::size_t> free_;  // the errors that may be learned of
+  std::vector<double> direction_;  // by error, and of length 1
+  std::uint64_t next_history_ = 1000;
+};
+
+}  // namespace
+
+Verdict judge_progress(const Belief& belief, PastRuns& past) {
+  const std::vector<Sparse> errors = belief.errors();
+  std::vector<double> works;
+  std::vector<double> surpluses;
+  for (std::size_t history = past.affordable(1000, 48); history > 0; --history) {
+    if (works.empty() || !errors.empty()) {
+      past.set(point_at(normals(errors.size(), history), errors, belief.mean));
+    }
+    works.push_back(past.work_in(history));
+    surpluses.push_back(works.back() - past.work_done());
+  }
+  Verdict verdict{quantile_of(works, 0.5), quantile_of(surpluses, 0.5),
+                  (quantile_of(surpluses, 0.84) - quantile_of(surpluses, 0.16)) / 2};
+  // A small sample has no tails, so it is given some.
+  const double margin = 3 * past.reading_error() + (works.size() < 400 ? verdict.spread : 0);
+  verdict.explained =
+      quantile_of(surpluses, 0.005) < margin && quantile_of(surpluses, 0.995) > -margin;
+  return verdict;
+}
+
+Belief after_progress(const Belief& before, bool counts_govern, PastRuns& past) {
+  LineSearch search(before, counts_govern, past);
+  if (!search.aim(before.mean)) return before;
+  Belief after = search.locate();
+  // What matters most may be something else where the inputs really are.
+  if (search.has_choice_of_line() && search.aim(after.mean)) after = search.locate();
+  return after;
+}
+
+}  // namespace faultline::learning

@@ -1,0 +1,136 @@
+#include "faultline/scenario/variable_scenario.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "faultline/core/overloaded.hpp"
+#include "faultline/workload/estimate.hpp"
+#include "scenario/consistency.hpp"
+#include "scenario/keys.hpp"
+#include "scenario/today.hpp"
+#include "scenario/toml_text.hpp"
+#include "scenario/workload.hpp"
+
+namespace faultline {
+namespace {
+
+using KeyPath = std::vector<std::string>;
+
+Place place_in(const Keys& keys, const std::string& name) {
+  const auto found = std::ranges::find(keys, name, &Key::name);
+  return found == keys.end() || !found->place ? Place{} : found->place();
+}
+
+std::optional<Variable> variable_at(const Place& place) {
+  return std::visit(Overloaded{
+                        [](std::monostate) { return std::optional<Variable>(); },
+                        [](DistributionSpec*) { return std::optional<Variable>(); },
+                        [&](auto* field) {
+                          return std::optional(Variable{field, place.least, place.most});
+                        },
+                    },
+                    place.field);
+}
+
+/// `inner` is a key of the inline table that the key `name` has.
+std::optional<Variable> inner_variable(const Place& place, const std::string& name,
+                                       const std::string& inner) {
+  const auto* distribution = std::get_if<DistributionSpec*>(&place.field);
+  if (distribution == nullptr) {
+    return name == "burst" && inner == "mean" ? variable_at(place) : std::nullopt;
+  }
+  std::optional<Variable> variable =
+      variable_at(place_in(distribution_keys(**distribution, name == "lifetime"), inner));
+  if (variable) variable->distribution = *distribution;
+  return variable;
+}
+
+bool is_input_of_workload(const KeyPath& path) {
+  const std::string& table = path.front();
+  return table == "workload" || table == "network" || table == "cluster" ||
+         path.back().ends_with("_gb_s") || path == KeyPath{"job", "nodes"};
+}
+
+}  // namespace
+
+double Variable::value() const {
+  return std::visit(Overloaded{[](const Duration* time) { return time->count(); },
+                               [](const auto* number) { return static_cast<double>(*number); }},
+                    field);
+}
+
+bool Variable::set(double number) const {
+  if (is_whole()) number = std::round(number);
+  if (!(number >= least && number <= most)) return false;
+  std::visit([&]<class Field>(Field* target) { *target = static_cast<Field>(number); }, field);
+  return true;
+}
+
+double Variable::power_of_rate() const {
+  if (!is_time()) return path.back() == "cycles" ? -1 : 1;
+  // A Weibull's cumulative hazard goes as scale^-shape.
+  const bool weibull = distribution != nullptr && distribution->dist == Family::weibull;
+  return weibull ? -1 / distribution->shape.value() : -1;
+}
+
+struct VariableScenario::Tables {
+  std::map<KeyPath, Keys> keys;
+};
+
+VariableScenario::VariableScenario(Scenario scenario)
+    : scenario_(std::move(scenario)), tables_(std::make_unique<Tables>()) {
+  scenario_.run.horizon = scenario_.horizon();  // or it would follow the work
+  for (Section& section : sections_of(scenario_)) {
+    tables_->keys.emplace(std::move(section.names), std::move(section.keys));
+  }
+}
+
+VariableScenario::~VariableScenario() = default;
+
+std::optional<Variable> VariableScenario::variable(const std::string& key) {
+  const KeyPath path = parse_key(key, {});
+  std::optional<Variable> found;
+  for (std::size_t inside = 1; inside <= 2 && inside < path.size() && !found; ++inside) {
+    const auto name = path.end() - static_cast<std::ptrdiff_t>(inside);
+    const auto table = tables_->keys.find({path.begin(), name});
+    if (table == tables_->keys.end()) continue;
+    const Place place = place_in(table->second, *name);
+    found = inside == 1 ? variable_at(place) : inner_variable(place, *name, path.back());
+  }
+  if (!found) return std::nullopt;
+  found->path = path;
+  if (path.front() == "failure") {
+    const std::vector<FailureSpec>& modes = scenario_.failures;
+    found->mode = std::ranges::find(modes, path[1], &FailureSpec::name) - modes.begin();
+  }
+  if (found->distribution != nullptr && found->distribution->dist == Family::uniform) {
+    uniform_.emplace_back(key, found->distribution);
+  }
+  if (scenario_.workload && !changes_workload_ && is_input_of_workload(path)) keep_layout();
+  changes_progress_ |= changes_workload_ || key == "job.work" || key == "cost.tokens" ||
+                       (path.front() == "today" && key != "today.slowdown");
+  return found;
+}
+
+void VariableScenario::keep_layout() {
+  changes_workload_ = true;
+  WorkloadSpec& spec = *scenario_.workload;
+  const WorkloadEstimate chosen =
+      estimate_workload(spec, {scenario_.cluster.gpus_per_node, scenario_.cluster.nodes});
+  spec.micro_batch = chosen.micro_batch;
+  if (chosen.chunks > 1) spec.parallel.chunks = chosen.chunks;
+}
+
+Problems VariableScenario::update(bool check) {
+  Problems problems;
+  for (const auto& [key, uniform] : uniform_) {
+    if (uniform->min <= uniform->max) continue;
+    problems.push_back(scenario_.problem(key, "min would be above max", "narrow the range"));
+  }
+  if (changes_workload_) apply_workload(scenario_, problems);
+  if (changes_progress_) derive_work_done(scenario_, problems);
+  if (check) check_consistency(scenario_, problems);
+  return problems;
+}
+
+}  // namespace faultline
