@@ -238,28 +238,33 @@ class MechanismWriter : Dice {
     } else if (chance(0.6)) {
       add_effect(key);
     }
-    bool staged = false;
-    if (cools || (!of_job && chance(0.8))) {
-      staged = staged_ && !cools && chance(0.7);
-      set(key + "repair", staged ? R"("staged")" : delay(1, 8));
-      if (extras_.chance(0.2)) set(key + "any_hour", true);
-      repaired_ = repaired_ || !cools;
-    }
+    const bool staged = (cools || (!of_job && chance(0.8))) && add_repair(key, cools);
     if (heat_ && in_node && chance(0.25)) return set(key + "cycles", 4 * units[kind].second);
     if (chance(0.12)) {
       set(key + "every", time(mean, mean));
       return maybe(key + "first", time(0.5, 9));
     }
     set(key + "lifetime", distribution(mean, chance(0.6) ? 0 : 3));
-    if (kind > 4 && !cools && chance(0.5)) {
-      set(key + "adjacent", extras_.chance(0.5));
-      set(key + "together", !staged && extras_.chance(0.5));
-      return set(key + "burst", chance(0.5) ? "[1, 2, 4]" : "{ mean = 2.5 }");
-    }
+    if (kind > 4 && !cools && chance(0.5)) return add_burst(key, staged);
     if (chance(0.4)) set(key + "idle_factor", 0.5 * whole(0, 3));
     if (in_node && wanted()) set(key + "spread", number(0, 0.4));
     if (in_node && lemons_ && chance(0.3)) set(key + "lemon_factor", whole(1, 4));
     if (in_node && heat_) maybe(key + "activation_energy", number(0, 0.6));
+  }
+
+  /// True if it is staged.
+  bool add_repair(const std::string& key, bool cools) {
+    const bool staged = staged_ && !cools && chance(0.7);
+    set(key + "repair", staged ? R"("staged")" : delay(1, 8));
+    if (extras_.chance(0.2)) set(key + "any_hour", true);
+    repaired_ = repaired_ || !cools;
+    return staged;
+  }
+
+  void add_burst(const std::string& key, bool staged) {
+    set(key + "adjacent", extras_.chance(0.5));
+    set(key + "together", !staged && extras_.chance(0.5));
+    set(key + "burst", chance(0.5) ? "[1, 2, 4]" : "{ mean = 2.5 }");
   }
 
   void add_effect(const std::string& key) {
