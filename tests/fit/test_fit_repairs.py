@@ -153,7 +153,8 @@ def test_the_doubt_about_empirical_times_is_that_of_their_mean():
     repairs = repairs_of(log_of([(at, 10 * at + at % 7 / 3, 10 * at + at % 7 / 3 + each, "x")
                                  for at, each in enumerate(hours)], 400, 4200))
     assert repairs.times["x"].law is None
-    assert 1 < repairs.level.coming.log_error / (stats.sem(hours) / hours.mean()) < 2.5  # the level adds
+    # The level adds a little.
+    assert 1 < repairs.level.coming.log_error / (stats.sem(hours) / hours.mean()) < 2.5
 
 
 @pytest.mark.parametrize("power", [0, -1])
