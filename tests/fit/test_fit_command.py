@@ -129,6 +129,13 @@ def test_today_has_the_nodes_that_are_out_when_the_log_ends():
     assert run_json("fitted.toml", "-n", 20)["peak_nodes_out"]["min"] >= 6
 
 
+def test_categories_that_the_engine_takes_for_one_are_one_mode():
+    write_log([(0, 1, 2, "GPU-mem"), (1, 9, 11, "GPU-mem"), (2, 30, 35, "gpu mem"),
+               (3, 50, 51, "gpu_mem")])
+    fit("--nodes", 10, "--scenario", "--no-page")
+    assert list(mtbfs("fitted.toml")) == ["GPU-mem"]
+
+
 def test_a_replay_has_each_fault_once_in_the_log_s_span():
     write_log(SMALL)
     fit("--nodes", 10, "--scenario", "--job-nodes", 1, "--replay", "replay.toml", "--no-page")

@@ -18,16 +18,22 @@ _NAME_BYTES = 180  # the engine allows 200, and a suffix may follow
 Patterns = list[tuple[str, str]]  # each with the group or the effect of what it matches
 
 
-def one_spelling(names: pd.Series) -> pd.Series:
-    """Names that differ only in case, spacing or a full stop take their commonest spelling."""
+def one_spelling(names: pd.Series, ignored: str = "") -> pd.Series:
+    """Names that differ only in case, spacing, a full stop or the characters `ignored` take their
+    commonest spelling."""
     spellings: dict[str, str] = {}
     chosen = {}
     for name, _ in sorted(names.value_counts().items(), key=lambda item: (-item[1], item[0])):
         tidy = " ".join(printable(COLOUR.sub("", name)).split())
         tidy = tidy.encode()[:_NAME_BYTES].decode(errors="ignore")
-        chosen[name] = spellings.setdefault(
-            unicodedata.normalize("NFKC", tidy).casefold().rstrip("."), tidy)
+        key = unicodedata.normalize("NFKC", tidy).casefold().rstrip(".")
+        chosen[name] = spellings.setdefault(key.translate(str.maketrans("", "", ignored)), tidy)
     return names.map(chosen)
+
+
+def one_category(names: pd.Series) -> pd.Series:
+    """The engine refuses two modes whose names differ only in these characters."""
+    return one_spelling(names, " -_")
 
 
 def _matching(categories: list[str], option: str, pattern: str) -> list[str]:
@@ -46,7 +52,7 @@ def _grouped(table: Table, rows: pd.DataFrame, given: Patterns) -> pd.DataFrame:
     groups = {reason: name for pattern, name in reversed(given)
               for reason in _matching(known, "--group", pattern)}
     table.note(rows.index[reasons.isin(list(groups))], "put {} in groups")
-    return rows.assign(reason=reasons, category=one_spelling(reasons.map(groups).fillna(reasons))
+    return rows.assign(reason=reasons, category=one_category(reasons.map(groups).fillna(reasons))
                        if groups else reasons)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from faultline.fit.categories import one_spelling, sort_out
+from faultline.fit.categories import one_category, one_spelling, sort_out
 from faultline.fit.columns import choose_columns
 from faultline.fit.events import pair_events
 from faultline.fit.files import read_text
@@ -140,7 +140,7 @@ def _named_rows(table: Table, nodes: int, places: pd.DataFrame | None) -> pd.Dat
                       "with no node and no time")
     rows = expand_racks(table, expand_hosts(table, rows, nodes), places)
     return rows.assign(node=one_name_each(one_spelling(rows["node"])),
-                       category=one_spelling(rows["category"]))
+                       category=one_category(rows["category"]))
 
 
 def _timed_rows(table: Table, rows: pd.DataFrame, times: Times) -> pd.DataFrame:
