@@ -81,7 +81,9 @@ def main() -> None:
     parser.add_argument("list", type=Path)
     parser.add_argument("shares", type=float, nargs="*", default=[0.5],
                         help="of each log to fit; by default 0.5")
+    parser.add_argument("--no-plain", action="store_true", help="skip the plain model")
     given = parser.parse_args()
+    models = ("fitted",) if given.no_plain else ("fitted", "plain")
     logs = read_logs(given.list)
     priors = dict.fromkeys(logs, DriftPrior())
     if len(logs) > FEWEST_LOGS:
@@ -92,10 +94,10 @@ def main() -> None:
                   for name in logs}
     for share in given.shares:
         print(f"\n| Log | Months held | Interval score | {' | '.join(SUMMARIES)} |")
-        found: dict[str, list[dict[str, float]]] = {"fitted": [], "plain": []}
+        found: dict[str, list[dict[str, float]]] = {model: [] for model in models}
         for name, log in logs.items():
             start = time.perf_counter()
-            table = backtest(log, BacktestOptions(share, drift_prior=priors[name]))
+            table = backtest(log, BacktestOptions(share, drift_prior=priors[name], models=models))
             for model, rows in found.items():
                 rows.append(scores(table, model, (log.faults["end"] > log.faults["start"]).any()))
             print(row(name, table, found["fitted"][-1]), f"{time.perf_counter() - start:.0f} s",

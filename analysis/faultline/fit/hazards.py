@@ -13,7 +13,7 @@ from faultline.fit.lemons import Lemons, fit_lemons
 from faultline.fit.lifetimes import Evidence, Lifetime, fit_lifetime
 from faultline.fit.weather import Weather, fit_weather
 
-_CALENDAR_ROUNDS = 3
+_CALENDAR_ROUNDS = 2
 _LEMON_ROUNDS = 8
 _SETTLED = 0.2  # gain in log-likelihood
 

@@ -95,6 +95,8 @@ def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False
         Hazards(fleet, [Clocks(fleet, at) for at in range(len(categories))], bursts.starts,
                 log.job_faults["start"].to_numpy(float), known_age, drift_prior), plain)
     doubt = shared_doubt(hazards)
+    if hazards.drift and "drift" in doubt:
+        repairs = repairs.following(fleet.days, hazards.by_drift, level_errors(doubt, ["drift"]))
     warmup = None if today else _warmup(hazards, repairs, log.span)
 
     level = level_errors(doubt, ["drift", "bad_weeks", "lemons"])

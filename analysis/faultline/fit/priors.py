@@ -35,8 +35,10 @@ def _of_rate(mode: Mode, growth: float) -> Prior:
     key = ("failure", mode.name, "mtbf")
     if variance(mode.level) * mode.events < _NEGLIGIBLE:
         return Prior(key, mode.lifetime.time, mode.events)
-    return prior_around(key, mode.mtbf(growth), {name: -each for name, each in mode.level.items()},
-                        math.log1p(1 / mode.events))
+    # As with `events`, a mode's own doubt leaves its mean rate at the estimate.
+    own = math.log1p(1 / mode.events)
+    return prior_around(key, mode.mtbf(growth) * math.exp(own / 2),
+                        {name: -each for name, each in mode.level.items()}, own)
 
 
 def priors(model: Model, growth: float) -> Iterator[Prior]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from faultline.fit.estimates import Estimate, Floats, maximise, penalty
+from faultline.fit.estimates import Estimate, Floats, Optimum, maximise, penalty
 
-_WORST = 30.0  # factor; a log cannot tell how often anything worse comes
+_WORST = 30.0  # factor; a fit that ends here is left to the drift
 _LONGEST = 720.0  # mean length of a spell; what lasts longer is drift
 
 
@@ -58,6 +58,12 @@ def _smoothed(x: Floats, counts: Floats, expected: Floats, day: float) -> Floats
     return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
+def _is_credible(fit: Optimum) -> bool:
+    """Calm spells that are the shorter are weekends or nights, in which less is logged."""
+    _, factor, every, lasts = fit.values
+    return bool(lasts < every and factor < 0.99 * _WORST)
+
+
 def fit_weather(counts: Floats, expected: Floats, span: float) -> Weather | None:
     """None if chance explains the spread of `counts` about what the lifetimes make `expected`."""
     total, day = float(counts.sum()), span / len(counts)
@@ -68,9 +74,7 @@ def fit_weather(counts: Floats, expected: Floats, span: float) -> Weather | None
     bounds = [(level / _WORST, 2 * level), (1.25, _WORST), (day, 2 * span), (day / 2, longest)]
     fits = (maximise(lambda x: _filter(x, counts, expected, day)[0], [start], bounds, total)
             for start in starts)
-    # Where the calm spells are the shorter, they are weekends or nights in which less is logged.
-    best = max((fit for fit in fits if fit.values[3] < fit.values[2]), default=None,
-               key=lambda fit: fit.log_likelihood)
+    best = max(filter(_is_credible, fits), key=lambda fit: fit.log_likelihood, default=None)
     bar = total * (math.log(level) - 1) + penalty(3, total)
     if not best or best.log_likelihood <= bar:
         return None
