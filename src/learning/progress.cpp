@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "faultline/random/scalar_variates.hpp"
 
@@ -47,6 +49,18 @@ struct Position {
   double variance = 1;
 };
 
+struct Stretch {
+  double from;
+  double to;
+
+  [[nodiscard]] double length() const { return to - from; }
+
+  /// The middle of one of `count` equal parts.
+  [[nodiscard]] double at(std::size_t part, std::size_t count) const {
+    return from + length() * (static_cast<double>(part) + 0.5) / static_cast<double>(count);
+  }
+};
+
 class LineSearch {
  public:
   LineSearch(const Belief& belief, bool counts_govern, PastRuns& past)
@@ -60,39 +74,29 @@ class LineSearch {
     }
   }
 
-  [[nodiscard]] bool has_choice_of_line() const { return free_.size() > 1; }
+  /// Points the line to where more work is done. False if that is nowhere.
+  bool aim() {
+    // Nothing may matter until far out, where the spares run short.
+    return !free_.empty() &&
+           (aim_by(1, belief_.mean) || aim_by(2, belief_.mean) || aim_by(3.5, belief_.mean));
+  }
 
-  /// Points the line to where more work is done, as seen from `centre`. False if that is nowhere.
-  bool aim(const std::vector<double>& centre) {
-    if (free_.empty()) return false;
-    const std::size_t pairs =
-        std::clamp<std::size_t>(past_.affordable(8000, 0) / free_.size(), 4, 200);
-    std::vector<double> slopes(errors_.size());
-    double squares = 0;
-    for (const std::size_t index : free_) {
-      slopes[index] = slope_along(errors_[index], centre, pairs);
-      squares += slopes[index] * slopes[index];
-    }
-    if (squares == 0) return false;
-    for (double& slope : slopes) slope /= std::sqrt(squares);
-    direction_ = std::move(slopes);
-    return true;
+  /// What matters most may be something else where the inputs were found. True if the line turns.
+  bool aim_again() {
+    const std::vector<double> before = direction_;
+    const std::vector<double> centre = point_at(found_, errors_, belief_.mean);
+    if (free_.size() < 2 || (!aim_by(0.4, centre) && !aim_by(1, centre))) return false;
+    return std::inner_product(before.begin(), before.end(), direction_.begin(), 0.0) < 0.998;
   }
 
   Belief locate() {
     constexpr int most_rounds = 8;
-    double from = worst_of_use();
-    double to = furthest;
+    Stretch stretch{worst_of_use(), furthest};
     for (int round = 0; round < most_rounds; ++round) {
-      const std::size_t count = past_.affordable(300, 48);
-      const Position found = weigh(from, to, count);
-      const double width = to - from;
-      const double reach = 4 * std::sqrt(found.variance) + 2 * width / static_cast<double>(count);
-      from = std::max(found.mean - reach, -furthest);
-      to = std::min(found.mean + reach, furthest);
-      if (to - from > 0.7 * width) break;
+      const Stretch before = std::exchange(stretch, narrowed(stretch));
+      if (stretch.length() > 0.7 * before.length()) break;
     }
-    const Position found = weigh(from, to, past_.affordable(4000, 160));
+    const Position found = weigh(stretch);
     const std::vector<double> step =
         point_at(direction_, errors_, std::vector<double>(belief_.size()));
     Sparse line;
@@ -106,12 +110,28 @@ class LineSearch {
   }
 
  private:
+  bool aim_by(double step, const std::vector<double>& centre) {
+    const std::size_t pairs =
+        std::clamp<std::size_t>(past_.affordable(8000, 0) / free_.size(), 4, 200);
+    std::vector<double> slopes(errors_.size());
+    double squares = 0;
+    for (const std::size_t index : free_) {
+      slopes[index] = slope_along(errors_[index], step, centre, pairs);
+      squares += slopes[index] * slopes[index];
+    }
+    if (squares == 0) return false;
+    for (double& slope : slopes) slope /= std::sqrt(squares);
+    direction_ = std::move(slopes);
+    return true;
+  }
+
   /// 0 unless it stands out from the noise of the histories, which are the same on both sides.
-  double slope_along(const Sparse& error, const std::vector<double>& centre, std::size_t pairs) {
+  double slope_along(const Sparse& error, double step, const std::vector<double>& centre,
+                     std::size_t pairs) {
     std::vector<double> gains(pairs);
     for (const double side : {-1, 1}) {
       std::vector<double> point = centre;
-      move_along(error, side, point);
+      move_along(error, side * step, point);
       past_.set(point);
       for (std::size_t pair = 0; pair < pairs; ++pair) gains[pair] += side * surplus(past_, pair);
     }
@@ -125,7 +145,7 @@ class LineSearch {
     return sum * sum > needed * squares ? sum : 0;
   }
 
-  double surplus_at(double position, std::uint64_t history) {
+  [[nodiscard]] std::vector<double> deviations_at(double position, std::uint64_t history) const {
     std::vector<double> deviations = normals(errors_.size(), history);
     double along = 0;
     for (std::size_t index = 0; index < errors_.size(); ++index) {
@@ -134,7 +154,11 @@ class LineSearch {
     for (std::size_t index = 0; index < errors_.size(); ++index) {
       deviations[index] += (position - along) * direction_[index];
     }
-    past_.set(point_at(deviations, errors_, belief_.mean));
+    return deviations;
+  }
+
+  double surplus_at(double position, std::uint64_t history) {
+    past_.set(point_at(deviations_at(position, history), errors_, belief_.mean));
     return surplus(past_, history);
   }
 
@@ -150,29 +174,49 @@ class LineSearch {
     return -furthest;
   }
 
-  /// Spreads histories evenly over a stretch of the line, and weighs each by the belief and by how
-  /// near it comes to the job's work.
-  Position weigh(double from, double to, std::size_t count) {
+  /// Leaves out the ends at which every history does worse than the job, or better.
+  Stretch narrowed(Stretch stretch) {
+    const std::size_t count = past_.affordable(300, 48);
+    double first_as_good = stretch.to;
+    double last_as_bad = stretch.from;
+    for (std::size_t index = 0; index < count; ++index) {
+      const double position = stretch.at(index, count);
+      const double errors = surplus_at(position, next_history_++) / past_.reading_error();
+      if (errors > -2) first_as_good = std::min(first_as_good, position);
+      if (errors < 2) last_as_bad = position;
+    }
+    const auto [from, to] = std::minmax(first_as_good, last_as_bad);
+    const double margin = (to - from) / 4 + 3 * stretch.length() / static_cast<double>(count);
+    return {std::max(from - margin, -furthest), std::min(to + margin, furthest)};
+  }
+
+  /// Spreads histories evenly over the stretch, and weighs each by the belief and by how near it
+  /// comes to the job's work.
+  Position weigh(Stretch stretch) {
+    const std::size_t count = past_.affordable(4000, 160);
     std::vector<double> positions;
     std::vector<double> misses;
     for (std::size_t index = 0; index < count; ++index) {
-      positions.push_back(from + (to - from) * (static_cast<double>(index) + 0.5) /
-                                     static_cast<double>(count));
+      positions.push_back(stretch.at(index, count));
       misses.push_back(std::abs(surplus_at(positions.back(), next_history_++)));
     }
     const double nearest = std::max(0.03, 6 / static_cast<double>(count));
     const double tolerance = std::max(past_.reading_error(), quantile_of(misses, nearest));
     double weights = 0;
     Position sums{0, 0};
+    found_.assign(errors_.size(), 0);
     for (std::size_t index = 0; index < count; ++index) {
       const double position = positions[index];
       const double miss = misses[index] / tolerance;
       const double weight = portable::exp(-std::min(600.0, position * position + miss * miss) / 2);
       weights += weight;
+      const std::vector<double> deviations = deviations_at(position, next_history_ - count + index);
+      for (const std::size_t error : free_) found_[error] += weight * deviations[error];
       sums = {sums.mean + weight * position, sums.variance + weight * position * position};
     }
+    for (double& deviation : found_) deviation /= weights;
     const double mean = sums.mean / weights;
-    const double spacing = (to - from) / static_cast<double>(count);
+    const double spacing = stretch.length() / static_cast<double>(count);
     return {mean, std::max(sums.variance / weights - mean * mean, spacing * spacing)};
   }
 
@@ -181,6 +225,7 @@ class LineSearch {
   std::vector<Sparse> errors_;
   std::vector<std::size_t> free_;  // the errors that may be learned of
   std::vector<double> direction_;  // by error, and of length 1
+  std::vector<double> found_;      // by error: the mean of the histories that were like the job's
   std::uint64_t next_history_ = 1000;
 };
 
@@ -208,10 +253,9 @@ Verdict judge_progress(const Belief& belief, PastRuns& past) {
 
 Belief after_progress(const Belief& before, bool counts_govern, PastRuns& past) {
   LineSearch search(before, counts_govern, past);
-  if (!search.aim(before.mean)) return before;
+  if (!search.aim()) return before;
   Belief after = search.locate();
-  // What matters most may be something else where the inputs really are.
-  if (search.has_choice_of_line() && search.aim(after.mean)) after = search.locate();
+  for (int turns = 0; turns < 4 && search.aim_again(); ++turns) after = search.locate();
   return after;
 }
 

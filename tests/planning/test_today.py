@@ -106,6 +106,19 @@ def test_the_headline_follows_a_past_that_the_inputs_cannot_explain(done, restar
     assert_near(exact["interruptions"], (2000 - done) / 10)
 
 
+@pytest.mark.parametrize("restart", ["0 h", "1 min"])
+@pytest.mark.parametrize("prior", [
+    "", '"failure.gpu.mtbf" = { low = "150 h", high = "6000 h" }',
+    '"failure.gpu.mtbf" = { low = "300 h", high = "3000 h" }\n'
+    '"failure.gpu.repair" = { low = "10 h", high = "90 h" }'])
+def test_a_past_that_only_a_lack_of_spares_explains_is_found(prior, restart):
+    name = job('elapsed = "1000 h"\nwork_done = "500 h"', prior, restart)
+    found = run(name, "-n", 500, "--set", "cluster.nodes=125", "--set", "failure.gpu.repair=30h",
+                "--set", "failure.gpu.idle_factor=1")
+    assert found["completion_time"]["p50"] == pytest.approx(4000, rel=0.1)
+    assert found["completion_time"]["p01"] > 2500 and "unexplained_loss" not in found
+
+
 def test_a_tight_prior_gives_way_to_counts_that_refute_it():
     found = run(job('elapsed = "1000 h"\nwork_done = "1000 h"\nfailures = { gpu = 500 }',
                     '"failure.gpu.mtbf" = { events = 2000 }'), "-n", 2000)
