@@ -22,18 +22,20 @@ std::string text_of(Amount amount) {
   return amount.is_time ? hours_text(amount.value) : fmt::format("{:.3g}", amount.value);
 }
 
-bool has_moved(const Belief& before, const Belief& after, std::size_t index, double by) {
-  const double deviation = std::sqrt(before.variance(index));
-  return std::abs(after.mean[index] - before.mean[index]) > by * deviation + slack ||
-         std::abs(std::sqrt(after.variance(index)) - deviation) > by * deviation + slack;
+/// How far its mean or its standard deviation has changed, over the larger standard deviation.
+double movement(const Belief& before, const Belief& after, std::size_t index) {
+  const double from = std::sqrt(before.variance(index));
+  const double to = std::sqrt(after.variance(index));
+  return std::max(std::abs(after.mean[index] - before.mean[index]), std::abs(to - from)) /
+         std::max({from, to, 1e-6});
 }
 
-/// The inputs that have moved, and all that share an error with them.
+/// The inputs that have moved, and all that share an error with them; the furthest first.
 std::vector<std::size_t> to_rewrite(const Belief& before, const Belief& after) {
   std::vector<std::size_t> found;
   std::vector<bool> is_found(after.size());
   for (std::size_t index = 0; index < after.size(); ++index) {
-    is_found[index] = has_moved(before, after, index, 1e-3);
+    is_found[index] = movement(before, after, index) > 1e-3;
     if (is_found[index]) found.push_back(index);
   }
   for (std::size_t next = 0; next < found.size(); ++next) {
@@ -43,7 +45,8 @@ std::vector<std::size_t> to_rewrite(const Belief& before, const Belief& after) {
       found.push_back(index);
     }
   }
-  std::ranges::sort(found);
+  std::ranges::stable_sort(found, std::greater(),
+                           [&](std::size_t index) { return movement(before, after, index); });
   return found;
 }
 
@@ -60,10 +63,16 @@ struct Update {
   PriorSpec prior;
 };
 
-Update update_of(const Input& input, const Lessons& lessons, std::size_t index) {
+Update update_of(const Input& input, const Belief& before, const Lessons& lessons,
+                 std::size_t index) {
   const double mean = lessons.belief.mean[index];
   const double variance = lessons.belief.variance(index);
-  Update update{rounded(input, mean), {input.key, {}, {}, {}, {}}};
+  // A stated value need not be its range's median, and keeps its say as far as the doubt stays.
+  const double offset = input.coordinate_of(input.stated.value) - before.mean[index];
+  const double say = before.variance(index) > 0 && !lessons.assumed[index]
+                         ? std::min(1.0, variance / before.variance(index))
+                         : 0;
+  Update update{rounded(input, mean + say * offset), {input.key, {}, {}, {}, {}}};
   if (stays_gamma(input, lessons, index)) {
     const double events = input.power_of_rate * input.power_of_rate / variance;
     update.value = rounded(input, mean + input.power_of_rate / (2 * events));
@@ -119,10 +128,10 @@ Scenario with_lessons(const Scenario& scenario, const Inputs& inputs, Lessons le
   for (const std::size_t index : to_rewrite(before, lessons.belief)) {
     const Input& input = inputs[index];
     const Amount value =
-        updates.emplace(index, update_of(input, lessons, index)).first->second.value;
+        updates.emplace(index, update_of(input, before, lessons, index)).first->second.value;
     settings.push_back(
         {fmt::format("{}={}{}", input.key, value.value, value.is_time ? " h" : ""), "[today]"});
-    if (has_moved(before, lessons.belief, index, 0.1)) {
+    if (movement(before, lessons.belief, index) > 0.2) {
       lessons.remarks.changes.push_back(sentence_on(input, lessons, index, value));
     }
   }

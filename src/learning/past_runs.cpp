@@ -77,9 +77,12 @@ double PastRuns::reading_error() const {
 }
 
 std::size_t PastRuns::affordable(std::size_t wanted, std::size_t fewest) const {
-  constexpr double budget = 2e7;  // in faults of the plain loop, so a few tenths of a second
-  const double cost = expected_candidates(planned_, hours_) * (planned_.managed ? 5 : 1) +
-                      50.0 * static_cast<double>(planned_.modes.size());
+  constexpr double budget = 1.5e7;  // in faults of the plain loop, so a few tenths of a second
+  const double lead = planned_.steady_start ? planned_.steady_start->fleet->warmup : 0;
+  const double setting_up = 100.0 * static_cast<double>(planned_.modes.size() + inputs_.size());
+  const double cost =
+      expected_candidates(planned_, lead + hours_) * (planned_.managed || lead > 0 ? 8 : 1) +
+      setting_up;
   const double count = std::min(budget / (1 + cost), static_cast<double>(wanted));
   return std::max(fewest, static_cast<std::size_t>(count));
 }

@@ -85,7 +85,9 @@ class LineSearch {
   bool aim_again() {
     const std::vector<double> before = direction_;
     const std::vector<double> centre = point_at(found_, errors_, belief_.mean);
-    if (free_.size() < 2 || (!aim_by(0.4, centre) && !aim_by(1, centre))) return false;
+    // Among many errors the noise of the slopes turns it for ever, and each turn costs more.
+    const int most_turns = free_.size() == 1 ? 0 : free_.size() <= 8 ? 4 : 1;
+    if (++turns_ > most_turns || (!aim_by(0.4, centre) && !aim_by(1, centre))) return false;
     return std::inner_product(before.begin(), before.end(), direction_.begin(), 0.0) < 0.998;
   }
 
@@ -226,6 +228,7 @@ class LineSearch {
   std::vector<std::size_t> free_;  // the errors that may be learned of
   std::vector<double> direction_;  // by error, and of length 1
   std::vector<double> found_;      // by error: the mean of the histories that were like the job's
+  int turns_ = 0;
   std::uint64_t next_history_ = 1000;
 };
 
@@ -255,7 +258,7 @@ Belief after_progress(const Belief& before, bool counts_govern, PastRuns& past) 
   LineSearch search(before, counts_govern, past);
   if (!search.aim()) return before;
   Belief after = search.locate();
-  for (int turns = 0; turns < 4 && search.aim_again(); ++turns) after = search.locate();
+  while (search.aim_again()) after = search.locate();
   return after;
 }
 
