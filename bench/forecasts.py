@@ -22,6 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "analysis"))
 from faultline.fit import options  # noqa: E402
 from faultline.fit.backtest import BacktestOptions, backtest, interval_scores, months  # noqa: E402
 from faultline.fit.drift import Drift, DriftPrior  # noqa: E402
+from faultline.fit.estimates import Floats  # noqa: E402
 from faultline.fit.log import FaultLog, read_log  # noqa: E402
 from faultline.fit.log_options import log_options  # noqa: E402
 from faultline.fit.model import fit_model  # noqa: E402
@@ -38,7 +39,7 @@ def read_logs(listing: Path) -> dict[str, FaultLog]:
 
 def likeliest_prior(drifts: list[Drift]) -> DriftPrior:
     """Empirical Bayes: the median and spread of sigma under which the logs are most likely."""
-    def prior(logs: np.ndarray) -> DriftPrior:
+    def prior(logs: Floats) -> DriftPrior:
         sigma, spread = np.exp(logs)
         return replace(DriftPrior(), sigma=sigma, sigma_spread=spread)
 

@@ -25,7 +25,7 @@ _WIDEST = 0.8  # standard error of the log of a written sigma, beyond which its 
 class DriftPrior:
     """What is believed before a log is read. docs/validation.md derives it from real fleets."""
 
-    sigma: float = 0.55  # median
+    sigma: float = 0.54  # median
     sigma_spread: float = 0.7  # scale of its logarithm
     reverts: float = 6 * MONTH
     reverts_spread: float = 1.0
