@@ -7,6 +7,7 @@
 #include "faultline/core/text.hpp"
 #include "faultline/workload/gpus.hpp"
 #include "faultline/workload/schedules.hpp"
+#include "scenario/model_keys.hpp"
 #include "scenario/workload.hpp"
 #include "scenario/workload_config.hpp"
 
@@ -89,36 +90,6 @@ Keys training_keys(WorkloadSpec& spec) {
   };
 }
 
-Keys transformer_keys(TransformerSpec& model) {
-  const types::Whole size = workload_size;
-  const types::Whole size_or_none{0, size.most};
-  return {
-      key("layers", model.layers, types::Whole{1, 10'000}, "Needed."),
-      key("hidden", model.hidden, size, "Needed: the width of the model."),
-      key("heads", model.heads, size, "Needed: attention heads."),
-      key("sequence", model.sequence, workload_count, "Needed: tokens in one sequence."),
-      key("vocabulary", model.vocabulary, workload_count, "Needed."),
-      key("ffn", model.ffn, types::Whole{1, 10 * size.most},
-          "Width of the MLP. The default is 4 times hidden."),
-      key("gated", model.gated, types::Flag{},
-          "The MLP has three matrices, as with SwiGLU. The default is false."),
-      key("tied_embeddings", model.tied_embeddings, types::Flag{},
-          "The output shares the embedding's weights. The default is true."),
-      key("kv_heads", model.kv_heads, size, "Of grouped-query attention. The default is heads."),
-      key("head_size", model.head_size, size, "The default is hidden / heads."),
-      key("value_size", model.value_size, size, "Of a value head. The default is head_size."),
-      key("kv_rank", model.kv_rank, size, "Of latent attention: width of compressed keys."),
-      key("query_rank", model.query_rank, size, "Of latent attention, if it compresses queries."),
-      key("rotary_size", model.rotary_size, size_or_none,
-          "Of latent attention: adds to head_size in queries and keys."),
-      key("experts", model.experts, size, "Routed experts in a layer."),
-      key("active_experts", model.active_experts, size, "Routed experts that a token visits."),
-      key("expert_ffn", model.expert_ffn, size, "Width of one expert. The default is ffn."),
-      key("shared_ffn", model.shared_ffn, size_or_none, "Width of all shared experts together."),
-      key("dense_layers", model.dense_layers, size_or_none, "Layers that have no experts."),
-  };
-}
-
 Keys parallel_keys(ParallelSpec& parallel) {
   const types::Whole size = workload_size;
   return {
@@ -194,7 +165,7 @@ void add_workload_sections(WorkloadSpec& workload, std::vector<Section>& section
     sections.push_back({{"workload", name}, dotted("workload", name), std::move(keys)});
   };
   sections.push_back({{"workload"}, "workload", training_keys(workload)});
-  add("model", with_config_key(transformer_keys(workload.model)));
+  add("model", with_config_key(model_keys(workload.model)));
   add("parallel", parallel_keys(workload.parallel));
   add("hardware", hardware_keys(workload.hardware));
   add("storage", storage_keys(workload.storage));

@@ -33,7 +33,7 @@ std::vector<Knob> knobs_of(const Task& task, const Layout& layout) {
                       [field, value](Layout& changed) { changed.*field = value; }});
     }
   };
-  std::vector<std::int64_t> tensors = divisors(model.kv_heads.value_or(*model.heads));
+  std::vector<std::int64_t> tensors = divisors(task.model.whole_kv_heads);
   std::erase_if(tensors, [&](std::int64_t size) { return task.nvlink_gpus() % size != 0; });
   std::vector<std::int64_t> contexts{1};
   while (*model.sequence % (2 * contexts.back()) == 0 &&

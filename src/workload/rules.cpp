@@ -37,9 +37,8 @@ bool model_divides(const Task& task, const Layout& layout, Rules& rules) {
   const char* const tensor = "workload.parallel.tensor";
   const char* const pipeline = "workload.parallel.pipeline";
   const char* const expert = "workload.parallel.expert";
-  return rules.divides(layout.tensor, tensor, *model.heads, "heads") &&
-         rules.divides(layout.tensor, tensor, model.kv_heads.value_or(*model.heads),
-                       "key-value heads") &&
+  return rules.divides(layout.tensor, tensor, task.model.whole_heads, "heads") &&
+         rules.divides(layout.tensor, tensor, task.model.whole_kv_heads, "key-value heads") &&
          rules.divides(layout.context, "workload.parallel.context", *model.sequence,
                        "tokens of a sequence") &&
          rules.need(layout.pipeline <= *model.layers, pipeline,

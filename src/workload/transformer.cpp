@@ -1,102 +1,63 @@
 #include "workload/transformer.hpp"
 
-#include <fmt/format.h>
+#include <numeric>
 
-#include "faultline/core/input_error.hpp"
+#include "workload/layer_specs.hpp"
 
 namespace faultline::workload {
-namespace {
 
-using Size = std::optional<std::int64_t>;
-
-double size_or(Size size, double otherwise) {
-  return size ? static_cast<double>(*size) : otherwise;
-}
-
-Problem model_problem(const std::string& name, std::string what, std::string remedy) {
-  return {{}, "workload.model." + name, std::move(what), std::move(remedy)};
-}
-
-void check_complete(const TransformerSpec& spec) {
-  Problems problems;
-  const auto need = [&](Size size, const std::string& name, const std::string& remedy) {
-    if (!size) problems.push_back(model_problem(name, "missing", remedy));
+Transformer::Transformer(const TransformerSpec& spec) {
+  const LayerSpecs specs = layer_specs_of(spec);
+  const auto size = [](std::optional<std::int64_t> given) {
+    return static_cast<double>(given.value_or(0));
   };
-  const std::string remedy = "add it, or name a config.json that has it as workload.model.config";
-  need(spec.layers, "layers", remedy);
-  need(spec.hidden, "hidden", remedy);
-  need(spec.heads, "heads", remedy);
-  need(spec.sequence, "sequence", remedy);
-  need(spec.vocabulary, "vocabulary", remedy);
-  if (spec.experts) need(spec.active_experts, "active_experts", "add it, as there are experts");
-  if (spec.active_experts || spec.expert_ffn || spec.shared_ffn || spec.dense_layers) {
-    need(spec.experts, "experts", "add it, or remove the other keys about experts");
-  }
-  if (spec.query_rank || spec.rotary_size) {
-    need(spec.kv_rank, "kv_rank", "add it, or remove query_rank and rotary_size");
-  }
-  throw_if_any(std::move(problems));
-}
+  layers = size(spec.layers);
+  hidden = size(spec.hidden);
+  sequence = size(spec.sequence);
+  vocabulary = size(spec.vocabulary);
+  embedding_size = spec.embedding_size ? size(spec.embedding_size) : hidden;
+  tied_embeddings = spec.tied_embeddings.value_or(true);
+  outer_weights = size(spec.outer_weights);
+  outer_parameters = size(spec.outer_parameters);
+  order = specs.order;
+  mtp_modules = size(spec.mtp_layers);
+  mtp_projection = {2 * hidden, hidden, Split::outputs};
+  mtp_order = specs.mtp_order;
 
-const TransformerSpec& checked(const TransformerSpec& spec) {
-  check_complete(spec);
-  Problems problems;
-  if (!spec.head_size && *spec.hidden % *spec.heads != 0) {
-    problems.push_back(model_problem(
-        "heads", fmt::format("{} does not divide the hidden size, {}", *spec.heads, *spec.hidden),
-        "correct one of them, or add head_size"));
-  }
-  if (spec.kv_heads && *spec.heads % *spec.kv_heads != 0) {
-    problems.push_back(model_problem(
-        "kv_heads", fmt::format("{} does not divide the {} heads", *spec.kv_heads, *spec.heads),
-        "use a divisor"));
-  }
-  const auto at_most = [&](Size size, const char* name, Size most, const char* things) {
-    if (size <= most) return;
-    problems.push_back(model_problem(
-        name, fmt::format("{} is more than the {} {}", *size, *most, things), "lower it"));
+  const auto suit = [](std::int64_t& divisor, double count) {
+    divisor = std::gcd(divisor, static_cast<std::int64_t>(count));
   };
-  at_most(spec.active_experts, "active_experts", spec.experts, "experts");
-  at_most(spec.dense_layers, "dense_layers", spec.layers, "layers");
-  throw_if_any(std::move(problems));
-  return spec;
-}
-
-double parameters_in(const std::vector<Matrix>& matrices) {
-  double sum = 0;
-  for (const Matrix& matrix : matrices) sum += matrix.inputs * matrix.outputs;
-  return sum;
-}
-
-}  // namespace
-
-Transformer::Transformer(const TransformerSpec& spec)
-    : layers(size_or(checked(spec).layers, 0)),
-      hidden(size_or(spec.hidden, 0)),
-      heads(size_or(spec.heads, 0)),
-      sequence(size_or(spec.sequence, 0)),
-      vocabulary(size_or(spec.vocabulary, 0)),
-      ffn(size_or(spec.ffn, 4 * hidden)),
-      gated(spec.gated.value_or(false)),
-      tied_embeddings(spec.tied_embeddings.value_or(true)),
-      kv_heads(size_or(spec.kv_heads, heads)),
-      key_size(size_or(spec.head_size, hidden / heads) + size_or(spec.rotary_size, 0)),
-      value_size(size_or(spec.value_size, size_or(spec.head_size, hidden / heads))),
-      latent(size_or(spec.kv_rank, 0) + size_or(spec.rotary_size, 0) + size_or(spec.query_rank, 0)),
-      experts(size_or(spec.experts, 0)),
-      active_experts(size_or(spec.active_experts, 0)),
-      expert_ffn(size_or(spec.expert_ffn, ffn)),
-      shared_ffn(size_or(spec.shared_ffn, 0)),
-      sparse_share(spec.experts ? 1 - size_or(spec.dense_layers, 0) / layers : 0) {
-  if (spec.kv_rank) {
-    const double unrotated = key_size - size_or(spec.rotary_size, 0);
-    attention = {{hidden, latent, Split::none},
-                 {size_or(spec.query_rank, hidden), heads * key_size, Split::outputs},
-                 {size_or(spec.kv_rank, 0), kv_heads * (unrotated + value_size), Split::outputs}};
-  } else {
-    attention = {{hidden, heads * key_size + kv_heads * (key_size + value_size), Split::outputs}};
+  for (const LayerSpec& kind : specs.kinds) {
+    const Layer& layer = kinds.emplace_back(layer_of(kind, hidden, sequence));
+    if (layer.attention) suit(whole_heads, layer.attention->heads);
+    if (layer.attention) suit(whole_kv_heads, layer.attention->kv_heads);
+    if (layer.recurrence) suit(whole_heads, layer.recurrence->heads);
+    if (layer.experts) suit(whole_experts, layer.experts->count);
   }
-  attention.push_back({heads * value_size, hidden, Split::inputs});
+  if (whole_heads == 0) suit(whole_heads, hidden);
+  if (whole_kv_heads == 0) whole_kv_heads = whole_heads;
+
+  for (const Layer& layer : kinds) {
+    if (layer.attention) {
+      heads = layer.attention->heads;
+      kv_heads = layer.attention->kv_heads;
+      key_size = layer.attention->key_size;
+      value_size = layer.attention->value_size;
+      latent = layer.attention->latent;
+      attention = layer.attention->matrices;
+    }
+    if (layer.dense.width > 0) ffn = layer.dense.width;
+    if (layer.experts) {
+      experts = layer.experts->count;
+      active_experts = layer.experts->active;
+      expert_ffn = layer.experts->each.width;
+      shared_ffn = layer.experts->shared.width;
+    }
+  }
+  gated = spec.gated.value_or(false);
+  double dense = 0;
+  for (const std::size_t kind : order) dense += kinds[kind].experts ? 0 : 1;
+  sparse_share = 1 - dense / layers;
 }
 
 std::vector<Matrix> Transformer::mlp(double width) const {
@@ -109,35 +70,46 @@ double Transformer::active_ffn() const {
 }
 
 double Transformer::common_parameters() const {
-  const double norms = 2 * hidden;
-  const double router = hidden * experts;
-  return parameters_in(attention) + norms + (1 - sparse_share) * parameters_in(mlp(ffn)) +
-         sparse_share * (router + parameters_in(mlp(shared_ffn)));
+  return sum_over(order, &Layer::common_parameters) / layers;
 }
 
 double Transformer::expert_parameters() const {
-  return sparse_share * experts * parameters_in(mlp(expert_ffn));
+  return sum_over(order, &Layer::expert_parameters) / layers;
 }
 
-double Transformer::embedding_parameters() const {
-  return (tied_embeddings ? 1 : 2) * vocabulary * hidden + hidden;
+double Transformer::sum_over(const std::vector<std::size_t>& some, double Layer::*figure) const {
+  double sum = 0;
+  for (const std::size_t kind : some) sum += kinds[kind].*figure;
+  return sum;
 }
 
-double Transformer::active_layer_parameters() const {
-  return common_parameters() + sparse_share * active_experts * parameters_in(mlp(expert_ffn));
+double Transformer::parameters_outside_layers() const {
+  const double last_norm = hidden;
+  return (tied_embeddings ? 1 : 2) * vocabulary * embedding_size + last_norm + outer_weights +
+         outer_parameters;
 }
 
 double Transformer::parameters() const {
-  return layers * (common_parameters() + expert_parameters()) + embedding_parameters();
+  return sum_over(order, &Layer::common_parameters) + sum_over(order, &Layer::expert_parameters) +
+         parameters_outside_layers();
 }
 
 double Transformer::active_parameters() const {
-  return layers * active_layer_parameters() + embedding_parameters();
+  return sum_over(order, &Layer::active_parameters) + parameters_outside_layers();
+}
+
+double Transformer::mtp_parameters() const {
+  const double norms = 3 * hidden;
+  return mtp_modules *
+         (sum_over(mtp_order, &Layer::common_parameters) +
+          sum_over(mtp_order, &Layer::expert_parameters) + parameters_in({mtp_projection}) + norms);
 }
 
 double Transformer::flops_per_token() const {
-  const double scores = sequence * heads * (key_size + value_size);
-  return 6 * (layers * (active_layer_parameters() + scores) + vocabulary * hidden);
+  const double output = vocabulary * embedding_size;
+  const double module =
+      parameters_in({mtp_projection}) + sum_over(mtp_order, &Layer::products) + output;
+  return 6 * (sum_over(order, &Layer::products) + outer_weights + output + mtp_modules * module);
 }
 
 }  // namespace faultline::workload

@@ -1,64 +1,75 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "faultline/workload/spec.hpp"
+#include "workload/blocks.hpp"
 
 namespace faultline::workload {
-
-/// Which side of a matrix tensor parallelism divides.
-enum class Split { none, inputs, outputs };
-
-struct Matrix {
-  double inputs = 0;
-  double outputs = 0;
-  Split split = Split::none;
-};
 
 /// A model with its defaults filled in. Sizes are doubles, as their products would overflow.
 struct Transformer {
   /// Throws InputError.
   explicit Transformer(const TransformerSpec& spec);
 
-  double layers;
-  double hidden;
-  double heads;
-  double sequence;
-  double vocabulary;
-  double ffn;
-  bool gated;
-  bool tied_embeddings;
+  double layers = 0;
+  double hidden = 0;
+  double sequence = 0;
+  double vocabulary = 0;
+  double embedding_size = 0;  // a table of words is vocabulary x embedding_size
+  bool tied_embeddings = true;
+  double outer_weights = 0;     // multiply each token, outside the layers
+  double outer_parameters = 0;  // are only looked up, beside the embedding
 
-  double kv_heads;
-  double key_size;  // of one head, with the rotary part
-  double value_size;
-  double latent;  // width of what latent attention compresses a token to; 0 without it
-  std::vector<Matrix> attention;
+  std::vector<Layer> kinds;
+  std::vector<std::size_t> order;  // the kind of each layer
 
-  double experts;
-  double active_experts;
-  double expert_ffn;
-  double shared_ffn;
-  double sparse_share;  // of the layers, which have experts
+  /// Multi-token prediction. Each module joins the last state with the next token's embedding in
+  /// `mtp_projection`, runs the layers of `mtp_order`, and then the model's own output and loss.
+  double mtp_modules = 0;
+  Matrix mtp_projection;
+  std::vector<std::size_t> mtp_order;
 
-  [[nodiscard]] std::vector<Matrix> mlp(double width) const;
+  // The greatest common divisors over all layers, which a layout must suit.
+  std::int64_t whole_heads = 0;     // of attention and recurrences; the width if there are neither
+  std::int64_t whole_kv_heads = 0;  // whole_heads without attention
+  std::int64_t whole_experts = 0;   // 0 without experts
 
-  /// The MLP width that a token meets in an average layer.
-  [[nodiscard]] double active_ffn() const;
-
-  // Parameters of an average layer.
-  [[nodiscard]] double common_parameters() const;
-  [[nodiscard]] double expert_parameters() const;
-
+  /// As model cards and transformers count them: without multi-token prediction.
   [[nodiscard]] double parameters() const;
   [[nodiscard]] double active_parameters() const;
 
-  /// Forward and backward, with the whole attention square and no recomputation.
+  /// Of all modules. Training holds and saves these too.
+  [[nodiscard]] double mtp_parameters() const;
+
+  /// Forward and backward, with multi-token prediction and no recomputation. Attention counts as
+  /// if no mask were causal: the whole square, or the whole window for every query.
   [[nodiscard]] double flops_per_token() const;
 
+  // An average layer.
+  double heads = 1;
+  double kv_heads = 1;
+  double key_size = 0;
+  double value_size = 0;
+  double latent = 0;
+  std::vector<Matrix> attention;
+  double ffn = 0;
+  bool gated = false;
+  double experts = 0;
+  double active_experts = 0;
+  double expert_ffn = 0;
+  double shared_ffn = 0;
+  double sparse_share = 0;
+  [[nodiscard]] std::vector<Matrix> mlp(double width) const;
+  [[nodiscard]] double active_ffn() const;
+  [[nodiscard]] double common_parameters() const;
+  [[nodiscard]] double expert_parameters() const;
+
  private:
-  [[nodiscard]] double embedding_parameters() const;
-  [[nodiscard]] double active_layer_parameters() const;
+  [[nodiscard]] double sum_over(const std::vector<std::size_t>& some, double Layer::*figure) const;
+  [[nodiscard]] double parameters_outside_layers() const;
 };
 
 }  // namespace faultline::workload

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -14,28 +15,71 @@ namespace faultline {
 enum class Recompute { none, selective, full };
 enum class NumberFormat { bf16, fp16, fp8 };
 
-struct TransformerSpec {
-  std::optional<std::int64_t> layers;
-  std::optional<std::int64_t> hidden;
-  std::optional<std::int64_t> heads;
-  std::optional<std::int64_t> sequence;
-  std::optional<std::int64_t> vocabulary;
-  std::optional<std::int64_t> ffn;
-  std::optional<bool> gated;
-  std::optional<bool> tied_embeddings;
+/// What mixes tokens through a state of fixed size, in place of attention or beside it.
+enum class RecurrenceKind { none, mamba, mamba2, linear, delta, channelwise };
+enum class MlpKind { none, dense, experts, both };
 
+/// What may differ from layer to layer. src/scenario/model_keys.cpp says what each key means.
+struct LayerSpec {
+  std::optional<bool> attention;
+  std::optional<std::int64_t> heads;
   std::optional<std::int64_t> kv_heads;
   std::optional<std::int64_t> head_size;
   std::optional<std::int64_t> value_size;
   std::optional<std::int64_t> kv_rank;
   std::optional<std::int64_t> query_rank;
   std::optional<std::int64_t> rotary_size;
+  std::optional<std::int64_t> output_rank;
+  std::optional<std::int64_t> output_groups;
+  std::optional<std::int64_t> kv_matrices;
+  std::optional<std::int64_t> attention_input;
+  std::optional<bool> attention_gate;
 
+  std::optional<std::int64_t> window;
+  std::optional<std::int64_t> attention_chunk;
+  std::optional<std::int64_t> key_stride;
+  std::optional<std::int64_t> top_keys;
+  std::optional<std::int64_t> index_size;
+
+  std::optional<RecurrenceKind> recurrence;
+  std::optional<std::int64_t> state_heads;
+  std::optional<std::int64_t> state_head_size;
+  std::optional<std::int64_t> state_size;
+  std::optional<std::int64_t> state_groups;
+  std::optional<std::int64_t> state_rank;
+  std::optional<std::int64_t> convolution;
+
+  std::optional<MlpKind> mlp;
+  std::optional<std::int64_t> ffn;
+  std::optional<bool> gated;
   std::optional<std::int64_t> experts;
   std::optional<std::int64_t> active_experts;
   std::optional<std::int64_t> expert_ffn;
   std::optional<std::int64_t> shared_ffn;
+  std::optional<std::int64_t> expert_hidden;
+
+  std::optional<bool> tied_weights;
+  std::optional<std::int64_t> extra_weights;
+  std::optional<std::int64_t> extra_parameters;
+  std::optional<std::int64_t> idle_parameters;
+};
+
+/// Its own LayerSpec holds for every layer, except where the layer's kind sets a key.
+struct TransformerSpec : LayerSpec {
+  std::optional<std::int64_t> layers;
+  std::optional<std::int64_t> hidden;
+  std::optional<std::int64_t> sequence;
+  std::optional<std::int64_t> vocabulary;
+  std::optional<bool> tied_embeddings;
+  std::optional<std::int64_t> embedding_size;
+  std::optional<std::int64_t> outer_weights;
+  std::optional<std::int64_t> outer_parameters;
+
   std::optional<std::int64_t> dense_layers;
+  std::optional<std::map<char, LayerSpec>> kinds;
+  std::optional<std::string> pattern;
+  std::optional<std::int64_t> mtp_layers;
+  std::optional<std::string> mtp_pattern;
 };
 
 struct ParallelSpec {
