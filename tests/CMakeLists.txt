@@ -37,6 +37,13 @@ add_test(NAME team-3-ranks
          COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:faultline-tests>
                  --order decl "[team]")
 
+# workload/calibrate.py fits the step model through this program.
+add_executable(faultline-step-times workload/step_times.cpp)
+target_include_directories(faultline-step-times PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(faultline-step-times PRIVATE faultline::scenario nlohmann_json::nlohmann_json)
+set_target_properties(faultline-step-times PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
 add_library(failing_io MODULE support/failing_io.cpp)
 target_compile_options(failing_io PRIVATE -Wno-shadow) # libc has a struct and a function flock
 

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <array>
+
 #include "faultline/core/text.hpp"
 #include "faultline/workload/estimate.hpp"
 
@@ -18,6 +21,8 @@ struct WorkloadPart {
 std::vector<WorkloadPart> parts_of(const StepBreakdown& step) {
   return {{"matmul", "matrix products", step.matmul},
           {"memory_bound", "memory-bound", step.memory_bound},
+          {"launch", "kernel launches", step.launch},
+          {"offload", "offloading", step.offload},
           {"recompute", "recomputation", step.recompute},
           {"tensor", "tensor exchange", step.tensor},
           {"context", "context exchange", step.context},
@@ -63,6 +68,34 @@ std::string figure_line(const std::string& label, const std::string& figure) {
   return fmt::format("# {:<21}{}\n", label + ":", figure);
 }
 
+/// The 95% range of the step time. A measured one is exact, and the user's own prior wins.
+std::array<double, 2> step_range(const Scenario& scenario, const WorkloadEstimate& estimate) {
+  const double step = estimate.step_seconds;
+  if (scenario.workload->step_time) return {step, step};
+  const std::vector<PriorSpec>& priors = scenario.planning.priors;
+  const auto prior = std::ranges::find(priors, "workload.step_factor", &PriorSpec::key);
+  if (prior != priors.end() && prior->low && prior->high) {
+    return {estimate.step.total() * prior->low->value, estimate.step.total() * prior->high->value};
+  }
+  const double factor = step_error_of(*scenario.workload).factor;
+  return {step / factor, step * factor};
+}
+
+std::string doubt_text(const Scenario& scenario, const WorkloadEstimate& estimate) {
+  if (scenario.workload->step_time) return "";
+  const auto [low, high] = step_range(scenario, estimate);
+  const StepError error = step_error_of(*scenario.workload);
+  const std::vector<PriorSpec>& priors = scenario.planning.priors;
+  const auto prior = std::ranges::find(priors, "workload.step_factor", &PriorSpec::key);
+  const char* use = prior == priors.end() ? "which this forecast leaves out"
+                    : prior->derived      ? "as a prior on workload.step_factor"
+                                          : "by the prior on workload.step_factor";
+  return figure_line("  95% range", fmt::format("{:.4g} to {:.4g} s, {}", low, high, use)) +
+         figure_line("  model's error",
+                     fmt::format("{:.1f}% on average, on {} published runs of {}", 100 * error.mean,
+                                 error.runs, error.kind));
+}
+
 std::string recovery_text(const Scenario& scenario, const WorkloadEstimate& estimate) {
   const auto use_of = [&](const std::string& key) -> std::string {
     if (scenario.origins.contains(key)) return " (not used, as " + key + " is given)";
@@ -82,6 +115,8 @@ nlohmann::ordered_json workload_json(const Scenario& scenario) {
   const WorkloadEstimate estimate = estimate_for(scenario);
   return {{"parameters", estimate.parameters},
           {"active_parameters", estimate.active_parameters},
+          {"mtp_parameters", estimate.mtp_parameters},
+          {"flops_per_token", estimate.flops_per_token},
           {"gpus", estimate.gpus},
           {"nodes", estimate.nodes},
           {"replicas", estimate.replicas},
@@ -89,10 +124,13 @@ nlohmann::ordered_json workload_json(const Scenario& scenario) {
           {"chunks", estimate.chunks},
           {"step_seconds", estimate.step_seconds},
           {"modelled_step_seconds", estimate.step.total()},
+          {"step_range_seconds", step_range(scenario, estimate)},
+          {"step_model_error", step_error_of(*scenario.workload).mean},
           {"step_breakdown_seconds", parts_json(parts_of(estimate.step))},
           {"mfu", estimate.mfu},
           {"memory_gib", estimate.memory.total() / bytes_per_gib},
           {"memory_breakdown_gib", parts_json(parts_of(estimate.memory))},
+          {"offloaded_gib", estimate.memory.offloaded / bytes_per_gib},
           {"checkpoint_bytes", estimate.checkpoint_bytes},
           {"save_seconds", seconds_in(estimate.save)},
           {"load_seconds", seconds_in(estimate.load)},
@@ -107,6 +145,10 @@ std::string workload_text(const Scenario& scenario) {
   if (estimate.active_parameters < estimate.parameters) {
     size += fmt::format(", {:.4g} billion for each token", estimate.active_parameters / 1e9);
   }
+  if (estimate.mtp_parameters > 0) {
+    size += fmt::format(", and {:.4g} billion more for multi-token prediction",
+                        estimate.mtp_parameters / 1e9);
+  }
   std::string text = "\n" + figure_line("Parameters", size);
   std::string batch =
       counted(static_cast<std::uint64_t>(estimate.micro_batch), "sequence", "sequences");
@@ -117,7 +159,8 @@ std::string workload_text(const Scenario& scenario) {
   std::string step = fmt::format("{:.4g} s", estimate.step_seconds);
   if (scenario.workload->step_time)
     step += fmt::format(" as measured; {:.4g} s modelled", modelled);
-  text += figure_line("Step time", step) + parts_text(parts_of(estimate.step), "s", modelled);
+  text += figure_line("Step time", step) + doubt_text(scenario, estimate) +
+          parts_text(parts_of(estimate.step), "s", modelled);
   text +=
       figure_line("MFU", fmt::format("{:.1f}%, or {:.0f} TFLOP/s on each {}", 100 * estimate.mfu,
                                      estimate.mfu * estimate.gpu.tflops, estimate.gpu.name));
@@ -125,7 +168,13 @@ std::string workload_text(const Scenario& scenario) {
   const double gib = estimate.memory.total() / bytes_per_gib;
   text += figure_line("Memory per GPU",
                       fmt::format("{:.1f} of {:g} GiB", gib, estimate.gpu.memory_gib));
-  text += parts_text(parts_of(estimate.memory), "GiB", gib) + recovery_text(scenario, estimate);
+  text += parts_text(parts_of(estimate.memory), "GiB", gib);
+  if (estimate.memory.offloaded > 0) {
+    text +=
+        figure_line("Offloaded to host", fmt::format("{:.1f} GiB of activations, which do not fit",
+                                                     estimate.memory.offloaded / bytes_per_gib));
+  }
+  text += recovery_text(scenario, estimate);
   if (estimate.work) {
     const auto steps = static_cast<std::uint64_t>(*estimate.steps);
     text += figure_line("Failure-free run",

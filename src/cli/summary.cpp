@@ -2,6 +2,7 @@
 #include "cli/command.hpp"
 #include "cli/summary_text.hpp"
 #include "cli/terminal.hpp"
+#include "faultline/study/study.hpp"
 
 namespace faultline::cli {
 namespace {
@@ -13,8 +14,9 @@ int show_stored(const Arguments& arguments) {
     return done;
   }
   const StoredSummary stored = read_stored_summary(arguments.files.front());
-  print_summary({parse_scenario(stored.scenario), stored.summary, stored.execution},
-                arguments.has("json"));
+  Scenario scenario = parse_scenario(stored.scenario);
+  if (scenario.workload) scenario = scenario_as_sampled(read_saved_run(arguments.files.front()));
+  print_summary({scenario, stored.summary, stored.execution}, arguments.has("json"));
   for (const std::string& text : stored.summary.warnings) print_message("warning", text);
   return done;
 }

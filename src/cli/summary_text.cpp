@@ -83,8 +83,14 @@ std::string doubt(const Scenario& scenario) {
   constexpr std::size_t most_shown = 10;
   const std::size_t uncertain = scenario.planning.priors.size();
   if (uncertain == 0) return "";
+  const bool of_step = std::ranges::any_of(scenario.planning.priors, &PriorSpec::derived);
+  std::vector<std::string> subjects;
+  if (of_step) subjects.emplace_back("the modelled step time");
+  if (const std::size_t stated = uncertain - (of_step ? 1 : 0); stated > 0) {
+    subjects.push_back(counted(stated, "input", "inputs"));
+  }
   std::string text = fmt::format("\nThe figures allow for doubt about {}; --point leaves it out.\n",
-                                 counted(uncertain, "input", "inputs"));
+                                 listed(subjects, "and"));
   if (!scenario.today || !scenario.today->learned) return text;
   const std::vector<std::string>& changes = scenario.today->learned->changes;
   if (!changes.empty()) text += "Learned from the past, with 95% ranges\n";

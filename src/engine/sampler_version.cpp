@@ -46,6 +46,12 @@ bool contract_outlasts_job(const Scenario& scenario, const Model& model) {
                                                 scenario.sla->level != ServiceLevel::goodput));
 }
 
+/// Even with a measured step time, the model gives the power draw and the network's traffic.
+bool uses_step_model(const Scenario& scenario) {
+  return scenario.workload &&
+         (!scenario.workload->step_time || scenario.needs_power() || scenario.network);
+}
+
 }  // namespace
 
 std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& scenario,
@@ -75,6 +81,7 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
       {2, "spread slowdown evenly over the windows of the contract", false});
   add(contract_outlasts_job(scenario, model),
       {2, "billed only the first windows of a job that cannot finish", false});
+  add(uses_step_model(scenario), {3, "had an earlier step model, and took it as exact", true});
   return changes;
 }
 

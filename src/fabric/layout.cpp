@@ -14,6 +14,7 @@ TrafficLayout layout_of_workload(const WorkloadSpec& workload, std::int64_t gpus
   TrafficLayout layout{parallel.tensor, parallel.context, parallel.data, parallel.expert,
                        parallel.pipeline};
   const WorkloadEstimate ideal = estimate_workload(workload, {gpus_per_node});
+  layout.expert_stride = ideal.expert_tensor;
   WorkloadSpec settled = workload;
   settled.micro_batch = ideal.micro_batch;
   settled.parallel.chunks = ideal.chunks;

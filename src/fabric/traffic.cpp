@@ -22,7 +22,8 @@ struct Groups {
 
 Groups groups_of(Collective collective, const TrafficLayout& layout, const Scenario& scenario) {
   const std::int64_t replica = layout.tensor * layout.context;
-  const std::array strides{replica, layout.tensor, replica * layout.data, replica};
+  const std::array strides{replica, layout.tensor, replica * layout.data,
+                           layout.expert_stride.value_or(replica)};
   const std::array sizes{layout.data, layout.context, layout.pipeline, layout.expert};
   const auto kind = static_cast<std::size_t>(collective);
   const std::int64_t gpus = scenario.cluster.gpus_per_node;

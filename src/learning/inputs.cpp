@@ -95,8 +95,9 @@ Inputs inputs_of(const Scenario& scenario) {
     const bool is_nil = prior && prior->high ? prior->low->value == 0 && prior->high->value == 0
                                              : variable->value() == 0;
     // A value that the workload gives would be worked out again over ours.
-    if (is_nil || scenario.derived.contains(key)) continue;
     const auto suspect = suspects.find(key);
+    const bool is_step = suspect != suspects.end() && suspect->second == Role::step_time;
+    if (is_nil || (scenario.derived.contains(key) && !is_step)) continue;
     inputs.push_back({key,
                       suspect != suspects.end() ? suspect->second : role_of(*variable),
                       variable->mode,

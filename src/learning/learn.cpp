@@ -26,12 +26,9 @@ constexpr double too_surprising = 4;  // standard deviations of a count
 
 using Indexes = std::vector<std::size_t>;
 
-/// With the keys that only learning would set, so that they have a number to vary.
+/// With the key that only learning would set, so that it has a number to vary.
 Scenario with_every_suspect(Scenario scenario) {
   scenario.today->slowdown = scenario.today->slowdown.value_or(1);
-  if (scenario.learns_step_time()) {
-    scenario.workload->step_factor = scenario.workload->step_factor.value_or(1);
-  }
   return scenario;
 }
 
@@ -169,7 +166,15 @@ class Learner {
         counts_govern_ ? "the counted faults" : "any rate of faults");
   }
 
+  /// The model's measured error is no bound: some published runs lie far outside it.
+  [[nodiscard]] bool may_widen_step_prior() const {
+    return std::ranges::any_of(inputs_, [](const Input& input) {
+      return input.role == Role::step_time && input.prior && input.prior->derived;
+    });
+  }
+
   void follow_progress(const Verdict& verdict) {
+    if (may_widen_step_prior() && try_to_explain_by(Role::step_time, assumed_for_step_time)) return;
     if (!counts_govern_ && try_to_explain_by(Role::rate, assumed_for_rates)) return;
     if (verdict.shortfall > 0) return book_as_unexplained(verdict);
     if (try_to_explain_by(Role::recovery, assumed_for_recovery)) return;
@@ -183,9 +188,6 @@ class Learner {
     exact.mean = stated_point(inputs_);
     const Verdict as_stated = judge_progress(exact, past_);
     const double done = as_stated.usual - as_stated.shortfall;
-    for (const std::size_t index : inputs_with(Role::step_time)) {
-      if (!inputs_[index].prior) assume(lessons_, {index}, assumed_for_step_time);
-    }
     if (!try_to_explain(lessons_)) {
       follow_progress(judge_progress(lessons_.belief, past_));
     } else if (!as_stated.explained) {
@@ -202,21 +204,19 @@ class Learner {
   /// Empty if the counts have told the same already.
   [[nodiscard]] std::string finding_within_doubt() const {
     Indexes moved;
-    bool is_assumed = false;
+    bool is_step_alone = true;
     for (std::size_t index = 0; index < inputs_.size(); ++index) {
       if (distance_from_stated(inputs_, lessons_.belief, index) < 2 ||
           (counts_govern_ && inputs_[index].sets_counts())) {
         continue;
       }
       moved.push_back(index);
-      is_assumed |= lessons_.assumed[index];
+      is_step_alone &= inputs_[index].role == Role::step_time;
     }
     if (moved.empty()) return "";
-    return fmt::format("doubt {}; the forecast follows the past, {}", names_of(moved),
-                       is_assumed ? fmt::format("from an assumed prior of {:g} times more or less "
-                                                "on the modelled step time",
-                                                assumed_for_step_time)
-                                  : "within [prior]");
+    return fmt::format(
+        "doubt {}; the forecast follows the past, within {}", names_of(moved),
+        is_step_alone && may_widen_step_prior() ? "the step model's error" : "[prior]");
   }
 
   const Scenario& scenario_;

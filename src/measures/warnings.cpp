@@ -132,8 +132,11 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
   warn_of_stretch(model, warnings);
   if (model.deadline && *model.deadline * (1 + slack) < model.past.elapsed + model.plan.work) {
     warnings.push_back(
-        fmt::format("job.deadline is shorter than {}, so it cannot be met",
-                    scenario.today ? "today.elapsed and the work that is left" : "job.work"));
+        fmt::format("job.deadline is shorter than {}, so it cannot be met{}",
+                    scenario.today ? "today.elapsed and the work that is left" : "job.work",
+                    model.has_prior && scenario.workload && scenario.workload->step_factor
+                        ? " unless steps are quicker than modelled"
+                        : ""));
   }
   const auto* rule = std::get_if<CheckpointRule>(&scenario.checkpoint.interval);
   const bool drains = model.drain_cost > 0 && std::ranges::any_of(model.modes, &Mode::drains);

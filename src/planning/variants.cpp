@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <utility>
 
 #include "planning/stage.hpp"
@@ -72,6 +73,7 @@ const Scenario* Variants::with_mode(std::size_t mode, const std::vector<std::str
     priors_ = base_->planning.priors;
   }
   std::vector<PriorSpec>& priors = base_->planning.priors = std::move(alone.planning.priors);
+  std::erase_if(priors, std::mem_fn(&PriorSpec::derived));  // the base has it too
   const std::string inside = dotted("failure", table.name) + ".";
   for (const PriorSpec& prior : priors_) {
     if (!prior.key.starts_with(inside)) priors.push_back(prior);

@@ -12,6 +12,7 @@
 #include "scenario/layers.hpp"
 #include "scenario/mode_names.hpp"
 #include "scenario/prior.hpp"
+#include "scenario/step_prior.hpp"
 #include "scenario/today.hpp"
 #include "scenario/toml_text.hpp"
 #include "scenario/workload.hpp"
@@ -146,6 +147,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
            std::tuple(b.origin.line == 0, b.origin.source, b.origin.line);
   });
   throw_if_any(std::move(problems));
+  add_step_prior(scenario);
   return scenario;
 }
 

@@ -34,7 +34,9 @@ void for_each_value(Scenario scenario, Visit visit) {
         visit(section.path, key.name, *value);
     }
   }
-  for (const PriorSpec& prior : scenario.planning.priors) visit("prior", prior.key, toml_of(prior));
+  for (const PriorSpec& prior : scenario.planning.priors) {
+    if (!prior.derived) visit("prior", prior.key, toml_of(prior));
+  }
 }
 
 }  // namespace

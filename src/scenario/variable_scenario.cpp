@@ -106,9 +106,16 @@ std::optional<Variable> VariableScenario::variable(const std::string& key) {
   if (found->distribution != nullptr && found->distribution->dist == Family::uniform) {
     uniform_.emplace_back(key, found->distribution);
   }
-  if (scenario_.workload && !changes_workload_ && is_input_of_workload(path)) keep_layout();
-  changes_progress_ |= changes_workload_ || key == "job.work" || key == "cost.tokens" ||
-                       (path.front() == "today" && key != "today.slowdown");
+  // The step's factor only scales the work, which is far quicker than the step model.
+  const bool scales_step = key == "workload.step_factor";
+  if (scales_step && scenario_.workload->tokens && scenario_.job.work) {
+    work_at_factor_1_ = *scenario_.job.work / found->value();
+  }
+  if (scenario_.workload && !changes_workload_ && !scales_step && is_input_of_workload(path)) {
+    keep_layout();
+  }
+  changes_progress_ |= changes_workload_ || scales_step || key == "job.work" ||
+                       key == "cost.tokens" || (path.front() == "today" && key != "today.slowdown");
   return found;
 }
 
@@ -127,6 +134,7 @@ Problems VariableScenario::update(bool check) {
     if (uniform->min <= uniform->max) continue;
     problems.push_back(scenario_.problem(key, "min would be above max", "narrow the range"));
   }
+  if (work_at_factor_1_) scenario_.job.work = *work_at_factor_1_ * *scenario_.workload->step_factor;
   if (changes_workload_) apply_workload(scenario_, problems);
   if (changes_progress_) derive_work_done(scenario_, problems);
   if (check) check_consistency(scenario_, problems);

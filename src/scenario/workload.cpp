@@ -28,6 +28,9 @@ class WorkloadFiller {
       report("workload.step_factor", "a measured step time needs no factor", "keep one of them");
     }
     fill_data_ranks();
+    if (spec_.parallel.chunks > 1 && !given("workload.parallel.schedule")) {
+      spec_.parallel.schedule = "interleaved";
+    }
     take_bandwidth_from_network();
     try {
       // A cluster.nodes that could not be read is 0.

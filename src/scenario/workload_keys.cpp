@@ -66,22 +66,30 @@ Key inner_table(std::string name, std::string help) {
 
 Keys training_keys(WorkloadSpec& spec) {
   return {
-      required(key("gpu", spec.gpu, gpu_names(), "A preset. GB200 is the NVL72 rack.")),
+      required(key("gpu", spec.gpu, gpu_names(), "A preset. GB200 and GB300 are NVL72 racks.")),
+      key("software", spec.software, types::Word<Software>{{"megatron", "torchtitan", "fsdp"}},
+          "The training stack. NeMo and Megatron-Bridge are megatron; fsdp is PyTorch FSDP "
+          "without compilation, as in llm-foundry."),
       key("tokens", spec.tokens, types::Number{1, 1e18}, "To train on. Stands in for job.work."),
       required(key("global_batch", spec.global_batch, workload_count, "Sequences in one step.")),
       key("micro_batch", spec.micro_batch, workload_count,
           "Sequences in one pass. The default is the fastest that fits."),
-      key("precision", spec.precision, types::Word<NumberFormat>{{"bf16", "fp16", "fp8"}},
-          "Of the layers' matrix products."),
+      key("precision", spec.precision, types::Word<NumberFormat>{{"bf16", "fp16", "fp8", "fp4"}},
+          "Of the layers' matrix products. MXFP8 is fp8, and NVFP4 is fp4."),
       key("recompute", spec.recompute, types::Word<Recompute>{{"none", "selective", "full"}},
           "Which activations are computed again instead of kept."),
       key("flash_attention", spec.flash_attention, types::Flag{},
-          "Attention is one kernel that stores no scores. The default is true, except on A100."),
+          "Attention is one kernel that stores no scores. The default is true, except for "
+          "megatron on A100."),
+      key("offload", spec.offload, types::Flag{},
+          "Up to half of the activations wait on the host if they do not fit. The default is true, "
+          "except for megatron on A100."),
       key("optimizer_bytes", spec.optimizer_bytes, types::Number{0, 64},
           "State for each parameter: 12 for Adam with 32-bit master weights and moments."),
       key("step_time", spec.step_time, types::Time{false}, "As measured. Overrides the model."),
       key("step_factor", spec.step_factor, types::Number{0.01, 100},
-          "Multiplies the modelled step time. It is learned from today.steps_done."),
+          "Multiplies the modelled step time. Its default prior is the model's measured error, and "
+          "it is learned from today.steps_done."),
       inner_table("model", "The transformer."),
       inner_table("parallel", "The layout. Stands in for job.nodes."),
       inner_table("hardware", "Figures that replace those of the preset."),
@@ -98,22 +106,29 @@ Keys parallel_keys(ParallelSpec& parallel) {
       key("pipeline", parallel.pipeline, size, "Stages."),
       key("data", parallel.data, workload_count,
           "Ranks that share the batch. If only job.nodes is given, as many as fill those."),
-      key("expert", parallel.expert, size, "Data-parallel ranks that share a layer's experts."),
+      key("expert", parallel.expert, size,
+          "Ranks among which a layer's experts are spread. It divides tensor x context x data."),
+      key("expert_tensor", parallel.expert_tensor, size,
+          "GPUs that share each matrix of an expert. The default is tensor, or the largest part of "
+          "it that leaves enough ranks for expert."),
       key("zero", parallel.zero, types::Whole{0, 3},
           "ZeRO stage: 1 divides the optimiser state, 2 also gradients, 3 also weights."),
-      key("schedule", parallel.schedule, schedule_names(), "Of the pipeline."),
+      key("schedule", parallel.schedule, schedule_names(),
+          "Of the pipeline. With chunks above 1, the default is interleaved."),
       key("chunks", parallel.chunks, size,
-          "Of each interleaved stage. The default is the fastest that divides."),
+          "Of each interleaved stage: the virtual pipeline size. The default is the fastest that "
+          "divides."),
       key("uneven", parallel.uneven, types::Flag{},
-          "Stages may differ by a layer. The last and the first get fewer."),
+          "Stages and chunks may differ by a layer. The last and the first get fewer."),
       key("sequence_parallel", parallel.sequence_parallel, types::Flag{},
-          "Tensor parallelism divides the norms too. The default is true; on A100, only with "
-          "selective recomputation."),
+          "Tensor parallelism divides the norms too. The default is true; for megatron on A100, "
+          "only with selective recomputation."),
       key("overlap", parallel.overlap, types::Flag{},
-          "Data and pipeline traffic runs beside computation. The default is true, except on "
-          "A100."),
+          "Data and pipeline traffic runs beside computation. The default is true, except for "
+          "megatron on A100."),
       key("layer_overlap", parallel.layer_overlap, types::Flag{},
-          "So does tensor and context traffic, which needs special kernels."),
+          "Tensor-parallel traffic runs beside computation: Megatron's tp_comm_overlap, or "
+          "torchtitan's async TP. So does context traffic, which megatron always overlaps."),
   };
 }
 
@@ -123,13 +138,15 @@ Keys hardware_keys(HardwareSpec& gpu) {
   return {
       key("tflops", gpu.tflops, rate, "Dense 16-bit peak, in TFLOP/s."),
       key("fp8_tflops", gpu.fp8_tflops, rate, "Dense FP8 peak."),
+      key("fp4_tflops", gpu.fp4_tflops, rate, "Dense FP4 peak."),
       key("memory_gib", gpu.memory_gib, rate, "Memory that the model may use."),
       key("memory_gb_s", gpu.memory_gb_s, rate, "Its bandwidth, in GB/s."),
       key("nvlink_gb_s", gpu.nvlink_gb_s, rate, "GB/s of one GPU in one direction."),
       key("nvlink_gpus", gpu.nvlink_gpus, workload_size,
-          "GPUs that NVLink joins: those of a node, or 72 for GB200."),
+          "GPUs that NVLink joins: those of a node, or 72 for GB200 and GB300."),
       key("nic_gb_s", gpu.nic_gb_s, rate, "GB/s of one GPU in one direction: 400 Gb/s is 50."),
-      key("watts", gpu.watts, rate, "Peak power of one GPU."),
+      key("host_gb_s", gpu.host_gb_s, rate, "GB/s between one GPU and its host's memory."),
+      key("watts", gpu.watts, rate, "Power limit of one GPU. One below the preset's slows it."),
       key("idle_watts", gpu.idle_watts, types::Number{0, rate.most}, "Its power when idle."),
       key("matmul_efficiency", gpu.matmul_efficiency, share, "Of a very large matrix product."),
       key("attention_efficiency", gpu.attention_efficiency, share, "Of flash attention."),

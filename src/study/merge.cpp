@@ -23,7 +23,7 @@ class Merger {
     const SavedRun shard = read_saved_run(file);
     const StoredSummary stored = read_stored_summary(file);
     if (!study_) {
-      study_.emplace(parse_scenario(shard.scenario));
+      study_.emplace(scenario_as_sampled(shard));
       if (!other_sampler(shard.sampler, *study_).empty()) follow_earlier_sampler(file, shard);
       whole_ = study_->new_run(0);
       whole_.sampler = shard.sampler;

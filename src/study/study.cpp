@@ -25,13 +25,18 @@ std::vector<std::string> column_names(const Measures& measures) {
 bool leaves_trajectories_alone(const Difference& difference) {
   return difference.key == "title" || difference.key == "run.trajectories" ||
          difference.key == "run.precision" || difference.key == "run.snapshot_every" ||
-         // What these two change shows in other keys.
-         difference.key == "run.point" || difference.key.starts_with("today.learned.");
+         // What these change shows in other keys.
+         difference.key == "workload.parallel.uneven" || difference.key == "run.point" ||
+         difference.key.starts_with("today.learned.");
 }
 
 /// Sampler 1 wrote out that nothing was in repair at the start, even if the user had not said so.
 Scenario stored_scenario(const SavedRun& run, const Scenario& given) {
-  Scenario stored = parse_scenario(run.scenario);
+  Scenario stored = scenario_as_sampled(run);
+  // The default horizon follows the step model, whose change is the better reason to give.
+  if (run.sampler < 3 && given.workload && !given.workload->step_time && !given.run.horizon) {
+    stored.run.horizon = given.horizon();
+  }
   if (run.sampler > 1) return stored;
   if (stored.run.warmup == Duration{} && !given.run.warmup) stored.run.warmup.reset();
   if (stored.today && stored.today->nodes_in_repair() == 0 && given.today &&
@@ -42,6 +47,12 @@ Scenario stored_scenario(const SavedRun& run, const Scenario& given) {
 }
 
 }  // namespace
+
+Scenario scenario_as_sampled(const SavedRun& run) {
+  Scenario scenario = parse_scenario(run.scenario);
+  if (run.sampler < 3) std::erase_if(scenario.planning.priors, std::mem_fn(&PriorSpec::derived));
+  return scenario;
+}
 
 Study::Study(Scenario from)
     : scenario(std::move(from)), model(resolve(scenario)), measures(measures_of(scenario, model)) {
@@ -107,7 +118,7 @@ std::string other_keys(const SavedRun& run, const Study& study) {
 
 std::string remedy_for_keys(const SavedRun& run, const Study& study) {
   if (other_keys(run, study).empty()) return "";
-  const bool was_exact = parse_scenario(run.scenario).planning.priors.empty();
+  const bool was_exact = scenario_as_sampled(run).planning.priors.empty();
   return was_exact && study.model.has_prior ? "add --point to take the inputs as exact, as it did, "
                                             : "undo that, ";
 }

@@ -33,7 +33,7 @@ std::vector<Knob> knobs_of(const Task& task, const Layout& layout) {
                       [field, value](Layout& changed) { changed.*field = value; }});
     }
   };
-  std::vector<std::int64_t> tensors = divisors(task.model.whole_kv_heads);
+  std::vector<std::int64_t> tensors = divisors(task.model.whole_heads);
   std::erase_if(tensors, [&](std::int64_t size) { return task.nvlink_gpus() % size != 0; });
   std::vector<std::int64_t> contexts{1};
   while (*model.sequence % (2 * contexts.back()) == 0 &&
@@ -44,7 +44,12 @@ std::vector<Knob> knobs_of(const Task& task, const Layout& layout) {
   add("parallel.context", &Layout::context, contexts);
   add("parallel.pipeline", &Layout::pipeline, divisors(*model.layers));
   add("parallel.data", &Layout::data, divisors(task.spec.global_batch));
-  add("parallel.expert", &Layout::expert, divisors(model.experts.value_or(1)));
+  add("parallel.expert", &Layout::expert,
+      divisors(std::max<std::int64_t>(1, task.model.whole_experts)));
+  if (layout.given_expert_tensor > 1) {
+    knobs.push_back({{"workload.parallel.expert_tensor=1",
+                      [](Layout& changed) { changed.given_expert_tensor = 1; }}});
+  }
   add("parallel.zero", &Layout::zero, {1, 3});
   if (layout.micro_batch > 1) add("micro_batch", &Layout::micro_batch, {1, 2, 4});
   if (layout.chunks > 1) add("parallel.chunks", &Layout::chunks, {1, 2, 3, 4});
@@ -55,7 +60,7 @@ std::vector<Knob> knobs_of(const Task& task, const Layout& layout) {
       {recompute("selective", Recompute::selective), recompute("full", Recompute::full)});
   knobs.push_back({{"workload.parallel.schedule=1f1b",
                     [](Layout& changed) { changed.schedule = &schedule_named("1f1b"); }}});
-  if (*model.layers % layout.pipeline != 0) {
+  if (!layout.uneven) {
     knobs.push_back(
         {{"workload.parallel.uneven=true", [](Layout& changed) { changed.uneven = true; }}});
   }
@@ -110,7 +115,7 @@ class Search {
     const double nodes = layout.nodes(task_.site.gpus_per_node);
     const double lacking = std::max(0.0, nodes - real(task_.site.nodes));
     if (best_ && lacking > std::get<0>(best_->rank)) return;
-    if (!works(task_, layout)) return;
+    if (!works(task_, layout, Offload::avoid)) return;
     const std::tuple rank{lacking, turned_.size(), step_time(Plan(task_, layout)).parts.total()};
     if (best_ && best_->rank <= rank) return;
     best_ = {rank, nodes, {}};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "workload/advice.hpp"
 #include "workload/memory.hpp"
@@ -15,16 +16,6 @@ namespace workload {
 namespace {
 
 using Seconds = std::chrono::duration<double>;
-
-Task task_of(const WorkloadSpec& spec, const WorkloadSite& site) {
-  Problems problems;
-  std::optional<Transformer> model;
-  Gpu gpu;
-  collect(problems, [&] { model.emplace(spec.model); });
-  collect(problems, [&] { gpu = gpu_of(spec); });
-  throw_if_any(std::move(problems));
-  return {spec, site, *model, gpu};
-}
 
 void refuse_if_flawed(const Task& task, const Layout& layout) {
   std::optional<Problem> flaw = flaw_of(task, layout);
@@ -49,6 +40,8 @@ Layout fastest_like(const Task& task, const Layout& given) {
       choose_chunks ? divisors(layers_per_stage(task, given)) : std::vector{given.chunks};
   const std::vector<std::int64_t> sizes =
       spec.micro_batch ? std::vector{given.micro_batch} : divisors(spec.global_batch / given.data);
+  // Offloading is a last resort, so no larger micro-batch is chosen at that price.
+  const bool offloads = !works(task, given, Offload::avoid);
   Layout fastest = given;
   double to_beat = step_time(Plan(task, given)).parts.total();
   Layout layout = given;
@@ -56,7 +49,8 @@ Layout fastest_like(const Task& task, const Layout& given) {
     for (const std::int64_t count : chunks) {
       layout.micro_batch = size;
       layout.chunks = count;
-      if (!works(task, layout)) continue;
+      const bool may_offload = offloads && size == given.micro_batch;
+      if (!works(task, layout, may_offload ? Offload::accept : Offload::avoid)) continue;
       const double seconds = step_time(Plan(task, layout)).parts.total();
       if (seconds >= to_beat) continue;
       to_beat = seconds;
@@ -79,7 +73,8 @@ void add_step(const Plan& plan, WorkloadEstimate& estimate) {
   estimate.busy_share = time.busy / parts.total();
 
   const double tokens = estimate.tokens_per_step = real(spec.global_batch) * plan.model.sequence;
-  estimate.mfu = tokens * plan.model.flops_per_token() /
+  estimate.flops_per_token = plan.model.flops_per_token();
+  estimate.mfu = tokens * estimate.flops_per_token /
                  (estimate.step_seconds * plan.layout.gpus() * plan.task.gpu.tflops * 1e12);
   if (!spec.tokens) return;
   estimate.steps = std::ceil(*spec.tokens / tokens);
@@ -90,7 +85,8 @@ void add_step(const Plan& plan, WorkloadEstimate& estimate) {
 void add_checkpoint(const Plan& plan, WorkloadEstimate& estimate) {
   constexpr double usual_read_gb_s = 1000;
   const WorkloadSpec& spec = plan.task.spec;
-  const double bytes = estimate.parameters * (value_bytes + spec.optimizer_bytes);
+  const double bytes =
+      (estimate.parameters + estimate.mtp_parameters) * (value_bytes + spec.optimizer_bytes);
   const auto through_storage = [&](double gb_s) {
     return Seconds(bytes / 1e9 / std::min(gb_s, real(estimate.nodes) * spec.storage.node_gb_s));
   };
@@ -106,8 +102,21 @@ void add_checkpoint(const Plan& plan, WorkloadEstimate& estimate) {
                      real(estimate.nodes) * spec.startup.per_node.value_or(Duration{});
 }
 
-WorkloadEstimate estimate_of(const Task& task) {
-  const Layout given = Layout::of(task.spec);
+std::int64_t nvlink_group_gpus(const Task& task, const Layout& layout) {
+  std::int64_t largest = 1;
+  for (const std::int64_t span : {layout.tensor, layout.tensor * layout.context,
+                                  layout.expert_tensor(), layout.expert_tensor() * layout.expert}) {
+    if (span <= task.nvlink_gpus()) largest = std::max(largest, span);
+  }
+  return largest;
+}
+
+}  // namespace
+
+WorkloadEstimate estimate_with(const Calibration& constants, const WorkloadSpec& spec,
+                               const WorkloadSite& site) {
+  const Task task = Task::of(spec, site, constants);
+  const Layout given = Layout::of(spec);
   refuse_if_flawed(task, given);
   const Layout layout = fastest_like(task, given);
   const Plan plan(task, layout);
@@ -116,23 +125,27 @@ WorkloadEstimate estimate_of(const Task& task) {
   estimate.gpu = task.gpu;
   estimate.gpus = static_cast<std::int64_t>(layout.gpus());
   estimate.nodes = static_cast<std::int64_t>(layout.nodes(task.site.gpus_per_node));
-  estimate.replicas = layout.data / layout.expert;
+  estimate.expert_tensor = layout.expert_tensor();
+  // A replica has whole groups of both kinds, those for attention and those for experts.
+  estimate.replicas = layout.stage_gpus() / std::lcm(layout.tensor * layout.context,
+                                                     estimate.expert_tensor * layout.expert);
+  estimate.nvlink_group_gpus = nvlink_group_gpus(task, layout);
   estimate.nodes_per_replica = layout.gpus() / real(estimate.replicas * task.site.gpus_per_node);
   estimate.micro_batch = layout.micro_batch;
   estimate.chunks = layout.chunks;
   estimate.parameters = std::round(task.model.parameters());
   estimate.active_parameters = std::round(task.model.active_parameters());
+  estimate.mtp_parameters = std::round(task.model.mtp_parameters());
   estimate.memory = memory_of(plan);
   add_step(plan, estimate);
   add_checkpoint(plan, estimate);
   return estimate;
 }
 
-}  // namespace
 }  // namespace workload
 
 WorkloadEstimate estimate_workload(const WorkloadSpec& spec, const WorkloadSite& site) {
-  return workload::estimate_of(workload::task_of(spec, site));
+  return workload::estimate_with(workload::calibration(), spec, site);
 }
 
 }  // namespace faultline

@@ -6,44 +6,78 @@ namespace faultline::workload {
 namespace {
 
 // Assumed, for all GPUs.
-constexpr double launch_seconds = 5e-6;
+constexpr double kernel_seconds = 1e-5;          // to start and drain one, on the GPU
 constexpr double idle_outputs = 54 * 256 * 128;  // the last wave of tiles is half empty on average
-constexpr double tile_overhead = 128;  // starting and storing a tile, in steps of its inner loop
-constexpr double fp8_yield = 0.7;      // of its higher peak, after scaling and casting
-constexpr double streaming_efficiency = 0.8;  // of memory, under a product that it limits
+constexpr double streaming_efficiency = 0.8;     // of memory, under a product that it limits
+constexpr double fp4_cast_factor = 2;            // FP4 also rotates and rounds stochastically
+constexpr double attention_tile = 128;           // in keys, and the head size that suits it
 
-double matmul_rate(const Plan& plan, bool fp8) {
+/// How matrices are multiplied.
+struct Multiplier {
+  double rate;         // FLOP/s of a very large product
+  double input_bytes;  // of one value
+};
+
+Multiplier multiplier_for(const Plan& plan, NumberFormat format) {
   const Gpu& gpu = plan.task.gpu;
-  return (fp8 ? gpu.fp8_tflops * fp8_yield : gpu.tflops) * 1e12 * gpu.efficiency.matmul;
+  const Calibration& constants = plan.task.constants;
+  const double share = 1e12 * gpu.efficiency.matmul;
+  if (format == NumberFormat::fp8) return {gpu.fp8_tflops * share, 1};
+  if (format == NumberFormat::fp4) return {gpu.fp4_tflops * constants.fp4_yield * share, 0.5};
+  return {gpu.tflops * share, value_bytes};
 }
 
 /// `count` products of an m x k with a k x n matrix, in one kernel.
-Pass product(const Plan& plan, double rate, double count, double m, double k, double n) {
-  const double flops = 2 * (count * m * n + idle_outputs) * (k + tile_overhead);
-  const double bytes = value_bytes * count * (m * k + k * n + m * n);
-  const double matmul = flops / rate;
+Pass product(const Plan& plan, Multiplier with, double count, double m, double k, double n) {
+  // Narrower inputs make a step of the inner loop quicker, but not the start and the store.
+  const double overhead = plan.task.constants.tile_overhead * value_bytes / with.input_bytes;
+  const double matmul = 2 * (count * m * n + idle_outputs) * (k + overhead) / with.rate;
+  const double bytes = count * (with.input_bytes * (m * k + k * n) + value_bytes * m * n);
   const double streaming = bytes / (plan.task.gpu.memory_gb_s * 1e9 * streaming_efficiency);
-  return {.matmul = matmul, .memory_bound = launch_seconds + std::max(0.0, streaming - matmul)};
+  return {.matmul = matmul,
+          .memory_bound = kernel_seconds + std::max(0.0, streaming - matmul),
+          .host = plan.task.constants.launch_seconds};
 }
 
 /// A product and the two that give its gradients.
-Cost trained_product(const Plan& plan, double rate, double count, double rows, double depth,
+Cost trained_product(const Plan& plan, Multiplier with, double count, double rows, double depth,
                      double columns) {
   Cost cost;
-  cost.forward = product(plan, rate, count, rows, depth, columns);
-  cost.backward = product(plan, rate, count, depth, rows, columns);
+  cost.forward = product(plan, with, count, rows, depth, columns);
+  cost.backward = product(plan, with, count, depth, rows, columns);
   cost.weights = cost.backward.total();
-  cost.backward.add(product(plan, rate, count, rows, columns, depth));
+  cost.backward.add(product(plan, with, count, rows, columns, depth));
   return cost;
 }
 
-/// One kernel that skips the masked half of the scores, and computes them again on the way back.
-Cost flash_attention_cost(const Plan& plan, double scores) {
-  const Transformer& model = plan.model;
-  const double rate = plan.task.gpu.tflops * 1e12 * plan.task.gpu.efficiency.attention;
+/// With one of `parts` of the matrix. A quantised product first casts its input, and on the way
+/// back the gradient of its output.
+Cost matrix_cost(const Plan& plan, Multiplier with, const Matrix& matrix, double parts, double rows,
+                 double count) {
+  const double inputs = matrix.inputs / (matrix.split == Split::inputs ? parts : 1);
+  const double outputs = matrix.outputs / (matrix.split == Split::outputs ? parts : 1);
+  Cost cost = trained_product(plan, with, count, rows, inputs, outputs);
+  if (!plan.quantised()) return cost;
+  const double bytes =
+      plan.task.constants.cast_bytes * (plan.precision == NumberFormat::fp4 ? fp4_cast_factor : 1);
+  cost.add(elementwise_cost(plan, count * rows, inputs * bytes, outputs * bytes));
+  return cost;
+}
+
+/// One kernel that skips the masked tiles of scores, and computes the others again on the way back.
+Cost flash_attention_cost(const Plan& plan, const Attention& block) {
+  const Gpu& gpu = plan.task.gpu;
+  // The edge of a window cuts through tiles, and narrow heads wait for their softmax.
+  const double keys =
+      std::clamp(plan.model.sequence / 2, block.causal_keys, block.causal_keys + attention_tile);
+  const double narrowness = std::max(1.0, (1 + attention_tile / block.value_size) / 2);
+  const double rate = gpu.tflops * 1e12 * gpu.efficiency.attention;
+  const double per_width = 2 * plan.tokens * block.heads / plan.tensor * keys * narrowness / rate;
+  const double indexer = plan.tokens * block.index_products / plan.tensor / rate;
   Cost cost;
-  cost.forward.matmul = scores * (model.key_size + model.value_size) / rate;
-  cost.backward.matmul = scores * (3 * model.key_size + 2 * model.value_size) / rate;
+  cost.forward.matmul = per_width * (block.key_size + block.value_size) + indexer;
+  cost.backward.matmul = per_width * (3 * block.key_size + 2 * block.value_size) + 2 * indexer;
+  cost.forward.host = cost.backward.host = 2 * plan.task.constants.launch_seconds;
   return cost;
 }
 
@@ -55,6 +89,8 @@ void Pass::add(const Pass& other, double times) {
   tensor += times * other.tensor;
   context += times * other.context;
   expert += times * other.expert;
+  launch += times * other.launch;
+  host += times * other.host;
 }
 
 Pass Cost::all_passes() const {
@@ -75,35 +111,55 @@ double memory_seconds(const Gpu& gpu, double bytes) {
   return bytes / (gpu.memory_gb_s * 1e9 * gpu.efficiency.memory);
 }
 
-Cost linear_cost(const Plan& plan, const std::vector<Matrix>& matrices, double rows, double count) {
+Cost linear_cost(const Plan& plan, std::span<const Matrix> matrices) {
+  const Multiplier with = multiplier_for(plan, plan.precision);
   Cost cost;
   for (const Matrix& matrix : matrices) {
-    const double inputs = matrix.inputs / (matrix.split == Split::inputs ? plan.tensor : 1);
-    const double outputs = matrix.outputs / (matrix.split == Split::outputs ? plan.tensor : 1);
-    cost.add(trained_product(plan, matmul_rate(plan, plan.fp8), count, rows, inputs, outputs));
+    const double rows = matrix.split == Split::none ? plan.residual_tokens() : plan.tokens;
+    cost.add(matrix_cost(plan, with, matrix, plan.tensor, rows, 1));
   }
+  return cost;
+}
+
+Cost grouped_cost(const Plan& plan, std::span<const Matrix> matrices, double rows, double count) {
+  const Calibration& constants = plan.task.constants;
+  Multiplier with = multiplier_for(plan, plan.precision);
+  with.rate *= constants.expert_efficiency;
+  const double host = count * constants.expert_seconds * (plan.quantised() ? 2 : 1);
+  Cost cost;
+  for (const Matrix& matrix : matrices) {
+    cost.add(matrix_cost(plan, with, matrix, plan.expert_tensor, rows, count));
+    cost.forward.host += host;
+    cost.backward.host += 2 * host;
+  }
+  return cost;
+}
+
+Cost router_cost(const Plan& plan, const Matrix& router) {
+  Cost cost = trained_product(plan, multiplier_for(plan, NumberFormat::bf16), 1,
+                              plan.residual_tokens(), router.inputs, router.outputs);
+  cost.forward.host += plan.task.constants.routing_seconds;
+  cost.backward.host += plan.task.constants.routing_seconds;
   return cost;
 }
 
 Cost elementwise_cost(const Plan& plan, double elements, double forward_bytes,
                       double backward_bytes) {
-  const Gpu& gpu = plan.task.gpu;
-  Cost cost;
-  cost.forward.memory_bound = launch_seconds + memory_seconds(gpu, elements * forward_bytes);
-  cost.backward.memory_bound = launch_seconds + memory_seconds(gpu, elements * backward_bytes);
-  return cost;
+  const auto kernel = [&](double bytes) {
+    return Pass{.memory_bound = kernel_seconds + memory_seconds(plan.task.gpu, elements * bytes),
+                .host = plan.task.constants.launch_seconds};
+  };
+  return {.forward = kernel(forward_bytes), .again = {}, .backward = kernel(backward_bytes)};
 }
 
-Cost attention_cost(const Plan& plan) {
-  const Transformer& model = plan.model;
-  const double count = real(plan.layout.micro_batch) * model.heads / plan.tensor;
-  const double queries = model.sequence / plan.context;
-  const double scores = count * queries * model.sequence;
-  if (plan.flash_attention) return flash_attention_cost(plan, scores);
-
-  const double rate = matmul_rate(plan, false);
-  Cost cost = trained_product(plan, rate, count, queries, model.key_size, model.sequence);
-  cost.add(trained_product(plan, rate, count, queries, model.sequence, model.value_size));
+Cost attention_cost(const Plan& plan, const Attention& block) {
+  if (plan.flash_attention) return flash_attention_cost(plan, block);
+  const double count = real(plan.layout.micro_batch) * block.heads / plan.tensor;
+  const double queries = plan.model.sequence / plan.context;
+  const double scores = count * queries * block.keys;
+  const Multiplier with = multiplier_for(plan, NumberFormat::bf16);
+  Cost cost = trained_product(plan, with, count, queries, block.key_size, block.keys);
+  cost.add(trained_product(plan, with, count, queries, block.keys, block.value_size));
   cost.weights = 0;                                // keys and values are activations
   cost.add(elementwise_cost(plan, scores, 4, 6));  // softmax
   cost.add(elementwise_cost(plan, scores, 5, 5));  // dropout, with its mask
@@ -111,10 +167,18 @@ Cost attention_cost(const Plan& plan) {
 }
 
 Cost output_cost(const Plan& plan) {
-  const double words = plan.model.vocabulary / plan.tensor;
-  Cost cost =
-      trained_product(plan, matmul_rate(plan, false), 1, plan.tokens, plan.model.hidden, words);
-  cost.add(elementwise_cost(plan, plan.tokens * words, 30, 14));  // cross-entropy in 32 bits
+  const Transformer& model = plan.model;
+  const double words = model.vocabulary / plan.tensor;
+  Cost head = trained_product(plan, multiplier_for(plan, NumberFormat::bf16), 1, plan.tokens,
+                              model.embedding_size, words);
+  head.add(elementwise_cost(plan, plan.tokens * words, 30, 14));  // cross-entropy in 32 bits
+  Cost cost;
+  cost.add(head, 1 + model.mtp_modules);
+  cost.add(linear_cost(plan, {&model.mtp_projection, 1}), model.mtp_modules);
+  if (model.outer_weights > 0) {
+    const Matrix outer{model.hidden, model.outer_weights / model.hidden, Split::outputs};
+    cost.add(linear_cost(plan, {&outer, 1}));
+  }
   return cost;
 }
 

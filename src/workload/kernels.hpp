@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "workload/plan.hpp"
 
 namespace faultline::workload {
@@ -11,9 +13,12 @@ struct Pass {
   double tensor = 0;
   double context = 0;
   double expert = 0;
+  double launch = 0;  // the GPU waits for the host
+
+  double host = 0;  // the host launches kernels, mostly while the GPU works
 
   [[nodiscard]] double computation() const { return matmul + memory_bound; }
-  [[nodiscard]] double total() const { return computation() + tensor + context + expert; }
+  [[nodiscard]] double total() const { return computation() + tensor + context + expert + launch; }
 
   void add(const Pass& other, double times = 1);
 };
@@ -32,18 +37,23 @@ struct Cost {
 
 double memory_seconds(const Gpu& gpu, double bytes);
 
-/// `count` products of `rows` tokens with one GPU's part of each matrix.
-Cost linear_cost(const Plan& plan, const std::vector<Matrix>& matrices, double rows,
-                 double count = 1);
+/// The tokens of a micro-batch through one GPU's part of each matrix.
+Cost linear_cost(const Plan& plan, std::span<const Matrix> matrices);
+
+/// The same through each of the `count` experts on one GPU, which get `rows` tokens each.
+Cost grouped_cost(const Plan& plan, std::span<const Matrix> matrices, double rows, double count);
+
+/// The router's scores, which are never quantised.
+Cost router_cost(const Plan& plan, const Matrix& router);
 
 /// Kernels that only move `elements` values, with so many bytes of traffic for each.
 Cost elementwise_cost(const Plan& plan, double elements, double forward_bytes,
                       double backward_bytes);
 
 /// From queries, keys and values to their weighted sum.
-Cost attention_cost(const Plan& plan);
+Cost attention_cost(const Plan& plan, const Attention& block);
 
-/// The logits and the loss.
+/// The logits and the loss, also of multi-token prediction.
 Cost output_cost(const Plan& plan);
 
 }  // namespace faultline::workload

@@ -4,6 +4,9 @@
 
 namespace faultline::workload {
 
+/// Of one GPU of a stage. What does not fit is offloaded, if that is allowed and is enough.
+MemoryBreakdown memory_of(const Plan& plan, const Stage& stage);
+
 /// Of the fullest GPU.
 MemoryBreakdown memory_of(const Plan& plan);
 

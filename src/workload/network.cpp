@@ -1,7 +1,6 @@
 #include "workload/network.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "faultline/core/arithmetic.hpp"
 
@@ -11,7 +10,6 @@ namespace {
 // Assumed, for all GPUs.
 constexpr double nvlink_hop_seconds = 2e-6;
 constexpr double network_hop_seconds = 1e-5;
-constexpr double most_hidden = 0.8;  // as overlapped kernels take cores and memory bandwidth
 
 double whole_power(double base, std::uint64_t exponent) {
   double result = 1;
@@ -24,7 +22,8 @@ double whole_power(double base, std::uint64_t exponent) {
 }  // namespace
 
 Group::Group(const Task& task, Traffic traffic, std::int64_t members, std::int64_t stride)
-    : near_(std::clamp<std::int64_t>(task.nvlink_gpus() / stride, 1, members)),
+    : members_(members),
+      near_(std::clamp<std::int64_t>(task.nvlink_gpus() / stride, 1, members)),
       domains_(divide_up(members, near_)),
       nvlink_(task.gpu.nvlink_gb_s * 1e9 * task.gpu.efficiency.nvlink),
       nic_(task.gpu.nic_gb_s * 1e9 * task.gpu.efficiency.nic) {
@@ -34,17 +33,15 @@ Group::Group(const Task& task, Traffic traffic, std::int64_t members, std::int64
       {traffic, domains_, std::max<std::int64_t>(gpus_apart / task.site.gpus_per_node, 1)});
 }
 
-/// A ring inside a domain, and a tree between them.
-double Group::latency() const {
-  const auto levels = std::bit_width(static_cast<std::uint64_t>(domains_ - 1));
-  return real(near_ - 1) * nvlink_hop_seconds + static_cast<double>(levels) * network_hop_seconds;
-}
-
-/// Both levels run at once, and the members in a domain each bring in a part through their own NIC.
-double Group::all_gather(double bytes) const {
-  const double inside = bytes * (1 - 1 / real(near_)) / nvlink_;
-  const double between = bytes * (1 - 1 / real(domains_)) / real(near_) / nic_;
-  return latency() + std::max(inside, between);
+/// NCCL has only rings for this: members - 1 steps, each at the pace of the slowest link. Every
+/// member of a domain has a ring of its own leave through its NIC.
+double Group::all_gather(double bytes, double calls) const {
+  const double latency =
+      real(members_ - domains_) * nvlink_hop_seconds + real(domains_ - 1) * network_hop_seconds;
+  const double rate = domains_ == 1 ? nvlink_
+                      : near_ == 1  ? nic_
+                                    : std::min(nvlink_, real(near_) * nic_);
+  return calls * latency + bytes * (1 - 1 / real(members_)) / rate;
 }
 
 /// A token crosses the network once for each other domain that wants it.
@@ -55,7 +52,7 @@ double Group::all_to_all(double bytes, double copies) const {
   };
   const double inside = bytes * others_reached(near_ * domains_) / nvlink_;
   const double between = bytes * others_reached(domains_) / nic_;
-  return latency() + std::max(near_ > 1 ? inside : 0, between);
+  return pass_on(0) + std::max(near_ > 1 ? inside : 0, between);
 }
 
 double Group::pass_on(double bytes) const {
@@ -63,8 +60,8 @@ double Group::pass_on(double bytes) const {
   return near_ > 1 ? nvlink_hop_seconds + bytes / nvlink_ : 0;
 }
 
-double exposed(double communication, double computation) {
-  return communication - most_hidden * std::min(communication, computation);
+double exposed(double communication, double computation, double share) {
+  return communication - share * std::min(communication, computation);
 }
 
 }  // namespace faultline::workload

@@ -2,8 +2,35 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "faultline/core/input_error.hpp"
+#include "workload/gpu_figures.hpp"
 
 namespace faultline::workload {
+
+Task Task::of(const WorkloadSpec& spec, const WorkloadSite& site, const Calibration& constants) {
+  Problems problems;
+  std::optional<Transformer> model;
+  Gpu gpu;
+  collect(problems, [&] { model.emplace(spec.model); });
+  collect(problems, [&] { gpu = gpu_of(spec, constants); });
+  throw_if_any(std::move(problems));
+
+  std::vector<double> mix(model->kinds.size());
+  for (const std::size_t kind : model->order) mix[kind] += 1;
+  for (const std::size_t kind : model->mtp_order) mix[kind] += model->mtp_modules;
+  const double layers = std::accumulate(mix.begin(), mix.end(), 0.0);
+  for (double& share : mix) share /= layers;
+  return {.spec = spec,
+          .site = site,
+          .model = std::move(*model),
+          .gpu = gpu,
+          .constants = constants,
+          .early_megatron = is_early_megatron(spec),
+          .layers = static_cast<std::int64_t>(layers),
+          .mix = std::move(mix)};
+}
 
 Layout Layout::of(const WorkloadSpec& spec) {
   const ParallelSpec& parallel = spec.parallel;
@@ -17,13 +44,19 @@ Layout Layout::of(const WorkloadSpec& spec) {
           .chunks = parallel.chunks.value_or(1),
           .recompute = spec.recompute,
           .schedule = &schedule_named(parallel.schedule),
-          .uneven = parallel.uneven};
+          .uneven = parallel.uneven,
+          .given_expert_tensor = parallel.expert_tensor};
 }
 
 double Layout::gpus() const { return real(tensor) * real(context) * real(pipeline) * real(data); }
 
 double Layout::nodes(std::int64_t gpus_per_node) const {
   return std::ceil(gpus() / real(gpus_per_node));
+}
+
+std::int64_t Layout::expert_tensor() const {
+  const std::int64_t from_tensor = expert / std::gcd(expert, context * data);
+  return given_expert_tensor.value_or(std::max<std::int64_t>(1, tensor / from_tensor));
 }
 
 Plan::Plan(const Task& of_task, const Layout& in_layout)
@@ -36,17 +69,19 @@ Plan::Plan(const Task& of_task, const Layout& in_layout)
       tensor(real(layout.tensor)),
       context(real(layout.context)),
       expert(real(layout.expert)),
+      expert_tensor(real(layout.expert_tensor())),
       tokens(real(layout.micro_batch) * model.sequence / context),
       sequence_parallel(task.spec.parallel.sequence_parallel.value_or(
-          task.gpu.recent_software || layout.recompute == Recompute::selective)),
-      flash_attention(task.spec.flash_attention.value_or(task.gpu.recent_software)),
-      overlap(task.spec.parallel.overlap.value_or(task.gpu.recent_software)),
+          !task.early_megatron || layout.recompute == Recompute::selective)),
+      flash_attention(task.spec.flash_attention.value_or(!task.early_megatron)),
+      overlap(task.spec.parallel.overlap.value_or(!task.early_megatron)),
       layer_overlap(task.spec.parallel.layer_overlap),
-      fp8(task.spec.precision == NumberFormat::fp8) {}
+      software(task.spec.software),
+      precision(task.spec.precision) {}
 
 /// Layers that are left over go to the inner stages first, as the ends have the vocabulary.
 double Plan::layers_in(std::int64_t stage) const {
-  const std::int64_t layers = *task.spec.model.layers;
+  const std::int64_t layers = task.layers;
   const std::int64_t last = layout.pipeline - 1;
   const std::int64_t turn = stage == last ? last : stage == 0 ? last - 1 : stage - 1;
   return real(layers / layout.pipeline + (turn < layers % layout.pipeline ? 1 : 0));
@@ -65,10 +100,14 @@ Stage Plan::stage_at(std::int64_t index) const {
   if (schedule.two_way) hold(last - index);
   const double tables = model.tied_embeddings ? std::max(stage.embeddings, stage.outputs)
                                               : stage.embeddings + stage.outputs;
+  const double outside =
+      tables * model.vocabulary * model.embedding_size + stage.embeddings * model.outer_parameters +
+      stage.outputs * (model.outer_weights + model.mtp_modules * model.mtp_projection.inputs *
+                                                 model.mtp_projection.outputs);
   stage.common_parameters =
-      (stage.layers * model.common_parameters() + tables * model.vocabulary * model.hidden) /
-      tensor;
-  stage.expert_parameters = stage.layers * model.expert_parameters() / tensor / expert;
+      (stage.layers * task.per_layer(&Layer::common_parameters) + outside) / tensor;
+  stage.expert_parameters =
+      stage.layers * task.per_layer(&Layer::expert_parameters) / expert_tensor / expert;
   return stage;
 }
 

@@ -1,23 +1,46 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "faultline/workload/estimate.hpp"
 #include "faultline/workload/schedules.hpp"
+#include "workload/calibration.hpp"
 #include "workload/transformer.hpp"
 
 namespace faultline::workload {
 
 /// What stays the same while layouts are tried.
 struct Task {
+  /// Throws InputError.
+  static Task of(const WorkloadSpec& spec, const WorkloadSite& site, const Calibration& constants);
+
   const WorkloadSpec& spec;
   const WorkloadSite& site;
   Transformer model;
   Gpu gpu;
+  const Calibration& constants;
+  bool early_megatron;
+
+  // Stages are taken to be balanced, so each has the model's mix of layers. Those for multi-token
+  // prediction count among them.
+  std::int64_t layers;
+  std::vector<double> mix;  // the share of each of the model's kinds
+
+  /// The mean of `figure` over the layers.
+  template <class Figure>
+  [[nodiscard]] double per_layer(Figure figure) const {
+    double mean = 0;
+    for (std::size_t kind = 0; kind < mix.size(); ++kind) {
+      mean += mix[kind] * std::invoke(figure, model.kinds[kind]);
+    }
+    return mean;
+  }
 
   [[nodiscard]] std::int64_t nvlink_gpus() const {
-    return gpu.nvlink_gpus > 0 ? gpu.nvlink_gpus : site.gpus_per_node;
+    return site.nvlink_gpus.value_or(gpu.nvlink_gpus > 0 ? gpu.nvlink_gpus : site.gpus_per_node);
   }
 };
 
@@ -34,6 +57,7 @@ struct Layout {
   Recompute recompute;
   const Schedule* schedule;
   bool uneven;
+  std::optional<std::int64_t> given_expert_tensor;
 
   /// The user's. What they left open is 1, which divides and fits if anything does.
   static Layout of(const WorkloadSpec& spec);
@@ -41,6 +65,12 @@ struct Layout {
   /// A double, as an absurd layout would overflow.
   [[nodiscard]] double gpus() const;
   [[nodiscard]] double nodes(std::int64_t gpus_per_node) const;
+
+  /// The GPUs of one stage, which the layers with experts divide in a way of their own.
+  [[nodiscard]] std::int64_t stage_gpus() const { return tensor * context * data; }
+
+  /// Unless it is given, experts take data and context ranks first, and then tensor ranks.
+  [[nodiscard]] std::int64_t expert_tensor() const;
 };
 
 /// What the GPUs of one pipeline stage hold. A two-way schedule adds the mirrored stage.
@@ -69,19 +99,26 @@ struct Plan {
   double tensor;
   double context;
   double expert;
+  double expert_tensor;
   double tokens;  // of a micro-batch, on one GPU
   bool sequence_parallel;
   bool flash_attention;
   bool overlap;
   bool layer_overlap;
-  bool fp8;
+  Software software;
+  NumberFormat precision;
+
+  /// Matrix products take FP8 or FP4, to which their inputs are first cast.
+  [[nodiscard]] bool quantised() const { return precision >= NumberFormat::fp8; }
 
   /// Between attention and MLP, where only sequence parallelism divides the work.
   [[nodiscard]] double residual_tokens() const { return tokens / (sequence_parallel ? tensor : 1); }
 
   /// GPUs that hold the same weights, over which ZeRO divides them.
   [[nodiscard]] std::int64_t common_peers() const { return layout.data * layout.context; }
-  [[nodiscard]] std::int64_t expert_peers() const { return common_peers() / layout.expert; }
+  [[nodiscard]] std::int64_t expert_peers() const {
+    return layout.stage_gpus() / (layout.expert * layout.expert_tensor());
+  }
 
   /// Micro-batches that go through a chunk one after another, and so share one ZeRO exchange.
   [[nodiscard]] double run_length() const { return shape.chunks > 1 ? shape.stages : 1; }
@@ -97,9 +134,14 @@ struct Plan {
   [[nodiscard]] Stage stage_at(std::int64_t index) const;
 };
 
-// Bytes for each element. Gradients add up in 32 bits, and FP8 keeps 16-bit weights too.
+// Bytes for each element. Gradients mostly add up in 32 bits, and FP8 keeps 16-bit weights too.
 inline constexpr double value_bytes = 2;
 inline constexpr double gradient_bytes = 4;
+
+/// GPT's layers train with dropout. Those with a gated MLP, or with a single block, are newer.
+inline bool has_dropout(const Layer& layer) {
+  return layer.blocks > 1 && !layer.dense.gated && !(layer.experts && layer.experts->each.gated);
+}
 
 constexpr double real(std::int64_t whole) { return static_cast<double>(whole); }
 

@@ -36,19 +36,39 @@ bool model_divides(const Task& task, const Layout& layout, Rules& rules) {
   const TransformerSpec& model = task.spec.model;
   const char* const tensor = "workload.parallel.tensor";
   const char* const pipeline = "workload.parallel.pipeline";
-  const char* const expert = "workload.parallel.expert";
+  const std::int64_t kv_heads = task.model.whole_kv_heads;
   return rules.divides(layout.tensor, tensor, task.model.whole_heads, "heads") &&
-         rules.divides(layout.tensor, tensor, task.model.whole_kv_heads, "key-value heads") &&
+         rules.need(kv_heads % layout.tensor == 0 || layout.tensor % kv_heads == 0, tensor,
+                    "{} is neither a divisor nor a multiple of the {} key-value heads",
+                    layout.tensor, kv_heads) &&
          rules.divides(layout.context, "workload.parallel.context", *model.sequence,
                        "tokens of a sequence") &&
          rules.need(layout.pipeline <= *model.layers, pipeline,
                     "{} stages are more than the {} layers", layout.pipeline, *model.layers) &&
          (layout.uneven || rules.divides(layout.pipeline, pipeline, *model.layers,
-                                         "layers, and workload.parallel.uneven is not set")) &&
-         rules.need(layout.expert == 1 || model.experts, expert, "the model has no experts") &&
-         rules.divides(layout.expert, expert, model.experts.value_or(1), "experts") &&
-         rules.divides(layout.expert, expert, layout.data,
-                       "data-parallel ranks, among which the experts are spread");
+                                         "layers, and workload.parallel.uneven is false"));
+}
+
+/// The layout has no more GPUs than the limit.
+bool experts_divide(const Task& task, const Layout& layout, Rules& rules) {
+  const char* const expert = "workload.parallel.expert";
+  const char* const expert_tensor = "workload.parallel.expert_tensor";
+  const std::int64_t experts = task.model.whole_experts;
+  return rules.need(experts > 0 || layout.expert == 1, expert, "the model has no experts") &&
+         rules.divides(layout.expert, expert, experts, "experts") &&
+         rules.divides(layout.expert, expert, layout.stage_gpus(),
+                       "GPUs of a stage (tensor x context x data)") &&
+         rules.divides(layout.expert_tensor(), expert_tensor, layout.stage_gpus() / layout.expert,
+                       "GPUs of a stage that hold the same experts");
+}
+
+/// In uneven stages, the embedding and the loss may each take the place of a layer.
+bool chunks_divide(const Task& task, const Layout& layout, Rules& rules) {
+  const char* const key = "workload.parallel.chunks";
+  const std::int64_t layers = layers_per_stage(task, layout);
+  if (!layout.uneven) return rules.divides(layout.chunks, key, layers, "layers of a stage");
+  return rules.need(layout.chunks <= divide_up(task.layers + 2, layout.pipeline), key,
+                    "{} chunks are more than the {} layers of a stage", layout.chunks, layers);
 }
 
 bool schedule_divides(const Task& task, const Layout& layout, Rules& rules) {
@@ -66,8 +86,7 @@ bool schedule_divides(const Task& task, const Layout& layout, Rules& rules) {
                        "sequences of each data-parallel rank") &&
          rules.need(layout.chunks == 1 || schedule.chunked, chunks, "{} has no chunks",
                     schedule.name) &&
-         rules.divides(layout.chunks, chunks, layers_per_stage(task, layout),
-                       "layers of a stage") &&
+         chunks_divide(task, layout, rules) &&
          rules.need(!schedule.two_way || layout.pipeline % 2 == 0, key,
                     "{} needs an even number of stages, not {}", schedule.name, layout.pipeline) &&
          rules.need(count >= rule.least, key,
@@ -78,8 +97,9 @@ bool schedule_divides(const Task& task, const Layout& layout, Rules& rules) {
                     schedule.name, layout.pipeline, rule.multiple_of, count);
 }
 
-bool fits_in_memory(const Plan& plan, Rules& rules) {
+bool fits_in_memory(const Plan& plan, Offload offload, Rules& rules) {
   const MemoryBreakdown memory = memory_of(plan);
+  if (offload == Offload::avoid && memory.offloaded > 0) return false;
   const Gpu& gpu = plan.task.gpu;
   return rules.need(
       memory.total() <= gpu.memory_gib * bytes_per_gib, "workload.parallel",
@@ -90,24 +110,24 @@ bool fits_in_memory(const Plan& plan, Rules& rules) {
       memory.activations / bytes_per_gib, gpu.memory_gib);
 }
 
-bool keeps(const Task& task, const Layout& layout, Rules& rules) {
+bool keeps(const Task& task, const Layout& layout, Offload offload, Rules& rules) {
   return model_divides(task, layout, rules) && schedule_divides(task, layout, rules) &&
          rules.need(layout.gpus() <= real(limits::gpus), "workload.parallel",
                     "{:.0f} GPUs are past the limit of {}", layout.gpus(), limits::gpus) &&
-         fits_in_memory(Plan(task, layout), rules);
+         experts_divide(task, layout, rules) && fits_in_memory(Plan(task, layout), offload, rules);
 }
 
 }  // namespace
 
 std::optional<Problem> flaw_of(const Task& task, const Layout& layout) {
   Rules rules(true);
-  keeps(task, layout, rules);
+  keeps(task, layout, Offload::accept, rules);
   return rules.flaw;
 }
 
-bool works(const Task& task, const Layout& layout) {
+bool works(const Task& task, const Layout& layout, Offload offload) {
   Rules rules(false);
-  return keeps(task, layout, rules);
+  return keeps(task, layout, offload, rules);
 }
 
 std::int64_t layers_per_stage(const Task& task, const Layout& layout) {

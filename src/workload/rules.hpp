@@ -12,8 +12,10 @@ namespace faultline::workload {
 /// The first reason why a layout does not divide or does not fit in memory, without a remedy.
 std::optional<Problem> flaw_of(const Task& task, const Layout& layout);
 
+enum class Offload { avoid, accept };
+
 /// The same as a yes or no, which is quicker.
-bool works(const Task& task, const Layout& layout);
+bool works(const Task& task, const Layout& layout, Offload offload);
 
 /// Of the fullest stage.
 std::int64_t layers_per_stage(const Task& task, const Layout& layout);

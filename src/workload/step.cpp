@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "workload/layer.hpp"
+#include "workload/memory.hpp"
 #include "workload/network.hpp"
 
 namespace faultline::workload {
@@ -20,16 +21,20 @@ double hand_over_seconds(const Plan& plan, double forward_seconds) {
   if (!plan.sequence_parallel) {
     once += Group(plan.task, Traffic::tensor, layout.tensor, 1).all_gather(bytes);
   }
-  return exposed(plan.shape.chunks * once, plan.overlap ? forward_seconds : 0);
+  return exposed(plan.shape.chunks * once, plan.overlap ? forward_seconds : 0,
+                 plan.task.constants.other_overlap);
 }
 
 /// Gathering or scattering one value of `bytes` for each parameter of a stage.
 double parameter_exchange(const Plan& plan, const Stage& stage, double bytes) {
   const Layout& layout = plan.layout;
   const Group common(plan.task, Traffic::data, plan.common_peers(), layout.tensor);
-  const Group experts(plan.task, Traffic::data, plan.expert_peers(), layout.tensor * layout.expert);
-  return common.all_gather(bytes * stage.common_parameters) +
-         (stage.expert_parameters > 0 ? experts.all_gather(bytes * stage.expert_parameters) : 0);
+  const Group experts(plan.task, Traffic::data, plan.expert_peers(),
+                      layout.expert_tensor() * layout.expert);
+  const double calls = layout.zero == 3 ? stage.layers : plan.shape.chunks;
+  return common.all_gather(bytes * stage.common_parameters, calls) +
+         (stage.expert_parameters > 0 ? experts.all_gather(bytes * stage.expert_parameters, calls)
+                                      : 0);
 }
 
 /// The two copies of a two-way schedule add up their gradients, as do tied embeddings.
@@ -43,25 +48,30 @@ double exchange_between_stages(const Plan& plan, const Stage& stage) {
     parameters = layout.zero > 0 ? plan.shard_of(stage) * stage.copies
                                  : stage.common_parameters + stage.expert_parameters;
   } else if (plan.model.tied_embeddings) {
-    parameters = plan.model.vocabulary * plan.model.hidden / plan.tensor;
+    parameters = plan.model.vocabulary * plan.model.embedding_size / plan.tensor;
   }
   return 2 * ends.all_gather(gradient_bytes * parameters);
 }
 
 /// `passes` are those of one micro-batch.
 double data_seconds(const Plan& plan, const Stage& stage, const StagePasses& passes) {
-  const double gradients = parameter_exchange(plan, stage, gradient_bytes);
+  // The published recipes of today's Megatron and of llm-foundry send gradients in 16 bits.
+  const bool wide = plan.task.early_megatron || plan.software == Software::torchtitan;
+  const double gradients = parameter_exchange(plan, stage, wide ? gradient_bytes : value_bytes);
   const double weights = parameter_exchange(plan, stage, value_bytes);
   const std::int64_t zero = plan.layout.zero;
   // ZeRO 2 and 3 exist only with prefetching.
   const double beside = plan.overlap || zero >= 2 ? plan.run_length() * stage.copies : 0;
   const double runs = std::max(1.0, plan.shape.micro_batches / plan.run_length() / stage.copies);
-  const double forward = beside * passes.forward;
-  const double backward = beside * passes.backward;
-  if (zero == 0) return exposed(2 * gradients, backward);
-  if (zero == 1) return exposed(weights, forward) + exposed(gradients, backward);
-  if (zero == 2) return exposed(weights, forward) + runs * exposed(gradients, backward);
-  return runs * (exposed(weights, forward) + exposed(weights + gradients, backward));
+  const double share = plan.task.constants.other_overlap;
+  const auto in_backward = [&](double seconds) {
+    return exposed(seconds, beside * passes.backward, share);
+  };
+  const double gather = exposed(weights, beside * passes.forward, share);
+  if (zero == 0) return in_backward(2 * gradients);
+  if (zero == 1) return gather + in_backward(gradients);
+  if (zero == 2) return gather + runs * in_backward(gradients);
+  return runs * (gather + in_backward(weights + gradients));
 }
 
 /// Gradients are cleared, checked, clipped and read; the state is read and written.
@@ -71,6 +81,14 @@ double optimizer_seconds(const Plan& plan, const Stage& stage) {
                                 : stage.common_parameters + stage.expert_parameters;
   const double bytes = 5 * gradient_bytes + 2 * plan.task.spec.optimizer_bytes + value_bytes;
   return memory_seconds(plan.task.gpu, parameters * bytes);
+}
+
+/// Copy engines move a micro-batch's activations out and back, and take nothing from the kernels.
+double offload_seconds(const Plan& plan, const Stage& stage, const Cost& cost) {
+  const double copy = memory_of(plan, stage).offloaded /
+                      plan.schedule.in_flight(plan.shape, stage.index) /
+                      (plan.task.gpu.host_gb_s * 1e9);
+  return exposed(copy, cost.forward.total(), 1) + exposed(copy, cost.backward.total(), 1);
 }
 
 StagePasses passes_of(const Cost& cost, double hand_over) {
@@ -85,7 +103,7 @@ StepTime paced_by(const Plan& plan, const Stage& stage, const Cost& layer, const
   cost.add(output, stage.outputs / stage.copies);
   const double hand_over = hand_over_seconds(plan, cost.forward.computation());
   Cost average;
-  average.add(layer, plan.model.layers / plan.shape.stages);
+  average.add(layer, real(plan.task.layers) / plan.shape.stages);
 
   const double count = plan.shape.micro_batches;
   const Pass all = cost.all_passes();
@@ -97,7 +115,9 @@ StepTime paced_by(const Plan& plan, const Stage& stage, const Cost& layer, const
       .context = count * all.context,
       .expert = count * all.expert,
       .pipeline = count * 2 * hand_over,
-      .bubble = plan.schedule.bubble(plan.shape, passes_of(average, hand_over))};
+      .bubble = plan.schedule.bubble(plan.shape, passes_of(average, hand_over)),
+      .launch = count * all.launch,
+      .offload = count * offload_seconds(plan, stage, cost)};
 
   // The mean of the largest of n values that are uniform in [-1, 1].
   const double replicas = real(plan.layout.data);

@@ -36,45 +36,6 @@ Transformer::Transformer(const TransformerSpec& spec) {
   }
   if (whole_heads == 0) suit(whole_heads, hidden);
   if (whole_kv_heads == 0) whole_kv_heads = whole_heads;
-
-  for (const Layer& layer : kinds) {
-    if (layer.attention) {
-      heads = layer.attention->heads;
-      kv_heads = layer.attention->kv_heads;
-      key_size = layer.attention->key_size;
-      value_size = layer.attention->value_size;
-      latent = layer.attention->latent;
-      attention = layer.attention->matrices;
-    }
-    if (layer.dense.width > 0) ffn = layer.dense.width;
-    if (layer.experts) {
-      experts = layer.experts->count;
-      active_experts = layer.experts->active;
-      expert_ffn = layer.experts->each.width;
-      shared_ffn = layer.experts->shared.width;
-    }
-  }
-  gated = spec.gated.value_or(false);
-  double dense = 0;
-  for (const std::size_t kind : order) dense += kinds[kind].experts ? 0 : 1;
-  sparse_share = 1 - dense / layers;
-}
-
-std::vector<Matrix> Transformer::mlp(double width) const {
-  if (width == 0) return {};
-  return {{hidden, (gated ? 2 : 1) * width, Split::outputs}, {width, hidden, Split::inputs}};
-}
-
-double Transformer::active_ffn() const {
-  return (1 - sparse_share) * ffn + sparse_share * (active_experts * expert_ffn + shared_ffn);
-}
-
-double Transformer::common_parameters() const {
-  return sum_over(order, &Layer::common_parameters) / layers;
-}
-
-double Transformer::expert_parameters() const {
-  return sum_over(order, &Layer::expert_parameters) / layers;
 }
 
 double Transformer::sum_over(const std::vector<std::size_t>& some, double Layer::*figure) const {

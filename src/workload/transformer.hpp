@@ -48,25 +48,6 @@ struct Transformer {
   /// if no mask were causal: the whole square, or the whole window for every query.
   [[nodiscard]] double flops_per_token() const;
 
-  // An average layer.
-  double heads = 1;
-  double kv_heads = 1;
-  double key_size = 0;
-  double value_size = 0;
-  double latent = 0;
-  std::vector<Matrix> attention;
-  double ffn = 0;
-  bool gated = false;
-  double experts = 0;
-  double active_experts = 0;
-  double expert_ffn = 0;
-  double shared_ffn = 0;
-  double sparse_share = 0;
-  [[nodiscard]] std::vector<Matrix> mlp(double width) const;
-  [[nodiscard]] double active_ffn() const;
-  [[nodiscard]] double common_parameters() const;
-  [[nodiscard]] double expert_parameters() const;
-
  private:
   [[nodiscard]] double sum_over(const std::vector<std::size_t>& some, double Layer::*figure) const;
   [[nodiscard]] double parameters_outside_layers() const;

@@ -61,7 +61,7 @@ def test_a_workload_stands_in_for_the_work_and_the_nodes(example):
     assert sum(workload["step_breakdown_seconds"].values()) == pytest.approx(
         workload["step_seconds"])
     assert sum(workload["memory_breakdown_gib"].values()) == pytest.approx(workload["memory_gib"])
-    assert run_json(example, "-n", 10)["completion_time"]["mean"] == pytest.approx(
+    assert run_json(example, "-n", 10, "--point")["completion_time"]["mean"] == pytest.approx(
         95368 * workload["step_seconds"] / 3600)
     text = faultline("check", example).stdout
     for label in ["Step time", "pipeline bubble", "MFU", "Memory", "Checkpoint size", "Failure-f"]:
@@ -85,6 +85,8 @@ def test_overrides_change_one_key_of_the_layout(example):
     assert checked(example, "workload.step_time=36s")["workload"]["work"] == pytest.approx(953.68)
     assert '"1f1b"' in checked(example, "workload.parallel.schedule=DAPPLE")["scenario"]
     assert '"GB200"' in checked(example, "workload.gpu=GB200 NVL72")["scenario"]
+    Path(example).write_text(EXAMPLE.replace('schedule = "interleaved"', "chunks = 5"))
+    assert '"interleaved"' in checked(example, "workload.model.layers=94")["scenario"]
     Path(example).write_text(EXAMPLE.replace("data = 16, ", ""))
     assert "data = 8\n" in checked(example, "job.nodes=64")["scenario"]
 
@@ -100,11 +102,13 @@ def test_a_results_scenario_gives_the_same_numbers_again(name):
 
 @pytest.mark.parametrize("changes, message", [
     (["workload.recompute=none"], "w.toml:10: workload.parallel: does not fit in memory: a GPU"),
-    (["workload.parallel.pipeline=7"], "7 does not divide the 96 layers"),
-    (["workload.model.layers=97"], "it would do with workload.parallel.uneven=true"),
+    (["workload.parallel={ pipeline = 7, uneven = false }"], "7 does not divide the 96 layers"),
+    (["workload.model.layers=97", "workload.parallel.uneven=false"],
+     "it would do with workload.parallel.uneven=true"),
     (["workload.parallel.tensor=5"], "it would do with workload.parallel.tensor=8, on 128 nodes"),
     (["workload.parallel.data=32"], "2048 GPUs need 256 nodes but cluster.nodes is 130"),
-    (["workload.parallel.chunks=5"], "5 does not divide the 12 layers of a stage"),
+    (["workload.parallel={ chunks = 5, uneven = false }"], "5 does not divide the 12 layers of a"),
+    (["workload.parallel.chunks=14"], "14 chunks are more than the 12 layers of a stage"),
     (["workload.parallel.expert=2"], "the model has no experts"),
     (["workload.parallel.schedule=dualpipe", "workload.micro_batch=12"], "at least 16 micro-b"),
     (["job.nodes=100"], "data 16 = 1024 GPUs fill 128 nodes"),
@@ -112,6 +116,7 @@ def test_a_results_scenario_gives_the_same_numbers_again(name):
     (["workload.model.hiden=1"], "did you mean hidden?"),
     (["workload.gpu=H10"], 'did you mean "H100"?'),
     (["workload.precision=fp8"], "has no FP8"),
+    (["workload.gpu=H200", "workload.precision=fp4"], "has no FP4"),
     (["workload.model.experts=8"], "w.toml:9: workload.model.active_experts: missing"),
     (["workload.model.heads=100"], "100 does not divide the hidden size"),
     (["workload.model=3"], "is not a table"),

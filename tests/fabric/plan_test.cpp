@@ -214,6 +214,10 @@ TEST_CASE("a layout gives rings, neighbouring stages and all-to-alls", "[fabric]
   for (std::size_t phase = 0; phase < collective_count; ++phase) {
     CHECK(nodes_that_talk(plan, phase) == expected[phase]);
   }
+  Pairs over_context;
+  for (Id node = 0; node < 24; ++node) over_context.emplace(node, node ^ 1);
+  CHECK(nodes_that_talk(FabricPlan(scenario, {4, 2, 4, 2, 3, {0, 0, 0, 0.1}, 4}), 0) ==
+        over_context);
   const auto all_to_all = [&](std::int64_t experts) {
     return nodes_that_talk(FabricPlan(scenario, {1, 1, 96, experts, 1, {0, 0, 0, 0.5}}), 0).size();
   };

@@ -64,7 +64,8 @@ def test_counts_update_a_range_as_quadrature_does(seen):
                '"failure.gpu.mtbf" = { low = "250 h", high = "4000 h" }')
     z = np.linspace(-8, 8, 4001)
     rates = 0.1 * np.exp(z * math.log(4) / stats.norm.ppf(0.975))
-    exact = 1900 * np.average(rates, weights=stats.norm.pdf(z) * stats.poisson.pmf(seen, 100 * rates))
+    weights = stats.norm.pdf(z) * stats.poisson.pmf(seen, 100 * rates)
+    exact = 1900 * np.average(rates, weights=weights)
     found = run(name, "-n", 20_000)["interruptions"]
     # The posterior is taken to be lognormal, which it is only nearly.
     assert abs(found["mean"] - exact) < 4 * found["stderr"] + 0.015 * exact
@@ -144,7 +145,7 @@ def test_a_past_that_exact_inputs_explain_changes_nothing():
 def test_steps_and_tokens_correct_a_modelled_step_time():
     check = strict_json(faultline("check", MODELLED, "--json").stdout)
     step = check["workload"]["step_seconds"] / 3600
-    whole = run(MODELLED, "-n", 200)
+    whole = run(MODELLED, "-n", 200, "--point")
     goodput, hours = whole["goodput"]["mean"], whole["completion_time"]["mean"]
     for factor in (0.8, 1.25):
         steps = round(hours / 2 * goodput / step / factor)
@@ -154,6 +155,16 @@ def test_steps_and_tokens_correct_a_modelled_step_time():
         assert "workload.step_factor" in found["warnings"][0]
         tokens = steps * 1536 * 2048
         assert run(MODELLED, *today, "--set", f"today.tokens_done={tokens}") == found
+
+
+def test_a_step_time_within_the_models_error_needs_no_assumed_prior():
+    step = strict_json(faultline("check", MODELLED, "--json").stdout)["workload"]["step_seconds"]
+    goodput = run(MODELLED, "-n", 200, "--point")["goodput"]["mean"]
+    steps = round(360 * 3600 * goodput / step / 1.03)
+    text = faultline("check", MODELLED, "--set", "today.elapsed=360h",
+                     "--set", f"today.steps_done={steps}").stdout
+    assert float(re.search(r"^step_factor = (.*)", text, re.M)[1]) == pytest.approx(1.03, abs=0.01)
+    assert "assumed prior" not in text
 
 
 def test_the_time_and_cost_that_remain():

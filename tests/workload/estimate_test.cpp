@@ -98,7 +98,7 @@ TEST_CASE("each kind of traffic answers to its own link and to overlap", "[workl
   const std::string llama = "llama3-405b-workload";
   const StepBreakdown dense = step(llama, {});
   CHECK(step(llama, {"gpu=H800"}).tensor > 2 * dense.tensor);
-  CHECK(step(llama, {"parallel.layer_overlap=true"}).tensor < dense.tensor / 2);
+  CHECK(step(llama, {"parallel.layer_overlap=true"}).tensor < 0.7 * dense.tensor);
   CHECK(step(llama, {"parallel.overlap=false"}).pipeline > 2 * dense.pipeline);
   CHECK(dense.context == 0);
   CHECK(step(llama, {"parallel.context=2", "parallel.data=64"}).context > 0);
@@ -107,6 +107,80 @@ TEST_CASE("each kind of traffic answers to its own link and to overlap", "[workl
   const double paired = step(moe, {}).expert;
   CHECK(step(moe, {"parallel.schedule=1f1b"}).expert > 3 * paired);
   CHECK(step(moe, {"hardware.nvlink_gpus=72"}).expert < 0.6 * paired);
+}
+
+TEST_CASE("a ring over two H100 nodes is as fast as their NICs", "[workload]") {
+  const WorkloadEstimate estimate = estimate_of(
+      gpt3({"gpu=H100", "software=torchtitan", "parallel.overlap=false", "micro_batch=1",
+            "parallel={ tensor = 1, pipeline = 1, data = 16 }", "hardware.memory_gib=5000"}));
+  const double bus_bytes = 2 * 4 * estimate.parameters * 15 / 16;
+  CHECK(bus_bytes / estimate.step.data == near(8 * 50e9 * 0.8, 1e-4));
+}
+
+TEST_CASE("narrower numbers and more power make a step shorter", "[workload]") {
+  const auto step = [](std::vector<std::string> changes) {
+    changes.insert(changes.end(), {"micro_batch=1", "parallel.chunks=1"});
+    return estimate_of(shipped("llama3-405b-workload", changes)).step;
+  };
+  const StepBreakdown wide = step({"gpu=GB200"});
+  const StepBreakdown fp8 = step({"gpu=GB200", "precision=fp8"});
+  const StepBreakdown fp4 = step({"gpu=GB200", "precision=fp4"});
+  CHECK((fp8.matmul < wide.matmul && fp8.matmul > wide.matmul / 2));
+  CHECK((fp4.matmul < fp8.matmul && fp4.matmul > fp8.matmul / 2));
+  CHECK(fp4.memory_bound > fp8.memory_bound);  // the casts
+  CHECK(fp8.memory_bound > wide.memory_bound);
+  CHECK(step({"gpu=GB300", "precision=fp4"}).matmul < fp4.matmul);
+
+  CHECK(step({"hardware.watts=500"}).matmul > step({}).matmul);
+  CHECK(step({"hardware.watts=900"}).total() == step({}).total());
+  CHECK(step({"gpu=H200"}).matmul == step({}).matmul);
+  CHECK(step({"gpu=H200"}).memory_bound < step({}).memory_bound);
+}
+
+TEST_CASE("activations that do not fit go to the host, as a last resort", "[workload]") {
+  const auto with = [](std::vector<std::string> changes) {
+    changes.insert(changes.end(), {"parallel.chunks=1", "parallel.tensor=4"});
+    return estimate_of(shipped("llama3-405b-workload", changes));
+  };
+  const MemoryBreakdown whole = with({"hardware.memory_gib=500", "micro_batch=1"}).memory;
+  CHECK(whole.offloaded == 0);
+  const auto lacking = [&](double share) {
+    return "hardware.memory_gib=" +
+           std::to_string((whole.total() - share * whole.activations) / bytes_per_gib);
+  };
+  const WorkloadEstimate tight = with({lacking(0.4)});
+  CHECK(tight.micro_batch == 1);
+  CHECK(tight.memory.offloaded == near(0.4 * whole.activations, 1e-6));
+  CHECK(with({lacking(0.4), "hardware.host_gb_s=1"}).step_seconds > 2 * tight.step_seconds);
+  CHECK(with({lacking(0.4), "hardware.host_gb_s=1e4"}).step.offload == 0);
+  CHECK_THROWS_AS(with({lacking(0.6)}), InputError);
+  CHECK_THROWS_AS(with({lacking(0.4), "offload=false"}), InputError);
+}
+
+TEST_CASE("windows and recurrences do not slow down with the sequence", "[workload]") {
+  const auto growth = [](const std::string& layer) {
+    const auto per_token = [&](int sequence) {
+      return estimate_of(
+                 gpt3({"gpu=H100", "micro_batch=1", "parallel.chunks=1", layer,
+                       "model.sequence=" + std::to_string(sequence), "hardware.memory_gib=5000"}))
+                 .step.matmul /
+             sequence;
+    };
+    return per_token(262'144) / per_token(65'536);
+  };
+  CHECK(growth("model.window=0") > 2);
+  CHECK(growth("model.window=1024") == near(1, 0.02));
+  CHECK(growth("model={ recurrence = 'mamba2', state_heads = 96, state_head_size = 256 }") ==
+        near(1, 0.02));
+}
+
+TEST_CASE("multi-token prediction is trained and saved", "[workload]") {
+  const WorkloadEstimate with = estimate_of(shipped("deepseek-v3-like", {"model.mtp_layers=1"}));
+  const WorkloadEstimate without = estimate_of(shipped("deepseek-v3-like", {"model.mtp_layers=0"}));
+  CHECK(with.parameters == without.parameters);
+  // Its checkpoint has 685 billion, with a second copy of the two tables of words.
+  CHECK(with.checkpoint_bytes / 10 == near(685e9 - 2 * 129'280 * 7168.0, 1e-3));
+  CHECK(with.step_seconds > without.step_seconds);
 }
 
 TEST_CASE("checkpoints take as long as storage, the nodes and the peers need", "[workload]") {
@@ -130,8 +204,9 @@ TEST_CASE("what is left open is the fastest choice that works", "[workload]") {
     for (int chunks = 1; chunks <= 12; ++chunks) {
       Problems refusals;
       collect(refusals, [&] {
-        const Scenario scenario = gpt3(
-            {"micro_batch=" + std::to_string(size), "parallel.chunks=" + std::to_string(chunks)});
+        const Scenario scenario =
+            gpt3({"micro_batch=" + std::to_string(size),
+                  "parallel.chunks=" + std::to_string(chunks), "parallel.uneven=false"});
         fastest = std::min(fastest, estimate_of(scenario).step_seconds);
       });
     }

@@ -1,4 +1,4 @@
-"""Published step times against the model's. Run it for the table, or with --fit to calibrate."""
+"""Step times from papers. Run it for the built model's errors; calibrate.py fits the model."""
 
 import json
 import sys
@@ -18,12 +18,12 @@ class Run:
     keys: dict
     fitted: bool = False
 
-    def error(self, **hardware):
-        keys = self.keys | {f"hardware.{name}": value for name, value in hardware.items()}
-        options = [f"--set=workload.{key}={json.dumps(value)}" for key, value in keys.items()
-                   if value is not None]
-        done = faultline("check", "/dev/stdin", "--json", *options,
-                         input="cluster.nodes = 4096\nrun.horizon = '1 d'\n")
+    def scenario(self):
+        lines = [f"workload.{key} = {json.dumps(value)}" for key, value in self.keys.items()]
+        return "\n".join(["cluster.nodes = 4096", "run.horizon = '1 d'", *lines])
+
+    def error(self):
+        done = faultline("check", "/dev/stdin", "--json", input=self.scenario())
         return json.loads(done.stdout)["workload"]["step_seconds"] / self.seconds - 1
 
 
@@ -45,7 +45,7 @@ def korthikanti():
     ]:
         for recompute, seconds in [("full", full), ("selective", selective)]:
             yield Run("Korthikanti", f"{name}, {recompute}", seconds,
-                      keys | {"recompute": recompute}, fitted=name in ("22B", "530B"))
+                      keys | {"recompute": recompute}, fitted=True)
 
 
 def narayanan_run(source, name, tflops, keys, fitted=False):
@@ -71,8 +71,7 @@ def narayanan():
         ("530B", 163, gpt(105, 20480, 128, 2520, 1, 8, 35, 9, 3)),
         ("1T", 163, gpt(128, 25600, 160, 3072, 1, 8, 64, 6)),
     ]:
-        yield narayanan_run("Narayanan 1", name, tflops, keys,
-                            fitted=name in ("1.7B", "18B", "145B", "1T"))
+        yield narayanan_run("Narayanan 1", name, tflops, keys, fitted=True)
     # Table 2 does not say whether it interleaves. Its rates fall as the bubble of 1F1B grows.
     for data, tflops in [(4, 153), (8, 149), (16, 141)]:
         yield narayanan_run("Narayanan 2", "175B", tflops, gpt(96, 12288, 96, 1536, 1, 8, 12, data))
@@ -93,11 +92,11 @@ def llama():
             "gpu": "H100", "recompute": "none", "model.sequence": sequence,
             "model.vocabulary": 128256, "model.ffn": 53248, "model.gated": True,
             "model.kv_heads": 8, "model.tied_embeddings": False, "parallel.context": context,
-            "parallel.zero": 2, "parallel.uneven": True}
+            "parallel.zero": 2}
         flops = batch * sequence * 6 * (403.7e9 + 126 * 16384 * sequence)
         gpus = 128 * context * data
         yield Run("Llama 3", f"405B on {gpus}, {sequence} tokens", flops / gpus / tflops / 1e12,
-                  keys, fitted=data != 128)
+                  keys)
 
 
 def mpt():
@@ -110,8 +109,8 @@ def mpt():
         ("70B", 66523, "full", gpt(80, 8192, 64, 2048, 8, 1, 1, 64)),
     ]:
         yield Run("MPT", f"{name} on {keys['parallel.data']}", keys["global_batch"] * 2048 / rate,
-                  keys | {"gpu": "H100", "recompute": recompute, "model.vocabulary": 50368,
-                          "parallel.zero": 3}, fitted=name in ("3B", "30B"))
+                  keys | {"gpu": "H100", "software": "fsdp", "recompute": recompute,
+                          "model.vocabulary": 50368, "parallel.zero": 3})
 
 
 def deepseek():
@@ -122,35 +121,12 @@ def deepseek():
         "model.tied_embeddings": False, "model.head_size": 128, "model.rotary_size": 64,
         "model.kv_rank": 512, "model.query_rank": 1536, "model.experts": 256,
         "model.active_experts": 8, "model.expert_ffn": 2048, "model.shared_ffn": 2048,
-        "model.dense_layers": 3, "parallel.expert": 64, "parallel.zero": 1,
-        "parallel.schedule": "dualpipe", "parallel.uneven": True}
+        "model.dense_layers": 3, "model.mtp_layers": 1, "parallel.expert": 64, "parallel.zero": 1,
+        "parallel.schedule": "dualpipe"}
     yield Run("DeepSeek-V3", "671B on 2048", 15360 * 4096 / 1e12 * 180e3 * 3600 / 2048, keys)
 
 
 RUNS = [*korthikanti(), *narayanan(), *llama(), *mpt(), *deepseek()]
-
-
-def fit(gpu, **constants):
-    """Least squares on the runs marked as fitted, by a pattern search in steps of 0.01."""
-    runs = [run for run in RUNS if run.fitted and run.keys["gpu"] == gpu]
-
-    def loss(trial):
-        return sum(run.error(**trial) ** 2 for run in runs)
-
-    best = loss(constants)
-    for step in [0.04, 0.02, 0.01]:
-        moves = [{name: sign * step} for name in constants for sign in (1, -1)]
-        moves += [one | other for one in moves[:2] for other in moves[2:]]
-        before = None
-        while before != best:
-            before = best
-            for move in moves:
-                trial = {name: round(value + move.get(name, 0), 2)
-                         for name, value in constants.items()}
-                if all(0.01 <= value <= 0.95 for value in trial.values()):
-                    if (tried := loss(trial)) < best:
-                        best, constants = tried, trial
-    return constants
 
 
 def print_tables():
@@ -167,10 +143,4 @@ def print_tables():
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--fit"]:
-        print("A100", fit("A100", matmul_efficiency=0.8, memory_efficiency=0.8,
-                          nvlink_efficiency=0.7, replica_spread=0.04))
-        print("H100", fit("H100", matmul_efficiency=0.6, attention_efficiency=0.5,
-                          memory_efficiency=0.6))
-    else:
-        print_tables()
+    print_tables()

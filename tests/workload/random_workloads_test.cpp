@@ -18,7 +18,8 @@ std::vector<Override> random_workload(unsigned seed) {
     const std::string& value = values[random() % values.size()];
     if (!value.empty()) keys.push_back({fmt::format("workload.{}={}", key, value)});
   };
-  pick("gpu", {"A100", "H100", "H800", "B200", "GB200"});
+  pick("gpu", {"A100", "H100", "H200", "H800", "B200", "B300", "GB200", "GB300"});
+  pick("software", {"", "torchtitan", "fsdp"});
   pick("tokens", {"1e9", "3e11"});
   pick("global_batch", {"96", "512", "1536"});
   pick("micro_batch", {"", "", "1", "4"});
@@ -33,13 +34,14 @@ std::vector<Override> random_workload(unsigned seed) {
   pick("model.gated", {"", "true"});
   pick("model", {"", "", "{ experts = 16, active_experts = 2, dense_layers = 1 }"});
   pick("model", {"", "", "{ kv_rank = 256, rotary_size = 32 }"});
+  pick("model", {"", "", "{ window = 256 }", "{ mtp_layers = 1 }"});
   pick("parallel.tensor", {"1", "2", "4", "12"});
   pick("parallel.context", {"", "", "2"});
   pick("parallel.pipeline", {"1", "2", "6", "8"});
   pick("parallel.data", {"1", "4", "12", "32"});
   pick("parallel.expert", {"", "", "", "4"});
   pick("parallel.zero", {"0", "1", "2", "3"});
-  pick("parallel.uneven", {"", "true"});
+  pick("parallel.uneven", {"", "false"});
   pick("parallel.schedule", {schedules()[random() % schedules().size()].name});
   return keys;
 }

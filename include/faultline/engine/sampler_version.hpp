@@ -9,7 +9,7 @@
 // scenario has a version of its own, and trajectories of two versions are never mixed in a result.
 namespace faultline {
 
-inline constexpr int latest_sampler_version = 2;
+inline constexpr int latest_sampler_version = 3;
 
 struct SamplerChange {
   int version;

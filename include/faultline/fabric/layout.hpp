@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "faultline/scenario/scenario.hpp"
@@ -19,11 +20,14 @@ struct TrafficLayout {
   std::int64_t tensor = 1;
   std::int64_t context = 1;
   std::int64_t data = 1;
-  std::int64_t expert = 1;  // the innermost part of `data`
+  std::int64_t expert = 1;
   std::int64_t pipeline = 1;
 
   /// Of a step on a non-blocking fabric, the share that waits for each Collective between nodes.
   std::array<double, collective_count> shares{};
+
+  /// From one rank of an expert group to the next. By default `expert` is the inner part of `data`.
+  std::optional<std::int64_t> expert_stride{};
 
   double& share(Collective collective) { return shares[static_cast<std::size_t>(collective)]; }
 };

@@ -30,6 +30,9 @@ struct PriorSpec {
 
   /// The correlation of a range with each cause of error that it shares with other ranges.
   std::map<std::string, double> shared{};
+
+  /// The workload gave this prior, and gives it again, so it is not printed.
+  bool derived = false;
 };
 
 }  // namespace faultline

@@ -57,6 +57,7 @@ class VariableScenario {
   Scenario scenario_;
   std::unique_ptr<Tables> tables_;
   std::vector<std::pair<std::string, const DistributionSpec*>> uniform_;  // by key
+  std::optional<Duration> work_at_factor_1_;  // if step_factor varies, and job.work follows it
   bool changes_workload_ = false;
   bool changes_progress_ = false;
 };

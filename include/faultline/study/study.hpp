@@ -38,6 +38,9 @@ struct Study {
   std::optional<PrecisionGoal> precision;
 };
 
+/// The scenario of a stored run. Before sampler 3, a modelled step time had no prior of its own.
+Scenario scenario_as_sampled(const SavedRun& run);
+
 /// Why the trajectories of `run` are not those of `study`, as "job.work is 3 d there and 4 d here".
 /// Empty if they are. Keys that leave trajectories alone, such as the title, may differ.
 std::string mismatch(const SavedRun& run, const Study& study);

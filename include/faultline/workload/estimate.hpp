@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "faultline/core/duration.hpp"
 #include "faultline/core/limits.hpp"
@@ -26,10 +27,12 @@ struct StepBreakdown {
   double data = 0;
   double slowest_replica = 0;
   double optimizer = 0;
+  double launch = 0;   // the GPU waits for the host to launch its kernels
+  double offload = 0;  // or for activations on their way to or from the host
 
   [[nodiscard]] double total() const {
     return matmul + memory_bound + recompute + tensor + context + expert + pipeline + bubble +
-           data + slowest_replica + optimizer;
+           data + slowest_replica + optimizer + launch + offload;
   }
 };
 
@@ -40,24 +43,41 @@ struct MemoryBreakdown {
   double optimizer = 0;
   double activations = 0;
   double runtime = 1.5 * bytes_per_gib;  // assumed: the CUDA context and communication buffers
+  double offloaded = 0;  // activations that wait on the host, and are no part of the total
 
   [[nodiscard]] double total() const {
     return weights + gradients + optimizer + activations + runtime;
   }
 };
 
+/// How far the model was off on the published runs of one kind, each left out of its own fit.
+struct StepError {
+  std::string_view kind;  // as in "runs of dense models"
+  int runs = 0;
+  double mean = 0;    // of the absolute relative errors
+  double factor = 1;  // the true time is within this factor of the modelled one, with 95% chance
+};
+
 struct WorkloadEstimate {
   Gpu gpu;
   std::int64_t gpus = 0;
   std::int64_t nodes = 0;
-  std::int64_t replicas = 0;     // that hold all the weights: data / expert
+  std::int64_t replicas = 0;     // that hold all the weights, and share no group but the data ring
   double nodes_per_replica = 0;  // not whole if replicas share nodes
+
+  std::int64_t expert_tensor = 0;  // GPUs that share one expert, as given or as chosen
+
+  /// The consecutive ranks that the largest tensor, context or expert group spans, among those
+  /// that stay inside one NVLink domain. It is 1 if none does.
+  std::int64_t nvlink_group_gpus = 1;
 
   std::int64_t micro_batch = 0;  // as given, or as chosen
   std::int64_t chunks = 0;
 
   double parameters = 0;
   double active_parameters = 0;  // for one token
+  double mtp_parameters = 0;     // for multi-token prediction, which the two above leave out
+  double flops_per_token = 0;    // as MFU counts them
 
   double step_seconds = 0;   // the measured time, if there is one
   StepBreakdown step;        // as modelled, in any case
@@ -82,11 +102,15 @@ struct WorkloadSite {
   std::int64_t gpus_per_node = 8;
   std::int64_t nodes = limits::nodes;  // the most that it may use
   FabricShare fabric = non_blocking;
+  std::optional<std::int64_t> nvlink_gpus{};  // of the job in one domain; by default all it has
 };
 
-/// Uses only + - * / and exact rounding, so it gives the same bits on every CPU. Throws InputError,
-/// whose problems have keys but no origins, if the workload is incomplete, or its layout does not
-/// divide or fit.
+/// Uses only + - * /, square roots and exact rounding, so it gives the same bits on every CPU.
+/// Throws InputError, whose problems have keys but no origins, if the workload is incomplete, or
+/// its layout does not divide or fit.
 WorkloadEstimate estimate_workload(const WorkloadSpec& spec, const WorkloadSite& site);
+
+/// The error to expect of the modelled step time of a workload that estimate_workload accepts.
+StepError step_error_of(const WorkloadSpec& spec);
 
 }  // namespace faultline

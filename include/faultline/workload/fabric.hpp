@@ -8,7 +8,8 @@ namespace faultline {
 enum class Traffic { tensor, context, expert, pipeline, data };
 
 /// The part of a collective that leaves NVLink. Ranks fill the nodes in the order tensor, context,
-/// data (of which expert is the innermost part), pipeline, and all groups of a kind talk at once.
+/// data, pipeline, and all groups of a kind talk at once. The layers with experts divide the same
+/// ranks of a stage in the order expert tensor, expert, data.
 struct Crossing {
   Traffic traffic = Traffic::data;
   std::int64_t members = 0;      // NVLink domains in one group

@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "faultline/workload/spec.hpp"
-
 namespace faultline {
 
 /// The share of each peak that software reaches.
@@ -18,26 +16,29 @@ struct Efficiency {
   double replica_spread = 0;  // replicas run up to this much slower or faster than their mean
 };
 
+/// GPUs of one generation share their calibration.
+enum class Generation { ampere, hopper, blackwell };
+
 /// Bandwidths are per GPU and per direction, and FLOPs are dense.
 struct Gpu {
   std::string name;
   double tflops = 0;
   double fp8_tflops = 0;  // 0 without FP8
+  double fp4_tflops = 0;
   double memory_gib = 0;
   double memory_gb_s = 0;
   double nvlink_gb_s = 0;
   std::int64_t nvlink_gpus = 0;  // 0 for those of one node
   double nic_gb_s = 0;
+  double host_gb_s = 0;
   double watts = 0;
   double idle_watts = 0;
-  Efficiency efficiency;
-  bool recent_software = true;  // flash attention and overlap, unless the user says otherwise
+  Generation generation = Generation::hopper;
+  bool fast_softmax = false;  // it has twice the units for exponentials
+  Efficiency efficiency{};    // depends on the software, so a preset has none
 };
 
 /// The last is "custom", whose figures the user gives.
 const std::vector<Gpu>& gpu_presets();
-
-/// The preset with the user's figures over it. Throws InputError if one is missing.
-Gpu gpu_of(const WorkloadSpec& spec);
 
 }  // namespace faultline

@@ -13,7 +13,8 @@
 namespace faultline {
 
 enum class Recompute { none, selective, full };
-enum class NumberFormat { bf16, fp16, fp8 };
+enum class NumberFormat { bf16, fp16, fp8, fp4 };
+enum class Software { megatron, torchtitan, fsdp };
 
 /// What mixes tokens through a state of fixed size, in place of attention or beside it.
 enum class RecurrenceKind { none, mamba, mamba2, linear, delta, channelwise };
@@ -91,10 +92,11 @@ struct ParallelSpec {
   std::int64_t zero = 0;
   std::string schedule = "1f1b";
   std::optional<std::int64_t> chunks;
-  bool uneven = false;
+  bool uneven = true;
   std::optional<bool> sequence_parallel;
   std::optional<bool> overlap;
   bool layer_overlap = false;
+  std::optional<std::int64_t> expert_tensor{};
 };
 
 /// What is set here replaces the figure of the GPU's preset.
@@ -115,6 +117,9 @@ struct HardwareSpec {
   std::optional<double> nvlink_efficiency;
   std::optional<double> nic_efficiency;
   std::optional<double> replica_spread;
+
+  std::optional<double> fp4_tflops{};
+  std::optional<double> host_gb_s{};
 };
 
 struct StorageSpec {
@@ -145,6 +150,8 @@ struct WorkloadSpec {
   StorageSpec storage;
   StartupSpec startup;
   std::optional<double> step_factor{};
+  Software software = Software::megatron;
+  std::optional<bool> offload{};
 };
 
 }  // namespace faultline

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "faultline/scenario/scenario.hpp"
+
+namespace faultline {
+
+/// Gives `workload.step_factor` the step model's measured error as its prior, if the forecast
+/// depends on a modelled step time and the user has not said otherwise. The scenario is valid.
+void add_step_prior(Scenario& scenario);
+
+}  // namespace faultline
