@@ -136,6 +136,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
   if (scenario.run.precision && !scenario.origins.contains("run.trajectories")) {
     scenario.run.trajectories = 100'000'000;
   }
+  if (scenario.workload) read_config(document, scenario.workload->model, problems);
   if (scenario.workload) apply_workload(scenario, problems);
   derive_work_done(scenario, problems);
   check_consistency(scenario, problems);

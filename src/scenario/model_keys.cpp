@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "faultline/workload/hugging_face.hpp"
 #include "scenario/value_types.hpp"
 
 namespace faultline {
 namespace {
 
-constexpr std::int64_t most_layers = 10'000;
+constexpr std::int64_t most_layers = most_model_layers;
 constexpr types::Whole model_size{1, 1'000'000};
 constexpr types::Whole model_size_or_none{0, model_size.most};
 constexpr types::Whole model_count{1, 100'000'000};
@@ -24,11 +25,11 @@ struct LayerPattern {
   static std::string read(const Node& node) {
     std::string letters = types::Text::read(node);
     std::erase(letters, ' ');
-    if (letters.empty() || std::ssize(letters) > most_layers ||
+    if (letters.empty() || letters.size() > longest_layer_pattern ||
         !std::all_of(letters.begin(), letters.end(), is_kind_letter)) {
-      throw BadValue(
-          node.shown() + " is not allowed",
-          fmt::format(R"(write one letter for each layer, as "aaab", up to {})", most_layers));
+      throw BadValue(node.shown() + " is not allowed",
+                     fmt::format(R"(write one letter for each layer, as "aaab", up to {})",
+                                 longest_layer_pattern));
     }
     return letters;
   }
@@ -55,11 +56,13 @@ struct LayerKinds {
     throw_if_any(std::move(problems));
     return kinds;
   }
-  static std::string write(std::map<char, LayerSpec> kinds) {
+  static std::string write(const std::map<char, LayerSpec>& kinds) {
     std::string text;
-    for (auto& [letter, kind] : kinds) {
+    for (const auto& [letter, stored] : kinds) {
+      LayerSpec kind = stored;  // keys bind only to fields that they may change
+      const std::string keys = inline_table(layer_keys(kind));
       text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", letter,
-                          inline_table(layer_keys(kind)));
+                          keys.find('=') == std::string::npos ? "{}" : keys);
     }
     return "{ " + text + " }";
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "faultline/workload/hugging_face.hpp"
+#include "scenario/model_keys.hpp"
 #include "scenario/value_types.hpp"
 
 namespace faultline {
@@ -17,24 +18,19 @@ std::filesystem::path config_path(const Node& name) {
 }
 
 /// Through the keys, so that the file's values meet the same limits.
-void read_config_into(const Keys& keys, const Node& name) {
-  const std::filesystem::path file = config_path(name);
-  std::string place = file.string() + " ";
-  try {
-    for (const ConfigEntry& entry : read_hugging_face(file)) {
-      const auto target = std::find_if(keys.begin(), keys.end(),
-                                       [&](const Key& each) { return each.name == entry.key; });
-      if (target->write()) continue;
-      Node value;
-      std::visit([&](auto scalar) { value.value = scalar; }, entry.value);
-      place = fmt::format("{}: {}: ", file.string(), entry.source);
-      target->read(value);
-    }
-  } catch (const BadValue& bad) {
-    Problem problem = bad.at(name.origin, "");
-    problem.what = place + problem.what;
-    throw InputError(problem);
+void take_entry(const ConfigEntry& entry, TransformerSpec& model) {
+  if (entry.kind != 0 && !model.kinds) model.kinds.emplace();
+  const Keys keys = entry.kind != 0 ? layer_keys((*model.kinds)[entry.kind]) : model_keys(model);
+  if (entry.key.empty()) return;
+  const auto target = std::find_if(keys.begin(), keys.end(),
+                                   [&](const Key& each) { return each.name == entry.key; });
+  if (target == keys.end()) {
+    throw BadValue("differs from layer to layer", "give all layers the same");
   }
+  if (target->write()) return;
+  Node value;
+  std::visit([&](const auto& scalar) { value.value = scalar; }, entry.value);
+  target->read(value);
 }
 
 }  // namespace
@@ -44,10 +40,33 @@ Keys with_config_key(Keys keys) {
              "a file name",
              "A Hugging Face config.json, relative to this file. The keys below win over it.",
              false,
-             [keys](const Node& name) { read_config_into(keys, name); },
+             nullptr,
              nullptr};
   keys.insert(keys.begin(), std::move(config));
   return keys;
+}
+
+void read_config(const Node& document, TransformerSpec& model, Problems& problems) {
+  const Node* name = document.find_path({"workload", "model", "config"});
+  if (name == nullptr) return;
+  std::map<std::string, std::string> given;
+  for (const Key& known : model_keys(model)) {
+    if (const auto value = known.write()) given[known.name] = *value;
+  }
+  std::string place;
+  try {
+    const std::filesystem::path file = config_path(*name);
+    place = file.string() + " ";
+    for (const ConfigEntry& entry : read_hugging_face(file, given)) {
+      place =
+          fmt::format("{}: {}: ", file.string(), entry.source.empty() ? entry.key : entry.source);
+      take_entry(entry, model);
+    }
+  } catch (const BadValue& bad) {
+    Problem problem = bad.at(name->origin, "workload.model.config");
+    problem.what = place + problem.what;
+    problems.push_back(problem);
+  }
 }
 
 void add_config_file(const Node& document, std::vector<std::filesystem::path>& files) {

@@ -150,6 +150,13 @@ Inputs config_seeds() {
       "{" + dense + R"(, "n_routed_experts": 16, "num_experts_per_tok": 4, "n_shared_experts": 1,
 "moe_intermediate_size": 512, "first_k_dense_replace": 1, "kv_lora_rank": 128, "q_lora_rank": 256,
 "qk_nope_head_dim": 64, "qk_rope_head_dim": 32, "v_head_dim": 64})",
+      R"({"model_type": "nemotron_h", "hybrid_override_pattern": "M-M*EM", "hidden_size": 1024,
+"num_nextn_predict_layers": 1, "mtp_hybrid_override_pattern": "*E", "moe_latent_size": 256})",
+      R"({"model_type": "gemma4", "text_config": {"num_hidden_layers": 2, "num_kv_shared_layers": 1,
+"layer_types": ["sliding_attention", "full_attention"],
+"max_position_embeddings": 2048, "per_layer_config": {"1": {"head_dim": 64}}}})",
+      R"({"model_type": "zamba2", "num_hidden_layers": 4, "num_mem_blocks": 2, "hidden_size": 512,
+"layers_block_type": ["mamba", "hybrid", "hybrid", "hybrid"], "tie_word_embeddings": false})",
       R"({"n_layer": "12", "n_embd": 768, "n_head": 12, "n_positions": 1024, "n_inner": null,
 "vocab_size": 50257, "activation_function": "gelu_new", "multi_query": false} // a comment)"};
 }

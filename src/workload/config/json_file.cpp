@@ -1,4 +1,4 @@
-#include "workload/json_file.hpp"
+#include "workload/config/json_file.hpp"
 
 #include <fmt/format.h>
 
