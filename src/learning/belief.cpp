@@ -65,7 +65,7 @@ std::vector<Sparse> Belief::errors(const std::function<bool(std::size_t)>& first
   constexpr double rounding = 1e-6;
   std::vector<std::size_t> order(size());
   std::iota(order.begin(), order.end(), 0);
-  if (first) std::ranges::stable_partition(order, first);
+  if (first) std::stable_partition(order.begin(), order.end(), first);
   Belief rest = *this;
   std::vector<Sparse> steps;
   for (const std::size_t pivot : order) {

@@ -87,6 +87,7 @@ class Learner {
     const std::vector<Count> stated = counts_of(scenario_, past_);
     counts_govern_ = !stated.empty();
     if (stated.empty()) return;
+    if (!stated.back().of_interruptions) report_stray_interruptions(stated);
     for (const Count& count : stated) {
       const Indexes rates = rates_of(count);
       const auto has_prior = [&](std::size_t index) { return inputs_[index].prior.has_value(); };
@@ -103,6 +104,17 @@ class Learner {
     lessons_.belief = is_refuted ? after_counts(lessons_.belief, counts, past_) : std::move(after);
     for (std::size_t index = 0; index < counts.size(); ++index)
       report(stated[index], counts[index]);
+  }
+
+  /// Every mode has a count of its own.
+  void report_stray_interruptions(const std::vector<Count>& counts) {
+    auto stray = static_cast<double>(scenario_.today->interruptions.value_or(0));
+    for (const Count& count : counts) stray -= count.seen;
+    if (stray <= 0) return;
+    lessons_.remarks.warnings.push_back(
+        fmt::format("the stated inputs cannot explain the past: it had {:.0f} more interruptions "
+                    "than failures, and no mode is left to have caused them; add one for the rest",
+                    stray));
   }
 
   void report(Count stated, const Count& learned) {

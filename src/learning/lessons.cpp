@@ -149,7 +149,8 @@ Scenario with_lessons(const Scenario& scenario, const Inputs& inputs, Lessons le
     const auto stated = std::ranges::find(priors, update.prior.key, &PriorSpec::key);
     (stated != priors.end() ? *stated : priors.emplace_back()) = std::move(update.prior);
   }
-  learned.today.value().learned = std::move(lessons.remarks);
+  lessons.remarks.past = learned.today.value().checksum_of_past();
+  learned.today->learned = std::move(lessons.remarks);
   return learned;
 }
 

@@ -8,6 +8,7 @@
 #include "faultline/core/text.hpp"
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/engine/obstacle.hpp"
+#include "faultline/scenario/variable_scenario.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
 namespace faultline {
@@ -49,6 +50,24 @@ void warn_of_few_spares(const Model& model, Warnings& warnings) {
                                                             : "the job will mostly wait",
                   out, counted(spares, "spare", "spares"),
                   model.crews == RepairSpec::unlimited ? "" : " or repair.crews"));
+}
+
+void warn_of_values_outside_priors(const Scenario& scenario, Warnings& warnings) {
+  if (std::ranges::all_of(scenario.planning.priors,
+                          [](const PriorSpec& prior) { return !prior.low; }))
+    return;
+  VariableScenario values(scenario);
+  for (const PriorSpec& prior : scenario.planning.priors) {
+    const std::optional<Variable> variable = values.variable(prior.key);
+    if (!prior.low || !variable) continue;
+    const double value = variable->value();
+    const double miss = std::max(prior.low->value - value, value - prior.high->value);
+    if (miss <= 0.01 * std::abs(value)) continue;
+    warnings.push_back(fmt::format(
+        "{} is {}, which lies outside its range in [prior]; the draws follow the range, so correct "
+        "one of the two",
+        prior.key, variable->is_time() ? hours_text(value) : fmt::format("{:g}", value)));
+  }
 }
 
 void warn_of_stretch(const Model& model, Warnings& warnings) {
@@ -127,6 +146,7 @@ void warn_of_coarse_quantiles(const Measure& measure, const Column& column, Warn
 Warnings warnings_before(const Scenario& scenario, const Model& model) {
   Warnings warnings;
   if (scenario.today && scenario.today->learned) warnings = scenario.today->learned->warnings;
+  warn_of_values_outside_priors(scenario, warnings);
   warn_of_no_progress(model, warnings);
   warn_of_few_spares(model, warnings);
   warn_of_stretch(model, warnings);

@@ -18,6 +18,10 @@ Keys top_keys(Scenario& scenario) {
       key("title", scenario.title, types::Text{}, "Shown above the summary."),
       {"include", "a list of file names",
        "Read first, in order, relative to this file, whose own keys win.", false, nullptr, nullptr},
+      {"measured_rates", types::Flag::description(),
+       "This file's rates are those of a real fleet, so it drops the [drift], [lemons], "
+       "[bad_weeks] and [shortages] of the files before it.",
+       false, [](const Node& node) { types::Flag::read(node); }, nullptr},
   };
 }
 

@@ -52,22 +52,25 @@ void merge(Node& below, Node above, std::size_t depth) {
   below.add_members(std::move(added));
 }
 
+bool is_true(const Node* flag) {
+  try {
+    return flag != nullptr && types::Flag::read(*flag);
+  } catch (const BadValue&) {
+    return false;  // it is reported when the key is read
+  }
+}
+
 void add_layer(Node& document, Node layer) {
   respell_modes(layer, document);
   flatten_priors(layer, document);
   flatten_priors(document, layer);
   const PriorAnchors anchors(document, false);
+  if (is_true(layer.find("measured_rates"))) {
+    // What these add to rates and repairs is in the measured ones already.
+    for (const char* table : {"drift", "lemons", "bad_weeks", "shortages"}) document.erase(table);
+  }
   merge(document, std::move(layer), 0);
   anchors.follow(document);
-}
-
-bool is_point_forecast(const Node& document) {
-  const Node* point = document.find_path({"run", "point"});
-  try {
-    return point != nullptr && types::Flag::read(*point);
-  } catch (const BadValue&) {
-    return false;  // it is reported when the key is read
-  }
 }
 
 std::string read_text(const fs::path& file, const Origin& named_at) {
@@ -200,7 +203,7 @@ void apply_overrides(Node& document, const std::vector<Override>& overrides) {
     collect(problems, [&] { assign(document, parse_assignment(option)); });
   }
   anchors.follow(document);
-  if (is_point_forecast(document)) document.erase("prior");
+  if (is_true(document.find_path({"run", "point"}))) document.erase("prior");
   centre_unset_keys(document);
   throw_if_any(std::move(problems));
 }

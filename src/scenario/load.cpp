@@ -140,6 +140,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
   if (scenario.workload) apply_workload(scenario, problems);
   derive_work_done(scenario, problems);
   check_consistency(scenario, problems);
+  if (problems.empty()) check_lessons(scenario, problems);
   if (problems.empty()) check_priors(scenario, problems);
 
   std::stable_sort(problems.begin(), problems.end(), [](const Problem& a, const Problem& b) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "faultline/core/hash.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/workload/estimate.hpp"
 
@@ -149,7 +150,26 @@ Keys lesson_keys(LessonSpec& lessons) {
           "learned."),
       key("warnings", lessons.warnings, Sentences{}, "What the stated inputs did not explain."),
       key("unexplained", lessons.unexplained, any_time, "The loss so far that has no known cause."),
+      key("past", lessons.past, types::Text{}, "A checksum of the past that was learned from."),
   };
+}
+
+std::string TodaySpec::checksum_of_past() const {
+  TodaySpec copy = *this;
+  Keys keys = past_keys(copy);
+  std::erase_if(keys, [&](const Key& each) {
+    return each.name == "slowdown" || (each.name == "work_done" && (steps_done || tokens_done));
+  });
+  return fmt::format("{:016x}", stable_hash(inline_table(keys)));
+}
+
+void check_lessons(const Scenario& scenario, Problems& problems) {
+  const std::optional<TodaySpec>& today = scenario.today;
+  if (!today || !today->learned || !today->learned->past) return;
+  if (*today->learned->past == today->checksum_of_past()) return;
+  problems.push_back(scenario.problem(
+      "today.learned.past", "this scenario has learned from another past, and cannot learn again",
+      "put the new [today] into the scenario that you wrote"));
 }
 
 void derive_work_done(Scenario& scenario, Problems& problems) {

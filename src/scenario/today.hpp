@@ -16,4 +16,7 @@ void derive_work_done(Scenario& scenario, Problems& problems);
 
 void check_past(const Scenario& scenario, const TodaySpec& today, Checker& checker);
 
+/// Refuses a past other than the one that the scenario has learned from.
+void check_lessons(const Scenario& scenario, Problems& problems);
+
 }  // namespace faultline

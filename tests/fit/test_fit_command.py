@@ -59,6 +59,19 @@ def test_a_scenario_includes_the_modes_with_their_effects_and_restarts():
     assert mtbfs("mine.toml")["gpu"] == pytest.approx((1000 - 56) / 2 / 10, 1e-4)
 
 
+@pytest.mark.parametrize("name", ["fitted.toml", "fitted.priors.toml"])
+def test_a_plan_s_bad_weeks_and_lemons_are_not_counted_on_top_of_a_fit(name):
+    write_log(SMALL)
+    fit("--nodes", 10, "--no-page")
+    job = "cluster.nodes = 20\njob = { nodes = 10, work = '1 d' }\n"
+    Path("plan.toml").write_text(job + "bad_weeks = { factor = 5, every = '7 w', lasts = '1 w' }\n"
+                                 "lemons = { fraction = 0.1, factor = 8 }\n"
+                                 "prior = { 'lemons.factor' = { low = 4, high = 16 } }")
+    Path("both.toml").write_text(f"include = ['plan.toml', '{name}']")
+    Path("alone.toml").write_text(f"include = ['{name}']\n{job}")
+    assert checked("both.toml") == checked("alone.toml")
+
+
 def test_bursts_come_more_often_in_a_larger_cluster():
     write_log([(node, 100 * burst, 100 * burst + 1, "power")
                for burst in range(10) for node in range(burst, burst + 3)])

@@ -115,6 +115,21 @@ def test_a_forecast_starts_from_the_recent_level():
     assert first["plain low"] > 120
 
 
+@pytest.mark.parametrize("before, after", [(2.0, 8.0), (8.0, 2.0)])
+def test_a_lasting_change_is_no_bad_spell(before, after):
+    model = fit_model(log_of(np.random.default_rng(21), np.repeat([before, after], [240, 120])))
+    assert model.hazards.weather is None
+    today = model.modes[0].lifetime.time
+    assert after / 2 < 24 * 2000 / today.high < after < 24 * 2000 / today.low
+
+
+def test_a_hole_in_the_log_is_neither_a_drift_nor_time_at_risk():
+    log = log_of(np.random.default_rng(22), np.repeat([3.0, 0, 3.0], 90))
+    model = fit_model(log)
+    assert "left out of the rates" in log.notes[-1] and not model.hazards.drift.seen
+    assert 24 * 2000 / model.modes[0].lifetime.time.value == pytest.approx(3, 4 / math.sqrt(540))
+
+
 def test_the_bands_hold_the_months_of_drifting_fleets():
     random = np.random.default_rng(4)
     tables = [months(backtest(log_of(random, wandering(random, 540, 0.5)),

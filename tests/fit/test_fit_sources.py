@@ -258,3 +258,24 @@ def test_the_period_is_that_in_which_faults_were_opened():
     assert sorted(log.repairs["end"] - log.repairs["start"]) == list(range(41))
     assert not log.repairs["open"].any() and log.between(0, 30).repairs["end"].max() == 30
     assert read(text, until="80").span == 80
+
+
+@pytest.mark.parametrize("loses_ends", [True, False])
+def test_a_ticket_left_open_is_a_long_repair_only_if_the_log_loses_no_ends(loses_ends):
+    rows = [f"n{at % 30},{20 * at},{20 * at + 5 + at % 3}" for at in range(100)]
+    rows += ["forgotten,7,", "fresh,1984,"] + ["n3,9,"] * loses_ends
+    log = read("node,start_h,end_h\n" + "\n".join(rows))
+    out = log.outages[log.outages["open"] & (log.outages["end"] == log.span)]
+    assert sorted(log.node_names[node] for node in out["node"]) == (
+        ["fresh"] if loses_ends else ["forgotten", "fresh"])
+
+
+def test_a_storm_of_messages_is_one_fault():
+    chance, rows = random.Random(5), []
+    for fault in range(60):
+        time = 31.0 * fault
+        for _ in range(6):
+            time += chance.expovariate(5)
+            rows.append(f"n{fault % 20},{time}")
+    log = read("node,start_h\n" + "\n".join(rows), **NO_END)
+    assert 60 <= len(log.faults) <= 62

@@ -62,6 +62,13 @@ def test_shared_errors_correlate_two_ranges(loading):
     assert abs(squares.mean() - exact) < 4 * stats.sem(squares)
 
 
+@pytest.mark.parametrize("low, warns", [(MTBF / 2, False), (2 * MTBF, True)])
+def test_a_range_that_leaves_out_the_stated_value_gets_a_warning(low, warns):
+    name = scenario(f'{POISSON}\n[prior]\n"failure.crash.mtbf" = '
+                    f'{{ low = "{low} h", high = "{4 * MTBF} h" }}')
+    assert ("outside its range" in faultline("check", name).stderr) == warns
+
+
 def test_intervals_allow_for_the_draws():
     found = ask("sweep", scenario(POISSON + RANGE), "-n", 200, "--vary", "run.seed=1:400")
     exact = on_time_under_range()
@@ -185,7 +192,8 @@ def test_a_later_layer_moves_replaces_or_drops_a_prior():
     ('"job.min_goodput" = { low = 0.5, high = 1.5 }', "from 0 to 1"),
     ('"job.nodes" = { low = 1, high = 3 }', "the cluster has 1"),
     ('"run.seed" = { low = 1, high = 3 }', "cannot be uncertain"),
-    ('"recovery.restart" = { low = "1 h", high = "2 h", shared = { a = 0.9, b = 0.9 } }', "squares"),
+    ('"recovery.restart" = { low = "1 h", high = "2 h", shared = { a = 0.9, b = 0.9 } }',
+     "squares"),
 ])
 def test_a_bad_prior_names_its_line(line, message):
     error = faultline("run", scenario(f"[prior]\n{line}\n" + POISSON), status=2).stderr

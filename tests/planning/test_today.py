@@ -184,6 +184,19 @@ def test_what_was_learned_is_stored_and_not_learned_twice():
     assert run(scenario(resolved(name), "again.toml"), "-n", 600) == run(name, "-n", 600)
 
 
+def test_a_resolved_scenario_refuses_another_past():
+    name = job('elapsed = "1000 h"\nwork_done = "1000 h"\nfailures = { gpu = 148 }')
+    learned = scenario(resolved(name), "learned.toml")
+    refused = faultline("check", learned, "--set", "today.failures.gpu=600", status=2)
+    assert "learned from another past" in refused.stderr
+
+
+def test_interruptions_that_no_mode_can_have_caused_are_reported():
+    name = job('elapsed = "1000 h"\nwork_done = "1000 h"\nfailures = { gpu = 100 }\n'
+               "interruptions = 247")
+    assert "147 more interruptions than failures" in faultline("check", name).stderr
+
+
 def test_a_change_is_not_made_to_explain_the_past():
     name = job('elapsed = "1000 h"\nwork_done = "500 h"', restart="1 h")
     points = ask("sweep", name, "-n", 1000, "--vary", "recovery.restart=1h,30min")["points"]

@@ -66,7 +66,7 @@ def _nodes_taken(mode: dict[str, Any], cluster: dict[str, Any]) -> int:
 
 
 def _traced(trace: dict[str, Any], tables: toml.Tables, span: float) -> Measures:
-    modes = {key[1]: mode for key, mode in tables.items() if key[0] == "failure"}
+    modes = {key[1]: mode for key, mode in tables.items() if key[:1] == ("failure",)}
     times: dict[tuple[str, str], list[float]] = {
         (event, name): [] for event in ("fault", "repaired") for name in modes}
     for event in trace["events"]:

@@ -20,6 +20,9 @@ class Fleet:
         # A "day" is shorter in a busy log, which can show the hour at which a bad spell begins.
         days = int(np.clip(max(log.span / 24, len(outages) / 3), 128, 2048))
         self.days = np.linspace(0, log.span, days + 1)
+        self.logged = np.ones(days)  # next to 0 for a day in a hole of the log
+        for first, last in log.holes:
+            self.logged[(first <= self.days[:-1]) & (self.days[1:] <= last)] = 1e-6
         self.copies = np.append(np.ones(named), log.nodes - named)
         # A spell ends in each outage, and one more on each node at the end of the log.
         closing = pd.DataFrame({"node": np.arange(named + 1), "start": log.span, "end": log.span})

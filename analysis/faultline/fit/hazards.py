@@ -38,7 +38,7 @@ class Hazards:
 
     @property
     def by_drift(self) -> Floats:
-        return self.drift.factors if self.drift else np.ones(len(self.fleet.days) - 1)
+        return self.fleet.logged * self.drift.factors if self.drift else self.fleet.logged
 
     @property
     def by_day(self) -> Floats:
@@ -78,7 +78,7 @@ class Hazards:
         expected = (expected * self.by_day.sum() + len(self.job_times)) / self.by_drift.sum()
         luck = self.weather.luck(self.fleet.span) if self.weather else 0
         return replace(self, drift=fit_drift(np.append(times, self.job_times), self.fleet.days,
-                                             expected, luck, self.drift_prior))
+                                             expected * self.fleet.logged, luck, self.drift_prior))
 
     def with_lemons(self) -> "Hazards":
         fleet = self.fleet

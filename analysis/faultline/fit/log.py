@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from faultline._text import duration
 from faultline.fit.categories import one_category, one_spelling, sort_out
 from faultline.fit.columns import choose_columns
 from faultline.fit.events import pair_events
@@ -17,7 +18,7 @@ from faultline.fit.hosts import expand_hosts, one_name_each
 from faultline.fit.messages import LogError, quoted
 from faultline.fit.monitors import read_kernel_log
 from faultline.fit.node_order import Numbers, positions_of
-from faultline.fit.period import last_opening, period_of
+from faultline.fit.period import holes_in, last_opening, period_of
 from faultline.fit.rack_files import read_rack_file
 from faultline.fit.racks import RackMap, RackOptions, expand_racks, map_racks
 from faultline.fit.repeats import without_overlaps, without_repeats
@@ -82,6 +83,11 @@ class FaultLog:
     @cached_property
     def faults(self) -> pd.DataFrame:
         return self.outages[self.outages["start"] >= 0]
+
+    @cached_property
+    def holes(self) -> list[tuple[float, float]]:
+        """The stretches in which, it seems, nothing was logged."""
+        return holes_in(np.append(self.faults["start"], self.job_faults["start"]))
 
     def between(self, since: float, until: float) -> "FaultLog":
         """What a log of that period alone would hold."""
@@ -181,13 +187,16 @@ def read_log(path: Path, options: LogOptions) -> FaultLog:
     rows = rows[["start", "end", "category", "untimed"]].assign(node=numbers)
     rows = without_repeats(table, rows, options.repeats_within)
     jobs = _job_faults(table, rows[rows["node"] == _JOB])
-    outages = without_overlaps(table, rows[rows["node"] != _JOB])
+    outages = without_overlaps(table, rows[rows["node"] != _JOB], last_seen)
     late = outages["end"][(until < outages["end"]) & (outages["end"] <= last_seen)]
     log = FaultLog(outages, options.nodes, until, list(names), effects, table.notes,
                    job_faults=jobs).between(since, until)
     if log.faults.empty and log.job_faults.empty:
         raise LogError(f"{path}: no fault is left to fit; check --ignore, --since and --until. "
                        + ". ".join(table.notes))
+    for first, last in log.holes:
+        table.tell(f"no fault began in the {duration(last - first)} from day {first / 24:.0f}, "
+                   "which chance cannot explain; that time is left out of the rates")
     racks = map_racks(table, named, places, log.node_names, log.faults, log.nodes, options.racks)
     timed = log.job_faults.assign(open=False) if log.faults.empty else log.faults
     return replace(log, resolution=step_of(timed), began=times.clock(since),

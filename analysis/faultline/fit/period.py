@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 
 from faultline._text import duration
+from faultline.fit.estimates import Floats
 from faultline.fit.messages import LogError, quoted
 from faultline.fit.table import Table
 
 _UNLIKELY = 0.05
 _LONGEST = 1e7  # hours
 _YEAR = 8766
+_SHORTEST_HOLE = 14  # days
+_NO_CHANCE = 1e-9
 
 
 def _refuse(table: Table, rows: pd.DataFrame, role: str, stray: float, problem: str,
@@ -72,3 +75,18 @@ def last_opening(table: Table, faults: pd.DataFrame, since: float, until: float)
         f"ended the period with the last new fault, as the {duration(until - last)} after it hold "
         "only the ends of {}; if faults were still logged then, give --until"))
     return last
+
+
+def holes_in(starts: Floats) -> list[tuple[float, float]]:
+    """Stretches with no fault, though most days before and after have one. Days are counted and
+    not faults, as those come in bursts."""
+    days = np.unique(starts // 24)
+    holes = []
+    for at in np.flatnonzero(np.diff(days) > _SHORTEST_HOLE):
+        first, last = days[at] + 1, days[at + 1]
+        length = last - first
+        busy = min(((first - length <= days) & (days < first)).sum(),
+                   ((last <= days) & (days < last + length)).sum())
+        if (1 - busy / (length + 1)) ** length < _NO_CHANCE:
+            holes.append((24 * float(first), 24 * float(last)))
+    return holes

@@ -9,6 +9,8 @@ from faultline.fit.table import Table
 _WINDOW = 1 / 6  # hours; a job can hardly restart and fail again within it
 _SLOWEST_CHECK = 4.5
 _FEWEST_BEATS = 10
+_FEWEST_REPAIRS = 20  # to say how long one can take
+_STALE_FOR_EACH_LOST = 5  # a lost end shows only if its node fails again
 
 
 def _without_notices(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
@@ -25,12 +27,19 @@ def _without_notices(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _usual_window(gaps: pd.Series) -> float:
-    """Longer where most gaps are alike, as when a check reports a fault each time that it runs."""
+    """Longer where most gaps are alike, as when a check reports a fault each time that it runs,
+    and where they are mostly short, as in a storm of messages."""
     gaps = gaps[gaps > _WINDOW]
     beat = gaps.median()
     beats = gaps.between(0.95 * beat, 1.05 * beat).sum()
     is_regular = beat <= _SLOWEST_CHECK and beats >= max(_FEWEST_BEATS, len(gaps) / 2)
-    return float(1.5 * beat) if is_regular else _WINDOW
+    if is_regular:
+        return float(1.5 * beat)
+    window, is_storm = _WINDOW, (gaps <= 1).sum() >= max(_FEWEST_BEATS, len(gaps) / 2)
+    while is_storm and window < _SLOWEST_CHECK / 2 and (
+            gaps[gaps > window] <= 2 * window).mean() > 0.05:
+        window *= 2
+    return window
 
 
 def without_repeats(table: Table, rows: pd.DataFrame, window: float | None) -> pd.DataFrame:
@@ -61,7 +70,21 @@ def without_repeats(table: Table, rows: pd.DataFrame, window: float | None) -> p
         is_open & ~(end > rows["start"].groupby(fault).transform("max"))))[~repeats]
 
 
-def without_overlaps(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+def _never_closed(table: Table, rows: pd.DataFrame, lost: pd.Series, until: float) -> pd.Series:
+    """Rows open for longer than any repair took, in a log that is known to lose ends."""
+    times = (rows["end"] - rows["start"])[rows["end"] > rows["start"]]
+    stale = rows["end"].isna() & ~lost & (until - rows["start"] > times.max())
+    stale &= len(times) >= _FEWEST_REPAIRS
+    if (lost & ~rows["untimed"]).sum() * _STALE_FOR_EACH_LOST >= stale.sum():
+        table.note(rows.index[stale], "counted {} with no end, and older than the longest repair "
+                   f"of {duration(times.max())}, as further faults whose end was not logged")
+        return stale
+    table.note(rows.index[stale], "found {} open for longer than any repair took, which lengthens "
+               "the fitted repairs; if those nodes are back, give their ends")
+    return stale & False
+
+
+def without_overlaps(table: Table, rows: pd.DataFrame, until: float) -> pd.DataFrame:
     """In order of node and start. An outage that is still on is open and ends at infinity."""
     rows = rows.sort_values(["node", "start", "end", "category"])
     is_open = rows["end"].isna()
@@ -71,6 +94,7 @@ def without_overlaps(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     table.note(rows.index[lost & ~rows["untimed"]], "counted {} with no end though the node failed "
                "again, as faults whose repair time is unknown")
     lost |= is_open & rows["untimed"]
+    lost |= _never_closed(table, rows, lost, until)
     table.note(rows.index[is_open & ~lost], "took {} with no end as still in repair")
     rows = rows.assign(end=rows["end"].mask(lost, rows["start"]).fillna(np.inf))
     reach = rows.groupby("node")["end"].cummax().groupby(rows["node"]).shift()

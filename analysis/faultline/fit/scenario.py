@@ -26,7 +26,9 @@ def _failure(log: FaultLog, mode: Mode, growth: float) -> dict[str, Any]:
 
 
 def fitted_tables(model: Model, cluster_nodes: int) -> Tables:
-    tables: Tables = {} if model.warmup is None else {("run",): {"warmup": duration(model.warmup)}}
+    tables: Tables = {(): {"measured_rates": True}}
+    if model.warmup is not None:
+        tables["run",] = {"warmup": duration(model.warmup)}
     if drift := model.drift:
         tables["drift",] = {"sigma": rounded(drift.sigma.value), "toward": rounded(drift.toward),
                             "reverts": duration(drift.reverts.value)}

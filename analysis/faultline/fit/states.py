@@ -16,7 +16,7 @@ _SLURM_OFF = re.compile(r"POWER(ED|ING)?_(DOWN|UP|SAVE)|POW_(DN|UP)|FUTURE|FUTR|
 _SLURM_WORKING = re.compile(r"(IDLE|ALLOC|ALLOCATED|MIX|MIXED|COMP|PLND|RESV)(\+CLOUD)?[-+]?", re.I)
 _STAMP = re.compile(r"\[[^\[\]@]*@[^\[\]]*\]$")  # Slurm's [user@time]
 _NO_FAULT = re.compile(r"(closed)?(duplicated?|cancell?ed|invalid|rejected|withdrawn|skipped"
-                       r"|falsepositive|falsealarm|notabug|notanissue)")
+                       r"|wontdo|declined|falsepositive|falsealarm|notabug|notanissue)")
 _UP = {"up", "available", "ready", "healthy", "online"}
 _DOWN = {"down", "unavailable", "notready", "unhealthy", "offline"}
 

@@ -22,8 +22,8 @@ HOURS_IN = {"ns": 1 / 3.6e12, "us": 1 / 3.6e9, "ms": 1 / 3.6e6, "s": 1 / 3600, "
             "h": 1.0, "d": 24.0}
 _UNITS = ", ".join(HOURS_IN)
 NOTHING = {"", "unknown", "none", "null", "nan", "nat", "na", "n/a", "#n/a", "-", "--", "–", "—",
-           "?", "\\n", "(null)", "<none>", "<nil>", "none assigned"}
-_NO_TIME = NOTHING | {"open", "ongoing", "pending", "tbd", "unresolved", "still down", "never"}
+           "?", "\\n", "(null)", "<none>", "<nil>", "none assigned", "unassigned", "tbd", "tba"}
+_NO_TIME = NOTHING | {"open", "ongoing", "pending", "unresolved", "still down", "never"}
 _NUMBER = re.compile(r"[-+]?(\d+(?:[.,]\d*)?|\.\d+)([eE][-+]?\d{1,2})?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _UNIX = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}

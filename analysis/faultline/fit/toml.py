@@ -48,7 +48,7 @@ def _value(value: Any) -> str:
 
 def text(remarks: list[str], tables: Tables) -> str:
     lines = [f"# {printable(remark)}".rstrip() for remark in remarks]
-    for key, entries in tables.items():
+    for key, entries in sorted(tables.items(), key=lambda table: table[0] != ()):
         lines += ["", f"[{dotted(key)}]"] if key else [""]
         lines += [f"{dotted((name,))} = {_value(value)}" for name, value in entries.items()]
     return "\n".join(lines) + "\n"

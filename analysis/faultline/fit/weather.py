@@ -76,7 +76,8 @@ def fit_weather(counts: Floats, expected: Floats, span: float) -> Weather | None
             for start in starts)
     best = max(filter(_is_credible, fits), key=lambda fit: fit.log_likelihood, default=None)
     bar = total * (math.log(level) - 1) + penalty(3, total)
-    if not best or best.log_likelihood <= bar:
+    # A rate that has changed for good looks like one spell that never ends.
+    if not best or best.log_likelihood <= bar or best.values[3] > 0.99 * longest:
         return None
     return Weather(best.estimate(1).within(1, 1e6), best.estimate(2), best.estimate(3),
                    _smoothed(best.values, counts, expected, day), best.covariance,

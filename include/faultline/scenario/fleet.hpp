@@ -123,6 +123,7 @@ struct LessonSpec {
   std::vector<std::string> changes;
   std::vector<std::string> warnings;
   std::optional<Duration> unexplained;
+  std::optional<std::string> past{};  // as TodaySpec::checksum_of_past() was then
 };
 
 struct TodaySpec {
@@ -142,6 +143,9 @@ struct TodaySpec {
   std::optional<LessonSpec> learned{};
 
   [[nodiscard]] Duration running_time() const { return elapsed - paused.value_or(Duration{}); }
+
+  /// Of all that is learned from.
+  [[nodiscard]] std::string checksum_of_past() const;
 
   /// Those that `in_repair` states.
   [[nodiscard]] std::int64_t nodes_in_repair() const;

@@ -25,7 +25,7 @@ struct Variable {
   [[nodiscard]] bool is_whole() const { return std::holds_alternative<std::int64_t*>(field); }
 
   /// A whole number is rounded. False, with no change, if the key does not allow the value.
-  bool set(double number) const;
+  bool set(double number) const;  // NOLINT(modernize-use-nodiscard): some callers know that it does
 
   /// The value goes as this power of the rate that it stands for.
   [[nodiscard]] double power_of_rate() const;
