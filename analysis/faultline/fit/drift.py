@@ -25,8 +25,8 @@ _WIDEST = 0.8  # standard error of the log of a written sigma, beyond which its 
 class DriftPrior:
     """What is believed before a log is read. docs/validation.md derives it from real fleets."""
 
-    sigma: float = 0.54  # median
-    sigma_spread: float = 0.7  # scale of its logarithm
+    sigma: float = 0.46  # median
+    sigma_spread: float = 0.98  # scale of its logarithm
     reverts: float = 6 * MONTH
     reverts_spread: float = 1.0
     steady: float = 0.1  # chance of no drift at all
