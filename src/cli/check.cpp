@@ -10,6 +10,7 @@
 #include "faultline/measures/checkpoints.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/scenario/print.hpp"
+#include "faultline/scenario/racks.hpp"
 #include "faultline/study/study.hpp"
 
 namespace faultline::cli {
@@ -20,6 +21,7 @@ using Json = nlohmann::ordered_json;
 Json json_of(const Scenario& scenario, const Model& model) {
   const Json checkpoints = Json::parse(to_json(checkpoints_of(model)));
   const ClosedForm estimate = closed_form(model);
+  const std::optional<std::int64_t> racks = spare_racks(scenario);
   Json modes = Json::object();
   for (const Mode& mode : model.modes) modes[mode.name] = 1 / job_fault_rate(model, mode);
   // Infinity is written as null.
@@ -27,6 +29,10 @@ Json json_of(const Scenario& scenario, const Model& model) {
       {"title", scenario.title},
       {"gpus", scenario.job.nodes * scenario.cluster.gpus_per_node},
       {"spares", scenario.cluster.nodes - scenario.job.nodes},
+      {"spare_racks", racks ? Json(*racks) : Json()},
+      {"locality", scenario.locality
+                       ? Json{{"nodes", model.domains.job_nodes}, {"of", model.domains.size}}
+                       : Json()},
       {"mtbf", 1 / job_fault_rate(model)},
       {"mtbf_by_mode", modes},
       {"checkpoint",
@@ -52,8 +58,9 @@ std::string text_of(const Scenario& scenario, const Model& model) {
   std::string text = to_toml(scenario);
   if (scenario.workload) text += workload_text(scenario);
   text += fmt::format("\n# Job:                 {} on {}, with {}\n", counted(gpus, "GPU", "GPUs"),
-                      counted(model.job_nodes, "node", "nodes"),
-                      counted(model.nodes - model.job_nodes, "spare", "spares"));
+                      counted(model.job_nodes, "node", "nodes"), spares_text(scenario));
+  if (scenario.locality)
+    text += fmt::format("# Placement:           {}\n", locality_text(scenario));
   text +=
       fmt::format("# Job MTBF:            {}\n", rate > 0 ? hours_text(1 / rate) : "no failures");
   text += fmt::format("# Checkpoint interval: {}\n", intervals_text(checkpoints_of(model)));

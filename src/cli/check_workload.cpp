@@ -7,7 +7,7 @@
 #include <array>
 
 #include "faultline/core/text.hpp"
-#include "faultline/workload/estimate.hpp"
+#include "faultline/scenario/racks.hpp"
 
 namespace faultline::cli {
 namespace {
@@ -61,7 +61,7 @@ std::string parts_text(const std::vector<WorkloadPart>& parts, const char* unit,
 double seconds_in(Duration duration) { return std::chrono::duration<double>(duration).count(); }
 
 WorkloadEstimate estimate_for(const Scenario& scenario) {
-  return estimate_workload(*scenario.workload, {scenario.cluster.gpus_per_node});
+  return estimate_workload(*scenario.workload, site_of(scenario));
 }
 
 std::string figure_line(const std::string& label, const std::string& figure) {

@@ -14,7 +14,7 @@ int show_stored(const Arguments& arguments) {
     return done;
   }
   const StoredSummary stored = read_stored_summary(arguments.files.front());
-  Scenario scenario = parse_scenario(stored.scenario);
+  Scenario scenario = parse_stored_scenario(stored.scenario);
   if (scenario.workload) scenario = scenario_as_sampled(read_saved_run(arguments.files.front()));
   print_summary({scenario, stored.summary, stored.execution}, arguments.has("json"));
   for (const std::string& text : stored.summary.warnings) print_message("warning", text);

@@ -12,6 +12,7 @@
 #include "faultline/measures/checkpoints.hpp"
 #include "faultline/measures/measure.hpp"
 #include "faultline/measures/results.hpp"
+#include "faultline/scenario/racks.hpp"
 
 namespace faultline::cli {
 namespace {
@@ -182,10 +183,9 @@ std::string ledger(const Scenario& scenario, const Summary& summary) {
     const double time = account.mean.value;
     rows.push_back({account.name, hours_text(time), share_text(time, summary)});
   }
-  const auto spares = static_cast<std::uint64_t>(scenario.cluster.nodes - scenario.job.nodes);
   return "Where the time goes\n" + table(rows) +
          fmt::format("  With {}, the job waited for nodes in {} of trajectories.\n",
-                     counted(spares, "spare", "spares"), percent(summary.at("waited").mean.value)) +
+                     spares_text(scenario), percent(summary.at("waited").mean.value)) +
          unexplained_loss(summary) + checkpoint_intervals(summary);
 }
 

@@ -23,7 +23,7 @@ Study study_to_trace(const Arguments& arguments, std::vector<std::filesystem::pa
   }
   inputs.push_back(file);
   const SavedRun run = read_saved_run(file);
-  Study stored(parse_scenario(run.scenario));
+  Study stored(parse_stored_scenario(run.scenario));
   if (const std::string other = other_sampler(run.sampler, stored, true); !other.empty()) {
     throw InputError({{file.string()}, "", "cannot be replayed: " + other, "use that release"});
   }

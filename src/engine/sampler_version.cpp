@@ -82,6 +82,12 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
   add(contract_outlasts_job(scenario, model),
       {2, "billed only the first windows of a job that cannot finish", false});
   add(uses_step_model(scenario), {3, "had an earlier step model, and took it as exact", true});
+  add(scenario.derived.contains("locality.nodes"),
+      {3, "took spares for a group on NVLink from any rack", true});
+  add(model.work_includes_fabric, {3, "slowed a measured step by the healthy network", true});
+  add(scenario.checkpoint.background.value_or(false) &&
+          scenario.derived.contains("checkpoint.cost"),
+      {3, "did not stall for the copy of a background save", true});
   return changes;
 }
 

@@ -2,29 +2,28 @@
 
 #include <algorithm>
 
-#include "faultline/workload/estimate.hpp"
+#include "faultline/scenario/racks.hpp"
 
 namespace faultline {
 namespace {
 
 /// A collective's share is what the step gains when its bandwidth between nodes is halved. That
 /// leaves out latency, and what computation hides even then.
-TrafficLayout layout_of_workload(const WorkloadSpec& workload, std::int64_t gpus_per_node) {
+TrafficLayout layout_of_workload(const WorkloadSpec& workload, WorkloadSite site) {
   const ParallelSpec& parallel = workload.parallel;
   TrafficLayout layout{parallel.tensor, parallel.context, parallel.data, parallel.expert,
                        parallel.pipeline};
-  const WorkloadEstimate ideal = estimate_workload(workload, {gpus_per_node});
+  const WorkloadEstimate ideal = estimate_workload(workload, site);
   layout.expert_stride = ideal.expert_tensor;
   WorkloadSpec settled = workload;
   settled.micro_batch = ideal.micro_batch;
   settled.parallel.chunks = ideal.chunks;
   constexpr std::array kinds{Traffic::data, Traffic::context, Traffic::pipeline, Traffic::expert};
   for (std::size_t index = 0; index < collective_count; ++index) {
-    const FabricShare halved = [&](const Crossing& crossing) {
+    site.fabric = [&](const Crossing& crossing) {
       return crossing.traffic == kinds[index] ? 0.5 : 1;
     };
-    const double step =
-        estimate_workload(settled, {gpus_per_node, limits::nodes, halved}).step.total();
+    const double step = estimate_workload(settled, site).step.total();
     layout.shares[index] = std::max(0.0, step / ideal.step.total() - 1);
   }
   return layout;
@@ -40,7 +39,7 @@ std::string name_of(Collective collective) {
 TrafficLayout traffic_layout(const Scenario& scenario) {
   const NetworkSpec& network = scenario.network.value();
   if (!network.communication)
-    return layout_of_workload(scenario.workload.value(), scenario.cluster.gpus_per_node);
+    return layout_of_workload(scenario.workload.value(), site_of(scenario));
   TrafficLayout layout;
   layout.tensor = scenario.cluster.gpus_per_node;
   layout.pipeline = network.pipeline_stages.value_or(1);

@@ -21,6 +21,7 @@ class LiveFabric {
   std::span<const Id> close(std::uint64_t name);
 
   [[nodiscard]] double pace() const { return pace_; }
+  [[nodiscard]] double healthy_pace() const { return draw_->pace; }
   [[nodiscard]] const Health& health() const { return health_; }
   [[nodiscard]] const Connectivity& connectivity() const { return connectivity_; }
   [[nodiscard]] const Flows& flows(std::size_t phase) const { return *flows_[phase]; }

@@ -54,4 +54,8 @@ bool FabricState::cut_off(std::uint32_t node) const { return live_->connectivity
 
 double FabricState::pace() const { return live_->pace(); }
 
+double FabricState::pace_over_healthy() const {
+  return std::max(1.0, live_->pace() / live_->healthy_pace());
+}
+
 }  // namespace faultline

@@ -8,6 +8,7 @@
 #include "faultline/core/text.hpp"
 #include "faultline/random/permutation.hpp"
 #include "faultline/random/stream.hpp"
+#include "faultline/scenario/racks.hpp"
 
 namespace faultline::fabric {
 namespace {
@@ -97,7 +98,7 @@ class Wiring {
 std::vector<Id> places_of_job(const Scenario& scenario, std::span<const Id> place_of) {
   const std::optional<LocalitySpec>& locality = scenario.locality;
   const std::int64_t used = locality ? locality->nodes : 1;
-  const std::int64_t size = locality ? scenario.cluster.nodes_in(locality->unit) : 1;
+  const std::int64_t size = locality ? domain_nodes(scenario) : 1;
   std::vector<Id> places;
   for (std::int64_t seat = 0; seat < scenario.job.nodes; ++seat) {
     places.push_back(place_of[static_cast<std::size_t>(seat / used * size + seat % used)]);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "faultline/scenario/racks.hpp"
 #include "planning/grid.hpp"
 #include "planning/present.hpp"
 #include "planning/values.hpp"
@@ -66,12 +67,18 @@ std::vector<std::string> spare_settings(const Scenario& scenario, std::int64_t c
   return settings;
 }
 
+/// With locality, spares come in whole racks. Those in the job's own racks stay.
 Lever spares_lever(const Scenario& scenario, double factor) {
   Lever lever{"spares", {}, {}};
-  const std::int64_t spares = scenario.cluster.nodes - scenario.job.nodes;
+  const std::int64_t size = scenario.locality ? domain_nodes(scenario) : 1;
+  const std::int64_t used = scenario.locality ? scenario.locality->nodes : 1;
+  const std::int64_t units =
+      std::max<std::int64_t>(0, scenario.cluster.nodes / size - scenario.job.nodes / used);
   for (std::size_t side = 0; side < 2; ++side) {
-    const auto count = static_cast<std::int64_t>(
-        scaled_count(static_cast<double>(spares), side == 0 ? 1 / factor : factor));
+    const auto scaled = static_cast<std::int64_t>(
+        scaled_count(static_cast<double>(units), side == 0 ? 1 / factor : factor));
+    const std::int64_t count =
+        scenario.cluster.nodes - scenario.job.nodes + (scaled - units) * size;
     lever.settings[side] = spare_settings(scenario, count);
     lever.labels[side] = std::to_string(count);
   }

@@ -4,6 +4,7 @@
 
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/scenario/racks.hpp"
 #include "scenario/checker.hpp"
 #include "scenario/today.hpp"
 
@@ -50,11 +51,19 @@ void check_locality(const Scenario& scenario, const LocalitySpec& locality, Chec
                    R"(use "rack" or "pod", or remove [locality])");
     return;
   }
-  checker.require_unit(locality.unit, "locality.unit");
   const ClusterSpec& cluster = scenario.cluster;
-  if (!cluster.nodes_per_rack || (locality.unit == Unit::pod && !cluster.racks_per_pod)) return;
-  const std::string unit = name_of(locality.unit);
-  const std::int64_t size = cluster.nodes_in(locality.unit);
+  const bool has_unit =
+      cluster.nodes_per_rack && (locality.unit == Unit::rack || cluster.racks_per_pod);
+  if (!has_unit && !locality.block) return checker.require_unit(locality.unit, "locality.unit");
+  const std::string unit = locality.block ? "block" : name_of(locality.unit);
+  const std::int64_t size = domain_nodes(scenario);
+  if (has_unit && cluster.nodes_in(locality.unit) % size != 0) {
+    return checker.report(
+        "locality.block",
+        fmt::format("a {} of {} nodes does not divide into blocks of {}", name_of(locality.unit),
+                    cluster.nodes_in(locality.unit), size),
+        "change it");
+  }
   const std::int64_t each = locality.nodes;
   const std::int64_t needed = scenario.job.nodes / each;
   const std::int64_t usable = cluster.nodes / size + (cluster.nodes % size >= each ? 1 : 0);

@@ -104,6 +104,8 @@ Keys locality_keys(LocalitySpec& locality) {
       key("unit", locality.unit, units(), "Rack or pod: a spare can step in only within its own."),
       required(key("nodes", locality.nodes, node_count,
                    "Nodes that the job uses in each rack or pod that it is in.")),
+      key("block", locality.block, node_count,
+          "Cuts each rack or pod into blocks of so many nodes, which then stand in for it."),
   };
 }
 

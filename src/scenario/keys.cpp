@@ -25,9 +25,11 @@ Keys top_keys(Scenario& scenario) {
   };
 }
 
-Keys cluster_keys(ClusterSpec& cluster) {
+Keys cluster_keys(ClusterSpec& cluster, bool counts_racks) {
+  const Key nodes = key("nodes", cluster.nodes, node_count, "All nodes, spares included.");
   return {
-      required(key("nodes", cluster.nodes, node_count, "All nodes, spares included.")),
+      counts_racks ? nodes : required(nodes),
+      key("racks", cluster.racks, node_count, "All racks, spares included, in place of `nodes`."),
       key("gpus_per_node", cluster.gpus_per_node, Whole{1, 10'000}, "GPUs in each node."),
       key("nodes_per_rack", cluster.nodes_per_rack, node_count, "Needed by rack and pod modes."),
       key("racks_per_pod", cluster.racks_per_pod, node_count, "Needed by pod modes."),
@@ -54,7 +56,8 @@ Keys checkpoint_keys(CheckpointSpec& checkpoint) {
                "Work between two checkpoints on the file system."),
            key("cost", checkpoint.cost, any_time, "How long a checkpoint blocks the job."),
            key("background", checkpoint.background, types::Flag{},
-               "With a workload: its time to save is `persist`, and not `cost`."),
+               "With a workload: its time to save is `persist`, and `cost` is only the copy to the "
+               "host."),
            key("keep", checkpoint.keep, Whole{1, 1'000'000'000},
                "The latest checkpoints that are kept, to go back to after corruption. By default "
                "all."),
@@ -209,7 +212,7 @@ std::vector<Section> optional_sections(Scenario& scenario,
 std::vector<Section> sections_of(Scenario& scenario) {
   std::vector<Section> sections{
       {{}, "", joined({top_keys(scenario), planning_keys(scenario.planning)})},
-      table("cluster", cluster_keys(scenario.cluster)),
+      table("cluster", cluster_keys(scenario.cluster, scenario.origins.contains("cluster.racks"))),
       table("job", job_keys(scenario.job, scenario.workload.has_value())),
       table("checkpoint", checkpoint_keys(scenario.checkpoint)),
       table("recovery", outage_keys(scenario.recovery, "")),

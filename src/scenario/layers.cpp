@@ -27,6 +27,11 @@ void drop_alternatives(Node& table, const std::string& key) {
   }
 }
 
+/// Likewise `cluster.racks` and `cluster.nodes`.
+void drop_other_size(Node& cluster, const std::string& key) {
+  if (key == "nodes" || key == "racks") cluster.erase(key == "nodes" ? "racks" : "nodes");
+}
+
 /// Tables merge, except that a table that names a distribution is one value. Alternatives are
 /// dropped only inside modes and distributions, as a mode may be called anything.
 void merge(Node& below, Node above, std::size_t depth) {
@@ -39,6 +44,8 @@ void merge(Node& below, Node above, std::size_t depth) {
   }
   if (in_mode_or_distribution) {
     for (const Node& child : above.children) drop_alternatives(below, child.name);
+  } else if (below.name == "cluster") {
+    for (const Node& child : above.children) drop_other_size(below, child.name);
   }
   std::vector<Node> added;  // all at once, as each insertion would move the rest
   for (Node& child : above.children) {
@@ -190,6 +197,7 @@ void assign(Node& document, Assignment assignment) {
   for (std::size_t depth = 0; depth < path.size(); ++depth) {
     if (!node->is_table()) *node = Node{Node::Table{}, node->name, {}, origin, {}};
     if (depth >= 2) drop_alternatives(*node, path[depth]);
+    if (depth == 1 && path[0] == "cluster") drop_other_size(*node, path[depth]);
     node = &node->member(path[depth], origin);
   }
   merge(*node, std::move(assignment.value), path.size());

@@ -11,6 +11,7 @@
 #include "scenario/keys.hpp"
 #include "scenario/layers.hpp"
 #include "scenario/mode_names.hpp"
+#include "scenario/placement.hpp"
 #include "scenario/prior.hpp"
 #include "scenario/step_prior.hpp"
 #include "scenario/today.hpp"
@@ -137,6 +138,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
     scenario.run.trajectories = 100'000'000;
   }
   if (scenario.workload) read_config(document, scenario.workload->model, problems);
+  size_cluster(scenario, problems);
   if (scenario.workload) apply_workload(scenario, problems);
   derive_work_done(scenario, problems);
   check_consistency(scenario, problems);
@@ -163,6 +165,16 @@ Scenario load_scenario(const std::filesystem::path& file, const std::vector<Over
 Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides,
                        std::vector<std::filesystem::path>& files) {
   return to_scenario(read_with_includes(file, files), overrides, files);
+}
+
+Scenario parse_stored_scenario(std::string_view toml) {
+  if (parse_toml(toml, "scenario").find("workload") == nullptr) return parse_scenario(toml);
+  try {
+    return parse_scenario(toml);
+  } catch (const InputError&) {
+    return parse_scenario(
+        toml, {{"workload.hardware.nvlink_gpus=1"}, {"workload.hardware.memory_gib=1e6"}});
+  }
 }
 
 Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides) {

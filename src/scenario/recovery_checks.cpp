@@ -116,9 +116,10 @@ void check_elastic(const Scenario& scenario, const ElasticSpec& spec, Checker& c
                                spec.min_replicas),
                    "lower it");
   }
-  checker.only_if(spec.policy == Elasticity::shrink || !scenario.locality, "elastic.policy",
-                  "replica_local cannot move a replica to another rack or pod",
-                  R"(use "shrink", or remove [locality])");
+  checker.only_if(spec.policy == Elasticity::shrink || !scenario.locality ||
+                      spec.placement == ReplicaPlacement::packed,
+                  "elastic.placement", "the job's locality keeps each replica's nodes together",
+                  R"(use "packed")");
   if (spec.policy == Elasticity::shrink)
     check_reserved_name(scenario, ElasticSpec::grow_mode, "restarts in order to grow", checker);
 }

@@ -6,7 +6,7 @@
 
 #include "faultline/core/hash.hpp"
 #include "faultline/core/text.hpp"
-#include "faultline/workload/estimate.hpp"
+#include "faultline/scenario/racks.hpp"
 
 namespace faultline {
 namespace {
@@ -60,8 +60,7 @@ std::optional<Duration> time_of_progress(const Scenario& scenario) {
     if (!today.tokens_done || !tokens || !scenario.job.work) return std::nullopt;
     return *scenario.job.work * (*today.tokens_done / *tokens);
   }
-  const WorkloadEstimate estimate = estimate_workload(
-      *scenario.workload, {scenario.cluster.gpus_per_node, scenario.cluster.nodes});
+  const WorkloadEstimate estimate = estimate_workload(*scenario.workload, site_of(scenario));
   const double steps =
       today.steps_done ? *today.steps_done : *today.tokens_done / estimate.tokens_per_step;
   return std::chrono::duration<double>(steps * estimate.step_seconds);

@@ -1,10 +1,11 @@
 #include "faultline/scenario/variable_scenario.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "faultline/core/overloaded.hpp"
-#include "faultline/workload/estimate.hpp"
+#include "faultline/scenario/racks.hpp"
 #include "scenario/consistency.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/today.hpp"
@@ -47,7 +48,7 @@ std::optional<Variable> inner_variable(const Place& place, const std::string& na
 
 bool is_input_of_workload(const KeyPath& path) {
   const std::string& table = path.front();
-  return table == "workload" || table == "network" || table == "cluster" ||
+  return table == "workload" || table == "network" || table == "cluster" || table == "locality" ||
          path.back().ends_with("_gb_s") || path == KeyPath{"job", "nodes"};
 }
 
@@ -122,8 +123,7 @@ std::optional<Variable> VariableScenario::variable(const std::string& key) {
 void VariableScenario::keep_layout() {
   changes_workload_ = true;
   WorkloadSpec& spec = *scenario_.workload;
-  const WorkloadEstimate chosen =
-      estimate_workload(spec, {scenario_.cluster.gpus_per_node, scenario_.cluster.nodes});
+  const WorkloadEstimate chosen = estimate_workload(spec, site_of(scenario_));
   spec.micro_batch = chosen.micro_batch;
   if (chosen.chunks > 1) spec.parallel.chunks = chosen.chunks;
 }

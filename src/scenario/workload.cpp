@@ -7,10 +7,18 @@
 #include <numeric>
 
 #include "faultline/core/limits.hpp"
-#include "faultline/workload/estimate.hpp"
+#include "faultline/scenario/racks.hpp"
+#include "scenario/placement.hpp"
 
 namespace faultline {
 namespace {
+
+/// What a background save blocks the job for. Each GPU copies its share of the checkpoint.
+Duration copy_to_host(const WorkloadEstimate& estimate) {
+  constexpr double seconds_to_plan = 0.5;  // assumed: the ranks meet, and agree on their shares
+  const double bytes = estimate.checkpoint_bytes / static_cast<double>(estimate.gpus);
+  return std::chrono::duration<double>(seconds_to_plan + bytes / (1e9 * estimate.gpu.host_gb_s));
+}
 
 class WorkloadFiller {
  public:
@@ -33,10 +41,8 @@ class WorkloadFiller {
     }
     take_bandwidth_from_network();
     try {
-      // A cluster.nodes that could not be read is 0.
-      const ClusterSpec& cluster = scenario_.cluster;
-      const WorkloadEstimate estimate = estimate_workload(
-          spec_, {cluster.gpus_per_node, cluster.nodes > 0 ? cluster.nodes : limits::nodes});
+      place_workload(scenario_);
+      const WorkloadEstimate estimate = estimate_workload(spec_, site_of(scenario_));
       fill_job(estimate);
       fill_recovery(estimate);
       fill_tiers(estimate);
@@ -147,6 +153,7 @@ class WorkloadFiller {
     CheckpointSpec& checkpoint = scenario_.checkpoint;
     if (checkpoint.background.value_or(false)) {
       derive("checkpoint.persist", checkpoint.persist, estimate.save, "workload.storage");
+      derive("checkpoint.cost", checkpoint.cost, copy_to_host(estimate), "workload.hardware");
     } else {
       derive("checkpoint.cost", checkpoint.cost, estimate.save, "workload.storage");
     }

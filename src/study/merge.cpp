@@ -96,8 +96,12 @@ class Merger {
     std::erase_if(study_->measures, [&](const Measure& measure) {
       return std::ranges::count(shard.columns, measure.path()) == 0;
     });
+    Model& model = study_->model;
+    if (study_->scenario.workload && model.plan.has_work()) {
+      model.plan.work = read_work(file) - model.past.work;  // by the step model of its day
+    }
     if (shard.done().empty()) return;
-    study_->model.availability_grid = read_availability_grid(file, shard.tally.counters.size());
+    model.availability_grid = read_availability_grid(file, shard.tally.counters.size());
   }
 
   [[nodiscard]] std::string difference_of(const SavedRun& shard) const {
@@ -112,7 +116,7 @@ class Merger {
 
   void check_same_run(const std::filesystem::path& file, const SavedRun& shard) const {
     std::string difference = difference_of(shard);
-    const std::int64_t total = parse_scenario(shard.scenario).run.trajectories;
+    const std::int64_t total = parse_stored_scenario(shard.scenario).run.trajectories;
     if (difference.empty() && total != study_->scenario.run.trajectories) {
       difference = fmt::format("run.trajectories is {} there and {} here", total,
                                study_->scenario.run.trajectories);

@@ -49,7 +49,7 @@ Scenario stored_scenario(const SavedRun& run, const Scenario& given) {
 }  // namespace
 
 Scenario scenario_as_sampled(const SavedRun& run) {
-  Scenario scenario = parse_scenario(run.scenario);
+  Scenario scenario = parse_stored_scenario(run.scenario);
   if (run.sampler < 3) std::erase_if(scenario.planning.priors, std::mem_fn(&PriorSpec::derived));
   return scenario;
 }

@@ -33,8 +33,11 @@ class Cluster {
     std::int64_t width = unit == Unit::cluster ? spec_.nodes : 1;
     if (unit == Unit::rack || unit == Unit::pod) width *= spec_.nodes_per_rack.value();
     if (unit == Unit::pod) width *= spec_.racks_per_pod.value();
-    const auto step = static_cast<std::size_t>(width);
-    const auto copies = static_cast<std::size_t>(unit == Unit::gpu ? spec_.gpus_per_node : 1);
+    return blocks(static_cast<std::size_t>(width),
+                  static_cast<std::size_t>(unit == Unit::gpu ? spec_.gpus_per_node : 1));
+  }
+
+  [[nodiscard]] std::vector<Span> blocks(std::size_t step, std::size_t copies = 1) const {
     std::vector<Span> spans;
     for (std::size_t first = 0; first < size(); first += step) {
       spans.insert(spans.end(), copies, {first, std::min(first + step, size())});

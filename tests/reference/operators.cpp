@@ -1,5 +1,7 @@
 #include "reference/operators.hpp"
 
+#include <numeric>
+
 namespace faultline::reference {
 
 Operators::Operators(World& world, Hazards& hazards, std::function<void()> changed)
@@ -14,7 +16,8 @@ Operators::Operators(World& world, Hazards& hazards, std::function<void()> chang
   const Scenario& scenario = world.scenario;
   const LocalitySpec locality =
       scenario.locality.value_or(LocalitySpec{Unit::cluster, scenario.job.nodes});
-  domains_ = world.cluster.units(locality.unit);
+  domains_ = locality.block ? world.cluster.blocks(static_cast<std::size_t>(*locality.block))
+                            : world.cluster.units(locality.unit);
   per_domain_ = static_cast<std::size_t>(locality.nodes);
   while (occupied_.size() * per_domain_ < static_cast<std::size_t>(scenario.job.nodes)) {
     occupied_.insert(occupied_.size());
@@ -23,8 +26,19 @@ Operators::Operators(World& world, Hazards& hazards, std::function<void()> chang
     stations_[stage].idle_crews = scenario.repair.stages[stage].value_or(StageSpec{}).crews;
   }
   stations_[plain].idle_crews = scenario.repair.crews;
-  for (const std::size_t domain : occupied_)
-    world.cluster.fill_job(domains_[domain], per_domain_, Order::number);
+  if (scenario.locality && scenario.elastic &&
+      scenario.elastic->policy == Elasticity::replica_local) {
+    per_segment_ =
+        std::gcd(per_domain_, static_cast<std::size_t>(*scenario.elastic->replica_nodes));
+  }
+  for (const std::size_t domain : occupied_) {
+    for (const std::size_t node :
+         world.cluster.fill_job(domains_[domain], per_domain_, Order::number)) {
+      if (per_segment_ == 0) continue;
+      if (first_seat_of(node) % per_segment_ == 0) segments_.push_back({domain, {}});
+      segments_.back().nodes.insert(node);
+    }
+  }
   if (scenario.shortages) plan_shortages();
   if (scenario.repair.hours) plan_hours();
 }
@@ -95,8 +109,7 @@ void Operators::take_out(const Incident& incident) {
 void Operators::send_to_repair(const Incident& incident, bool counts_against_node) {
   const std::size_t node = incident.span.first;
   if (incident.mode->effect != Effect::heat) {
-    for (const std::size_t left : world_.cluster.release(incident.span))
-      moves.emplace_back(left, false);
+    for (const std::size_t left : world_.cluster.release(incident.span)) note_left(left);
   }
   if (counts_against_node && must_retire(node)) {
     ++world_.history.measures["retired_nodes"];
@@ -172,7 +185,7 @@ void Operators::follow_fabric() {
     if (!is_news || !cut_off) continue;
     world_.count("cut_off_nodes");
     for (const std::size_t left : cluster.release({node, node + 1})) {
-      moves.emplace_back(left, false);
+      note_left(left);
       world_.job_was_cut |= in_use && !cluster.broken(node);
     }
   }
@@ -284,6 +297,14 @@ void Operators::bring_back(const Incident& incident) {
 
 bool Operators::fill_job(bool at_start) {
   add_up();
+  per_segment_ > 0 ? fill_segments(at_start) : fill_domains(at_start);
+  if (at_start) peak_ = world_.cluster.nodes_out();
+  fresh_returns_ = 0;
+  starved_ = std::cmp_less(world_.cluster.held(), world_.scenario.job.nodes);
+  return !starved_;
+}
+
+void Operators::fill_domains(bool at_start) {
   Cluster& cluster = world_.cluster;
   const std::size_t wanted = static_cast<std::size_t>(world_.scenario.job.nodes) / per_domain_;
   const auto large_enough = [&](Span domain) { return domain.end - domain.first >= per_domain_; };
@@ -296,30 +317,30 @@ bool Operators::fill_job(bool at_start) {
       return true;
     });
   }
-  for (const std::size_t domain : occupied_) fill_domain(domains_[domain], at_start, starved_);
+  const auto fill = [&](std::size_t domain) {
+    for (const std::size_t node : fill_domain(domains_[domain], per_domain_, at_start)) {
+      moves.push_back({node, true});
+    }
+  };
+  std::ranges::for_each(occupied_, fill);
   for (std::size_t domain = 0; domain < domains_.size() && occupied_.size() < wanted; ++domain) {
-    if (cluster.working(domains_[domain]) < per_domain_ || !occupied_.insert(domain).second)
-      continue;
-    fill_domain(domains_[domain], at_start, starved_);
+    if (cluster.working(domains_[domain]) >= per_domain_ && occupied_.insert(domain).second)
+      fill(domain);
   }
-  if (at_start) peak_ = cluster.nodes_out();
-  fresh_returns_ = 0;
-  starved_ = cluster.held() < wanted * per_domain_;
-  return !starved_;
 }
 
-void Operators::fill_domain(Span domain, bool at_start, bool at_once) {
+std::vector<std::size_t> Operators::fill_domain(Span domain, std::size_t wanted, bool at_start) {
   Cluster& cluster = world_.cluster;
-  const Order order = at_start                                ? Order::number
+  const Order order = at_start && per_segment_ == 0           ? Order::number
                       : pools_.prefer == Preference::cleanest ? Order::record
                                                               : Order::idle_time;
   std::size_t spares = world_.scenario.spares ? cluster.spares() : 0;
   const std::size_t last_resort =
       cluster.size() - (world_.given.lender_last ? static_cast<std::size_t>(pools_.borrowed) : 0);
-  for (const std::size_t node : cluster.fill_job(domain, per_domain_, order, last_resort)) {
-    moves.emplace_back(node, true);
+  std::vector<std::size_t> taken = cluster.fill_job(domain, wanted, order, last_resort);
+  for (const std::size_t node : taken) {
     cluster.set_left_over(world_.scenario.locality ? domain : Span{node, node + 1}, confined_);
-    if (!world_.scenario.spares || at_start || at_once) continue;
+    if (!world_.scenario.spares || at_start || starved_) continue;
     if (fresh_returns_ > 0) {
       --fresh_returns_;
     } else {
@@ -327,6 +348,50 @@ void Operators::fill_domain(Span domain, bool at_start, bool at_once) {
     }
     --spares;
   }
+  return taken;
+}
+
+void Operators::note_left(std::size_t node) {
+  moves.push_back({node, false});
+  for (std::size_t index = 0; index < segments_.size(); ++index) {
+    std::set<std::size_t>& nodes = segments_[index].nodes;
+    if (nodes.erase(node) > 0 && nodes.size() + 1 == per_segment_) short_segments_.push_back(index);
+  }
+}
+
+void Operators::fill_segments(bool at_start) {
+  for (const std::size_t index : std::exchange(short_segments_, {})) {
+    if (try_to_complete(index, *segments_[index].domain, at_start)) continue;
+    world_.count("moves");
+    for (const std::size_t node : std::exchange(segments_[index], {}).nodes) {
+      world_.cluster.set_idle(world_.cluster.release({node, node + 1}), world_.now);
+      moves.push_back({node, false});
+    }
+    homeless_.push_back(index);
+  }
+  for (std::size_t domain = 0; domain < domains_.size(); ++domain) {
+    while (!homeless_.empty() && try_to_complete(homeless_.front(), domain, at_start)) {
+      homeless_.pop_front();
+    }
+  }
+}
+
+bool Operators::try_to_complete(std::size_t segment, std::size_t domain, bool at_start) {
+  std::size_t wanted = per_segment_ - segments_[segment].nodes.size();
+  for (const Segment& each : segments_) wanted += each.domain == domain ? each.nodes.size() : 0;
+  if (wanted > std::min(per_domain_, world_.cluster.working(domains_[domain]))) return false;
+  segments_[segment].domain = domain;
+  for (const std::size_t node : fill_domain(domains_[domain], wanted, at_start)) {
+    segments_[segment].nodes.insert(node);
+    moves.push_back({node, true, segment * per_segment_});
+  }
+  return true;
+}
+
+/// How many of a domain's nodes the job can use.
+std::size_t Operators::usable_of(std::size_t nodes) const {
+  const std::size_t step = per_segment_ > 0 ? per_segment_ : per_domain_;
+  return std::min(nodes, per_domain_) / step * step;
 }
 
 double Operators::ready_time(std::size_t spares) {
@@ -377,7 +442,7 @@ void Operators::confine(std::optional<std::size_t> nodes) {
   const std::optional<LocalitySpec>& locality = world_.scenario.locality;
   const std::size_t each = locality ? per_domain_ : 1;
   std::size_t surplus = usable_nodes() - *nodes;
-  for (const Span group : cluster.units(locality ? locality->unit : Unit::node)) {
+  for (const Span group : locality ? domains_ : cluster.units(Unit::node)) {
     if (!cluster.touches_job(Unit::node, group)) continue;
     const bool usable = cluster.working(group) >= each;
     cluster.set_left_over(group, !usable || surplus >= each);
@@ -399,7 +464,7 @@ std::size_t Operators::viable_nodes() const {
   for (const Span domain : domains_) {
     std::size_t left = 0;
     for (std::size_t node = domain.first; node < domain.end; ++node) left += gone_[node] ? 0U : 1U;
-    nodes += !world_.scenario.locality ? left : left >= per_domain_ ? per_domain_ : 0;
+    nodes += !world_.scenario.locality ? left : usable_of(left);
   }
   return nodes;
 }
@@ -414,7 +479,8 @@ void Operators::add_up() {
   }
   for (std::size_t domain = 0; world_.scenario.locality && domain < domains_.size(); ++domain) {
     const std::size_t working = world_.cluster.working(domains_[domain]);
-    if (working < per_domain_) stranded_hours_ += hours * static_cast<double>(working);
+    if (working < per_domain_)
+      stranded_hours_ += hours * static_cast<double>(working - usable_of(working));
   }
 }
 

@@ -35,7 +35,18 @@ class Operators {
   /// The job uses only so many of its nodes, or all if none is given.
   void confine(std::optional<std::size_t> nodes);
 
-  std::vector<std::pair<std::size_t, bool>> moves;  // nodes that joined (true) or left the job
+  struct Move {
+    std::size_t node;
+    bool joined;
+    std::optional<std::size_t> seat{};  // where the locality decides it
+  };
+  std::vector<Move> moves;
+
+  /// Of a node that the job holds from the start.
+  [[nodiscard]] std::size_t first_seat_of(std::size_t node) const {
+    const std::size_t size = domains_.front().end;
+    return node / size * per_domain_ + node % size;
+  }
 
  private:
   struct Task {
@@ -64,7 +75,12 @@ class Operators {
   void bring_back(const Incident& incident);
   void follow_fabric();
   bool must_retire(std::size_t node);
-  void fill_domain(Span domain, bool at_start, bool at_once);
+  void fill_domains(bool at_start);
+  std::vector<std::size_t> fill_domain(Span domain, std::size_t wanted, bool at_start);
+  void note_left(std::size_t node);
+  void fill_segments(bool at_start);
+  bool try_to_complete(std::size_t segment, std::size_t domain, bool at_start);
+  [[nodiscard]] std::size_t usable_of(std::size_t nodes) const;
   double ready_time(std::size_t spares);
   void take_return(std::int64_t own);
   double cold_ready_time(std::int64_t own);
@@ -82,6 +98,17 @@ class Operators {
   std::vector<Span> domains_;
   std::size_t per_domain_;
   std::set<std::size_t> occupied_;
+
+  // With locality and replica-local recovery.
+  struct Segment {
+    std::optional<std::size_t> domain;
+    std::set<std::size_t> nodes;
+  };
+  std::size_t per_segment_ = 0;
+  std::vector<Segment> segments_;
+  std::vector<std::size_t> short_segments_;
+  std::deque<std::size_t> homeless_;
+
   std::array<Station, stage_count + 1> stations_;
   std::vector<std::vector<double>> fault_times_;
   std::vector<bool> gone_;

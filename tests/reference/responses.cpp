@@ -258,9 +258,9 @@ void Training::take_nodes() {
   review_ailments();
   operators_.fill_job(false);
   review_ailments();
-  for (const auto& [node, joined] : std::exchange(operators_.moves, {})) {
+  for (const auto& [node, joined, seat] : std::exchange(operators_.moves, {})) {
     if (!by_replica()) continue;
-    if (joined) seat_of_[node] = empty_seats_.front();
+    if (joined) seat_of_[node] = seat.value_or(empty_seats_.front());
     joined ? empty_seats_.pop_front() : empty_seats_.push_back(seat_of_[node]);
     stop_replica_of(node).empty_seats += joined ? -1 : 1;
   }

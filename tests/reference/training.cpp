@@ -22,7 +22,9 @@ Training::Training(const Scenario& scenario, Random& random, const Given& given)
       seat_of_(world_.cluster.size()) {
   if (elastic_.policy == Elasticity::wait) elastic_ = {Elasticity::wait, scenario.job.nodes};
   replicas_.resize(static_cast<std::size_t>(scenario.job.nodes / *elastic_.replica_nodes));
-  std::iota(seat_of_.begin(), seat_of_.end(), 0);
+  for (std::size_t node = 0; node < seat_of_.size(); ++node) {
+    seat_of_[node] = operators_.first_seat_of(node);
+  }
 }
 
 std::vector<FailureSpec> Training::all_modes(const Scenario& scenario) {
@@ -136,7 +138,9 @@ double Training::pace() const {
           std::max(throttled, Gpu(world_, node, true).pace / Gpu::hottest_at_first(world_).pace);
     }
   }
-  if (world_.fabric) throttled *= world_.fabric->pace();
+  const bool measured = world_.scenario.workload && world_.scenario.workload->step_time;
+  if (world_.fabric)
+    throttled *= measured ? world_.fabric->pace_over_healthy() : world_.fabric->pace();
   return steady_pace_ * straggler * throttled * static_cast<double>(replicas_.size()) /
          static_cast<double>(width_);
 }

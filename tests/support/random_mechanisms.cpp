@@ -64,6 +64,7 @@ class MechanismWriter : Dice {
       const int each = whole(1, rack);
       job_ = each * whole(1, racks);
       set("locality.nodes", each);
+      if (rack == 4 && each <= 2) set("locality.block", 2);
     }
     set("cluster",
         fmt::format("{{ nodes = {}, gpus_per_node = 2, nodes_per_rack = {}, racks_per_pod = 2 }}",
@@ -190,13 +191,13 @@ class MechanismWriter : Dice {
     if (!wanted()) return;
     int each = whole(1, 3);
     while (job_ % each != 0) --each;
-    set("elastic.policy", local_ ? R"("shrink")" : one_of({"shrink", "replica_local"}));
+    set("elastic.policy", one_of({"shrink", "replica_local"}));
     set("elastic.replica_nodes", each);
     maybe("elastic.min_replicas", whole(1, job_ / each));
     maybe("elastic.grow_after", time(0.5, 3));
     maybe("elastic.stall", delay(0.05, 0.3));
     maybe("elastic.slowdown", number(1, 1.1));
-    maybe("elastic.placement", R"("scattered")");
+    if (!local_) maybe("elastic.placement", R"("scattered")");
   }
 
   void add_diagnosis() {

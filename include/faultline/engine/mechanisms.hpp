@@ -129,6 +129,7 @@ struct DomainPlan {
   std::uint32_t size = 0;
   std::uint32_t job_nodes = 0;  // in each domain that the job is in
   bool local = false;           // not the whole cluster
+  std::uint32_t segment = 0;    // with replica-local recovery: nodes that change domain together
 };
 
 /// The largest unit whose memory and disks a fault takes with it.

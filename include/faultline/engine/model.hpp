@@ -180,6 +180,7 @@ struct Model {
   std::shared_ptr<const FabricPlan> fabric;
   bool solve_fabric_in_full = false;  // for tests of the fast way
   double healthy_fabric_pace = 1;
+  bool work_includes_fabric = false;  // its step time was measured on the healthy fabric
 
   std::vector<TierPlan> tiers;       // the fastest first, and the file system last
   double piece = WorkPlan::endless;  // the work between two checkpoints of the first

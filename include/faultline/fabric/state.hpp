@@ -48,6 +48,9 @@ class FabricState {
   /// Step time now over that on a non-blocking fabric: finite, and at least 1.
   [[nodiscard]] double pace() const;
 
+  /// Step time now over that with no fault and the same hashing. At least 1.
+  [[nodiscard]] double pace_over_healthy() const;
+
  private:
   std::shared_ptr<const FabricPlan> plan_;
   std::unique_ptr<fabric::LiveFabric> live_;

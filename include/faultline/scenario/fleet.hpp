@@ -116,6 +116,7 @@ struct SpareSpec {
 struct LocalitySpec {
   Unit unit = Unit::rack;
   std::int64_t nodes = 0;
+  std::optional<std::int64_t> block{};
 };
 
 /// What was learned from the past, which the scenario's values and its prior hold already.

@@ -22,6 +22,10 @@ Scenario load_scenario(const std::filesystem::path& file,
 /// The same for TOML text that includes no files.
 Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides = {});
 
+/// The same for the scenario in a result. The step model of its day may have accepted a workload
+/// that no longer fits the GPUs' memory or the racks, and the result must still open.
+Scenario parse_stored_scenario(std::string_view toml);
+
 // These also add to `files` each file that they read, even if they then throw.
 
 Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides,

@@ -39,6 +39,7 @@ struct ClusterSpec {
   std::int64_t gpus_per_node = 8;
   std::optional<std::int64_t> nodes_per_rack;
   std::optional<std::int64_t> racks_per_pod;
+  std::optional<std::int64_t> racks{};
 
   /// Of a whole unit, which the cluster has. It is 1 for a GPU and for the job.
   [[nodiscard]] std::int64_t nodes_in(Unit unit) const;
@@ -152,6 +153,7 @@ struct Scenario {
   std::set<std::string> derived{};  // keys whose values the workload gives; they are not printed
   std::optional<ShortageSpec> shortages{};
   std::optional<DriftSpec> drift{};
+  std::optional<std::int64_t> nvlink_gpus{};  // of the job in one domain, if that spans nodes
 
   [[nodiscard]] bool needs_power() const { return power || heat || (cost && cost->kwh > 0); }
 

@@ -49,6 +49,7 @@ bool is_hdf5(const std::filesystem::path& path);
 StoredSummary read_stored_summary(const std::filesystem::path& path);
 SavedRun read_saved_run(const std::filesystem::path& path);
 TimeGrid read_availability_grid(const std::filesystem::path& path, std::size_t size);
+double read_work(const std::filesystem::path& path);
 RowReader read_rows(const std::filesystem::path& path, const std::vector<std::string>& columns);
 
 /// Throws InputError if `found` is newer than this release reads.

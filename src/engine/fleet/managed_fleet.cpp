@@ -13,7 +13,8 @@ ManagedFleet::ManagedFleet(const Model& model, Logbook& log)
       pools_(model, log),
       cooling_(model),
       nodes_out_by_mode_(model.elastic.policy == Elasticity::wait ? 0 : model.modes.size()),
-      network_blame_(model) {
+      network_blame_(model),
+      segments_(model, placement_, moves_, log) {
   if (!model.fabric) return;
   fabric_.emplace(model.fabric,
                   model.solve_fabric_in_full ? FabricSolver::full : FabricSolver::incremental);
@@ -29,6 +30,7 @@ void ManagedFleet::restart(TrajectoryKey key) {
   network_blame_.restart();
   network_pace_ = model_.healthy_fabric_pace;
   placement_.restart();
+  segments_.restart();
   pipeline_.restart(key);
   new_records_.restart();
   pools_.restart(key);
@@ -62,7 +64,11 @@ void ManagedFleet::follow(Retirement* records, Shortages& shortages) {
 void ManagedFleet::start_job() {
   peak_nodes_out_ = placement_.nodes_out();
   taken_.clear();
-  placement_.fill_lowest_first(taken_);
+  if (segments_.in_use()) {
+    segments_.fill(0, taken_);
+  } else {
+    placement_.fill_lowest_first(taken_);
+  }
   note_taken();
   starved_ = job_was_cut_ = false;
   fresh_returns_ = 0;
@@ -70,7 +76,7 @@ void ManagedFleet::start_job() {
 
 void ManagedFleet::note_taken() {
   for (const std::uint32_t node : taken_) {
-    note_move(node, true);
+    if (!segments_.in_use()) note_move(node, true);
     cooling_.note_taken(node);
   }
 }
@@ -85,6 +91,7 @@ void ManagedFleet::take_node_out(std::uint32_t node, Level level) {
 void ManagedFleet::put_node_back(std::uint32_t node, Level level) {
   if (!placement_.put_back(node, level)) return;
   if (model_.elastic.keeps_sites) returned_.push_back(node);
+  if (segments_.in_use()) segments_.note_return(node);
   if (!pools_.regain(node) || !model_.pools.takes_returns) return;
   if (!job_is_whole()) {
     ++fresh_returns_;
@@ -159,7 +166,7 @@ bool ManagedFleet::top_up(double now) {
   add_up_until(now);
   taken_.clear();
   changed_ = false;
-  const bool full = placement_.fill(now, taken_);
+  const bool full = segments_.in_use() ? segments_.fill(now, taken_) : placement_.fill(now, taken_);
   note_taken();
   // Nodes that return while the job waits for them join it at once.
   const std::size_t at_once = std::exchange(starved_, !full) ? taken_.size() : fresh_returns_;

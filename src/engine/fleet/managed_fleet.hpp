@@ -5,6 +5,7 @@
 #include "engine/fleet/placement.hpp"
 #include "engine/fleet/repair_pipeline.hpp"
 #include "engine/fleet/retirement.hpp"
+#include "engine/fleet/segments.hpp"
 #include "engine/fleet/spare_pools.hpp"
 #include "faultline/fabric/state.hpp"
 
@@ -74,7 +75,9 @@ class ManagedFleet {
   [[nodiscard]] bool concerns_job() const {
     return conditions_changed_ || (changed_ && !job_is_whole());
   }
-  [[nodiscard]] bool job_is_whole() const { return placement_.job_is_whole(); }
+  [[nodiscard]] bool job_is_whole() const {
+    return segments_.in_use() ? segments_.all_whole() : placement_.job_is_whole();
+  }
   [[nodiscard]] double ready_at() const { return pools_.ready_at(); }
   [[nodiscard]] std::uint32_t usable_nodes() const { return placement_.usable_nodes(); }
 
@@ -112,10 +115,13 @@ class ManagedFleet {
     }
   }
 
-  /// Calls `visit(node, joined)` for each node that has left or joined the job since the last call.
+  /// With locality and replica-local recovery, of a node that the job holds.
+  std::uint32_t seat_of(std::uint32_t node) { return segments_.seat_of(node); }
+
+  /// Calls `visit(place, joined)` for each Move since the last call.
   template <class Visit>
   void hand_in_moves(Visit visit) {
-    for (const auto& [node, joined] : moves_) visit(node, joined);
+    for (const auto& [place, joined] : moves_) visit(place, joined);
     moves_.clear();
   }
 
@@ -183,11 +189,11 @@ class ManagedFleet {
 
   void release(std::uint32_t node) {
     placement_.release(node);
-    note_move(node, false);
+    segments_.in_use() ? segments_.note_release(node) : note_move(node, false);
   }
 
   void note_move(std::uint32_t node, bool joined) {
-    if (model_.elastic.policy == Elasticity::replica_local) moves_.emplace_back(node, joined);
+    if (model_.elastic.policy == Elasticity::replica_local) moves_.push_back({node, joined});
   }
 
   const Model& model_;
@@ -211,7 +217,8 @@ class ManagedFleet {
   std::vector<std::uint32_t> taken_;
   std::vector<std::uint32_t> returned_;
   std::vector<Fault> innocents_;
-  std::vector<std::pair<std::uint32_t, bool>> moves_;
+  std::vector<Move> moves_;
+  Segments segments_;
   std::uint32_t peak_nodes_out_ = 0;
   double added_up_until_ = 0;
   std::uint32_t fresh_returns_ = 0;  // nodes back from repair while the job has lacked some

@@ -11,7 +11,8 @@ FleetPace ManagedFleet::pace() {
       cooling_.slowdown([&](const Fault& fault) { return holds(model_.modes[fault.mode], fault); });
   pace.product = pace.cooling.factor;
   if (!fabric_) return pace;
-  const double network = fabric_->pace();
+  const double network =
+      model_.work_includes_fabric ? fabric_->pace_over_healthy() : fabric_->pace();
   network_blame_.weigh(network - std::exchange(network_pace_, network));
   const std::optional<std::uint32_t> mode = blame(network_blame_.shares());
   pace.sound_network = mode ? std::min(network, model_.healthy_fabric_pace) : network;

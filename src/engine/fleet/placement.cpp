@@ -44,9 +44,9 @@ void Placement::restart() {
   recovered_.clear();
   next_spare_domain_ = job_domains_;
   missing_domains_ = short_domains_ = nodes_out_ = retired_ = 0;
-  viable_domains_ = usable_domains_;
+  viable_ = nodes_ / plan_.size * plan_.job_nodes + usable_of(nodes_ % plan_.size);
   spares_ = nodes_ - job_domains_ * plan_.job_nodes;
-  stranded_ = usable_domains_ < domain_count_ ? nodes_ % plan_.size : 0;
+  stranded_ = stranded_of(nodes_ % plan_.size);
 }
 
 void Placement::take_out(std::uint32_t node, Level level) {
@@ -98,7 +98,8 @@ void Placement::retire(std::uint32_t node, bool for_good) {
   state.record = 0;
   if (!for_good) return;
   ++retired_;
-  if (domains_[state.domain].remaining-- == plan_.job_nodes) --viable_domains_;
+  const std::uint32_t remaining = --domains_[state.domain].remaining;
+  viable_ -= usable_of(remaining + 1) - usable_of(remaining);
 }
 
 template <class FillDomain>
@@ -136,9 +137,19 @@ void Placement::fill_lowest_first(std::vector<std::uint32_t>& taken) {
 }
 
 void Placement::exchange(std::uint32_t held_node, std::uint32_t spare) {
-  --domains_[at(held_node).domain].held;
-  list(released_.emplace_back(held_node));
+  give_back(held_node);
   hand_over(spare);
+}
+
+std::uint32_t Placement::take_spare_of(std::uint32_t domain) {
+  const std::uint32_t node = first_spare_of(domain);
+  hand_over(node);
+  return node;
+}
+
+void Placement::give_back(std::uint32_t node) {
+  --domains_[at(node).domain].held;
+  list(released_.emplace_back(node));
 }
 
 std::optional<std::uint32_t> Placement::next_spare() {
@@ -185,9 +196,13 @@ NodeSet Placement::nodes_of(std::uint32_t domain) const {
   return {domain * plan_.size, std::min(nodes_, (domain + 1) * plan_.size)};
 }
 
+std::uint32_t Placement::usable_of(std::uint32_t nodes_of_domain) const {
+  if (nodes_of_domain >= plan_.job_nodes) return plan_.job_nodes;
+  return plan_.segment > 0 ? nodes_of_domain - nodes_of_domain % plan_.segment : 0;
+}
+
 void Placement::set_working(Domain& domain, std::uint32_t working) {
-  stranded_ -= domain.working < plan_.job_nodes ? domain.working : 0;
-  stranded_ += working < plan_.job_nodes ? working : 0;
+  stranded_ += stranded_of(working) - stranded_of(domain.working);
   domain.working = working;
 }
 

@@ -59,6 +59,13 @@ class Placement {
   void exchange(std::uint32_t held_node, std::uint32_t spare);
   std::optional<std::uint32_t> next_spare();
 
+  // For Segments, which fills the job in place of fill().
+  std::uint32_t spares_in(std::uint32_t index) {
+    return domain(index).working - domain(index).held;
+  }
+  std::uint32_t take_spare_of(std::uint32_t domain);
+  void give_back(std::uint32_t node);
+
   /// The job uses only so many of its usable nodes, and none that it takes from now on.
   void confine(std::uint32_t nodes);
   void lift_confinement() { confined_ = false; }
@@ -75,7 +82,7 @@ class Placement {
 
   /// The most nodes that the job can ever have again.
   [[nodiscard]] std::uint32_t viable_nodes() const {
-    return plan_.local ? viable_domains_ * plan_.job_nodes : nodes_ - retired_;
+    return plan_.local ? viable_ : nodes_ - retired_;
   }
 
   /// Those that it can compute on after a fill: a domain that is short is of no use.
@@ -138,6 +145,10 @@ class Placement {
   void revisit(std::uint32_t domain);
   std::uint32_t& ring_of(const Node& state, std::uint32_t node);
   std::uint32_t first_idle_before(std::uint32_t domain, std::uint32_t end);
+  [[nodiscard]] std::uint32_t usable_of(std::uint32_t nodes_of_domain) const;
+  [[nodiscard]] std::uint32_t stranded_of(std::uint32_t working) const {
+    return working < plan_.job_nodes ? working - usable_of(working) : 0;
+  }
   void set_working(Domain& domain, std::uint32_t working);
   void list(std::uint32_t node);
   void unlist(Node& node, std::uint32_t index);
@@ -184,7 +195,7 @@ class Placement {
   std::uint32_t next_spare_domain_ = 0;
   std::uint32_t missing_domains_ = 0;
   std::uint32_t short_domains_ = 0;
-  std::uint32_t viable_domains_ = 0;
+  std::uint32_t viable_ = 0;   // nodes, with locality
   std::uint32_t retired_ = 0;  // for good
   std::uint32_t nodes_out_ = 0;
   std::uint32_t spares_ = 0;

@@ -7,6 +7,7 @@ namespace faultline {
 Seating::Seating(const Model& model, ManagedFleet& fleet)
     : plan_(model.elastic),
       job_nodes_(plan_.policy == Elasticity::replica_local ? model.job_nodes : 0),
+      in_segments_(model.domains.segment > 0),
       fleet_(fleet),
       seats_(job_nodes_ > 0 ? model.nodes : 0),
       nodes_(job_nodes_),
@@ -27,17 +28,18 @@ void Seating::restart() {
 }
 
 std::optional<std::uint32_t> Seating::replica_of(std::uint32_t node) {
-  const std::uint32_t seat = seat_of(node);
+  const std::uint32_t seat = in_segments_ ? fleet_.seat_of(node) : seat_of(node);
   return seat == none ? std::nullopt : std::optional(replica_at(seat));
 }
 
 void Seating::update(std::vector<std::uint32_t>& down) {
   changed_.swap(down);
-  fleet_.hand_in_moves([&](std::uint32_t node, bool joined) {
-    if (plan_.keeps_sites) return follow_move(node, joined);
-    if (joined) return seat(node, longest_empty_.pop());
-    longest_empty_.push(seat_of(node));
-    vacate(seat_of(node));
+  fleet_.hand_in_moves([&](std::uint32_t place, bool joined) {
+    if (in_segments_) return count_vacancy(place, !joined);
+    if (plan_.keeps_sites) return follow_move(place, joined);
+    if (joined) return seat(place, longest_empty_.pop());
+    longest_empty_.push(seat_of(place));
+    vacate(seat_of(place));
   });
   if (plan_.keeps_sites) {
     for (const std::uint32_t node : fleet_.returned()) note_free(node);

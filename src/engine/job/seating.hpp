@@ -15,6 +15,7 @@ namespace faultline {
 /// A spare takes the seat that has been empty for longest. Where neighbours fail together, that
 /// would scatter each replica over all racks and pods, so with ElasticPlan::keeps_sites a replica
 /// that is down anyway takes its home nodes back, and nodes go only to replicas that they complete.
+/// With locality the fleet's Segments choose the seats, and this only counts vacancies.
 class Seating {
  public:
   Seating(const Model& model, ManagedFleet& fleet);
@@ -63,6 +64,7 @@ class Seating {
 
   const ElasticPlan& plan_;
   std::uint32_t job_nodes_;
+  bool in_segments_;
   ManagedFleet& fleet_;
   SparseTable<std::uint32_t> seats_;
   SparseTable<std::uint32_t> nodes_;

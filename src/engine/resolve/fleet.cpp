@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "engine/fault.hpp"
 #include "engine/resolve/parts.hpp"
 #include "faultline/fabric/plan.hpp"
 #include "faultline/random/portable_math.hpp"
+#include "faultline/scenario/racks.hpp"
 
 namespace faultline {
 namespace {
@@ -108,8 +110,12 @@ void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model) 
   model.pools = pools_of(scenario.spares.value_or(SpareSpec{}), cluster.nodes - scenario.job.nodes);
   model.domains = {model.nodes, model.job_nodes, false};
   if (const std::optional<LocalitySpec>& locality = scenario.locality) {
-    model.domains = {narrow(std::min(cluster.nodes_in(locality->unit), cluster.nodes)),
+    model.domains = {narrow(std::min(domain_nodes(scenario), cluster.nodes)),
                      narrow(locality->nodes), true};
+    if (scenario.elastic && scenario.elastic->policy == Elasticity::replica_local) {
+      model.domains.segment =
+          narrow(std::gcd(locality->nodes, scenario.elastic->replica_nodes.value()));
+    }
   }
   if (scenario.today) {
     model.past = past_of(*scenario.today);
@@ -118,7 +124,8 @@ void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model) 
   if (scenario.network) {
     model.fabric =
         precedent.keeps_fabric ? precedent.planned->fabric : std::make_shared<FabricPlan>(scenario);
-    model.healthy_fabric_pace = model.fabric->healthy_pace();
+    model.work_includes_fabric = scenario.workload && scenario.workload->step_time;
+    model.healthy_fabric_pace = model.work_includes_fabric ? 1 : model.fabric->healthy_pace();
   }
   model.managed |= scenario.lemons || scenario.bad_weeks || scenario.shortages ||
                    scenario.retirement || scenario.spares || scenario.locality ||

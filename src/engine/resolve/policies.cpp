@@ -65,8 +65,8 @@ void decide(const Scenario& scenario, Model& model) {
   model.crews_triage = crews_must_triage(model);
 
   ElasticPlan& elastic = model.elastic;
-  elastic.keeps_sites =
-      elastic.policy == Elasticity::replica_local && !elastic.scattered && neighbours_fail;
+  elastic.keeps_sites = elastic.policy == Elasticity::replica_local && !elastic.scattered &&
+                        neighbours_fail && !model.domains.local;
   if (elastic.policy == Elasticity::shrink) {
     const Delay load = delay_of(scenario.checkpoint.load.value_or(Duration{}), "");
     elastic.fault_rate = job_fault_rate(model);

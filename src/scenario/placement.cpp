@@ -1,0 +1,239 @@
+#include "scenario/placement.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "faultline/core/arithmetic.hpp"
+#include "faultline/core/text.hpp"
+#include "faultline/scenario/racks.hpp"
+#include "scenario/checker.hpp"
+
+namespace faultline {
+namespace {
+
+// These only rank placements. Both are assumed.
+constexpr double usual_share_in_repair = 0.01;
+constexpr double as_fast = 1.01;
+
+std::int64_t nodes_of(const Scenario& scenario, std::int64_t gpus) {
+  return std::max<std::int64_t>(1, gpus / scenario.cluster.gpus_per_node);
+}
+
+/// The nodes in the NVLink domain that the GPU is sold in.
+std::int64_t nodes_of_preset(const Scenario& scenario) {
+  if (!scenario.workload) return 1;
+  const auto preset = std::ranges::find(gpu_presets(), scenario.workload->gpu, &Gpu::name);
+  return preset == gpu_presets().end() ? 1 : nodes_of(scenario, preset->nvlink_gpus);
+}
+
+std::int64_t nodes_on_one_nvlink(const Scenario& scenario) {
+  const auto stated = scenario.workload ? scenario.workload->hardware.nvlink_gpus : std::nullopt;
+  return stated ? nodes_of(scenario, *stated) : nodes_of_preset(scenario);
+}
+
+double real(std::int64_t count) { return static_cast<double>(count); }
+
+double chance_of_enough(std::int64_t nodes, std::int64_t needed, double share_down) {
+  double exactly = 1;  // the chance that so many are down
+  for (std::int64_t node = 0; node < nodes; ++node) exactly *= 1 - share_down;
+  double chance = 0;
+  for (std::int64_t down = 0; down <= nodes - needed; ++down) {
+    chance += exactly;
+    exactly *= real(nodes - down) / real(down + 1) * share_down / (1 - share_down);
+  }
+  return chance;
+}
+
+/// The job uses `used` nodes in each block of `size` neighbours.
+struct Blocks {
+  std::int64_t size;
+  std::int64_t used;
+  double usable_nodes = 0;  // on average, while some are in repair
+  double step_seconds = 0;
+};
+
+class RackPlanner {
+ public:
+  explicit RackPlanner(Scenario& scenario)
+      : scenario_(scenario),
+        cluster_(scenario.cluster),
+        nvlink_nodes_(nodes_on_one_nvlink(scenario)),
+        ideal_(estimate_with(std::nullopt)) {}
+
+  void follow_locality() {
+    const LocalitySpec& locality = *scenario_.locality;
+    // A spare from anywhere in a pod of many racks is not on its group's NVLink.
+    const bool on_one_nvlink =
+        domain_nodes(scenario_) <= std::max(nvlink_nodes_, cluster_.nodes_per_rack.value_or(0));
+    const std::int64_t used = on_one_nvlink ? std::min(locality.nodes, nvlink_nodes_) : 1;
+    // Groups that straddle two racks are as slow as their smaller part.
+    const std::int64_t group = group_nodes();
+    const bool aligned = used == ideal_.nodes || used % group == 0 || group % used == 0;
+    scenario_.nvlink_gpus = (aligned ? used : std::gcd(used, group)) * cluster_.gpus_per_node;
+  }
+
+  void choose_locality() {
+    const Blocks best = best_of(those_that_fit(whole_groups()));
+    scenario_.nvlink_gpus = best.used * cluster_.gpus_per_node;
+    if (best.used == 1) return;
+    scenario_.locality = {Unit::rack, best.used, {}};
+    if (best.size != cluster_.nodes_per_rack) scenario_.locality->block = best.size;
+    scenario_.derived.insert({"locality.unit", "locality.nodes", "locality.block"});
+  }
+
+ private:
+  [[nodiscard]] WorkloadEstimate estimate_with(std::optional<std::int64_t> nvlink_gpus) const {
+    WorkloadSite site = site_of(scenario_);
+    site.nvlink_gpus = nvlink_gpus;
+    return estimate_workload(*scenario_.workload, site);
+  }
+
+  /// The fewest nodes that whole tensor, context and expert groups fill.
+  [[nodiscard]] std::int64_t group_nodes() const {
+    const std::int64_t gpus = ideal_.nvlink_group_gpus;
+    return gpus <= cluster_.gpus_per_node ? 1 : gpus / std::gcd(gpus, cluster_.gpus_per_node);
+  }
+
+  [[nodiscard]] bool keeps_groups_whole(std::int64_t used) const {
+    return ideal_.nodes % used == 0 && (used % group_nodes() == 0 || used == ideal_.nodes);
+  }
+
+  [[nodiscard]] std::int64_t nodes_needed(Blocks blocks) const {
+    return (ideal_.nodes / blocks.used - 1) * blocks.size + blocks.used;
+  }
+
+  /// Nodes that are too few for full racks, and are no whole number of them, are an allocation
+  /// that takes a part of each.
+  [[nodiscard]] std::int64_t rack_nodes() const {
+    if (cluster_.nodes_per_rack) return *cluster_.nodes_per_rack;
+    if (cluster_.nodes > ideal_.nodes && cluster_.nodes % nvlink_nodes_ == 0) return nvlink_nodes_;
+    std::int64_t used = nvlink_nodes_;
+    while (used > 1 && !keeps_groups_whole(used)) --used;
+    if (nodes_needed({nvlink_nodes_, used}) <= cluster_.nodes) return nvlink_nodes_;
+    return cluster_.nodes / (ideal_.nodes / used);
+  }
+
+  [[nodiscard]] std::vector<Blocks> whole_groups() const {
+    const std::int64_t rack = rack_nodes();
+    std::vector<std::int64_t> sizes;
+    for (std::int64_t size = 1; size <= std::min(rack, nvlink_nodes_); ++size) {
+      if (rack % size == 0) sizes.push_back(size);
+    }
+    if (rack > nvlink_nodes_ && rack % nvlink_nodes_ != 0) sizes.push_back(rack);
+    std::vector<Blocks> all;
+    for (const std::int64_t size : sizes) {
+      for (std::int64_t used = 1; used <= std::min(size, nvlink_nodes_); ++used) {
+        if (keeps_groups_whole(used) && (used > 1 || size == 1)) all.push_back({size, used});
+      }
+    }
+    if (all.empty()) all.push_back({1, 1});
+    return all;
+  }
+
+  [[nodiscard]] std::vector<Blocks> those_that_fit(std::vector<Blocks> all) const {
+    const Blocks tightest =
+        std::ranges::min(all, {}, [&](Blocks blocks) { return nodes_needed(blocks); });
+    std::erase_if(all, [&](Blocks blocks) { return nodes_needed(blocks) > cluster_.nodes; });
+    if (!all.empty()) return all;
+    const std::int64_t rack = rack_nodes();
+    const std::int64_t racks = divide_up(nodes_needed(tightest), rack);
+    throw InputError(Problem{
+        {},
+        cluster_.racks ? "cluster.racks" : "cluster.nodes",
+        fmt::format("the job's {} groups of {} GPUs run on NVLink, so each lies in one rack; they "
+                    "need {} racks of {} nodes, but the cluster has {}",
+                    ideal_.gpus / ideal_.nvlink_group_gpus, ideal_.nvlink_group_gpus, racks, rack,
+                    cluster_.nodes / rack),
+        fmt::format("set cluster.racks to {} or more, use smaller groups, or give them only the "
+                    "network with workload.hardware.nvlink_gpus = {}",
+                    racks, cluster_.gpus_per_node)});
+  }
+
+  [[nodiscard]] double usable_nodes(Blocks blocks) const {
+    const bool spares_matter = cluster_.nodes > ideal_.nodes &&
+                               std::ranges::any_of(scenario_.failures, [](const FailureSpec& mode) {
+                                 return mode.repair || mode.staged || mode.log;
+                               });
+    const auto chance = [&](std::int64_t size) {
+      return chance_of_enough(size, blocks.used, spares_matter ? usual_share_in_repair : 0);
+    };
+    return real(blocks.used) * (real(cluster_.nodes / blocks.size) * chance(blocks.size) +
+                                chance(cluster_.nodes % blocks.size));
+  }
+
+  /// First enough usable nodes, then speed, and then the most nodes to spare.
+  [[nodiscard]] Blocks best_of(std::vector<Blocks> all) const {
+    for (Blocks& blocks : all) blocks.usable_nodes = usable_nodes(blocks);
+    const double enough =
+        std::min(real(ideal_.nodes), std::ranges::max(all, {}, &Blocks::usable_nodes).usable_nodes);
+    std::erase_if(all, [&](const Blocks& blocks) { return blocks.usable_nodes < enough; });
+    for (Blocks& blocks : all) {
+      blocks.step_seconds = estimate_with(blocks.used * cluster_.gpus_per_node).step.total();
+    }
+    const double least = std::ranges::min(all, {}, &Blocks::step_seconds).step_seconds;
+    std::erase_if(all, [&](const Blocks& blocks) { return blocks.step_seconds > as_fast * least; });
+    return std::ranges::max(all, {}, [](const Blocks& blocks) {
+      return std::pair(blocks.usable_nodes, -blocks.step_seconds);
+    });
+  }
+
+  Scenario& scenario_;
+  const ClusterSpec& cluster_;
+  std::int64_t nvlink_nodes_;
+  WorkloadEstimate ideal_;  // with whole NVLink domains
+};
+
+bool needs_racks(const Scenario& scenario) {
+  return scenario.cluster.racks || scenario.cluster.racks_per_pod ||
+         (scenario.locality && !scenario.locality->block) ||
+         std::ranges::count(scenario.failures, Unit::rack, &FailureSpec::unit) > 0;
+}
+
+bool has_domains(const Scenario& scenario) {
+  const LocalitySpec& locality = *scenario.locality;
+  const bool exists =
+      locality.unit == Unit::rack || (locality.unit == Unit::pod && scenario.cluster.racks_per_pod);
+  return locality.nodes > 0 && (locality.block || (exists && scenario.cluster.nodes_per_rack));
+}
+
+}  // namespace
+
+void size_cluster(Scenario& scenario, Problems& problems) {
+  ClusterSpec& cluster = scenario.cluster;
+  const std::int64_t rack = std::max(nodes_of_preset(scenario), nodes_on_one_nvlink(scenario));
+  if (!cluster.nodes_per_rack && rack > 1 && needs_racks(scenario)) {
+    cluster.nodes_per_rack = rack;
+    scenario.derived.insert("cluster.nodes_per_rack");
+  }
+  if (!cluster.racks) return;
+  Checker checker(scenario, problems);
+  checker.require_unit(Unit::rack, "cluster.racks");
+  const std::int64_t nodes = *cluster.racks * cluster.nodes_per_rack.value_or(0);
+  const auto refuse = [&](const std::string& why, const char* remedy) {
+    checker.report("cluster.racks",
+                   fmt::format("{} racks of {} have {} nodes, {}", *cluster.racks,
+                               *cluster.nodes_per_rack, nodes, why),
+                   remedy);
+  };
+  if (nodes > limits::nodes) {
+    return refuse("which is past the limit of " + with_commas(limits::nodes), "lower it");
+  }
+  if (nodes > 0 && scenario.origins.contains("cluster.nodes") && cluster.nodes != nodes) {
+    return refuse(fmt::format("but cluster.nodes is {}", cluster.nodes), "keep one of the two");
+  }
+  cluster.nodes = nodes;
+  scenario.derived.insert("cluster.nodes");
+}
+
+void place_workload(Scenario& scenario) {
+  if (nodes_on_one_nvlink(scenario) == 1 || scenario.cluster.nodes == 0) return;
+  if (scenario.origins.contains("locality")) {
+    if (has_domains(scenario)) RackPlanner(scenario).follow_locality();
+  } else if (!scenario.nvlink_gpus) {  // a draw from the prior keeps the planned placement
+    RackPlanner(scenario).choose_locality();
+  }
+}
+
+}  // namespace faultline
