@@ -115,7 +115,7 @@ def test_racks_and_nodes_replace_each_other():
 
 def test_a_tornado_varies_whole_spare_racks():
     text = faultline("tornado", "s.toml", "--set=cluster.racks=12", "--key=spares", "-n", 200,
-                     "--objective=goodput").stdout
+                     "--by=goodput").stdout
     assert f"{16 + 2 * 18}" in text and f"{16 + 8 * 18}" in text
 
 
