@@ -149,6 +149,13 @@ void Dataset::read_at(std::uint64_t offset, std::span<double> values) const {
                 slice_of(handle_.id(), offset, values.size()).id(), H5P_DEFAULT, values.data()));
 }
 
+double Dataset::read_number() const {
+  if (size() != 1) throw std::runtime_error("a number is not a single value");
+  double number = 0;
+  check(H5Dread(handle_.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, &number));
+  return number;
+}
+
 std::string Dataset::read_text() const {
   if (size() != 1) throw std::runtime_error("a text is not a single value");
   char* characters = nullptr;

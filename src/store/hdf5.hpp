@@ -49,6 +49,7 @@ class Dataset {
   void write_at(std::uint64_t offset, std::span<const double> values);
   void read_at(std::uint64_t offset, std::span<double> values) const;
 
+  [[nodiscard]] double read_number() const;
   [[nodiscard]] std::string read_text() const;
   [[nodiscard]] std::string read_bytes() const;
 

@@ -94,11 +94,8 @@ TimeGrid read_availability_grid(const fs::path& path, std::size_t size) {
 }
 
 double read_work(const fs::path& path) {
-  return reading(path, [](const hdf5::Group& file) {
-    std::vector<double> work(1);
-    file.dataset("summary/work").read_at(0, work);
-    return work.front();
-  });
+  return reading(
+      path, [](const hdf5::Group& file) { return file.dataset("summary/work").read_number(); });
 }
 
 RowReader read_rows(const fs::path& path, const std::vector<std::string>& columns) {

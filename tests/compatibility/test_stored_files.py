@@ -29,7 +29,7 @@ def numbers(summary):
 
 
 @pytest.mark.parametrize("name", ["format-1", "release-0.2", "release-0.3", "outdated-0.3-0",
-                                  "no-pods-0.3"])
+                                  "no-pods-0.3", "few-racks-0.3-0"])
 def test_a_stored_result_opens(name):
     assert "Service reliability" in program("summary", f"{name}.h5").stdout
     with faultline.open(f"{name}.h5") as result:
@@ -84,6 +84,17 @@ def test_outdated_shards_merge_with_one_another_and_with_no_others():
     program("run", HERE / "outdated-0.3.toml", "-n", 40, "--shard", "1/2", "-o", "new.h5", *NEW)
     for shards in (["outdated-0.3-0.h5", "new.h5"], ["new.h5", "outdated-0.3-0.h5"]):
         assert "sampler version 1" in program("merge", *shards, "-o", "mixed.h5", status=2).stderr
+
+
+def test_shards_of_a_workload_that_is_now_refused_merge_with_the_work_of_their_day():
+    assert "need 2 racks" in program("check", HERE / "few-racks-0.3.toml", status=2).stderr
+    shards = [f"few-racks-0.3-{shard}.h5" for shard in (0, 1)]
+    merged = program("merge", *shards, "-o", "all.h5")
+    assert "earlier step model" in merged.stderr and "allow for doubt" not in merged.stdout
+    with faultline.open("all.h5") as whole, faultline.open(shards[0]) as part:
+        productive = whole.json["time"]["productive"]["mean"]
+        assert whole.setting("work") == part.setting("work") == pytest.approx(productive)
+    assert "cannot be replayed" in program("trace", "all.h5", "--trajectory", 0, status=2).stderr
 
 
 def test_a_stored_sweep_opens():
