@@ -22,7 +22,7 @@ def _timing(layout: str, rounds: int) -> Timing:
         subprocess.run([str(FAULTLINE), "diagnose", "--generate", "-o", folder, "--layout", layout,
                         "--iterations", "100", "--micro-batches", "1",
                         *(f"--fault={fault}" for fault in faults)], check=True, capture_output=True)
-        outputs = [helper("diagnosis", folder).splitlines() for _ in range(rounds)]
+        outputs = [helper("diagnosis", folder, "1").splitlines() for _ in range(rounds)]
     named = {line.split(" on ")[0] for line in outputs[0] if line.startswith("Slow")}
     if named != {"Slow computation: rank 1234", "Slow communication: rank 777"}:
         raise SystemExit(f"the diagnosis is wrong: {named}")

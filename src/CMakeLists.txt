@@ -12,7 +12,7 @@ faultline_library(engine PUBLIC faultline::fabric)
 faultline_library(learning PUBLIC faultline::engine)
 faultline_library(stats PUBLIC faultline::core PRIVATE Boost::headers)
 faultline_library(diagnosis PUBLIC faultline::random faultline::stats
-                  PRIVATE nlohmann_json::nlohmann_json)
+                  PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 faultline_library(measures PUBLIC faultline::engine faultline::stats
                   PRIVATE nlohmann_json::nlohmann_json)
 faultline_library(parallel PUBLIC faultline::stats PRIVATE MPI::MPI_C TBB::tbb)

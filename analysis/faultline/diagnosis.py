@@ -35,6 +35,8 @@ class Diagnosis:
     findings: list[Finding]
     notes: list[str]
     delays: pd.DataFrame  # source, destination, ratio
+    drain: tuple[str, ...] = ()
+    advice: str = ""
 
 
 def is_json(path: Path) -> bool:
@@ -64,7 +66,9 @@ def read(path: Path) -> Diagnosis:
             delays = pd.DataFrame(document["delay_matrix"])[list(columns)].astype(columns)
             return Diagnosis(path.name, str(document["verdict"]),
                              [_finding(entry) for entry in document["findings"]],
-                             [str(note) for note in document["notes"]], delays.dropna())
+                             [str(note) for note in document["notes"]], delays.dropna(),
+                             tuple(str(node) for node in document.get("drain", [])),
+                             str(document.get("advice", "")))
     except json.JSONDecodeError as error:
         raise ResultError(f"{path}:{error.lineno}: the JSON is broken; {remedy}") from error
     except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
@@ -115,6 +119,8 @@ def _answer(found: Diagnosis) -> Iterator[str]:
     for finding in found.findings:
         yield element("p", finding.summary, "answer")
         yield f"<ul>{''.join(element('li', line) for line in finding.evidence)}</ul>"
+    if found.advice:
+        yield element("p", found.advice, "answer")
     for note in found.notes:
         yield element("p", f"Note: {note}.", "note")
 

@@ -36,13 +36,17 @@ class OptionalOutput {
 };
 
 void diagnose_files(const Arguments& arguments, const DiagnoseOptions& options) {
+  const std::filesystem::path hosts = arguments.value("hosts").value_or("");
   const std::vector<std::filesystem::path> files =
-      diagnosis::telemetry_files({arguments.files.begin(), arguments.files.end()});
-  OptionalOutput output(arguments, files);
+      diagnosis::telemetry_files({arguments.files.begin(), arguments.files.end()}, hosts);
+  std::vector<std::filesystem::path> inputs = files;
+  if (!hosts.empty()) inputs.push_back(hosts);
+  OptionalOutput output(arguments, std::move(inputs));
   const diagnosis::Telemetry telemetry =
-      diagnosis::read_telemetry(files, options.plan.training.ranks_per_node);
+      diagnosis::read_telemetry(files, options.ranks_per_node, hosts, options.threads);
   const diagnosis::Diagnosis found = diagnosis::diagnose(telemetry, options.plan.thresholds);
   if (output) output.write(diagnosis_json(telemetry, found));
+  if (arguments.has("drain")) return print_result(drain_list(telemetry, found) + '\n');
   print_result(arguments.has("json") ? diagnosis_json(telemetry, found)
                                      : diagnosis_text(telemetry, found));
 }
@@ -114,7 +118,7 @@ int run_diagnose(const Arguments& arguments) {
 
 Command diagnose_command() {
   return {"diagnose", "[FILE|FOLDER]...",
-          "Find the rank, node or connection that hangs or slows a job, from its telemetry.",
+          "Find what hangs or slows a job, and the nodes to drain, from its dumps or telemetry.",
           diagnose_option_list(), run_diagnose};
 }
 

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <limits>
+#include <thread>
 
 #include "faultline/core/duration.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/parallel/cores.hpp"
 
 namespace faultline::cli {
 namespace {
@@ -29,9 +32,14 @@ std::vector<TaskOption> task_options() {
         'o'},
        any},
       {force_option(), any},
+      {{"drain", "", "print only the nodes to drain, as a Slurm host list"}, {Task::diagnose}},
+      {{"hosts", "FILE", "the job's hosts in the order of their ranks, one on each line"},
+       {Task::diagnose}},
+      {{"threads", "N", "that read dumps; default one for each core"}, {Task::diagnose}},
       {{"hang-after", "TIME", "a wait this long is a hang; default 30s"}, judging},
       {{"slower-by", "SHARE", "the least slowdown to report; default 10%"}, judging},
-      {{"ranks-per-node", "N", "where records name no nodes; default 8"}, any},
+      {{"ranks-per-node", "N", "where records name no nodes; default 8, or as --hosts implies"},
+       any},
       {{"generate", "", "write synthetic telemetry into the folder that -o names"},
        {Task::generate}},
       {{"fault", "FAULT", "inject one, as in slow_computation,rank=5,by=30%,at=20s; repeatable"},
@@ -51,6 +59,10 @@ std::vector<TaskOption> task_options() {
       {{"micro-batches", "N", "in its iterations; default 2"}, simulating},
       {{"jitter", "SHARE", "of its steps; default 5%"}, simulating},
       {{"missing", "SHARE", "of its records; default 0.1%"}, simulating},
+      {{"overlap", "SHARE", "of its gradients, reduced while it computes; default 0%"}, simulating},
+      {{"last-stage", "SHARE", "how much more work that stage has; default 15%"}, simulating},
+      {{"nodes-per-pod", "N", "of its network; default all"}, simulating},
+      {{"between-pods", "SHARE", "how much longer transfers take there; default 100%"}, simulating},
       {{"seed", "S", "of its randomness; default 1"}, simulating},
   };
 }
@@ -78,6 +90,15 @@ void check_task(const Arguments& arguments, Task task, Problems& problems) {
                         "",
                         fmt::format("{} reads no files", name(task)),
                         "name an output with -o"});
+  }
+  if (arguments.has("drain") && arguments.has("json")) {
+    problems.push_back({{"--drain"}, "", "it prints nothing else", "write the JSON with -o FILE"});
+  }
+  if (arguments.has("between-pods") && !arguments.has("nodes-per-pod")) {
+    problems.push_back({{"--between-pods"}, "", "the job has one pod", "add --nodes-per-pod N"});
+  }
+  if (arguments.value("hosts") == "") {
+    problems.push_back({{"--hosts"}, "", "no file is named", "name one, or leave it out"});
   }
   if (task == Task::generate && !arguments.has("output")) {
     problems.push_back({{"--generate"}, "", "no folder is named", "add -o FOLDER"});
@@ -112,11 +133,19 @@ double positive_seconds(const std::string& text) {
   throw BadValue(in_quotes(text) + " is not allowed", "use a time above 0");
 }
 
+std::uint32_t usable_cores() {
+  const std::uint32_t cores = std::max(std::thread::hardware_concurrency(), 1U);
+  const std::optional<CpuQuota> quota = cpu_quota();
+  return quota && quota->cores < cores ? static_cast<std::uint32_t>(std::ceil(quota->cores))
+                                       : cores;
+}
+
 void check_size(const DiagnoseOptions& options, Problems& problems) {
   constexpr double most_records = 2e8;
   const diagnosis::Training& job = options.plan.training;
   const double iterations = options.task == Task::generate ? options.iterations : 80;
-  if (iterations * job.ranks() * (10.0 * job.micro_batches + 2) > most_records) {
+  if (iterations * job.ranks() * (10.0 * job.micro_batches + (job.overlap > 0 ? 10 : 2)) >
+      most_records) {
     problems.push_back({{"--layout"},
                         "",
                         "the job could have over 200 million records",
@@ -153,9 +182,16 @@ DiagnoseOptions::DiagnoseOptions(const Arguments& arguments) {
   diagnosis::Training& job = plan.training;
   each("layout", [&](auto& text) { read_layout(text, job); });
   count("ranks-per-node", 1 << 20, job.ranks_per_node);
+  if (arguments.has("ranks-per-node")) ranks_per_node = job.ranks_per_node;
+  threads = usable_cores();
+  count("threads", 4'096, threads);
   count("micro-batches", 1'000, job.micro_batches);
   share("jitter", 0, 0.5, job.jitter);
   share("missing", 0, 0.9, job.missing);
+  share("overlap", 0, 0.9, job.overlap);
+  share("last-stage", 0, 1, job.last_stage);
+  count("nodes-per-pod", 1 << 20, job.nodes_per_pod);
+  share("between-pods", 0, 10, job.between_pods);
   each("hang-after", [&](auto& text) { plan.thresholds.hang_seconds = positive_seconds(text); });
   share("slower-by", 0.001, 5, plan.thresholds.slowdown);
   count("trials", 1'000'000, plan.trials);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "diagnosis/dumps/evidence.hpp"
 #include "diagnosis/habits.hpp"
 #include "diagnosis/stalls.hpp"
 
@@ -65,7 +66,12 @@ Absentees absentees_of(const Case& at, const Stalls& stalls, double least_wait) 
       if (shown == nullptr || stall.absent.size() < shown->absent.size()) shown = &stall;
     }
   }
-  if (at.telemetry.from_dumps) excuse_missing_dumps(at, stalls, absentees);
+  if (const auto& dumps = at.telemetry.dumps) {
+    excuse_missing_dumps(at, stalls, absentees);
+    for (const auto& [rank, sign] : dumps->stopped) absentees[rank].excused = false;
+    for (const RankId rank : dumps->outdated) absentees.erase(rank);
+    for (const RankId rank : dumps->in_mismatch) absentees.erase(rank);
+  }
   if (at.activity.lost > 0) excuse_lost_records(at, stalls, absentees);
   return absentees;
 }

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "diagnosis/grouped.hpp"
+#include "diagnosis/overlap.hpp"
 
 namespace faultline::diagnosis {
 namespace {
@@ -12,14 +13,18 @@ namespace {
 /// Goes through the records of one rank after another, each in order of time.
 class Walk {
  public:
-  explicit Walk(Activity& activity) : activity_(activity), visits_(activity.groups.size()) {}
+  Walk(Activity& activity, const Overlap& overlap)
+      : activity_(activity), overlap_(overlap), visits_(activity.groups.size()) {}
 
   void through(RankId rank, std::span<const Collective> records) {
     computing_ = 0;
     position_ = 0;
-    free_since_ = records.empty() ? 0 : records.front().start;
     visited_.clear();
-    for (const Collective& record : records) take(rank, record);
+    const std::vector<double> gaps = overlap_.computing_before(records);
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      computing_ += gaps[i];
+      take(rank, records[i]);
+    }
     conclude();
   }
 
@@ -28,7 +33,7 @@ class Walk {
   struct Visit {
     std::int64_t sequence = 0;
     std::uint32_t position = 0;
-    std::uint32_t opened_at = 0;
+    double opened_at = 0;
     double computing = 0;
   };
 
@@ -47,24 +52,22 @@ class Walk {
       if (record.sequence - 1 > visit.sequence) ++activity_.lost;
     }
     ++position_;
-    computing_ += std::max(record.start - free_since_, 0.0);
-    free_since_ = std::max(free_since_, record.finished ? record.end : record.start);
 
     Seat& seat = group.seats.back();
     const double inside = record.end - record.start;
     if (record.finished) {
       seat.finished = record.sequence;
       seat.open.reset();
-      group.steps.push_back({record.sequence, static_cast<std::uint32_t>(group.seats.size() - 1),
-                             first ? 0 : position_ - visit.position,
-                             static_cast<float>(computing_ - visit.computing),
-                             static_cast<float>(inside)});
+      group.steps.push_back(
+          {record.sequence, static_cast<std::uint32_t>(group.seats.size() - 1),
+           first ? 0 : (position_ - visit.position) & 0x7fff'ffffU, overlap_.is_background(record),
+           static_cast<float>(computing_ - visit.computing), static_cast<float>(inside)});
       group.bytes = std::max(group.bytes, record.bytes);
       activity_.longest_seconds = std::max(activity_.longest_seconds, inside);
     } else if (!seat.open) {
       seat.open = record.sequence;
       seat.waited = inside;
-      visit.opened_at = position_;
+      visit.opened_at = record.start;  // the parts of a batch share it, and run together
     }
     visit.sequence = record.sequence;
     visit.position = position_;
@@ -72,7 +75,7 @@ class Walk {
   }
 
   void conclude() {
-    std::uint32_t oldest = std::numeric_limits<std::uint32_t>::max();
+    double oldest = std::numeric_limits<double>::infinity();
     for (const std::uint32_t group : visited_) {
       if (!activity_.groups[group].seats.back().open) continue;
       oldest = std::min(oldest, visits_[group].opened_at);
@@ -85,16 +88,16 @@ class Walk {
   }
 
   Activity& activity_;
+  const Overlap& overlap_;
   std::vector<Visit> visits_;
   std::vector<std::uint32_t> visited_;
   std::uint32_t position_ = 0;
   double computing_ = 0;
-  double free_since_ = 0;
 };
 
 bool comes_before(const Collective& a, const Collective& b) {
-  return std::tie(a.start, a.sequence, b.finished, b.end) <
-         std::tie(b.start, b.sequence, a.finished, a.end);
+  return std::tie(a.start, a.sequence, a.communicator, b.finished, b.end) <
+         std::tie(b.start, b.sequence, b.communicator, a.finished, a.end);
 }
 
 void sort_by_sequence(std::vector<Step>& steps) {
@@ -129,19 +132,25 @@ Activity::Activity(const Telemetry& telemetry) : groups(telemetry.communicators.
 
   Grouped<Collective> by_rank(telemetry.collectives, telemetry.ranks.size(),
                               [](const Collective& record) { return record.rank; });
-  Walk walk(*this);
+  std::vector<std::span<const Collective>> histories;
   for (RankId rank = 0; rank < telemetry.ranks.size(); ++rank) {
     const std::span<Collective> records = by_rank[rank];
     if (!std::is_sorted(records.begin(), records.end(), comes_before)) {
       std::sort(records.begin(), records.end(), comes_before);
     }
-    walk.through(rank, records);
+    const auto end = std::unique(records.begin(), records.end(), [](auto& a, auto& b) {
+      return a.communicator == b.communicator && a.sequence == b.sequence;
+    });
+    histories.emplace_back(records.first(static_cast<std::size_t>(end - records.begin())));
   }
+  const Overlap overlap(groups.size(), histories);
+  Walk walk(*this, overlap);
+  for (RankId rank = 0; rank < histories.size(); ++rank) walk.through(rank, histories[rank]);
   for (std::size_t i = 0; i < groups.size(); ++i) {
     sort_by_sequence(groups[i].steps);
     seat_declared_members(telemetry.communicators[i], groups[i].seats);
   }
-  if (telemetry.from_dumps) lost = 0;  // there, sends and receives can use up numbers
+  if (telemetry.dumps) lost = 0;  // they give only where each rank stands
 }
 
 }  // namespace faultline::diagnosis

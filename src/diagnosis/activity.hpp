@@ -20,8 +20,9 @@ struct Seat {
 struct Step {
   std::int64_t sequence = 0;
   std::uint32_t seat = 0;
-  std::uint32_t records = 0;  // this one included; 0 if there is no previous one
-  float computing = 0;        // seconds outside all collectives
+  std::uint32_t records : 31 = 0;  // this one included; 0 if there is no previous one
+  bool background : 1 = false;     // its rank is known to have gone on while it ran
+  float computing = 0;             // seconds in which it cannot have waited for a collective
   float inside = 0;
 };
 

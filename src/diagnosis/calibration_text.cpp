@@ -48,11 +48,18 @@ std::string scenario_fragment(const Calibration& calibration, const std::string&
   const CalibrationPlan& plan = calibration.plan;
   const double healthy_days = plan.healthy_windows * window_seconds / 86'400;
   const bool none = calibration.false_alarms == 0;
+  const std::string pods =
+      plan.training.nodes_per_pod == 0
+          ? ""
+          : fmt::format("\n# Transfers between its pods of {} nodes take {:g}% longer.",
+                        plan.training.nodes_per_pod, 100 * plan.training.between_pods);
   std::string text = fmt::format(
       "# How C4D performs on SYNTHETIC telemetry. Nothing here was measured on a cluster.\n"
       "# Made by: {}\n"
       "# The job has {} ranks, {:g}% jitter and {:g}% of its records missing; slowdowns are {:g}% "
       "to {:g}%.\n"
+      "# It reduces {:g}% of its gradients while it computes, and its last stage has {:g}% more "
+      "work.{}\n"
       "# The monitor looks for hangs every {:g} s and for slowdowns every {:g} s. Delays are "
       "quantiles.\n"
       "# A chance is (count + 0.5) / (trials + 1), so that none is 0 or 1.\n\n"
@@ -60,8 +67,8 @@ std::string scenario_fragment(const Calibration& calibration, const std::string&
       "# {} in {} healthy windows, which are {:.3g} d.{}\nfalse_alarm_every = \"{:.3g} d\"\n",
       command, with_commas(plan.training.ranks()), 100 * plan.training.jitter,
       100 * plan.training.missing, 100 * plan.least_slowdown, 100 * plan.most_slowdown,
-      poll_seconds, window_seconds,
-      counted(calibration.false_alarms, "false alarm", "false alarms"),
+      100 * plan.training.overlap, 100 * plan.training.last_stage, pods, poll_seconds,
+      window_seconds, counted(calibration.false_alarms, "false alarm", "false alarms"),
       with_commas(plan.healthy_windows), healthy_days,
       none ? " A third of that is the 95% lower bound." : "",
       healthy_days / (none ? 3 : calibration.false_alarms));

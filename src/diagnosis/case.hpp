@@ -14,8 +14,8 @@ struct Case {
   const Telemetry& telemetry;
   Thresholds thresholds;
   Activity activity;
-  DelayMatrix matrix;
 
+  DelayMatrix matrix{};
   std::vector<Finding> findings{};
   std::vector<std::string> notes{};
   bool in_doubt = false;  // without a finding, the job still cannot be called healthy
@@ -25,6 +25,9 @@ struct Case {
     in_doubt = true;
   }
 };
+
+/// Every search that dumps allow.
+void examine_dumps(Case& at);
 
 void find_hangs(Case& at);
 

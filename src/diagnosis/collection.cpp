@@ -1,15 +1,10 @@
 #include "diagnosis/collection.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 namespace faultline::diagnosis {
 namespace {
-
-constexpr std::uint32_t unplaced = std::numeric_limits<std::uint32_t>::max();
 
 /// So that the order of the records does not decide which of two is quoted as evidence.
 void sort_communicators(Telemetry& telemetry) {
@@ -32,7 +27,7 @@ void sort_communicators(Telemetry& telemetry) {
 
 RankId Collection::rank(std::uint32_t number) {
   const auto [place, is_new] = ranks_.try_emplace(number, static_cast<RankId>(ranks_.size()));
-  if (is_new) telemetry.ranks.push_back({number, unplaced, telemetry.from_dumps});
+  if (is_new) telemetry.ranks.push_back({number, unplaced, false});
   return place->second;
 }
 
@@ -46,35 +41,25 @@ const std::string& Collection::place(RankId rank, std::string_view node) {
   return telemetry.nodes[own];
 }
 
-std::uint32_t Collection::communicator(std::string_view key, std::string_view name) {
-  if (const auto known = communicators_.find(key); known != communicators_.end()) {
+std::uint32_t Collection::communicator(std::string_view name) {
+  if (const auto known = communicators_.find(name); known != communicators_.end()) {
     return known->second;
   }
   telemetry.communicators.push_back({std::string(name), {}, true});
-  return communicators_.emplace(key, static_cast<std::uint32_t>(communicators_.size()))
+  return communicators_.emplace(name, static_cast<std::uint32_t>(communicators_.size()))
       .first->second;
 }
 
-Telemetry Collection::finish(std::uint32_t ranks_per_node) {
+Telemetry Collection::finish(const Hosts& hosts) {
   std::vector<Rank>& ranks = telemetry.ranks;
   std::sort(ranks.begin(), ranks.end(), [](auto& a, auto& b) { return a.number < b.number; });
   std::vector<RankId> sorted(ranks.size());
-  for (RankId rank = 0; rank < ranks.size(); ++rank) {
-    sorted[ranks_.at(ranks[rank].number)] = rank;
-    if (ranks[rank].node != unplaced) continue;
-    place(rank, fmt::format("node {}", ranks[rank].number / ranks_per_node));
-    telemetry.nodes_assumed = true;
-  }
+  for (RankId rank = 0; rank < ranks.size(); ++rank) sorted[ranks_.at(ranks[rank].number)] = rank;
+  hosts.place(telemetry);
   for (Collective& record : telemetry.collectives) record.rank = sorted[record.rank];
   for (Transfer& record : telemetry.transfers) {
     record.source = sorted[record.source];
     record.destination = sorted[record.destination];
-  }
-  for (Communicator& communicator : telemetry.communicators) {
-    std::vector<RankId>& members = communicator.members;
-    for (RankId& member : members) member = sorted[member];
-    std::sort(members.begin(), members.end());
-    members.erase(std::unique(members.begin(), members.end()), members.end());
   }
   sort_communicators(telemetry);
   return std::move(telemetry);

@@ -3,11 +3,9 @@
 #include <string>
 #include <unordered_map>
 
-#include "faultline/diagnosis/telemetry.hpp"
+#include "diagnosis/hosts.hpp"
 
 namespace faultline::diagnosis {
-
-inline constexpr std::int64_t highest_rank = 99'999'999;
 
 /// Telemetry while it is being read: names and rank numbers get places as they turn up.
 class Collection {
@@ -17,11 +15,10 @@ class Collection {
   /// Gives the rank's node, which is another if an earlier record said so.
   const std::string& place(RankId rank, std::string_view node);
 
-  /// `key` tells apart communicators that share a name.
-  std::uint32_t communicator(std::string_view key, std::string_view name);
+  std::uint32_t communicator(std::string_view name);
 
   /// Puts the ranks in order, and on nodes.
-  Telemetry finish(std::uint32_t ranks_per_node);
+  Telemetry finish(const Hosts& hosts);
 
   Telemetry telemetry;
 

@@ -37,7 +37,10 @@ std::optional<Suspect> common_end(const Telemetry& telemetry, const Stalls& stal
 /// Without such transfers, what little else sets some members apart.
 std::optional<Suspect> odd_member(const Telemetry& telemetry, const Stalls& stalls,
                                   const Stall& stall) {
-  if (stall.inside.size() == 1 && !stall.left.empty()) return Suspect{Part::rank, stall.inside};
+  const std::size_t few = telemetry.dumps ? 2 : 1;
+  if (stall.inside.size() <= std::min(few, stall.left.size())) {
+    return Suspect{Part::rank, stall.inside};
+  }
   if (nodes_of(telemetry, stall.inside).size() == 1) return Suspect{Part::node, stall.inside};
   std::vector<RankId> stuck_elsewhere = stall.inside;
   std::erase_if(stuck_elsewhere, [&](RankId rank) { return stalls.stuck_peers(rank) == 0; });
@@ -66,9 +69,12 @@ Finding communication_hang(const Telemetry& telemetry, Stalls& stalls, const Sta
                   stall.left.empty() ? "none" : "only " + ranks_text(telemetry, stall.left)));
   finding.suspect = stall.stuck.empty() ? odd_member(telemetry, stalls, stall)
                                         : common_end(telemetry, stalls, stall.stuck);
-  finding.evidence.push_back(stall.stuck.empty()
-                                 ? "no transfer between its members is recorded as unfinished"
-                                 : stuck_text(telemetry, stall.stuck));
+  stalls.add_call(stall, finding.evidence);
+  if (!telemetry.dumps) {
+    finding.evidence.push_back(stall.stuck.empty()
+                                   ? "no transfer between its members is recorded as unfinished"
+                                   : stuck_text(telemetry, stall.stuck));
+  }
   if (finding.suspect && finding.suspect->part == Part::rank) {
     const RankId rank = finding.suspect->ranks.front();
     if (const std::size_t peers = stalls.stuck_peers(rank); peers > 0) {

@@ -120,6 +120,10 @@ class CsvReader {
       columns_.push_back(column);
       if (!name.empty()) named_ = columns_.size();
     }
+    if (const auto size = record_.adopt_size(others)) {
+      const auto place = std::find(fields_.all.begin(), fields_.all.end(), others[*size]);
+      columns_[static_cast<std::size_t>(place - fields_.all.begin())] = Column{Field::bytes};
+    }
     record_.check_columns(others, false);
   }
 

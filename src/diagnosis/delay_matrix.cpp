@@ -5,6 +5,7 @@
 #include <map>
 
 #include "diagnosis/grouped.hpp"
+#include "diagnosis/link_tiers.hpp"
 
 namespace faultline::diagnosis {
 namespace {
@@ -40,9 +41,23 @@ std::vector<std::span<Transfer>> by_connection(Grouped<Transfer>& by_source, std
   return connections;
 }
 
+/// The median, unless a sizeable few are clearly quicker. Then the rest cross a slower tier of the
+/// network, and every class must take the same tier for its standard.
+float usual_among(std::vector<float>& paces, double least) {
+  std::sort(paces.begin(), paces.end());
+  const float median = paces[(paces.size() - 1) / 2];
+  const std::size_t few = std::max<std::size_t>(4, paces.size() / 50);
+  for (std::size_t first = 0, end = 1; paces[first] < median - least; first = end++) {
+    while (end < paces.size() && paces[end] - paces[end - 1] < least / 2) ++end;
+    if (end == paces.size() || paces[end] > median) break;
+    if (end - first >= few) return paces[(first + end - 1) / 2];
+  }
+  return median;
+}
+
 /// The usual pace of each class. Each connection has one vote, however busy it is.
 std::map<std::uint32_t, float> usual_paces(const std::vector<std::span<Transfer>>& connections,
-                                           const DelayMatrix& matrix) {
+                                           const DelayMatrix& matrix, double threshold) {
   std::map<std::uint32_t, std::vector<float>> votes;
   for (std::size_t i = 0; i < connections.size(); ++i) {
     std::map<std::uint32_t, std::vector<float>> paces;
@@ -54,14 +69,15 @@ std::map<std::uint32_t, float> usual_paces(const std::vector<std::span<Transfer>
   }
   std::map<std::uint32_t, float> usual;
   for (auto& [kind, all] : votes) {
-    if (all.size() > 1) usual[kind] = median_of(all);
+    if (all.size() > 1) usual[kind] = usual_among(all, std::log1p(threshold));
   }
   return usual;
 }
 
 }  // namespace
 
-DelayMatrix delay_matrix(const Telemetry& telemetry, double threshold) {
+DelayMatrix delay_matrix(const Telemetry& telemetry, double threshold,
+                         std::vector<std::string>& notes) {
   Grouped<Transfer> by_source(telemetry.transfers, telemetry.ranks.size(),
                               [](const Transfer& transfer) { return transfer.source; });
   const auto connections = by_connection(by_source, telemetry.ranks.size());
@@ -73,10 +89,11 @@ DelayMatrix delay_matrix(const Telemetry& telemetry, double threshold) {
     matrix.push_back({last.source, last.destination, local, !last.finished(), {}, {}});
   }
 
-  const auto usual = usual_paces(connections, matrix);
+  const auto usual = usual_paces(connections, matrix, threshold);
   std::map<std::pair<bool, std::size_t>, Jitter> pools;  // more samples make a steadier series
   std::vector<Jitter*> jitters;
   std::vector<float> excess;
+  std::vector<TimedLink> links;
   for (std::size_t i = 0; i < matrix.size(); ++i) {
     excess.clear();
     for (const Transfer& transfer : connections[i]) {
@@ -87,7 +104,9 @@ DelayMatrix delay_matrix(const Telemetry& telemetry, double threshold) {
     matrix[i].series = Series::of(excess);
     jitters.push_back(&pools[{matrix[i].local, std::bit_width(excess.size() / Series::most)}]);
     jitters.back()->add(matrix[i].series);
+    links.push_back({{matrix[i].source, matrix[i].destination}, &matrix[i].series});
   }
+  allow_for_tiers(telemetry, links, threshold, "connections", notes);
   for (std::size_t i = 0; i < matrix.size(); ++i) {
     matrix[i].judgement = judge(matrix[i].series, *jitters[i], threshold);
   }

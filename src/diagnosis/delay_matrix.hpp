@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "diagnosis/series.hpp"
@@ -20,6 +21,7 @@ struct Cell {
 using DelayMatrix = std::vector<Cell>;
 
 /// A transfer is compared with those of about its size that also do, or do not, leave their node.
-DelayMatrix delay_matrix(const Telemetry& telemetry, double threshold);
+DelayMatrix delay_matrix(const Telemetry& telemetry, double threshold,
+                         std::vector<std::string>& notes);
 
 }  // namespace faultline::diagnosis

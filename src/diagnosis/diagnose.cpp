@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "diagnosis/case.hpp"
 #include "diagnosis/phrases.hpp"
@@ -9,31 +10,6 @@
 
 namespace faultline::diagnosis {
 namespace {
-
-void check_dumps(Case& at) {
-  std::vector<RankId> lacking;
-  for (RankId rank = 0; rank < at.telemetry.ranks.size(); ++rank) {
-    if (at.telemetry.ranks[rank].lacks_dump) lacking.push_back(rank);
-  }
-  if (!lacking.empty()) at.doubt("there is no dump of " + ranks_text(at.telemetry, lacking));
-  if (at.telemetry.collectives.empty()) {
-    at.doubt("the dumps hold no collective that has started; set TORCH_NCCL_TRACE_BUFFER_SIZE");
-  }
-  at.notes.emplace_back("dumps show hangs only, so slowdowns were not looked for");
-  if (!at.findings.empty()) return;
-  for (std::size_t i = 0; i < at.activity.groups.size(); ++i) {
-    std::int64_t latest = -1;
-    std::vector<RankId> behind;
-    for (const Seat& seat : at.activity.groups[i].seats) latest = std::max(latest, seat.finished);
-    for (const Seat& seat : at.activity.groups[i].seats) {
-      if (seat.finished >= 0 && seat.finished < latest) behind.push_back(seat.rank);
-    }
-    if (behind.empty()) continue;
-    return at.doubt(fmt::format(
-        "others have left collective {} of {}, but not {}; the dumps may be of different moments",
-        latest, in_quotes(at.telemetry.communicators[i].name), ranks_text(at.telemetry, behind)));
-  }
-}
 
 void note_coverage(Case& at, std::size_t judged, std::size_t all, const char* things) {
   if (judged == all) return;
@@ -93,7 +69,7 @@ void drop_explained_hangs(Case& at) {
     if (is_cause(finding)) cut_off[at.telemetry.ranks[finding.suspect->ranks.front()].node] = true;
   }
   std::erase_if(at.findings, [&](const Finding& finding) {
-    if (is_cause(finding) || !finding.suspect) return false;
+    if (is_cause(finding) || !finding.suspect || !is_hang(finding.syndrome)) return false;
     if (finding.syndrome == Syndrome::non_communication_hang && at.activity.lost == 0) return false;
     const std::vector<RankId>& ranks = finding.suspect->ranks;
     return std::any_of(ranks.begin(), ranks.end(),
@@ -101,15 +77,43 @@ void drop_explained_hangs(Case& at) {
   });
 }
 
+/// Both directions of a dead connection stall, and it is one fault.
+void drop_repeated_connections(std::vector<Finding>& findings) {
+  std::set<std::vector<RankId>> seen;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return is_hang(finding.syndrome) && finding.suspect &&
+           finding.suspect->part == Part::connection && !seen.insert(finding.suspect->ranks).second;
+  });
+}
+
+std::vector<std::uint32_t> nodes_to_drain(const Telemetry& telemetry,
+                                          const std::vector<Finding>& findings) {
+  std::vector<RankId> ranks;
+  for (const Finding& finding : findings) {
+    if (!finding.suspect || finding.remedy != Remedy::drain) continue;
+    ranks.insert(ranks.end(), finding.suspect->ranks.begin(), finding.suspect->ranks.end());
+  }
+  std::sort(ranks.begin(), ranks.end());
+  std::vector<std::uint32_t> nodes;
+  std::set<std::uint32_t> seen;
+  for (const RankId rank : ranks) {
+    const std::uint32_t node = telemetry.ranks[rank].node;
+    if (seen.insert(node).second) nodes.push_back(node);
+  }
+  return nodes;
+}
+
 /// Findings of one syndrome on one node become one, of that node.
 std::vector<Finding> merged_by_node(const Telemetry& telemetry, std::vector<Finding> findings) {
   std::vector<Finding> merged;
-  std::map<std::pair<Syndrome, std::uint32_t>, std::size_t> places;
+  std::map<std::tuple<Syndrome, Remedy, std::uint32_t>, std::size_t> places;
   for (Finding& finding : findings) {
     std::size_t place = merged.size();
-    if (finding.suspect && finding.suspect->part != Part::connection) {
+    if (finding.suspect && finding.suspect->part != Part::connection &&
+        finding.syndrome != Syndrome::mismatch &&
+        nodes_of(telemetry, finding.suspect->ranks).size() == 1) {
       const std::uint32_t node = telemetry.ranks[finding.suspect->ranks.front()].node;
-      place = places.try_emplace({finding.syndrome, node}, place).first->second;
+      place = places.try_emplace({finding.syndrome, finding.remedy, node}, place).first->second;
     }
     if (place == merged.size()) {
       merged.push_back(std::move(finding));
@@ -138,29 +142,32 @@ std::vector<std::uint32_t> nodes_of(const Telemetry& telemetry, const std::vecto
 }
 
 Diagnosis diagnose(const Telemetry& telemetry, const Thresholds& thresholds) {
-  Case at{telemetry, thresholds, Activity(telemetry), delay_matrix(telemetry, thresholds.slowdown)};
+  Case at{telemetry, thresholds, Activity(telemetry)};
+  at.matrix = delay_matrix(telemetry, thresholds.slowdown, at.notes);
   if (const std::optional<Collective>& record = at.activity.restart) {
     at.doubt(fmt::format(
         "the sequence numbers of {} in {} go back to {}; give the records of one start of the job",
         ranks_text(telemetry, {record->rank}),
         in_quotes(telemetry.communicators[record->communicator].name), record->sequence));
   } else {
-    find_hangs(at);
+    telemetry.dumps ? examine_dumps(at) : find_hangs(at);
     drop_explained_hangs(at);
-    telemetry.from_dumps ? check_dumps(at) : find_slowdowns(at);
+    drop_repeated_connections(at.findings);
+    if (!telemetry.dumps) find_slowdowns(at);
     note_gaps(at);
   }
-  if (telemetry.nodes_assumed) {
-    at.notes.emplace_back("where no record names a rank's node, --ranks-per-node gives it");
-  }
+  if (!telemetry.placement.empty()) at.notes.push_back(telemetry.placement);
 
   std::stable_sort(at.findings.begin(), at.findings.end(), [](const Finding& a, const Finding& b) {
-    return std::pair(is_hang(a.syndrome), a.slowdown) > std::pair(is_hang(b.syndrome), b.slowdown);
+    return std::pair(!is_slowdown(a.syndrome), a.slowdown) >
+           std::pair(!is_slowdown(b.syndrome), b.slowdown);
   });
   Diagnosis diagnosis{at.in_doubt ? Verdict::not_enough_evidence : Verdict::healthy,
                       merged_by_node(telemetry, std::move(at.findings)),
                       std::move(at.notes),
+                      {},
                       {}};
+  diagnosis.drain = nodes_to_drain(telemetry, diagnosis.findings);
   if (!diagnosis.findings.empty()) diagnosis.verdict = Verdict::faulty;
   for (const Cell& cell : at.matrix) {
     if (cell.series.size == 0) continue;

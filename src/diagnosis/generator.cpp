@@ -17,16 +17,18 @@ namespace {
 constexpr double never = std::numeric_limits<double>::infinity();
 
 // What makes a healthy job irregular, beside its jitter.
-constexpr double gpu_spread = 0.01;       // lasting differences in speed
-constexpr double last_stage_work = 1.15;  // it also computes the loss
-constexpr Chance hiccup(0.001);           // a step then takes three times as long
+constexpr double gpu_spread = 0.01;  // lasting differences in speed
+constexpr Chance hiccup(0.001);      // a step then takes three times as long
 constexpr double exit_lag_seconds = 2e-4;
 
 constexpr double within_node_time = 0.2;  // against the same transfer between nodes
 
+constexpr std::uint32_t early_buckets = 4;  // of gradients, if any are reduced early
+
 struct Traffic {
   float bytes;
   double seconds;  // between nodes
+  bool blocks = true;
 };
 
 bool strikes_traffic(const Injection& fault, const Training& job, RankId from, RankId to) {
@@ -46,7 +48,7 @@ class Simulation {
     for (RankId rank = 0; rank < job.ranks(); ++rank) {
       truth_.ranks.push_back({rank, job.node_of(rank), false});
       const bool last = job.pipeline > 1 && rank / stage_size() == job.pipeline - 1;
-      paces_.push_back((1 + gpu_spread * normal()) * (last ? last_stage_work : 1));
+      paces_.push_back((1 + gpu_spread * normal()) * (last ? 1 + job.last_stage : 1));
     }
     for (std::uint32_t node = 0; node <= job.node_of(job.ranks() - 1); ++node) {
       truth_.nodes.push_back(fmt::format("node-{}", node));
@@ -73,6 +75,7 @@ class Simulation {
       truth_.communicators.push_back({fmt::format("{}-{}", kind, i), {}, true});
     }
     sequences_.resize(first + count);
+    busy_until_.resize(first + count);
     return first;
   }
 
@@ -82,20 +85,33 @@ class Simulation {
     for (const bool forward : {true, false}) {
       for (std::uint32_t i = 0; i < job_.micro_batches * job_.pipeline; ++i) {
         const std::uint32_t place = i % job_.pipeline;
-        pass(forward ? place : job_.pipeline - 1 - place, forward, slot);
+        const bool is_last = !forward && i / job_.pipeline + 1 == job_.micro_batches;
+        pass(forward ? place : job_.pipeline - 1 - place, forward, is_last, slot);
       }
     }
     for (RankId rank = 0; rank < job_.ranks(); ++rank) compute(rank, 0.02 * iteration_seconds);
-    for (std::uint32_t i = 0; i < job_.ranks() / job_.data; ++i) {
-      all_reduce(first_data_ + i, i / job_.tensor * stage_size() + i % job_.tensor, job_.tensor,
-                 job_.data, {0x1p33F, 0.06 * iteration_seconds});
+    for (std::uint32_t stage = 0; stage < job_.pipeline; ++stage) {
+      reduce_gradients(stage, 1 - job_.overlap, true);
     }
   }
 
-  void pass(std::uint32_t stage, bool forward, double slot) {
+  void reduce_gradients(std::uint32_t stage, double share, bool blocks) {
+    for (std::uint32_t i = 0; i < job_.tensor; ++i) {
+      all_reduce(first_data_ + stage * job_.tensor + i, stage * stage_size() + i, job_.tensor,
+                 job_.data,
+                 {static_cast<float>(0x1p33 * share), 0.06 * iteration_seconds * share, blocks});
+    }
+  }
+
+  /// The last pass of an iteration sends off each bucket of gradients as soon as it is ready.
+  void pass(std::uint32_t stage, bool forward, bool is_last, double slot) {
     const RankId first = stage * stage_size();
-    for (RankId rank = first; rank < first + stage_size(); ++rank) {
-      compute(rank, forward ? slot : 2 * slot);
+    const std::uint32_t pieces = is_last && job_.overlap > 0 ? early_buckets + 1 : 1;
+    for (std::uint32_t piece = 0; piece < pieces; ++piece) {
+      if (piece > 0) reduce_gradients(stage, job_.overlap / early_buckets, false);
+      for (RankId rank = first; rank < first + stage_size(); ++rank) {
+        compute(rank, (forward ? slot : 2 * slot) / pieces);
+      }
     }
     for (RankId rank = first; rank < first + stage_size(); rank += job_.tensor) {
       all_reduce(rank / job_.tensor, rank, 1, job_.tensor, {0x1p31F, 0.5 * slot});
@@ -118,12 +134,13 @@ class Simulation {
 
   /// Each of the first `senders` members sends to the next one, in a ring.
   void meet(std::uint32_t communicator, std::size_t senders, Traffic traffic) {
-    double all_in = 0;
+    double all_in = busy_until_[communicator];
     for (const RankId rank : members_) all_in = std::max(all_in, clocks_[rank]);
     double end = all_in;
     for (std::size_t i = 0; i < senders; ++i) {
       end = std::max(end, send(members_[i], members_[(i + 1) % members_.size()], all_in, traffic));
     }
+    busy_until_[communicator] = end;
     const std::int64_t sequence = ++sequences_[communicator];
     for (const RankId rank : members_) {
       const double left = end + exit_lag_seconds * open_uniform(stream_.next());
@@ -131,7 +148,7 @@ class Simulation {
         truth_.collectives.push_back(
             {rank, communicator, sequence, clocks_[rank], left, traffic.bytes, left < never});
       }
-      clocks_[rank] = left;
+      if (traffic.blocks) clocks_[rank] = left;
     }
   }
 
@@ -143,10 +160,17 @@ class Simulation {
       return never;
     }
     if (start == never) return never;
-    const double seconds = traffic.seconds * noise() * traffic_factor(from, to, start) *
-                           (job_.node_of(from) == job_.node_of(to) ? within_node_time : 1);
+    const double seconds =
+        traffic.seconds * noise() * traffic_factor(from, to, start) * link_time(from, to);
     truth_.transfers.push_back({from, to, start, static_cast<float>(seconds), traffic.bytes});
     return start + seconds;
+  }
+
+  [[nodiscard]] double link_time(RankId from, RankId to) const {
+    if (job_.node_of(from) == job_.node_of(to)) return within_node_time;
+    const std::uint32_t pod = job_.nodes_per_pod;
+    return pod > 0 && job_.node_of(from) / pod != job_.node_of(to) / pod ? 1 + job_.between_pods
+                                                                         : 1;
   }
 
   void compute(RankId rank, double seconds) {
@@ -197,6 +221,7 @@ class Simulation {
   std::vector<double> clocks_;  // when each rank is free for its next step
   std::vector<double> paces_;
   std::vector<std::int64_t> sequences_;
+  std::vector<double> busy_until_;  // by communicator, which runs its collectives in turn
   std::vector<RankId> members_;
   std::uint32_t first_data_ = 0;
   std::uint32_t first_pair_ = 0;

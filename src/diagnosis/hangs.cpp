@@ -2,11 +2,29 @@
 
 #include <algorithm>
 
+#include "diagnosis/dumps/evidence.hpp"
 #include "diagnosis/phrases.hpp"
 #include "diagnosis/stalls.hpp"
 
 namespace faultline::diagnosis {
 namespace {
+
+std::vector<std::string> absence_evidence(const Telemetry& telemetry, const Stalls& stalls,
+                                          RankId rank, const Stall* stall) {
+  std::vector<std::string> evidence;
+  if (telemetry.dumps && telemetry.dumps->stopped.contains(rank)) {
+    evidence.push_back(telemetry.dumps->stopped.at(rank));
+    if (stall != nullptr) evidence.push_back("it is awaited in " + stalls.text(*stall));
+    return evidence;
+  }
+  const bool lacks_dump = telemetry.ranks[rank].lacks_dump;
+  evidence.push_back(fmt::format("{} {} {}", ranks_text(telemetry, {rank}),
+                                 lacks_dump ? "left no dump, and is a member of" : "never entered",
+                                 stalls.text(*stall)));
+  stalls.add_call(*stall, evidence);
+  if (!lacks_dump) evidence.emplace_back("it waits in no other collective");
+  return evidence;
+}
 
 void blame(Case& at, Stalls& stalls, const Absentees& absentees, const std::vector<RankId>& ranks) {
   const Telemetry& telemetry = at.telemetry;
@@ -14,20 +32,17 @@ void blame(Case& at, Stalls& stalls, const Absentees& absentees, const std::vect
   const std::size_t nodes = nodes_of(telemetry, ranks).size();
   if (2 * ranks.size() > telemetry.ranks.size() ||
       (nodes > 2 && 4 * nodes > telemetry.nodes.size())) {
-    const Stall& stall = *absentees.at(ranks.front()).stall;
-    const std::string why = fmt::format("too many ranks are awaited to blame them: {}, as in {}",
-                                        ranks_text(telemetry, ranks), stalls.text(stall));
-    if (!std::isfinite(stall.waited)) return at.doubt(why + "; the job may have been running");
+    const Stall* stall = absentees.at(ranks.front()).stall;
+    std::string why = "too many ranks are awaited to blame them: " + ranks_text(telemetry, ranks);
+    if (stall != nullptr) why += ", as in " + stalls.text(*stall);
+    if (stall == nullptr || !std::isfinite(stall->waited)) {
+      return at.doubt(why + "; the job may have been running");
+    }
     at.findings.push_back({Syndrome::non_communication_hang, {}, {why}, 0});
     return;
   }
   for (const RankId rank : ranks) {
-    const bool lacks_dump = telemetry.ranks[rank].lacks_dump;
-    std::vector<std::string> evidence{
-        fmt::format("{} {} {}", ranks_text(telemetry, {rank}),
-                    lacks_dump ? "left no dump, and is a member of" : "never entered",
-                    stalls.text(*absentees.at(rank).stall))};
-    if (!lacks_dump) evidence.emplace_back("it waits in no other collective");
+    auto evidence = absence_evidence(telemetry, stalls, rank, absentees.at(rank).stall);
     stalls.add_victims({rank}, evidence);
     at.findings.push_back(
         {Syndrome::non_communication_hang, Suspect{Part::rank, {rank}}, std::move(evidence), 0});
@@ -51,9 +66,18 @@ Finding deadlock(const Telemetry& telemetry, const Stalls& stalls) {
                   {"ranks wait for each other in a circle, as when collectives are out of order",
                    fmt::format("an earlier collective keeps {} from {}",
                                ranks_text(telemetry, elsewhere), stalls.text(stall))},
-                  0};
+                  0,
+                  Remedy::fix_program};
+  stalls.add_call(stall, finding.evidence);
   if (share_elsewhere(stall) < 0.5 && nodes_of(telemetry, elsewhere).size() == 1) {
     finding.suspect = {elsewhere.size() == 1 ? Part::rank : Part::node, elsewhere};
+    for (const Stall& other : stalls.all()) {
+      const bool is_inside = std::count(other.inside.begin(), other.inside.end(), elsewhere[0]) > 0;
+      if (!is_inside || &other == &stall) continue;
+      finding.evidence.push_back("it went to " + stalls.text(other));
+      stalls.add_call(other, finding.evidence);
+      break;
+    }
   }
   return finding;
 }
@@ -66,25 +90,40 @@ Finding first_collective_hang(const Stalls& stalls, const Stall& stall) {
           0};
 }
 
+/// True if no member keeps it from ending by staying away. One that has stopped since others left
+/// it had entered.
+bool all_entered(const Telemetry& telemetry, const Stall& stall) {
+  if (!telemetry.dumps) return stall.absent.empty();
+  const DumpEvidence& dumps = *telemetry.dumps;
+  return std::none_of(stall.inside.begin(), stall.inside.end(),
+                      [&](RankId rank) { return dumps.in_mismatch.contains(rank); }) &&
+         std::all_of(stall.absent.begin(), stall.absent.end(), [&](const Seat& seat) {
+           return !stall.left.empty() && dumps.stopped.contains(seat.rank);
+         });
+}
+
 void follow_to_origins(Case& at, Stalls& stalls, double patience) {
   const std::size_t before = at.findings.size();
   const double least_wait = patience / 2;  // before that, absentees may just be computing
   const Absentees absentees = absentees_of(at, stalls, least_wait);
+  const DumpEvidence* dumps = at.telemetry.dumps.get();
+  std::vector<RankId> guilty;
+  std::vector<RankId> doubtful;
+  for (const auto& [rank, absentee] : absentees) {
+    (absentee.excused ? doubtful : guilty).push_back(rank);
+  }
   bool settled = true;
   const Stall* unfamiliar = nullptr;
   for (const Stall& stall : stalls.all()) {
     if (stall.waited < least_wait) settled = false;
-    if (stall.waited < least_wait || !stall.absent.empty()) continue;
+    if (stall.waited < least_wait || !all_entered(at.telemetry, stall)) continue;
+    if (dumps != nullptr && dumps->uncounted.contains(stall.communicator) && !guilty.empty())
+      continue;
     if (!stall.members_known && stall.stuck.empty()) {
       unfamiliar = &stall;
     } else if (stall.queued.empty()) {
       at.findings.push_back(communication_hang(at.telemetry, stalls, stall));
     }
-  }
-  std::vector<RankId> guilty;
-  std::vector<RankId> doubtful;
-  for (const auto& [rank, absentee] : absentees) {
-    (absentee.excused ? doubtful : guilty).push_back(rank);
   }
   if (guilty.empty() && at.findings.size() == before) guilty.swap(doubtful);
   if (!doubtful.empty()) {
@@ -93,7 +132,8 @@ void follow_to_origins(Case& at, Stalls& stalls, double patience) {
         ranks_text(at.telemetry, doubtful)));
   }
   blame(at, stalls, absentees, guilty);
-  if (!guilty.empty() || at.findings.size() > before) return;
+  if (!guilty.empty() || at.findings.size() > before || stalls.all().empty()) return;
+  if (dumps != nullptr && !(dumps->in_mismatch.empty() && dumps->outdated.empty())) return;
   if (!settled) return at.doubt("a long wait leads only to short ones; look again a little later");
   at.findings.push_back(unfamiliar != nullptr ? first_collective_hang(stalls, *unfamiliar)
                                               : deadlock(at.telemetry, stalls));
@@ -106,12 +146,13 @@ void find_hangs(Case& at) {
   const double patience = std::max(at.thresholds.hang_seconds, 2 * at.activity.longest_seconds);
   double longest = 0;
   for (const Stall& stall : stalls.all()) longest = std::max(longest, stall.waited);
-  if (longest < patience) {
+  const bool some_stopped = at.telemetry.dumps && !at.telemetry.dumps->stopped.empty();
+  if (longest < patience && !some_stopped) {
     if (longest < at.thresholds.hang_seconds) return;
     return at.doubt(fmt::format("a rank has waited for {}, but a collective has finished after {}",
                                 seconds_text(longest), seconds_text(at.activity.longest_seconds)));
   }
-  if (std::isinf(longest)) {
+  if (std::isinf(longest) && (!at.telemetry.dumps || at.telemetry.dumps->in_mismatch.empty())) {
     at.notes.emplace_back(
         "the records do not say how long ranks have waited, so unfinished collectives are taken "
         "to be stuck");

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "diagnosis/activity.hpp"
-#include "diagnosis/grouped.hpp"
 #include "diagnosis/series.hpp"
 
 namespace faultline::diagnosis {
@@ -20,87 +18,73 @@ struct Latecomer {
 /// The times of one communicator's members, collective by collective.
 class Race {
  public:
-  Race(const Activity::Group& group, bool lossy)
-      : group_(group), lossy_(lossy), sums_(group.seats.size()), lates_(group.seats.size()) {
-    for_each_run(
-        std::span(group.steps), [](const Step& step) { return step.sequence; },
-        [&](std::span<const Step> steps) {
-          const auto before = static_cast<std::size_t>(steps.data() - group.steps.data());
-          compare(steps, before * Series::most / group.steps.size());
-          note_last(steps);
-        });
-  }
+  /// Steps of unlike length are at unlike places in the program. A phase has those within a factor
+  /// of two.
+  static constexpr std::size_t phases = 16;
 
-  [[nodiscard]] Series series(std::size_t seat) const {
-    Series series;
-    for (const Sum& sum : sums_[seat]) {
-      if (sum.own > 0 && sum.others > 0) series.add(std::log(sum.own / sum.others));
-    }
-    return series;
-  }
+  /// By phase, the share of its time inside the collective before in which a rank computes.
+  using Overlaps = std::array<float, phases>;
 
+  struct Rules {
+    std::span<const std::uint32_t> stages;  // by seat; if given, each stage races by itself
+    bool lossy = false;                     // records are missing
+    double timing_error = 0;                // seconds that tell nothing
+    bool staggered = false;  // it is a pair of stages, whose steps are not alike where it turns
+    Overlaps overlaps{};
+  };
+
+  Race(const Activity::Group& group, const Rules& rules);
+
+  [[nodiscard]] Series series(std::size_t seat) const;
   [[nodiscard]] std::size_t collectives() const { return collectives_; }
+  [[nodiscard]] Latecomer latecomer() const;
 
-  [[nodiscard]] Latecomer latecomer() const {
-    const auto most = std::max_element(lates_.begin(), lates_.end(),
-                                       [](auto& a, auto& b) { return a.seconds < b.seconds; });
-    const RankId rank = group_.seats[static_cast<std::size_t>(most - lates_.begin())].rank;
-    return {rank, most->times_last, collectives_, most->seconds};
-  }
+  /// A rank that computes while a collective runs has that much less to do after it. This is the
+  /// slope of the one against the other, or 0 where it could be chance. Members that are `slow` do
+  /// not count, unless there are only two.
+  [[nodiscard]] Overlaps overlaps(const std::vector<bool>& slow) const;
 
  private:
+  struct Lap {
+    std::uint32_t stage = 0;
+    std::uint32_t records = 0;
+    float computing = 0;
+    float inside_before = 0;
+    std::uint32_t seat = 0;
+  };
+
   struct Sum {
     double own = 0;
     double others = 0;
   };
 
-  /// Only among members with equally many records since the last time: a lost record would pass
-  /// for computing, and a rank with other collectives has other work.
-  void compare(std::span<const Step> steps, std::size_t part) {
-    sorted_.assign(steps.begin(), steps.end());
-    std::sort(sorted_.begin(), sorted_.end(), [](const Step& a, const Step& b) {
-      return a.records != b.records ? a.records < b.records : a.computing < b.computing;
-    });
-    std::span<Step> alike;
-    for_each_run(
-        std::span(sorted_), [](const Step& step) { return step.records; },
-        [&](std::span<Step> run) { alike = run.size() >= alike.size() ? run : alike; });
-    if (alike.size() < 2 || alike.front().records == 0 || may_all_lack_records(alike)) return;
-    for (std::size_t i = 0; i < alike.size(); ++i) {
-      const auto other = [&](std::size_t k) { return alike[k < i ? k : k + 1].computing; };
-      Sum& sum = sums_[alike[i].seat][part];
-      sum.own += alike[i].computing;
-      sum.others += (other((alike.size() - 2) / 2) + other((alike.size() - 1) / 2)) / 2;
-    }
-  }
+  /// The regression is done within each of so many stretches of time.
+  static constexpr std::size_t stretches = 6;
 
-  /// A few members can each have lost a record by chance. Then another has somewhat more.
-  [[nodiscard]] bool may_all_lack_records(std::span<const Step> alike) const {
-    const Step* above = alike.data() + alike.size();
-    return lossy_ && alike.size() < 8 && above != sorted_.data() + sorted_.size() &&
-           2 * above->records < 3 * alike.front().records;
-  }
+  /// For the regression, with x the time inside a collective and y the computing after it.
+  struct Moments {
+    double count = 0;
+    double x = 0;
+    double y = 0;
+    double xx = 0;
+    double xy = 0;
+    double yy = 0;
 
-  /// All leave together, so the last to come is the one that spent least time inside.
-  void note_last(std::span<const Step> steps) {
-    const Step* last = steps.data();
-    double inside = 0;
-    for (const Step& step : steps) {
-      inside += step.inside;
-      if (step.inside < last->inside) last = &step;
-    }
-    if (steps.size() < 2) return;
-    const auto others = static_cast<double>(steps.size() - 1);
-    ++collectives_;
-    ++lates_[last->seat].times_last;
-    lates_[last->seat].seconds += (inside - last->inside) / others - last->inside;
-  }
+    void add(const Moments& more);
+    [[nodiscard]] Moments centred() const;
+  };
 
-  const Activity::Group& group_;
-  bool lossy_;
+  void compare(std::span<const Lap> stage, std::size_t part, std::size_t phase);
+  void regress(std::span<const Lap> alike, std::size_t part, std::size_t phase);
+  void note_last(std::span<const Step> steps);
+
+  const Activity::Group* group_;
+  Rules rules_;
   std::vector<std::array<Sum, Series::most>> sums_;
+  std::array<std::vector<std::array<Moments, stretches>>, phases>
+      moments_;  // by seat, for the phases that occur
   std::vector<Latecomer> lates_;
-  std::vector<Step> sorted_;
+  std::vector<float> insides_;
   std::size_t collectives_ = 0;
 };
 

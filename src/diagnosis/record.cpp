@@ -47,11 +47,29 @@ std::optional<double> finite_number(std::string_view text) {
   return good && std::abs(value) < 1e30 ? std::optional(value) : std::nullopt;
 }
 
+std::string letters_and_digits(std::string_view name) {
+  std::string plain = lowercase(name);
+  std::erase_if(plain, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
+  return plain;
+}
+
+/// 2 for a count of bytes, 1 for a size in any unit, and 0 for neither, as a rate or a sum is.
+int likeness_to_size(std::string_view name) {
+  const std::string plain = letters_and_digits(name);
+  const auto has_any = [&](std::initializer_list<const char*> words) {
+    return std::any_of(words.begin(), words.end(),
+                       [&](const char* word) { return plain.find(word) != std::string::npos; });
+  };
+  if (has_any({"per", "sec", "bytess", "rate", "total", "world", "group", "comm", "batch"}))
+    return 0;
+  if (has_any({"byte"})) return 2;
+  return has_any({"size", "length", "payload", "numel", "elements"}) ? 1 : 0;
+}
+
 }  // namespace
 
 std::optional<Column> Column::named(std::string_view name) {
-  std::string plain = lowercase(name);
-  std::erase_if(plain, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
+  std::string plain = letters_and_digits(name);
   // The micro sign would be dropped, and leave seconds.
   if (name.find("\u00b5s") != std::string_view::npos ||
       name.find("\u03bcs") != std::string_view::npos)
@@ -86,6 +104,24 @@ bool Record::is_transfer() const {
   // One table may hold both kinds.
   return slot(Field::duration).declared && !slot(Field::source).text.empty() &&
          slot(Field::rank).text.empty();
+}
+
+std::optional<std::size_t> Record::adopt_size(const std::vector<std::string>& others) {
+  if (declares(Field::bytes)) return std::nullopt;
+  // A collective's "size" is as often that of its group.
+  for (int likeness = 2; likeness >= (is_transfer() ? 1 : 2); --likeness) {
+    const auto fits = [&](const std::string& name) { return likeness_to_size(name) == likeness; };
+    const auto found = std::find_if(others.begin(), others.end(), fits);
+    if (found == others.end()) continue;
+    if (const auto second = std::find_if(found + 1, others.end(), fits); second != others.end()) {
+      if (!is_transfer()) break;  // a collective can do without
+      throw file_.error("bytes", in_quotes(*found) + " or " + in_quotes(*second) + " could be it",
+                        "rename the size of the message to bytes");
+    }
+    declare({Field::bytes});
+    return static_cast<std::size_t>(found - others.begin());
+  }
+  return std::nullopt;
 }
 
 void Record::check_columns(const std::vector<std::string>& others, bool open_ended) const {
@@ -173,7 +209,7 @@ Collective Record::collective(Collection& collection) const {
               "give both on one clock, and leave the end empty if the rank has not left");
   }
   return {rank,
-          collection.communicator(name, name),
+          collection.communicator(name),
           whole(Field::sequence, 1LL << 53),
           *start,
           end,

@@ -44,6 +44,10 @@ class Record {
   void declare(Column column);
   void set(Field field, std::string_view text) { slot(field).text = text; }
 
+  /// If there is no `bytes`, declares the one of `others` that holds a size, as "size_bytes" does,
+  /// and gives its place. Throws InputError if several could be meant.
+  std::optional<std::size_t> adopt_size(const std::vector<std::string>& others);
+
   /// Throws InputError unless the columns are those of a collective or of a transfer.
   /// `others` are the names that are not ours, of which one may be misspelt.
   /// If `open_ended`, an unfinished record may leave out its end or duration.
@@ -51,6 +55,10 @@ class Record {
 
   /// Throws InputError for a bad value.
   void add_to(Collection& collection) const;
+
+  [[nodiscard]] bool is_transfer() const;
+  [[nodiscard]] bool declares(Field field) const { return slot(field).declared; }
+  [[nodiscard]] std::string_view text(Field field) const { return slot(field).text; }
 
   bool decimal_comma = false;
 
@@ -66,7 +74,6 @@ class Record {
     return slots_[static_cast<std::size_t>(field)];
   }
 
-  [[nodiscard]] bool is_transfer() const;
   [[nodiscard]] InputError bad(Field field, const std::string& what, std::string remedy) const;
   [[nodiscard]] std::optional<double> number(Field field) const;
   [[nodiscard]] std::optional<double> seconds(Field field) const;

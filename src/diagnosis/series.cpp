@@ -31,6 +31,20 @@ std::span<const float> Series::tail(unsigned halvings) const {
   return std::span(values).first(size).last(std::min(size, std::max(size >> halvings, fewest)));
 }
 
+float Series::level() const {
+  Series copy = *this;
+  return median_of(std::span(copy.values).first(size));
+}
+
+float Series::first_level() const {
+  Series copy = *this;
+  return median_of(std::span(copy.values).first(std::min(size, std::max(size / 4, fewest))));
+}
+
+void Series::lower(float by) {
+  for (float& value : values) value -= by;
+}
+
 float median_of(std::span<float> values) {
   const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
   std::nth_element(values.begin(), middle, values.end());
@@ -48,7 +62,7 @@ double Jitter::margin() {
     const double doubt = 1 + 8 / static_cast<double>(steps_.size());  // few steps tell it poorly
     margin_ = standard_errors * error_of_median * doubt * median_of(steps_) / median_step;
   }
-  return margin_;
+  return width_ * margin_;
 }
 
 double Judgement::slowdown() const { return std::expm1(level); }

@@ -23,6 +23,12 @@ struct Series {
 
   /// The last of the values, after so many halvings.
   [[nodiscard]] std::span<const float> tail(unsigned halvings) const;
+
+  /// The median of all values, and of the first quarter. There must be some.
+  [[nodiscard]] float level() const;
+  [[nodiscard]] float first_level() const;
+
+  void lower(float by);
 };
 
 /// Reorders the values.
@@ -37,9 +43,12 @@ class Jitter {
   /// How far one value must stand out to be no accident. Call it once all series are added.
   double margin();
 
+  void widen(double factor) { width_ = factor; }
+
  private:
   std::vector<float> steps_;
   double margin_ = -1;
+  double width_ = 1;
 };
 
 struct Judgement {

@@ -9,6 +9,7 @@
 
 #include "diagnosis/case.hpp"
 #include "diagnosis/grouped.hpp"
+#include "diagnosis/link_tiers.hpp"
 #include "diagnosis/phrases.hpp"
 #include "faultline/core/text.hpp"
 
@@ -34,18 +35,17 @@ Series net_times(const Activity::Group& group) {
   return Series::of(times);
 }
 
-void judge_together(std::vector<TimedGroup>& alike, double threshold) {
-  std::vector<float> levels;
-  for (const TimedGroup& group : alike) {
-    Series copy = group.series;
-    levels.push_back(median_of(std::span(copy.values).first(copy.size)));
-  }
+void subtract_usual(std::vector<TimedGroup>& alike) {
+  std::vector<float> levels(alike.size());
+  std::transform(alike.begin(), alike.end(), levels.begin(),
+                 [](const TimedGroup& group) { return group.series.level(); });
   const float usual = median_of(levels);
+  for (TimedGroup& group : alike) group.series.lower(usual);
+}
+
+void judge_together(std::vector<TimedGroup>& alike, double threshold) {
   Jitter jitter;
-  for (TimedGroup& group : alike) {
-    for (float& value : group.series.values) value -= usual;
-    jitter.add(group.series);
-  }
+  for (const TimedGroup& group : alike) jitter.add(group.series);
   for (TimedGroup& group : alike) group.judgement = judge(group.series, jitter, threshold);
 }
 
@@ -82,11 +82,18 @@ std::size_t find_slow_communicators(Case& at) {
     classes[{group.seats.size(), nodes, group.bytes}].push_back(std::move(timed));
   }
 
+  std::erase_if(classes, [](const auto& each) { return each.second.size() < 3; });
+  std::vector<TimedLink> links;
+  for (auto& [kind, alike] : classes) {
+    subtract_usual(alike);
+    for (TimedGroup& group : alike) links.push_back({group.ranks, &group.series});
+  }
+  allow_for_tiers(at.telemetry, links, at.thresholds.slowdown, "communicators", at.notes);
+
   std::size_t decided = 0;
   std::vector<TimedGroup> slow;
   Finding finding{Syndrome::slow_communication, {}, {}, 0};
   for (auto& [kind, alike] : classes) {
-    if (alike.size() < 3) continue;
     judge_together(alike, at.thresholds.slowdown);
     for (const TimedGroup& group : alike) {
       if (group.judgement.decided) ++decided;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "diagnosis/dumps/evidence.hpp"
 #include "diagnosis/phrases.hpp"
 #include "faultline/core/text.hpp"
 
@@ -114,6 +115,14 @@ std::string Stalls::text(const Stall& stall) const {
       in_quotes(communicator.name), ranks_text(at_.telemetry, stall.inside),
       stall.inside.size() == 1 ? "has" : "have",
       std::isfinite(stall.waited) ? " for " + seconds_text(stall.waited) : "");
+}
+
+void Stalls::add_call(const Stall& stall, std::vector<std::string>& evidence) const {
+  if (!at_.telemetry.dumps) return;
+  const auto& calls = at_.telemetry.dumps->awaited_calls;
+  if (const auto call = calls.find(stall.communicator); call != calls.end()) {
+    evidence.push_back("the call is " + call->second);
+  }
 }
 
 void Stalls::add_victims(std::vector<RankId> origins, std::vector<std::string>& evidence) {

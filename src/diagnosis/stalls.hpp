@@ -36,6 +36,9 @@ class Stalls {
   /// As in: collective 7 of "dp", in which ranks 0-2 have waited for 40 s
   [[nodiscard]] std::string text(const Stall& stall) const;
 
+  /// Adds a line on the call in which its members wait, where dumps have it.
+  void add_call(const Stall& stall, std::vector<std::string>& evidence) const;
+
   /// Adds a line on the ranks that wait for these, at any remove, and are in no earlier line.
   void add_victims(std::vector<RankId> origins, std::vector<std::string>& evidence);
 
@@ -54,7 +57,7 @@ class Stalls {
 
 /// A rank that others wait for, and that is not known to wait itself.
 struct Absentee {
-  const Stall* stall = nullptr;  // the one that shows it best
+  const Stall* stall = nullptr;  // the one that shows it best; null if only its dump does
   bool excused = false;          // it may be waiting for another, with no record to show it
 };
 

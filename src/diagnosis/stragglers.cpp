@@ -3,131 +3,103 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <map>
-
-#include "diagnosis/case.hpp"
+#include "diagnosis/comparisons.hpp"
+#include "diagnosis/dumps/evidence.hpp"
 #include "diagnosis/phrases.hpp"
-#include "diagnosis/race.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::diagnosis {
 namespace {
 
-/// One rank against the other members of one communicator.
-struct Comparison {
-  std::size_t communicator = 0;
-  Judgement judgement;
-};
-
-/// How well a communicator shows a slow rank. A node can be slow as a whole, and the two ranks of
-/// a pair are often pipeline stages with unlike work.
-enum Footing { across_nodes, within_node, pair };
-using Comparisons = std::array<std::optional<Comparison>, 3>;
-
-/// To keep up with one set of peers clears a rank: it differs from the others by design. To be
-/// slower than one partner counts only once the others can be judged too.
-int weight(const Judgement& judgement, std::size_t members) {
-  if (judgement.decided) return judgement.slow ? 1 : 3;
-  return members == 2 ? 2 : 0;
-}
-
-void compare_members(const Case& at, std::size_t communicator, const Race& race,
-                     std::vector<Comparisons>& by_rank) {
-  const std::vector<Seat>& seats = at.activity.groups[communicator].seats;
-  std::map<std::uint32_t, std::size_t> on_node;
-  std::vector<Series> series;
-  Jitter jitter;
-  for (std::size_t i = 0; i < seats.size(); ++i) {
-    ++on_node[at.telemetry.ranks[seats[i].rank].node];
-    jitter.add(series.emplace_back(race.series(i)));
-  }
-  for (std::size_t i = 0; i < seats.size(); ++i) {
-    const Judgement judgement = judge(series[i], jitter, at.thresholds.slowdown);
-    const bool unlike = series[i].size == 0 && race.collectives() >= Series::fewest;
-    if (unlike) continue;
-    const bool spread = 2 * on_node[at.telemetry.ranks[seats[i].rank].node] <= seats.size();
-    const Footing of_many = spread ? across_nodes : within_node;
-    std::optional<Comparison>& kept = by_rank[seats[i].rank][seats.size() == 2 ? pair : of_many];
-    if (!kept || weight(judgement, seats.size()) > weight(kept->judgement, seats.size()))
-      kept = {communicator, judgement};
-  }
-}
-
-std::optional<Comparison> telling(const Comparisons& comparisons) {
-  const auto decided = [&](Footing footing) {
-    return comparisons[footing] && comparisons[footing]->judgement.decided;
-  };
-  if (decided(across_nodes)) return comparisons[across_nodes];
-  const bool slow_in_node = decided(within_node) && comparisons[within_node]->judgement.slow;
-  if (!slow_in_node && !comparisons[across_nodes] && decided(pair)) return comparisons[pair];
-  return decided(within_node) ? comparisons[within_node] : std::nullopt;
-}
-
-/// Follows the waiting outward from a straggler. `held` are the ranks already accounted for.
-std::string victims_text(const Case& at, RankId origin,
-                         const std::vector<std::vector<std::size_t>>& holds_up,
-                         std::vector<bool>& held) {
-  std::vector<RankId> chain{origin};
-  std::size_t communicators = 0;
-  for (std::size_t i = 0; i < chain.size(); ++i) {
-    for (const std::size_t communicator : holds_up[chain[i]]) {
-      ++communicators;
-      for (const Seat& seat : at.activity.groups[communicator].seats) {
-        if (!held[seat.rank]) chain.push_back(seat.rank);
-        held[seat.rank] = true;
-      }
+class StragglerReport {
+ public:
+  StragglerReport(const Telemetry& telemetry, std::span<const Activity::Group> groups,
+                  const Comparisons& comparisons)
+      : telemetry_(telemetry),
+        groups_(groups),
+        latecomers_(comparisons.latecomers),
+        holds_up_(telemetry.ranks.size()) {
+    for (const auto& own : comparisons.by_rank) held_.push_back(own && own->judgement.slow);
+    for (std::size_t i = 0; i < latecomers_.size(); ++i) {
+      if (latecomers_[i].seconds > 0) holds_up_[latecomers_[i].rank].push_back(i);
     }
   }
-  if (chain.size() == 1) return "";
-  return fmt::format("it holds up {} through {}", counted(chain.size() - 1, "rank", "ranks"),
-                     counted(communicators, "communicator", "communicators"));
-}
+
+  Finding finding(RankId rank, const Comparison& own) {
+    std::vector<std::string> evidence{
+        fmt::format("{} computes {}", ranks_text(telemetry_, {rank}),
+                    longer_text(own.judgement, "its peers in " + name(own.communicator)))};
+    if (own.heavier_stage) {
+      evidence.emplace_back(
+          "they are other stages of a pipeline, whose work may be lighter by design");
+    }
+    for (const std::size_t i : holds_up_[rank]) {
+      evidence.push_back(fmt::format(
+          "it came last to {} of {} collectives of {}, where the others waited {} in all",
+          latecomers_[i].times_last, latecomers_[i].collectives, name(i),
+          seconds_text(latecomers_[i].seconds)));
+    }
+    add_victims(rank, evidence);
+    return {Syndrome::slow_computation, Suspect{Part::rank, {rank}}, std::move(evidence),
+            own.judgement.slowdown(), own.heavier_stage ? Remedy::check_design : Remedy::drain};
+  }
+
+ private:
+  [[nodiscard]] std::string name(std::size_t communicator) const {
+    return in_quotes(telemetry_.communicators[communicator].name);
+  }
+
+  /// Follows the waiting outward from a straggler.
+  void add_victims(RankId origin, std::vector<std::string>& evidence) {
+    std::vector<RankId> chain{origin};
+    std::size_t communicators = 0;
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+      for (const std::size_t communicator : holds_up_[chain[i]]) {
+        ++communicators;
+        for (const Seat& seat : groups_[communicator].seats) {
+          if (!held_[seat.rank]) chain.push_back(seat.rank);
+          held_[seat.rank] = true;
+        }
+      }
+    }
+    if (chain.size() == 1) return;
+    evidence.push_back(fmt::format("it holds up {} through {}",
+                                   counted(chain.size() - 1, "rank", "ranks"),
+                                   counted(communicators, "communicator", "communicators")));
+  }
+
+  const Telemetry& telemetry_;
+  std::span<const Activity::Group> groups_;
+  std::span<const Latecomer> latecomers_;
+  std::vector<std::vector<std::size_t>> holds_up_;  // by rank, communicators
+  std::vector<bool> held_;                          // by rank: it is accounted for
+};
 
 }  // namespace
 
 std::size_t find_stragglers(Case& at) {
-  const std::size_t ranks = at.telemetry.ranks.size();
-  std::vector<Comparisons> comparisons(ranks);
-  std::vector<Latecomer> latecomers(at.activity.groups.size());
-  std::vector<std::vector<std::size_t>> holds_up(ranks);
-  for (std::size_t i = 0; i < latecomers.size(); ++i) {
-    if (at.activity.groups[i].seats.size() < 2) continue;
-    const Race race(at.activity.groups[i], at.activity.lost > 0);
-    compare_members(at, i, race, comparisons);
-    latecomers[i] = race.latecomer();
-    if (latecomers[i].seconds > 0) holds_up[latecomers[i].rank].push_back(i);
-  }
-
+  const std::span<const Activity::Group> groups =
+      at.telemetry.dumps ? at.telemetry.dumps->timed : at.activity.groups;
+  const Comparisons comparisons = compare_ranks(at, groups);
+  StragglerReport report(at.telemetry, groups, comparisons);
   std::size_t decided = 0;
-  std::vector<bool> slow(ranks);
-  for (RankId rank = 0; rank < ranks; ++rank) {
-    const std::optional<Comparison> comparison = telling(comparisons[rank]);
-    if (comparison) ++decided;
-    slow[rank] = comparison && comparison->judgement.slow;
+  std::vector<RankId> heavier;
+  for (RankId rank = 0; rank < comparisons.by_rank.size(); ++rank) {
+    const std::optional<Comparison>& own = comparisons.by_rank[rank];
+    if (!own) continue;
+    ++decided;
+    if (own->judgement.slow) {
+      at.findings.push_back(report.finding(rank, *own));
+    } else if (own->heavier_stage) {
+      heavier.push_back(rank);
+    }
   }
-  std::vector<bool> held = slow;
-  const auto name = [&](std::size_t i) { return in_quotes(at.telemetry.communicators[i].name); };
-  for (RankId rank = 0; rank < ranks; ++rank) {
-    if (!slow[rank]) continue;
-    const Comparison own = telling(comparisons[rank]).value();
-    std::vector<std::string> evidence{
-        fmt::format("{} computes {}", ranks_text(at.telemetry, {rank}),
-                    longer_text(own.judgement, "its peers in " + name(own.communicator)))};
-    if (at.activity.groups[own.communicator].seats.size() == 2) {
-      evidence.emplace_back("it has one peer there, whose work may be lighter by design");
-    }
-    for (const std::size_t i : holds_up[rank]) {
-      evidence.push_back(fmt::format(
-          "it came last to {} of {} collectives of {}, where the others waited {} in all",
-          latecomers[i].times_last, latecomers[i].collectives, name(i),
-          seconds_text(latecomers[i].seconds)));
-    }
-    if (auto victims = victims_text(at, rank, holds_up, held); !victims.empty()) {
-      evidence.push_back(std::move(victims));
-    }
-    at.findings.push_back({Syndrome::slow_computation, Suspect{Part::rank, {rank}},
-                           std::move(evidence), own.judgement.slowdown()});
+  if (!heavier.empty()) {
+    at.notes.push_back(
+        fmt::format("the first or last stage ({}) has more work than its neighbour from the start, "
+                    "and no replica "
+                    "to compare with, so that is taken to be by design",
+                    ranks_text(at.telemetry, heavier)));
   }
   return decided;
 }

@@ -3,6 +3,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "faultline/core/text.hpp"
+
 namespace faultline::diagnosis {
 namespace {
 
@@ -25,11 +27,7 @@ TextFile::TextFile(const std::filesystem::path& path)
 }
 
 void TextFile::refuse_binary() const {
-  if (buffer_.starts_with('\x80')) {
-    throw error("", "this is a pickle, which can run code when loaded and so is never read",
-                "write dumps with torch._C._distributed_c10d._dump_nccl_trace_json(), or convert "
-                "one that you trust as docs/how-to/diagnose.md shows");
-  }
+  if (is_pickle(buffer_)) return;
   if (buffer_.starts_with("\xff\xfe") || buffer_.starts_with("\xfe\xff")) {
     throw error("", "the file is UTF-16", "save it as UTF-8");
   }
@@ -37,11 +35,17 @@ void TextFile::refuse_binary() const {
     throw error("", "the file is compressed, or a workbook", "unpack it, or save it as CSV");
   }
   if (buffer_.find('\0') != std::string::npos) {
-    throw error("", "the file is not UTF-8 text", "give CSV, JSON Lines or JSON dumps");
+    throw error("", "the file is not UTF-8 text", "give CSV, JSON Lines or dumps");
   }
 }
 
+void TextFile::refuse_empty() const {
+  if (!trimmed(ahead()).empty()) return;
+  throw error("", "the file is empty", "remove it; if it is a dump, its lack is evidence");
+}
+
 bool TextFile::read_more() {
+  if (stream_.eof()) return false;
   buffer_.erase(0, used_);
   used_ = 0;
   const std::size_t kept = buffer_.size();
@@ -66,8 +70,11 @@ std::optional<std::string_view> TextFile::next_line() {
   return line;
 }
 
-std::string_view TextFile::rest() {
+std::string_view TextFile::rest(std::size_t most_bytes) {
   while (read_more()) {
+    if (buffer_.size() <= most_bytes) continue;
+    throw error("", "the file is larger than " + std::to_string(most_bytes >> 20) + " MB",
+                "dump it with a smaller TORCH_FR_BUFFER_SIZE");
   }
   return ahead();
 }

@@ -9,10 +9,12 @@
 
 namespace faultline::diagnosis {
 
+inline bool is_pickle(std::string_view bytes) { return bytes.starts_with('\x80'); }
+
 /// Reads a file or a pipe line by line, in constant memory, whatever its line ends.
 class TextFile {
  public:
-  /// Throws InputError if it cannot be read, or is plainly no UTF-8 text.
+  /// Throws InputError if it cannot be read, or is plainly neither UTF-8 text nor a pickle.
   explicit TextFile(const std::filesystem::path& path);
 
   /// What has been read ahead: at first, up to a megabyte.
@@ -20,7 +22,9 @@ class TextFile {
 
   /// Valid until the next call.
   std::optional<std::string_view> next_line();
-  std::string_view rest();
+  std::string_view rest(std::size_t most_bytes);
+
+  void refuse_empty() const;
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

@@ -42,9 +42,11 @@ def test_the_page_stands_alone_and_names_stay_text():
     report("d.json", "--csv", "tables")
     page = Path("report.html").read_text()
     assert f"rank 45 on {html.escape(NASTY)}, as a sender" in page
+    assert f"Drain {html.escape(NASTY)}, and" in page
     assert "<script" not in page
     assert page.count('src="data:image/svg+xml') == page.count("src=") == 2
     assert len(pd.read_csv("tables/delays.csv")) == 448
+    run("diagnose", "t", "tables", "report.html", "d.json")  # our outputs are passed over
 
 
 def test_a_diagnosis_without_transfers_has_a_page():

@@ -74,6 +74,25 @@ def test_a_file_saved_another_way_reads_alike(way):
     assert faultline("diagnose", "t").stdout == clean
 
 
+@pytest.mark.parametrize("form, name", [("csv", "size_bytes"), ("csv", "Message size"),
+                                        ("jsonl", "nbytes")])
+def test_the_size_of_a_transfer_may_have_another_name(form, name):
+    generate("t", "--format", form)
+    clean = diagnose("t")
+    path = Path(f"t/transfers.{form}")
+    path.write_text(path.read_text().replace("bytes", name))
+    assert diagnose("t") == clean
+
+
+@pytest.mark.parametrize("word", ["NaN", "Infinity"])
+def test_what_python_writes_for_no_value_reads(word):
+    generate("t", "--format", "jsonl")
+    clean = faultline("diagnose", "t").stdout
+    for path in Path("t").iterdir():
+        path.write_text(path.read_text().replace("null", word).replace("node-", word + "-"))
+    assert faultline("diagnose", "t").stdout == clean.replace("node-", word + "-")
+
+
 RECORD = '{"rank": 0, "communicator": "a", "sequence": 1, "start": 0, "end": 1}\n'
 
 
@@ -93,6 +112,11 @@ RECORD = '{"rank": 0, "communicator": "a", "sequence": 1, "start": 0, "end": 1}\
     ("0,n,a,1,0,1\n", "f:1: no header names the columns"),
     (RECORD + RECORD[:30], "f:2: the JSON is broken at column"),
     (RECORD.replace("end", "end_time"), 'f:1: end: it is missing; rename "end_time"'),
+    (RECORD + RECORD.replace("end", "stop"), 'f:2: end: it is missing; rename "stop"'),
+    (RECORD.replace("end", "t1"), "f:1: end: no record of the file has it"),
+    (RECORD.replace("end", "duration"), "f:1: end: no record of the file has it"),
+    ('{"src": 0, "dst": 1, "elapsed": 2}', "f:1: duration: no record of the file has it"),
+    ("src,dst,duration,sent_bytes,bytes_left\n", '"sent_bytes" or "bytes_left" could be it'),
     (RECORD.replace('"a"', "[1]"), "f:1: communicator: it is a list"),
     (f"[{RECORD.strip()}]", "f:1: this is a JSON array"),
     ("", "f: the file is empty"),

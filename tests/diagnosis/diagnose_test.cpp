@@ -78,6 +78,50 @@ TEST_CASE("without transfer times, communicators still show a slow rank", "[diag
   run.check_only(Syndrome::slow_communication, {Part::rank, {45}});
 }
 
+TEST_CASE("computing during a collective raises no finding, and distorts none", "[diagnosis]") {
+  const Training job{.tensor = 1, .pipeline = 1, .data = 32, .jitter = 0.01, .overlap = 0.9};
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    const Generated healthy({}, job, seed);
+    INFO(healthy.text());
+    CHECK(healthy.found.verdict == Verdict::healthy);
+  }
+  const Generated run({"slow_computation,rank=5"}, job);
+  run.check_only(Syndrome::slow_computation, {Part::rank, {5}});
+  test::check_within_4_se({run.found.findings.front().slowdown, 1.3 * 0.011}, 0.3);
+}
+
+TEST_CASE("a stage with more work is no straggler, even without a replica", "[diagnosis]") {
+  const Training job{.data = 1, .last_stage = 0.5};
+  const Generated healthy({}, job);
+  CHECK(healthy.found.verdict == Verdict::healthy);
+  CHECK(test::contains(healthy.text(), "by design"));
+  Generated({"slow_computation,rank=27"}, job)
+      .check_only(Syndrome::slow_computation, {Part::rank, {27}});
+  CHECK(Generated({"slow_computation,node=3,by=60%,at=60s"}, job).found.drain == std::vector{3U});
+
+  // A middle stage should be like its neighbours, but nothing proves it.
+  const Generated middle({"slow_computation,node=1,by=60%"}, {.data = 1});
+  CHECK(names_exactly(middle.telemetry, middle.found.findings, middle.faults));
+  CHECK(middle.found.drain.empty());
+}
+
+TEST_CASE("links between pods are slower by design, and still show a fault", "[diagnosis]") {
+  for (const std::uint32_t pod : {2U, 6U, 8U}) {
+    CAPTURE(pod);
+    const Training job{.nodes_per_pod = pod};
+    Generated healthy({}, job);
+    CHECK(healthy.found.verdict == Verdict::healthy);
+    healthy.telemetry.transfers.clear();
+    CHECK(diagnose(healthy.telemetry).findings.empty());
+
+    const Generated run({"slow_communication,connection=45-77"}, job);
+    run.check_only(Syndrome::slow_communication, {Part::connection, {45, 77}});
+    // The median of 24 parts, each of one or two transfers with 5% jitter.
+    test::check_within_4_se({run.found.findings.front().slowdown, 1.3 * 0.011}, 0.3);
+    CHECK(Generated({"slow_communication,node=5,by=50%"}, job).found.drain == std::vector{5U});
+  }
+}
+
 TEST_CASE("healthy is said only on enough evidence", "[diagnosis]") {
   CHECK(Generated({}).found.verdict == Verdict::healthy);
   CHECK(Generated({}, {}, 7, 1).found.verdict == Verdict::not_enough_evidence);

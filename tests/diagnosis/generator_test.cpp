@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "diagnosis/generated.hpp"
 #include "faultline/core/input_error.hpp"
@@ -33,6 +34,25 @@ TEST_CASE("one slow rank sets the pace of the whole job", "[diagnosis]") {
   // Computing is 77% of 6 s, and the slowest of 32 healthy ranks is a few percent late already.
   CHECK((slowed - healthy) / 20 > 0.6 * iteration_seconds);
   CHECK((slowed - healthy) / 20 < 0.8 * iteration_seconds);
+}
+
+TEST_CASE("overlap hides the gradients' time, and pods add to it", "[diagnosis]") {
+  const Training job{.tensor = 1, .pipeline = 1, .data = 16, .jitter = 0};
+  const auto seconds = [](const Training& each) {
+    std::vector<double> ends;
+    for (const Collective& record : simulate(each, {}, 21, {3, 0}).collectives) {
+      if (record.rank == 0 && record.bytes >= 0x1p32F) ends.push_back(record.end);
+    }
+    std::adjacent_difference(ends.begin(), ends.end(), ends.begin());
+    std::sort(ends.begin(), ends.end());
+    return ends[ends.size() / 2];  // the median iteration has no hiccup
+  };
+  Training overlapping = job;
+  overlapping.overlap = 0.5;
+  Training apart = job;
+  apart.nodes_per_pod = 1;
+  CHECK(seconds(job) - seconds(overlapping) == Approx(0.03 * iteration_seconds).margin(1e-3));
+  CHECK(seconds(apart) - seconds(job) == Approx(0.06 * iteration_seconds).margin(1e-3));
 }
 
 TEST_CASE("a hang spreads until every other rank waits", "[diagnosis]") {

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,12 +11,14 @@ from program import faultline, strict_json
 GROUPS = {"0": [0, 1, 2, 3], "1": [0, 1], "2": [2, 3], "3": [0, 2], "4": [1, 3]}
 
 
-def entry(group, sequence, state="completed", name="all_reduce", p2p_sequence=0, p2p=None):
+def entry(group, sequence, state="completed", name="all_reduce", p2p_sequence=0, p2p=None,
+          **others):
     return {"process_group": [group, "default_pg" if group == "0" else "undefined"],
             "collective_seq_id": sequence, "p2p_seq_id": p2p_sequence, "state": state,
             "is_p2p": p2p_sequence > 0 if p2p is None else p2p, "profiling_name": f"nccl:{name}",
             "retired": state == "completed", "time_created_ns": 1_700_000_000_000_000_000,
-            "time_discovered_started_ns": 0, "input_sizes": [[3, 4]], "timeout_ms": 600_000}
+            "time_discovered_started_ns": 0, "input_sizes": [[3, 4]], "timeout_ms": 600_000,
+            "input_dtypes": ["Float"], **others}
 
 
 def waiting(group, sequence, **others):
@@ -124,6 +127,139 @@ def test_groups_that_share_a_name_stay_apart():
 
 def test_a_rank_that_calls_another_collective_is_named():
     assert blamed({0: STUCK, 1: STUCK, 2: STUCK, 3: [*DONE, waiting("2", 1)]}) == absent(3)
+    assert diagnose({})["drain"] == []
+
+
+FRAMES = [{"name": "all_reduce", "filename": "/lib/torch/distributed/c10d.py", "line": 9},
+          {"name": "step", "filename": "train.py", "line": 40}]
+
+
+@pytest.mark.parametrize("odd, words", [
+    ({"name": "broadcast"}, "broadcast of [3, 4] Float"),
+    ({"input_sizes": [[3, 5]]}, "all_reduce of [3, 5] Float"),
+    ({"input_dtypes": ["Half"]}, "all_reduce of [3, 4] Half")])
+def test_another_call_size_or_type_is_a_bug_and_drains_nothing(odd, words):
+    found = diagnose({0: STUCK, 1: [*DONE, waiting("0", 2, frames=FRAMES, **odd)], 2: STUCK,
+                      3: STUCK})
+    [finding] = found["findings"]
+    assert (finding["syndrome"], finding["suspect"]["ranks"]) == ("mismatch", [1])
+    assert f"rank 1 called {words} at train.py:40 in step" in finding["evidence"]
+    assert found["drain"] == [] and "bug" in found["advice"]
+
+
+def test_a_skipped_call_is_a_bug_though_the_rank_is_absent_later():
+    first, second = entry("0", 2, name="broadcast"), waiting("0", 3)
+    assert blamed({rank: [*DONE, first, second] for rank in range(3)} |
+                  {3: [*DONE, entry("0", 2)]}) == [("mismatch", [3])]
+
+
+def test_a_send_and_its_receive_must_agree():
+    def one(name, size):
+        return [*DONE, waiting("1", 0, name=name, p2p_sequence=1, input_sizes=[[size]])]
+    assert blamed({0: one("send 0->1", 4), 1: one("recv 1<-0", 8), 2: DONE, 3: DONE}) == [
+        ("mismatch", [0, 1])]
+
+
+@pytest.mark.parametrize("name", ["all_to_all", "scatter"])
+def test_sizes_may_differ_where_the_call_allows_it(name):
+    assert blamed({rank: [entry("0", 1, name=name, input_sizes=[[rank]])]
+                   for rank in range(4)}) == []
+
+
+@pytest.mark.parametrize("part, end", [
+    ("_broadcast_oop", "ALLGATHER_coalesced"), ("_reduce_oop", "REDUCE_SCATTER_coalesced"),
+    ("all_reduce", "coalesced")])
+def test_a_batch_of_collectives_is_one_call(part, end):
+    def batch(sequence, state):
+        return [*[waiting("0", sequence, name=part)] * 4, entry("0", sequence, state, name=end)]
+    done = batch(1, "completed")
+    assert diagnose({rank: done for rank in range(4)})["verdict"] == "healthy"
+    stuck = done + batch(2, "scheduled")
+    assert blamed({0: stuck, 1: stuck, 2: done, 3: stuck}) == absent(2)
+
+
+def test_the_end_of_a_batch_is_no_other_call_than_its_coalesced_collective():
+    both = [entry("0", 1, name="allreduce_coalesced"), entry("0", 1, name="coalesced")]
+    assert diagnose({rank: both for rank in range(4)})["verdict"] == "healthy"
+
+
+def after(seconds):
+    return DONE[0]["time_created_ns"] + seconds * 10**9
+
+
+@pytest.mark.parametrize("last", [
+    entry("0", 2, "scheduled", retired=True),
+    entry("0", 2, retired=False, time_discovered_completed_ns=after(601)),
+    entry("0", 2, time_discovered_completed_ns=after(601)),
+    entry("0", 2, time_discovered_completed_ns=after(90))])
+def test_a_call_that_timed_out_or_was_aborted_did_not_finish(last):
+    assert blamed({0: [*DONE, last], 1: [*DONE, last], 2: DONE, 3: [*DONE, last]}) == absent(2)
+
+
+def test_a_dump_of_an_earlier_moment_blames_nobody():
+    later = [*DONE, entry("0", 2), waiting("0", 3)]
+    found = diagnose({0: later, 1: later, 2: DONE, 3: later})
+    assert found["verdict"] == "not_enough_evidence" and found["drain"] == []
+
+
+def gloo(sequence, second):
+    return waiting("0", sequence, profiling_name="gloo:all_reduce", retired=True,
+                   time_created_ns=after(second))
+
+
+def test_gloo_retires_what_failed_and_a_rank_may_come_too_late():
+    both = [gloo(1, 0), gloo(2, 1)]
+    assert diagnose({rank: both for rank in range(4)}, {})["verdict"] == "healthy"
+    assert blamed({2: both[:1]}, {}) == absent(2)
+    assert blamed({2: [gloo(1, 0), gloo(2, 700)]}, {}) == absent(2)
+    assert blamed({2: [gloo(1, 700), gloo(2, 701)]}, {}) == []  # only its clock is off
+
+
+def write_pickles(prefix, dumps):
+    shutil.rmtree("dumps", ignore_errors=True)
+    Path("dumps").mkdir()
+    for rank, dump in enumerate(dumps):
+        Path(f"dumps/{prefix}{rank}").write_bytes(pickle.dumps(dump))
+
+
+@pytest.mark.parametrize("prefix", ["comm_lib_trace_rank_", "_dump_", "", "job4711", "rank_2026_",
+                                    "trace."])
+def test_any_prefix_of_the_names_reads(prefix):
+    config = {"0": {"ranks": str(list(range(12)))}}
+    write_pickles(prefix, [{"pg_config": config, "entries": DONE if rank == 10 else STUCK}
+                           for rank in range(12)])
+    assert blamed({}) == absent(10)
+
+
+def test_pg_status_alone_shows_who_never_entered():
+    write_pickles("rank_", [
+        {"pg_config": {"0": {"ranks": "[0, 1, 2, 3]"}},
+         "pg_status": {"0": {"last_enqueued_collective": 7 if rank == 1 else 8,
+                             "last_completed_collective": 7}}} for rank in range(4)])
+    assert blamed({}) == absent(1)
+
+
+def test_release_2_3_counts_sends_among_its_collectives():
+    def old(sequence, state, name="all_reduce"):
+        return {"pg_id": 0, "seq_id": sequence, "state": state, "profiling_name": f"nccl:{name}"}
+    sent = [old(1, "completed", "send 0->1"), old(2, "scheduled")]
+    received = [old(1, "completed", "recv 1<-0"), old(2, "scheduled")]
+    write_pickles("rank_", [{"pg_config": {0: [0, 1, 2, 3]}, "entries": entries}
+                            for entries in (sent, received, [old(1, "scheduled")], [])])
+    assert blamed({}) == absent(3)
+
+
+def nested(depth, width=1):
+    value = []
+    for _ in range(depth):
+        value = [value] * width
+    return value
+
+
+def holding_itself():
+    value = []
+    value.append(value)
+    return value
 
 
 class Trap:
@@ -133,6 +269,16 @@ class Trap:
 
 @pytest.mark.parametrize("name, content, message", [
     ("rank_1", pickle.dumps({"entries": Trap()}), "_dump_nccl_trace_json()"),
+    ("rank_1", pickle.dumps({"entries": Trap()}, 2), "nothing was run"),
+    ("rank_1", pickle.dumps({"entries": STUCK})[:-9], "rank_1: the dump is cut off"),
+    ("rank_1", pickle.dumps({"entries": nested(40)}), "nested over 32 deep"),
+    ("rank_1", b'{"entries": ' + b"[" * 100_000, "nested over 32 deep"),
+    ("rank_1", pickle.dumps({"entries": holding_itself()}), "holds itself"),
+    ("rank_1", pickle.dumps({"entries": [entry("0", 1, input_sizes=nested(2, 20_000))]}),
+     "repeats its values"),
+    ("rank_1", b"\x80\x04\x8d" + b"\xff" * 8, "the dump is cut off"),
+    ("rank_1", pickle.dumps({"weights": [1.5]}), "it has no entries"),
+    ("rank_1.gz", b"\x1f\x8b", "compressed"),
     ("rank_1", b'{"entries":\n[{"a"', "rank_1:2: the dump is cut off"),
     ("rank_1", json.dumps({"entries": [entry("0", "x")]}).encode(),
      "entries[0].collective_seq_id: it is not a whole number"),
@@ -140,7 +286,7 @@ class Trap:
     ("trace", b'{"entries": []}', "must hold its rank"),
     ("trace_0", b'{"entries": []}', "rank 0 already has the dump"),
     ("z.csv", b"source,destination,duration\n", "mixed with other files"),
-])
+], ids=lambda value: value[:30] if isinstance(value, str) else "")
 def test_a_bad_dump_gets_a_remedy(name, content, message):
     write({0: DONE})
     Path("dumps", name).write_bytes(content)

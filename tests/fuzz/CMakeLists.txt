@@ -1,7 +1,8 @@
 add_library(faultline_fuzz STATIC mutate.cpp scenario_targets.cpp stored_targets.cpp
                                   telemetry_targets.cpp)
 target_link_libraries(faultline_fuzz PUBLIC faultline_test_support faultline::planning
-                                            faultline::diagnosis PRIVATE Boost::headers)
+                                            faultline::diagnosis
+                      PRIVATE Boost::headers nlohmann_json::nlohmann_json)
 
 if(FAULTLINE_SANITIZE MATCHES "fuzzer")
   add_executable(faultline-fuzz libfuzzer.cpp)

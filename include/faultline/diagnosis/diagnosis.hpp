@@ -13,15 +13,21 @@ enum class Syndrome {
   communication_hang,
   non_communication_hang,
   slow_communication,
-  slow_computation
+  slow_computation,
+  mismatch  // the members of a group made unlike calls
 };
 
+/// C4D's four, which faulty hardware can cause.
 inline constexpr std::array syndromes{Syndrome::communication_hang,
                                       Syndrome::non_communication_hang,
                                       Syndrome::slow_communication, Syndrome::slow_computation};
 
 constexpr bool is_hang(Syndrome syndrome) {
   return syndrome == Syndrome::communication_hang || syndrome == Syndrome::non_communication_hang;
+}
+
+constexpr bool is_slowdown(Syndrome syndrome) {
+  return syndrome == Syndrome::slow_communication || syndrome == Syndrome::slow_computation;
 }
 
 /// What is at fault. A sender or a receiver is one direction of a rank's traffic.
@@ -41,11 +47,15 @@ struct Suspect {
 /// Sorted, each once.
 std::vector<std::uint32_t> nodes_of(const Telemetry& telemetry, const std::vector<RankId>& ranks);
 
+/// What to do about a finding's suspect.
+enum class Remedy { drain, fix_program, check_design };
+
 struct Finding {
   Syndrome syndrome{};
   std::optional<Suspect> suspect;
   std::vector<std::string> evidence;
   double slowdown = 0;  // 0.2 if it takes 20% longer than its like; 0 for a hang
+  Remedy remedy = Remedy::drain;
 };
 
 /// A cell of the delay matrix.
@@ -59,9 +69,10 @@ enum class Verdict { healthy, faulty, not_enough_evidence };
 
 struct Diagnosis {
   Verdict verdict = Verdict::healthy;
-  std::vector<Finding> findings;   // hangs first, and then the largest slowdown
+  std::vector<Finding> findings;   // mismatches, hangs, and then the largest slowdown
   std::vector<std::string> notes;  // what was assumed, or could not be checked
   std::vector<Delay> delays;
+  std::vector<std::uint32_t> drain;  // nodes, in the order of their ranks
 };
 
 struct Thresholds {
@@ -73,5 +84,9 @@ Diagnosis diagnose(const Telemetry& telemetry, const Thresholds& thresholds = {}
 
 std::string diagnosis_text(const Telemetry& telemetry, const Diagnosis& diagnosis);
 std::string diagnosis_json(const Telemetry& telemetry, const Diagnosis& diagnosis);
+
+/// The nodes to drain as Slurm writes them: gpu[03-04,17]. Throws InputError if one has no name, or
+/// a name that Slurm or a shell would read as more than text.
+std::string drain_list(const Telemetry& telemetry, const Diagnosis& diagnosis);
 
 }  // namespace faultline::diagnosis

@@ -15,9 +15,13 @@ struct Training {
   std::uint32_t data = 4;
   std::uint32_t ranks_per_node = 8;
   std::uint32_t micro_batches = 2;
-  double jitter = 0.05;     // the standard deviation of the logarithm of each step's time
-  double missing = 0.001;   // the chance that a record is lost
-  double clock_offset = 5;  // each node's clock is wrong by up to so many seconds
+  double jitter = 0.05;      // the standard deviation of the logarithm of each step's time
+  double missing = 0.001;    // the chance that a record is lost
+  double clock_offset = 5;   // each node's clock is wrong by up to so many seconds
+  double overlap = 0;        // the share of the gradients that is reduced during the backward pass
+  double last_stage = 0.15;  // how much more work it has, as it also computes the loss
+  std::uint32_t nodes_per_pod = 0;  // 0 for one pod
+  double between_pods = 1;          // how much longer a transfer takes there
 
   [[nodiscard]] std::uint32_t ranks() const { return tensor * pipeline * data; }
   [[nodiscard]] std::uint32_t node_of(RankId rank) const { return rank / ranks_per_node; }

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,27 +48,40 @@ struct Transfer {
   [[nodiscard]] bool finished() const { return std::isfinite(seconds); }
 };
 
+struct DumpEvidence;
+
 struct Telemetry {
   std::vector<Rank> ranks;  // by number
   std::vector<std::string> nodes;
   std::vector<Communicator> communicators;
   std::vector<Collective> collectives;
   std::vector<Transfer> transfers;
-  bool from_dumps = false;  // then times give only the order of a rank's records
-  bool nodes_assumed = false;
+  std::size_t unnamed_nodes = 0;  // the last of `nodes`, which only have a number
+  std::string placement;          // what was assumed about the nodes of ranks, if anything
 
+  /// Null unless it is from dumps. Then `collectives` has only where each rank stands at the end,
+  /// and their times give only the order of a rank's calls.
+  std::shared_ptr<const DumpEvidence> dumps;
+
+  [[nodiscard]] bool is_named(std::uint32_t node) const {
+    return node + unnamed_nodes < nodes.size();
+  }
   [[nodiscard]] bool same_node(RankId one, RankId other) const {
     return ranks[one].node == ranks[other].node;
   }
 };
 
-/// The files that read_telemetry reads for these files and folders. Throws InputError.
-std::vector<std::filesystem::path> telemetry_files(const std::vector<std::filesystem::path>& paths);
+/// The files that read_telemetry reads for these files and folders. That leaves out the host file,
+/// our own earlier outputs, and logs that lie beside dumps. Throws InputError.
+std::vector<std::filesystem::path> telemetry_files(const std::vector<std::filesystem::path>& paths,
+                                                   const std::filesystem::path& host_file = {});
 
 /// Reads CSV, JSON Lines or flight recorder dumps, told apart by content, and folders of them.
-/// `ranks_per_node` places the ranks whose node no record names. Throws InputError.
+/// A rank's node is that of the host file, or of its records, or follows from `ranks_per_node`.
+/// Dumps are read on so many threads. Throws InputError.
 Telemetry read_telemetry(const std::vector<std::filesystem::path>& paths,
-                         std::uint32_t ranks_per_node = 8);
+                         std::optional<std::uint32_t> ranks_per_node = {},
+                         const std::filesystem::path& host_file = {}, unsigned threads = 1);
 
 enum class Format { csv, json_lines };
 
