@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "faultline/core/arithmetic.hpp"
 #include "faultline/core/text.hpp"
@@ -13,9 +14,10 @@
 namespace faultline {
 namespace {
 
-// These only rank placements. Both are assumed.
+// These only rank placements. All are assumed.
 constexpr double usual_share_in_repair = 0.01;
-constexpr double as_fast = 1.01;
+constexpr double slowest_considered = 1.05;  // times the fastest step
+constexpr double as_good = 0.99;             // of the best throughput
 
 std::int64_t nodes_of(const Scenario& scenario, std::int64_t gpus) {
   return std::max<std::int64_t>(1, gpus / scenario.cluster.gpus_per_node);
@@ -35,23 +37,29 @@ std::int64_t nodes_on_one_nvlink(const Scenario& scenario) {
 
 double real(std::int64_t count) { return static_cast<double>(count); }
 
-double chance_of_enough(std::int64_t nodes, std::int64_t needed, double share_down) {
-  double exactly = 1;  // the chance that so many are down
-  for (std::int64_t node = 0; node < nodes; ++node) exactly *= 1 - share_down;
-  double chance = 0;
-  for (std::int64_t down = 0; down <= nodes - needed; ++down) {
-    chance += exactly;
-    exactly *= real(nodes - down) / real(down + 1) * share_down / (1 - share_down);
+/// That at least `needed` of so many independent units work: a binomial tail.
+double chance_of_enough(std::int64_t units, std::int64_t needed, double share_down) {
+  double weight = 1;  // of so many being down; it is scaled as it goes, or it would overflow
+  double enough = 0;
+  double all = 0;
+  for (std::int64_t down = 0; down <= units && weight > 1e-17 * all; ++down) {
+    enough += down <= units - needed ? weight : 0;
+    all += weight;
+    weight *= real(units - down) / real(down + 1) * share_down / (1 - share_down) / all;
+    enough /= std::exchange(all, 1);
   }
-  return chance;
+  return enough;
 }
 
 /// The job uses `used` nodes in each block of `size` neighbours.
 struct Blocks {
   std::int64_t size;
   std::int64_t used;
-  double usable_nodes = 0;  // on average, while some are in repair
   double step_seconds = 0;
+  double availability = 1;  // the chance that the job has its nodes, while some are in repair
+
+  /// The floor lets speed decide among placements that all lack spares.
+  [[nodiscard]] double throughput() const { return (availability + 0.01) / step_seconds; }
 };
 
 class RackPlanner {
@@ -151,32 +159,29 @@ class RackPlanner {
                     racks, cluster_.gpus_per_node)});
   }
 
-  [[nodiscard]] double usable_nodes(Blocks blocks) const {
-    const bool spares_matter = cluster_.nodes > ideal_.nodes &&
-                               std::ranges::any_of(scenario_.failures, [](const FailureSpec& mode) {
-                                 return mode.repair || mode.staged || mode.log;
-                               });
-    const auto chance = [&](std::int64_t size) {
-      return chance_of_enough(size, blocks.used, spares_matter ? usual_share_in_repair : 0);
-    };
-    return real(blocks.used) * (real(cluster_.nodes / blocks.size) * chance(blocks.size) +
-                                chance(cluster_.nodes % blocks.size));
+  [[nodiscard]] double availability(Blocks blocks) const {
+    const bool nodes_leave = std::ranges::any_of(scenario_.failures, [](const FailureSpec& mode) {
+      return mode.repair || mode.staged || mode.log;
+    });
+    if (!nodes_leave) return 1;
+    const std::int64_t count = (cluster_.nodes - blocks.used) / blocks.size + 1;
+    const double usable = chance_of_enough(blocks.size, blocks.used, usual_share_in_repair);
+    return chance_of_enough(count, ideal_.nodes / blocks.used, std::clamp(1 - usable, 0.0, 0.999));
   }
 
-  /// First enough usable nodes, then speed, and then the most nodes to spare.
   [[nodiscard]] Blocks best_of(std::vector<Blocks> all) const {
-    for (Blocks& blocks : all) blocks.usable_nodes = usable_nodes(blocks);
-    const double enough =
-        std::min(real(ideal_.nodes), std::ranges::max(all, {}, &Blocks::usable_nodes).usable_nodes);
-    std::erase_if(all, [&](const Blocks& blocks) { return blocks.usable_nodes < enough; });
     for (Blocks& blocks : all) {
       blocks.step_seconds = estimate_with(blocks.used * cluster_.gpus_per_node).step.total();
+      blocks.availability = availability(blocks);
     }
-    const double least = std::ranges::min(all, {}, &Blocks::step_seconds).step_seconds;
-    std::erase_if(all, [&](const Blocks& blocks) { return blocks.step_seconds > as_fast * least; });
-    return std::ranges::max(all, {}, [](const Blocks& blocks) {
-      return std::pair(blocks.usable_nodes, -blocks.step_seconds);
-    });
+    const double fastest = std::ranges::min(all, {}, &Blocks::step_seconds).step_seconds;
+    std::erase_if(all,
+                  [&](Blocks each) { return each.step_seconds > slowest_considered * fastest; });
+    const double best = std::ranges::max(all, {}, &Blocks::throughput).throughput();
+    std::erase_if(all, [&](Blocks each) { return each.throughput() < as_good * best; });
+    // Of those that are as good, the one that leaves the most nodes free.
+    return std::ranges::min(all, {},
+                            [&](Blocks each) { return std::pair(nodes_needed(each), each.used); });
   }
 
   Scenario& scenario_;

@@ -81,6 +81,15 @@ def test_groups_that_straddle_racks_are_slower():
     assert step(*nine_groups, "locality.nodes=18") > 1.05 * step(*nine_groups, "locality.nodes=16")
 
 
+def test_data_parallel_ranks_keep_nvlink_only_where_it_pays():
+    def locality(batch):
+        return checked("cluster.racks=1", "workload.parallel={ data = 64, expert = 1, zero = 1 }",
+                       f"workload.global_batch={batch}", "workload.model.experts=16")["locality"]
+
+    assert locality(64) == {"nodes": 16, "of": 18}
+    assert locality(64_000) is None
+
+
 def test_an_allocation_with_no_stated_racks_takes_a_part_of_each():
     assert checked("cluster.nodes=128")["locality"] == {"nodes": 16, "of": 16}
     assert step("cluster.nodes=128") == step()
