@@ -6,7 +6,7 @@ faultline_library(random PUBLIC faultline::core pcg::pcg PRIVATE hwy::hwy)
 faultline_library(workload PUBLIC faultline::core PRIVATE nlohmann_json::nlohmann_json)
 faultline_library(topology PUBLIC faultline::core PRIVATE faultline::random)
 faultline_library(scenario PUBLIC faultline::workload faultline::topology
-                  PRIVATE tomlplusplus::tomlplusplus)
+                  PRIVATE faultline::random tomlplusplus::tomlplusplus)
 faultline_library(fabric PUBLIC faultline::random faultline::scenario)
 faultline_library(engine PUBLIC faultline::fabric)
 faultline_library(learning PUBLIC faultline::engine)

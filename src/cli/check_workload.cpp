@@ -101,8 +101,13 @@ std::string recovery_text(const Scenario& scenario, const WorkloadEstimate& esti
     if (scenario.origins.contains(key)) return " (not used, as " + key + " is given)";
     return scenario.derived.contains(key) ? "" : " (not used without workload.startup)";
   };
+  const std::string save = scenario.checkpoint.background.value_or(false)
+                               ? " in the background, after a stall of " +
+                                     rounded_text(scenario.checkpoint.cost) +
+                                     use_of("checkpoint.persist")
+                               : use_of("checkpoint.cost");
   return figure_line("Checkpoint size", fmt::format("{:.1f} GB", estimate.checkpoint_bytes / 1e9)) +
-         figure_line("  save", rounded_text(estimate.save) + use_of("checkpoint.cost")) +
+         figure_line("  save", rounded_text(estimate.save) + save) +
          figure_line("  start and load",
                      fmt::format("{} + {}{}", rounded_text(estimate.startup),
                                  rounded_text(estimate.load), use_of("recovery.restart")));

@@ -66,10 +66,19 @@ void check_event_limit(const Scenario& scenario, const Model& model, double unti
       busiest.remedy + ", or shorten job.work, run.horizon or run.warmup"));
 }
 
+bool can_move_sizes(const PriorSpec& prior) {
+  const std::string table = prior.key.substr(0, prior.key.find('.'));
+  return table == "job" || table == "workload" || table == "cluster" || table == "spares" ||
+         table == "network" || table == "today" || prior.key == "cost.tokens";
+}
+
 Model resolve_all_but_checkpoints(const Scenario& scenario, Precedent precedent,
                                   Remainders& remainders) {
   Model model;
   model.has_prior = !scenario.planning.priors.empty();
+  model.sizes_are_drawn = precedent.planned != nullptr
+                              ? precedent.planned->sizes_are_drawn
+                              : std::ranges::any_of(scenario.planning.priors, can_move_sizes);
   resolve_fleet(scenario, precedent, model);
   if (scenario.job.work) model.plan.work = scenario.job.work->count() - model.past.work;
   if (scenario.job.deadline) model.deadline = scenario.job.deadline->count();

@@ -9,8 +9,7 @@ Bounds bounds_of(Quantity quantity) {
 }
 
 Bounds bounds_of(const Measure& measure, const Model& model) {
-  // The work, the past and the size of the cluster may all be drawn.
-  if (model.has_prior) return bounds_of(measure.quantity);
+  if (model.sizes_are_drawn) return bounds_of(measure.quantity);
   const std::string path = measure.path();
   const double end = model.past.elapsed + model.horizon;
   if (path == "wall_time" || path == "completion_time") {

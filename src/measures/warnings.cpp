@@ -8,6 +8,7 @@
 #include "faultline/core/text.hpp"
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/engine/obstacle.hpp"
+#include "faultline/scenario/racks.hpp"
 #include "faultline/scenario/variable_scenario.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
@@ -68,6 +69,16 @@ void warn_of_values_outside_priors(const Scenario& scenario, Warnings& warnings)
         "one of the two",
         prior.key, variable->is_time() ? hours_text(value) : fmt::format("{:g}", value)));
   }
+}
+
+void warn_of_impossible_step(const Scenario& scenario, Warnings& warnings) {
+  if (!scenario.workload || !scenario.workload->step_time) return;
+  const WorkloadEstimate estimate = estimate_workload(*scenario.workload, site_of(scenario));
+  if (3 * estimate.step_seconds > estimate.step.total()) return;
+  warnings.push_back(fmt::format(
+      "workload.step_time is under a third of the modelled {:.3g} s, for an MFU of {:.0f}%; check "
+      "its unit, and that it is the time of a whole global batch",
+      estimate.step.total(), 100 * estimate.mfu));
 }
 
 void warn_of_stretch(const Model& model, Warnings& warnings) {
@@ -147,6 +158,7 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
   Warnings warnings;
   if (scenario.today && scenario.today->learned) warnings = scenario.today->learned->warnings;
   warn_of_values_outside_priors(scenario, warnings);
+  warn_of_impossible_step(scenario, warnings);
   warn_of_no_progress(model, warnings);
   warn_of_few_spares(model, warnings);
   warn_of_stretch(model, warnings);

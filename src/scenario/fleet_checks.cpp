@@ -74,7 +74,9 @@ void check_locality(const Scenario& scenario, const LocalitySpec& locality, Chec
     checker.report("locality.nodes",
                    fmt::format("the job's {} nodes do not divide into {}s of {}",
                                scenario.job.nodes, unit, each),
-                   fmt::format("change it, or set job.nodes = {}", (needed + 1) * each));
+                   scenario.workload
+                       ? "change it, or workload.parallel"
+                       : fmt::format("change it, or set job.nodes = {}", (needed + 1) * each));
   } else if (usable < needed) {
     checker.report("locality.nodes",
                    fmt::format("the job needs {} {}s with {} nodes each, but the cluster has {}",

@@ -10,12 +10,13 @@
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/racks.hpp"
 #include "scenario/checker.hpp"
+#include "scenario/repair_share.hpp"
 
 namespace faultline {
 namespace {
 
 // These only rank placements. All are assumed.
-constexpr double usual_share_in_repair = 0.01;
+constexpr double margin_for_repairs = 1.5;   // as rates are in doubt, and come in spells
 constexpr double slowest_considered = 1.05;  // times the fastest step
 constexpr double as_good = 0.99;             // of the best throughput
 
@@ -75,16 +76,12 @@ class RackPlanner {
     // A spare from anywhere in a pod of many racks is not on its group's NVLink.
     const bool on_one_nvlink =
         domain_nodes(scenario_) <= std::max(nvlink_nodes_, cluster_.nodes_per_rack.value_or(0));
-    const std::int64_t used = on_one_nvlink ? std::min(locality.nodes, nvlink_nodes_) : 1;
-    // Groups that straddle two racks are as slow as their smaller part.
-    const std::int64_t group = group_nodes();
-    const bool aligned = used == ideal_.nodes || used % group == 0 || group % used == 0;
-    scenario_.nvlink_gpus = (aligned ? used : std::gcd(used, group)) * cluster_.gpus_per_node;
+    scenario_.nvlink_gpus = nvlink_gpus(on_one_nvlink ? locality.nodes : 1);
   }
 
   void choose_locality() {
     const Blocks best = best_of(those_that_fit(whole_groups()));
-    scenario_.nvlink_gpus = best.used * cluster_.gpus_per_node;
+    scenario_.nvlink_gpus = nvlink_gpus(best.used);
     if (best.used == 1) return;
     scenario_.locality = {Unit::rack, best.used, {}};
     if (best.size != cluster_.nodes_per_rack) scenario_.locality->block = best.size;
@@ -104,8 +101,18 @@ class RackPlanner {
     return gpus <= cluster_.gpus_per_node ? 1 : gpus / std::gcd(gpus, cluster_.gpus_per_node);
   }
 
+  /// Groups that straddle two racks are as slow as their smaller part.
+  [[nodiscard]] std::int64_t nvlink_gpus(std::int64_t nodes_in_rack) const {
+    const std::int64_t used = std::min(nodes_in_rack, nvlink_nodes_);
+    const std::int64_t group = group_nodes();
+    const bool aligned = used == ideal_.nodes || used % group == 0 || group % used == 0;
+    return (aligned ? used : std::gcd(used, group)) * cluster_.gpus_per_node;
+  }
+
+  /// Those that fit in a rack.
   [[nodiscard]] bool keeps_groups_whole(std::int64_t used) const {
-    return ideal_.nodes % used == 0 && (used % group_nodes() == 0 || used == ideal_.nodes);
+    const bool fits = group_nodes() <= cluster_.nodes_per_rack.value_or(nvlink_nodes_);
+    return ideal_.nodes % used == 0 && (!fits || used % group_nodes() == 0 || used == ideal_.nodes);
   }
 
   [[nodiscard]] std::int64_t nodes_needed(Blocks blocks) const {
@@ -160,18 +167,15 @@ class RackPlanner {
   }
 
   [[nodiscard]] double availability(Blocks blocks) const {
-    const bool nodes_leave = std::ranges::any_of(scenario_.failures, [](const FailureSpec& mode) {
-      return mode.repair || mode.staged || mode.log;
-    });
-    if (!nodes_leave) return 1;
+    const double down = std::min(margin_for_repairs * rough_share_in_repair(scenario_), 0.5);
     const std::int64_t count = (cluster_.nodes - blocks.used) / blocks.size + 1;
-    const double usable = chance_of_enough(blocks.size, blocks.used, usual_share_in_repair);
+    const double usable = chance_of_enough(blocks.size, blocks.used, down);
     return chance_of_enough(count, ideal_.nodes / blocks.used, std::clamp(1 - usable, 0.0, 0.999));
   }
 
   [[nodiscard]] Blocks best_of(std::vector<Blocks> all) const {
     for (Blocks& blocks : all) {
-      blocks.step_seconds = estimate_with(blocks.used * cluster_.gpus_per_node).step.total();
+      blocks.step_seconds = estimate_with(nvlink_gpus(blocks.used)).step.total();
       blocks.availability = availability(blocks);
     }
     const double fastest = std::ranges::min(all, {}, &Blocks::step_seconds).step_seconds;

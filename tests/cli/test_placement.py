@@ -90,6 +90,24 @@ def test_data_parallel_ranks_keep_nvlink_only_where_it_pays():
     assert locality(64_000) is None
 
 
+def test_more_racks_are_never_much_worse():
+    found = strict_json(faultline(
+        "sweep", ROOT / "inputs" / "gb200-moe.toml", "-n", 20, "--point", "--json",
+        *sets(["workload.parallel.expert=8", "checkpoint.interval=10min"]),
+        "--vary", "cluster.racks=91,92,94,96,97").stdout)
+    assert min(point["goodput"]["mean"] for point in found["points"]) > 0.75
+
+
+def test_a_group_that_is_larger_than_a_rack_has_nvlink_within_each():
+    half_racks = ["cluster.nodes_per_rack=9", "cluster.racks=40"]
+    assert step(*half_racks) == step(*half_racks, "locality.nodes=8")
+
+
+def test_a_step_that_no_gpu_can_reach_gets_a_warning():
+    assert any("whole global batch" in text
+               for text in checked("workload.step_time=1ms")["warnings"])
+
+
 def test_an_allocation_with_no_stated_racks_takes_a_part_of_each():
     assert checked("cluster.nodes=128")["locality"] == {"nodes": 16, "of": 16}
     assert step("cluster.nodes=128") == step()

@@ -58,7 +58,7 @@ def test_the_written_modes_fail_as_the_fleet_goes_on_to(text, hours):
     model = model_of([row for row in future if row[1] < hours], nodes, hours)
     tables = scenario.fitted_tables(model, nodes)
     warmup = tables.pop(("run",), {"warmup": "30 d"})["warmup"]
-    exact = {key: each for key, each in tables.items() if key[0] not in ("prior", "drift")}
+    exact = {key: each for key, each in tables.items() if {"prior", "drift"}.isdisjoint(key)}
     written = f"run.warmup = '{warmup}'\n" + toml.text([], exact)
     forecast = [sum(row[1] >= 0 for row in engine_faults(written, each, nodes, 720))
                 for each in range(12)]

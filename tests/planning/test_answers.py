@@ -203,7 +203,8 @@ lifetime = { dist = "weibull", shape = 2, scale = "1000 y" }
     # The events tell the cumulative hazard, to one part in three.
     hazard = (draws["failure.worn.lifetime.scale"] / (1000 * 8766))**-2
     assert float(hazard.std()) == pytest.approx(1 / 3, rel=0.08)
-    assert (draws["cluster.nodes"] % 1 == 0).all() and found["warnings"] == []
+    assert (draws["cluster.nodes"] % 1 == 0).all()
+    assert ["outside its range" in text for text in found["warnings"]] == [True]
 
 
 def test_inputs_that_are_known_leave_only_chance():

@@ -141,7 +141,7 @@ def test_a_signal_leaves_the_points_that_are_done():
     ("", "predict", "no input is uncertain"),
     ('[prior]\n"failure.crash.fit" = { events = 4 }', "predict", "s.toml:2: failure.crash.fit"),
     ('[prior]\n"job.work" = { low = "2 h" }', "predict", "s.toml:2: prior.job.work"),
-    ('[prior]\n"job.work" = { low = 1, high = 2 }', "predict", "s.toml:2: job.work: 1 has no unit"),
+    ('[prior]\n"job.work" = { low = 1, high = 2 }', "predict", "s.toml:2: job.work: is a duration"),
 ])
 def test_bad_input_is_refused_and_replaces_nothing(table, words, complaint):
     name, *options = shlex.split(words)

@@ -200,6 +200,7 @@ struct Model {
   TimeGrid availability_grid;
 
   bool has_prior = false;  // trajectories are sampled under draws of it, and not under this model
+  bool sizes_are_drawn = false;  // from it: the work, the past or the count of nodes
 
   [[nodiscard]] double sampled_until() const { return horizon / stretch; }
 
