@@ -47,12 +47,13 @@ def real(spares: list[int], log: Path, options: list[str]) -> None:
 def mean_out(file: str, trajectory: int) -> float:
     events = json.loads(call("faultline", "trace", file, "--json", "--trajectory",
                              trajectory))["events"]
-    return sum({"fault": 1, "repaired": -1}.get(event["event"], 0)
-               * (672 - min(max(event["time"], 0), 672)) for event in events) / 672
+    hours: float = sum({"fault": 1, "repaired": -1}.get(event["event"], 0)
+                       * (672 - min(max(event["time"], 0), 672)) for event in events)
+    return hours / 672
 
 
 def generated() -> None:
-    from repair_logs import CALENDARS, faults, log_of
+    from repair_logs import CALENDARS, faults, log_of  # type: ignore[import]
 
     for calendar in CALENDARS:
         log_of(faults(calendar, 3000, 5000, 8736, mean=4), 5000, 8736)

@@ -37,7 +37,11 @@ for ((start = 1; ${#healthy[@]} >= nodes; start++)); do
     --distribution=block --kill-on-bad-exit=0 --wait="${DUMP_SECONDS:-900}" \
     bash -c 'RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID exec "$@"' task "$@" && exit 0
 
-  find "$dumps" -name 'rank_*' -empty -delete # of ranks that died while they dumped
+  # A rank that died while it dumped counts as one with no dump. A whole one ends in . or }.
+  for dump in "$dumps"/rank_*; do
+    [[ ! -f $dump || $(tail -c 2 "$dump" | tr -d '\0') == *[.\}] ]] ||
+      { mkdir -p "$dumps-cut" && mv "$dump" "$dumps-cut"; }
+  done
   drain=$("${FAULTLINE:-faultline}" diagnose "$dumps" --hosts "$dumps/hosts" \
     --ranks-per-node "$SLURM_NTASKS_PER_NODE" -o "$dumps/diagnosis.json" --drain)
   if [[ -z $drain ]]; then

@@ -54,6 +54,23 @@ void excuse_missing_dumps(const Case& at, const Stalls& stalls, Absentees& absen
   }
 }
 
+/// A victim with no dump looks like a second culprit, and one fault is likelier than two. That does
+/// not excuse a node whose several ranks are all silent.
+void excuse_beside_culprits(const Case& at, Absentees& absentees) {
+  const std::vector<Rank>& ranks = at.telemetry.ranks;
+  const bool has_culprit = std::any_of(absentees.begin(), absentees.end(), [&](const auto& each) {
+    return !ranks[each.first].lacks_dump;
+  });
+  if (!has_culprit || at.telemetry.dumps->hides_transfers) return;
+  std::vector<std::size_t> dumped(at.telemetry.nodes.size());
+  std::vector<std::size_t> silent(dumped.size());
+  for (const Rank& rank : ranks) ++(rank.lacks_dump ? silent : dumped)[rank.node];
+  for (auto& [rank, absentee] : absentees) {
+    const std::uint32_t node = ranks[rank].node;
+    if (ranks[rank].lacks_dump && (dumped[node] > 0 || silent[node] == 1)) absentee.excused = true;
+  }
+}
+
 }  // namespace
 
 Absentees absentees_of(const Case& at, const Stalls& stalls, double least_wait) {
@@ -71,6 +88,7 @@ Absentees absentees_of(const Case& at, const Stalls& stalls, double least_wait) 
     for (const auto& [rank, sign] : dumps->stopped) absentees[rank].excused = false;
     for (const RankId rank : dumps->outdated) absentees.erase(rank);
     for (const RankId rank : dumps->in_mismatch) absentees.erase(rank);
+    excuse_beside_culprits(at, absentees);
   }
   if (at.activity.lost > 0) excuse_lost_records(at, stalls, absentees);
   return absentees;

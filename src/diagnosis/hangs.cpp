@@ -95,8 +95,11 @@ Finding first_collective_hang(const Stalls& stalls, const Stall& stall) {
 bool all_entered(const Telemetry& telemetry, const Stall& stall) {
   if (!telemetry.dumps) return stall.absent.empty();
   const DumpEvidence& dumps = *telemetry.dumps;
-  return std::none_of(stall.inside.begin(), stall.inside.end(),
-                      [&](RankId rank) { return dumps.in_mismatch.contains(rank); }) &&
+  const auto may_wait_elsewhere = [&](RankId rank) {
+    return dumps.in_mismatch.contains(rank) ||
+           (stall.left.empty() && dumps.overwritten.contains(rank));
+  };
+  return std::none_of(stall.inside.begin(), stall.inside.end(), may_wait_elsewhere) &&
          std::all_of(stall.absent.begin(), stall.absent.end(), [&](const Seat& seat) {
            return !stall.left.empty() && dumps.stopped.contains(seat.rank);
          });
@@ -133,7 +136,7 @@ void follow_to_origins(Case& at, Stalls& stalls, double patience) {
   }
   blame(at, stalls, absentees, guilty);
   if (!guilty.empty() || at.findings.size() > before || stalls.all().empty()) return;
-  if (dumps != nullptr && !(dumps->in_mismatch.empty() && dumps->outdated.empty())) return;
+  if (dumps != nullptr && !dumps->can_show_a_circle()) return;
   if (!settled) return at.doubt("a long wait leads only to short ones; look again a little later");
   at.findings.push_back(unfamiliar != nullptr ? first_collective_hang(stalls, *unfamiliar)
                                               : deadlock(at.telemetry, stalls));

@@ -91,9 +91,9 @@ std::optional<Amount> middle_of(const Node& prior) {
 
 }  // namespace
 
-void flatten_priors(Node& layer, const Node& other) {
-  if (lines_of_prior(layer).empty()) return;
-  Node& table = layer.member("prior", {});
+void flatten_priors(Node& tree, const Node& other) {
+  if (lines_of_prior(tree).empty()) return;
+  Node& table = tree.member("prior", {});
   std::vector<Node> lines;
   for (Node& entry : std::exchange(table.children, {})) {
     const std::string key = entry.name;
@@ -101,7 +101,7 @@ void flatten_priors(Node& layer, const Node& other) {
   }
   for (Node& line : lines) {
     // A second line for one key keeps its spelling, and is refused when the table is read.
-    const std::string key = respelt(line.name, layer, other);
+    const std::string key = respelt(line.name, tree, other);
     if (table.find(key) == nullptr) line.name = key;
     Node& place = table.member(line.name, {});
     place = std::move(line);

@@ -11,8 +11,8 @@
 namespace faultline {
 
 /// Gives each line of [prior] its whole key as its name, however it was spelt, so that the lines of
-/// two layers meet. A mode is spelt as in `layer`, or else as in `other`.
-void flatten_priors(Node& layer, const Node& other);
+/// two layers meet. A mode is spelt as in `tree`, or else as in `other`.
+void flatten_priors(Node& tree, const Node& other);
 
 /// The values that a document's priors are about, before another layer is laid over it.
 class PriorAnchors {

@@ -74,6 +74,14 @@ std::vector<std::string> reported_modes(const Model& model) {
   return names;
 }
 
+Measures summarised_measures(const ResultContent& content) {
+  Measures measures = content.measures;
+  for (const Measure& measure : measures_of_what_remains()) {
+    if (content.summary.find(measure.name) != nullptr) measures.push_back(measure);
+  }
+  return measures;
+}
+
 void write_summary(Group group, const ResultContent& content) {
   const Summary& summary = content.summary;
   group.add_text({"json", "the summary as faultline summary --json prints it"}, to_json(summary));
@@ -90,11 +98,7 @@ void write_summary(Group group, const ResultContent& content) {
   std::optional<Dataset> mode;
   if (!mode_names.empty()) mode.emplace(group.add_axis({"mode", "failure mode"}, mode_names));
 
-  Measures measures = content.measures;
-  for (const Measure& measure : measures_of_what_remains()) {
-    if (summary.find(measure.name) != nullptr) measures.push_back(measure);
-  }
-  for (const Measure& measure : measures) {
+  for (const Measure& measure : summarised_measures(content)) {
     std::vector<double> values;
     if (measure.group.empty() && measure.report != Report::curve_only) {
       append_statistics(summary.at(measure.name), values);

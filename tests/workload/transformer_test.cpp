@@ -24,7 +24,7 @@ TEST_CASE("a query sees as many keys as its mask lets through", "[workload]") {
   std::mt19937 random(18);
   for (int trial = 0; trial < 40; ++trial) {
     TransformerSpec spec = small_transformer();
-    const auto reach = static_cast<std::int64_t>(128U << (random() % 7));  // up to two sequences
+    const auto reach = std::int64_t{128} << (random() % 7);  // up to two sequences
     const auto mask = random() % 3;
     (mask == 0 ? spec.window : mask == 1 ? spec.attention_chunk : spec.top_keys) = reach;
     double all = 0;
@@ -54,10 +54,10 @@ TEST_CASE("only attention without a window costs more in a longer sequence", "[w
   spec.window = 512;
   CHECK(growth(spec) == 0);
   spec.key_stride = 8;
-  CHECK(growth(spec) == 12 * 256 * 1000 / 8);
+  CHECK(growth(spec) == 12 * 256 * 1000 / 8.0);
   spec.top_keys = 64;
   spec.index_size = 32;
-  CHECK(growth(spec) == 6 * 32 * 1000 / 8);
+  CHECK(growth(spec) == 6 * 32 * 1000 / 8.0);
   spec = small_transformer();
   spec.recurrence = RecurrenceKind::delta;
   spec.state_heads = 4;

@@ -18,6 +18,7 @@ struct DumpEvidence {
 
   std::map<RankId, std::string> stopped;  // ranks that only seem to wait, and what shows it
   std::set<RankId> outdated;              // others have got past what their dumps show
+  std::set<RankId> overwritten;           // their buffers have lost calls that never finished
   std::vector<std::string> doubts;
   bool hides_transfers = false;  // Gloo has had sends and receives, of which it records none
   bool of_one_moment = true;     // or else no hang can be told
@@ -31,6 +32,11 @@ struct DumpEvidence {
   double timing_error = 0;                   // seconds that are too few to tell anything
   std::string untimed;                       // why there are none
   std::vector<std::array<RankId, 2>> links;  // ranks that send to each other
+
+  /// Nothing else accounts for waits that lead to no culprit.
+  [[nodiscard]] bool can_show_a_circle() const {
+    return in_mismatch.empty() && outdated.empty() && overwritten.empty();
+  }
 };
 
 }  // namespace faultline::diagnosis

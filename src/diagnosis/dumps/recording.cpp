@@ -99,6 +99,10 @@ class Recorder {
     kept_.without_gaps =
         !dump_.entries.empty() &&
         dump_.entries.back().record - dump_.entries.front().record + 1 == std::ssize(dump_.entries);
+    kept_.skips_finished = !kept_.without_gaps && !dump_.entries.empty() &&
+                           dump_.entries.front().record >= 0 &&
+                           std::none_of(dump_.entries.begin(), dump_.entries.end(),
+                                        [](const Dump::Entry& each) { return each.completed > 0; });
     kept_.host = dump_.host;
     kept_.statuses = dump_.statuses;
     kept_.from_first_call = dump_.entries.empty() || dump_.entries.front().record == 0;

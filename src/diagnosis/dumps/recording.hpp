@@ -65,6 +65,7 @@ struct Recording {
   std::map<std::int64_t, Dump::Status> statuses;
   bool from_first_call = false;
   bool without_gaps = false;    // finished entries are not left out
+  bool skips_finished = false;  // its record ids show that they are
   bool records_starts = false;  // an entry is "started", as only TORCH_NCCL_ENABLE_TIMING allows
 
   /// Equal for ranks that wait at one place in the program, as the peers of a stage do; or empty.

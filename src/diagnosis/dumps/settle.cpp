@@ -43,8 +43,11 @@ constexpr std::int64_t most_apart = 64;
 
 class Settlement {
  public:
-  Settlement(DumpedJob& job, std::size_t place)
-      : job_(job), group_(job.groups[place]), name_(job.telemetry.communicators[place].name) {
+  Settlement(DumpedJob& job, std::size_t place, bool only_unfinished)
+      : job_(job),
+        group_(job.groups[place]),
+        name_(job.telemetry.communicators[place].name),
+        only_unfinished_(only_unfinished) {
     for (const DumpedJob::Member& member : group_.members) {
       if (member.standing == nullptr) {
         lacks_member_ = true;
@@ -163,6 +166,9 @@ class Settlement {
     for (const DumpedJob::Member& member : present_) {
       Recording::Standing& own = *member.standing;
       const Dump::Status* status = status_of(member);
+      // With no pg_status, what a dump of only unfinished entries leaves out has finished.
+      const bool lacks_status = job_.recordings[member.rank].statuses.empty();
+      if (lacks_status && only_unfinished_ && !own.gloo) own.finished = own.ended;
       // Gloo's entries say more, and its status also counts sends and what failed.
       if (status == nullptr || own.gloo || own.gave_up) continue;
       if (own.entered < 0) {
@@ -238,6 +244,7 @@ class Settlement {
   DumpedJob& job_;
   DumpedJob::Group& group_;
   const std::string& name_;
+  bool only_unfinished_;
   std::vector<DumpedJob::Member> present_;
   std::int64_t id_ = -1;
   bool has_p2p_ = false;
@@ -249,7 +256,10 @@ class Settlement {
 }  // namespace
 
 void settle_groups(DumpedJob& job) {
-  for (std::size_t i = 0; i < job.groups.size(); ++i) Settlement(job, i).run();
+  const bool only_unfinished =
+      std::any_of(job.recordings.begin(), job.recordings.end(),
+                  [](const Recording& each) { return each.skips_finished; });
+  for (std::size_t i = 0; i < job.groups.size(); ++i) Settlement(job, i, only_unfinished).run();
   DumpEvidence& evidence = job.evidence;
   if (4 * evidence.outdated.size() > job.recordings.size()) evidence.of_one_moment = false;
 }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "diagnosis/dumps/job.hpp"
 #include "diagnosis/phrases.hpp"
@@ -88,6 +89,25 @@ void find_late_entry(DumpedJob& job, RankId rank) {
   }
 }
 
+/// The buffer begins with an unfinished call, and pg_status has others that it no longer holds.
+bool has_lost_waits(const Recording& recording) {
+  if (recording.from_first_call || !recording.without_gaps ||
+      !is_open(recording.entries.front().progress)) {
+    return false;
+  }
+  return std::any_of(recording.statuses.begin(), recording.statuses.end(), [&](const auto& each) {
+    const auto& [id, status] = each;
+    const auto first = std::find_if(
+        recording.entries.begin(), recording.entries.end(),
+        [&, id = id](const auto& entry) { return recording.groups[entry.group].id == id; });
+    if (first == recording.entries.end())
+      return status.enqueued > std::max<std::int64_t>(status.completed, 0);
+    const Recording::Standing& own = recording.groups[first->group];
+    return !own.has_p2p && !own.gloo && status.completed > 0 &&
+           first->sequence > status.completed + 1;
+  });
+}
+
 class WaitList {
  public:
   explicit WaitList(DumpedJob& job) : job_(job), passed_(job.recordings.size()) {
@@ -95,6 +115,7 @@ class WaitList {
     for (RankId rank = 0; rank < job.recordings.size(); ++rank) {
       records_starts_ = records_starts_ || job.recordings[rank].records_starts;
       if (job.evidence.outdated.contains(rank)) continue;
+      if (has_lost_waits(job.recordings[rank])) job.evidence.overwritten.insert(rank);
       find_late_entry(job, rank);
       const std::vector<std::uint32_t> places = left_behind(job, job.recordings[rank]);
       if (places.size() > 1) job.evidence.stopped[rank] = left_behind_text(job, rank, places);
@@ -105,8 +126,11 @@ class WaitList {
         if (!channel.ahead || channel.ahead == rank) undelivered_.emplace(rank, end->waiting);
       }
     }
-    // Where starts are recorded, they show who has stopped.
-    if (!records_starts_) find_stopped_programs(job);
+    // Where starts are recorded, they show who has stopped. A missing dump is better evidence too.
+    const std::vector<Rank>& ranks = job.telemetry.ranks;
+    const bool all_dumped =
+        std::none_of(ranks.begin(), ranks.end(), std::mem_fn(&Rank::lacks_dump));
+    if (!records_starts_ && all_dumped) find_stopped_programs(job);
   }
 
   void add_collectives(RankId rank) {
@@ -179,6 +203,11 @@ void list_waits(DumpedJob& job) {
   WaitList list(job);
   for (RankId rank = 0; rank < job.recordings.size(); ++rank) list.add_collectives(rank);
   for (const DumpedJob::OpenChannel& channel : job.channels) list.add_transfers(channel);
+  if (const std::set<RankId>& ranks = job.evidence.overwritten; !ranks.empty()) {
+    job.evidence.doubts.push_back(
+        fmt::format("the first unfinished calls of {} were overwritten; raise TORCH_FR_BUFFER_SIZE",
+                    ranks_text(job.telemetry, std::vector(ranks.begin(), ranks.end()))));
+  }
 }
 
 }  // namespace faultline::diagnosis

@@ -15,7 +15,7 @@ Segments::Segments(const Model& model, Placement& placement, std::vector<Move>& 
       moves_(moves),
       log_(log),
       segment_of_(nodes_),
-      segments_(job_domains_ * per_domain_),
+      segments_(std::size_t{job_domains_} * per_domain_),
       segments_in_(divide_up(nodes_, plan_.size)) {}
 
 void Segments::restart() {

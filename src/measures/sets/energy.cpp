@@ -65,7 +65,7 @@ void add_energy_measures(MeasureList& list) {
                                              Quantity quantity,
                                              double (Meter::*reading)(const Outcome&) const) {
     list.add_if(wanted, name, long_name, quantity, [meter, reading](const Outcome& o) {
-      return o.drawn ? (Meter(*o.drawn).*reading)(o) : (meter.*reading)(o);
+      return o.drawn != nullptr ? (Meter(*o.drawn).*reading)(o) : (meter.*reading)(o);
     });
   };
   const bool power = model.power.has_value();

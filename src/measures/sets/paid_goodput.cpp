@@ -11,10 +11,11 @@ void add_paid_goodput_measures(MeasureList& list) {
   list.add({"", "paid_goodput", "productive GPU-hours over all GPU-hours held, spares included",
             Quantity::fraction, Report::distribution,
             [own_nodes, scale](const Outcome& o) {
-              const double own = o.drawn ? o.drawn->nodes - o.drawn->pools.borrowed : own_nodes;
+              const double own =
+                  o.drawn != nullptr ? o.drawn->nodes - o.drawn->pools.borrowed : own_nodes;
               const double share = o.ledger[Account::productive] /
                                    (o.wall_time + o.figures.borrowed_node_hours / own);
-              return o.drawn ? share * (o.drawn->job_nodes / own / scale) : share;
+              return o.drawn != nullptr ? share * (o.drawn->job_nodes / own / scale) : share;
             },
             false, scale});
 }
