@@ -105,6 +105,13 @@ def test_a_wrapped_buffer_misleads_no_one():
     assert diagnose({0: other, 1: other, 2: DONE, 3: DONE})["verdict"] == "healthy"
 
 
+def test_a_rank_with_no_dump_is_no_second_culprit():
+    """Rank 0 may well be waiting for rank 3, which has stopped."""
+    in_pairs = {1: [entry("1", 1), waiting("1", 2)], 2: [entry("2", 1), waiting("2", 2)],
+                3: [entry("2", 1)]}
+    assert blamed(in_pairs) == absent(3)
+
+
 def test_sends_and_receives_are_matched_by_their_ends():
     sent = [entry("0", 2, name="send 0->1", p2p_sequence=number) for number in (1, 2, 3)]
     assert blamed({0: STUCK + sent, 1: STUCK, 2: STUCK, 3: DONE}) == absent(3)

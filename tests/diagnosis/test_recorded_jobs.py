@@ -48,17 +48,6 @@ def test_a_dead_link_is_named_and_not_the_others_of_its_batch(form):
         assert blamed(folder) == [("communication_hang", sorted(ends))], seed
 
 
-@pytest.mark.parametrize("fault", ["frozen", "GPU error"])
-def test_a_victim_with_no_dump_is_no_second_culprit(fault):
-    for seed in range(5, 7):
-        job, rank, call = random_job(seed, least_stages=2)
-        job.break_gpu(rank, call, hidden=4) if fault == "GPU error" else job.freeze(rank, call)
-        job.run()
-        for victim in set(job.ranks) - {rank}:
-            found = blamed(job.write(f"{seed}-{victim}", [victim], buffer=45))
-            assert found == [("non_communication_hang", [rank])], (seed, victim)
-
-
 @pytest.mark.parametrize("buffer", [2, 4])
 def test_a_buffer_that_has_lost_the_first_waits_blames_no_victim(buffer):
     for seed in range(5, 11):
