@@ -15,10 +15,9 @@
 namespace faultline {
 namespace {
 
-// These only rank placements. All are assumed.
-constexpr double margin_for_repairs = 1.5;   // as rates are in doubt, and come in spells
-constexpr double slowest_considered = 1.05;  // times the fastest step
-constexpr double as_good = 0.99;             // of the best throughput
+// These only rank placements. Both are assumed.
+constexpr double margin_for_repairs = 1.2;  // as rates are in doubt, and come in spells
+constexpr double as_good = 0.99;            // of the best throughput
 
 std::int64_t nodes_of(const Scenario& scenario, std::int64_t gpus) {
   return std::max<std::int64_t>(1, gpus / scenario.cluster.gpus_per_node);
@@ -178,9 +177,6 @@ class RackPlanner {
       blocks.step_seconds = estimate_with(nvlink_gpus(blocks.used)).step.total();
       blocks.availability = availability(blocks);
     }
-    const double fastest = std::ranges::min(all, {}, &Blocks::step_seconds).step_seconds;
-    std::erase_if(all,
-                  [&](Blocks each) { return each.step_seconds > slowest_considered * fastest; });
     const double best = std::ranges::max(all, {}, &Blocks::throughput).throughput();
     std::erase_if(all, [&](Blocks each) { return each.throughput() < as_good * best; });
     // Of those that are as good, the one that leaves the most nodes free.

@@ -90,7 +90,7 @@ def test_data_parallel_ranks_keep_nvlink_only_where_it_pays():
     assert locality(64_000) is None
 
 
-def test_more_racks_are_never_much_worse():
+def test_a_faster_placement_is_not_taken_until_there_are_spares_for_it():
     found = strict_json(faultline(
         "sweep", ROOT / "inputs" / "gb200-moe.toml", "-n", 20, "--point", "--json",
         *sets(["workload.parallel.expert=8", "checkpoint.interval=10min"]),
