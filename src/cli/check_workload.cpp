@@ -68,13 +68,19 @@ std::string figure_line(const std::string& label, const std::string& figure) {
   return fmt::format("# {:<21}{}\n", label + ":", figure);
 }
 
+/// Null if there is none.
+const PriorSpec* step_prior(const Scenario& scenario) {
+  const std::vector<PriorSpec>& priors = scenario.planning.priors;
+  const auto prior = std::ranges::find(priors, "workload.step_factor", &PriorSpec::key);
+  return prior == priors.end() ? nullptr : &*prior;
+}
+
 /// The 95% range of the step time. A measured one is exact, and the user's own prior wins.
 std::array<double, 2> step_range(const Scenario& scenario, const WorkloadEstimate& estimate) {
   const double step = estimate.step_seconds;
   if (scenario.workload->step_time) return {step, step};
-  const std::vector<PriorSpec>& priors = scenario.planning.priors;
-  const auto prior = std::ranges::find(priors, "workload.step_factor", &PriorSpec::key);
-  if (prior != priors.end() && prior->low && prior->high) {
+  const PriorSpec* prior = step_prior(scenario);
+  if (prior != nullptr && prior->low && prior->high) {
     return {estimate.step.total() * prior->low->value, estimate.step.total() * prior->high->value};
   }
   const double factor = step_error_of(*scenario.workload).factor;
@@ -85,11 +91,10 @@ std::string doubt_text(const Scenario& scenario, const WorkloadEstimate& estimat
   if (scenario.workload->step_time) return "";
   const auto [low, high] = step_range(scenario, estimate);
   const StepError error = step_error_of(*scenario.workload);
-  const std::vector<PriorSpec>& priors = scenario.planning.priors;
-  const auto prior = std::ranges::find(priors, "workload.step_factor", &PriorSpec::key);
-  const char* use = prior == priors.end() ? "which this forecast leaves out"
-                    : prior->derived      ? "as a prior on workload.step_factor"
-                                          : "by the prior on workload.step_factor";
+  const PriorSpec* prior = step_prior(scenario);
+  const char* use = prior == nullptr ? "which this forecast leaves out"
+                    : prior->derived ? "as a prior on workload.step_factor"
+                                     : "by the prior on workload.step_factor";
   return figure_line("  95% range", fmt::format("{:.4g} to {:.4g} s, {}", low, high, use)) +
          figure_line("  model's error",
                      fmt::format("{:.1f}% on average, on {} published runs of {}", 100 * error.mean,

@@ -52,8 +52,7 @@ void check_locality(const Scenario& scenario, const LocalitySpec& locality, Chec
     return;
   }
   const ClusterSpec& cluster = scenario.cluster;
-  const bool has_unit =
-      cluster.nodes_per_rack && (locality.unit == Unit::rack || cluster.racks_per_pod);
+  const bool has_unit = is_divided_into(cluster, locality.unit);
   if (!has_unit && !locality.block) return checker.require_unit(locality.unit, "locality.unit");
   const std::string unit = locality.block ? "block" : name_of(locality.unit);
   const std::int64_t size = domain_nodes(scenario);

@@ -168,10 +168,10 @@ Scenario load_scenario(const std::filesystem::path& file, const std::vector<Over
 }
 
 Scenario parse_stored_scenario(std::string_view toml) {
-  if (parse_toml(toml, "scenario").find("workload") == nullptr) return parse_scenario(toml);
   try {
     return parse_scenario(toml);
   } catch (const InputError&) {
+    if (parse_toml(toml, "scenario").find("workload") == nullptr) throw;
     return parse_scenario(
         toml, {{"workload.hardware.nvlink_gpus=1"}, {"workload.hardware.memory_gib=1e6"}});
   }

@@ -165,17 +165,17 @@ class RackPlanner {
                     racks, cluster_.gpus_per_node)});
   }
 
-  [[nodiscard]] double availability(Blocks blocks) const {
-    const double down = std::min(margin_for_repairs * rough_share_in_repair(scenario_), 0.5);
+  [[nodiscard]] double availability(Blocks blocks, double share_down) const {
     const std::int64_t count = (cluster_.nodes - blocks.used) / blocks.size + 1;
-    const double usable = chance_of_enough(blocks.size, blocks.used, down);
+    const double usable = chance_of_enough(blocks.size, blocks.used, share_down);
     return chance_of_enough(count, ideal_.nodes / blocks.used, std::clamp(1 - usable, 0.0, 0.999));
   }
 
   [[nodiscard]] Blocks best_of(std::vector<Blocks> all) const {
+    const double share_down = std::min(margin_for_repairs * rough_share_in_repair(scenario_), 0.5);
     for (Blocks& blocks : all) {
       blocks.step_seconds = estimate_with(nvlink_gpus(blocks.used)).step.total();
-      blocks.availability = availability(blocks);
+      blocks.availability = availability(blocks, share_down);
     }
     const double best = std::ranges::max(all, {}, &Blocks::throughput).throughput();
     std::erase_if(all, [&](Blocks each) { return each.throughput() < as_good * best; });
@@ -198,9 +198,7 @@ bool needs_racks(const Scenario& scenario) {
 
 bool has_domains(const Scenario& scenario) {
   const LocalitySpec& locality = *scenario.locality;
-  const bool exists =
-      locality.unit == Unit::rack || (locality.unit == Unit::pod && scenario.cluster.racks_per_pod);
-  return locality.nodes > 0 && (locality.block || (exists && scenario.cluster.nodes_per_rack));
+  return locality.nodes > 0 && (locality.block || is_divided_into(scenario.cluster, locality.unit));
 }
 
 }  // namespace

@@ -22,6 +22,11 @@ std::string so_many(std::int64_t count, const std::string& noun) {
 
 }  // namespace
 
+bool is_divided_into(const ClusterSpec& cluster, Unit unit) {
+  return cluster.nodes_per_rack &&
+         (unit == Unit::rack || (unit == Unit::pod && cluster.racks_per_pod));
+}
+
 std::int64_t domain_nodes(const Scenario& scenario) {
   const LocalitySpec& locality = scenario.locality.value();
   return locality.block ? *locality.block : scenario.cluster.nodes_in(locality.unit);

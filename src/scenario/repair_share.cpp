@@ -20,12 +20,10 @@ double rough_hours(const RandomTime& time) {
            static_cast<double>(spec.values->size());
   }
   if (spec.min && spec.max) return (*spec.min + *spec.max).count() / 2;
-  const double shape = spec.dist == Family::gamma ? spec.shape.value_or(1) : 1;
-  return spec.mean.value_or(shape * spec.scale.value_or(Duration{})).count();
+  return spec.mean.value_or(spec.scale.value_or(Duration{})).count();
 }
 
 double faults_per_hour(const FailureSpec& mode) {
-  constexpr double hours_per_year = 8766;
   const double between = mode.lifetime
                              ? rough_hours(*mode.lifetime)
                              : mode.mtbf.value_or(mode.every.value_or(Duration{})).count();

@@ -14,7 +14,9 @@ void write_trace(hdf5::Group group, const ResultContent& content, std::uint64_t 
   constexpr std::size_t most_failures = 50'000;
   const TrajectoryKey key{content.summary.seed, trajectory};
   std::optional<DrawnModel> draws;
-  if (content.model.has_prior) draws.emplace(parse_scenario(content.run.scenario), content.model);
+  if (content.replayable && content.model.has_prior) {
+    draws.emplace(parse_scenario(content.run.scenario), content.model);
+  }
   const Model& model = draws ? draws->draw(key).model() : content.model;
   const Trace replay = content.replayable ? trace(model, key, most_failures) : Trace{};
   group.set("trajectory", static_cast<std::int64_t>(trajectory));

@@ -63,22 +63,29 @@ def read(text, zone=None):
     return read_log(Path("log"), LogOptions(20, times=TimeOptions(zone=zone)))
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("form", LOGS)
-def test_a_mutated_log_is_read_or_refused(form):
+def check_read_or_refused(attempt):
     accepted = []
     for number, die in dice(30):
         try:
-            log = read(mutated_text(LOGS[form], die), die.choice([None, ZoneInfo("Europe/Paris")]))
-            assert 0 < log.resolution <= 24 and len(log.faults) + len(log.job_faults) > 0
-            assert (log.outages["start"] <= log.outages["end"]).all()
-            "".join([*log.node_names, *log.effects]).encode()
+            attempt(die)
             accepted.append(number)
         except LogError:
             pass
         except Exception as error:
             raise AssertionError(f"mutation {number}") from error
     assert accepted
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("form", LOGS)
+def test_a_mutated_log_is_read_or_refused(form):
+    def attempt(die):
+        log = read(mutated_text(LOGS[form], die), die.choice([None, ZoneInfo("Europe/Paris")]))
+        assert 0 < log.resolution <= 24 and len(log.faults) + len(log.job_faults) > 0
+        assert (log.outages["start"] <= log.outages["end"]).all()
+        "".join([*log.node_names, *log.effects]).encode()
+
+    check_read_or_refused(attempt)
 
 
 @pytest.mark.filterwarnings("error")
@@ -86,17 +93,11 @@ def test_a_mutated_log_is_read_or_refused(form):
     "node,rack,pod\nn[0-1],a,p\nn2,b,q\nn3,b,q\n",
     "SwitchName=a Nodes=n[0-1]\nSwitchName=b Nodes=n2,n3\nSwitchName=c Switches=a,b\n", ""])
 def test_a_mutated_map_of_racks_is_read_or_refused(racks):
-    accepted = []
-    for number, die in dice(30):
+    def attempt(die):
         Path("log").write_text(LOGS["dates"] if racks else mutated_text(LOGS["slurm"], die))
         Path("racks").write_text(mutated_text(racks, die) if racks else "")
-        try:
-            log = read_log(Path("log"), LogOptions(
-                400, racks=RackOptions(Path("racks")) if racks else RackOptions(None, 4, 2)))
-            assert len(log.racks.rack) == len(log.node_names) and log.racks.rack.min() >= 0
-            accepted.append(number)
-        except LogError:
-            pass
-        except Exception as error:
-            raise AssertionError(f"mutation {number}") from error
-    assert accepted
+        log = read_log(Path("log"), LogOptions(
+            400, racks=RackOptions(Path("racks")) if racks else RackOptions(None, 4, 2)))
+        assert len(log.racks.rack) == len(log.node_names) and log.racks.rack.min() >= 0
+
+    check_read_or_refused(attempt)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from faultline.fit.drift import MONTH
 from faultline.fit.estimates import Estimate, Floats
 
 FACTORS = (1e-3, 1e3)  # that the engine takes
-_MONTH = 720.0
 _PERIODS = (4, 200)
 _LEVELS_SEEN = 4  # a level lasts, so a log is taken to show only so many independent ones
 # Of the level's logarithm, and of its power of the fault rate, in a log too short to tell.
@@ -38,7 +38,7 @@ def fit_level(repairs: pd.DataFrame, rates: Floats, span: float, doubt: float) -
     The roots of the times are compared: their logarithms would miss the long repairs that fill the
     shop, and one such would drown the rest in the times themselves.
     """
-    periods = int(np.clip(round(span / _MONTH), *_PERIODS))
+    periods = int(np.clip(round(span / MONTH), *_PERIODS))
     roots = np.sqrt(repairs["hours"])
     usual = roots.groupby(repairs["mode"]).transform("mean")
     noise = roots.groupby(repairs["mode"]).transform("var").fillna(usual ** 2)
@@ -63,5 +63,5 @@ def fit_level(repairs: pd.DataFrame, rates: Floats, span: float, doubt: float) -
     # The nodes that are out at one time came in over this long, which averages the level.
     stay = float((repairs["hours"] ** 2).sum() / repairs["hours"].sum() / 2)
     return Level(float(np.clip(math.exp(mean), *FACTORS)),
-                 float(by_spread @ _SPREADS ** 2) * _MONTH / (_MONTH + stay),
+                 float(by_spread @ _SPREADS ** 2) * MONTH / (MONTH + stay),
                  doubt + float(by_power @ (today - mean) ** 2), float(by_power @ _POWERS))

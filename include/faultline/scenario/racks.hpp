@@ -9,6 +9,9 @@
 // Where a valid scenario's job and its spares stand.
 namespace faultline {
 
+/// The unit is a rack or a pod, and the cluster has those. It need not be valid yet.
+bool is_divided_into(const ClusterSpec& cluster, Unit unit);
+
 /// Of the rack, pod or block within which a spare can step in. The scenario has a locality.
 std::int64_t domain_nodes(const Scenario& scenario);
 
