@@ -5,7 +5,7 @@
 #include <cstdio>
 
 #include "faultline/core/bytes.hpp"
-#include "faultline/parallel/world.hpp"
+#include "faultline/mpi/mpi_world.hpp"
 #include "parallel/dispatcher.hpp"
 #include "timing.hpp"
 
@@ -51,7 +51,8 @@ void play_ranks(World& world) {
 }  // namespace
 
 int main() {
-  World world;
+  const std::unique_ptr<World> ranks = start_mpi();
+  World& world = *ranks;
   if (world.size() != 2) {
     std::fputs("usage: mpiexec -n 2 faultline-bench-root\n", stderr);
     return 2;

@@ -15,7 +15,8 @@ faultline_library(diagnosis PUBLIC faultline::random faultline::stats
                   PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
 faultline_library(measures PUBLIC faultline::engine faultline::stats
                   PRIVATE nlohmann_json::nlohmann_json)
-faultline_library(parallel PUBLIC faultline::stats PRIVATE MPI::MPI_C TBB::tbb)
+faultline_library(parallel PUBLIC faultline::stats PRIVATE TBB::tbb)
+faultline_library(mpi PUBLIC faultline::parallel PRIVATE MPI::MPI_C)
 faultline_library(store PUBLIC faultline::measures PRIVATE hdf5::hdf5 hdf5::hdf5_hl Boost::headers)
 faultline_library(study PUBLIC faultline::parallel faultline::store faultline::learning)
 faultline_library(planning PUBLIC faultline::study PRIVATE nlohmann_json::nlohmann_json
@@ -34,16 +35,14 @@ target_compile_options(faultline_engine PRIVATE -fno-tree-slp-vectorize)
 
 # Highway includes this file again for each instruction set.
 set_source_files_properties(random/batch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# In a unity build GCC would take this file's anonymous types for those of a header.
-set_source_files_properties(parallel/world.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_compile_definitions(faultline_parallel PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+target_compile_definitions(faultline_mpi PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
 target_compile_definitions(faultline_core PRIVATE FAULTLINE_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(faultline_cli ${cli_sources})
 faultline_show_folder(faultline_cli PRIVATE src cli)
-target_link_libraries(faultline_cli PRIVATE faultline::planning faultline::diagnosis fmt::fmt
-                                            Boost::program_options nlohmann_json::nlohmann_json)
+target_link_libraries(faultline_cli PRIVATE faultline::planning faultline::diagnosis faultline::mpi
+                                            fmt::fmt Boost::program_options nlohmann_json::nlohmann_json)
 set_target_properties(faultline_cli PROPERTIES OUTPUT_NAME faultline)
 
 # The library for users. It is shared, so that they need none of our dependencies to build.

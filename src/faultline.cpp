@@ -11,7 +11,7 @@ Summary simulate(const Scenario& scenario, int threads) {
   // Through text, so that a scenario whose fields were set by hand is validated too.
   Study study(learn_from_today(parse_scenario(to_toml(scenario))));
   study.scenario.run.samples = false;
-  World world(World::Alone{});
+  SingleRank world;
   SavedRun run = study.new_run(0);
   const Stretch last = sample_rest(world, threads > 0 ? threads : default_threads(world), study,
                                    study.all(), run, {}, [] {});

@@ -17,7 +17,7 @@ add_subdirectory(fuzz)
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(faultline-tests ${test_sources} support/sampled.cpp)
 target_link_libraries(faultline-tests PRIVATE faultline_test_support faultline_fuzz
-                                              faultline_reference hwy::hwy)
+                                              faultline_reference faultline::mpi hwy::hwy)
 set_target_properties(faultline-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 if(Catch2_VERSION VERSION_LESS 3)
   target_sources(faultline-tests PRIVATE support/catch_main.cpp)

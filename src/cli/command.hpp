@@ -36,11 +36,11 @@ struct Arguments {
   [[nodiscard]] std::optional<std::string> value(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> values(const std::string& name) const;
 
-  /// Adds a problem, and gives nothing, if the option is there but is no whole number in range.
+  /// Reads an option as a whole number. A bad value adds a problem, and counts as absent.
   std::optional<std::int64_t> whole(const std::string& name, std::int64_t least, std::int64_t most,
                                     Problems& problems) const;
 
-  /// Those of --set, then those that -n and --seed stand for.
+  /// The overrides of --set, and then those that -n, --seed and --point stand for.
   [[nodiscard]] std::vector<Override> overrides() const;
 };
 
@@ -50,12 +50,12 @@ struct Command {
   std::string help;
   std::vector<Option> options;
 
-  // A command has one of these. Under a launcher, only the root runs the first.
+  // A command has one of these. Only those that sample are parallel, and only they start MPI.
   int (*serial)(const Arguments&) = nullptr;
   int (*parallel)(const Arguments&, World&) = nullptr;
 };
 
-/// Throws InputError. With --help, nothing else need be right.
+/// Throws InputError. With --help, missing or extra files are not an error.
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words);
 
 std::string help_text(const Command& command);
@@ -75,7 +75,7 @@ Command trace_command();
 Command diagnose_command();
 Command keys_command();
 
-/// Those that sample several scenarios.
+/// The commands that sample several scenarios.
 std::vector<Command> planning_commands();
 
 }  // namespace faultline::cli

@@ -4,10 +4,12 @@
 #include <csignal>
 
 #include "cli/command.hpp"
+#include "cli/ranks.hpp"
 #include "cli/signals.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/core/version.hpp"
+#include "faultline/mpi/mpi_world.hpp"
 #include "faultline/parallel/launcher.hpp"
 #include "faultline/study/run.hpp"
 
@@ -34,7 +36,8 @@ std::string overview() {
   }
   return text +
          "\nOptions:\n  --help     show this help; after a command, show its options\n"
-         "  --version  show the version\n\n"
+         "  --version  show the version\n"
+         "  --pmi      show the value of srun --mpi that the linked MPI needs, if it is known\n\n"
          "Exit status: 0 done, 1 failed while running, 2 bad input or usage,\n75 stopped early and "
          "resumable.\n";
 }
@@ -54,67 +57,81 @@ Command find_command(const Words& words) {
                     meant ? "did you mean " + *meant + "?" : remedy});
 }
 
-class Program {
- public:
-  /// All ranks end with one status: some launchers report success if they differ.
-  int run(const Words& words) {
-    // Only under a launcher, or for a run: on a login node MPI may refuse to start.
-    if (launched_ranks() > 1) start_mpi();
-    const int status = report_errors(words);
-    return world_ ? world_->greatest(status) : status;
+/// Runs `work`, and turns what it throws into a message and an exit status.
+int reporting_errors(World& world, const std::function<int()>& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    if (world.is_root()) print_message("error", error.what());
+    return bad_input;
+  } catch (const RunError& error) {
+    if (world.is_root()) print_message("error", error.what());
+  } catch (const std::exception& error) {
+    print_message("error", error.what());
+    if (world.size() > 1) world.abort(failed);  // the other ranks would wait for this one
   }
+  return failed;
+}
 
- private:
-  [[nodiscard]] bool speaks() const { return !world_ || world_->is_root(); }
+int say(const std::string& text) {
+  print_result(text);
+  return done;
+}
 
-  void start_mpi() {
-    catch_stop_signals([&] { world_.emplace(); });
-  }
-
-  int say(const std::string& text) {
-    if (speaks()) print_result(text);
-    return done;
-  }
-
-  int dispatch(const Words& words) {
-    const std::string first = words.empty() ? "" : words.front();
-    if (first == "--help" || first == "-h" || first == "help") return say(overview());
-    if (first == "--version") return say(fmt::format("faultline {}\n", version()));
-    const Command command = find_command(words);
+int sample(const Command& command, const Words& words) {
+  const Launch launch = current_launch();
+  const std::unique_ptr<World> world = join_ranks(launch);
+  const int status = reporting_errors(*world, [&] {
+    require_one_run(*world, launch, words);
     const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
-    if (arguments.has("help")) return say(help_text(command));
-    if (command.serial != nullptr) return speaks() ? command.serial(arguments) : done;
-    if (!world_) start_mpi();
-    check_launch(world_->size());
-    others_may_wait_ = world_->size() > 1;
-    return command.parallel(arguments, *world_);
-  }
+    warn_of_binding(*world, arguments);
+    return command.parallel(arguments, *world);
+  });
+  // All ranks end with one status, because some launchers report success if they differ.
+  return world->greatest(status);
+}
 
-  int report_errors(const Words& words) {
-    try {
-      return dispatch(words);
-    } catch (const InputError& error) {
-      if (speaks()) print_message("error", error.what());
-      return bad_input;
-    } catch (const RunError& error) {
-      if (speaks()) print_message("error", error.what());
-    } catch (const std::exception& error) {
-      print_message("error", error.what());
-      if (others_may_wait_) World::abort(failed);
+/// `mpiexec -n 4 faultline merge` must merge once. A task's own script, on the other hand, may run
+/// any command that it likes.
+bool is_left_to_rank_0() {
+  const int rank = current_launch().rank;
+  if (rank == 0 || parent_process() == Parent::other) return false;
+  print_message("note", fmt::format("rank {} leaves this command to rank 0; for one in each task, "
+                                    "set FAULTLINE_IGNORE_LAUNCHER=1",
+                                    rank));
+  return true;
+}
+
+/// Only a command that samples starts MPI, so no other ever waits for another task.
+int dispatch(const Words& words) {
+  const std::string first = words.empty() ? "" : words.front();
+  const bool wants_help = std::ranges::any_of(
+      words, [](const std::string& word) { return word == "--help" || word == "-h"; });
+  for (const Command& command : commands()) {
+    if (command.name == first && command.parallel != nullptr && !wants_help) {
+      return sample(command, words);
     }
-    return failed;
   }
-
-  std::optional<World> world_;
-  bool others_may_wait_ = false;
-};
+  if (is_left_to_rank_0()) return done;
+  if (first == "--help" || first == "-h" || first == "help") return say(overview());
+  if (first == "--version") return say(fmt::format("faultline {}\n", version()));
+  if (first == "--pmi") return say(pmi_plugin_for(mpi_library_version()) + '\n');
+  const Command command = find_command(words);
+  const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
+  if (arguments.has("help") || command.serial == nullptr) return say(help_text(command));
+  return command.serial(arguments);
+}
 
 }  // namespace
 }  // namespace faultline::cli
 
 int main(int argc, char** argv) {
+  using namespace faultline;
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an ordinary failed write
-  const int status = faultline::cli::Program().run({argv + 1, argv + argc});
-  faultline::cli::make_exit_status_count();
+  SingleRank alone;
+  const int status = cli::reporting_errors(alone, [&] {
+    return cli::dispatch({argv + 1, argv + argc});
+  });
+  cli::keep_exit_status_under_hydra();
   return status;
 }

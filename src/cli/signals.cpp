@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -16,23 +15,22 @@ static_assert(std::atomic<bool>::is_always_lock_free);
 
 }  // namespace
 
-void catch_stop_signals(const std::function<void()>& start_mpi) {
-  constexpr std::array stop_signals{SIGTERM, SIGINT, SIGUSR1};
+void catch_stop_signals(const std::function<void()>& start_up) {
   sigset_t held;
   sigemptyset(&held);
-  for (const int number : stop_signals) sigaddset(&held, number);
+  sigaddset(&held, SIGUSR1);
   pthread_sigmask(SIG_BLOCK, &held, nullptr);
-  start_mpi();
+  start_up();
   struct sigaction action {};
   action.sa_handler = [](int /*number*/) { signalled = true; };
   action.sa_flags = SA_RESTART;
-  for (const int number : stop_signals) sigaction(number, &action, nullptr);
+  for (const int number : {SIGTERM, SIGINT, SIGUSR1}) sigaction(number, &action, nullptr);
   pthread_sigmask(SIG_UNBLOCK, &held, nullptr);
 }
 
 bool stop_was_signalled() { return signalled; }
 
-void make_exit_status_count() {
+void keep_exit_status_under_hydra() {
   const char* number = std::getenv("PMI_RANK");
   const bool first_under_hydra = std::getenv("MPI_LOCALRANKID") != nullptr && number != nullptr &&
                                  number == std::string_view("0");

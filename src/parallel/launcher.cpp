@@ -1,36 +1,82 @@
 #include "faultline/parallel/launcher.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
-#include <algorithm>
-#include <climits>
+#include <array>
+#include <charconv>
 #include <cstdlib>
-
-#include "faultline/core/input_error.hpp"
+#include <cstring>
+#include <fstream>
 
 namespace faultline {
+namespace {
 
-int launched_ranks() {
-  if (std::getenv("FAULTLINE_IGNORE_LAUNCHER") != nullptr) return 1;
-  // The innermost launcher first: mpiexec may itself run inside a Slurm step.
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* size = std::getenv(name)) {
-      return static_cast<int>(std::clamp<long>(std::strtol(size, nullptr, 10), 1, INT_MAX));
-    }
+struct LauncherVariables {
+  const char* rank;
+  const char* ranks = nullptr;
+};
+
+// The innermost launcher comes first, because mpiexec may itself run inside a Slurm step.
+constexpr std::array<LauncherVariables, 9> launchers{{
+    {.rank = "OMPI_COMM_WORLD_RANK", .ranks = "OMPI_COMM_WORLD_SIZE"},
+    {.rank = "MV2_COMM_WORLD_RANK", .ranks = "MV2_COMM_WORLD_SIZE"},
+    {.rank = "PMI_RANK", .ranks = "PMI_SIZE"},
+    {.rank = "PMI_RANK"},
+    {.rank = "PMI_ID"},       // MPICH's mpiexec -pmi-port
+    {.rank = "PALS_RANKID"},  // HPE Cray's mpiexec
+    {.rank = "ALPS_APP_PE"},  // Cray's aprun
+    {.rank = "SLURM_PROCID", .ranks = "SLURM_STEP_NUM_TASKS"},
+    {.rank = "PMIX_RANK"},
+}};
+
+}  // namespace
+
+std::optional<int> number_in_environment(const char* name) {
+  const char* text = std::getenv(name);
+  int number = 0;
+  if (text == nullptr ||
+      std::from_chars(text, text + std::strlen(text), number).ec != std::errc{}) {
+    return std::nullopt;
   }
-  return 1;
+  return number;
 }
 
-void check_launch(int world_size) {
-  if (world_size > 1 || launched_ranks() == 1) return;
-  throw InputError({{},
-                    "",
-                    fmt::format("the launcher started {} ranks, but MPI sees each as a separate "
-                                "rank 0, so all would do the same work",
-                                launched_ranks()),
-                    "use the mpiexec of the MPI that Faultline was built with, or srun --mpi=pmi2 "
-                    "for MPICH (see srun --mpi=list); "
-                    "if separate runs are meant, set FAULTLINE_IGNORE_LAUNCHER=1"});
+Launch current_launch() {
+  const char* ignore = std::getenv("FAULTLINE_IGNORE_LAUNCHER");
+  if (ignore != nullptr && *ignore != '\0' && std::string_view(ignore) != "0") return {};
+  for (const LauncherVariables& names : launchers) {
+    const std::optional<int> rank = number_in_environment(names.rank);
+    if (names.ranks == nullptr) {
+      if (rank) return {.rank = *rank, .ranks = std::nullopt};
+    } else if (const std::optional<int> ranks = number_in_environment(names.ranks); ranks > 0) {
+      return {.rank = rank.value_or(0), .ranks = ranks};
+    }
+  }
+  return {};
+}
+
+Parent parent_process() {
+  std::string name;
+  std::ifstream(fmt::format("/proc/{}/comm", getppid())) >> name;
+  if (name.starts_with("slurmstepd")) return Parent::srun;
+  for (const char* prefix : {"hydra_", "prte", "orte", "palsd"}) {
+    if (name.starts_with(prefix)) return Parent::mpiexec;
+  }
+  // Open MPI starts the ranks of its own node itself, and Debian adds a suffix to its name.
+  const std::string stem = name.substr(0, name.find('.'));
+  return stem == "mpirun" || stem == "mpiexec" ? Parent::mpiexec : Parent::other;
+}
+
+std::string pmi_plugin_for(std::string_view library_version) {
+  if (library_version.starts_with("Open MPI")) return "pmix";
+  if (!library_version.starts_with("MPICH Version")) return "";
+  // MPICH lists the options that it was configured with.
+  const auto has = [&](std::string_view option) {
+    return library_version.find(option) != std::string_view::npos;
+  };
+  const bool pmix = has("--with-pmi=pmix") || (has("--with-pmix") && !has("--with-pmix=no"));
+  return pmix ? "pmix" : "pmi2";
 }
 
 }  // namespace faultline

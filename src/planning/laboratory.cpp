@@ -21,7 +21,8 @@ Stretch sample_tasks(World& world, int threads, const Stage& stage, std::uint64_
   } catch (const std::exception& error) {
     if (world.size() == 1) throw;
     std::fprintf(stderr, "error: %s\n", error.what());
-    World::abort(1);  // the others are still sampling, and cannot be told
+    world.abort(1);  // the others are still sampling, and cannot be told
+    throw;
   }
 }
 

@@ -139,14 +139,6 @@ def test_samples_that_would_not_fit_get_a_warning():
                                            status=75).stderr
 
 
-@pytest.mark.parametrize("variable", ["OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"])
-def test_a_launcher_of_another_mpi_is_found_out(variable):
-    environment = os.environ | {variable: "4"}
-    assert "--mpi=pmi2" in faultline("run", MINIMAL, env=environment, status=2).stderr
-    assert os.listdir() == []
-    faultline("run", MINIMAL, "-n", 10, env=environment | {"FAULTLINE_IGNORE_LAUNCHER": "1"})
-
-
 def test_32_ranks_on_few_cores_give_the_same_bits():
     faultline("run", MINIMAL, "-o", "many.h5", ranks=32)
     faultline("run", MINIMAL, "-o", "one.h5")

@@ -67,7 +67,7 @@ Inputs tally_seeds() { return {run_of(1).tally.to_bytes(), run_of(5).tally.to_by
 /// False if what was saved is refused, or passed over with a warning.
 template <class Resume>
 bool resumes(Resume resume) {
-  World world(World::Alone{});
+  SingleRank world;
   bool used = false;
   RunEvents events;
   events.note = [&](const std::string& note) { used = used || note.starts_with("going on"); };
@@ -122,7 +122,7 @@ planning::Request study_request(const test::Scratch& folder, char kind) {
 
 StudyTexts finished_study(char kind) {
   const test::Scratch folder;
-  World world(World::Alone{});
+  SingleRank world;
   investigate(world, study_request(folder, kind));
   return read_study(folder.path() / "out.h5");
 }

@@ -9,21 +9,21 @@ namespace {
 using Threads = std::vector<int>;
 
 TEST_CASE("the ranks of a node share out its cores", "[parallel]") {
-  const CoreClaim all{{0, 1, 2, 3, 4, 5, 6, 7}, {}, {}};
+  const CoreLimits all{.affinity = {0, 1, 2, 3, 4, 5, 6, 7}};
   CHECK(share_cores({all}) == Threads{8});
   CHECK(share_cores({all, all, all}) == Threads{3, 3, 2});
   CHECK(share_cores(std::vector(9, all)) == Threads(9, 1));
 
-  const CoreClaim socket0{{0, 1, 2, 3}, {}, {}};
-  const CoreClaim socket1{{4, 5, 6, 7}, {}, {}};
+  const CoreLimits socket0{.affinity = {0, 1, 2, 3}};
+  const CoreLimits socket1{.affinity = {4, 5, 6, 7}};
   CHECK(share_cores({socket0, socket1, socket0}) == Threads{2, 4, 2});
   CHECK(share_cores({all, socket0}) == Threads{4, 4});
 
-  const CoreClaim slurm{all.affinity, {}, 2};
+  const CoreLimits slurm{.affinity = all.affinity, .cpus_per_task = 2};
   CHECK(share_cores({slurm, slurm}) == Threads{2, 2});
 
-  const CoreClaim container{all.affinity, CpuQuota{3.5, "a"}, {}};
-  const CoreClaim other{all.affinity, CpuQuota{0.5, "b"}, {}};
+  const CoreLimits container{.affinity = all.affinity, .quota = CpuQuota{3.5, "a"}};
+  const CoreLimits other{.affinity = all.affinity, .quota = CpuQuota{0.5, "b"}};
   CHECK(share_cores({container, container, other}) == Threads{2, 1, 1});
 }
 

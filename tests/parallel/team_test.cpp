@@ -5,14 +5,15 @@
 #include <chrono>
 #include <thread>
 
+#include "faultline/mpi/mpi_world.hpp"
 #include "support/catch.hpp"
 
 namespace faultline::test {
 namespace {
 
 World& world() {
-  static World shared;  // MPI starts only once in a process
-  return shared;
+  static const std::unique_ptr<World> shared = start_mpi();  // a process can start it only once
+  return *shared;
 }
 
 /// A trajectory's value is its number.

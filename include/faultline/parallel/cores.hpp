@@ -15,20 +15,24 @@ struct CpuQuota {
   std::string group;
 };
 
-/// The tightest limit on this process, under cgroup v1 or v2. TBB does not look at it.
+/// Finds the tightest quota on this process, under cgroup v1 or v2. TBB ignores quotas.
 std::optional<CpuQuota> cpu_quota(const std::filesystem::path& root = "/");
 
-/// What one rank may use.
-struct CoreClaim {
+/// The cores that one rank may use.
+struct CoreLimits {
   std::vector<int> affinity;
-  std::optional<CpuQuota> quota;
-  std::optional<int> cpus_per_task;
+  std::optional<CpuQuota> quota{};
+  std::optional<int> cpus_per_task{};
 };
 
 /// Threads for each of the ranks of one node: at least one, and no core counted twice.
-std::vector<int> share_cores(const std::vector<CoreClaim>& claims);
+std::vector<int> share_cores(const std::vector<CoreLimits>& ranks);
 
-/// This rank's share. All ranks call it together.
+/// This rank's share of its node's cores. All ranks call it together.
 int default_threads(World& world);
+
+/// A warning if some node's ranks are bound to fewer cores than they are meant to use, by
+/// `threads`, by Slurm or by mpiexec. All ranks call it together, and at most one gets the text.
+std::optional<std::string> binding_warning(World& world, std::optional<int> threads);
 
 }  // namespace faultline

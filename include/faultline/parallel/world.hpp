@@ -1,14 +1,14 @@
 #pragma once
 
-#include <memory>
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace faultline {
 
-/// The ranks of a run. It hides MPI, and is used from the main thread only. Whatever waits here
-/// sleeps, because MPI's own waits spin and would take a core from the workers.
+/// The ranks of a run, and the messages between them. Only the main thread uses it.
+/// `SingleRank` is one process, and the library `mpi` implements it for several.
 class World {
  public:
   struct Message {
@@ -16,60 +16,66 @@ class World {
     std::string bytes;
   };
 
-  /// Starts MPI, unless the program has done so. Works with or without a launcher.
-  World();
+  struct NodeShare {
+    std::vector<std::string> all;  // in order of rank
+    std::size_t own;               // this rank's index in `all`
+  };
 
-  /// One rank that does not use MPI at all.
-  struct Alone {};
-  explicit World(Alone /*tag*/);
-
-  ~World();
+  World() = default;
+  virtual ~World() = default;
   World(const World&) = delete;
   World& operator=(const World&) = delete;
 
-  [[nodiscard]] int rank() const { return rank_; }
-  [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] bool is_root() const { return rank_ == 0; }
+  [[nodiscard]] virtual int rank() const = 0;
+  [[nodiscard]] virtual int size() const = 0;
+  [[nodiscard]] bool is_root() const { return rank() == 0; }
 
-  // All ranks call these together.
+  // The next three are collective: all ranks call them together.
 
-  /// The root's `bytes`.
-  std::string broadcast(std::string bytes);
+  /// Returns the root's `bytes` on every rank.
+  virtual std::string broadcast(std::string bytes) = 0;
 
-  /// The `bytes` of the ranks on this node, in order of rank, and this rank's place among them.
-  struct NodeShare {
-    std::vector<std::string> all;
-    std::size_t own;
-  };
-  NodeShare share_on_node(const std::string& bytes);
+  /// Returns the `bytes` of all ranks on this node.
+  virtual NodeShare share_on_node(const std::string& bytes) = 0;
 
-  /// Of all ranks' values.
-  int greatest(int value);
+  /// Returns the maximum of all ranks' values.
+  virtual int greatest(int value) = 0;
 
-  // Messages from one rank to another arrive in order. A rank may send to itself.
+  /// Sends without waiting. Messages from one rank to another arrive in order, and a rank may
+  /// send to itself.
+  virtual void post(int to, std::string bytes) = 0;
+  virtual std::optional<Message> poll() = 0;
 
-  /// Returns at once.
-  void post(int to, std::string bytes);
-  std::optional<Message> poll();
+  /// True while a posted message needs this rank to keep polling.
+  [[nodiscard]] virtual bool sending() const = 0;
+  virtual void finish_sending() = 0;
 
-  /// Something posted still needs this rank to poll.
-  [[nodiscard]] bool sending() const;
-  void finish_sending();
+  /// These two wait, and `poll` never sees their messages.
+  virtual void send(int to, const std::string& bytes) = 0;
+  virtual std::string receive(int from) = 0;
 
-  // These wait, and do not mix with posted messages.
+  /// Ends every rank and does not return. It is for errors that the others cannot be told of.
+  virtual void abort(int status) = 0;
+};
 
-  void send(int to, const std::string& bytes);
-  std::string receive(int from);
-
-  /// Ends every rank, for an error that the others cannot be told of.
-  [[noreturn]] static void abort(int status);
+/// A world of this process alone, which needs no MPI.
+class SingleRank final : public World {
+ public:
+  [[nodiscard]] int rank() const override { return 0; }
+  [[nodiscard]] int size() const override { return 1; }
+  std::string broadcast(std::string bytes) override { return bytes; }
+  NodeShare share_on_node(const std::string& bytes) override { return {.all = {bytes}, .own = 0}; }
+  int greatest(int value) override { return value; }
+  void post(int to, std::string bytes) override;
+  std::optional<Message> poll() override;
+  [[nodiscard]] bool sending() const override { return false; }
+  void finish_sending() override {}
+  void send(int to, const std::string& bytes) override;
+  std::string receive(int from) override;
+  void abort(int status) override;
 
  private:
-  struct State;
-
-  std::unique_ptr<State> state_;
-  int rank_ = 0;
-  int size_ = 1;
+  std::deque<std::string> posted_;
 };
 
 }  // namespace faultline
