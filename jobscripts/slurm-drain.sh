@@ -37,13 +37,20 @@ for ((start = 1; ${#healthy[@]} >= nodes; start++)); do
     --distribution=block --kill-on-bad-exit=0 --wait="${DUMP_SECONDS:-900}" \
     bash -c 'RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID exec "$@"' task "$@" && exit 0
 
-  # A rank that died while it dumped counts as one with no dump. A whole one ends in . or }.
-  for dump in "$dumps"/rank_*; do
-    [[ ! -f $dump || $(tail -c 2 "$dump" | tr -d '\0') == *[.\}] ]] ||
-      { mkdir -p "$dumps-cut" && mv "$dump" "$dumps-cut"; }
+  # A rank that died while it dumped counts as one with no dump. Only the reader can tell which
+  # dumps are cut short, as they may end in any byte.
+  until drain=$("${FAULTLINE:-faultline}" diagnose "$dumps" --hosts "$dumps/hosts" --drain \
+    --ranks-per-node "$SLURM_NTASKS_PER_NODE" -o "$dumps/diagnosis.json" 2>"$dumps.log"); do
+    cut=$(sed -n 's|.*/\(rank_[0-9]*\):.*remove the file.*|\1|p' "$dumps.log")
+    if [[ -z $cut ]]; then
+      cat "$dumps.log" >&2
+      echo "Not restarted: the failure could not be diagnosed." >&2
+      exit 1
+    fi
+    mkdir -p "$dumps-cut"
+    for name in $cut; do mv "$dumps/$name" "$dumps-cut"; done
   done
-  drain=$("${FAULTLINE:-faultline}" diagnose "$dumps" --hosts "$dumps/hosts" \
-    --ranks-per-node "$SLURM_NTASKS_PER_NODE" -o "$dumps/diagnosis.json" --drain)
+  cat "$dumps.log" >&2
   if [[ -z $drain ]]; then
     echo "Not restarted: no node is at fault. See $dumps/diagnosis.json." >&2
     exit 1

@@ -1,7 +1,8 @@
 #!/bin/bash
-# A run that is longer than the time limit, or may be pre-empted. It requeues itself until done.
+# A run or a study that is longer than the time limit, or may be pre-empted. It requeues itself
+# until it is done, at most MOST_REQUEUES times, and its log says why each start ended.
 #
-#     sbatch slurm-requeue.sh SCENARIO.toml [faultline options]
+#     sbatch slurm-requeue.sh [COMMAND] SCENARIO.toml [options]
 #
 #SBATCH --job-name=faultline
 #SBATCH --nodes=2
@@ -12,24 +13,58 @@
 #SBATCH --requeue
 #SBATCH --open-mode=append
 set -euo pipefail
-: "${1:?usage: sbatch slurm-requeue.sh SCENARIO.toml [faultline options]}"
+: "${1:?usage: sbatch slurm-requeue.sh [COMMAND] SCENARIO.toml [options]}"
+faultline=${FAULTLINE:-faultline}
+"$faultline" "$1" --help &>/dev/null || set -- run "$@" # a scenario alone means run
+restarts=${SLURM_RESTART_COUNT:-0}
 
-# USR1 goes to the ranks and not to this shell. TERM means scancel, or pre-emption, after which
-# Slurm requeues the job itself. Either way the shell must outlive srun, and must not requeue.
+requeue() { # REASON
+  if ((restarts >= ${MOST_REQUEUES:-100})); then
+    echo "Not requeued: $1, but it has reached MOST_REQUEUES. Submit it again to go on." >&2
+  elif scontrol requeue "$SLURM_JOB_ID"; then
+    echo "Requeued: $1." >&2
+  else
+    echo "Not requeued: $1, but Slurm refused. Submit it again to go on." >&2
+  fi
+}
+
+# TERM only ends the first wait below. KILL follows it soon, so the job must decide whether to
+# requeue at once, while the ranks may still be writing.
 terminated=false
 trap 'terminated=true' TERM
 
-# pmi2 suits MPICH. For another MPI, set SLURM_MPI_TYPE to one of: srun --mpi=list
-# Since Slurm 22.05, srun may not inherit --cpus-per-task.
-status=0
-srun --mpi="${SLURM_MPI_TYPE:-pmi2}" --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-  "${FAULTLINE:-faultline}" run "$@" --resume || status=$?
+# The ranks meet through the plugin that the linked MPI needs, if Slurm has it. Otherwise the
+# site's default holds. To choose, set SLURM_MPI_TYPE.
+pmi=$("$faultline" --pmi)
+if [[ -z ${SLURM_MPI_TYPE:-} && -n $pmi && $(srun --mpi=list 2>&1) == *"$pmi"* ]]; then
+  export SLURM_MPI_TYPE=$pmi
+fi
 
-if ((status == 75)) && ! $terminated; then
-  if ((${SLURM_RESTART_COUNT:-0} < ${MOST_REQUEUES:-100})); then
-    scontrol requeue "$SLURM_JOB_ID"
-  else
-    echo "Not requeued: the job has reached MOST_REQUEUES. Submit it again to go on." >&2
-  fi
+# Without --kill-on-bad-exit, the other ranks would wait for a dead one until the time limit.
+# Since Slurm 22.05, srun may not inherit --cpus-per-task.
+srun --kill-on-bad-exit=1 --cpus-per-task="$SLURM_CPUS_PER_TASK" "$faultline" "$@" --resume &
+step=$!
+wait "$step" || true
+trap '' TERM
+
+# The time limit, scancel and pre-emption all send TERM, and only Slurm can tell them apart.
+read -r state count reason < <(squeue -h -j "$SLURM_JOB_ID" -O State,RestartCnt,Reason) || true
+$terminated || state=${state:-RUNNING}
+if ((${count:-0} > restarts)); then
+  echo "Requeued by Slurm, after pre-emption or scontrol requeue." >&2
+elif [[ $reason == TimeLimit ]]; then
+  requeue "the job reached its time limit"
+elif [[ $state != RUNNING ]]; then
+  echo "Not requeued: the job was cancelled. Submit it again to go on." >&2
+fi
+
+status=0
+wait "$step" || status=$?
+if [[ $state == RUNNING ]]; then
+  case $status in
+    0) echo "Done." >&2 ;;
+    75 | 138) requeue "the run stopped early" ;; # 138 is USR1 before the run could catch it
+    *) echo "Not requeued: faultline failed with status $status." >&2 ;;
+  esac
 fi
 exit "$status"

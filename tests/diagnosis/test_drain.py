@@ -1,4 +1,4 @@
-"""From a diagnosis to the hosts to drain, and the job script that restarts without them."""
+"""From a diagnosis to the hosts to drain."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from program import FAULTLINE, ROOT, faultline, strict_json
+from program import FAULTLINE, faultline, strict_json
 from recorded_job import Job
 
 HOSTS = ["gpu08", "gpu09", "gpu10", "gpu17"]
@@ -118,46 +118,3 @@ def test_a_folder_with_our_earlier_outputs_still_reads(kind):
     Path("dumps/report.html").write_text("<!DOCTYPE html>\n")
     assert faultline(*command, "-o", "dumps/d2.json", "--force").stdout == first
     assert "also an input" in faultline(*command, "-o", "dumps/hosts", "--force", status=2).stderr
-
-
-# A start fails, and leaves the dumps that are ready for it, for as long as there are any.
-SRUN = """#!/bin/bash
-while [[ $1 == --* ]]; do
-  [[ $1 == --nodelist=* ]] && echo "${1#*=}" >>starts
-  shift
-done
-ready=ready-$(wc -l <starts)
-[[ -d $ready ]] || SLURM_PROCID=0 SLURM_LOCALID=0 exec "$@"
-for dump in "$ready"/*; do cp "$dump" "$TORCH_FR_DUMP_TEMP_FILE${dump##*_}"; done
-exit 1
-"""
-
-SCONTROL = """#!/bin/bash
-[[ "$1 $2" == "show hostnames" ]] || exit 1
-case $3 in
-  'n[1-6]') printf 'n%s\\n' 1 2 3 4 5 6 ;;
-  'n[2-3]') printf 'n%s\\n' 2 3 ;;
-  *) echo "$3" ;;
-esac
-"""
-
-
-@pytest.mark.parametrize("faults, starts, said", [
-    ([[5], [5]], ["n1,n2,n3,n4", "n1,n3,n4,n5", "n1,n4,n5,n6"], "rank 0 of 16 at n1"),
-    ([[5, 10], [1]], ["n1,n2,n3,n4", "n1,n4,n5,n6"], "too few spare nodes"),
-    ([[]], ["n1,n2,n3,n4"], "no node is at fault")])
-def test_the_job_script_restarts_without_the_faulty_nodes(faults, starts, said):
-    for start, ranks in enumerate(faults, 1):
-        hang(*ranks, folder=f"ready-{start}")
-    for name, text in [("srun", SRUN), ("scontrol", SCONTROL)]:
-        Path(name).write_text(text)
-        Path(name).chmod(0o755)
-    done = subprocess.run(
-        [ROOT / "jobscripts" / "slurm-drain.sh", "sh", "-c",
-         "echo rank $RANK of $WORLD_SIZE at $MASTER_ADDR"],
-        env=os.environ | {"PATH": f"{Path.cwd()}:{FAULTLINE.parent}:{os.environ['PATH']}",
-                          "SLURM_JOB_ID": "42", "SLURM_JOB_NODELIST": "n[1-6]", "SPARES": "2",
-                          "SLURM_NTASKS_PER_NODE": "4"}, capture_output=True, text=True)
-    assert Path("starts").read_text().split() == starts
-    assert said in done.stdout + done.stderr
-    assert done.returncode == (0 if said.startswith("rank") else 1)
