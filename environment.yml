@@ -16,6 +16,7 @@ dependencies:
   - nlohmann_json
   - fmt
   - libhwy
+  - icu
   - python >=3.10
   - beautifulsoup4 >=4.10
   - h5py

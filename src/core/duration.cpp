@@ -13,7 +13,7 @@
 namespace faultline {
 namespace {
 
-/// A ratio of two whole numbers, so that converting to hours rounds once and hours stay exact.
+/// A unit is `hours / per`, two whole numbers, so that a conversion rounds only once.
 struct TimeUnit {
   std::string_view symbol;
   std::string_view spellings;

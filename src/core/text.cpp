@@ -1,38 +1,27 @@
 #include "faultline/core/text.hpp"
 
 #include <fmt/format.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 namespace faultline {
 namespace {
 
-bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
+bool is_continuation(char byte) { return U8_IS_TRAIL(byte); }
 
-struct CodePoint {
-  std::uint32_t value = 0;
-  std::size_t bytes = 0;  // 0 if the text does not begin with valid UTF-8
-};
-
-CodePoint first_code_point(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  const auto bytes = static_cast<std::size_t>(std::countl_one(lead));
-  if (bytes < 2 || bytes > 4 || bytes > text.size()) return {};
-  std::uint32_t value = lead & (0x7fU >> bytes);
-  for (const char byte : text.substr(1, bytes - 1)) {
-    if (!is_continuation(byte)) return {};
-    value = value << 6 | (static_cast<unsigned char>(byte) & 0x3fU);
-  }
-  const bool overlong = value < (bytes == 2 ? 0x80U : bytes == 3 ? 0x800U : 0x10000U);
-  const bool surrogate = value >= 0xd800 && value < 0xe000;
-  if (overlong || surrogate || value > 0x10ffff) return {};
-  return {value, bytes};
+/// Decodes the character at `at` and moves past it. The result is negative for invalid UTF-8.
+UChar32 next_code_point(std::string_view text, std::size_t& at) {
+  UChar32 code_point = 0;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wconversion"  // inside ICU's macro
+  U8_NEXT(text, at, text.size(), code_point);
+#pragma GCC diagnostic pop
+  return code_point;
 }
 
-/// Insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
+/// Counts the insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> before(b.size() + 1);
   std::vector<std::size_t> above(b.size() + 1);
@@ -72,16 +61,17 @@ std::string_view trimmed(std::string_view text) {
 
 std::string printable(std::string_view text) {
   std::string result;
-  while (!text.empty()) {
-    const auto [value, bytes] = first_code_point(text);
-    if (bytes == 0) {
-      result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t first = at;
+    const UChar32 value = next_code_point(text, at);
+    const std::string_view bytes = text.substr(first, at - first);
+    if (value < 0) {
+      for (const char byte : bytes) result += fmt::format("\\x{:02x}", std::uint8_t(byte));
     } else if (value < 0x20 || (value >= 0x7f && value < 0xa0)) {
       result += fmt::format("\\u{:04x}", value);
     } else {
-      result += text.substr(0, bytes);
+      result += bytes;
     }
-    text.remove_prefix(std::max<std::size_t>(bytes, 1));
   }
   return result;
 }
@@ -94,10 +84,8 @@ std::string in_quotes(std::string_view text) {
 }
 
 bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t bytes = first_code_point(text).bytes;
-    if (bytes == 0) return false;
-    text.remove_prefix(bytes);
+  for (std::size_t at = 0; at < text.size();) {
+    if (next_code_point(text, at) < 0) return false;
   }
   return true;
 }

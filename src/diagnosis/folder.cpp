@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 #include <set>
 
 #include "diagnosis/dumps/dump.hpp"
@@ -45,12 +44,11 @@ std::vector<fs::path> files_in(const fs::path& folder) {
 std::optional<std::string> beginning_of(const fs::path& path) {
   std::error_code unreadable;
   if (!fs::is_regular_file(path, unreadable)) return std::nullopt;
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) return std::nullopt;
-  std::string text(4096, '\0');
-  stream.read(text.data(), std::ssize(text));
-  text.resize(static_cast<std::size_t>(stream.gcount()));
-  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
+  try {
+    return std::string(TextFile(path, /*chunk_bytes=*/4096).ahead());
+  } catch (const InputError&) {
+    return std::nullopt;  // the reader reports it
+  }
 }
 
 /// What the names of a job's dumps share: all before the last number.

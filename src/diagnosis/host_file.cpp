@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 
 #include "diagnosis/host_list.hpp"
 #include "diagnosis/hosts.hpp"
-#include "diagnosis/text_file.hpp"
+#include "faultline/core/parse_number.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/core/text_file.hpp"
 
 namespace faultline::diagnosis {
 namespace {
@@ -39,12 +39,7 @@ Words host_words(std::string_view line, std::string_view separators) {
   return words;
 }
 
-std::optional<std::uint32_t> count_in(std::string_view word) {
-  std::uint32_t count = 0;
-  const auto [after, error] = std::from_chars(word.data(), word.data() + word.size(), count);
-  const bool whole = error == std::errc{} && after == word.data() + word.size();
-  return whole ? std::optional(count) : std::nullopt;
-}
+constexpr auto count_in = parse_number<std::uint32_t>;
 
 bool is_host_header(const Words& words) {
   constexpr std::array names{"rank", "host",  "hosts",    "hostname", "hostnames",
@@ -59,6 +54,7 @@ class HostFileReader {
   explicit HostFileReader(const std::filesystem::path& path) : file_(path) {}
 
   HostFile read() {
+    file_.require_text();
     while (const auto line = file_.next_line()) {
       try {
         take_line(trimmed(line->substr(0, line->find('#'))));

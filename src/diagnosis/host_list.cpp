@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <set>
 
 #include "faultline/core/input_error.hpp"
+#include "faultline/core/parse_number.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::diagnosis {
@@ -44,13 +44,9 @@ std::vector<std::string> numbers_in(std::string_view ranges, std::size_t most) {
                     "write it as in gpu[03-04,17]");
   };
   const auto number = [&](std::string_view text) {
-    std::uint64_t value = 0;
-    const char* end = text.data() + text.size();
-    if (text.empty() || text.size() > most_host_digits ||
-        std::from_chars(text.data(), end, value).ptr != end) {
-      throw bad();
-    }
-    return value;
+    const auto value = parse_number<std::uint64_t>(text);
+    if (!value || text.size() > most_host_digits) throw bad();
+    return *value;
   };
   std::vector<std::string> numbers;
   while (!ranges.empty()) {

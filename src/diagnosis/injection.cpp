@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "faultline/core/duration.hpp"
 #include "faultline/core/input_error.hpp"
+#include "faultline/core/parse_number.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/diagnosis/generator.hpp"
 
@@ -29,9 +29,7 @@ auto choice_named(std::string_view word, const Choices& choices, const std::stri
 }
 
 std::uint32_t index_below(std::string_view text, std::uint32_t count) {
-  std::uint32_t index = 0;
-  const auto [after, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-  if (error == std::errc{} && after == text.data() + text.size() && index < count) return index;
+  if (const auto index = parse_number<std::uint32_t>(text); index && *index < count) return *index;
   throw BadValue(in_quotes(text) + " is not in the job",
                  fmt::format("use a number from 0 to {}", count - 1));
 }
@@ -80,12 +78,9 @@ double parse_share(std::string_view text, double least, double most) {
   std::string_view digits = trimmed(text);
   const bool percent = digits.ends_with('%');
   if (percent) digits = trimmed(digits.substr(0, digits.size() - 1));
-  double share = 0;
-  const auto [after, error] = std::from_chars(digits.data(), digits.data() + digits.size(), share);
-  if (percent) share /= 100;
-  if (error == std::errc{} && after == digits.data() + digits.size() && share >= least &&
-      share <= most) {
-    return share;
+  if (const auto number = parse_number<double>(digits)) {
+    const double share = percent ? *number / 100 : *number;
+    if (share >= least && share <= most) return share;
   }
   throw BadValue(in_quotes(text) + " is not allowed",
                  fmt::format("use {:g}% to {:g}%", 100 * least, 100 * most));

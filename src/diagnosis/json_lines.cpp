@@ -5,35 +5,20 @@
 #include <set>
 
 #include "diagnosis/record.hpp"
+#include "faultline/core/json_text.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::diagnosis {
 namespace {
 
-/// Python writes NaN and Infinity where there is no value, though JSON has neither.
-std::string with_nulls(std::string_view line) {
-  constexpr std::array<std::string_view, 2> words{"NaN", "Infinity"};
-  std::string mended;
-  bool quoted = false;
-  while (!line.empty()) {
-    const auto* const word =
-        std::find_if(words.begin(), words.end(), [&](auto each) { return line.starts_with(each); });
-    const bool is_null = !quoted && word != words.end();
-    const std::size_t length = quoted && line.front() == '\\' ? 2 : 1;
-    if (line.front() == '"') quoted = !quoted;
-    mended += is_null ? "null" : line.substr(0, length);
-    line.remove_prefix(is_null ? word->size() : std::min(length, line.size()));
-  }
-  return mended;
-}
-
-nlohmann::json object_on(const TextFile& file, std::string_view line) {
+nlohmann::json parse_line(const TextFile& file, std::string_view line) {
   const char* remedy = "write one whole object on each line, in UTF-8, with null for no value";
   if (trimmed(line).starts_with('[')) throw file.error("", "this is a JSON array", remedy);
   try {
     const bool is_plain = line.find_first_of("NI") == std::string_view::npos;
     nlohmann::json object =
-        is_plain ? nlohmann::json::parse(line) : nlohmann::json::parse(with_nulls(line));
+        is_plain ? nlohmann::json::parse(line)
+                 : nlohmann::json::parse(replace_non_finite(line, NonFinite::as_null));
     if (object.is_object()) return object;
   } catch (const nlohmann::json::parse_error& error) {
     throw file.error("", fmt::format("the JSON is broken at column {}", error.byte), remedy);
@@ -112,7 +97,7 @@ void read_json_lines(TextFile& file, Collection& collection) {
   };
   while (const auto line = file.next_line()) {
     if (trimmed(*line).empty()) continue;
-    const nlohmann::json object = object_on(file, *line);
+    const nlohmann::json object = parse_line(file, *line);
     record.clear();
     others.clear();
     for (const auto& item : object.items()) {

@@ -12,7 +12,7 @@ Telemetry read_telemetry(const std::vector<std::filesystem::path>& paths,
   Collection collection;
   for (const std::filesystem::path& path : files) {
     TextFile file(path);
-    file.refuse_empty();
+    refuse_empty_or_binary(file);
     if (looks_like_dump(file.ahead())) {
       if (&path != files.data()) throw mixed_with_dumps(file);
       return read_dumps(files, file, hosts, threads);

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
+#include "faultline/core/parse_number.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::diagnosis {
@@ -41,10 +41,8 @@ bool means_nothing(std::string_view text) {
 }
 
 std::optional<double> finite_number(std::string_view text) {
-  double value = 0;
-  const auto [after, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool good = error == std::errc{} && after == text.data() + text.size();
-  return good && std::abs(value) < 1e30 ? std::optional(value) : std::nullopt;
+  const auto value = parse_number<double>(text);
+  return value && std::abs(*value) < 1e30 ? value : std::nullopt;
 }
 
 std::string letters_and_digits(std::string_view name) {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "diagnosis/collection.hpp"
-#include "diagnosis/text_file.hpp"
+#include "faultline/core/text_file.hpp"
 
 namespace faultline::diagnosis {
 

@@ -20,9 +20,7 @@ TrafficLayout layout_of_workload(const WorkloadSpec& workload, WorkloadSite site
   settled.parallel.chunks = ideal.chunks;
   constexpr std::array kinds{Traffic::data, Traffic::context, Traffic::pipeline, Traffic::expert};
   for (std::size_t index = 0; index < collective_count; ++index) {
-    site.fabric = [&](const Crossing& crossing) {
-      return crossing.traffic == kinds[index] ? 0.5 : 1;
-    };
+    site.nic_share = [&](Traffic traffic) { return traffic == kinds[index] ? 0.5 : 1; };
     const double step = estimate_workload(settled, site).step.total();
     layout.shares[index] = std::max(0.0, step / ideal.step.total() - 1);
   }

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "faultline/core/json_text.hpp"
+
 namespace faultline {
 namespace {
 
@@ -128,12 +130,9 @@ std::string to_json(const std::vector<CheckpointSummary>& checkpoints) {
 }
 
 Summary summary_from_json(std::string_view json) {
-  const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    if (depth > 16) throw std::runtime_error("its summary is nested too deeply");
-    return true;
-  };
+  check_json(json);
   try {
-    const Json parsed = Json::parse(json, shallow);
+    const Json parsed = Json::parse(json);
     Summary summary{parsed.at("title"),    parsed.at("trajectories"), parsed.at("complete"),
                     parsed.at("censored"), parsed.at("seed"),         {},
                     parsed.at("warnings")};

@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/core/text_file.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/mode_names.hpp"
 #include "scenario/prior_layers.hpp"
@@ -17,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A key replaces the other ways of saying the same thing: `fit` over an included `mtbf`.
+/// A key replaces the keys that say the same in another way, as `fit` replaces an included `mtbf`.
 void drop_alternatives(Node& table, const std::string& key) {
   for (const std::vector<std::string>& group : alternative_keys()) {
     if (std::find(group.begin(), group.end(), key) == group.end()) continue;
@@ -27,13 +26,13 @@ void drop_alternatives(Node& table, const std::string& key) {
   }
 }
 
-/// Likewise `cluster.racks` and `cluster.nodes`.
+/// `cluster.racks` and `cluster.nodes` replace each other too.
 void drop_other_size(Node& cluster, const std::string& key) {
   if (key == "nodes" || key == "racks") cluster.erase(key == "nodes" ? "racks" : "nodes");
 }
 
 /// Tables merge, except that a table that names a distribution is one value. Alternatives are
-/// dropped only inside modes and distributions, as a mode may be called anything.
+/// dropped only inside modes and distributions, because a mode may have any name.
 void merge(Node& below, Node above, std::size_t depth) {
   const bool in_mode_or_distribution = depth >= 2;
   if (!below.is_table() || !above.is_table() ||
@@ -47,7 +46,7 @@ void merge(Node& below, Node above, std::size_t depth) {
   } else if (below.name == "cluster") {
     for (const Node& child : above.children) drop_other_size(below, child.name);
   }
-  std::vector<Node> added;  // all at once, as each insertion would move the rest
+  std::vector<Node> added;  // added together, as each insertion would move the other members
   for (Node& child : above.children) {
     if (below.find(child.name) == nullptr) {
       added.push_back(std::move(child));
@@ -63,7 +62,7 @@ bool is_true(const Node* flag) {
   try {
     return flag != nullptr && types::Flag::read(*flag);
   } catch (const BadValue&) {
-    return false;  // it is reported when the key is read
+    return false;  // reading the key reports the bad value
   }
 }
 
@@ -73,53 +72,49 @@ void add_layer(Node& document, Node layer) {
   flatten_priors(document, layer);
   const PriorAnchors anchors(document, false);
   if (is_true(layer.find("measured_rates"))) {
-    // What these add to rates and repairs is in the measured ones already.
+    // Measured rates and repair times already include the effects of these tables.
     for (const char* table : {"drift", "lemons", "bad_weeks", "shortages"}) document.erase(table);
   }
   merge(document, std::move(layer), 0);
   anchors.follow(document);
 }
 
-std::string read_text(const fs::path& file, const Origin& named_at) {
-  const auto refuse = [&](const std::string& what, const std::string& remedy) {
-    if (named_at.source.empty()) return InputError({{file.string()}, "", what, remedy});
-    return InputError({named_at, "include", file.string() + ": " + what, remedy});
-  };
+std::string scenario_text(const fs::path& path) {
   std::error_code ignored;
-  if (fs::is_directory(file, ignored)) throw refuse("is a folder", "name a TOML file");
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream) {
-    throw refuse("cannot be read: " + std::generic_category().message(errno),
-                 named_at.source.empty() ? "check the path"
-                                         : "the path is relative to the file that includes it");
+  if (fs::is_directory(path, ignored)) {
+    throw InputError({{path.string()}, "", "is a folder", "name a TOML file"});
   }
-  std::string text;
-  for (std::string chunk(1 << 16, '\0'); stream && text.size() <= limits::scenario_bytes;) {
-    stream.read(chunk.data(), static_cast<std::streamsize>(chunk.size()));
-    text.append(chunk, 0, static_cast<std::size_t>(stream.gcount()));
+  TextFile file(path);
+  if (file.ahead().starts_with("\x89HDF")) {
+    throw file.error("", "is a result, not a scenario", "read it with faultline summary");
   }
-  if (text.starts_with("\x89HDF")) {
-    throw refuse("is a result, not a scenario", "read it with faultline summary");
-  }
-  if (text.size() > limits::scenario_bytes) {
-    throw refuse(fmt::format("is larger than the limit of {} MiB", limits::scenario_bytes >> 20),
-                 "name a scenario file, or shorten its lists of values");
-  }
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
-      text.find('\0') != std::string::npos) {
-    throw refuse("is UTF-16 or binary", "save it as UTF-8 text");
-  }
+  std::string text(
+      file.rest(limits::scenario_bytes, "name a scenario file, or shorten its lists of values"));
+  file.require_text();
   if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
   return text;
+}
+
+/// An included file that cannot be read is reported at the line that includes it.
+std::string read_text(const fs::path& file, const Origin& included_at) try {
+  return scenario_text(file);
+} catch (const InputError& error) {
+  if (included_at.source.empty()) throw;
+  const Problem& problem = error.problems().front();
+  std::error_code ignored;
+  throw InputError({included_at, "include", file.string() + ": " + problem.what,
+                    fs::exists(file, ignored)
+                        ? problem.remedy
+                        : "the path is relative to the file that includes it"});
 }
 
 class IncludeReader {
  public:
   explicit IncludeReader(std::vector<fs::path>& files_read) : files_read_(files_read) {}
 
-  Node read(const fs::path& file, const Origin& named_at) {
+  Node read(const fs::path& file, const Origin& included_at) {
     files_read_.push_back(file);
-    Node own = parse_toml(read_text(file, named_at), file.string());
+    Node own = parse_toml(read_text(file, included_at), file.string());
     check_mode_names(own);
     const Node* include = own.find("include");
     if (include == nullptr) return own;

@@ -35,8 +35,6 @@ std::int64_t nodes_on_one_nvlink(const Scenario& scenario) {
   return stated ? nodes_of(scenario, *stated) : nodes_of_preset(scenario);
 }
 
-double real(std::int64_t count) { return static_cast<double>(count); }
-
 /// That at least `needed` of so many independent units work: a binomial tail.
 double chance_of_enough(std::int64_t units, std::int64_t needed, double share_down) {
   double weight = 1;  // of so many being down; it is scaled as it goes, or it would overflow

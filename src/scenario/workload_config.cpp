@@ -14,7 +14,9 @@ namespace {
 std::filesystem::path config_path(const Node& name) {
   // An option has no line, and its path is relative to the working folder.
   const std::filesystem::path naming = name.origin.line > 0 ? name.origin.source : "";
-  return naming.parent_path() / types::Text::read(name);
+  const std::filesystem::path path = naming.parent_path() / types::Text::read(name);
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) ? path / "config.json" : path;
 }
 
 /// Through the keys, so that the file's values meet the same limits.
@@ -73,9 +75,7 @@ void add_config_file(const Node& document, std::vector<std::filesystem::path>& f
   const Node* name = document.find_path({"workload", "model", "config"});
   if (name == nullptr) return;
   try {
-    const std::filesystem::path path = config_path(*name);
-    std::error_code ignored;
-    files.push_back(std::filesystem::is_directory(path, ignored) ? path / "config.json" : path);
+    files.push_back(config_path(*name));
   } catch (const BadValue&) {
     return;  // it names no file, and reading the key reports that
   }

@@ -8,7 +8,6 @@
 #include "faultline/store/result_file.hpp"
 #include "faultline/store/study_file.hpp"
 #include "store/hdf5.hpp"
-#include "store/stored_json.hpp"
 #include "store/stored_scenario.hpp"
 
 namespace faultline {
@@ -119,7 +118,7 @@ RowReader read_rows(const fs::path& path, const std::vector<std::string>& column
 StoredSummary read_stored_summary(const fs::path& path) {
   return reading(path, [](const hdf5::Group& file) {
     return StoredSummary{migrated_scenario(file.dataset("scenario").read_text()),
-                         summary_from_json(read_stored_json(file.dataset("summary/json"))),
+                         summary_from_json(file.dataset("summary/json").read_text()),
                          {static_cast<int>(file.integer("ranks")),
                           static_cast<int>(file.integer("threads")), file.real("wall_time")}};
   });

@@ -4,11 +4,11 @@
 
 #include <map>
 
+#include "faultline/core/json_text.hpp"
 #include "faultline/core/version.hpp"
 #include "faultline/engine/sampler_version.hpp"
 #include "faultline/scenario/print.hpp"
 #include "store/hdf5.hpp"
-#include "store/stored_json.hpp"
 
 namespace faultline {
 namespace {
@@ -77,8 +77,9 @@ StudyTexts read_study(const std::filesystem::path& path) {
   try {
     const hdf5::Group file = hdf5::Group::open_file(path);
     check_format_version(path, file.integer("format_version"));
-    return {file.dataset("summary/json").read_text(),
-            read_stored_json(file.dataset("summary/page")),
+    std::string page = file.dataset("summary/page").read_text();
+    check_json(page);
+    return {file.dataset("summary/json").read_text(), std::move(page),
             file.dataset("state/journal").read_bytes()};
   } catch (const InputError&) {
     throw;

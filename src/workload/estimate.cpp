@@ -130,7 +130,6 @@ WorkloadEstimate estimate_with(const Calibration& constants, const WorkloadSpec&
   estimate.replicas = layout.stage_gpus() / std::lcm(layout.tensor * layout.context,
                                                      estimate.expert_tensor * layout.expert);
   estimate.nvlink_group_gpus = nvlink_group_gpus(task, layout);
-  estimate.nodes_per_replica = layout.gpus() / real(estimate.replicas * task.site.gpus_per_node);
   estimate.micro_batch = layout.micro_batch;
   estimate.chunks = layout.chunks;
   estimate.parameters = std::round(task.model.parameters());

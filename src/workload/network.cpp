@@ -27,10 +27,7 @@ Group::Group(const Task& task, Traffic traffic, std::int64_t members, std::int64
       domains_(divide_up(members, near_)),
       nvlink_(task.gpu.nvlink_gb_s * 1e9 * task.gpu.efficiency.nvlink),
       nic_(task.gpu.nic_gb_s * 1e9 * task.gpu.efficiency.nic) {
-  if (domains_ == 1) return;
-  const std::int64_t gpus_apart = std::max(stride, task.nvlink_gpus());
-  nic_ *= task.site.fabric(
-      {traffic, domains_, std::max<std::int64_t>(gpus_apart / task.site.gpus_per_node, 1)});
+  if (domains_ > 1) nic_ *= task.site.nic_share(traffic);
 }
 
 /// NCCL has only rings for this: members - 1 steps, each at the pace of the slowest link. Every

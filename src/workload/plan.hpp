@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "faultline/core/arithmetic.hpp"
 #include "faultline/workload/estimate.hpp"
 #include "faultline/workload/schedules.hpp"
 #include "workload/calibration.hpp"
@@ -142,7 +143,5 @@ inline constexpr double gradient_bytes = 4;
 inline bool has_dropout(const Layer& layer) {
   return layer.blocks > 1 && !layer.dense.gated && !(layer.experts && layer.experts->each.gated);
 }
-
-constexpr double real(std::int64_t whole) { return static_cast<double>(whole); }
 
 }  // namespace faultline::workload

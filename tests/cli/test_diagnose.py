@@ -74,6 +74,15 @@ def test_a_file_saved_another_way_reads_alike(way):
     assert faultline("diagnose", "t").stdout == clean
 
 
+@pytest.mark.parametrize("form, encoding", [("csv", "utf-16-le"), ("jsonl", "utf-16-be")])
+def test_utf_16_with_a_byte_order_mark_reads_alike(form, encoding):
+    generate("t", "--format", form)
+    clean = faultline("diagnose", "t").stdout
+    for path in Path("t").iterdir():
+        path.write_bytes(("\ufeff" + path.read_text()).encode(encoding))
+    assert faultline("diagnose", "t").stdout == clean
+
+
 @pytest.mark.parametrize("form, name", [("csv", "size_bytes"), ("csv", "Message size"),
                                         ("jsonl", "nbytes")])
 def test_the_size_of_a_transfer_may_have_another_name(form, name):
@@ -84,7 +93,7 @@ def test_the_size_of_a_transfer_may_have_another_name(form, name):
     assert diagnose("t") == clean
 
 
-@pytest.mark.parametrize("word", ["NaN", "Infinity"])
+@pytest.mark.parametrize("word", ["NaN", "Infinity", "-Infinity"])
 def test_what_python_writes_for_no_value_reads(word):
     generate("t", "--format", "jsonl")
     clean = faultline("diagnose", "t").stdout
@@ -120,7 +129,7 @@ RECORD = '{"rank": 0, "communicator": "a", "sequence": 1, "start": 0, "end": 1}\
     (RECORD.replace('"a"', "[1]"), "f:1: communicator: it is a list"),
     (f"[{RECORD.strip()}]", "f:1: this is a JSON array"),
     ("", "f: the file is empty"),
-    (HEADER.encode("utf-16"), "f: the file is UTF-16; save it as UTF-8"),
+    (HEADER.encode("utf-16-le"), "f: the file is binary, or UTF-16 with no byte order mark; save"),
     (gzip.compress(HEADER.encode(), mtime=0), "f: the file is compressed"),
 ])
 def test_malformed_telemetry_gets_file_line_and_remedy(content, message):

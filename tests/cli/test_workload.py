@@ -178,7 +178,7 @@ def test_keys_win_over_a_config_json():
     (b'{"n_layer": 1, "n_layer": 2}', '"n_layer" twice'),
     (b"[" * 100_000, "nested more than"),
     (b" " * 2_000_000, "larger than"),
-    ({"lists": [{}] * 100_000}, "more than 2000 objects"),
+    ({"lists": [{}] * 100_000}, "neither num_hidden_layers nor hidden_size"),
     (LLAMA | {"intermediate_size": float("nan")}, "intermediate_size: nan is not allowed"),
     (LLAMA | {"hidden_act": "new"}, "unknown activation"),
     ({"bos_token_id": 1}, "neither num_hidden_layers nor hidden_size"),

@@ -47,4 +47,5 @@ def test_a_stored_summary_of_absurd_shape(command, text, shape):
              else json.dumps(dict.fromkeys(range(50_000), {})))
     with h5py.File("out.h5", "r+") as file:
         file["summary"][text][()] = f'{{"a": {inner}, "warnings": [], "paragraphs": []}}'
-    assert "nested too deeply, or is too wide" in briefly("summary", "out.h5", status=2)
+    cause = "nested more than 16 deep" if shape == "deep" else "over 20,000 names"
+    assert cause in briefly("summary", "out.h5", status=2)

@@ -13,7 +13,7 @@ TEST_CASE("parameter counts are the published ones", "[workload]") {
   CHECK(sparse.parameters == near(671e9, 5e-4));
   CHECK(sparse.active_parameters == near(37e9, 0.02));
   CHECK(sparse.replicas == 2);
-  CHECK(sparse.nodes_per_replica == 128);
+  CHECK(sparse.nodes == 256);
 }
 
 TEST_CASE("MFU counts the FLOPs of Korthikanti et al., whatever is recomputed", "[workload]") {
@@ -80,13 +80,11 @@ TEST_CASE("gradients cross the network at the bandwidth that the fabric leaves",
   const WorkloadEstimate free = estimate_of(scenario);
   CHECK(free.step.data == near(2 * 4 * free.parameters / 8 * 15 / 16 / 25e9, 1e-4));
 
-  const auto half = [](const Crossing& crossing) {
-    CHECK(crossing.traffic == Traffic::data);  // tensor traffic stays on NVLink
-    CHECK(crossing.members == 16);
-    CHECK(crossing.nodes_apart == 1);
+  const auto half = [](Traffic traffic) {
+    CHECK(traffic == Traffic::data);  // tensor traffic stays on NVLink
     return 0.5;
   };
-  const WorkloadEstimate shared = estimate_workload(*scenario.workload, {.fabric = half});
+  const WorkloadEstimate shared = estimate_workload(*scenario.workload, {.nic_share = half});
   CHECK(shared.step.data == near(2 * free.step.data, 1e-4));
   CHECK(shared.step.tensor == free.step.tensor);
 }

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 
 namespace faultline {
 
-/// The parts of that size that `count` things fill, of which the last may be short.
+/// Integer division that rounds up.
 template <std::integral Count, std::integral Size>
 constexpr auto divide_up(Count count, Size size) {
   return (count + size - 1) / size;
 }
+
+/// A count as a double, with less noise in a formula than a cast.
+constexpr double real(std::int64_t count) { return static_cast<double>(count); }
 
 }  // namespace faultline

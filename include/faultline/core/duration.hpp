@@ -17,10 +17,10 @@ Duration parse_duration(std::string_view text);
 /// The shortest text from which parse_duration gives back the same bits.
 std::string exact_text(Duration duration);
 
-/// Rounded, in the unit that a person would choose.
+/// The duration rounded to four digits, in the unit that a person would choose.
 std::string rounded_text(Duration duration);
 
-/// As above, for hours as the engine and the results hold them.
+/// `rounded_text` for a plain number of hours, as the engine and the results hold them.
 inline std::string hours_text(double hours) { return rounded_text(Duration{hours}); }
 
 }  // namespace faultline

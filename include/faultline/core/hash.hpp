@@ -15,7 +15,7 @@ constexpr std::uint64_t mix(std::uint64_t bits) {
 /// 2^64 divided by the golden ratio: its multiples are spread evenly.
 inline constexpr std::uint64_t golden_step = 0x9e3779b97f4a7c15;
 
-/// The same on every platform and in every release, unlike std::hash.
+/// This hash is the same on every platform and in every release, unlike std::hash.
 constexpr std::uint64_t stable_hash(std::string_view text) {
   std::uint64_t hash = text.size();
   for (const char byte : text) hash = mix(hash + golden_step + static_cast<unsigned char>(byte));

@@ -16,7 +16,7 @@ inline constexpr std::int64_t threads = 4'096;
 /// Expected faults in one trajectory. Sampling fails at ten times as many events.
 inline constexpr double faults_per_trajectory = 1e8;
 
-/// Expected rounds of one repair, and tries of the last rung in one restart.
+/// Expected rounds of one repair, and expected attempts at the last step of a restart ladder.
 inline constexpr double attempts = 1000;
 
 inline constexpr double shortest_hours = 1e-12;

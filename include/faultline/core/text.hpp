@@ -16,12 +16,12 @@ std::string_view trimmed(std::string_view text);
 /// drive a terminal.
 std::string printable(std::string_view text);
 
-/// In double quotes, and cut short if it is long.
+/// Puts text in double quotes for a message, and cuts it short if it is long.
 std::string in_quotes(std::string_view text);
 
 bool is_utf8(std::string_view text);
 
-/// Characters rather than bytes, for aligning columns.
+/// Counts characters rather than bytes, for aligning columns.
 std::size_t display_width(std::string_view text);
 
 /// 1,000,000

@@ -9,7 +9,7 @@
 namespace faultline {
 
 inline constexpr std::size_t most_model_layers = 10'000;
-inline constexpr std::size_t longest_layer_pattern = 2000;  // and list in a config.json
+inline constexpr std::size_t longest_layer_pattern = 2000;  // also limits a list in a config.json
 
 /// The value that a config.json gives one key of [workload.model].
 struct ConfigEntry {
@@ -19,9 +19,9 @@ struct ConfigEntry {
   char kind = 0;       // the letter of the kind of layer; 0 for the whole model
 };
 
-/// Reads a Hugging Face config.json, or the one in a folder. `given` has the keys that the user has
-/// set, as TOML; what follows from them follows from the user's values. Throws BadValue.
-std::vector<ConfigEntry> read_hugging_face(std::filesystem::path file,
+/// Reads a Hugging Face config.json. `given` holds the keys that the user has set, as TOML. They
+/// take precedence, also in the values that are derived from them. Throws BadValue.
+std::vector<ConfigEntry> read_hugging_face(const std::filesystem::path& file,
                                            const std::map<std::string, std::string>& given = {});
 
 }  // namespace faultline

@@ -6,10 +6,10 @@
 
 namespace faultline {
 
-/// Whole numbers, as doubles because they go into formulas.
+/// These are whole numbers, held as doubles because they go into formulas.
 struct PipelineShape {
   double stages = 1;
-  double micro_batches = 1;  // of one replica in one step
+  double micro_batches = 1;  // per replica and step
   double chunks = 1;
 };
 
@@ -34,7 +34,7 @@ struct Schedule {
   double (*bubble)(const PipelineShape&, const StagePasses&) = nullptr;
   /// The most micro-batches whose activations a stage holds at once. The first stage is 0.
   double (*in_flight)(const PipelineShape&, double stage) = nullptr;
-  MicroBatchRule (*micro_batches)(std::int64_t stages, std::int64_t chunks) = nullptr;  // or any
+  MicroBatchRule (*micro_batches)(std::int64_t stages, std::int64_t chunks) = nullptr;  // null: any
 
   bool chunked = false;
   bool two_way = false;          // a GPU holds its stage and the mirrored one

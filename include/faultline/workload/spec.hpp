@@ -16,7 +16,7 @@ enum class Recompute { none, selective, full };
 enum class NumberFormat { bf16, fp16, fp8, fp4 };
 enum class Software { megatron, torchtitan, fsdp };
 
-/// What mixes tokens through a state of fixed size, in place of attention or beside it.
+/// A recurrence mixes tokens through a state of fixed size, in place of attention or beside it.
 enum class RecurrenceKind { none, mamba, mamba2, linear, delta, channelwise };
 enum class MlpKind { none, dense, experts, both };
 
@@ -65,7 +65,7 @@ struct LayerSpec {
   std::optional<std::int64_t> idle_parameters;
 };
 
-/// Its own LayerSpec holds for every layer, except where the layer's kind sets a key.
+/// The inherited LayerSpec holds for every layer, except where the layer's kind sets a key.
 struct TransformerSpec : LayerSpec {
   std::optional<std::int64_t> layers;
   std::optional<std::int64_t> hidden;

@@ -7,11 +7,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
 #include "diagnosis/hosts.hpp"
+#include "faultline/core/parse_number.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::diagnosis {
@@ -22,14 +22,11 @@ using Kind = Value::Kind;
 constexpr std::size_t longest_name = 1024;
 constexpr const char* dump_remedy = "give a dump as PyTorch writes it";
 
-std::optional<std::int64_t> integer_in(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [after, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} ? std::optional(number) : std::nullopt;
-}
+bool is_pickle(std::string_view bytes) { return bytes.starts_with('\x80'); }
 
 Value document_in(TextFile& file, PlainData& data) {
-  const std::string_view bytes = file.rest(PlainData::most_bytes);
+  const std::string_view bytes =
+      file.rest(PlainData::most_bytes, "dump it with a smaller TORCH_FR_BUFFER_SIZE");
   const bool pickled = is_pickle(bytes);
   try {
     return pickled ? read_pickle(bytes, data) : read_json(bytes, data);
@@ -223,12 +220,12 @@ class DumpParser {
       const Value value = data_.find(status, key);
       std::optional<std::int64_t> number;
       if (value.is(Kind::whole)) number = value.bits;
-      if (value.is(Kind::text)) number = integer_in(data_.text(value));
+      if (value.is(Kind::text)) number = parse_number<std::int64_t>(data_.text(value));
       if (number && *number >= -1 && *number >> 32 <= 0) return *number;
       throw file_.error(fmt::format("pg_status.{}.{}", id, key), "it is not a sequence number",
                         dump_remedy);
     };
-    if (const auto number = integer_in(id); number && *number >= 0) {
+    if (const auto number = parse_number<std::int64_t>(id); number && *number >= 0) {
       dump_.statuses[*number] = {count("last_enqueued_collective"),
                                  count("last_completed_collective")};
     }
@@ -311,6 +308,13 @@ RankList RankLists::of(Value list, PlainData& data) {
   PlainData inner;
   const Value parsed = read_json(text, inner);
   return by_text_.emplace(text, shared(ranks_listed(parsed, inner))).first->second;
+}
+
+void refuse_empty_or_binary(const TextFile& file) {
+  if (trimmed(file.ahead()).empty()) {
+    throw file.error("", "the file is empty", "remove it; a missing dump is evidence too");
+  }
+  if (!is_pickle(file.ahead())) file.require_text();
 }
 
 bool looks_like_dump(std::string_view beginning) {

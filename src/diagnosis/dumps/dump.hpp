@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "diagnosis/dumps/plain_data.hpp"
-#include "diagnosis/text_file.hpp"
+#include "faultline/core/text_file.hpp"
 
 namespace faultline::diagnosis {
 
@@ -83,6 +83,9 @@ struct Dump {
   std::map<std::int64_t, Status> statuses;  // by pg_id
   std::vector<Entry> entries;               // oldest first
 };
+
+/// Throws InputError unless the file holds text or a pickle.
+void refuse_empty_or_binary(const TextFile& file);
 
 bool looks_like_dump(std::string_view beginning);
 

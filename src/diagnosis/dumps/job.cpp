@@ -21,7 +21,7 @@ std::vector<Recording> record_all(std::span<const std::filesystem::path> files, 
       try {
         std::optional<TextFile> opened;
         TextFile& file = i == 0 ? first : opened.emplace(files[i]);
-        file.refuse_empty();
+        refuse_empty_or_binary(file);
         if (!looks_like_dump(file.ahead())) throw mixed_with_dumps(file);
         recordings[i] = record_dump(file, data, lists);
       } catch (...) {

@@ -143,10 +143,8 @@ class Translation {
 }  // namespace
 }  // namespace workload
 
-std::vector<ConfigEntry> read_hugging_face(std::filesystem::path file,
+std::vector<ConfigEntry> read_hugging_face(const std::filesystem::path& file,
                                            const std::map<std::string, std::string>& given) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(file, ignored)) file /= "config.json";
   const workload::ModelConfig config(file);
   return workload::Translation(config, given).entries();
 }

@@ -2,25 +2,58 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
+#include <algorithm>
 
-#include "faultline/core/input_error.hpp"
+#include "faultline/core/json_text.hpp"
+#include "faultline/core/parse_number.hpp"
 #include "faultline/core/text.hpp"
-#include "workload/config/json_file.hpp"
+#include "faultline/core/text_file.hpp"
 
 namespace faultline::workload {
 namespace {
 
-void read_loosely(nlohmann::json& value) {
+constexpr std::size_t most_config_bytes = std::size_t{1} << 20;
+
+std::string config_text(const std::filesystem::path& path) try {
+  TextFile file(path);
+  std::string text(
+      file.rest(most_config_bytes, "name the model's config.json, not its weights or tokenizer"));
+  file.require_text();
+  return text;
+} catch (const InputError& error) {
+  const Problem& problem = error.problems().front();
+  std::error_code ignored;
+  throw BadValue(problem.what, std::filesystem::exists(path, ignored)
+                                   ? problem.remedy
+                                   : "the path is relative to the file that names it");
+}
+
+nlohmann::json read_json_object(const std::filesystem::path& path) {
+  // As strings, NaN and Infinity are refused only in a value that is needed.
+  std::string text = replace_non_finite(config_text(path), NonFinite::as_string);
+  // Every name and value that matters is ASCII, and pasted text is often indented with U+00A0.
+  std::ranges::replace_if(
+      text, [](char byte) { return static_cast<unsigned char>(byte) > 0x7f; }, ' ');
+  if (trimmed(text).empty()) throw BadValue("is empty", "download it again");
+  if (trimmed(text).starts_with('<')) {
+    throw BadValue("is a web page", "download the raw file, not the page that shows it");
+  }
+  check_json(text, most_config_bytes);
+  auto document =
+      nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  if (!document.is_object()) throw BadValue("is not a JSON object", "name the model's config.json");
+  return document;
+}
+
+/// Puts strings in lower case, and converts those that spell a number or a boolean.
+void normalise(nlohmann::json& value) {
   if (value.is_structured()) {
-    for (nlohmann::json& inner : value) read_loosely(inner);
+    for (nlohmann::json& inner : value) normalise(inner);
   }
   if (!value.is_string()) return;
   const std::string text = lowercase(trimmed(value.get_ref<const std::string&>()));
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc{} && end == text.data() + text.size()) {
-    value = number;
+  if (const auto number = parse_number<double>(text)) {
+    value = *number;
   } else if (text == "true" || text == "false") {
     value = text == "true";
   } else {
@@ -60,7 +93,7 @@ Family family_of(const std::string& inner, const std::string& outer) {
 
 ModelConfig::ModelConfig(const std::filesystem::path& file) {
   nlohmann::json whole = read_json_object(file);
-  read_loosely(whole);
+  normalise(whole);
   const nlohmann::json& inner = language_model_in(whole);
   family = family_of(model_type_in(inner), model_type_in(whole));
   model = inner;
