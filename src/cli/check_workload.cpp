@@ -68,7 +68,7 @@ std::string figure_line(const std::string& label, const std::string& figure) {
   return fmt::format("# {:<21}{}\n", label + ":", figure);
 }
 
-/// Null if there is none.
+/// The prior on the step time, or null if there is none.
 const PriorSpec* step_prior(const Scenario& scenario) {
   const std::vector<PriorSpec>& priors = scenario.planning.priors;
   const auto prior = std::ranges::find(priors, "workload.step_factor", &PriorSpec::key);
@@ -87,7 +87,7 @@ std::array<double, 2> step_range(const Scenario& scenario, const WorkloadEstimat
   return {step / factor, step * factor};
 }
 
-std::string doubt_text(const Scenario& scenario, const WorkloadEstimate& estimate) {
+std::string uncertainty_text(const Scenario& scenario, const WorkloadEstimate& estimate) {
   if (scenario.workload->step_time) return "";
   const auto [low, high] = step_range(scenario, estimate);
   const StepError error = step_error_of(*scenario.workload);
@@ -169,7 +169,7 @@ std::string workload_text(const Scenario& scenario) {
   std::string step = fmt::format("{:.4g} s", estimate.step_seconds);
   if (scenario.workload->step_time)
     step += fmt::format(" as measured; {:.4g} s modelled", modelled);
-  text += figure_line("Step time", step) + doubt_text(scenario, estimate) +
+  text += figure_line("Step time", step) + uncertainty_text(scenario, estimate) +
           parts_text(parts_of(estimate.step), "s", modelled);
   text +=
       figure_line("MFU", fmt::format("{:.1f}%, or {:.0f} TFLOP/s on each {}", 100 * estimate.mfu,

@@ -12,7 +12,7 @@ namespace faultline::cli {
 
 nlohmann::ordered_json workload_json(const Scenario& scenario);
 
-/// As TOML comments.
+/// The workload's figures, as TOML comments.
 std::string workload_text(const Scenario& scenario);
 
 }  // namespace faultline::cli

@@ -16,7 +16,7 @@ struct DiagnoseOptions {
 
   Task task = Task::diagnose;
   diagnosis::CalibrationPlan plan;  // its job, thresholds and seed serve the other tasks too
-  std::optional<std::uint32_t> ranks_per_node;  // as given
+  std::optional<std::uint32_t> ranks_per_node;  // set only if the user gave it
   std::uint32_t threads = 1;
   std::vector<diagnosis::Injection> faults;
   std::uint32_t iterations = 20;

@@ -14,7 +14,8 @@
 namespace faultline::cli {
 
 void print_result(std::string_view text) {
-  // A shared file system may report a lost write only at a close, and that of a duplicate will do.
+  // A shared file system may report a lost write only at a close, so we close a duplicate of
+  // stdout.
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0 ||
       ::close(::dup(STDOUT_FILENO)) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");

@@ -10,13 +10,13 @@
 namespace faultline::diagnosis {
 namespace {
 
-/// Goes through the records of one rank after another, each in order of time.
-class Walk {
+/// Fills an Activity from the records of one rank after another, each in order of time.
+class HistoryScanner {
  public:
-  Walk(Activity& activity, const Overlap& overlap)
+  HistoryScanner(Activity& activity, const Overlap& overlap)
       : activity_(activity), overlap_(overlap), visits_(activity.groups.size()) {}
 
-  void through(RankId rank, std::span<const Collective> records) {
+  void scan(RankId rank, std::span<const Collective> records) {
     computing_ = 0;
     position_ = 0;
     visited_.clear();
@@ -40,33 +40,36 @@ class Walk {
   void take(RankId rank, const Collective& record) {
     Activity::Group& group = activity_.groups[record.communicator];
     Visit& visit = visits_[record.communicator];
-    const bool first = group.seats.empty() || group.seats.back().rank != rank;
+    const bool first = group.participants.empty() || group.participants.back().rank != rank;
     if (first) {
-      group.seats.emplace_back().rank = rank;
+      group.participants.emplace_back().rank = rank;
       visited_.push_back(record.communicator);
       visit = {};
     } else if (record.sequence == visit.sequence) {
-      return;  // reported twice, and the one that knows most came first
+      return;  // a duplicate; the more complete record was sorted first
     } else {
       if (record.sequence < visit.sequence) activity_.restart = record;
       if (record.sequence - 1 > visit.sequence) ++activity_.lost;
     }
     ++position_;
 
-    Seat& seat = group.seats.back();
+    Participant& participant = group.participants.back();
     const double inside = record.end - record.start;
     if (record.finished) {
-      seat.finished = record.sequence;
-      seat.open.reset();
+      participant.finished = record.sequence;
+      participant.open.reset();
       group.steps.push_back(
-          {record.sequence, static_cast<std::uint32_t>(group.seats.size() - 1),
-           first ? 0 : (position_ - visit.position) & 0x7fff'ffffU, overlap_.is_background(record),
-           static_cast<float>(computing_ - visit.computing), static_cast<float>(inside)});
+          {.sequence = record.sequence,
+           .participant = static_cast<std::uint32_t>(group.participants.size() - 1),
+           .records = first ? 0 : (position_ - visit.position) & 0x7fff'ffffU,
+           .background = overlap_.is_background(record),
+           .computing = static_cast<float>(computing_ - visit.computing),
+           .inside = static_cast<float>(inside)});
       group.bytes = std::max(group.bytes, record.bytes);
       activity_.longest_seconds = std::max(activity_.longest_seconds, inside);
-    } else if (!seat.open) {
-      seat.open = record.sequence;
-      seat.waited = inside;
+    } else if (!participant.open) {
+      participant.open = record.sequence;
+      participant.waited = inside;
       visit.opened_at = record.start;  // the parts of a batch share it, and run together
     }
     visit.sequence = record.sequence;
@@ -77,13 +80,13 @@ class Walk {
   void conclude() {
     double oldest = std::numeric_limits<double>::infinity();
     for (const std::uint32_t group : visited_) {
-      if (!activity_.groups[group].seats.back().open) continue;
+      if (!activity_.groups[group].participants.back().open) continue;
       oldest = std::min(oldest, visits_[group].opened_at);
     }
     for (const std::uint32_t group : visited_) {
-      Seat& seat = activity_.groups[group].seats.back();
+      Participant& participant = activity_.groups[group].participants.back();
       const Visit& visit = visits_[group];
-      seat.queued = seat.open && visit.opened_at > oldest;
+      participant.queued = participant.open && visit.opened_at > oldest;
     }
   }
 
@@ -113,13 +116,15 @@ void sort_by_sequence(std::vector<Step>& steps) {
   std::copy(sorted.all().begin(), sorted.all().end(), steps.begin());
 }
 
-void seat_declared_members(const Communicator& communicator, std::vector<Seat>& seats) {
-  const auto with_records = static_cast<std::ptrdiff_t>(seats.size());
+void add_declared_members(const Communicator& communicator,
+                          std::vector<Participant>& participants) {
+  const auto with_records = static_cast<std::ptrdiff_t>(participants.size());
   for (const RankId member : communicator.members) {
-    const auto end = seats.begin() + with_records;
-    const auto seat = std::partition_point(seats.begin(), end,
-                                           [&](const Seat& each) { return each.rank < member; });
-    if (seat == end || seat->rank != member) seats.emplace_back().rank = member;
+    const auto end = participants.begin() + with_records;
+    const auto participant = std::partition_point(
+        participants.begin(), end, [&](const Participant& each) { return each.rank < member; });
+    if (participant == end || participant->rank != member)
+      participants.emplace_back().rank = member;
   }
 }
 
@@ -144,13 +149,13 @@ Activity::Activity(const Telemetry& telemetry) : groups(telemetry.communicators.
     histories.emplace_back(records.first(static_cast<std::size_t>(end - records.begin())));
   }
   const Overlap overlap(groups.size(), histories);
-  Walk walk(*this, overlap);
-  for (RankId rank = 0; rank < histories.size(); ++rank) walk.through(rank, histories[rank]);
+  HistoryScanner scanner(*this, overlap);
+  for (RankId rank = 0; rank < histories.size(); ++rank) scanner.scan(rank, histories[rank]);
   for (std::size_t i = 0; i < groups.size(); ++i) {
     sort_by_sequence(groups[i].steps);
-    seat_declared_members(telemetry.communicators[i], groups[i].seats);
+    add_declared_members(telemetry.communicators[i], groups[i].participants);
   }
-  if (telemetry.dumps) lost = 0;  // they give only where each rank stands
+  if (telemetry.dumps) lost = 0;  // dumps give only each rank's last state, so gaps mean nothing
 }
 
 }  // namespace faultline::diagnosis

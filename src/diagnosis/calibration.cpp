@@ -9,7 +9,7 @@ namespace {
 /// A job that has just started has not yet shown who is in which communicator.
 constexpr double warm_up_seconds = 3 * iteration_seconds;
 
-/// With room for layouts whose iterations are quicker than usual.
+/// Enough iterations to last `seconds`, with a margin for layouts that are quicker than usual.
 std::uint32_t iterations_for(double seconds) {
   return static_cast<std::uint32_t>(1.3 * seconds / iteration_seconds) + 1;
 }
@@ -19,7 +19,7 @@ TrajectoryKey key_of(const CalibrationPlan& plan, std::size_t family, std::uint3
   return {plan.seed, std::uint64_t{family} << 32 | trial};
 }
 
-/// Plays the monitor until its first alarm.
+/// Injects one fault, polls as a monitor would until the first alarm, and scores that alarm.
 void run_trial(const CalibrationPlan& plan, Syndrome syndrome, TrajectoryKey key, Score& score) {
   Stream stream(key, Purpose("injection"));
   Injection fault = random_injection(plan.training, syndrome, stream);
@@ -94,18 +94,18 @@ bool names_exactly(const Telemetry& telemetry, const std::vector<Finding>& findi
       named.emplace(finding.syndrome, telemetry.ranks[rank].node);
     }
   }
-  Blame guilty;
+  Blame culprits;
   for (const Injection& fault : faults) {
-    guilty.emplace(fault.syndrome,
-                   fault.part == Part::node ? fault.target : telemetry.ranks[fault.target].node);
+    culprits.emplace(fault.syndrome,
+                     fault.part == Part::node ? fault.target : telemetry.ranks[fault.target].node);
     if (fault.part != Part::connection) continue;
-    guilty.emplace(fault.syndrome, telemetry.ranks[fault.destination].node);
+    culprits.emplace(fault.syndrome, telemetry.ranks[fault.destination].node);
   }
-  return named == guilty;
+  return named == culprits;
 }
 
 Calibration calibrate(const CalibrationPlan& plan) {
-  Calibration calibration{plan, {}, 0};
+  Calibration calibration{.plan = plan, .scores = {}};
   for (std::size_t i = 0; i < syndromes.size(); ++i) {
     Score& score = calibration.scores.at(i);
     for (std::uint32_t trial = 0; trial < plan.trials; ++trial) {

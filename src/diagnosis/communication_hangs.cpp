@@ -34,7 +34,7 @@ std::optional<Suspect> common_end(const Telemetry& telemetry, const Stalls& stal
   return std::nullopt;
 }
 
-/// Without such transfers, what little else sets some members apart.
+/// With no unfinished transfer to go by, looks for anything else that sets some members apart.
 std::optional<Suspect> odd_member(const Telemetry& telemetry, const Stalls& stalls,
                                   const Stall& stall) {
   const std::size_t few = telemetry.dumps ? 2 : 1;
@@ -63,7 +63,7 @@ std::string stuck_text(const Telemetry& telemetry, const std::vector<const Cell*
 }  // namespace
 
 Finding communication_hang(const Telemetry& telemetry, Stalls& stalls, const Stall& stall) {
-  Finding finding{Syndrome::communication_hang, {}, {}, 0};
+  Finding finding{.syndrome = Syndrome::communication_hang};
   finding.evidence.push_back(
       fmt::format("every member entered {}, and {} left", stalls.text(stall),
                   stall.left.empty() ? "none" : "only " + ranks_text(telemetry, stall.left)));

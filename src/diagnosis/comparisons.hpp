@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "diagnosis/case.hpp"
-#include "diagnosis/race.hpp"
+#include "diagnosis/context.hpp"
+#include "diagnosis/peer_timings.hpp"
 
 namespace faultline::diagnosis {
 
@@ -16,10 +16,10 @@ struct Comparison {
 };
 
 struct Comparisons {
-  std::vector<std::optional<Comparison>> by_rank;  // the one that tells most, if any decides
+  std::vector<std::optional<Comparison>> by_rank;  // the most informative one, if any is decisive
   std::vector<Latecomer> latecomers;               // by communicator
 };
 
-Comparisons compare_ranks(const Case& at, std::span<const Activity::Group> groups);
+Comparisons compare_ranks(const Context& context, std::span<const Activity::Group> groups);
 
 }  // namespace faultline::diagnosis

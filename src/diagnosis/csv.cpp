@@ -26,7 +26,7 @@ class CsvTelemetryReader {
  public:
   explicit CsvTelemetryReader(TextFile& file) : file_(file), rows_(file), record_(file) {}
 
-  void read(Collection& collection) {
+  void read(TelemetryBuilder& builder) {
     if (!rows_.find_header(names_columns)) {
       throw InputError({{file_.path().string(), 1},
                         "",
@@ -41,7 +41,7 @@ class CsvTelemetryReader {
         take_header(rows_.fields());
       } else {
         fill_record(rows_.fields());
-        record_.add_to(collection);
+        record_.add_to(builder);
       }
     }
   }
@@ -94,6 +94,6 @@ class CsvTelemetryReader {
 
 }  // namespace
 
-void read_csv(TextFile& file, Collection& collection) { CsvTelemetryReader(file).read(collection); }
+void read_csv(TextFile& file, TelemetryBuilder& builder) { CsvTelemetryReader(file).read(builder); }
 
 }  // namespace faultline::diagnosis

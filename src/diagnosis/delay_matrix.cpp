@@ -41,8 +41,8 @@ std::vector<std::span<Transfer>> by_connection(Grouped<Transfer>& by_source, std
   return connections;
 }
 
-/// The median, unless a sizeable few are clearly quicker. Then the rest cross a slower tier of the
-/// network, and every class must take the same tier for its standard.
+/// The usual pace is the median, unless several are clearly quicker. Then the rest cross a slower
+/// tier of the network, and every class must take the same tier as its standard.
 float usual_among(std::vector<float>& paces, double least) {
   std::sort(paces.begin(), paces.end());
   const float median = paces[(paces.size() - 1) / 2];
@@ -86,7 +86,10 @@ DelayMatrix delay_matrix(const Telemetry& telemetry, double threshold,
   for (const std::span<Transfer> transfers : connections) {
     const Transfer& last = transfers.back();
     const bool local = telemetry.same_node(last.source, last.destination);
-    matrix.push_back({last.source, last.destination, local, !last.finished(), {}, {}});
+    matrix.push_back({.source = last.source,
+                      .destination = last.destination,
+                      .local = local,
+                      .stuck = !last.finished()});
   }
 
   const auto usual = usual_paces(connections, matrix, threshold);

@@ -13,11 +13,11 @@ struct Cell {
   RankId destination = 0;
   bool local = false;  // within one node
   bool stuck = false;  // its latest transfer has not finished
-  Series series;       // empty if no other connections are like it
-  Judgement judgement;
+  Series series{};     // empty if no other connections are like it
+  Judgement judgement{};
 };
 
-/// By source and then destination, with a cell for each connection that has a transfer.
+/// A cell for each connection that has a transfer, sorted by source and then destination.
 using DelayMatrix = std::vector<Cell>;
 
 /// A transfer is compared with those of about its size that also do, or do not, leave their node.

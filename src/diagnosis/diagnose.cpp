@@ -4,54 +4,58 @@
 #include <map>
 #include <set>
 
-#include "diagnosis/case.hpp"
+#include "diagnosis/context.hpp"
 #include "diagnosis/phrases.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::diagnosis {
 namespace {
 
-void note_coverage(Case& at, std::size_t judged, std::size_t all, const char* things) {
+void note_coverage(Context& context, std::size_t judged, std::size_t all, const char* things) {
   if (judged == all) return;
-  at.notes.push_back(fmt::format("{} of {} {} have too few or too noisy records to compare",
-                                 with_commas(all - judged), with_commas(all), things));
-  if (2 * judged < all) at.in_doubt = true;
+  context.notes.push_back(fmt::format("{} of {} {} have too few or too noisy records to compare",
+                                      with_commas(all - judged), with_commas(all), things));
+  if (2 * judged < all) context.inconclusive = true;
 }
 
-void find_slowdowns(Case& at) {
-  const Telemetry& telemetry = at.telemetry;
+void find_slowdowns(Context& context) {
+  const Telemetry& telemetry = context.telemetry;
   if (telemetry.collectives.empty()) {
-    at.notes.emplace_back("without collective records, only slow communication was looked for");
-    if (at.matrix.empty()) at.doubt("there are no records");
-    if (std::any_of(at.matrix.begin(), at.matrix.end(), [](auto& cell) { return cell.stuck; })) {
-      at.doubt("a transfer has not finished; add collective records to look for a hang");
+    context.notes.emplace_back(
+        "without collective records, only slow communication was looked for");
+    if (context.matrix.empty()) context.mark_inconclusive("there are no records");
+    if (std::any_of(context.matrix.begin(), context.matrix.end(),
+                    [](auto& cell) { return cell.stuck; })) {
+      context.mark_inconclusive(
+          "a transfer has not finished; add collective records to look for a hang");
     }
   } else {
-    note_coverage(at, find_stragglers(at), telemetry.ranks.size(), "ranks");
+    note_coverage(context, find_stragglers(context), telemetry.ranks.size(), "ranks");
   }
-  if (!at.matrix.empty()) {
-    note_coverage(at, find_slow_connections(at), at.matrix.size(), "connections");
+  if (!context.matrix.empty()) {
+    note_coverage(context, find_slow_connections(context), context.matrix.size(), "connections");
     if (std::all_of(telemetry.transfers.begin(), telemetry.transfers.end(),
                     [](const Transfer& transfer) { return transfer.bytes == 0; })) {
-      at.notes.emplace_back("transfers have no bytes, so all are taken to be of one size");
+      context.notes.emplace_back("transfers have no bytes, so all are taken to be of one size");
     }
   } else if (!telemetry.collectives.empty()) {
-    at.notes.push_back(fmt::format(
+    context.notes.push_back(fmt::format(
         "without transfer times, communication was judged only by whole communicators: {} of {}",
-        with_commas(find_slow_communicators(at)), with_commas(telemetry.communicators.size())));
+        with_commas(find_slow_communicators(context)),
+        with_commas(telemetry.communicators.size())));
   }
 }
 
-void note_gaps(Case& at) {
-  const std::vector<Rank>& ranks = at.telemetry.ranks;
-  if (at.activity.lost > 0) {
-    at.notes.push_back(fmt::format("records are missing: sequence numbers have {}",
-                                   counted(at.activity.lost, "gap", "gaps")));
+void note_gaps(Context& context) {
+  const std::vector<Rank>& ranks = context.telemetry.ranks;
+  if (context.activity.lost > 0) {
+    context.notes.push_back(fmt::format("records are missing: sequence numbers have {}",
+                                        counted(context.activity.lost, "gap", "gaps")));
   }
   const auto gap = std::adjacent_find(ranks.begin(), ranks.end(),
                                       [](auto& a, auto& b) { return a.number + 1 != b.number; });
   if (gap != ranks.end()) {
-    at.notes.push_back(fmt::format(
+    context.notes.push_back(fmt::format(
         "rank numbers are left out, first {}; a rank with no record at all cannot be judged",
         gap->number + 1));
   }
@@ -59,21 +63,23 @@ void note_gaps(Case& at) {
 
 /// A node that is known to be cut off accounts for its stuck connections and, where records are
 /// lost, for its ranks that seem never to have entered.
-void drop_explained_hangs(Case& at) {
+void drop_explained_hangs(Context& context) {
   const auto is_cause = [](const Finding& finding) {
     return finding.syndrome == Syndrome::communication_hang && finding.suspect &&
            finding.suspect->part != Part::connection;
   };
-  std::vector<bool> cut_off(at.telemetry.nodes.size());
-  for (const Finding& finding : at.findings) {
-    if (is_cause(finding)) cut_off[at.telemetry.ranks[finding.suspect->ranks.front()].node] = true;
+  std::vector<bool> cut_off(context.telemetry.nodes.size());
+  for (const Finding& finding : context.findings) {
+    if (is_cause(finding))
+      cut_off[context.telemetry.ranks[finding.suspect->ranks.front()].node] = true;
   }
-  std::erase_if(at.findings, [&](const Finding& finding) {
+  std::erase_if(context.findings, [&](const Finding& finding) {
     if (is_cause(finding) || !finding.suspect || !is_hang(finding.syndrome)) return false;
-    if (finding.syndrome == Syndrome::non_communication_hang && at.activity.lost == 0) return false;
+    if (finding.syndrome == Syndrome::non_communication_hang && context.activity.lost == 0)
+      return false;
     const std::vector<RankId>& ranks = finding.suspect->ranks;
     return std::any_of(ranks.begin(), ranks.end(),
-                       [&](RankId rank) { return cut_off[at.telemetry.ranks[rank].node]; });
+                       [&](RankId rank) { return cut_off[context.telemetry.ranks[rank].node]; });
   });
 }
 
@@ -142,34 +148,34 @@ std::vector<std::uint32_t> nodes_of(const Telemetry& telemetry, const std::vecto
 }
 
 Diagnosis diagnose(const Telemetry& telemetry, const Thresholds& thresholds) {
-  Case at{telemetry, thresholds, Activity(telemetry)};
-  at.matrix = delay_matrix(telemetry, thresholds.slowdown, at.notes);
-  if (const std::optional<Collective>& record = at.activity.restart) {
-    at.doubt(fmt::format(
+  Context context{telemetry, thresholds, Activity(telemetry)};
+  context.matrix = delay_matrix(telemetry, thresholds.slowdown, context.notes);
+  if (const std::optional<Collective>& record = context.activity.restart) {
+    context.mark_inconclusive(fmt::format(
         "the sequence numbers of {} in {} go back to {}; give the records of one start of the job",
         ranks_text(telemetry, {record->rank}),
         in_quotes(telemetry.communicators[record->communicator].name), record->sequence));
   } else {
-    telemetry.dumps ? examine_dumps(at) : find_hangs(at);
-    drop_explained_hangs(at);
-    drop_repeated_connections(at.findings);
-    if (!telemetry.dumps) find_slowdowns(at);
-    note_gaps(at);
+    telemetry.dumps ? examine_dumps(context) : find_hangs(context);
+    drop_explained_hangs(context);
+    drop_repeated_connections(context.findings);
+    if (!telemetry.dumps) find_slowdowns(context);
+    note_gaps(context);
   }
-  if (!telemetry.placement.empty()) at.notes.push_back(telemetry.placement);
+  if (!telemetry.placement.empty()) context.notes.push_back(telemetry.placement);
 
-  std::stable_sort(at.findings.begin(), at.findings.end(), [](const Finding& a, const Finding& b) {
-    return std::pair(!is_slowdown(a.syndrome), a.slowdown) >
-           std::pair(!is_slowdown(b.syndrome), b.slowdown);
-  });
-  Diagnosis diagnosis{at.in_doubt ? Verdict::not_enough_evidence : Verdict::healthy,
-                      merged_by_node(telemetry, std::move(at.findings)),
-                      std::move(at.notes),
-                      {},
-                      {}};
+  std::stable_sort(context.findings.begin(), context.findings.end(),
+                   [](const Finding& a, const Finding& b) {
+                     return std::pair(!is_slowdown(a.syndrome), a.slowdown) >
+                            std::pair(!is_slowdown(b.syndrome), b.slowdown);
+                   });
+  Diagnosis diagnosis{
+      .verdict = context.inconclusive ? Verdict::not_enough_evidence : Verdict::healthy,
+      .findings = merged_by_node(telemetry, std::move(context.findings)),
+      .notes = std::move(context.notes)};
   diagnosis.drain = nodes_to_drain(telemetry, diagnosis.findings);
   if (!diagnosis.findings.empty()) diagnosis.verdict = Verdict::faulty;
-  for (const Cell& cell : at.matrix) {
+  for (const Cell& cell : context.matrix) {
     if (cell.series.size == 0) continue;
     diagnosis.delays.push_back({cell.source, cell.destination, 1 + cell.judgement.slowdown()});
   }

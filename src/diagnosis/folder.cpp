@@ -16,8 +16,8 @@ namespace fs = std::filesystem;
 
 struct Candidate {
   fs::path path;
-  bool named = false;  // by the user, and not just by its folder
-  std::optional<std::string> beginning;
+  bool named = false;  // the user named the file itself, and not just its folder
+  std::optional<std::string> beginning{};
 };
 
 /// PyTorch can leave named pipes beside its dumps, and reading one would never end.
@@ -40,7 +40,7 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   return files;
 }
 
-/// Nothing of a pipe, which can be read only once, or of a file that cannot be opened.
+/// The file's first bytes. There are none for a pipe, which can be read only once.
 std::optional<std::string> beginning_of(const fs::path& path) {
   std::error_code unreadable;
   if (!fs::is_regular_file(path, unreadable)) return std::nullopt;
@@ -76,7 +76,8 @@ bool is_own_output(std::string_view text) {
                      [&](const char* each) { return text.starts_with(each); });
 }
 
-/// Telemetry and archives stay, to be refused: a dump that is passed over would count as missing.
+/// Whether a file in a folder of dumps is to be skipped. Telemetry and archives are kept, so that
+/// they are refused: a dump that was skipped would count as missing.
 bool is_stray(const fs::path& path, const std::set<std::string>& dump_names) {
   constexpr std::array endings{".csv", ".tsv", ".jsonl", ".gz", ".zst"};
   const std::string ending = lowercase(path.extension().string());
@@ -93,13 +94,13 @@ std::vector<fs::path> telemetry_files(const std::vector<fs::path>& paths,
   std::vector<Candidate> candidates;
   for (const fs::path& path : paths) {
     if (!fs::is_directory(path, absent)) {
-      candidates.push_back({path, true, {}});
+      candidates.push_back({.path = path, .named = true});
       continue;
     }
-    for (fs::path& file : files_in(path)) candidates.push_back({std::move(file), false, {}});
+    for (fs::path& file : files_in(path)) candidates.push_back({.path = std::move(file)});
   }
 
-  // One look tells of all dumps with like names, of which there can be tens of thousands.
+  // One look stands for all dumps with similar names, of which there can be tens of thousands.
   std::set<std::string> dump_names;
   std::set<std::pair<std::string, std::string>> dump_patterns;
   for (Candidate& each : candidates) {

@@ -16,14 +16,15 @@ namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
 
-// What makes a healthy job irregular, beside its jitter.
+// These make a healthy job irregular, beside its jitter.
 constexpr double gpu_spread = 0.01;  // lasting differences in speed
 constexpr Chance hiccup(0.001);      // a step then takes three times as long
 constexpr double exit_lag_seconds = 2e-4;
 
-constexpr double within_node_time = 0.2;  // against the same transfer between nodes
+constexpr double within_node_time = 0.2;  // relative to the same transfer between nodes
 
-constexpr std::uint32_t early_buckets = 4;  // of gradients, if any are reduced early
+// Buckets of gradients that are reduced during the backward pass.
+constexpr std::uint32_t early_buckets = 4;
 
 struct Traffic {
   float bytes;
@@ -31,7 +32,7 @@ struct Traffic {
   bool blocks = true;
 };
 
-bool strikes_traffic(const Injection& fault, const Training& job, RankId from, RankId to) {
+bool affects_traffic(const Injection& fault, const Training& job, RankId from, RankId to) {
   if (fault.part == Part::connection) return from == fault.target && to == fault.destination;
   if (job.node_of(from) == job.node_of(to)) return false;
   if (fault.part == Part::node) {
@@ -46,7 +47,7 @@ class Simulation {
   Simulation(const Training& job, const std::vector<Injection>& faults, TrajectoryKey key)
       : job_(job), faults_(faults), stream_(key, Purpose("training")), clocks_(job.ranks()) {
     for (RankId rank = 0; rank < job.ranks(); ++rank) {
-      truth_.ranks.push_back({rank, job.node_of(rank), false});
+      truth_.ranks.push_back({.number = rank, .node = job.node_of(rank)});
       const bool last = job.pipeline > 1 && rank / stage_size() == job.pipeline - 1;
       paces_.push_back((1 + gpu_spread * normal()) * (last ? 1 + job.last_stage : 1));
     }
@@ -72,14 +73,14 @@ class Simulation {
   std::uint32_t add_communicators(const char* kind, std::uint32_t count) {
     const auto first = static_cast<std::uint32_t>(sequences_.size());
     for (std::uint32_t i = 0; i < count; ++i) {
-      truth_.communicators.push_back({fmt::format("{}-{}", kind, i), {}, true});
+      truth_.communicators.push_back({.name = fmt::format("{}-{}", kind, i)});
     }
     sequences_.resize(first + count);
     busy_until_.resize(first + count);
     return first;
   }
 
-  /// All micro-batches forward through the stages, all backward, and then the gradients.
+  /// Runs all micro-batches forward through the stages, then backward, and reduces the gradients.
   void iterate() {
     const double slot = 0.25 * iteration_seconds / (job_.micro_batches + job_.pipeline - 1);
     for (const bool forward : {true, false}) {
@@ -91,7 +92,7 @@ class Simulation {
     }
     for (RankId rank = 0; rank < job_.ranks(); ++rank) compute(rank, 0.02 * iteration_seconds);
     for (std::uint32_t stage = 0; stage < job_.pipeline; ++stage) {
-      reduce_gradients(stage, 1 - job_.overlap, true);
+      reduce_gradients(stage, 1 - job_.overlap, /*blocks=*/true);
     }
   }
 
@@ -108,19 +109,21 @@ class Simulation {
     const RankId first = stage * stage_size();
     const std::uint32_t pieces = is_last && job_.overlap > 0 ? early_buckets + 1 : 1;
     for (std::uint32_t piece = 0; piece < pieces; ++piece) {
-      if (piece > 0) reduce_gradients(stage, job_.overlap / early_buckets, false);
+      if (piece > 0) reduce_gradients(stage, job_.overlap / early_buckets, /*blocks=*/false);
       for (RankId rank = first; rank < first + stage_size(); ++rank) {
         compute(rank, (forward ? slot : 2 * slot) / pieces);
       }
     }
     for (RankId rank = first; rank < first + stage_size(); rank += job_.tensor) {
-      all_reduce(rank / job_.tensor, rank, 1, job_.tensor, {0x1p31F, 0.5 * slot});
+      all_reduce(rank / job_.tensor, rank, 1, job_.tensor,
+                 {.bytes = 0x1p31F, .seconds = 0.5 * slot});
     }
     if (stage == (forward ? job_.pipeline - 1 : 0)) return;
     for (RankId rank = first; rank < first + stage_size(); ++rank) {
       const RankId next = forward ? rank + stage_size() : rank - stage_size();
       members_ = {rank, next};
-      meet(first_pair_ + std::min(rank, next), 1, {0x1p28F, 0.06 * slot});
+      run_collective(first_pair_ + std::min(rank, next), 1,
+                     {.bytes = 0x1p28F, .seconds = 0.06 * slot});
     }
   }
 
@@ -129,11 +132,11 @@ class Simulation {
     if (size == 1) return;
     members_.clear();
     for (std::uint32_t i = 0; i < size; ++i) members_.push_back(first + i * stride);
-    meet(communicator, size, traffic);
+    run_collective(communicator, size, traffic);
   }
 
   /// Each of the first `senders` members sends to the next one, in a ring.
-  void meet(std::uint32_t communicator, std::size_t senders, Traffic traffic) {
+  void run_collective(std::uint32_t communicator, std::size_t senders, Traffic traffic) {
     double all_in = busy_until_[communicator];
     for (const RankId rank : members_) all_in = std::max(all_in, clocks_[rank]);
     double end = all_in;
@@ -145,8 +148,13 @@ class Simulation {
     for (const RankId rank : members_) {
       const double left = end + exit_lag_seconds * open_uniform(stream_.next());
       if (clocks_[rank] < never) {
-        truth_.collectives.push_back(
-            {rank, communicator, sequence, clocks_[rank], left, traffic.bytes, left < never});
+        truth_.collectives.push_back({.rank = rank,
+                                      .communicator = communicator,
+                                      .sequence = sequence,
+                                      .start = clocks_[rank],
+                                      .end = left,
+                                      .bytes = traffic.bytes,
+                                      .finished = left < never});
       }
       if (traffic.blocks) clocks_[rank] = left;
     }
@@ -156,7 +164,11 @@ class Simulation {
   /// to be timed, so it has a record only if it never arrives.
   double send(RankId from, RankId to, double start, Traffic traffic) {
     if (clocks_[to] < never && traffic_factor(to, from, clocks_[to]) == never) {
-      truth_.transfers.push_back({to, from, clocks_[to], static_cast<float>(never), 64});
+      truth_.transfers.push_back({.source = to,
+                                  .destination = from,
+                                  .start = clocks_[to],
+                                  .seconds = static_cast<float>(never),
+                                  .bytes = 64});
       return never;
     }
     if (start == never) return never;
@@ -174,27 +186,27 @@ class Simulation {
   }
 
   void compute(RankId rank, double seconds) {
-    const auto strikes = [&](const Injection& fault) {
+    const auto affects = [&](const Injection& fault) {
       return (fault.syndrome == Syndrome::slow_computation ||
               fault.syndrome == Syndrome::non_communication_hang) &&
              fault.target == (fault.part == Part::node ? job_.node_of(rank) : rank);
     };
-    clocks_[rank] += seconds * paces_[rank] * noise() * factor(clocks_[rank], strikes);
+    clocks_[rank] += seconds * paces_[rank] * noise() * factor(clocks_[rank], affects);
   }
 
   [[nodiscard]] double traffic_factor(RankId from, RankId to, double time) const {
     return factor(time, [&](const Injection& fault) {
       return (fault.syndrome == Syndrome::slow_communication ||
               fault.syndrome == Syndrome::communication_hang) &&
-             strikes_traffic(fault, job_, from, to);
+             affects_traffic(fault, job_, from, to);
     });
   }
 
-  template <class Strikes>
-  [[nodiscard]] double factor(double time, Strikes strikes) const {
+  template <class Affects>
+  [[nodiscard]] double factor(double time, Affects affects) const {
     double product = 1;
     for (const Injection& fault : faults_) {
-      if (time < fault.onset || !strikes(fault)) continue;
+      if (time < fault.onset || !affects(fault)) continue;
       product *= is_hang(fault.syndrome) ? never : 1 + fault.slowdown;
     }
     return product;

@@ -6,7 +6,7 @@
 
 namespace faultline::diagnosis {
 
-/// Items in one block of memory, ordered by a small whole key in linear time.
+/// Items in one block of memory, counting-sorted by a small integer key.
 template <class Item>
 class Grouped {
  public:

@@ -26,8 +26,9 @@ std::vector<std::string> absence_evidence(const Telemetry& telemetry, const Stal
   return evidence;
 }
 
-void blame(Case& at, Stalls& stalls, const Absentees& absentees, const std::vector<RankId>& ranks) {
-  const Telemetry& telemetry = at.telemetry;
+void blame(Context& context, Stalls& stalls, const Absentees& absentees,
+           const std::vector<RankId>& ranks) {
+  const Telemetry& telemetry = context.telemetry;
   if (ranks.empty()) return;
   const std::size_t nodes = nodes_of(telemetry, ranks).size();
   if (2 * ranks.size() > telemetry.ranks.size() ||
@@ -36,20 +37,21 @@ void blame(Case& at, Stalls& stalls, const Absentees& absentees, const std::vect
     std::string why = "too many ranks are awaited to blame them: " + ranks_text(telemetry, ranks);
     if (stall != nullptr) why += ", as in " + stalls.text(*stall);
     if (stall == nullptr || !std::isfinite(stall->waited)) {
-      return at.doubt(why + "; the job may have been running");
+      return context.mark_inconclusive(why + "; the job may have been running");
     }
-    at.findings.push_back({Syndrome::non_communication_hang, {}, {why}, 0});
+    context.findings.push_back({.syndrome = Syndrome::non_communication_hang, .evidence = {why}});
     return;
   }
   for (const RankId rank : ranks) {
     auto evidence = absence_evidence(telemetry, stalls, rank, absentees.at(rank).stall);
     stalls.add_victims({rank}, evidence);
-    at.findings.push_back(
-        {Syndrome::non_communication_hang, Suspect{Part::rank, {rank}}, std::move(evidence), 0});
+    context.findings.push_back({.syndrome = Syndrome::non_communication_hang,
+                                .suspect = Suspect{Part::rank, {rank}},
+                                .evidence = std::move(evidence)});
   }
 }
 
-/// All who are awaited wait themselves, as when a rank calls collectives in another order.
+/// The finding when every awaited rank is itself waiting, as when collectives are out of order.
 Finding deadlock(const Telemetry& telemetry, const Stalls& stalls) {
   const auto share_elsewhere = [](const Stall& stall) {
     const auto elsewhere = static_cast<double>(stall.absent.size() + stall.queued.size());
@@ -60,14 +62,13 @@ Finding deadlock(const Telemetry& telemetry, const Stalls& stalls) {
       stalls.all().begin(), stalls.all().end(),
       [&](const Stall& a, const Stall& b) { return share_elsewhere(a) < share_elsewhere(b); });
   std::vector<RankId> elsewhere = stall.queued;
-  for (const Seat& seat : stall.absent) elsewhere.push_back(seat.rank);
-  Finding finding{Syndrome::non_communication_hang,
-                  {},
-                  {"ranks wait for each other in a circle, as when collectives are out of order",
+  for (const Participant& participant : stall.absent) elsewhere.push_back(participant.rank);
+  Finding finding{
+      .syndrome = Syndrome::non_communication_hang,
+      .evidence = {"ranks wait for each other in a circle, as when collectives are out of order",
                    fmt::format("an earlier collective keeps {} from {}",
                                ranks_text(telemetry, elsewhere), stalls.text(stall))},
-                  0,
-                  Remedy::fix_program};
+      .remedy = Remedy::fix_program};
   stalls.add_call(stall, finding.evidence);
   if (share_elsewhere(stall) < 0.5 && nodes_of(telemetry, elsewhere).size() == 1) {
     finding.suspect = {elsewhere.size() == 1 ? Part::rank : Part::node, elsewhere};
@@ -83,15 +84,14 @@ Finding deadlock(const Telemetry& telemetry, const Stalls& stalls) {
 }
 
 Finding first_collective_hang(const Stalls& stalls, const Stall& stall) {
-  return {Syndrome::communication_hang,
-          {},
-          {"no rank has left " + stalls.text(stall),
-           "no earlier collective shows who its members are, so one may never have entered"},
-          0};
+  return {.syndrome = Syndrome::communication_hang,
+          .evidence = {
+              "no rank has left " + stalls.text(stall),
+              "no earlier collective shows who its members are, so one may never have entered"}};
 }
 
-/// True if no member keeps it from ending by staying away. One that has stopped since others left
-/// it had entered.
+/// True if no member holds up the collective by staying away. A rank that stopped after others had
+/// left the collective must have entered it.
 bool all_entered(const Telemetry& telemetry, const Stall& stall) {
   if (!telemetry.dumps) return stall.absent.empty();
   const DumpEvidence& dumps = *telemetry.dumps;
@@ -100,67 +100,72 @@ bool all_entered(const Telemetry& telemetry, const Stall& stall) {
            (stall.left.empty() && dumps.overwritten.contains(rank));
   };
   return std::none_of(stall.inside.begin(), stall.inside.end(), may_wait_elsewhere) &&
-         std::all_of(stall.absent.begin(), stall.absent.end(), [&](const Seat& seat) {
-           return !stall.left.empty() && dumps.stopped.contains(seat.rank);
+         std::all_of(stall.absent.begin(), stall.absent.end(), [&](const Participant& participant) {
+           return !stall.left.empty() && dumps.stopped.contains(participant.rank);
          });
 }
 
-void follow_to_origins(Case& at, Stalls& stalls, double patience) {
-  const std::size_t before = at.findings.size();
-  const double least_wait = patience / 2;  // before that, absentees may just be computing
-  const Absentees absentees = absentees_of(at, stalls, least_wait);
-  const DumpEvidence* dumps = at.telemetry.dumps.get();
-  std::vector<RankId> guilty;
+void follow_to_origins(Context& context, Stalls& stalls, double long_wait) {
+  const std::size_t before = context.findings.size();
+  const double least_wait = long_wait / 2;  // before that, absentees may just be computing
+  const Absentees absentees = absentees_of(context, stalls, least_wait);
+  const DumpEvidence* dumps = context.telemetry.dumps.get();
+  std::vector<RankId> culprits;
   std::vector<RankId> doubtful;
   for (const auto& [rank, absentee] : absentees) {
-    (absentee.excused ? doubtful : guilty).push_back(rank);
+    (absentee.excused ? doubtful : culprits).push_back(rank);
   }
   bool settled = true;
   const Stall* unfamiliar = nullptr;
   for (const Stall& stall : stalls.all()) {
     if (stall.waited < least_wait) settled = false;
-    if (stall.waited < least_wait || !all_entered(at.telemetry, stall)) continue;
-    if (dumps != nullptr && dumps->uncounted.contains(stall.communicator) && !guilty.empty())
+    if (stall.waited < least_wait || !all_entered(context.telemetry, stall)) continue;
+    if (dumps != nullptr && dumps->uncounted.contains(stall.communicator) && !culprits.empty())
       continue;
     if (!stall.members_known && stall.stuck.empty()) {
       unfamiliar = &stall;
     } else if (stall.queued.empty()) {
-      at.findings.push_back(communication_hang(at.telemetry, stalls, stall));
+      context.findings.push_back(communication_hang(context.telemetry, stalls, stall));
     }
   }
-  if (guilty.empty() && at.findings.size() == before) guilty.swap(doubtful);
+  if (culprits.empty() && context.findings.size() == before) culprits.swap(doubtful);
   if (!doubtful.empty()) {
-    at.notes.push_back(fmt::format(
+    context.notes.push_back(fmt::format(
         "nothing shows what {} waited for, but a victim whose record is missing looks like that",
-        ranks_text(at.telemetry, doubtful)));
+        ranks_text(context.telemetry, doubtful)));
   }
-  blame(at, stalls, absentees, guilty);
-  if (!guilty.empty() || at.findings.size() > before || stalls.all().empty()) return;
-  if (dumps != nullptr && !dumps->can_show_a_circle()) return;
-  if (!settled) return at.doubt("a long wait leads only to short ones; look again a little later");
-  at.findings.push_back(unfamiliar != nullptr ? first_collective_hang(stalls, *unfamiliar)
-                                              : deadlock(at.telemetry, stalls));
+  blame(context, stalls, absentees, culprits);
+  if (!culprits.empty() || context.findings.size() > before || stalls.all().empty()) return;
+  if (dumps != nullptr && !dumps->may_be_deadlock()) return;
+  if (!settled)
+    return context.mark_inconclusive(
+        "a long wait leads only to short ones; look again a little later");
+  context.findings.push_back(unfamiliar != nullptr ? first_collective_hang(stalls, *unfamiliar)
+                                                   : deadlock(context.telemetry, stalls));
 }
 
 }  // namespace
 
-void find_hangs(Case& at) {
-  Stalls stalls(at);
-  const double patience = std::max(at.thresholds.hang_seconds, 2 * at.activity.longest_seconds);
+void find_hangs(Context& context) {
+  Stalls stalls(context);
+  const double long_wait =
+      std::max(context.thresholds.hang_seconds, 2 * context.activity.longest_seconds);
   double longest = 0;
   for (const Stall& stall : stalls.all()) longest = std::max(longest, stall.waited);
-  const bool some_stopped = at.telemetry.dumps && !at.telemetry.dumps->stopped.empty();
-  if (longest < patience && !some_stopped) {
-    if (longest < at.thresholds.hang_seconds) return;
-    return at.doubt(fmt::format("a rank has waited for {}, but a collective has finished after {}",
-                                seconds_text(longest), seconds_text(at.activity.longest_seconds)));
+  const bool some_stopped = context.telemetry.dumps && !context.telemetry.dumps->stopped.empty();
+  if (longest < long_wait && !some_stopped) {
+    if (longest < context.thresholds.hang_seconds) return;
+    return context.mark_inconclusive(
+        fmt::format("a rank has waited for {}, but a collective has finished after {}",
+                    seconds_text(longest), seconds_text(context.activity.longest_seconds)));
   }
-  if (std::isinf(longest) && (!at.telemetry.dumps || at.telemetry.dumps->in_mismatch.empty())) {
-    at.notes.emplace_back(
+  if (std::isinf(longest) &&
+      (!context.telemetry.dumps || context.telemetry.dumps->in_mismatch.empty())) {
+    context.notes.emplace_back(
         "the records do not say how long ranks have waited, so unfinished collectives are taken "
         "to be stuck");
   }
-  follow_to_origins(at, stalls, patience);
+  follow_to_origins(context, stalls, long_wait);
 }
 
 }  // namespace faultline::diagnosis

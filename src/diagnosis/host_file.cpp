@@ -155,8 +155,7 @@ class HostFileReader {
   bool has_columns_ = false;
   std::vector<Row> rows_;
   std::map<std::string, std::uint32_t> places_;
-  std::optional<Origin>
-      crowded_;  // a line of several names is a title or a table, unless it is alone
+  std::optional<Origin> crowded_;  // the first line with several names, which must be the only line
 };
 
 }  // namespace

@@ -37,7 +37,7 @@ std::string ranges_text(const HostNumbers& numbers) {
   return fmt::format("{}", fmt::join(ranges, ","));
 }
 
-/// Of "03-04,17".
+/// Expands ranges such as "03-04,17", and keeps their zero padding.
 std::vector<std::string> numbers_in(std::string_view ranges, std::size_t most) {
   const auto bad = [all = ranges] {
     return BadValue(in_quotes(all) + " is no range of hosts, or too long a one",
@@ -70,7 +70,7 @@ bool is_host_name(std::string_view name) {
          std::all_of(name.begin(), name.end(), is_host_letter);
 }
 
-/// A header of CSV is such a list too, but it has the columns that a reader needs.
+/// A CSV header looks like a host list too, but it names the columns that a reader needs.
 bool is_host_list(std::string_view text) {
   const std::string lower = lowercase(text);
   const auto has = [&](const char* word) { return lower.find(word) != std::string::npos; };

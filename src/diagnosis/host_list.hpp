@@ -8,7 +8,7 @@ namespace faultline::diagnosis {
 
 // Slurm's host lists, as in gpu[03-04,17],login1.
 
-/// True if it means one host, both to Slurm and to a shell.
+/// True if the name means one host, both to Slurm and to a shell.
 bool is_host_name(std::string_view name);
 
 /// True for what host_list could have written.

@@ -14,7 +14,7 @@ inline constexpr std::uint32_t unplaced = std::numeric_limits<std::uint32_t>::ma
 
 struct HostFile {
   std::vector<std::string> names;      // each once, in the order of the file
-  std::vector<std::uint32_t> of_rank;  // places in `names`; empty if the file only lists them
+  std::vector<std::uint32_t> of_rank;  // indices into `names`; empty if the file only lists hosts
 };
 
 /// Reads the forms of Slurm, PBS, Open MPI and MPICH, and tables of ranks. Throws InputError.
@@ -26,7 +26,7 @@ class Hosts {
   /// `path` may be empty. Throws InputError.
   Hosts(std::optional<std::uint32_t> ranks_per_node, const std::filesystem::path& path);
 
-  /// How many ranks that makes, or 0 if it does not tell.
+  /// The count of ranks that the host file implies, or 0 if it implies none.
   [[nodiscard]] std::size_t ranks() const;
 
   /// Gives every rank a node. Throws InputError if the host file does not fit the job.

@@ -11,7 +11,7 @@
 namespace faultline::diagnosis {
 namespace {
 
-/// Gives the text before `mark`, and leaves what follows it.
+/// Returns the text before `mark`, and leaves what follows it in `text`.
 std::string_view cut_at(std::string_view& text, char mark) {
   const std::size_t end = std::min(text.find(mark), text.size());
   const std::string_view before = text.substr(0, end);
@@ -34,7 +34,7 @@ std::uint32_t index_below(std::string_view text, std::uint32_t count) {
                  fmt::format("use a number from 0 to {}", count - 1));
 }
 
-void aim(Injection& fault, std::string_view value, const Training& training) {
+void set_target(Injection& fault, std::string_view value, const Training& training) {
   const std::uint32_t nodes = training.node_of(training.ranks() - 1) + 1;
   const bool computes = fault.syndrome == Syndrome::slow_computation ||
                         fault.syndrome == Syndrome::non_communication_hang;
@@ -102,7 +102,7 @@ Injection parse_injection(std::string_view text, const Training& training) {
       fault.onset = std::chrono::duration<double>(parse_duration(value)).count();
     } else {
       fault.part = choice_named(key, parts, ", and perhaps by and at");
-      aim(fault, trimmed(value), training);
+      set_target(fault, trimmed(value), training);
       ++targets;
     }
   }

@@ -28,8 +28,8 @@ nlohmann::json parse_line(const TextFile& file, std::string_view line) {
   throw file.error("", "the line is not a JSON object", remedy);
 }
 
-/// An unfinished record may leave out its end or duration. One that has it under another name
-/// would pass for a hang, so this class watches the records of one kind for signs of that.
+/// An unfinished record may leave out its end or duration. A record that has it under another name
+/// would look like a hang, so this class watches the records of one kind for signs of that.
 class MissingEnds {
  public:
   MissingEnds(const TextFile& file, Field end) : file_(file), end_(end) {}
@@ -83,7 +83,7 @@ class MissingEnds {
 
 }  // namespace
 
-void read_json_lines(TextFile& file, Collection& collection) {
+void read_json_lines(TextFile& file, TelemetryBuilder& builder) {
   Record record(file);
   std::array<std::string, field_count> texts;
   std::vector<std::string> others;
@@ -117,9 +117,9 @@ void read_json_lines(TextFile& file, Collection& collection) {
       set(Field::bytes, object[others[*size]]);
       others.erase(others.begin() + static_cast<std::ptrdiff_t>(*size));
     }
-    record.check_columns(others, true);
+    record.check_columns(others, /*open_ended=*/true);
     (record.is_transfer() ? durations : ends).take(record, object, others);
-    record.add_to(collection);
+    record.add_to(builder);
   }
   ends.finish();
   durations.finish();

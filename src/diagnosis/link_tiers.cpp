@@ -13,7 +13,7 @@
 namespace faultline::diagnosis {
 namespace {
 
-/// Fewer links, or fewer nodes, that are equally slow are taken to be so many faults.
+/// Fewer equally slow links or nodes than this are taken to be faults, and not a tier.
 constexpr std::size_t fewest_in_tier = 4;
 
 /// Links that the design treats alike: those between the same nodes, or between the same places
@@ -31,7 +31,7 @@ float lasting_level(const Series& series, double least) {
   return whole - first < least ? whole : first;
 }
 
-/// By level.
+/// Groups the links into routes, sorted by level.
 std::vector<Route> routes_of(const Telemetry& telemetry, const std::vector<TimedLink>& links,
                              double least) {
   std::vector<std::uint32_t> sizes(telemetry.nodes.size());
@@ -74,7 +74,7 @@ class TierSearch {
     }
   }
 
-  /// Their levels, from the quickest. The usual one, 0, is always among them.
+  /// The levels of the tiers, from the quickest. The usual level, 0, is always among them.
   [[nodiscard]] std::set<float> tiers() const {
     std::set<float> found{0};
     for (std::size_t first = 0, end = 1; first < routes_.size(); first = end++) {
@@ -126,7 +126,7 @@ class TierSearch {
 
   std::span<const Route> routes_;
   double least_;
-  std::vector<float> quickest_;  // by node, of its routes
+  std::vector<float> quickest_;  // by node, the level of its quickest route
   std::vector<std::size_t> degrees_;
 };
 

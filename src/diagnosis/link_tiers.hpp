@@ -8,7 +8,7 @@
 
 namespace faultline::diagnosis {
 
-/// A connection or a communicator, with its times against the usual ones.
+/// A connection or a communicator, with its times relative to the usual ones.
 struct TimedLink {
   std::vector<RankId> ranks;
   Series* series = nullptr;

@@ -30,7 +30,7 @@ Overlap::Overlap(std::size_t communicators, std::span<const History> histories)
   compare_pairs(histories);
 }
 
-/// A difference of one call is mostly a lost record.
+/// Counts how often a pair's members are out of step. One call apart is mostly a lost record.
 void Overlap::compare_pairs(std::span<const History> histories) {
   std::map<std::pair<std::uint32_t, std::int64_t>, std::size_t> first_members;
   for (const History records : histories) {
@@ -58,7 +58,7 @@ void Overlap::learn(History records) {
     const std::size_t begun = begun_during(records.subspan(i));
     if (begun == 0) continue;
     Reach& reach = group.background[record.sequence];
-    if (begun > reach.records) reach = {begun, false};
+    if (begun > reach.records) reach = {.records = begun};
     if (begun == reach.records &&
         (records[i + begun].end < record.end || begun_during(records.subspan(i + begun)) > 0)) {
       reach.may_wait = true;
@@ -68,9 +68,9 @@ void Overlap::learn(History records) {
 
 std::vector<double> Overlap::computing_before(History records) const {
   constexpr double forever = std::numeric_limits<double>::infinity();
-  // Until its record's turn, each holds the time up to which the rank may have waited in that gap.
+  // Until its record is reached, each entry holds the time up to which the rank may have waited.
   std::vector<double> gaps(records.size(), -forever);
-  const auto doubt = [&](std::size_t gap, double until) {
+  const auto may_wait_until = [&](std::size_t gap, double until) {
     if (gap < gaps.size()) gaps[gap] = std::max(gaps[gap], until);
   };
   double free_since = records.empty() ? 0 : records.front().start;
@@ -87,9 +87,10 @@ std::vector<double> Overlap::computing_before(History records) const {
       // A sender and its receiver run unlike programs, so each counts for itself.
       const std::size_t begun = begun_during(records.subspan(i));
       if (begun == 0) free_since = std::max(free_since, record.end);
-      doubt(i + begun + 1, record.end);
+      may_wait_until(i + begun + 1, record.end);
     } else if (reach->second.may_wait) {
-      doubt(i + reach->second.records + 1, forever);  // for all members, so that they stay alike
+      may_wait_until(i + reach->second.records + 1,
+                     forever);  // for all members, so that they stay alike
     }
   }
   return gaps;

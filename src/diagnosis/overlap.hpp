@@ -29,15 +29,14 @@ class Overlap {
   /// How far the members got during a collective.
   struct Reach {
     std::size_t records = 0;
-    bool may_wait = false;  // after those; not if the last of them blocked for longer
+    bool may_wait = false;  // the program may wait after those records
   };
 
   struct Group {
     std::unordered_map<std::int64_t, Reach> background;  // by sequence number
     std::size_t members = 0;
     std::optional<RankId> latest_member;
-    std::size_t out_of_step =
-        0;  // of a pair: times that one had made far more calls than the other
+    std::size_t out_of_step = 0;  // how often one of a pair had made far more calls than the other
   };
 
   void learn(History records);

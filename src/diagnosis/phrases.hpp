@@ -16,7 +16,7 @@ std::string connection_text(const Telemetry& telemetry, RankId source, RankId de
 
 std::string seconds_text(double seconds);
 
-/// "31% longer than `others`", and in which part of the telemetry if not in all.
+/// "31% longer than `others`", and says so if that holds only in the latest records.
 std::string longer_text(const Judgement& judgement, const std::string& others);
 
 }  // namespace faultline::diagnosis

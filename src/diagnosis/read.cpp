@@ -9,7 +9,7 @@ Telemetry read_telemetry(const std::vector<std::filesystem::path>& paths,
                          const std::filesystem::path& host_file, unsigned threads) {
   const Hosts hosts(ranks_per_node, host_file);
   const std::vector<std::filesystem::path> files = telemetry_files(paths, host_file);
-  Collection collection;
+  TelemetryBuilder builder;
   for (const std::filesystem::path& path : files) {
     TextFile file(path);
     refuse_empty_or_binary(file);
@@ -19,9 +19,9 @@ Telemetry read_telemetry(const std::vector<std::filesystem::path>& paths,
     }
     const std::string_view beginning = trimmed(file.ahead());
     const bool is_json = beginning.starts_with('{') || beginning.starts_with('[');
-    is_json ? read_json_lines(file, collection) : read_csv(file, collection);
+    is_json ? read_json_lines(file, builder) : read_csv(file, builder);
   }
-  return collection.finish(hosts);
+  return builder.finish(hosts);
 }
 
 }  // namespace faultline::diagnosis

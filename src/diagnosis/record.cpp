@@ -92,7 +92,7 @@ void Record::declare(Column column) {
   if (slot(column.field).declared) {
     throw file_.error(field_name(column.field), "it is given twice", "keep one");
   }
-  slot(column.field) = {true, column.per_second, {}};
+  slot(column.field) = {.declared = true, .per_second = column.per_second, .text = {}};
 }
 
 bool Record::is_transfer() const {
@@ -184,16 +184,15 @@ float Record::bytes() const {
   return static_cast<float>(value);
 }
 
-RankId Record::rank_in(Field field, Collection& collection) const {
-  return collection.rank(static_cast<std::uint32_t>(whole(field, highest_rank)));
+RankId Record::rank_in(Field field, TelemetryBuilder& builder) const {
+  return builder.rank(static_cast<std::uint32_t>(whole(field, highest_rank)));
 }
 
-Collective Record::collective(Collection& collection) const {
-  const RankId rank = rank_in(Field::rank, collection);
+Collective Record::collective(TelemetryBuilder& builder) const {
+  const RankId rank = rank_in(Field::rank, builder);
   const std::string_view node = slot(Field::node).text;
-  if (!node.empty() && collection.place(rank, node) != node) {
-    throw bad(Field::node,
-              "is not where this rank was, on " + in_quotes(collection.place(rank, node)),
+  if (!node.empty() && builder.place(rank, node) != node) {
+    throw bad(Field::node, "is not where this rank was, on " + in_quotes(builder.place(rank, node)),
               "use global ranks, and the records of one start of the job");
   }
   const std::string_view name = slot(Field::communicator).text;
@@ -206,29 +205,29 @@ Collective Record::collective(Collection& collection) const {
     throw bad(left ? Field::end : Field::observed, "is before the start",
               "give both on one clock, and leave the end empty if the rank has not left");
   }
-  return {rank,
-          collection.communicator(name),
-          whole(Field::sequence, 1LL << 53),
-          *start,
-          end,
-          bytes(),
-          left.has_value()};
+  return {.rank = rank,
+          .communicator = builder.communicator(name),
+          .sequence = whole(Field::sequence, 1LL << 53),
+          .start = *start,
+          .end = end,
+          .bytes = bytes(),
+          .finished = left.has_value()};
 }
 
-Transfer Record::transfer(Collection& collection) const {
+Transfer Record::transfer(TelemetryBuilder& builder) const {
   const double duration = seconds(Field::duration).value_or(unknown_time);
   if (duration < 0) {
     throw bad(Field::duration, "is negative", "leave it empty if the transfer has not finished");
   }
-  return {rank_in(Field::source, collection), rank_in(Field::destination, collection),
+  return {rank_in(Field::source, builder), rank_in(Field::destination, builder),
           seconds(Field::start).value_or(0), static_cast<float>(duration), bytes()};
 }
 
-void Record::add_to(Collection& collection) const {
+void Record::add_to(TelemetryBuilder& builder) const {
   if (is_transfer()) {
-    collection.telemetry.transfers.push_back(transfer(collection));
+    builder.telemetry.transfers.push_back(transfer(builder));
   } else {
-    collection.telemetry.collectives.push_back(collective(collection));
+    builder.telemetry.collectives.push_back(collective(builder));
   }
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "diagnosis/collection.hpp"
+#include "diagnosis/telemetry_builder.hpp"
 #include "faultline/core/text_file.hpp"
 
 namespace faultline::diagnosis {
@@ -29,7 +29,7 @@ struct Column {
   Field field{};
   double per_second = 1;  // 1000 for "start_ms"
 
-  /// Nothing for a name that is not ours.
+  /// The column that a name stands for, or nothing if the name is unknown.
   static std::optional<Column> named(std::string_view name);
 };
 
@@ -40,12 +40,12 @@ class Record {
 
   void clear() { slots_ = {}; }
 
-  /// Says that there is such a column. Throws InputError if there is one already.
+  /// Records that the file has this column. Throws InputError if it has one already.
   void declare(Column column);
   void set(Field field, std::string_view text) { slot(field).text = text; }
 
   /// If there is no `bytes`, declares the one of `others` that holds a size, as "size_bytes" does,
-  /// and gives its place. Throws InputError if several could be meant.
+  /// and returns its index. Throws InputError if several could be meant.
   std::optional<std::size_t> adopt_size(const std::vector<std::string>& others);
 
   /// Throws InputError unless the columns are those of a collective or of a transfer.
@@ -54,7 +54,7 @@ class Record {
   void check_columns(const std::vector<std::string>& others, bool open_ended) const;
 
   /// Throws InputError for a bad value.
-  void add_to(Collection& collection) const;
+  void add_to(TelemetryBuilder& builder) const;
 
   [[nodiscard]] bool is_transfer() const;
   [[nodiscard]] bool declares(Field field) const { return slot(field).declared; }
@@ -79,15 +79,15 @@ class Record {
   [[nodiscard]] std::optional<double> seconds(Field field) const;
   [[nodiscard]] std::int64_t whole(Field field, std::int64_t most) const;
   [[nodiscard]] float bytes() const;
-  RankId rank_in(Field field, Collection& collection) const;
-  Collective collective(Collection& collection) const;
-  Transfer transfer(Collection& collection) const;
+  RankId rank_in(Field field, TelemetryBuilder& builder) const;
+  Collective collective(TelemetryBuilder& builder) const;
+  Transfer transfer(TelemetryBuilder& builder) const;
 
   const TextFile& file_;
   std::array<Slot, field_count> slots_{};
 };
 
-void read_csv(TextFile& file, Collection& collection);
-void read_json_lines(TextFile& file, Collection& collection);
+void read_csv(TextFile& file, TelemetryBuilder& builder);
+void read_json_lines(TextFile& file, TelemetryBuilder& builder);
 
 }  // namespace faultline::diagnosis

@@ -10,7 +10,7 @@ namespace {
 // A large job has some 1e5 series, and should raise under one false alarm in a thousand windows.
 constexpr double standard_errors = 6;
 
-// For normal values with a standard deviation of 1.
+// These are for normal values with a standard deviation of 1.
 constexpr double median_step = 0.954;
 constexpr double error_of_median = 1.253;
 
@@ -59,8 +59,9 @@ void Jitter::add(const Series& series) {
 
 double Jitter::margin() {
   if (margin_ < 0) {
-    const double doubt = 1 + 8 / static_cast<double>(steps_.size());  // few steps tell it poorly
-    margin_ = standard_errors * error_of_median * doubt * median_of(steps_) / median_step;
+    // Few steps estimate it poorly.
+    const double inflation = 1 + 8 / static_cast<double>(steps_.size());
+    margin_ = standard_errors * error_of_median * inflation * median_of(steps_) / median_step;
   }
   return width_ * margin_;
 }
@@ -85,7 +86,7 @@ Judgement judge(const Series& series, Jitter& jitter, double threshold) {
     const bool lasts = sorted[tail.size() / 4] > level / 2;  // a few hiccups are no fault
     if (lasts && level > std::max(least, margin) && level * root > strongest) {
       strongest = level * root;
-      judgement = {true, true, level, halvings};
+      judgement = {.decided = true, .slow = true, .level = level, .halvings = halvings};
     }
   }
   return judgement;

@@ -7,8 +7,7 @@
 
 namespace faultline::diagnosis {
 
-/// The logarithm of how much longer something took than its like, in successive parts of the
-/// telemetry.
+/// The log ratio of a time to that of its peers, in successive parts of the telemetry.
 struct Series {
   static constexpr std::size_t fewest = 5;
   static constexpr std::size_t most = 24;
@@ -18,10 +17,10 @@ struct Series {
 
   void add(double value) { values[size++] = static_cast<float>(value); }
 
-  /// Of samples in order of time. Each part is the mean of its samples.
+  /// Averages samples, given in order of time, within each part.
   static Series of(std::span<const float> samples);
 
-  /// The last of the values, after so many halvings.
+  /// The latest values: all of them, halved `halvings` times.
   [[nodiscard]] std::span<const float> tail(unsigned halvings) const;
 
   /// The median of all values, and of the first quarter. There must be some.
@@ -31,7 +30,7 @@ struct Series {
   void lower(float by);
 };
 
-/// Reorders the values.
+/// The lower median. It reorders the values.
 float median_of(std::span<float> values);
 
 /// Pools the jitter of like series. It is taken from the steps between neighbouring values, so
@@ -40,7 +39,7 @@ class Jitter {
  public:
   void add(const Series& series);
 
-  /// How far one value must stand out to be no accident. Call it once all series are added.
+  /// How far one value must stand out to be significant. Call it once all series are added.
   double margin();
 
   void widen(double factor) { width_ = factor; }
@@ -60,7 +59,7 @@ struct Judgement {
   [[nodiscard]] double slowdown() const;
 };
 
-/// Slow if the whole, the last half or the last quarter lies above both threshold and jitter.
+/// A series is slow if all of it, its last half or its last quarter exceeds threshold and jitter.
 Judgement judge(const Series& series, Jitter& jitter, double threshold);
 
 }  // namespace faultline::diagnosis

@@ -7,7 +7,7 @@
 #include <map>
 #include <tuple>
 
-#include "diagnosis/case.hpp"
+#include "diagnosis/context.hpp"
 #include "diagnosis/grouped.hpp"
 #include "diagnosis/link_tiers.hpp"
 #include "diagnosis/phrases.hpp"
@@ -18,9 +18,9 @@ namespace {
 
 struct TimedGroup {
   std::size_t communicator = 0;
-  std::vector<RankId> ranks;
+  std::vector<RankId> ranks{};
   Series series;
-  Judgement judgement;
+  Judgement judgement{};
 };
 
 Series net_times(const Activity::Group& group) {
@@ -30,7 +30,8 @@ Series net_times(const Activity::Group& group) {
       [&](std::span<const Step> steps) {
         float least = steps.front().inside;
         for (const Step& step : steps) least = std::min(least, step.inside);
-        if (steps.size() == group.seats.size() && least > 0) times.push_back(std::log(least));
+        if (steps.size() == group.participants.size() && least > 0)
+          times.push_back(std::log(least));
       });
   return Series::of(times);
 }
@@ -71,15 +72,16 @@ std::optional<Suspect> common_part(const Telemetry& telemetry,
 
 }  // namespace
 
-std::size_t find_slow_communicators(Case& at) {
+std::size_t find_slow_communicators(Context& context) {
   std::map<std::tuple<std::size_t, std::size_t, float>, std::vector<TimedGroup>> classes;
-  for (std::size_t i = 0; i < at.activity.groups.size(); ++i) {
-    const Activity::Group& group = at.activity.groups[i];
-    TimedGroup timed{i, {}, net_times(group), {}};
+  for (std::size_t i = 0; i < context.activity.groups.size(); ++i) {
+    const Activity::Group& group = context.activity.groups[i];
+    TimedGroup timed{.communicator = i, .series = net_times(group)};
     if (timed.series.size == 0 || group.bytes == 0) continue;
-    for (const Seat& seat : group.seats) timed.ranks.push_back(seat.rank);
-    const std::size_t nodes = nodes_of(at.telemetry, timed.ranks).size();
-    classes[{group.seats.size(), nodes, group.bytes}].push_back(std::move(timed));
+    for (const Participant& participant : group.participants)
+      timed.ranks.push_back(participant.rank);
+    const std::size_t nodes = nodes_of(context.telemetry, timed.ranks).size();
+    classes[{group.participants.size(), nodes, group.bytes}].push_back(std::move(timed));
   }
 
   std::erase_if(classes, [](const auto& each) { return each.second.size() < 3; });
@@ -88,13 +90,14 @@ std::size_t find_slow_communicators(Case& at) {
     subtract_usual(alike);
     for (TimedGroup& group : alike) links.push_back({group.ranks, &group.series});
   }
-  allow_for_tiers(at.telemetry, links, at.thresholds.slowdown, "communicators", at.notes);
+  allow_for_tiers(context.telemetry, links, context.thresholds.slowdown, "communicators",
+                  context.notes);
 
   std::size_t decided = 0;
   std::vector<TimedGroup> slow;
-  Finding finding{Syndrome::slow_communication, {}, {}, 0};
+  Finding finding{.syndrome = Syndrome::slow_communication};
   for (auto& [kind, alike] : classes) {
-    judge_together(alike, at.thresholds.slowdown);
+    judge_together(alike, context.thresholds.slowdown);
     for (const TimedGroup& group : alike) {
       if (group.judgement.decided) ++decided;
       if (!group.judgement.slow) continue;
@@ -102,14 +105,14 @@ std::size_t find_slow_communicators(Case& at) {
       finding.slowdown = std::max(finding.slowdown, group.judgement.slowdown());
       finding.evidence.push_back(
           fmt::format("once {} have all entered, the collectives of {} take {}",
-                      ranks_text(at.telemetry, group.ranks),
-                      in_quotes(at.telemetry.communicators[group.communicator].name),
+                      ranks_text(context.telemetry, group.ranks),
+                      in_quotes(context.telemetry.communicators[group.communicator].name),
                       longer_text(group.judgement, "those of like communicators")));
     }
   }
   if (!slow.empty()) {
-    finding.suspect = common_part(at.telemetry, slow);
-    at.findings.push_back(std::move(finding));
+    finding.suspect = common_part(context.telemetry, slow);
+    context.findings.push_back(std::move(finding));
   }
   return decided;
 }

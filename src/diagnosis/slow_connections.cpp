@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "diagnosis/case.hpp"
+#include "diagnosis/context.hpp"
 #include "diagnosis/grouped.hpp"
 #include "diagnosis/phrases.hpp"
 
@@ -23,7 +23,7 @@ bool shares_delay(const Cell& cell, const Cell& slow) {
   return cell.judgement.slow || capped_mean(cell) > capped_mean(slow) / 2;
 }
 
-/// A row or a column, as far as it is like the slow cell.
+/// The cells of one row or column that are comparable with the slow cell.
 struct Line {
   Line(std::span<const Cell* const> cells, const Cell& slow) {
     for (const Cell* cell : cells) {
@@ -35,7 +35,7 @@ struct Line {
   }
 
   std::size_t size = 0;
-  Cells delayed;  // none, unless they are most
+  Cells delayed;  // empty unless most of the cells are delayed
 };
 
 /// The slow cells that one faulty part would account for.
@@ -55,7 +55,7 @@ class Explainer {
         node_columns_(cells, telemetry.nodes.size(),
                       [&](const Cell* c) { return node(c->destination); }) {}
 
-  /// The one that accounts for most cells, and of those the smallest part.
+  /// The explanation that accounts for most cells. A tie goes to the smaller part.
   [[nodiscard]] Explanation best(const Cell& slow) const {
     Explanation best = as_connection(slow);
     for (const Part part : {Part::rank, Part::node}) {
@@ -132,11 +132,11 @@ class Explainer {
 
 }  // namespace
 
-std::size_t find_slow_connections(Case& at) {
+std::size_t find_slow_connections(Context& context) {
   Cells all;
   Cells slow;
   std::size_t decided = 0;
-  for (const Cell& cell : at.matrix) {
+  for (const Cell& cell : context.matrix) {
     all.push_back(&cell);
     if (cell.judgement.slow) slow.push_back(&cell);
     if (cell.judgement.decided) ++decided;
@@ -146,19 +146,19 @@ std::size_t find_slow_connections(Case& at) {
     return a->judgement.level > b->judgement.level;
   });
 
-  const Explainer explainer(at.telemetry, all);
+  const Explainer explainer(context.telemetry, all);
   std::set<const Cell*> explained;
   for (const Cell* cell : slow) {
     if (explained.contains(cell)) continue;
     const Explanation best = explainer.best(*cell);
     explained.insert(best.cells.begin(), best.cells.end());
     const std::string worst = fmt::format(
-        "transfers {} take {}", connection_text(at.telemetry, cell->source, cell->destination),
+        "transfers {} take {}", connection_text(context.telemetry, cell->source, cell->destination),
         longer_text(cell->judgement, "those of like connections"));
-    at.findings.push_back({Syndrome::slow_communication,
-                           best.suspect,
-                           {worst, best.pattern},
-                           cell->judgement.slowdown()});
+    context.findings.push_back({Syndrome::slow_communication,
+                                best.suspect,
+                                {worst, best.pattern},
+                                cell->judgement.slowdown()});
   }
   return decided;
 }

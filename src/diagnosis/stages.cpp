@@ -14,7 +14,7 @@ namespace {
 bool take_turns(const Activity::Group& pair) {
   std::array<double, 2> means{};
   for (const Step& step : pair.steps) {
-    means[step.seat] += 2.0 * step.computing / static_cast<double>(pair.steps.size());
+    means[step.participant] += 2.0 * step.computing / static_cast<double>(pair.steps.size());
   }
   std::array<std::size_t, 2> idles{};
   std::array<std::size_t, 2> lighter{};
@@ -24,11 +24,11 @@ bool take_turns(const Activity::Group& pair) {
     });
     // With fewer records, one may be lost, and the wait in it would pass for computing.
     if (light.sequence != heavy.sequence || light.records == 0 || heavy.records < light.records ||
-        heavy.computing < means[heavy.seat] / 2) {
+        heavy.computing < means[heavy.participant] / 2) {
       continue;
     }
-    if (light.computing < 0.1 * heavy.computing) ++idles[light.seat];
-    if (light.computing < 0.6 * heavy.computing) ++lighter[light.seat];
+    if (light.computing < 0.1 * heavy.computing) ++idles[light.participant];
+    if (light.computing < 0.6 * heavy.computing) ++lighter[light.participant];
   }
   const std::size_t often = std::max<std::size_t>(3, pair.steps.size() / 2'000);
   return (idles[0] >= often && lighter[1] >= often) || (idles[1] >= often && lighter[0] >= often);
@@ -48,8 +48,8 @@ Stages::Stages(const Telemetry& telemetry, std::span<const Activity::Group> grou
     for (const auto& [source, destination] : telemetry.dumps->links) link(source, destination);
   } else {
     for (const Activity::Group& group : groups) {
-      if (group.seats.size() == 2 && take_turns(group))
-        link(group.seats[0].rank, group.seats[1].rank);
+      if (group.participants.size() == 2 && take_turns(group))
+        link(group.participants[0].rank, group.participants[1].rank);
     }
   }
   for (RankId rank = 0; rank < pipelines_.size(); ++rank) {
@@ -69,9 +69,9 @@ RankId Stages::root_of(RankId rank) {
 std::vector<std::uint32_t> Stages::of(const Activity::Group& group) const {
   std::vector<RankId> pipelines;
   std::vector<std::uint32_t> stages;
-  for (const Seat& seat : group.seats) {
-    pipelines.push_back(pipelines_[seat.rank]);
-    stages.push_back(stages_[seat.rank]);
+  for (const Participant& participant : group.participants) {
+    pipelines.push_back(pipelines_[participant.rank]);
+    stages.push_back(stages_[participant.rank]);
   }
   std::sort(pipelines.begin(), pipelines.end());
   if (std::adjacent_find(pipelines.begin(), pipelines.end()) == pipelines.end()) stages.clear();

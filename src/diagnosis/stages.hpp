@@ -7,14 +7,14 @@
 
 namespace faultline::diagnosis {
 
-/// Who is in which stage of a pipeline. Stages may have unlike work, so only the ranks of one stage
-/// are sure to be alike. Ranks that send to each other are a pipeline, in the order of their
+/// Infers each rank's pipeline stage. Stages may have different work, so only the ranks of one
+/// stage are sure to be alike. Ranks that send to each other form a pipeline, in the order of their
 /// numbers.
 class Stages {
  public:
   Stages(const Telemetry& telemetry, std::span<const Activity::Group> groups);
 
-  /// By seat, if the group spans stages; or else empty.
+  /// The stage of each participant, or nothing if the group lies within one stage.
   [[nodiscard]] std::vector<std::uint32_t> of(const Activity::Group& group) const;
 
   /// The first stage also embeds the input, and the last computes the loss.

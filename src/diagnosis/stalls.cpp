@@ -11,24 +11,28 @@
 namespace faultline::diagnosis {
 namespace {
 
-std::optional<Stall> stall_of(std::size_t communicator, const std::vector<Seat>& seats) {
+std::optional<Stall> stall_of(std::size_t communicator,
+                              const std::vector<Participant>& participants) {
   std::optional<std::int64_t> earliest;
-  for (const Seat& seat : seats) {
-    if (seat.open) earliest = std::min(*seat.open, earliest.value_or(*seat.open));
+  for (const Participant& participant : participants) {
+    if (participant.open)
+      earliest = std::min(*participant.open, earliest.value_or(*participant.open));
   }
   if (!earliest) return std::nullopt;
   Stall stall;
   stall.communicator = communicator;
   stall.sequence = *earliest;
-  for (const Seat& seat : seats) {
-    if (seat.finished >= stall.sequence) {
-      stall.left.push_back(seat.rank);
-    } else if (seat.open) {  // even at a later number: a ring buffer may have dropped this one
-      stall.inside.push_back(seat.rank);
-      stall.waited = std::max(stall.waited, seat.waited);
-      if (seat.queued && seat.open == earliest) stall.queued.push_back(seat.rank);
+  for (const Participant& participant : participants) {
+    if (participant.finished >= stall.sequence) {
+      stall.left.push_back(participant.rank);
+    } else if (participant
+                   .open) {  // even at a later number: a ring buffer may have dropped this one
+      stall.inside.push_back(participant.rank);
+      stall.waited = std::max(stall.waited, participant.waited);
+      if (participant.queued && participant.open == earliest)
+        stall.queued.push_back(participant.rank);
     } else {
-      stall.absent.push_back(seat);
+      stall.absent.push_back(participant);
     }
   }
   return stall;
@@ -36,33 +40,34 @@ std::optional<Stall> stall_of(std::size_t communicator, const std::vector<Seat>&
 
 }  // namespace
 
-Stalls::Stalls(const Case& at)
-    : at_(at),
-      waits_(at.telemetry.ranks.size()),
+Stalls::Stalls(const Context& context)
+    : context_(context),
+      waits_(context.telemetry.ranks.size()),
       awaited_in_(waits_.size()),
       victims_(waits_.size()) {
-  for (std::size_t i = 0; i < at.activity.groups.size(); ++i) {
-    const std::vector<Seat>& seats = at.activity.groups[i].seats;
-    if (auto stall = stall_of(i, seats)) {
-      stall->members_known =
-          !at.activity.groups[i].steps.empty() || !at.telemetry.communicators[i].members.empty();
+  for (std::size_t i = 0; i < context.activity.groups.size(); ++i) {
+    const std::vector<Participant>& participants = context.activity.groups[i].participants;
+    if (auto stall = stall_of(i, participants)) {
+      stall->members_known = !context.activity.groups[i].steps.empty() ||
+                             !context.telemetry.communicators[i].members.empty();
       stalls_.push_back(std::move(*stall));
     }
-    for (const Seat& seat : seats) {
-      if (seat.open) waits_[seat.rank] = true;
+    for (const Participant& participant : participants) {
+      if (participant.open) waits_[participant.rank] = true;
     }
   }
   attach_stuck_transfers();
   counted_.resize(stalls_.size());
   for (std::size_t i = 0; i < stalls_.size(); ++i) {
-    if (at.activity.lost > 0) restore_lost_entries(stalls_[i]);
-    for (const Seat& seat : stalls_[i].absent) awaited_in_[seat.rank].push_back(i);
+    if (context.activity.lost > 0) restore_lost_entries(stalls_[i]);
+    for (const Participant& participant : stalls_[i].absent)
+      awaited_in_[participant.rank].push_back(i);
   }
 }
 
 void Stalls::attach_stuck_transfers() {
   std::multimap<RankId, const Cell*> by_source;
-  for (const Cell& cell : at_.matrix) {
+  for (const Cell& cell : context_.matrix) {
     if (!cell.stuck) continue;
     by_source.emplace(cell.source, &cell);
     stuck_peers_[cell.source].insert(cell.destination);
@@ -71,8 +76,9 @@ void Stalls::attach_stuck_transfers() {
   if (by_source.empty()) return;
   for (Stall& stall : stalls_) {
     std::set<RankId> members;
-    for (const Seat& seat : at_.activity.groups[stall.communicator].seats) {
-      members.insert(seat.rank);
+    for (const Participant& participant :
+         context_.activity.groups[stall.communicator].participants) {
+      members.insert(participant.rank);
     }
     for (const RankId member : members) {
       for (auto [each, end] = by_source.equal_range(member); each != end; ++each) {
@@ -94,10 +100,10 @@ void Stalls::restore_lost_entries(Stall& stall) {
       })) {
     return;
   }
-  std::erase_if(stall.absent, [&](const Seat& seat) {
-    if (waits_[seat.rank]) return false;
-    waits_[seat.rank] = true;
-    stall.inside.push_back(seat.rank);
+  std::erase_if(stall.absent, [&](const Participant& participant) {
+    if (waits_[participant.rank]) return false;
+    waits_[participant.rank] = true;
+    stall.inside.push_back(participant.rank);
     return true;
   });
 }
@@ -108,18 +114,18 @@ std::size_t Stalls::stuck_peers(RankId rank) const {
 }
 
 std::string Stalls::text(const Stall& stall) const {
-  const Communicator& communicator = at_.telemetry.communicators[stall.communicator];
+  const Communicator& communicator = context_.telemetry.communicators[stall.communicator];
   return fmt::format(
       "{} of {}, in which {} {} waited{}",
       communicator.numbered ? fmt::format("collective {}", stall.sequence) : "a send and receive",
-      in_quotes(communicator.name), ranks_text(at_.telemetry, stall.inside),
+      in_quotes(communicator.name), ranks_text(context_.telemetry, stall.inside),
       stall.inside.size() == 1 ? "has" : "have",
       std::isfinite(stall.waited) ? " for " + seconds_text(stall.waited) : "");
 }
 
 void Stalls::add_call(const Stall& stall, std::vector<std::string>& evidence) const {
-  if (!at_.telemetry.dumps) return;
-  const auto& calls = at_.telemetry.dumps->awaited_calls;
+  if (!context_.telemetry.dumps) return;
+  const auto& calls = context_.telemetry.dumps->awaited_calls;
   if (const auto call = calls.find(stall.communicator); call != calls.end()) {
     evidence.push_back("the call is " + call->second);
   }

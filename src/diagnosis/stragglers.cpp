@@ -56,9 +56,9 @@ class StragglerReport {
     for (std::size_t i = 0; i < chain.size(); ++i) {
       for (const std::size_t communicator : holds_up_[chain[i]]) {
         ++communicators;
-        for (const Seat& seat : groups_[communicator].seats) {
-          if (!held_[seat.rank]) chain.push_back(seat.rank);
-          held_[seat.rank] = true;
+        for (const Participant& participant : groups_[communicator].participants) {
+          if (!held_[participant.rank]) chain.push_back(participant.rank);
+          held_[participant.rank] = true;
         }
       }
     }
@@ -77,11 +77,11 @@ class StragglerReport {
 
 }  // namespace
 
-std::size_t find_stragglers(Case& at) {
+std::size_t find_stragglers(Context& context) {
   const std::span<const Activity::Group> groups =
-      at.telemetry.dumps ? at.telemetry.dumps->timed : at.activity.groups;
-  const Comparisons comparisons = compare_ranks(at, groups);
-  StragglerReport report(at.telemetry, groups, comparisons);
+      context.telemetry.dumps ? context.telemetry.dumps->timed : context.activity.groups;
+  const Comparisons comparisons = compare_ranks(context, groups);
+  StragglerReport report(context.telemetry, groups, comparisons);
   std::size_t decided = 0;
   std::vector<RankId> heavier;
   for (RankId rank = 0; rank < comparisons.by_rank.size(); ++rank) {
@@ -89,17 +89,16 @@ std::size_t find_stragglers(Case& at) {
     if (!own) continue;
     ++decided;
     if (own->judgement.slow) {
-      at.findings.push_back(report.finding(rank, *own));
+      context.findings.push_back(report.finding(rank, *own));
     } else if (own->heavier_stage) {
       heavier.push_back(rank);
     }
   }
   if (!heavier.empty()) {
-    at.notes.push_back(
+    context.notes.push_back(
         fmt::format("the first or last stage ({}) has more work than its neighbour from the start, "
-                    "and no replica "
-                    "to compare with, so that is taken to be by design",
-                    ranks_text(at.telemetry, heavier)));
+                    "and no replica to compare with, so that is taken to be by design",
+                    ranks_text(context.telemetry, heavier)));
   }
   return decided;
 }

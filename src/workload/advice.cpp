@@ -18,26 +18,26 @@ struct Change {
   std::function<void(Layout&)> apply;
 };
 
-/// The other values of one key.
-using Knob = std::vector<Change>;
+/// The changes that give one key each of its other values.
+using Alternatives = std::vector<Change>;
 
-std::vector<Knob> knobs_of(const Task& task, const Layout& layout) {
+std::vector<Alternatives> alternatives_of(const Task& task, const Layout& layout) {
   const TransformerSpec& model = task.spec.model;
-  std::vector<Knob> knobs;
+  std::vector<Alternatives> keys;
   const auto add = [&](const char* key, std::int64_t Layout::*field,
                        const std::vector<std::int64_t>& values) {
-    Knob& knob = knobs.emplace_back();
+    Alternatives& knob = keys.emplace_back();
     for (const std::int64_t value : values) {
       if (value == layout.*field) continue;
       knob.push_back({fmt::format("workload.{}={}", key, value),
                       [field, value](Layout& changed) { changed.*field = value; }});
     }
   };
-  std::vector<std::int64_t> tensors = divisors(task.model.whole_heads);
+  std::vector<std::int64_t> tensors = divisors(task.model.heads_gcd);
   std::erase_if(tensors, [&](std::int64_t size) { return task.nvlink_gpus() % size != 0; });
   std::vector<std::int64_t> contexts{1};
   while (*model.sequence % (2 * contexts.back()) == 0 &&
-         *model.sequence / contexts.back() > 8192) {  // shorter ones are not worth dividing
+         *model.sequence / contexts.back() > 8192) {  // shorter sequences are not worth dividing
     contexts.push_back(2 * contexts.back());
   }
   add("parallel.tensor", &Layout::tensor, tensors);
@@ -45,10 +45,10 @@ std::vector<Knob> knobs_of(const Task& task, const Layout& layout) {
   add("parallel.pipeline", &Layout::pipeline, divisors(*model.layers));
   add("parallel.data", &Layout::data, divisors(task.spec.global_batch));
   add("parallel.expert", &Layout::expert,
-      divisors(std::max<std::int64_t>(1, task.model.whole_experts)));
+      divisors(std::max<std::int64_t>(1, task.model.experts_gcd)));
   if (layout.given_expert_tensor > 1) {
-    knobs.push_back({{"workload.parallel.expert_tensor=1",
-                      [](Layout& changed) { changed.given_expert_tensor = 1; }}});
+    keys.push_back({{"workload.parallel.expert_tensor=1",
+                     [](Layout& changed) { changed.given_expert_tensor = 1; }}});
   }
   add("parallel.zero", &Layout::zero, {1, 3});
   if (layout.micro_batch > 1) add("micro_batch", &Layout::micro_batch, {1, 2, 4});
@@ -56,22 +56,23 @@ std::vector<Knob> knobs_of(const Task& task, const Layout& layout) {
   const auto recompute = [](const std::string& name, Recompute value) -> Change {
     return {"workload.recompute=" + name, [value](Layout& changed) { changed.recompute = value; }};
   };
-  knobs.push_back(
+  keys.push_back(
       {recompute("selective", Recompute::selective), recompute("full", Recompute::full)});
-  knobs.push_back({{"workload.parallel.schedule=1f1b",
-                    [](Layout& changed) { changed.schedule = &schedule_named("1f1b"); }}});
+  keys.push_back({{"workload.parallel.schedule=1f1b",
+                   [](Layout& changed) { changed.schedule = &schedule_named("1f1b"); }}});
   if (!layout.uneven) {
-    knobs.push_back(
+    keys.push_back(
         {{"workload.parallel.uneven=true", [](Layout& changed) { changed.uneven = true; }}});
   }
-  return knobs;
+  return keys;
 }
 
 class Search {
  public:
-  Search(const Task& task, const Layout& refused) : task_(task), knobs_(knobs_of(task, refused)) {
-    for (std::size_t changes = 1; changes <= knobs_.size() && !found_within_site(); ++changes) {
-      turn(refused, 0, changes);
+  Search(const Task& task, const Layout& refused)
+      : task_(task), keys_(alternatives_of(task, refused)) {
+    for (std::size_t changes = 1; changes <= keys_.size() && !found_within_site(); ++changes) {
+      try_changes(refused, 0, changes);
     }
   }
 
@@ -95,17 +96,17 @@ class Search {
     return best_ && best_->nodes <= real(task_.site.nodes);
   }
 
-  /// Tries every way to turn `changes` more knobs from `first` on.
-  void turn(const Layout& layout, std::size_t first, std::size_t changes) {
+  /// Tries every way to change `changes` more keys, from the one at `first` on.
+  void try_changes(const Layout& layout, std::size_t first, std::size_t changes) {
     if (changes == 0) return consider(layout);
-    for (std::size_t knob = first; knob + changes <= knobs_.size(); ++knob) {
-      for (const Change& change : knobs_[knob]) {
+    for (std::size_t knob = first; knob + changes <= keys_.size(); ++knob) {
+      for (const Change& change : keys_[knob]) {
         if (tries_left_ == 0) return;
         Layout changed = layout;
         change.apply(changed);
-        turned_.push_back(&change);
-        turn(changed, knob + 1, changes - 1);
-        turned_.pop_back();
+        applied_.push_back(&change);
+        try_changes(changed, knob + 1, changes - 1);
+        applied_.pop_back();
       }
     }
   }
@@ -115,16 +116,16 @@ class Search {
     const double nodes = layout.nodes(task_.site.gpus_per_node);
     const double lacking = std::max(0.0, nodes - real(task_.site.nodes));
     if (best_ && lacking > std::get<0>(best_->rank)) return;
-    if (!works(task_, layout, Offload::avoid)) return;
-    const std::tuple rank{lacking, turned_.size(), step_time(Plan(task_, layout)).parts.total()};
+    if (!is_feasible(task_, layout, Offload::avoid)) return;
+    const std::tuple rank{lacking, applied_.size(), step_time(Plan(task_, layout)).parts.total()};
     if (best_ && best_->rank <= rank) return;
     best_ = {rank, nodes, {}};
-    for (const Change* change : turned_) best_->changes.push_back(change->text);
+    for (const Change* change : applied_) best_->changes.push_back(change->text);
   }
 
   const Task& task_;
-  std::vector<Knob> knobs_;
-  std::vector<const Change*> turned_;
+  std::vector<Alternatives> keys_;
+  std::vector<const Change*> applied_;
   std::optional<Found> best_;
   int tries_left_ = 1'500'000;  // so that a refusal is quick whatever the sizes
 };

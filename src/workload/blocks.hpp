@@ -24,16 +24,16 @@ double parameters_in(const std::vector<Matrix>& matrices);
 struct Attention {
   double heads = 0;
   double kv_heads = 0;
-  double key_size = 0;  // of one head, with the rotary part
+  double key_size = 0;  // per head, with the rotary part
   double value_size = 0;
   double latent = 0;  // width of what latent attention compresses a token to; 0 without it
 
   /// With latent attention: the compression first, then the expansions. The output comes last.
   std::vector<Matrix> matrices;
 
-  double keys = 0;            // that the last query of a sequence sees
-  double causal_keys = 0;     // that a query sees on average; half a sequence for full attention
-  double index_products = 0;  // of sparse attention's indexer, for the last query
+  double keys = 0;            // the keys that the last query of a sequence sees
+  double causal_keys = 0;     // the keys that a query sees on average
+  double index_products = 0;  // those of sparse attention's indexer, for the last query
 };
 
 /// A state-space or linear-attention block. Its work grows only linearly with the sequence.
@@ -43,8 +43,8 @@ struct Recurrence {
   double width = 0;              // channels of all heads
   std::vector<Matrix> matrices;  // the input first, and the output last
   double convolved = 0;          // channels that go through the convolution
-  double small_parameters = 0;   // of the convolution, the decay and the norm
-  double products = 0;           // of the convolution and the scan, in its recurrent form
+  double small_parameters = 0;   // those of the convolution, the decay and the norm
+  double products = 0;           // those of the convolution and the scan, in its recurrent form
 };
 
 /// An MLP that is not there has no width and no matrices.
@@ -61,7 +61,7 @@ struct Experts {
   Mlp each;
   Mlp shared;
   Matrix router;
-  std::vector<Matrix> compression;  // to `hidden` and back, if that is not the model's width
+  std::vector<Matrix> compression;  // projections to `hidden` and back, if it is not the model's
 };
 
 struct Layer {
@@ -71,11 +71,11 @@ struct Layer {
   std::optional<Experts> experts;
   std::vector<Matrix> extra;  // one matrix that stands for all further weights, if there are any
 
-  /// Each has a norm, a residual sum and an exchange among tensor ranks. A plain layer has two.
+  /// The count of blocks. Each has a norm, a residual sum and an exchange among tensor ranks.
   double blocks = 0;
 
-  double common_parameters = 0;  // which every expert rank stores
-  double expert_parameters = 0;  // which expert ranks divide
+  double common_parameters = 0;  // stored by every expert rank
+  double expert_parameters = 0;  // divided among the expert ranks
   double active_parameters = 0;
   double products = 0;  // with Attention::keys for every query
 

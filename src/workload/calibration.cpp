@@ -38,12 +38,13 @@ const workload::Calibration& workload::calibration() {
 }
 
 StepError step_error_of(const WorkloadSpec& spec) {
-  if (workload::Transformer(spec.model).whole_experts > 0)
-    return {"models with experts", 28, 0.096, 1.39};
+  if (workload::Transformer(spec.model).experts_gcd > 0)
+    return {.kind = "models with experts", .runs = 28, .mean = 0.096, .factor = 1.39};
   // No run of that kind had flash attention, or divided gradients or weights.
   if (workload::is_early_megatron(spec) && spec.flash_attention != true && spec.parallel.zero < 2)
-    return {"dense models with Megatron on A100", 18, 0.025, 1.06};
-  return {"dense models", 54, 0.043, 1.12};
+    return {
+        .kind = "dense models with Megatron on A100", .runs = 18, .mean = 0.025, .factor = 1.06};
+  return {.kind = "dense models", .runs = 54, .mean = 0.043, .factor = 1.12};
 }
 
 }  // namespace faultline

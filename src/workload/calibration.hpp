@@ -20,15 +20,15 @@ struct Calibration {
 
   double power_sensitivity;  // 1% more watts for each peak FLOP give so many percent more speed
   double tile_overhead;      // starting and storing a tile, in steps of its 16-bit inner loop
-  double fp4_yield;          // of FP4's higher peak
+  double fp4_yield;          // the share of FP4's higher peak that is reached
   double cast_bytes;         // moved for each value that is scaled and cast to FP8
 
-  double portable_attention;  // after Ampere, a kernel that was written for it, against cuDNN's
+  double portable_attention;  // an Ampere kernel on a later GPU, relative to cuDNN's
   double fsdp_attention;      // llm-foundry's kernel against FlashAttention 2
   double scan_bytes;          // moved for each channel of a recurrent layer in a forward pass
 
-  double expert_efficiency;  // of the grouped products of experts, against dense ones
-  double expert_traffic;  // of their activation, which also weights and pads, against a dense one
+  double expert_efficiency;  // that of the experts' grouped products, relative to dense ones
+  double expert_traffic;     // the memory traffic of their activation, relative to a dense one
 
   // The host's time in a pass.
   double launch_seconds;   // for each kernel

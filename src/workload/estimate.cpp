@@ -17,23 +17,23 @@ namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-void refuse_if_flawed(const Task& task, const Layout& layout) {
-  std::optional<Problem> flaw = flaw_of(task, layout);
+void refuse_if_invalid(const Task& task, const Layout& layout) {
+  std::optional<Problem> problem = problem_of(task, layout);
   const double nodes = layout.nodes(task.site.gpus_per_node);
-  if (!flaw && nodes > real(task.site.nodes)) {
-    flaw = {{},
-            "workload.parallel",
-            fmt::format("its {:.0f} GPUs need {:.0f} nodes but cluster.nodes is {}", layout.gpus(),
-                        nodes, task.site.nodes),
-            "raise cluster.nodes, or "};
+  if (!problem && nodes > real(task.site.nodes)) {
+    problem = {{},
+               "workload.parallel",
+               fmt::format("its {:.0f} GPUs need {:.0f} nodes but cluster.nodes is {}",
+                           layout.gpus(), nodes, task.site.nodes),
+               "raise cluster.nodes, or "};
   }
-  if (!flaw) return;
-  flaw->remedy += advice_for(task, layout);
-  throw InputError(*flaw);
+  if (!problem) return;
+  problem->remedy += advice_for(task, layout);
+  throw InputError(*problem);
 }
 
 /// Chooses the micro-batch and the chunks, where the user has not.
-Layout fastest_like(const Task& task, const Layout& given) {
+Layout fastest_variant(const Task& task, const Layout& given) {
   const WorkloadSpec& spec = task.spec;
   const bool choose_chunks = !spec.parallel.chunks && given.schedule->chunked && given.pipeline > 1;
   const std::vector<std::int64_t> chunks =
@@ -41,7 +41,7 @@ Layout fastest_like(const Task& task, const Layout& given) {
   const std::vector<std::int64_t> sizes =
       spec.micro_batch ? std::vector{given.micro_batch} : divisors(spec.global_batch / given.data);
   // Offloading is a last resort, so no larger micro-batch is chosen at that price.
-  const bool offloads = !works(task, given, Offload::avoid);
+  const bool offloads = !is_feasible(task, given, Offload::avoid);
   Layout fastest = given;
   double to_beat = step_time(Plan(task, given)).parts.total();
   Layout layout = given;
@@ -50,7 +50,7 @@ Layout fastest_like(const Task& task, const Layout& given) {
       layout.micro_batch = size;
       layout.chunks = count;
       const bool may_offload = offloads && size == given.micro_batch;
-      if (!works(task, layout, may_offload ? Offload::accept : Offload::avoid)) continue;
+      if (!is_feasible(task, layout, may_offload ? Offload::accept : Offload::avoid)) continue;
       const double seconds = step_time(Plan(task, layout)).parts.total();
       if (seconds >= to_beat) continue;
       to_beat = seconds;
@@ -81,7 +81,7 @@ void add_step(const Plan& plan, WorkloadEstimate& estimate) {
   estimate.work = Seconds(*estimate.steps * estimate.step_seconds);
 }
 
-/// All nodes share the writing and the reading of one copy. Replicas get the rest from each other.
+/// All nodes share the writing and reading of one copy. Replicas get the rest from each other.
 void add_checkpoint(const Plan& plan, WorkloadEstimate& estimate) {
   constexpr double usual_read_gb_s = 1000;
   const WorkloadSpec& spec = plan.task.spec;
@@ -117,8 +117,8 @@ WorkloadEstimate estimate_with(const Calibration& constants, const WorkloadSpec&
                                const WorkloadSite& site) {
   const Task task = Task::of(spec, site, constants);
   const Layout given = Layout::of(spec);
-  refuse_if_flawed(task, given);
-  const Layout layout = fastest_like(task, given);
+  refuse_if_invalid(task, given);
+  const Layout layout = fastest_variant(task, given);
   const Plan plan(task, layout);
 
   WorkloadEstimate estimate;

@@ -7,7 +7,7 @@
 namespace faultline::workload {
 namespace {
 
-// Assumed.
+// These three are assumed, not fitted.
 constexpr double ampere_attention = 0.6;
 constexpr double link_efficiency = 0.8;
 constexpr double fast_softmax_gain = 1.15;

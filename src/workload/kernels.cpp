@@ -5,20 +5,21 @@
 namespace faultline::workload {
 namespace {
 
-// Assumed, for all GPUs.
-constexpr double kernel_seconds = 1e-5;          // to start and drain one, on the GPU
+// These are assumed, for all GPUs.
+constexpr double kernel_seconds = 1e-5;          // to start and drain a kernel on the GPU
 constexpr double idle_outputs = 54 * 256 * 128;  // the last wave of tiles is half empty on average
-constexpr double streaming_efficiency = 0.8;     // of memory, under a product that it limits
-constexpr double fp4_cast_factor = 2;            // FP4 also rotates and rounds stochastically
-constexpr double attention_tile = 128;           // in keys, and the head size that suits it
+// The share of memory bandwidth in a memory-bound product.
+constexpr double streaming_efficiency = 0.8;
+constexpr double fp4_cast_factor = 2;   // FP4 also rotates and rounds stochastically
+constexpr double attention_tile = 128;  // in keys, and the head size that suits it
 
 /// How matrices are multiplied.
-struct Multiplier {
+struct MatmulFormat {
   double rate;         // FLOP/s of a very large product
-  double input_bytes;  // of one value
+  double input_bytes;  // the size of one input value
 };
 
-Multiplier multiplier_for(const Plan& plan, NumberFormat format) {
+MatmulFormat matmul_format(const Plan& plan, NumberFormat format) {
   const Gpu& gpu = plan.task.gpu;
   const Calibration& constants = plan.task.constants;
   const double share = 1e12 * gpu.efficiency.matmul;
@@ -28,11 +29,12 @@ Multiplier multiplier_for(const Plan& plan, NumberFormat format) {
 }
 
 /// `count` products of an m x k with a k x n matrix, in one kernel.
-Pass product(const Plan& plan, Multiplier with, double count, double m, double k, double n) {
+Pass product(const Plan& plan, MatmulFormat matmul_type, double count, double m, double k,
+             double n) {
   // Narrower inputs make a step of the inner loop quicker, but not the start and the store.
-  const double overhead = plan.task.constants.tile_overhead * value_bytes / with.input_bytes;
-  const double matmul = 2 * (count * m * n + idle_outputs) * (k + overhead) / with.rate;
-  const double bytes = count * (with.input_bytes * (m * k + k * n) + value_bytes * m * n);
+  const double overhead = plan.task.constants.tile_overhead * value_bytes / matmul_type.input_bytes;
+  const double matmul = 2 * (count * m * n + idle_outputs) * (k + overhead) / matmul_type.rate;
+  const double bytes = count * (matmul_type.input_bytes * (m * k + k * n) + value_bytes * m * n);
   const double streaming = bytes / (plan.task.gpu.memory_gb_s * 1e9 * streaming_efficiency);
   return {.matmul = matmul,
           .memory_bound = kernel_seconds + std::max(0.0, streaming - matmul),
@@ -40,23 +42,23 @@ Pass product(const Plan& plan, Multiplier with, double count, double m, double k
 }
 
 /// A product and the two that give its gradients.
-Cost trained_product(const Plan& plan, Multiplier with, double count, double rows, double depth,
-                     double columns) {
+Cost trained_product(const Plan& plan, MatmulFormat matmul_type, double count, double rows,
+                     double depth, double columns) {
   Cost cost;
-  cost.forward = product(plan, with, count, rows, depth, columns);
-  cost.backward = product(plan, with, count, depth, rows, columns);
+  cost.forward = product(plan, matmul_type, count, rows, depth, columns);
+  cost.backward = product(plan, matmul_type, count, depth, rows, columns);
   cost.weights = cost.backward.total();
-  cost.backward.add(product(plan, with, count, rows, columns, depth));
+  cost.backward.add(product(plan, matmul_type, count, rows, columns, depth));
   return cost;
 }
 
-/// With one of `parts` of the matrix. A quantised product first casts its input, and on the way
-/// back the gradient of its output.
-Cost matrix_cost(const Plan& plan, Multiplier with, const Matrix& matrix, double parts, double rows,
-                 double count) {
+/// The cost of a matrix that is divided into `parts`. A quantised product first casts its input,
+/// and in the backward pass the gradient of its output.
+Cost matrix_cost(const Plan& plan, MatmulFormat matmul_type, const Matrix& matrix, double parts,
+                 double rows, double count) {
   const double inputs = matrix.inputs / (matrix.split == Split::inputs ? parts : 1);
   const double outputs = matrix.outputs / (matrix.split == Split::outputs ? parts : 1);
-  Cost cost = trained_product(plan, with, count, rows, inputs, outputs);
+  Cost cost = trained_product(plan, matmul_type, count, rows, inputs, outputs);
   if (!plan.quantised()) return cost;
   const double bytes =
       plan.task.constants.cast_bytes * (plan.precision == NumberFormat::fp4 ? fp4_cast_factor : 1);
@@ -95,14 +97,14 @@ void Pass::add(const Pass& other, double times) {
 
 Pass Cost::all_passes() const {
   Pass sum = forward;
-  sum.add(again);
+  sum.add(recomputed);
   sum.add(backward);
   return sum;
 }
 
 void Cost::add(const Cost& other, double times) {
   forward.add(other.forward, times);
-  again.add(other.again, times);
+  recomputed.add(other.recomputed, times);
   backward.add(other.backward, times);
   weights += times * other.weights;
 }
@@ -112,23 +114,23 @@ double memory_seconds(const Gpu& gpu, double bytes) {
 }
 
 Cost linear_cost(const Plan& plan, std::span<const Matrix> matrices) {
-  const Multiplier with = multiplier_for(plan, plan.precision);
+  const MatmulFormat matmul_type = matmul_format(plan, plan.precision);
   Cost cost;
   for (const Matrix& matrix : matrices) {
     const double rows = matrix.split == Split::none ? plan.residual_tokens() : plan.tokens;
-    cost.add(matrix_cost(plan, with, matrix, plan.tensor, rows, 1));
+    cost.add(matrix_cost(plan, matmul_type, matrix, plan.tensor, rows, 1));
   }
   return cost;
 }
 
 Cost grouped_cost(const Plan& plan, std::span<const Matrix> matrices, double rows, double count) {
   const Calibration& constants = plan.task.constants;
-  Multiplier with = multiplier_for(plan, plan.precision);
-  with.rate *= constants.expert_efficiency;
+  MatmulFormat matmul_type = matmul_format(plan, plan.precision);
+  matmul_type.rate *= constants.expert_efficiency;
   const double host = count * constants.expert_seconds * (plan.quantised() ? 2 : 1);
   Cost cost;
   for (const Matrix& matrix : matrices) {
-    cost.add(matrix_cost(plan, with, matrix, plan.expert_tensor, rows, count));
+    cost.add(matrix_cost(plan, matmul_type, matrix, plan.expert_tensor, rows, count));
     cost.forward.host += host;
     cost.backward.host += 2 * host;
   }
@@ -136,7 +138,7 @@ Cost grouped_cost(const Plan& plan, std::span<const Matrix> matrices, double row
 }
 
 Cost router_cost(const Plan& plan, const Matrix& router) {
-  Cost cost = trained_product(plan, multiplier_for(plan, NumberFormat::bf16), 1,
+  Cost cost = trained_product(plan, matmul_format(plan, NumberFormat::bf16), 1,
                               plan.residual_tokens(), router.inputs, router.outputs);
   cost.forward.host += plan.task.constants.routing_seconds;
   cost.backward.host += plan.task.constants.routing_seconds;
@@ -149,7 +151,7 @@ Cost elementwise_cost(const Plan& plan, double elements, double forward_bytes,
     return Pass{.memory_bound = kernel_seconds + memory_seconds(plan.task.gpu, elements * bytes),
                 .host = plan.task.constants.launch_seconds};
   };
-  return {.forward = kernel(forward_bytes), .again = {}, .backward = kernel(backward_bytes)};
+  return {.forward = kernel(forward_bytes), .recomputed = {}, .backward = kernel(backward_bytes)};
 }
 
 Cost attention_cost(const Plan& plan, const Attention& block) {
@@ -157,9 +159,9 @@ Cost attention_cost(const Plan& plan, const Attention& block) {
   const double count = real(plan.layout.micro_batch) * block.heads / plan.tensor;
   const double queries = plan.model.sequence / plan.context;
   const double scores = count * queries * block.keys;
-  const Multiplier with = multiplier_for(plan, NumberFormat::bf16);
-  Cost cost = trained_product(plan, with, count, queries, block.key_size, block.keys);
-  cost.add(trained_product(plan, with, count, queries, block.keys, block.value_size));
+  const MatmulFormat matmul_type = matmul_format(plan, NumberFormat::bf16);
+  Cost cost = trained_product(plan, matmul_type, count, queries, block.key_size, block.keys);
+  cost.add(trained_product(plan, matmul_type, count, queries, block.keys, block.value_size));
   cost.weights = 0;                                // keys and values are activations
   cost.add(elementwise_cost(plan, scores, 4, 6));  // softmax
   cost.add(elementwise_cost(plan, scores, 5, 5));  // dropout, with its mask
@@ -169,7 +171,7 @@ Cost attention_cost(const Plan& plan, const Attention& block) {
 Cost output_cost(const Plan& plan) {
   const Transformer& model = plan.model;
   const double words = model.vocabulary / plan.tensor;
-  Cost head = trained_product(plan, multiplier_for(plan, NumberFormat::bf16), 1, plan.tokens,
+  Cost head = trained_product(plan, matmul_format(plan, NumberFormat::bf16), 1, plan.tokens,
                               model.embedding_size, words);
   head.add(elementwise_cost(plan, plan.tokens * words, 30, 14));  // cross-entropy in 32 bits
   Cost cost;

@@ -23,12 +23,12 @@ struct Pass {
   void add(const Pass& other, double times = 1);
 };
 
-/// Of one micro-batch through some part of the model.
+/// The passes of one micro-batch through some part of the model.
 struct Cost {
   Pass forward;
-  Pass again;          // what is recomputed
+  Pass recomputed;
   Pass backward;       // all gradients
-  double weights = 0;  // the part of `backward` for those of the weights
+  double weights = 0;  // the part of `backward` that computes the weights' gradients
 
   [[nodiscard]] Pass all_passes() const;
 
@@ -40,7 +40,7 @@ double memory_seconds(const Gpu& gpu, double bytes);
 /// The tokens of a micro-batch through one GPU's part of each matrix.
 Cost linear_cost(const Plan& plan, std::span<const Matrix> matrices);
 
-/// The same through each of the `count` experts on one GPU, which get `rows` tokens each.
+/// Like linear_cost, for the `count` experts on one GPU, which get `rows` tokens each.
 Cost grouped_cost(const Plan& plan, std::span<const Matrix> matrices, double rows, double count);
 
 /// The router's scores, which are never quantised.
@@ -50,7 +50,7 @@ Cost router_cost(const Plan& plan, const Matrix& router);
 Cost elementwise_cost(const Plan& plan, double elements, double forward_bytes,
                       double backward_bytes);
 
-/// From queries, keys and values to their weighted sum.
+/// The cost of going from queries, keys and values to their weighted sum.
 Cost attention_cost(const Plan& plan, const Attention& block);
 
 /// The logits and the loss, also of multi-token prediction.

@@ -142,22 +142,23 @@ Cost small_kernels_cost(const Plan& plan, const Layer& layer) {
 
 /// Megatron computes the scores again, and what is cheap for its size.
 Pass megatron_selective_pass(const Plan& plan, const Layer& layer, const Cost& scores) {
-  Pass again = plan.flash_attention ? Pass{} : scores.forward;
+  Pass recomputed = plan.flash_attention ? Pass{} : scores.forward;
   if (layer.attention && layer.attention->latent > 0) {
-    again.add(linear_cost(plan, std::span(layer.attention->matrices).subspan(1, 2)).forward);
+    recomputed.add(linear_cost(plan, std::span(layer.attention->matrices).subspan(1, 2)).forward);
   }
   if (layer.dense.gated || (layer.experts && layer.experts->each.gated)) {
-    again.add(elementwise_cost(plan, plan.tokens * layer.active_ffn() / plan.tensor, 6, 0).forward);
+    recomputed.add(
+        elementwise_cost(plan, plan.tokens * layer.active_ffn() / plan.tensor, 6, 0).forward);
   }
-  return again;
+  return recomputed;
 }
 
 /// torchtitan keeps the result of attention and of every other product.
 Pass torchtitan_selective_pass(const Cost& products, const Cost& small_kernels) {
-  Pass again = small_kernels.forward;
-  again.add(products.forward, 0.5);
-  again.memory_bound += products.forward.memory_bound / 2;
-  return again;
+  Pass recomputed = small_kernels.forward;
+  recomputed.add(products.forward, 0.5);
+  recomputed.memory_bound += products.forward.memory_bound / 2;
+  return recomputed;
 }
 
 /// The slower of the host and the GPU sets the pace. Their kernels differ in length, so the change
@@ -199,11 +200,11 @@ Cost cost_of_kind(const Plan& plan, const Layer& layer) {
 
   hide_expert_exchange(plan, cost);
   if (layer.blocks > 0) add_wait_for_host(cost);
-  if (plan.layout.recompute == Recompute::full) cost.again = cost.forward;
+  if (plan.layout.recompute == Recompute::full) cost.recomputed = cost.forward;
   if (plan.layout.recompute == Recompute::selective) {
-    cost.again = plan.software == Software::torchtitan
-                     ? torchtitan_selective_pass(products, small_kernels)
-                     : megatron_selective_pass(plan, layer, scores);
+    cost.recomputed = plan.software == Software::torchtitan
+                          ? torchtitan_selective_pass(products, small_kernels)
+                          : megatron_selective_pass(plan, layer, scores);
   }
   return cost;
 }

@@ -4,7 +4,7 @@
 
 namespace faultline::workload {
 
-/// One micro-batch through an average layer, with the communication that nothing hides.
+/// The cost of one micro-batch in an average layer, with the communication that nothing hides.
 Cost layer_cost(const Plan& plan);
 
 }  // namespace faultline::workload

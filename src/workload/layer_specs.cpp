@@ -68,7 +68,7 @@ void check_whole(const TransformerSpec& model, ModelChecks& checks) {
     checks.need(model.pattern || model.mtp_pattern, "pattern", "add it, as \"aaab\"");
 }
 
-/// `prefix` is that of the keys of `own`, which are the kind's.
+/// `own` holds the keys that the layer's kind sets itself, and `prefix` is their path.
 void check_layer(const LayerSpec& layer, const LayerSpec& own, const std::string& prefix,
                  std::optional<std::int64_t> hidden, ModelChecks& checks) {
   if (layer.attention == true) checks.need(layer.heads.has_value(), "heads");

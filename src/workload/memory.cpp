@@ -6,9 +6,9 @@
 namespace faultline::workload {
 namespace {
 
-constexpr double most_offloaded = 0.5;  // assumed, of the activations that wait for their pass
+constexpr double most_offloaded = 0.5;  // assumed: the share of the stored activations
 
-/// Of one token inside the blocks, on all tensor ranks together.
+/// The bytes that one token leaves inside the blocks, on all tensor ranks together.
 double kept_in_blocks(const Plan& plan, const Layer& layer, bool all, double input_bytes) {
   const bool gated = layer.dense.gated || (layer.experts && layer.experts->each.gated);
   double bytes = input_bytes * layer.active_ffn() * (gated && all ? 3 : 2);
@@ -108,7 +108,7 @@ MemoryBreakdown memory_of(const Plan& plan) {
                      memory.total() + memory.offloaded);
   };
   MemoryBreakdown fullest;
-  for (const Stage& stage : plan.telling_stages()) {
+  for (const Stage& stage : plan.extreme_stages()) {
     const MemoryBreakdown memory = memory_of(plan, stage);
     if (fullness(memory) > fullness(fullest)) fullest = memory;
   }
@@ -117,7 +117,7 @@ MemoryBreakdown memory_of(const Plan& plan) {
 
 double state_bytes_per_gpu(const Plan& plan) {
   double most = 0;
-  for (const Stage& stage : plan.telling_stages()) {
+  for (const Stage& stage : plan.extreme_stages()) {
     most = std::max(most, value_bytes * held(plan, stage, 3) +
                               plan.task.spec.optimizer_bytes * held(plan, stage, 1));
   }

@@ -4,10 +4,10 @@
 
 namespace faultline::workload {
 
-/// Of one GPU of a stage. What does not fit is offloaded, if that is allowed and is enough.
+/// The memory of one GPU of a stage. What does not fit is offloaded, if that is allowed and enough.
 MemoryBreakdown memory_of(const Plan& plan, const Stage& stage);
 
-/// Of the fullest GPU.
+/// The memory of the fullest GPU.
 MemoryBreakdown memory_of(const Plan& plan);
 
 /// The most weights and optimiser state that one GPU keeps from step to step.

@@ -7,7 +7,7 @@
 namespace faultline::workload {
 namespace {
 
-// Assumed, for all GPUs.
+// These are assumed, for all GPUs.
 constexpr double nvlink_hop_seconds = 2e-6;
 constexpr double network_hop_seconds = 1e-5;
 

@@ -24,7 +24,7 @@ class Group {
  private:
   std::int64_t members_;
   std::int64_t near_;     // members in one NVLink domain
-  std::int64_t domains_;  // that the group spans
+  std::int64_t domains_;  // NVLink domains that the group spans
   double nvlink_;         // bytes per second
   double nic_;
 };

@@ -111,7 +111,7 @@ Stage Plan::stage_at(std::int64_t index) const {
   return stage;
 }
 
-std::vector<Stage> Plan::telling_stages() const {
+std::vector<Stage> Plan::extreme_stages() const {
   const std::int64_t last = layout.pipeline - 1;
   return {stage_at(0), stage_at(std::min<std::int64_t>(1, last)), stage_at(last / 2),
           stage_at(last)};

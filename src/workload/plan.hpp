@@ -60,10 +60,10 @@ struct Layout {
   bool uneven;
   std::optional<std::int64_t> given_expert_tensor;
 
-  /// The user's. What they left open is 1, which divides and fits if anything does.
+  /// The user's layout. A size that is left open is 1, which divides and fits if anything does.
   static Layout of(const WorkloadSpec& spec);
 
-  /// A double, as an absurd layout would overflow.
+  /// These are doubles, as an absurd layout would overflow an integer.
   [[nodiscard]] double gpus() const;
   [[nodiscard]] double nodes(std::int64_t gpus_per_node) const;
 
@@ -82,12 +82,12 @@ struct Stage {
   double embeddings = 0;
   double outputs = 0;
 
-  // On one GPU, before ZeRO.
+  // These count the parameters on one GPU, before ZeRO divides them.
   double common_parameters = 0;
   double expert_parameters = 0;
 };
 
-/// A task in a layout that divides, in the terms of the formulas.
+/// A task in a valid layout, with its sizes as the formulas use them.
 struct Plan {
   Plan(const Task& of_task, const Layout& in_layout);
 
@@ -101,7 +101,7 @@ struct Plan {
   double context;
   double expert;
   double expert_tensor;
-  double tokens;  // of a micro-batch, on one GPU
+  double tokens;  // the tokens of a micro-batch on one GPU
   bool sequence_parallel;
   bool flash_attention;
   bool overlap;
@@ -112,7 +112,7 @@ struct Plan {
   /// Matrix products take FP8 or FP4, to which their inputs are first cast.
   [[nodiscard]] bool quantised() const { return precision >= NumberFormat::fp8; }
 
-  /// Between attention and MLP, where only sequence parallelism divides the work.
+  /// The tokens between attention and MLP, where only sequence parallelism divides the work.
   [[nodiscard]] double residual_tokens() const { return tokens / (sequence_parallel ? tensor : 1); }
 
   /// GPUs that hold the same weights, over which ZeRO divides them.
@@ -124,8 +124,8 @@ struct Plan {
   /// Micro-batches that go through a chunk one after another, and so share one ZeRO exchange.
   [[nodiscard]] double run_length() const { return shape.chunks > 1 ? shape.stages : 1; }
 
-  /// The stages among which the slowest and the fullest are.
-  [[nodiscard]] std::vector<Stage> telling_stages() const;
+  /// The few stages that can be the slowest or the fullest.
+  [[nodiscard]] std::vector<Stage> extreme_stages() const;
 
   /// One GPU's share of a stage's parameters under ZeRO.
   [[nodiscard]] double shard_of(const Stage& stage) const;

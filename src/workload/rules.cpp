@@ -10,15 +10,15 @@
 namespace faultline::workload {
 namespace {
 
-/// Notes the first rule that is broken, and words it only if someone will read that.
+/// Records the first rule that is broken. A search skips the wording, which is slow.
 class Rules {
  public:
-  explicit Rules(bool worded) : worded_(worded) {}
+  explicit Rules(bool with_message) : with_message_(with_message) {}
 
   template <class... Values>
   bool need(bool holds, const char* key, fmt::format_string<Values...> text, Values&&... values) {
     if (holds) return true;
-    if (worded_) flaw = {{}, key, fmt::format(text, std::forward<Values>(values)...), ""};
+    if (with_message_) problem = {{}, key, fmt::format(text, std::forward<Values>(values)...), ""};
     return false;
   }
 
@@ -26,18 +26,18 @@ class Rules {
     return need(whole % part == 0, key, "{} does not divide the {} {}", part, whole, things);
   }
 
-  std::optional<Problem> flaw;
+  std::optional<Problem> problem;
 
  private:
-  bool worded_;
+  bool with_message_;
 };
 
 bool model_divides(const Task& task, const Layout& layout, Rules& rules) {
   const TransformerSpec& model = task.spec.model;
   const char* const tensor = "workload.parallel.tensor";
   const char* const pipeline = "workload.parallel.pipeline";
-  const std::int64_t kv_heads = task.model.whole_kv_heads;
-  return rules.divides(layout.tensor, tensor, task.model.whole_heads, "heads") &&
+  const std::int64_t kv_heads = task.model.kv_heads_gcd;
+  return rules.divides(layout.tensor, tensor, task.model.heads_gcd, "heads") &&
          rules.need(kv_heads % layout.tensor == 0 || layout.tensor % kv_heads == 0, tensor,
                     "{} is neither a divisor nor a multiple of the {} key-value heads",
                     layout.tensor, kv_heads) &&
@@ -49,11 +49,11 @@ bool model_divides(const Task& task, const Layout& layout, Rules& rules) {
                                          "layers, and workload.parallel.uneven is false"));
 }
 
-/// The layout has no more GPUs than the limit.
+/// The caller has checked the limit on GPUs, so stage_gpus() cannot overflow.
 bool experts_divide(const Task& task, const Layout& layout, Rules& rules) {
   const char* const expert = "workload.parallel.expert";
   const char* const expert_tensor = "workload.parallel.expert_tensor";
-  const std::int64_t experts = task.model.whole_experts;
+  const std::int64_t experts = task.model.experts_gcd;
   return rules.need(experts > 0 || layout.expert == 1, expert, "the model has no experts") &&
          rules.divides(layout.expert, expert, experts, "experts") &&
          rules.divides(layout.expert, expert, layout.stage_gpus(),
@@ -110,7 +110,7 @@ bool fits_in_memory(const Plan& plan, Offload offload, Rules& rules) {
       memory.activations / bytes_per_gib, gpu.memory_gib);
 }
 
-bool keeps(const Task& task, const Layout& layout, Offload offload, Rules& rules) {
+bool satisfies_rules(const Task& task, const Layout& layout, Offload offload, Rules& rules) {
   return model_divides(task, layout, rules) && schedule_divides(task, layout, rules) &&
          rules.need(layout.gpus() <= real(limits::gpus), "workload.parallel",
                     "{:.0f} GPUs are past the limit of {}", layout.gpus(), limits::gpus) &&
@@ -119,15 +119,15 @@ bool keeps(const Task& task, const Layout& layout, Offload offload, Rules& rules
 
 }  // namespace
 
-std::optional<Problem> flaw_of(const Task& task, const Layout& layout) {
-  Rules rules(true);
-  keeps(task, layout, Offload::accept, rules);
-  return rules.flaw;
+std::optional<Problem> problem_of(const Task& task, const Layout& layout) {
+  Rules rules(/*with_message=*/true);
+  satisfies_rules(task, layout, Offload::accept, rules);
+  return rules.problem;
 }
 
-bool works(const Task& task, const Layout& layout, Offload offload) {
-  Rules rules(false);
-  return keeps(task, layout, offload, rules);
+bool is_feasible(const Task& task, const Layout& layout, Offload offload) {
+  Rules rules(/*with_message=*/false);
+  return satisfies_rules(task, layout, offload, rules);
 }
 
 std::int64_t layers_per_stage(const Task& task, const Layout& layout) {

@@ -9,7 +9,7 @@
 namespace faultline::workload {
 namespace {
 
-/// Handing one micro-batch on in one direction, from each of a stage's chunks.
+/// The seconds to pass one micro-batch on in one direction, from each of a stage's chunks.
 double hand_over_seconds(const Plan& plan, double forward_seconds) {
   const Layout& layout = plan.layout;
   if (layout.pipeline == 1) return 0;
@@ -25,7 +25,7 @@ double hand_over_seconds(const Plan& plan, double forward_seconds) {
                  plan.task.constants.other_overlap);
 }
 
-/// Gathering or scattering one value of `bytes` for each parameter of a stage.
+/// The seconds to gather or scatter one value of `bytes` for each parameter of a stage.
 double parameter_exchange(const Plan& plan, const Stage& stage, double bytes) {
   const Layout& layout = plan.layout;
   const Group common(plan.task, Traffic::data, plan.common_peers(), layout.tensor);
@@ -92,8 +92,8 @@ double offload_seconds(const Plan& plan, const Stage& stage, const Cost& cost) {
 }
 
 StagePasses passes_of(const Cost& cost, double hand_over) {
-  return {cost.forward.total() + hand_over, cost.again.total() + cost.backward.total() + hand_over,
-          cost.weights};
+  return {cost.forward.total() + hand_over,
+          cost.recomputed.total() + cost.backward.total() + hand_over, cost.weights};
 }
 
 /// The step if `stage` is the one that the others wait for.
@@ -110,7 +110,7 @@ StepTime paced_by(const Plan& plan, const Stage& stage, const Cost& layer, const
   StepBreakdown parts{
       .matmul = count * (cost.forward.matmul + cost.backward.matmul),
       .memory_bound = count * (cost.forward.memory_bound + cost.backward.memory_bound),
-      .recompute = count * cost.again.computation(),
+      .recompute = count * cost.recomputed.computation(),
       .tensor = count * all.tensor,
       .context = count * all.context,
       .expert = count * all.expert,
@@ -126,7 +126,9 @@ StepTime paced_by(const Plan& plan, const Stage& stage, const Cost& layer, const
   parts.data =
       data_seconds(plan, stage, passes_of(cost, hand_over)) + exchange_between_stages(plan, stage);
   parts.optimizer = optimizer_seconds(plan, stage);
-  return {parts, count * all.matmul, count * all.computation() + parts.optimizer};
+  return {.parts = parts,
+          .tensor_cores = count * all.matmul,
+          .busy = count * all.computation() + parts.optimizer};
 }
 
 }  // namespace
@@ -135,7 +137,7 @@ StepTime step_time(const Plan& plan) {
   const Cost layer = layer_cost(plan);
   const Cost output = output_cost(plan);
   StepTime slowest;
-  for (const Stage& stage : plan.telling_stages()) {
+  for (const Stage& stage : plan.extreme_stages()) {
     const StepTime time = paced_by(plan, stage, layer, output);
     if (time.parts.total() > slowest.parts.total()) slowest = time;
   }

@@ -24,18 +24,18 @@ Transformer::Transformer(const TransformerSpec& spec) {
   mtp_projection = {2 * hidden, hidden, Split::outputs};
   mtp_order = specs.mtp_order;
 
-  const auto suit = [](std::int64_t& divisor, double count) {
+  const auto include_in = [](std::int64_t& divisor, double count) {
     divisor = std::gcd(divisor, static_cast<std::int64_t>(count));
   };
   for (const LayerSpec& kind : specs.kinds) {
     const Layer& layer = kinds.emplace_back(layer_of(kind, hidden, sequence));
-    if (layer.attention) suit(whole_heads, layer.attention->heads);
-    if (layer.attention) suit(whole_kv_heads, layer.attention->kv_heads);
-    if (layer.recurrence) suit(whole_heads, layer.recurrence->heads);
-    if (layer.experts) suit(whole_experts, layer.experts->count);
+    if (layer.attention) include_in(heads_gcd, layer.attention->heads);
+    if (layer.attention) include_in(kv_heads_gcd, layer.attention->kv_heads);
+    if (layer.recurrence) include_in(heads_gcd, layer.recurrence->heads);
+    if (layer.experts) include_in(experts_gcd, layer.experts->count);
   }
-  if (whole_heads == 0) suit(whole_heads, hidden);
-  if (whole_kv_heads == 0) whole_kv_heads = whole_heads;
+  if (heads_gcd == 0) include_in(heads_gcd, hidden);
+  if (kv_heads_gcd == 0) kv_heads_gcd = heads_gcd;
 }
 
 double Transformer::sum_over(const std::vector<std::size_t>& some, double Layer::*figure) const {

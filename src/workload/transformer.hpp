@@ -20,8 +20,8 @@ struct Transformer {
   double vocabulary = 0;
   double embedding_size = 0;  // a table of words is vocabulary x embedding_size
   bool tied_embeddings = true;
-  double outer_weights = 0;     // multiply each token, outside the layers
-  double outer_parameters = 0;  // are only looked up, beside the embedding
+  double outer_weights = 0;     // weights outside the layers that multiply each token
+  double outer_parameters = 0;  // parameters beside the embedding that are only looked up
 
   std::vector<Layer> kinds;
   std::vector<std::size_t> order;  // the kind of each layer
@@ -32,20 +32,20 @@ struct Transformer {
   Matrix mtp_projection;
   std::vector<std::size_t> mtp_order;
 
-  // The greatest common divisors over all layers, which a layout must suit.
-  std::int64_t whole_heads = 0;     // of attention and recurrences; the width if there are neither
-  std::int64_t whole_kv_heads = 0;  // whole_heads without attention
-  std::int64_t whole_experts = 0;   // 0 without experts
+  // These are greatest common divisors over all layers, which a layout must divide.
+  std::int64_t heads_gcd = 0;     // the width if no layer has heads
+  std::int64_t kv_heads_gcd = 0;  // heads_gcd without attention
+  std::int64_t experts_gcd = 0;   // 0 without experts
 
-  /// As model cards and transformers count them: without multi-token prediction.
+  /// These count as model cards and transformers do, without multi-token prediction.
   [[nodiscard]] double parameters() const;
   [[nodiscard]] double active_parameters() const;
 
-  /// Of all modules. Training holds and saves these too.
+  /// The parameters of all multi-token prediction modules. Training holds and saves these too.
   [[nodiscard]] double mtp_parameters() const;
 
-  /// Forward and backward, with multi-token prediction and no recomputation. Attention counts as
-  /// if no mask were causal: the whole square, or the whole window for every query.
+  /// The FLOPs forward and backward, with multi-token prediction and no recomputation. Attention
+  /// counts as if no mask were causal: the whole square, or the whole window for every query.
   [[nodiscard]] double flops_per_token() const;
 
  private:

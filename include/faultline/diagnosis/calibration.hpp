@@ -17,7 +17,7 @@ struct CalibrationPlan {
   Training training{};
   Thresholds thresholds{};
   std::uint64_t seed = 1;
-  std::uint32_t trials = 1'000;  // of each syndrome
+  std::uint32_t trials = 1'000;  // for each syndrome
   std::uint32_t healthy_windows = 20'000;
   double least_slowdown = 0.2;  // sizes are uniform between these
   double most_slowdown = 1;
@@ -41,7 +41,7 @@ struct Calibration {
 /// The job must span two nodes or more.
 Calibration calibrate(const CalibrationPlan& plan);
 
-/// Any part that can have this syndrome, anywhere in the job, from time 0.
+/// A fault with this syndrome in a random part of the job, from time 0.
 Injection random_injection(const Training& training, Syndrome syndrome, Stream& stream);
 
 /// True if the findings name each fault's syndrome and nodes, and nothing else.

@@ -33,18 +33,18 @@ constexpr bool is_slowdown(Syndrome syndrome) {
 /// What is at fault. A sender or a receiver is one direction of a rank's traffic.
 enum class Part { rank, node, sender, receiver, connection };
 
-/// As in JSON, scenarios and options.
+/// The names that JSON, scenarios and options use.
 std::string name_of(Syndrome syndrome);
 std::string name_of(Part part);
 
 struct Suspect {
   Part part = Part::rank;
-  std::vector<RankId> ranks;  // of a connection, the source and then the destination
+  std::vector<RankId> ranks;  // for a connection, the source and then the destination
 
   bool operator==(const Suspect&) const = default;
 };
 
-/// Sorted, each once.
+/// The nodes of these ranks, sorted and distinct.
 std::vector<std::uint32_t> nodes_of(const Telemetry& telemetry, const std::vector<RankId>& ranks);
 
 /// What to do about a finding's suspect.
@@ -52,9 +52,9 @@ enum class Remedy { drain, fix_program, check_design };
 
 struct Finding {
   Syndrome syndrome{};
-  std::optional<Suspect> suspect;
-  std::vector<std::string> evidence;
-  double slowdown = 0;  // 0.2 if it takes 20% longer than its like; 0 for a hang
+  std::optional<Suspect> suspect{};
+  std::vector<std::string> evidence{};
+  double slowdown = 0;  // 0.2 if it takes 20% longer than its peers; 0 for a hang
   Remedy remedy = Remedy::drain;
 };
 
@@ -62,7 +62,7 @@ struct Finding {
 struct Delay {
   RankId source = 0;
   RankId destination = 0;
-  double ratio = 1;  // its time per byte, against that of like connections
+  double ratio = 1;  // its time per byte, relative to similar connections
 };
 
 enum class Verdict { healthy, faulty, not_enough_evidence };
@@ -71,8 +71,8 @@ struct Diagnosis {
   Verdict verdict = Verdict::healthy;
   std::vector<Finding> findings;   // mismatches, hangs, and then the largest slowdown
   std::vector<std::string> notes;  // what was assumed, or could not be checked
-  std::vector<Delay> delays;
-  std::vector<std::uint32_t> drain;  // nodes, in the order of their ranks
+  std::vector<Delay> delays{};
+  std::vector<std::uint32_t> drain{};  // nodes, in the order of their ranks
 };
 
 struct Thresholds {

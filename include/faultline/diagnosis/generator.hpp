@@ -19,9 +19,9 @@ struct Training {
   double missing = 0.001;    // the chance that a record is lost
   double clock_offset = 5;   // each node's clock is wrong by up to so many seconds
   double overlap = 0;        // the share of the gradients that is reduced during the backward pass
-  double last_stage = 0.15;  // how much more work it has, as it also computes the loss
+  double last_stage = 0.15;  // the last stage's extra work, as it also computes the loss
   std::uint32_t nodes_per_pod = 0;  // 0 for one pod
-  double between_pods = 1;          // how much longer a transfer takes there
+  double between_pods = 1;          // how much longer a transfer between pods takes
 
   [[nodiscard]] std::uint32_t ranks() const { return tensor * pipeline * data; }
   [[nodiscard]] std::uint32_t node_of(RankId rank) const { return rank / ranks_per_node; }
@@ -35,7 +35,7 @@ struct Injection {
   Syndrome syndrome{};
   Part part = Part::rank;
   std::uint32_t target = 0;  // a rank, a node, or the source of a connection
-  RankId destination = 0;    // of a connection
+  RankId destination = 0;    // only for a connection
   double slowdown = 0.3;
   double onset = 0;
 };

@@ -12,7 +12,7 @@
 
 namespace faultline::diagnosis {
 
-/// A place in Telemetry::ranks. It is the rank's number only if no number is left out.
+/// An index into Telemetry::ranks. It equals the rank's number only if no number is left out.
 using RankId = std::uint32_t;
 
 struct Rank {
@@ -23,8 +23,8 @@ struct Rank {
 
 struct Communicator {
   std::string name;
-  std::vector<RankId> members;  // those that a dump declares; any rank with a record is one too
-  bool numbered = true;         // false if its members do not count alike, as in a send and receive
+  std::vector<RankId> members{};  // those that a dump declares; any rank with a record is one too
+  bool numbered = true;  // false if its members do not count alike, as in a send and receive
 };
 
 /// One rank's part in one collective. Times are seconds on that rank's own clock.
@@ -56,11 +56,11 @@ struct Telemetry {
   std::vector<Communicator> communicators;
   std::vector<Collective> collectives;
   std::vector<Transfer> transfers;
-  std::size_t unnamed_nodes = 0;  // the last of `nodes`, which only have a number
+  std::size_t unnamed_nodes = 0;  // this many at the end of `nodes` have only a number
   std::string placement;          // what was assumed about the nodes of ranks, if anything
 
-  /// Null unless it is from dumps. Then `collectives` has only where each rank stands at the end,
-  /// and their times give only the order of a rank's calls.
+  /// Null unless the input was dumps. Then `collectives` has only each rank's last state, and their
+  /// times give only the order of a rank's calls.
   std::shared_ptr<const DumpEvidence> dumps;
 
   [[nodiscard]] bool is_named(std::uint32_t node) const {
@@ -85,10 +85,10 @@ Telemetry read_telemetry(const std::vector<std::filesystem::path>& paths,
 
 enum class Format { csv, json_lines };
 
-/// Is given a file's text piece by piece.
+/// Receives a file's text piece by piece.
 using TextSink = std::function<void(std::string_view)>;
 
-/// For generated telemetry, whose names need no quoting.
+/// These write generated telemetry, whose names need no quoting.
 void write_collectives(const Telemetry& telemetry, Format format, const TextSink& sink);
 void write_transfers(const Telemetry& telemetry, Format format, const TextSink& sink);
 

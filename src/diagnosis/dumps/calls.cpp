@@ -1,4 +1,4 @@
-// What entries mean, after ProcessGroupNCCL.cpp and ProcessGroupGloo.cpp.
+// Interprets the entries of a dump, following ProcessGroupNCCL.cpp and ProcessGroupGloo.cpp.
 
 #include "diagnosis/dumps/calls.hpp"
 
@@ -14,14 +14,15 @@ namespace faultline::diagnosis {
 namespace {
 
 struct Operation {
-  std::string_view word;  // in its name
+  std::string_view word;  // a part of the operation's name
   std::string_view kind;
   bool synchronises;
   bool equal_types;
-  bool equal_sizes;  // of the members' inputs
+  bool equal_sizes;  // the members' inputs must have equal sizes
 };
 
 // The first that matches counts. The members of an all-to-all may pass unequal parts.
+// The columns are word, kind, synchronises, equal_types and equal_sizes.
 constexpr std::array<Operation, 19> operations{{
     {"barrier", "barrier", true, false, false},
     {"sparse", "sparse", true, true, false},
@@ -51,7 +52,8 @@ const Operation& operation_of(const Dump::Entry& entry) {
 }
 
 bool in_one_batch(const Dump::Entry& part, const Dump::Entry& next) {
-  const bool marks_end = next.ends_batch() && !next.p2p;  // so even after sends and receives
+  // This holds even after sends and receives.
+  const bool marks_end = next.ends_batch() && !next.p2p;
   return !part.ends_batch() && part.progress == Progress::scheduled && !part.is_gloo() &&
          part.group == next.group && part.sequence == next.sequence &&
          part.p2p_sequence == next.p2p_sequence && (part.p2p == next.p2p || marks_end);

@@ -13,13 +13,13 @@ using Call = std::span<const Dump::Entry>;
 /// Divides the entries into calls, and gives each entry the progress that its call truly has.
 std::vector<Call> resolve_calls(Dump& dump);
 
-/// True if no member can finish it before all have begun it. A broadcast's root can.
+/// True if no member can finish the call before all have begun it. A broadcast's root can.
 bool synchronises(const Dump::Entry& entry);
 
-/// Equal for calls that fit together, and never 0.
+/// A hash that is equal for calls that fit together, and never 0.
 std::uint32_t signature_of(Call call, PlainData& data);
 
-/// As in: all_reduce of [4, 8] Float at train.py:40 in step
+/// Describes a call, as in: all_reduce of [4, 8] Float at train.py:40 in step
 std::string call_text(const Dump::Entry& entry, PlainData& data);
 
 }  // namespace faultline::diagnosis

@@ -87,14 +87,14 @@ class EntryFields {
     return data_.text(values_[key]);
   }
 
-  [[nodiscard]] std::int64_t whole(Key key) const {
+  [[nodiscard]] std::int64_t integer(Key key) const {
     const Value value = values_[key];
-    if (!value.is(Kind::whole) || value.bits < 0) throw bad(key, "a whole number");
+    if (!value.is(Kind::integer) || value.bits < 0) throw bad(key, "a whole number");
     if (value.bits > std::numeric_limits<std::uint32_t>::max()) throw bad(key, "below 2^32");
     return value.bits;
   }
-  [[nodiscard]] std::int64_t whole_or(Key key, std::int64_t otherwise) const {
-    return has(key) ? whole(key) : otherwise;
+  [[nodiscard]] std::int64_t integer_or(Key key, std::int64_t otherwise) const {
+    return has(key) ? integer(key) : otherwise;
   }
 
   [[nodiscard]] bool flag(Key key) const {
@@ -167,7 +167,7 @@ class DumpParser {
     };
     data_.each_item(part("pg_config", Kind::dictionary), [&](Value key, Value config) {
       if (key.is(Kind::text)) configure(data_.text(key), config, lists);
-      if (key.is(Kind::whole)) configure(std::to_string(key.bits), config, lists);
+      if (key.is(Kind::integer)) configure(std::to_string(key.bits), config, lists);
     });
     data_.each_named(part("pg_status", Kind::dictionary),
                      [&](std::string_view id, Value status) { take_status(id, status); });
@@ -214,12 +214,12 @@ class DumpParser {
     }
   }
 
-  /// JSON has these numbers as text.
+  /// A JSON dump has these numbers as strings.
   void take_status(std::string_view id, Value status) {
     const auto count = [&](const char* key) {
       const Value value = data_.find(status, key);
       std::optional<std::int64_t> number;
-      if (value.is(Kind::whole)) number = value.bits;
+      if (value.is(Kind::integer)) number = value.bits;
       if (value.is(Kind::text)) number = parse_number<std::int64_t>(data_.text(value));
       if (number && *number >= -1 && *number >> 32 <= 0) return *number;
       throw file_.error(fmt::format("pg_status.{}.{}", id, key), "it is not a sequence number",
@@ -231,13 +231,13 @@ class DumpParser {
     }
   }
 
-  /// Release 2.3 gives only a name, or only an id.
+  /// PyTorch 2.3 gives only a group's name, or only its id.
   std::uint16_t group_of(const EntryFields& fields) {
     if (fields[EntryFields::process_group].is(Kind::text)) {
       return group_named(fields.text(EntryFields::process_group));
     }
     if (!fields.has(EntryFields::process_group) && fields.has(EntryFields::seq_id)) {
-      return group_named(std::to_string(fields.whole(EntryFields::pg_id)));
+      return group_named(std::to_string(fields.integer(EntryFields::pg_id)));
     }
     std::array<Value, 2> texts{};
     std::size_t count = 0;
@@ -247,7 +247,7 @@ class DumpParser {
     }
     const std::uint16_t place = group_named(data_.text(texts[0]));
     describe(dump_.groups[place], texts[1]);
-    dump_.groups[place].id = fields.whole_or(EntryFields::pg_id, -1);
+    dump_.groups[place].id = fields.integer_or(EntryFields::pg_id, -1);
     return place;
   }
 
@@ -257,10 +257,10 @@ class DumpParser {
     Dump::Entry& entry = dump_.entries.emplace_back();
     entry.group = group_of(fields);
     if (fields.has(Key::profiling_name)) entry.operation = fields.text(Key::profiling_name);
-    entry.record = fields.whole_or(Key::record_id, -1);
-    entry.sequence = fields.whole(fields.has(Key::seq_id) ? Key::seq_id : Key::collective_seq_id);
-    entry.p2p_sequence = fields.whole_or(Key::p2p_seq_id, 0);
-    entry.operations = fields.whole_or(Key::op_id, 0);
+    entry.record = fields.integer_or(Key::record_id, -1);
+    entry.sequence = fields.integer(fields.has(Key::seq_id) ? Key::seq_id : Key::collective_seq_id);
+    entry.p2p_sequence = fields.integer_or(Key::p2p_seq_id, 0);
+    entry.operations = fields.integer_or(Key::op_id, 0);
     entry.p2p = fields.flag(Key::is_p2p) || entry.operation.starts_with("nccl:send") ||
                 entry.operation.starts_with("nccl:recv");
     entry.retired = fields.flag(Key::retired);
@@ -286,7 +286,7 @@ std::vector<std::uint32_t> ranks_listed(Value list, PlainData& data) {
   if (!list.is(Kind::list)) throw bad();
   std::vector<std::uint32_t> ranks;
   data.each(list, [&](Value rank) {
-    if (!rank.is(Kind::whole) || rank.bits < 0 || rank.bits > highest_rank) throw bad();
+    if (!rank.is(Kind::integer) || rank.bits < 0 || rank.bits > highest_rank) throw bad();
     ranks.push_back(static_cast<std::uint32_t>(rank.bits));
   });
   return ranks;
@@ -294,7 +294,7 @@ std::vector<std::uint32_t> ranks_listed(Value list, PlainData& data) {
 
 }  // namespace
 
-/// PyTorch writes the list inside a text.
+/// PyTorch writes the list as JSON inside a string.
 RankList RankLists::of(Value list, PlainData& data) {
   const auto shared = [&](const std::vector<std::uint32_t>& ranks) {
     RankList& kept = by_ranks_[ranks];

@@ -18,7 +18,7 @@ using RankList = std::shared_ptr<const std::vector<std::uint32_t>>;
 /// Each dump lists all ranks of the job, so lists are parsed and kept once. Threads may share it.
 class RankLists {
  public:
-  /// Null for an empty list. Throws BadValue if it is no list of ranks.
+  /// Returns null for an empty list. Throws BadValue if the value is not a list of ranks.
   RankList of(Value list, PlainData& data);
 
  private:
@@ -48,7 +48,7 @@ struct Dump {
     std::int64_t id = -1;  // pg_id: it counts the groups of this rank, so others may differ
   };
 
-  /// Of the latest call of either kind: a send or receive puts its own count here.
+  /// The numbers of a group's latest calls. A send or receive puts its own count here.
   struct Status {
     std::int64_t enqueued = -1;
     std::int64_t completed = -1;
@@ -66,7 +66,7 @@ struct Dump {
     bool retired = false;
     Progress progress = Progress::scheduled;
     double created = 0;
-    double started = 0;  // these two are when the watchdog saw it
+    double started = 0;  // `started` and `completed` are when the watchdog saw the change
     double completed = 0;
     double seconds = 0;  // on the GPU, with TORCH_NCCL_ENABLE_TIMING
     double timeout = 0;

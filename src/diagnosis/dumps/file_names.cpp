@@ -44,11 +44,12 @@ std::vector<std::uint32_t> ranks_after_prefix(const std::vector<std::string>& na
   return ranks;
 }
 
-/// True if they are distinct, and the job can have them. Gloo lists no ranks, but most dump.
+/// True if the ranks are distinct, and the job can have them. Gloo lists no ranks, so its job is
+/// taken to be at most about twice as large as the count of dumps.
 bool are_plausible(std::vector<std::uint32_t> ranks, const std::vector<Recording>& recordings) {
   std::set<RankList> lists;
   for (const Recording& recording : recordings) {
-    for (const Recording::Standing& group : recording.groups) {
+    for (const Recording::GroupState& group : recording.groups) {
       if (group.ranks && !group.name.empty()) lists.insert(group.ranks);
     }
   }

@@ -76,7 +76,7 @@ Telemetry read_dumps(std::span<const std::filesystem::path> files, TextFile& fir
   number_ranks(recordings);
   DumpedJob job = join_dumps(std::move(recordings), hosts);
   match_transfers(job);
-  settle_groups(job);
+  reconcile_groups(job);
   list_waits(job);
   find_mismatches(job);
   time_collectives(job);

@@ -12,17 +12,17 @@ namespace faultline::diagnosis {
 struct DumpedJob {
   struct Member {
     RankId rank = 0;
-    Recording::Standing* standing = nullptr;  // null without a dump
+    Recording::GroupState* state = nullptr;  // null without a dump
   };
 
-  /// It has the same place as its communicator.
+  /// A process group. Its index is that of its communicator.
   struct Group {
     std::vector<Member> members;  // by rank
     std::int64_t proven = -1;     // the last collective that a member has finished for certain
-    std::int64_t stalled = -1;    // the first that a member has not
-    std::int64_t latest = -1;     // the last that a member has entered
+    std::int64_t stalled = -1;    // the first collective that a member has not finished
+    std::int64_t latest = -1;     // the last collective that a member has entered
     std::int64_t entered_by_all =
-        std::numeric_limits<std::int64_t>::max();  // of those that show it
+        std::numeric_limits<std::int64_t>::max();  // among members with entries
     bool gloo = false;
   };
 
@@ -51,22 +51,22 @@ struct DumpedJob {
   std::vector<Recording> recordings;  // by rank; empty for one without a dump
   std::vector<Group> groups;
   std::vector<OpenChannel> channels;
-  std::vector<std::uint32_t> first_waits;  // by rank, the place of its oldest unfinished entry
+  std::vector<std::uint32_t> first_waits;  // by rank, the index of its oldest unfinished entry
 };
 
-/// Reads them on so many threads. Throws InputError.
+/// Reads the dumps on up to `threads` threads. Throws InputError.
 Telemetry read_dumps(std::span<const std::filesystem::path> files, TextFile& first,
                      const Hosts& hosts, unsigned threads);
 
-// Its steps, in order.
+// These are the steps of read_dumps, in order.
 void number_ranks(std::vector<Recording>& recordings);
 DumpedJob join_dumps(std::vector<Recording> recordings, const Hosts& hosts);
 void match_transfers(DumpedJob& job);
-void settle_groups(DumpedJob& job);
+void reconcile_groups(DumpedJob& job);
 void list_waits(DumpedJob& job);
 void find_mismatches(DumpedJob& job);
 
-/// Uses up the entries.
+/// Frees the recordings' entries as it goes, so it must come last.
 void time_collectives(DumpedJob& job);
 
 }  // namespace faultline::diagnosis

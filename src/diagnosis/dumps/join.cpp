@@ -11,13 +11,13 @@
 namespace faultline::diagnosis {
 namespace {
 
-using Standing = Recording::Standing;
+using GroupState = Recording::GroupState;
 
 bool is_default_group(const Dump::Group& group) { return group.description == "default_pg"; }
 
 /// Gloo files the ranks of its latest group under no name, and counts them from 0.
-bool is_nameless(const Standing& standing) {
-  return standing.name.empty() && standing.entered < 0 && !standing.has_p2p;
+bool is_nameless(const GroupState& state) {
+  return state.name.empty() && state.entered < 0 && !state.has_p2p;
 }
 
 std::string group_name(const Dump::Group& group) {
@@ -28,7 +28,7 @@ std::string group_name(const Dump::Group& group) {
 RankList listed_world(const std::vector<Recording>& recordings) {
   RankList world;
   for (const Recording& recording : recordings) {
-    for (const Standing& group : recording.groups) {
+    for (const GroupState& group : recording.groups) {
       if (!is_default_group(group) || !group.ranks) continue;
       if (!world || group.ranks->size() > world->size()) world = group.ranks;
     }
@@ -41,14 +41,14 @@ RankList listed_world(const std::vector<Recording>& recordings) {
 struct Grid {
   explicit Grid(const std::vector<Recording>& recordings) {
     for (const Recording& recording : recordings) {
-      for (const Standing& group : recording.groups) {
+      for (const GroupState& group : recording.groups) {
         if (group.ranks || group.id < 0 || is_default_group(group)) continue;
         widest[group.id] = std::max(widest[group.id], ++seen[group.name]);
       }
     }
   }
 
-  [[nodiscard]] bool is_short(const Standing& group) const {
+  [[nodiscard]] bool is_short(const GroupState& group) const {
     if (group.ranks || group.id < 0 || is_default_group(group)) return false;
     return seen.at(group.name) < std::max<std::size_t>(widest.at(group.id), 2);
   }
@@ -62,7 +62,7 @@ bool lacks_last_rank(const std::vector<Recording>& recordings) {
   const Grid grid(recordings);
   std::set<std::int64_t> short_ids;
   for (const Recording& recording : recordings) {
-    for (const Standing& group : recording.groups) {
+    for (const GroupState& group : recording.groups) {
       if (!grid.is_short(group) || grid.widest.at(group.id) < 2) continue;
       if (group.stuck >= 0 && grid.seen.at(group.name) == 1) return true;
       short_ids.insert(group.id);
@@ -79,7 +79,7 @@ std::vector<std::uint32_t> rank_numbers(const std::vector<Recording>& recordings
   bool has_default_group = false;
   for (const Recording& recording : recordings) {
     numbers.push_back(recording.rank);
-    for (const Standing& group : recording.groups) {
+    for (const GroupState& group : recording.groups) {
       has_default_group = has_default_group || is_default_group(group) || group.gloo;
       if (!group.ranks || !lists.insert(group.ranks).second) continue;
       numbers.insert(numbers.end(), group.ranks->begin(), group.ranks->end());
@@ -101,19 +101,19 @@ class Joiner {
   DumpedJob join(std::vector<Recording> recordings, const Hosts& hosts) {
     RankList world = listed_world(recordings);
     numbers_ = rank_numbers(recordings, world, hosts);
-    seat(std::move(recordings), world);
+    assign_ranks(std::move(recordings), world);
     hosts.place(job_.telemetry);
     if (!world) world = std::make_shared<const std::vector<std::uint32_t>>(numbers_);
     for (Recording& recording : job_.recordings) {
-      for (Standing& standing : recording.groups) {
-        if (is_default_group(standing)) standing.ranks = world;
-        if (standing.ranks && !is_nameless(standing)) enrol(standing);
+      for (GroupState& state : recording.groups) {
+        if (is_default_group(state)) state.ranks = world;
+        if (state.ranks && !is_nameless(state)) join_group(state);
       }
     }
     for (std::uint32_t i = 0; i < job_.groups.size(); ++i) add_listed_members(i);
     for (Recording& recording : job_.recordings) {
-      for (Standing& standing : recording.groups) {
-        if (standing.joined == Recording::unjoined && !is_nameless(standing)) enrol(standing);
+      for (GroupState& state : recording.groups) {
+        if (state.joined == Recording::unjoined && !is_nameless(state)) join_group(state);
       }
     }
     presume_members();
@@ -128,10 +128,11 @@ class Joiner {
   }
   [[nodiscard]] bool lacks_dump(RankId rank) const { return job_.telemetry.ranks[rank].lacks_dump; }
 
-  void seat(std::vector<Recording> recordings, const RankList& world) {
+  void assign_ranks(std::vector<Recording> recordings, const RankList& world) {
     constexpr const char* remedy = "give one for each rank, named as in rank_12.json";
     Telemetry& telemetry = job_.telemetry;
-    for (const std::uint32_t number : numbers_) telemetry.ranks.push_back({number, unplaced, true});
+    for (const std::uint32_t number : numbers_)
+      telemetry.ranks.push_back({.number = number, .node = unplaced, .lacks_dump = true});
     job_.recordings.resize(numbers_.size());
     const std::uint32_t last =
         world ? *std::max_element(world->begin(), world->end()) : numbers_.back();
@@ -162,32 +163,33 @@ class Joiner {
   }
 
   /// Groups that were split from one parent share a name, and differ in their ranks.
-  void enrol(Standing& standing) {
+  void join_group(GroupState& state) {
     const auto [place, is_new] = places_.try_emplace(
-        {standing.name, standing.ranks}, static_cast<std::uint32_t>(job_.groups.size()));
-    standing.joined = place->second;
+        {state.name, state.ranks}, static_cast<std::uint32_t>(job_.groups.size()));
+    state.joined = place->second;
     if (!is_new) return;
     job_.groups.emplace_back();
-    job_.telemetry.communicators.push_back({group_name(standing), {}, true});
-    models_.push_back({standing.name, standing.description, standing.ranks, -1});
+    job_.telemetry.communicators.push_back({.name = group_name(state)});
+    group_specs_.push_back({state.name, state.description, state.ranks});
   }
 
   void add_member(std::uint32_t group, RankId rank) {
     job_.telemetry.communicators[group].members.push_back(rank);
     if (lacks_dump(rank)) return;
-    std::vector<Standing>& own = job_.recordings[rank].groups;
-    auto standing = std::find_if(own.begin(), own.end(), [&](const Standing& each) {
+    std::vector<GroupState>& own = job_.recordings[rank].groups;
+    auto state = std::find_if(own.begin(), own.end(), [&](const GroupState& each) {
       return each.joined == group ||
-             (each.joined == Recording::unjoined && each.name == models_[group].name);
+             (each.joined == Recording::unjoined && each.name == group_specs_[group].name);
     });
-    if (standing == own.end()) standing = own.emplace(own.end());
-    standing->name = models_[group].name;
-    standing->ranks = models_[group].ranks;
-    standing->joined = group;
+    if (state == own.end()) state = own.emplace(own.end());
+    state->name = group_specs_[group].name;
+    state->ranks = group_specs_[group].ranks;
+    state->joined = group;
   }
 
   void add_listed_members(std::uint32_t group) {
-    for (const std::uint32_t number : *models_[group].ranks) add_member(group, rank_of(number));
+    for (const std::uint32_t number : *group_specs_[group].ranks)
+      add_member(group, rank_of(number));
   }
 
   /// A short group in which a rank may be waiting lacks the ranks that left no dump. If that is its
@@ -197,7 +199,7 @@ class Joiner {
     const Grid grid(job_.recordings);
     std::map<std::pair<std::int64_t, bool>, std::set<std::uint32_t>> short_groups;
     for (const Recording& recording : job_.recordings) {
-      for (const Standing& group : recording.groups) {
+      for (const GroupState& group : recording.groups) {
         const bool is_last =
             group.gloo && &recording.groups[recording.entries.back().group] == &group;
         if ((group.stuck >= 0 || is_last) && grid.is_short(group)) {
@@ -220,7 +222,7 @@ class Joiner {
       const Recording& recording = job_.recordings[rank];
       const bool used = recording.statuses.contains(id) ||
                         std::any_of(recording.groups.begin(), recording.groups.end(),
-                                    [&](const Standing& each) { return each.id == id; });
+                                    [&](const GroupState& each) { return each.id == id; });
       if (lacks_dump(rank) || (first_collective && !used)) ranks.push_back(rank);
     }
     return ranks;
@@ -228,9 +230,9 @@ class Joiner {
 
   void collect_members() {
     for (RankId rank = 0; rank < numbers_.size(); ++rank) {
-      for (Standing& standing : job_.recordings[rank].groups) {
-        if (standing.joined == Recording::unjoined) continue;
-        job_.groups[standing.joined].members.push_back({rank, &standing});
+      for (GroupState& state : job_.recordings[rank].groups) {
+        if (state.joined == Recording::unjoined) continue;
+        job_.groups[state.joined].members.push_back({rank, &state});
       }
     }
     for (std::size_t i = 0; i < job_.groups.size(); ++i) {
@@ -249,7 +251,7 @@ class Joiner {
   DumpedJob job_;
   std::vector<std::uint32_t> numbers_;  // by rank
   std::map<std::pair<std::string, RankList>, std::uint32_t> places_;
-  std::vector<Dump::Group> models_;  // by group
+  std::vector<Dump::Group> group_specs_;  // by group
 };
 
 }  // namespace

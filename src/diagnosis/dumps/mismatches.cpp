@@ -1,4 +1,4 @@
-// Members that make unlike calls under one sequence number have a bug in their program.
+// Finds members that make different calls under one sequence number, which is a bug in the program.
 
 #include <fmt/format.h>
 
@@ -15,12 +15,12 @@ namespace {
 constexpr std::int64_t mismatch_reach = 8;
 
 /// The members that made each kind of call, by its signature.
-using Camps = std::map<std::uint32_t, std::vector<RankId>>;
+using CallersBySignature = std::map<std::uint32_t, std::vector<RankId>>;
 
 struct Mismatch {
   std::int64_t sequence = 0;
   bool stalls = false;  // the group got no further
-  Camps camps;
+  CallersBySignature callers;
 };
 
 /// Visits the entries that count. What follows a rank's first wait may be its error handling.
@@ -30,7 +30,7 @@ void each_signed_entry(const DumpedJob& job, Visit visit) {
     const Recording& recording = job.recordings[rank];
     for (std::uint32_t i = 0; i < recording.entries.size(); ++i) {
       const Recording::Entry& entry = recording.entries[i];
-      const Recording::Standing& own = recording.groups[entry.group];
+      const Recording::GroupState& own = recording.groups[entry.group];
       const std::int64_t stalled = job.groups[own.joined].stalled;
       const bool after_failure = own.gloo && i > job.first_waits[rank];
       if (entry.signature == 0 || after_failure || (stalled >= 0 && entry.sequence > stalled)) {
@@ -45,7 +45,7 @@ std::int64_t last_reached(const DumpedJob::Group& group) {
   return group.stalled >= 0 ? group.stalled : group.latest;
 }
 
-/// For each group that has any, where its last run of mismatches begins.
+/// For each group with a mismatch, finds where its last run of mismatches begins.
 std::map<std::size_t, Mismatch> locate_mismatches(const DumpedJob& job) {
   constexpr std::uint32_t unlike = 2;  // signatures are odd
   const std::vector<DumpedJob::Window> windows = job.windows();
@@ -74,18 +74,19 @@ std::map<std::size_t, Mismatch> locate_mismatches(const DumpedJob& job) {
   each_signed_entry(job, [&](RankId rank, std::size_t group, const Recording::Entry& entry) {
     const auto mismatch = found.find(group);
     if (mismatch == found.end() || mismatch->second.sequence != entry.sequence) return;
-    std::vector<RankId>& camp = mismatch->second.camps[entry.signature];
-    if (camp.empty() || camp.back() != rank) camp.push_back(rank);
+    std::vector<RankId>& same_call = mismatch->second.callers[entry.signature];
+    if (same_call.empty() || same_call.back() != rank) same_call.push_back(rank);
   });
   return found;
 }
 
-/// What each camp called. Of a batch, that is the first part in which they differ.
-std::vector<std::string> camp_calls(const DumpedJob& job, std::size_t group, std::int64_t sequence,
-                                    std::span<const std::vector<RankId>> camps) {
+/// What each set of callers called. For a batch, that is the first part in which they differ.
+std::vector<std::string> differing_calls(const DumpedJob& job, std::size_t group,
+                                         std::int64_t sequence,
+                                         std::span<const std::vector<RankId>> callers) {
   std::vector<std::vector<std::string>> calls;
-  for (const std::vector<RankId>& camp : camps) {
-    const Recording& recording = job.recordings[camp.front()];
+  for (const std::vector<RankId>& same_call : callers) {
+    const Recording& recording = job.recordings[same_call.front()];
     const auto own = std::find_if(recording.groups.begin(), recording.groups.end(),
                                   [&](auto& each) { return each.joined == group; });
     calls.push_back(look_up_call(recording, own->name, sequence));
@@ -103,16 +104,16 @@ std::vector<std::string> camp_calls(const DumpedJob& job, std::size_t group, std
 Finding mismatch_finding(const DumpedJob& job, std::size_t group, const Mismatch& mismatch) {
   constexpr std::size_t most_shown = 4;
   constexpr std::size_t most_looked_up = 20;
-  std::vector<std::vector<RankId>> camps;
-  for (const auto& [signature, ranks] : mismatch.camps) camps.push_back(ranks);
-  std::sort(camps.begin(), camps.end(), [](auto& a, auto& b) {
+  std::vector<std::vector<RankId>> callers;
+  for (const auto& [signature, ranks] : mismatch.callers) callers.push_back(ranks);
+  std::sort(callers.begin(), callers.end(), [](auto& a, auto& b) {
     return std::pair(a.size(), a.front()) < std::pair(b.size(), b.front());
   });
   const bool has_majority =
-      camps.size() > 1 && camps.back().size() > camps[camps.size() - 2].size();
+      callers.size() > 1 && callers.back().size() > callers[callers.size() - 2].size();
   Suspect odd{Part::rank, {}};
-  for (const auto& camp : std::span(camps).first(camps.size() - (has_majority ? 1 : 0))) {
-    odd.ranks.insert(odd.ranks.end(), camp.begin(), camp.end());
+  for (const auto& same_call : std::span(callers).first(callers.size() - (has_majority ? 1 : 0))) {
+    odd.ranks.insert(odd.ranks.end(), same_call.begin(), same_call.end());
   }
   std::sort(odd.ranks.begin(), odd.ranks.end());
   odd.ranks.erase(std::unique(odd.ranks.begin(), odd.ranks.end()), odd.ranks.end());
@@ -121,15 +122,19 @@ Finding mismatch_finding(const DumpedJob& job, std::size_t group, const Mismatch
       fmt::format("the members of {} made unlike calls as collective {}{}",
                   in_quotes(job.telemetry.communicators[group].name), mismatch.sequence,
                   has_majority ? "" : ", and no call has a majority")};
-  if (camps.size() > most_shown) camps.erase(camps.begin() + most_shown - 1, camps.end() - 1);
+  if (callers.size() > most_shown)
+    callers.erase(callers.begin() + most_shown - 1, callers.end() - 1);
   if (job.evidence.mismatches.size() < most_looked_up) {
-    const std::vector<std::string> calls = camp_calls(job, group, mismatch.sequence, camps);
-    for (std::size_t i = 0; i < camps.size(); ++i) {
+    const std::vector<std::string> calls = differing_calls(job, group, mismatch.sequence, callers);
+    for (std::size_t i = 0; i < callers.size(); ++i) {
       if (calls[i].empty()) continue;
-      evidence.push_back(ranks_text(job.telemetry, camps[i]) + " called " + calls[i]);
+      evidence.push_back(ranks_text(job.telemetry, callers[i]) + " called " + calls[i]);
     }
   }
-  return {Syndrome::mismatch, std::move(odd), std::move(evidence), 0, Remedy::fix_program};
+  return {.syndrome = Syndrome::mismatch,
+          .suspect = std::move(odd),
+          .evidence = std::move(evidence),
+          .remedy = Remedy::fix_program};
 }
 
 /// Only where both ends wait for nothing else are their oldest calls sure to be one message.
@@ -152,8 +157,10 @@ void compare_ends(DumpedJob& job, const DumpedJob::OpenChannel& channel) {
     evidence.push_back(ranks_text(job.telemetry, {rank}) + " called " + end->call);
     job.evidence.in_mismatch.insert(rank);
   }
-  job.evidence.mismatches.push_back(
-      {Syndrome::mismatch, both, std::move(evidence), 0, Remedy::fix_program});
+  job.evidence.mismatches.push_back({.syndrome = Syndrome::mismatch,
+                                     .suspect = both,
+                                     .evidence = std::move(evidence),
+                                     .remedy = Remedy::fix_program});
 }
 
 }  // namespace
@@ -162,7 +169,7 @@ void find_mismatches(DumpedJob& job) {
   DumpEvidence& evidence = job.evidence;
   if (!evidence.of_one_moment) return;
   for (const auto& [group, mismatch] : locate_mismatches(job)) {
-    if (mismatch.camps.size() < 2) continue;
+    if (mismatch.callers.size() < 2) continue;
     evidence.mismatches.push_back(mismatch_finding(job, group, mismatch));
     if (!mismatch.stalls) continue;
     for (const auto& [rank, own] : job.groups[group].members) {

@@ -76,9 +76,9 @@ class Unpickler {
       case Opcode::is_false:
         return push(Value::flag(opcode == Opcode::is_true));
       case Opcode::unsigned1:
-        return push(Value::whole(static_cast<std::int64_t>(unsigned_of(1))));
+        return push(Value::integer(static_cast<std::int64_t>(unsigned_of(1))));
       case Opcode::unsigned2:
-        return push(Value::whole(static_cast<std::int64_t>(unsigned_of(2))));
+        return push(Value::integer(static_cast<std::int64_t>(unsigned_of(2))));
       case Opcode::int4:
         return push(signed_of(4));
       case Opcode::long1:
@@ -144,7 +144,7 @@ class Unpickler {
     at_ += count;
   }
 
-  /// Least significant byte first.
+  /// Reads a little-endian unsigned integer of `count` bytes.
   std::uint64_t unsigned_of(std::size_t count) {
     skip(count);
     std::uint64_t number = 0;
@@ -154,13 +154,13 @@ class Unpickler {
     return number;
   }
 
-  /// One that does not fit in 64 bits is no value that we use.
+  /// An integer that does not fit in 64 bits becomes None, as we use no such value.
   Value signed_of(std::size_t count) {
     const std::uint64_t bits = unsigned_of(count);
-    if (count == 0) return Value::whole(0);
+    if (count == 0) return Value::integer(0);
     if (count > 8) return {};
     const std::size_t unused = 64 - 8 * count;
-    return Value::whole(static_cast<std::int64_t>(bits << unused) >> unused);
+    return Value::integer(static_cast<std::int64_t>(bits << unused) >> unused);
   }
 
   void push(Value value) {
@@ -205,17 +205,17 @@ class Unpickler {
   }
 
   /// Picklers number from 0 or 1, and leave no gaps.
-  void remember(std::uint64_t place) {
+  void remember(std::uint64_t index) {
     require(1);
-    if (place > memo_.size() + 1) throw broken();
-    if (place >= PlainData::most_values) throw too_many_values();
-    if (place >= memo_.size()) memo_.resize(place + 1);
-    memo_[place] = stack_.back();
+    if (index > memo_.size() + 1) throw broken();
+    if (index >= PlainData::most_values) throw too_many_values();
+    if (index >= memo_.size()) memo_.resize(index + 1);
+    memo_[index] = stack_.back();
   }
 
-  void recall(std::uint64_t place) {
-    if (place >= memo_.size()) throw broken();
-    push(memo_[place]);
+  void recall(std::uint64_t index) {
+    if (index >= memo_.size()) throw broken();
+    push(memo_[index]);
   }
 
   std::string_view bytes_;

@@ -17,9 +17,9 @@ class JsonBuilder {
 
   bool null() { return put({}); }
   bool boolean(bool set) { return put(Value::flag(set)); }
-  bool number_integer(std::int64_t number) { return put(Value::whole(number)); }
+  bool number_integer(std::int64_t number) { return put(Value::integer(number)); }
   bool number_unsigned(std::uint64_t number) {
-    return put(number >> 63 == 0 ? Value::whole(static_cast<std::int64_t>(number))
+    return put(number >> 63 == 0 ? Value::integer(static_cast<std::int64_t>(number))
                                  : Value::real(static_cast<double>(number)));
   }
   bool number_float(double number, const std::string& /*text*/) { return put(Value::real(number)); }
@@ -30,9 +30,9 @@ class JsonBuilder {
   bool start_array(std::size_t /*size*/) { return open(Value::Kind::list); }
   bool end_object() { return end_array(); }
   bool end_array() {
-    const Value whole = open_.back();
+    const Value integer = open_.back();
     open_.pop_back();
-    return put(whole);
+    return put(integer);
   }
 
   [[nodiscard]] bool parse_error(std::size_t byte, const std::string& /*token*/,
@@ -86,9 +86,9 @@ void PlainData::begin(std::size_t bytes, std::string_view texts) {
 }
 
 Value PlainData::copy(std::string_view text) {
-  const auto place = static_cast<std::uint32_t>(copies_.size());
+  const auto index = static_cast<std::uint32_t>(copies_.size());
   copies_ += text;
-  return {Value::Kind::text, place, static_cast<std::int64_t>(text.size())};
+  return {Value::Kind::text, index, static_cast<std::int64_t>(text.size())};
 }
 
 Value PlainData::add(Value::Kind container) {
@@ -98,9 +98,9 @@ Value PlainData::add(Value::Kind container) {
 }
 
 void PlainData::append(Value container, Value item) {
-  Container& outer = containers_[container.place];
+  Container& outer = containers_[container.index];
   if (item.is_container()) {
-    Container& inner = containers_[item.place];
+    Container& inner = containers_[item.index];
     inner.nested = true;
     outer.depth = std::max(outer.depth, static_cast<std::uint8_t>(inner.depth + 1));
   }

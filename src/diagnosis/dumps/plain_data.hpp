@@ -12,27 +12,27 @@ namespace faultline::diagnosis {
 
 /// A number, a text, a list or a dictionary. Only its PlainData can look into the last three.
 struct Value {
-  enum class Kind : std::uint8_t { none, flag, whole, real, text, list, dictionary };
+  enum class Kind : std::uint8_t { none, flag, integer, real, text, list, dictionary };
 
   static Value flag(bool set) { return {Kind::flag, 0, set ? 1 : 0}; }
-  static Value whole(std::int64_t number) { return {Kind::whole, 0, number}; }
+  static Value integer(std::int64_t number) { return {Kind::integer, 0, number}; }
   static Value real(double number) { return {Kind::real, 0, std::bit_cast<std::int64_t>(number)}; }
 
   [[nodiscard]] bool is(Kind other) const { return kind == other; }
   [[nodiscard]] bool is_container() const { return is(Kind::list) || is(Kind::dictionary); }
-  [[nodiscard]] bool is_number() const { return is(Kind::whole) || is(Kind::real); }
+  [[nodiscard]] bool is_number() const { return is(Kind::integer) || is(Kind::real); }
   [[nodiscard]] double number() const {
     return is(Kind::real) ? std::bit_cast<double>(bits) : static_cast<double>(bits);
   }
 
   Kind kind = Kind::none;
-  std::uint32_t place = 0;  // where a text begins, or which container it is
-  std::int64_t bits = 0;    // of a number, or the length of a text
+  std::uint32_t index = 0;  // where a text begins, or which container this is
+  std::int64_t bits = 0;    // a number's bits, or the length of a text
 };
 
-/// A document that was JSON or a pickle. A pickle can name one value many times, so a short one
-/// could take for ever to go through. All looking is therefore charged to a budget, which grows
-/// with the document's size. Whatever passes a limit throws BadValue.
+/// A document that was JSON or a pickle. A pickle can refer to one value many times, so a short one
+/// could take for ever to traverse. Every read is therefore charged to a budget, which grows with
+/// the document's size. Passing any limit throws BadValue.
 class PlainData {
  public:
   static constexpr std::size_t most_bytes = std::size_t{1} << 29;
@@ -49,16 +49,16 @@ class PlainData {
 
   std::string_view text(Value value) {
     charge(static_cast<std::size_t>(value.bits) / 8);
-    return {(texts_.empty() ? copies_.data() : texts_.data()) + value.place,
+    return {(texts_.empty() ? copies_.data() : texts_.data()) + value.index,
             static_cast<std::size_t>(value.bits)};
   }
 
-  /// Visits nothing unless it is a list.
+  /// Visits the items of a list, and nothing if the value is not a list.
   template <class Visit>
   void each(Value list, Visit visit) {
     if (!list.is(Value::Kind::list)) return;
-    charge(containers_[list.place].size);
-    for (auto at = containers_[list.place].first; at != end; at = links_[at].next) {
+    charge(containers_[list.index].size);
+    for (auto at = containers_[list.index].first; at != end; at = links_[at].next) {
       visit(links_[at].item);
     }
   }
@@ -67,15 +67,15 @@ class PlainData {
   template <class Visit>
   void each_item(Value dictionary, Visit visit) {
     if (!dictionary.is(Value::Kind::dictionary)) return;
-    charge(containers_[dictionary.place].size);
-    for (auto at = containers_[dictionary.place].first; at != end && links_[at].next != end;) {
+    charge(containers_[dictionary.index].size);
+    for (auto at = containers_[dictionary.index].first; at != end && links_[at].next != end;) {
       const Link& value = links_[links_[at].next];
       visit(links_[at].item, value.item);
       at = value.next;
     }
   }
 
-  /// The same, for the keys that are text.
+  /// Like each_item, but only for the keys that are text.
   template <class Visit>
   void each_named(Value dictionary, Visit visit) {
     each_item(dictionary, [&](Value key, Value value) {
@@ -83,7 +83,7 @@ class PlainData {
     });
   }
 
-  /// None if there is no such key.
+  /// The value of a key, or None if there is no such key.
   Value find(Value dictionary, std::string_view key);
 
  private:
@@ -98,7 +98,7 @@ class PlainData {
     std::uint32_t last = end;
     std::uint32_t size = 0;
     std::uint8_t depth = 1;
-    bool nested = false;  // and so complete
+    bool nested = false;  // it is inside another container, and may not grow
   };
 
   void charge(std::size_t steps) {

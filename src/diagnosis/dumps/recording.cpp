@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "diagnosis/dumps/calls.hpp"
+#include "faultline/core/parse_number.hpp"
 
 namespace faultline::diagnosis {
 namespace {
@@ -30,10 +31,9 @@ std::optional<std::array<std::uint32_t, 2>> ends_in(std::string_view operation) 
 void pair_ids_in_order(Dump& dump) {
   std::map<std::uint64_t, Dump::Group*> by_number;
   for (Dump::Group& group : dump.groups) {
-    std::uint64_t number = 0;
-    const char* end = group.name.data() + group.name.size();
-    if (group.name.empty() || std::from_chars(group.name.data(), end, number).ptr != end) return;
-    by_number[number] = &group;
+    const auto number = parse_number<std::uint64_t>(group.name);
+    if (!number) return;
+    by_number[*number] = &group;
   }
   const auto agrees = [](const auto& named, const auto& status) {
     return named.second->id < 0 || named.second->id == status.first;
@@ -46,8 +46,8 @@ void pair_ids_in_order(Dump& dump) {
   for (const auto& [number, group] : by_number) group->id = status++->first;
 }
 
-/// NCCL's calls are enqueued ahead of the GPU, so their times tell nothing, unless the program
-/// waits for each.
+/// Whether the program waits for each call. Otherwise NCCL's calls are enqueued ahead of the GPU,
+/// and their times tell nothing.
 bool waits_for_each(const std::vector<Call>& calls) {
   std::size_t waits = 0;
   for (std::size_t i = 1; i < calls.size(); ++i) {
@@ -140,20 +140,19 @@ class Recorder {
 
   void take(Call call) {
     const Dump::Entry& last = call.back();
-    Recording::Standing& standing = kept_.groups[last.group];
-    standing.gloo = last.is_gloo();
-    standing.timeout = last.timeout;
+    Recording::GroupState& state = kept_.groups[last.group];
+    state.gloo = last.is_gloo();
+    state.timeout = last.timeout;
     // Gloo has no entries for sends and receives, but counts them in op_id.
-    standing.has_p2p = standing.has_p2p || last.p2p || last.p2p_sequence > 0 ||
-                       (last.is_gloo() && last.operations > last.sequence);
-    if (last.progress > Progress::started) standing.gave_up = last.progress != Progress::finished;
+    state.has_p2p = state.has_p2p || last.p2p || last.p2p_sequence > 0 ||
+                    (last.is_gloo() && last.operations > last.sequence);
+    if (last.progress > Progress::started) state.gave_up = last.progress != Progress::finished;
     // The ring buffer may have dropped the first parts of the oldest batch.
     const bool cut = call.data() == dump_.entries.data() && !kept_.from_first_call &&
                      (last.ends_batch() || last.p2p || call.size() > 1);
     if (last.p2p) {
-      standing.has_all_p2p =
-          !(cut && kept_.without_gaps) && ++standing.p2p_calls == last.p2p_sequence;
-      standing.counts_batches = standing.counts_batches || last.p2p_sequence == 0;
+      state.has_all_p2p = !(cut && kept_.without_gaps) && ++state.p2p_calls == last.p2p_sequence;
+      state.counts_batches = state.counts_batches || last.p2p_sequence == 0;
     }
     kept_.records_starts = kept_.records_starts || last.progress == Progress::started;
 
@@ -170,11 +169,11 @@ class Recorder {
     }
     const bool lacks_end = call.size() > 1 && !last.ends_batch();
     if (!cut && !lacks_end) entry.signature = signature_of(call, data_);
-    if (!advance(standing, entry)) return;
+    if (!advance(state, entry)) return;
     shown_[last.group] = &call.front();
-    standing.shown = last.sequence;
-    standing.shown_after = standing.shown_at > 0 ? last.created - standing.shown_at : 0;
-    standing.shown_at = last.created;
+    state.shown = last.sequence;
+    state.shown_after = state.shown_at > 0 ? last.created - state.shown_at : 0;
+    state.shown_at = last.created;
   }
 
   void time(const Dump::Entry& last, Recording::Entry& entry) const {
@@ -192,23 +191,24 @@ class Recorder {
     }
   }
 
-  /// True unless the rank is stuck in an earlier collective.
-  static bool advance(Recording::Standing& standing, const Recording::Entry& entry) {
+  /// Moves the rank's progress past an entry. Returns false if it is stuck in an earlier
+  /// collective.
+  static bool advance(Recording::GroupState& state, const Recording::Entry& entry) {
     const std::int64_t sequence = entry.sequence;
-    if (standing.entered < 0) standing.ended = sequence - 1;  // as far as can be told
-    standing.entered = sequence;
+    if (state.entered < 0) state.ended = sequence - 1;  // as far as can be told
+    state.entered = sequence;
     if (entry.progress == Progress::finished) {
-      standing.finished = standing.ended = sequence;
-      if (entry.synchronises) standing.synchronised = sequence;
-      standing.stuck = -1;
+      state.finished = state.ended = sequence;
+      if (entry.synchronises) state.synchronised = sequence;
+      state.stuck = -1;
       return true;
     }
-    if (standing.stuck >= 0) {
-      if (entry.progress == Progress::aborted && standing.ended + 1 == sequence) ++standing.ended;
+    if (state.stuck >= 0) {
+      if (entry.progress == Progress::aborted && state.ended + 1 == sequence) ++state.ended;
       return false;
     }
-    if (!is_open(entry.progress)) standing.ended = sequence;
-    if (entry.progress != Progress::ended) standing.stuck = sequence;
+    if (!is_open(entry.progress)) state.ended = sequence;
+    if (entry.progress != Progress::ended) state.stuck = sequence;
     return true;
   }
 
@@ -217,7 +217,10 @@ class Recorder {
     if (!ends) return;
     const auto [place, is_new] =
         channels_.try_emplace({part.group, ends->front(), ends->back()}, kept_.channels.size());
-    if (is_new) kept_.channels.push_back({part.group, ends->front(), ends->back(), {}, 0, {}, {}});
+    if (is_new) {
+      kept_.channels.push_back(
+          {.group = part.group, .source = ends->front(), .destination = ends->back()});
+    }
     Recording::Channel& channel = kept_.channels[place->second];
     channel.places.push_back(static_cast<std::uint32_t>(kept_.entries.size() - 1));
     if (part.progress >= Progress::ended) {

@@ -14,7 +14,7 @@ namespace {
 struct Slot {
   double last_entry = 0;
   std::uint32_t last_node = 0;
-  std::uint32_t members = 0;  // with a step
+  std::uint32_t members = 0;  // the members that have a step for it
   std::uint32_t spans = 0;
   float seconds = 0;  // since the one before, summed over `spans` members
   std::size_t next = 0;
@@ -54,13 +54,13 @@ class Timing {
 
  private:
   Slot* slot_of(const Recording& recording, const Recording::Entry& entry) {
-    const Recording::Standing& own = recording.groups[entry.group];
+    const Recording::GroupState& own = recording.groups[entry.group];
     const auto place = windows_[own.joined].place(entry);
     const bool timed = entry.clock > 0 && (!measured_ || entry.seconds > 0);
     return place && timed && entry.sequence <= own.finished ? &slots_[own.joined][*place] : nullptr;
   }
 
-  /// False if the clocks cannot be trusted.
+  /// Estimates Gloo's waits from the times of entry. Returns false if the clocks seem to disagree.
   bool infer_waits() {
     const std::vector<Rank>& ranks = job_.telemetry.ranks;
     for (RankId rank = 0; rank < ranks.size(); ++rank) {
@@ -96,8 +96,9 @@ class Timing {
     return 10 * contradictions <= recording.entries.size();
   }
 
-  /// Gives `visit` each timed collective, its step but for the computing, the seconds since the
-  /// previous one of its group, and how many of those the rank spent in collectives.
+  /// Calls `visit` with each timed collective, its slot, and three figures since the group's
+  /// previous one: the rank's records, the seconds that passed, and those that it spent in
+  /// collectives.
   template <class Visit>
   void each_step(const Recording& recording, Visit visit) {
     struct Previous {
@@ -139,17 +140,17 @@ class Timing {
       each_step(recording, [&](const Recording::Entry& entry, Slot& slot, std::uint32_t records,
                                double seconds, double inside) {
         Activity::Group& group = timed[recording.groups[entry.group].joined];
-        if (group.seats.empty() || group.seats.back().rank != rank) {
-          group.seats.emplace_back().rank = rank;
+        if (group.participants.empty() || group.participants.back().rank != rank) {
+          group.participants.emplace_back().rank = rank;
         }
         // The watchdog looks only ten times a second, but all members leave a collective together.
         if (measured_ && records > 0) seconds = double{slot.seconds} / slot.spans;
-        group.steps[slot.next++] = {entry.sequence,
-                                    static_cast<std::uint32_t>(group.seats.size() - 1),
-                                    records & 0x7fff'ffffU,
-                                    false,
-                                    static_cast<float>(seconds - inside),
-                                    entry.seconds};
+        group.steps[slot.next++] = {
+            .sequence = entry.sequence,
+            .participant = static_cast<std::uint32_t>(group.participants.size() - 1),
+            .records = records & 0x7fff'ffffU,
+            .computing = static_cast<float>(seconds - inside),
+            .inside = entry.seconds};
       });
       recording.entries = std::vector<Recording::Entry>();
     }

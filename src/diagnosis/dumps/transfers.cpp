@@ -14,9 +14,11 @@ struct ChannelEnd {
   const Recording& recording;
   const Recording::Channel& channel;
 
-  [[nodiscard]] const Recording::Standing& group() const { return recording.groups[channel.group]; }
+  [[nodiscard]] const Recording::GroupState& group() const {
+    return recording.groups[channel.group];
+  }
 
-  /// Its calls before this place have finished.
+  /// The calls before this index have finished.
   [[nodiscard]] std::uint32_t limit() const {
     return channel.waiting.value_or(static_cast<std::uint32_t>(recording.entries.size()));
   }
@@ -43,12 +45,12 @@ std::optional<std::ptrdiff_t> lead_of(const ChannelEnd& one, const ChannelEnd& o
   if (!one.recording.without_gaps || !other.recording.without_gaps) return {};
   const auto key_at = [](const ChannelEnd& end, std::uint32_t place) {
     const Recording::Entry& entry = end.recording.entries[place];
-    const Recording::Standing& group = end.recording.groups[entry.group];
+    const Recording::GroupState& group = end.recording.groups[entry.group];
     const bool marks = entry.synchronises && !group.counts_batches;
     return marks ? std::optional(std::pair(group.joined, entry.sequence)) : std::nullopt;
   };
   std::set<std::uint32_t> shared;
-  for (const Recording::Standing& group : other.recording.groups) shared.insert(group.joined);
+  for (const Recording::GroupState& group : other.recording.groups) shared.insert(group.joined);
   constexpr int most_tries = 4;
   int tries = 0;
   for (std::uint32_t mine = one.limit(); mine-- > 0 && tries < most_tries;) {
@@ -98,7 +100,7 @@ void match_transfers(DumpedJob& job) {
   std::map<std::array<std::uint32_t, 3>, std::size_t> places;
   for (RankId rank = 0; rank < ranks.size(); ++rank) {
     for (const Recording::Channel& channel : job.recordings[rank].channels) {
-      const Recording::Standing& group = job.recordings[rank].groups[channel.group];
+      const Recording::GroupState& group = job.recordings[rank].groups[channel.group];
       if (!group.ranks || std::max(channel.source, channel.destination) >= group.ranks->size()) {
         continue;
       }
@@ -112,10 +114,11 @@ void match_transfers(DumpedJob& job) {
       if (is_new) {
         job.channels.emplace_back().communicator = static_cast<std::uint32_t>(communicators.size());
         count_messages(job, rank, channel, source + destination - rank, job.channels.back());
-        communicators.push_back({fmt::format("{}, {} -> {}", communicators[group.joined].name,
-                                             ranks[source].number, ranks[destination].number),
-                                 {std::min(source, destination), std::max(source, destination)},
-                                 false});
+        communicators.push_back(
+            {.name = fmt::format("{}, {} -> {}", communicators[group.joined].name,
+                                 ranks[source].number, ranks[destination].number),
+             .members = {std::min(source, destination), std::max(source, destination)},
+             .numbered = false});
       }
       job.channels[place->second].ends.emplace_back(rank, &channel);
     }

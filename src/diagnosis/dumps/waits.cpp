@@ -18,7 +18,7 @@ std::vector<std::uint32_t> left_behind(const DumpedJob& job, const Recording& re
   std::vector<std::uint32_t> places;
   for (std::uint32_t i = 0; i < recording.entries.size(); ++i) {
     const Recording::Entry& entry = recording.entries[i];
-    const Recording::Standing& own = recording.groups[entry.group];
+    const Recording::GroupState& own = recording.groups[entry.group];
     const DumpedJob::Group& group = job.groups[own.joined];
     if (entry.synchronises && own.stuck >= 0 && entry.sequence >= own.stuck &&
         entry.sequence <= std::min(group.proven, group.entered_by_all)) {
@@ -75,7 +75,7 @@ void find_stopped_programs(DumpedJob& job) {
 void find_late_entry(DumpedJob& job, RankId rank) {
   const Recording& recording = job.recordings[rank];
   for (const Recording::Entry& entry : recording.entries) {
-    const Recording::Standing& own = recording.groups[entry.group];
+    const Recording::GroupState& own = recording.groups[entry.group];
     if (entry.p2p ? entry.progress >= Progress::ended
                   : own.stuck < 0 || entry.sequence < own.stuck) {
       continue;
@@ -102,7 +102,7 @@ bool has_lost_waits(const Recording& recording) {
         [&, id = id](const auto& entry) { return recording.groups[entry.group].id == id; });
     if (first == recording.entries.end())
       return status.enqueued > std::max<std::int64_t>(status.completed, 0);
-    const Recording::Standing& own = recording.groups[first->group];
+    const Recording::GroupState& own = recording.groups[first->group];
     return !own.has_p2p && !own.gloo && status.completed > 0 &&
            first->sequence > status.completed + 1;
   });
@@ -142,7 +142,7 @@ class WaitList {
       if (entry.sequence >= recording.groups[entry.group].stuck) places[entry.group] = i;
     }
     for (std::size_t i = 0; i < places.size(); ++i) {
-      const Recording::Standing& own = recording.groups[i];
+      const Recording::GroupState& own = recording.groups[i];
       if (own.finished >= 0) add_finished(rank, own.joined, own.finished);
       if (own.stuck < 0) continue;
       const auto place = places[i].value_or(static_cast<std::uint32_t>(recording.entries.size()));
@@ -170,7 +170,8 @@ class WaitList {
 
  private:
   void add_finished(RankId rank, std::uint32_t communicator, std::int64_t sequence) {
-    job_.telemetry.collectives.push_back({rank, communicator, sequence, -1, -1, 0, true});
+    job_.telemetry.collectives.push_back(
+        {.rank = rank, .communicator = communicator, .sequence = sequence, .start = -1, .end = -1});
   }
 
   bool add_wait(RankId rank, std::uint32_t communicator, std::int64_t sequence, std::uint32_t place,
@@ -186,14 +187,19 @@ class WaitList {
       return false;
     }
     job_.first_waits[rank] = std::min(job_.first_waits[rank], place);
-    job_.telemetry.collectives.push_back({rank, communicator, sequence, static_cast<double>(place),
-                                          std::numeric_limits<double>::infinity(), 0, false});
+    job_.telemetry.collectives.push_back({.rank = rank,
+                                          .communicator = communicator,
+                                          .sequence = sequence,
+                                          .start = static_cast<double>(place),
+                                          .end = std::numeric_limits<double>::infinity(),
+                                          .finished = false});
     return true;
   }
 
   DumpedJob& job_;
-  std::vector<std::uint32_t> passed_;  // by rank: it has begun this entry, so none before holds it
-  std::set<std::pair<RankId, std::optional<std::uint32_t>>> undelivered_;  // calls, by their places
+  // By rank, an entry that it has begun, so none before it waits.
+  std::vector<std::uint32_t> passed_;
+  std::set<std::pair<RankId, std::optional<std::uint32_t>>> undelivered_;  // by rank and index
   bool records_starts_ = false;
 };
 

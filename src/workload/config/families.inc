@@ -30,7 +30,7 @@ attention_bias = true; @out_bias = false
 [granite hyperclovax : decoder] @shape = [32, 4096, 32, null, null, 11008, 32000, 2048, false]
 [helium : decoder] @shape = [24, 2560, 20, 20, 128, 7040, 48000, 4096, false]
 [hunyuan_v1_dense : decoder] @shape = [32, 4096, 32, null, null, 11008, 290943, 2048, false]
-@telling_words = null
+@marker_words = null
 [jais2 : classic] @shape = [32, 3328, 26, null, null, 26624, 150272, 8192, false]
 attention_bias = true; mlp_bias = true; @positions = 0
 @qkv_bias = attention_bias; @mlp_bias = mlp_bias
@@ -77,7 +77,7 @@ $ffn = !@has_mlp ? null : @block.ffn.intermediate_size
 [cwm : decoder first_of_n_global] @shape = [64, 6144, 48, 8, 128, 21504, 128256, 131072, false]
 sliding_window = 8192
 [doge : decoder window] @shape = [32, 1024, 8, null, null, 2048, 32768, 2048, false]
-num_experts = 16384; num_experts_per_tok = 64; @telling_words = null
+num_experts = 16384; num_experts_per_tok = 64; @marker_words = null
 @weights = @kv * @kv * @head
   + (is_moe ? 2 * (floor(sqrt(num_experts)) + num_experts_per_tok) * $hidden : 0)
 $idle_parameters = is_moe ? 2 * (num_experts - num_experts_per_tok) * $hidden : null
@@ -456,7 +456,7 @@ $ffn = !block_auto_adjust_ff_dim ? @stated
 [lfm2_moe : lfm2 moe] @shape = [32, 2048, 32, 8, null, 7168, 65536, 128000, true]
 @moe = [32, 4, 1792, 0, 2]; $ffn = intermediate_size
 
-# ---- GPT and its kin
+# ---- GPT and similar models
 
 [gpt2 gpt-sw3 : classic] @shape = [12, 768, 12, null, null, null, 50257, 1024, true]
 $idle_parameters = add_cross_attention ? 4 * @square + 6 * $hidden : null

@@ -19,10 +19,10 @@ struct Family {
   std::set<std::string> lineage;  // the names of its sections
 };
 
-/// Nothing if the table lacks it.
+/// The family of a model_type, or nothing if the table lacks it.
 std::optional<Family> family_named(const std::string& model_type);
 
-/// For a file that names no model_type.
+/// The family for a file that names no model_type.
 Family plain_family();
 
 std::vector<std::string> family_names();

@@ -14,9 +14,9 @@ namespace faultline::workload {
 
 /// Where a formula is evaluated.
 struct FormulaScope {
-  std::function<ConfigValue(const std::string&)> value_of;  // a name
+  std::function<ConfigValue(const std::string&)> value_of;  // looks up a name
   std::size_t layer = 0;
-  std::size_t least_entries = 1;  // that a list must have if it has one for each layer
+  std::size_t least_entries = 1;  // the length that a list needs if it has an entry for each layer
 };
 
 /// An expression of the table of families. traits.inc describes the language.

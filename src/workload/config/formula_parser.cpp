@@ -59,7 +59,7 @@ class FormulaParser {
   }
 
   Formula binary(std::size_t level) {
-    // From the loosest to the tightest.
+    // The operators are listed by precedence, from the loosest to the tightest.
     static constexpr std::array<std::array<std::string_view, 6>, 6> signs{
         {{"??"}, {"||"}, {"&&"}, {"==", "!=", "<=", ">=", "<", ">"}, {"+", "-"}, {"*", "/", "%"}}};
     if (level == signs.size()) return term();

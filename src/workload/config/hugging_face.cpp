@@ -55,7 +55,7 @@ class Translation {
         column.cells.push_back(entry_of(column.key, formula.evaluate(scope_)));
       }
     }
-    refuse_unread(config_.model, value_of("@telling_words"));
+    refuse_unread(config_.model, value_of("@marker_words"));
     return condensed(std::move(columns), layers, given_.contains("$dense_layers"));
   }
 
@@ -92,7 +92,8 @@ class Translation {
 
   static bool is_ours(std::string_view name) { return name.front() == '$' || name.front() == '@'; }
 
-  /// Of several names for a value, the first that is not null counts. A null is no default.
+  /// Looks a name up in the file. Among synonyms, the first that is not null counts. An explicit
+  /// null does not fall back on the default.
   std::optional<ConfigValue> in_file(std::string_view name) {
     if (is_ours(name)) return std::nullopt;
     std::vector<std::string_view> names{name};
@@ -135,7 +136,7 @@ class Translation {
   const std::map<std::string, Formula>& formulas_;
   std::map<std::string, nlohmann::json> given_;
   std::map<std::size_t, const nlohmann::json*> of_layer_;  // what the file says of one layer alone
-  std::map<std::string_view, ConfigValue> known_;          // in this layer
+  std::map<std::string_view, ConfigValue> known_;          // the values found so far in this layer
   std::set<std::string_view> read_;
   FormulaScope scope_{[this](const std::string& name) { return value_of(name); }};
 };

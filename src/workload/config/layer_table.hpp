@@ -11,12 +11,12 @@ namespace faultline::workload {
 /// One key's value in each layer.
 struct KeyColumn {
   std::string key;
-  bool given = false;  // by the user
+  bool given = false;  // the user has set this key
   std::vector<std::optional<ConfigEntry>> cells{};
 };
 
-/// Says the same in few keys: what most layers have, and kinds and a pattern for the rest. Cells
-/// after the first `layers` are those of a module of multi-token prediction. Throws BadValue.
+/// Condenses the table into few keys: what most layers have, and kinds and a pattern for the rest.
+/// Cells after the first `layers` belong to a module of multi-token prediction. Throws BadValue.
 std::vector<ConfigEntry> condensed(std::vector<KeyColumn> columns, std::size_t layers,
                                    bool dense_layers_given);
 

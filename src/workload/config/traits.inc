@@ -36,7 +36,7 @@ vocab_size = @shape[6]; max_position_embeddings = @shape[7]
 @has_encoder = (is_encoder_decoder || wrapper.is_encoder_decoder) && @classes
   && !has(@classes[0], "causallm")
 # A file is refused if it has a name with one of these words, and no formula reads that name.
-@telling_words = ["num_experts", "routed_experts", "local_experts", "kv_lora_rank"]
+@marker_words = ["num_experts", "routed_experts", "local_experts", "kv_lora_rank"]
 $layers = num_hidden_layers; $hidden = hidden_size; $vocabulary = vocab_size
 $sequence = max_position_embeddings
 $tied_embeddings = wrapper.tie_word_embeddings
@@ -100,7 +100,7 @@ shared_expert_intermediate_size ~ shared_intermediate_size moe_shared_expert_int
 first_k_dense_replace ~ num_dense_layers moe_layer_start_index dense_mlp_idx
 decoder_sparse_step ~ interleave_moe_layer_step moe_layer_interval
 num_experts = @moe[0]; num_experts_per_tok = @moe[1]; moe_intermediate_size = @moe[2]
-n_shared_experts = @moe[3]; first_k_dense_replace = @moe[4]; @telling_words = null
+n_shared_experts = @moe[3]; first_k_dense_replace = @moe[4]; @marker_words = null
 $experts = num_experts > 0 ? num_experts : null
 $active_experts = $experts && num_experts_per_tok; $expert_ffn = $experts && moe_intermediate_size
 $shared_ffn = $experts && (shared_expert_intermediate_size
@@ -159,10 +159,10 @@ $outer_weights = $hidden * (3 * (wrapper.backbone_hidden_size ?? @backbone)
 [no_attention]
 $heads = null; $kv_heads = null; $head_size = null; @qkv_bias = false; @recurrent = true
 
-# A file with no model_type. Its names have their usual meanings, and it has no others that tell.
+# A file with no model_type. Its names have their usual meanings, and it may have no marker word.
 [plain : decoder window moe]
 @shape = [null, null, null, null, null, null, null, null, true]
-@telling_words = ["num_experts", "n_experts", "routed_experts", "local_experts", "_expert_num",
+@marker_words = ["num_experts", "n_experts", "routed_experts", "local_experts", "_expert_num",
   "expert_layer", "moe_layers", "mamba", "ssm_", "state_size", "linear_", "hybrid", "block_configs",
   "block_type", "kv_shared", "index_"]
 @has_encoder = is_encoder_decoder

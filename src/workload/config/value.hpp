@@ -21,10 +21,10 @@ struct ConfigValue {
   /// As in Python: null, false, 0 and what is empty are false.
   [[nodiscard]] bool is_true() const;
 
-  /// Throws BadValue for anything else.
+  /// The value as a number. Throws BadValue for any other type.
   [[nodiscard]] double number() const;
 
-  /// Of text, a list or an object; otherwise 0.
+  /// The length of text, a list or an object, and 0 for anything else.
   [[nodiscard]] std::size_t size() const;
 
   /// A letter, an entry or a member; null if there is none.

@@ -7,17 +7,17 @@
 
 namespace faultline::diagnosis {
 
-/// Telemetry while it is being read: names and rank numbers get places as they turn up.
-class Collection {
+/// Builds a Telemetry record by record, and gives names and rank numbers indices as they turn up.
+class TelemetryBuilder {
  public:
   RankId rank(std::uint32_t number);
 
-  /// Gives the rank's node, which is another if an earlier record said so.
+  /// Puts the rank on `node` unless an earlier record has placed it, and returns its node's name.
   const std::string& place(RankId rank, std::string_view node);
 
   std::uint32_t communicator(std::string_view name);
 
-  /// Puts the ranks in order, and on nodes.
+  /// Sorts the ranks and gives each a node.
   Telemetry finish(const Hosts& hosts);
 
   Telemetry telemetry;

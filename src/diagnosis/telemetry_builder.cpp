@@ -1,4 +1,4 @@
-#include "diagnosis/collection.hpp"
+#include "diagnosis/telemetry_builder.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -6,7 +6,7 @@
 namespace faultline::diagnosis {
 namespace {
 
-/// So that the order of the records does not decide which of two is quoted as evidence.
+/// Sorts by name, so that the order of the records does not decide which is quoted as evidence.
 void sort_communicators(Telemetry& telemetry) {
   std::vector<Communicator> old = std::move(telemetry.communicators);
   std::vector<std::size_t> order(old.size());
@@ -25,13 +25,13 @@ void sort_communicators(Telemetry& telemetry) {
 
 }  // namespace
 
-RankId Collection::rank(std::uint32_t number) {
+RankId TelemetryBuilder::rank(std::uint32_t number) {
   const auto [place, is_new] = ranks_.try_emplace(number, static_cast<RankId>(ranks_.size()));
-  if (is_new) telemetry.ranks.push_back({number, unplaced, false});
+  if (is_new) telemetry.ranks.push_back({.number = number, .node = unplaced});
   return place->second;
 }
 
-const std::string& Collection::place(RankId rank, std::string_view node) {
+const std::string& TelemetryBuilder::place(RankId rank, std::string_view node) {
   std::uint32_t& own = telemetry.ranks[rank].node;
   if (own == unplaced) {
     const auto [place, is_new] = nodes_.emplace(node, static_cast<std::uint32_t>(nodes_.size()));
@@ -41,16 +41,16 @@ const std::string& Collection::place(RankId rank, std::string_view node) {
   return telemetry.nodes[own];
 }
 
-std::uint32_t Collection::communicator(std::string_view name) {
+std::uint32_t TelemetryBuilder::communicator(std::string_view name) {
   if (const auto known = communicators_.find(name); known != communicators_.end()) {
     return known->second;
   }
-  telemetry.communicators.push_back({std::string(name), {}, true});
+  telemetry.communicators.push_back({.name = std::string(name)});
   return communicators_.emplace(name, static_cast<std::uint32_t>(communicators_.size()))
       .first->second;
 }
 
-Telemetry Collection::finish(const Hosts& hosts) {
+Telemetry TelemetryBuilder::finish(const Hosts& hosts) {
   std::vector<Rank>& ranks = telemetry.ranks;
   std::sort(ranks.begin(), ranks.end(), [](auto& a, auto& b) { return a.number < b.number; });
   std::vector<RankId> sorted(ranks.size());

@@ -10,7 +10,7 @@
 namespace faultline::diagnosis {
 
 /// The evidence that all searches read, and what they have made of it so far.
-struct Case {
+struct Context {
   const Telemetry& telemetry;
   Thresholds thresholds;
   Activity activity;
@@ -18,22 +18,22 @@ struct Case {
   DelayMatrix matrix{};
   std::vector<Finding> findings{};
   std::vector<std::string> notes{};
-  bool in_doubt = false;  // without a finding, the job still cannot be called healthy
+  bool inconclusive = false;  // without a finding, the job still cannot be called healthy
 
-  void doubt(std::string why) {
+  void mark_inconclusive(std::string why) {
     notes.push_back(std::move(why));
-    in_doubt = true;
+    inconclusive = true;
   }
 };
 
-/// Every search that dumps allow.
-void examine_dumps(Case& at);
+/// Runs every search that dumps allow.
+void examine_dumps(Context& context);
 
-void find_hangs(Case& at);
+void find_hangs(Context& context);
 
 // Each returns how many ranks, connections or communicators it could judge.
-std::size_t find_stragglers(Case& at);
-std::size_t find_slow_connections(Case& at);
-std::size_t find_slow_communicators(Case& at);
+std::size_t find_stragglers(Context& context);
+std::size_t find_slow_connections(Context& context);
+std::size_t find_slow_communicators(Context& context);
 
 }  // namespace faultline::diagnosis

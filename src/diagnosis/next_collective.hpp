@@ -7,8 +7,8 @@
 
 namespace faultline::diagnosis {
 
-/// By rank, the communicator of its next collective, if it goes on as in earlier iterations.
-/// Only for the ranks that are `wanted` and have been where they are before.
+/// Predicts the communicator of each `wanted` rank's next collective from its earlier iterations.
+/// There is no prediction for a rank that has not been at this point of the program before.
 std::vector<std::optional<std::uint32_t>> next_communicators(const Telemetry& telemetry,
                                                              const std::vector<bool>& wanted);
 

@@ -1,5 +1,6 @@
-// One dump may not show how far its rank has come. Finished entries may be left out or overwritten,
-// and a call that failed can look like one that went well. pg_status and the other members tell.
+// Works out how far each member of a group has come. One dump may not show it: finished entries may
+// be left out or overwritten, and a call that failed can look like one that went well. So this also
+// reads pg_status and the other members' dumps.
 
 #include <fmt/format.h>
 
@@ -13,19 +14,18 @@ namespace {
 
 /// True if Gloo's calls from `sequence` on could all have failed: the rank would not have begun
 /// another round of the same calls, unless a timeout let it.
-bool could_have_failed(const Recording& recording, const Recording::Standing& standing,
+bool could_have_failed(const Recording& recording, const Recording::GroupState& state,
                        std::int64_t sequence) {
   constexpr std::size_t longest_round = 256;
   std::vector<const Recording::Entry*> own;
   for (const Recording::Entry& entry : recording.entries) {
-    if (&recording.groups[entry.group] == &standing) own.push_back(&entry);
+    if (&recording.groups[entry.group] == &state) own.push_back(&entry);
   }
   const auto surplus = static_cast<std::size_t>(std::count_if(
       own.begin(), own.end(), [&](const auto* entry) { return entry->sequence >= sequence; }));
   if (surplus <= 1) return true;
   const std::size_t first = own.size() - surplus;
-  if (standing.timeout > 0 && own.back()->clock - own[first]->clock >= standing.timeout)
-    return true;
+  if (state.timeout > 0 && own.back()->clock - own[first]->clock >= state.timeout) return true;
   if (surplus > longest_round) return false;
   const auto recent = std::span(own).last(std::min(own.size(), 4 * surplus));
   for (std::size_t round = 1; round < surplus; ++round) {
@@ -41,28 +41,28 @@ bool could_have_failed(const Recording& recording, const Recording::Standing& st
 /// Counts of one group that are further apart are not taken to count the same calls.
 constexpr std::int64_t most_apart = 64;
 
-class Settlement {
+class GroupReconciler {
  public:
-  Settlement(DumpedJob& job, std::size_t place, bool only_unfinished)
+  GroupReconciler(DumpedJob& job, std::size_t place, bool only_unfinished)
       : job_(job),
         group_(job.groups[place]),
         name_(job.telemetry.communicators[place].name),
         only_unfinished_(only_unfinished) {
     for (const DumpedJob::Member& member : group_.members) {
-      if (member.standing == nullptr) {
+      if (member.state == nullptr) {
         lacks_member_ = true;
         continue;
       }
       present_.push_back(member);
-      group_.gloo = group_.gloo || member.standing->gloo;
-      group_.latest = std::max(group_.latest, member.standing->entered);
-      has_p2p_ = has_p2p_ || member.standing->has_p2p;
-      if (member.standing->entered >= 0) id_ = member.standing->id;
+      group_.gloo = group_.gloo || member.state->gloo;
+      group_.latest = std::max(group_.latest, member.state->entered);
+      has_p2p_ = has_p2p_ || member.state->has_p2p;
+      if (member.state->entered >= 0) id_ = member.state->id;
     }
   }
 
   void run() {
-    const auto counts_batches = [](auto& member) { return member.standing->counts_batches; };
+    const auto counts_batches = [](auto& member) { return member.state->counts_batches; };
     if (std::any_of(present_.begin(), present_.end(), counts_batches)) return forget_numbers();
     if (!has_p2p_) take_statuses();
     std::int64_t synchronised = -1;
@@ -77,7 +77,7 @@ class Settlement {
     job_.evidence.ran = job_.evidence.ran || group_.latest > 0 || has_p2p_;
     check_moments(synchronised);
     std::int64_t barrier = first_not_passed();
-    if (mark_late()) barrier = std::min(barrier, present_.front().standing->shown);
+    if (mark_late()) barrier = std::min(barrier, present_.front().state->shown);
     for (const DumpedJob::Member& member : present_) reopen(member, barrier);
     for (const auto& [rank, own] : present_) {
       if (own->stuck >= 0 && (group_.stalled < 0 || own->stuck < group_.stalled)) {
@@ -116,7 +116,7 @@ class Settlement {
   /// A member that comes after its peers have given up seems to have entered as they did. Its
   /// distance from its own previous call must show that too, as clocks may disagree.
   bool mark_late() {
-    const Recording::Standing* first = nullptr;
+    const Recording::GroupState* first = nullptr;
     for (const auto& [rank, own] : present_) {
       const bool alike = first == nullptr || own->shown == first->shown;
       if (!alike || own->shown <= group_.proven || own->shown_after <= 0) return false;
@@ -134,8 +134,8 @@ class Settlement {
   /// A rank with no entry of the group may not tell its id. It mostly has that of its peers.
   [[nodiscard]] const Dump::Status* status_of(const DumpedJob::Member& member) const {
     const Recording& recording = job_.recordings[member.rank];
-    const bool guessed = member.standing->id < 0;
-    const auto status = recording.statuses.find(guessed ? id_ : member.standing->id);
+    const bool guessed = member.state->id < 0;
+    const auto status = recording.statuses.find(guessed ? id_ : member.state->id);
     if (status == recording.statuses.end() || status->second.enqueued <= 0) return nullptr;
     const bool taken = guessed && std::any_of(recording.groups.begin(), recording.groups.end(),
                                               [&](auto& other) { return other.id == id_; });
@@ -164,7 +164,7 @@ class Settlement {
   void take_statuses() {
     if (group_.latest < 0 && !statuses_compare()) return;
     for (const DumpedJob::Member& member : present_) {
-      Recording::Standing& own = *member.standing;
+      Recording::GroupState& own = *member.state;
       const Dump::Status* status = status_of(member);
       // With no pg_status, what a dump of only unfinished entries leaves out has finished.
       const bool lacks_status = job_.recordings[member.rank].statuses.empty();
@@ -221,7 +221,7 @@ class Settlement {
   }
 
   void reopen(const DumpedJob::Member& member, std::int64_t barrier) {
-    Recording::Standing& own = *member.standing;
+    Recording::GroupState& own = *member.state;
     const std::int64_t first = std::max(barrier, own.finished + 1);
     if (first > own.ended) {
       own.finished = own.ended;
@@ -255,11 +255,12 @@ class Settlement {
 
 }  // namespace
 
-void settle_groups(DumpedJob& job) {
+void reconcile_groups(DumpedJob& job) {
   const bool only_unfinished =
       std::any_of(job.recordings.begin(), job.recordings.end(),
                   [](const Recording& each) { return each.skips_finished; });
-  for (std::size_t i = 0; i < job.groups.size(); ++i) Settlement(job, i, only_unfinished).run();
+  for (std::size_t i = 0; i < job.groups.size(); ++i)
+    GroupReconciler(job, i, only_unfinished).run();
   DumpEvidence& evidence = job.evidence;
   if (4 * evidence.outdated.size() > job.recordings.size()) evidence.of_one_moment = false;
 }

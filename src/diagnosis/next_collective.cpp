@@ -1,4 +1,4 @@
-#include "diagnosis/habits.hpp"
+#include "diagnosis/next_collective.hpp"
 
 #include <algorithm>
 #include <map>
@@ -6,35 +6,35 @@
 namespace faultline::diagnosis {
 namespace {
 
-/// Where a rank went after each collective of one communicator, by how many numbers ago that was.
-/// Counting in sequence numbers keeps a lost record from shifting the pattern.
-using Sequels = std::vector<std::optional<std::uint32_t>>;
+/// The communicator that a rank used next after each collective of one communicator, indexed by how
+/// many sequence numbers ago that was. A lost record therefore does not shift the pattern.
+using Successors = std::vector<std::optional<std::uint32_t>>;
 
-Sequels sequels_of(const std::vector<Collective>& records) {
+Successors successors_of(const std::vector<Collective>& records) {
   constexpr std::int64_t furthest = 512;
   const Collective& last = records.back();
-  Sequels sequels;
+  Successors successors;
   for (std::size_t i = 0; i + 1 < records.size(); ++i) {
     const std::int64_t ago = last.sequence - records[i].sequence;
     if (records[i].communicator != last.communicator || ago <= 0 || ago > furthest) continue;
     const auto place = static_cast<std::size_t>(ago);
-    sequels.resize(std::max(sequels.size(), place + 1));
-    sequels[place] = records[i + 1].communicator;
+    successors.resize(std::max(successors.size(), place + 1));
+    successors[place] = records[i + 1].communicator;
   }
-  return sequels;
+  return successors;
 }
 
 /// The shift under which the pattern agrees best with itself.
-std::size_t period_of(const Sequels& sequels) {
+std::size_t period_of(const Successors& successors) {
   std::size_t period = 1;
   double best = 0;
-  for (std::size_t shift = 1; 2 * shift < sequels.size(); ++shift) {
+  for (std::size_t shift = 1; 2 * shift < successors.size(); ++shift) {
     double same = 0;
     double compared = 1;  // so that more agreements beat fewer
-    for (std::size_t i = shift; i < sequels.size(); ++i) {
-      if (!sequels[i] || !sequels[i - shift]) continue;
+    for (std::size_t i = shift; i < successors.size(); ++i) {
+      if (!successors[i] || !successors[i - shift]) continue;
       ++compared;
-      if (sequels[i] == sequels[i - shift]) ++same;
+      if (successors[i] == successors[i - shift]) ++same;
     }
     if (same / compared <= best) continue;
     best = same / compared;
@@ -43,11 +43,11 @@ std::size_t period_of(const Sequels& sequels) {
   return period;
 }
 
-std::optional<std::uint32_t> likeliest(const Sequels& sequels) {
-  const std::size_t period = period_of(sequels);
+std::optional<std::uint32_t> likeliest(const Successors& successors) {
+  const std::size_t period = period_of(successors);
   std::map<std::uint32_t, int> votes;
-  for (std::size_t ago = period; ago < sequels.size(); ago += period) {
-    if (const auto sequel = sequels[ago]) ++votes[*sequel];
+  for (std::size_t ago = period; ago < successors.size(); ago += period) {
+    if (const auto successor = successors[ago]) ++votes[*successor];
   }
   const auto most = std::max_element(votes.begin(), votes.end(),
                                      [](auto& a, auto& b) { return a.second < b.second; });
@@ -65,7 +65,7 @@ std::vector<std::optional<std::uint32_t>> next_communicators(const Telemetry& te
   std::vector<std::optional<std::uint32_t>> next(wanted.size());
   for (auto& [rank, records] : histories) {
     std::sort(records.begin(), records.end(), [](auto& a, auto& b) { return a.start < b.start; });
-    next[rank] = likeliest(sequels_of(records));
+    next[rank] = likeliest(successors_of(records));
   }
   return next;
 }
