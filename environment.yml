@@ -19,16 +19,20 @@ dependencies:
   - icu
   - python >=3.10
   - beautifulsoup4 >=4.10
+  - h5netcdf >=1.1
   - h5py
+  - jinja2
   - matplotlib-base
   - numpy
   - pandas
   - scipy
+  - tomlkit
   - xarray
+  - pip
+  - pip: ["ClusterShell>=1.9"]  # conda-forge lacks it
   # For the tests.
   - catch2
   - netcdf4
-  - pip
   - pytest
   - setuptools
   - wheel

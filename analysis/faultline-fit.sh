@@ -2,7 +2,7 @@
 # Starts the fitter with a Python that has its dependencies, and with the engine that lies beside it.
 here=$(dirname "$(readlink -f "$0")")
 export FAULTLINE_PROGRAM="${FAULTLINE_PROGRAM:-$here/faultline}"
-needed="bs4 h5py matplotlib pandas scipy xarray"
+needed="bs4 ClusterShell h5netcdf h5py jinja2 matplotlib pandas scipy tomlkit xarray"
 has_all='import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1].split())))'
 start='import sys; sys.path[0] = sys.argv.pop(1); from faultline.fit.cli import main; sys.exit(main())'
 

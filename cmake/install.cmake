@@ -47,6 +47,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "mpich, python3, python3-bs4, python3-h5py, python3-matplotlib, python3-pandas, python3-scipy, \
-python3-xarray")
+    "mpich, python3, python3-bs4, python3-clustershell, python3-h5netcdf, python3-h5py, \
+python3-jinja2, python3-matplotlib, python3-pandas, python3-scipy, python3-tomlkit, python3-xarray")
 include(CPack)

@@ -20,7 +20,7 @@ def colour(index: int) -> str:
 
 
 def literal(text: str, longest: int = 48) -> str:
-    """Matplotlib would read what stands between two dollar signs as a formula."""
+    """Shortens text and escapes its dollar signs, between which matplotlib would see a formula."""
     shown = printable(text)
     if len(shown) > longest:
         shown = f"{shown[:longest // 2]}…{shown[-(longest // 2):]}"
@@ -44,7 +44,7 @@ def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None
 
 
 def legend_of_results(axes: Axes, results: Sequence[Result], shown: Sequence[int]) -> None:
-    """The colour of each result that is shown, if there are several to tell apart."""
+    """Adds a legend with the colour of each result shown, if there are several results."""
     if len(results) > 1 and shown:
         labels = labels_of(results)
         legend(axes, [Patch(color=colour(i)) for i in shown], [labels[i] for i in shown])

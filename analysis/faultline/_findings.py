@@ -47,7 +47,7 @@ def largest_losses(result: Result) -> str:
 
 
 def ranking(results: list[Result], labels: list[str]) -> str:
-    """Which result is best, and whether sampling error leaves that open."""
+    """Says which result is best, and whether sampling error leaves that open."""
     if not all(result.json["trajectories"] for result in results):
         return ""
     goals = {(result.setting("deadline"), result.setting("min_goodput")) for result in results}

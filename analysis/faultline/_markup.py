@@ -1,64 +1,71 @@
-"""Pieces of HTML. All text goes through `element`, which escapes it."""
+"""Builds pages from the Jinja templates in templates/, which escape any text that is not Markup."""
 
 import base64
-import html
 import io
 import warnings
-from importlib import resources
-from typing import Iterable, Sequence
+from typing import Any, Iterable, Mapping, Sequence
 
+import jinja2
 import matplotlib
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from faultline._text import printable
 
 
-def element(tag: str, text: str, css_class: str = "") -> str:
-    opening = f'{tag} class="{css_class}"' if css_class else tag
-    shown = "\n".join(printable(line) for line in text.split("\n"))
-    return f"<{opening}>{html.escape(shown)}</{tag}>"
+def _without_control_characters(value: str) -> str:
+    return value if isinstance(value, Markup) else "\n".join(map(printable, value.split("\n")))
 
 
-def _data_url(media_type: str, text: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(text.encode(errors='replace')).decode()}"
+_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("faultline"), autoescape=True,
+                                finalize=_without_control_characters, trim_blocks=True,
+                                keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+_MACROS: Any = _TEMPLATES.get_template("parts.html").module
 
 
-def image(figure: Figure, description: str) -> str:
+def _data_url(media_type: str, text: str) -> Markup:
+    """Base64 needs no escaping, so the URL is Markup and megabytes of it are not scanned."""
+    encoded = base64.b64encode(text.encode(errors="replace")).decode()
+    return Markup(f"data:{media_type};base64,{encoded}")
+
+
+def joined(parts: Iterable[str]) -> Markup:
+    return Markup().join(parts)
+
+
+def element(tag: str, text: str, css_class: str = "") -> Markup:
+    return Markup(_MACROS.element(tag, text, css_class))
+
+
+def bullets(items: Iterable[str]) -> Markup:
+    return Markup(_MACROS.bullets(items))
+
+
+def image(figure: Figure, description: str) -> Markup:
     drawing = io.StringIO()
     # The browser draws the text, so a glyph that matplotlib's font lacks does no harm.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "faultline"}):
             figure.savefig(drawing, format="svg", metadata={"Date": None})
-    source = _data_url("image/svg+xml", drawing.getvalue())
-    return f'<img alt="{html.escape(description)}" src="{source}">'
+    return Markup(_MACROS.image(_data_url("image/svg+xml", drawing.getvalue()), description))
 
 
-def download(name: str, csv: str) -> str:
-    return f'<a download="{name}" href="{_data_url("text/csv", csv)}">{name}</a>'
+def downloads(csv_by_name: Mapping[str, str]) -> Markup:
+    """A paragraph of links to CSV files that are embedded in the page."""
+    return Markup(_MACROS.downloads({name: _data_url("text/csv", csv)
+                                     for name, csv in csv_by_name.items()}))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> str:
-    def line(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(element(tag, cell, "text" if place < text_columns else "")
-                                for place, cell in enumerate(cells)) + "</tr>"
-
-    body = "\n".join(line("td", row) for row in rows)
-    return f'<div class="scroll"><table>{line("th", header)}\n{body}</table></div>'
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> Markup:
+    """The first `text_columns` are aligned left, and the others right."""
+    return Markup(_MACROS.table(header, rows, text_columns))
 
 
-def folded(label: str, content: str) -> str:
-    return f"<details>{element('summary', label)}{content}</details>"
+def folded(label: str, content: Markup) -> Markup:
+    return Markup(_MACROS.folded(label, content))
 
 
 def page(title: str, parts: Iterable[str]) -> str:
-    """It needs no network and runs no script."""
-    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-    style = (resources.files("faultline") / "report.css").read_text(encoding="utf-8")
-    return "\n".join([
-        '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">',
-        f'<meta http-equiv="Content-Security-Policy" content="{policy}">',
-        '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"{element('title', title)}<style>{style}</style></head><body><main>",
-        element("h1", title), *parts, "</main></body></html>\n",
-    ])
+    """A whole page, which needs no network and runs no script."""
+    return _TEMPLATES.get_template("page.html").render(title=title, parts=parts)

@@ -10,12 +10,12 @@ from typing import Iterator, Mapping, Sequence
 
 
 def target_of(path: Path) -> Path:
-    """A symbolic link is written through, not replaced."""
+    """The file that a path leads to, because we write through a symbolic link and keep it."""
     return Path(os.path.realpath(path))
 
 
 def _identity(path: Path) -> tuple[object, ...]:
-    """Device and inode. A file that does not exist yet is known by its folder and its name."""
+    """A file's device and inode. A file that does not exist yet is known by its folder and name."""
     try:
         status = path.stat()
     except OSError:
@@ -25,9 +25,9 @@ def _identity(path: Path) -> tuple[object, ...]:
 
 
 def clashes(outputs: Sequence[tuple[str, Path]], inputs: Sequence[Path]) -> dict[Path, str]:
-    """What is wrong with each output that is an input or an earlier output, under any name.
+    """A message for each output that is also an input or an earlier output, under any name.
 
-    An output comes with the option that names it.
+    Each output is paired with the option that names it.
     """
     taken = {_identity(path): f"an input, {path}" for path in inputs}
     found = {}
@@ -40,7 +40,7 @@ def clashes(outputs: Sequence[tuple[str, Path]], inputs: Sequence[Path]) -> dict
 
 @contextmanager
 def _errors_about(name: object) -> Iterator[None]:
-    """The user knows the output, and not its draft."""
+    """Reports an OSError under the output's name, as the user does not know its draft."""
     try:
         yield
     except OSError as error:
@@ -55,7 +55,7 @@ def _write_draft(draft: Path, content: bytes) -> None:
         try:
             os.fsync(file.fileno())
         except OSError as error:
-            if error.errno != errno.EINVAL:  # which says that the file system cannot sync
+            if error.errno != errno.EINVAL:  # EINVAL says that the file system cannot sync
                 raise
 
 
@@ -85,7 +85,7 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
 
 
 def print_result(text: str) -> None:
-    """To stdout. Raises OSError now if that fails, and not when Python exits."""
+    """Prints to stdout, and raises OSError now if that fails, rather than when Python exits."""
     encoding = sys.stdout.encoding or "utf-8"
     with _errors_about("standard output"):
         try:

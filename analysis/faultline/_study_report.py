@@ -10,7 +10,7 @@ from faultline._markup import element, folded, image, table
 from faultline.result import Result, ResultError
 
 _HEADLINE = ("service_reliability", "goodput", "completion_time", "cost")
-_MOST_CELLS = 500_000  # of the table that the page carries; a larger one keeps the headline
+_MOST_CELLS = 500_000  # a larger table keeps only the headline measures
 
 
 def lone_study(results: list[Result]) -> Result | None:
@@ -22,7 +22,7 @@ def lone_study(results: list[Result]) -> Result | None:
 
 
 def all_tables(study: Result) -> dict[str, pd.DataFrame]:
-    """One for each set of dimensions."""
+    """A table for each set of dimensions in the study's data, by file name."""
     groups: dict[tuple[object, ...], list[str]] = {}
     for name, array in study.data.data_vars.items():
         if name != "scenario":

@@ -15,7 +15,7 @@ def as_list(results: Results) -> list[Result]:
 
 
 def labels_of(results: Sequence[Result]) -> list[str]:
-    """Titles where those tell the results apart, or else file names, or else numbered paths."""
+    """Labels that tell the results apart: their titles, or else file names, or else paths."""
     for labels in ([result.title for result in results], [result.path.name for result in results]):
         if max(Counter(labels).values()) == 1:
             return labels
@@ -46,7 +46,7 @@ def number(value: float) -> str:
 
 
 def percent(fraction: float) -> str:
-    """With enough digits to tell it from 0% and from 100%."""
+    """A percentage, with enough digits to tell it from 0% and from 100%."""
     margin = 100 * min(fraction, 1 - fraction)
     decimals = max(2, 1 - math.floor(math.log10(margin))) if margin > 1e-11 else 0
     return f"{100 * fraction:.{decimals}f}%"

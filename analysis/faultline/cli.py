@@ -47,7 +47,7 @@ def _csv_problems(folder: Path, files: Sequence[Path]) -> dict[Path, str]:
 
 
 def _output_problems(options: argparse.Namespace, csv_files: Sequence[Path]) -> list[str]:
-    """At most one for each output, and a clash before any other."""
+    """At most one problem for each output. A clash with another file takes precedence."""
     outputs = [("-o", options.output)]
     problems = {options.output: problem} if (problem := _page_problem(options.output)) else {}
     if options.csv:
@@ -56,7 +56,7 @@ def _output_problems(options: argparse.Namespace, csv_files: Sequence[Path]) -> 
     return list((problems | clashes(outputs, options.results)).values())
 
 
-def _complain(status: int, *problems: str) -> int:
+def report_errors(status: int, *problems: str) -> int:
     for problem in problems:
         print(f"error: {printable(problem)}", file=sys.stderr)
     return status
@@ -96,16 +96,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         frames = _tables_of(opened) if options.csv and not problems else {}
         csv = {options.csv / name: table for name, table in frames.items()}
         if problems := _output_problems(options, list(csv)) + problems:
-            return _complain(BAD_INPUT, *problems)
+            return report_errors(BAD_INPUT, *problems)
         contents = {options.output: _page_of(opened).encode()}
         contents |= {path: tables.csv_bytes(table) for path, table in csv.items()}
         if options.csv:
             options.csv.mkdir(parents=True, exist_ok=True)
         write_whole(contents)
     except ResultError as error:
-        return _complain(BAD_INPUT, str(error))
+        return report_errors(BAD_INPUT, str(error))
     except OSError as error:
-        return _complain(FAILED, f"cannot write {error.filename or options.output}: "
-                                 f"{error.strerror}; mend that and run again")
+        return report_errors(FAILED, f"cannot write {error.filename or options.output}: "
+                                     f"{error.strerror}; mend that and run again")
     print(f"report: {printable(str(options.output))}", file=sys.stderr)
     return 0

@@ -1,6 +1,7 @@
 """The JSON of `faultline diagnose`, its delay matrix as a heat map, and a page about it."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator, Sequence
@@ -12,7 +13,7 @@ from matplotlib.figure import Figure
 
 from faultline import tables
 from faultline._drawing import new_axes, say_empty
-from faultline._markup import download, element, folded, image, page, table
+from faultline._markup import bullets, downloads, element, folded, image, page, table
 from faultline.result import ResultError
 
 __all__ = ["Diagnosis", "Finding", "heat_map", "html", "is_json", "read"]
@@ -42,7 +43,7 @@ class Diagnosis:
 def is_json(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return file.read(64).lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(b"{")
+            return bool(re.match(rb"\W*\{", file.read(64)))
     except OSError:
         return False
 
@@ -105,7 +106,7 @@ def heat_map(delays: pd.DataFrame, only: Sequence[int] | None = None) -> Figure:
 
 
 def _near_suspects(found: Diagnosis) -> list[int]:
-    """The suspects, then the ranks that they exchange with, slowest first, and then theirs."""
+    """The suspects, then their peers with the slowest first, and then the peers of those."""
     near = [rank for finding in found.findings for rank in finding.ranks]
     delays = found.delays.sort_values("ratio", ascending=False)[["source", "destination"]]
     for _ in range(2):
@@ -118,7 +119,7 @@ def _answer(found: Diagnosis) -> Iterator[str]:
         yield element("p", found.verdict.replace("_", " ").capitalize(), "answer")
     for finding in found.findings:
         yield element("p", finding.summary, "answer")
-        yield f"<ul>{''.join(element('li', line) for line in finding.evidence)}</ul>"
+        yield bullets(finding.evidence)
     if found.advice:
         yield element("p", found.advice, "answer")
     for note in found.notes:
@@ -140,7 +141,7 @@ def _matrix(found: Diagnosis) -> Iterator[str]:
     rows = ([str(source), str(destination), f"{ratio:.2f}"] for source, destination, ratio
             in found.delays.nlargest(20, "ratio").itertuples(index=False))
     yield folded("The slowest connections", table(list(found.delays), rows, 0))
-    yield f"<p>{download('delays.csv', tables.csv_text(found.delays))}</p>"
+    yield downloads({"delays.csv": tables.csv_text(found.delays)})
 
 
 def html(found: Diagnosis) -> str:

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from faultline._drawing import colour, legend, new_axes
-from faultline._markup import element, image
+from faultline._markup import element, image, joined
 from faultline._text import Results, as_list, labels_of, percent
 from faultline.result import Result
 
@@ -41,4 +41,4 @@ def section(results: Results) -> str:
     note = ("With no fault; of ECMP, in its median hashing. A link with a load above 1 holds its "
             "flows back.")
     heading = element("h2", "Link loads") + element("p", note, "note")
-    return heading + "".join(parts) if parts else ""
+    return heading + joined(parts) if parts else ""

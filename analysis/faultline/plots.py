@@ -19,8 +19,8 @@ from faultline.result import Result
 __all__ = ["service_reliability", "completion_time", "goodput", "ledger", "mode_costs",
            "reliability", "availability", "spares", "trajectories"]
 
-_Shown = list[tuple[str, Result]]  # with the colour of each
-_Shares = Callable[[Result], dict[str, float]]  # of the wall time, by name
+_Shown = list[tuple[str, Result]]  # each result with its colour
+_Shares = Callable[[Result], dict[str, float]]  # gives shares of the wall time, by name
 
 
 def _start(results: Results, has_data: Callable[[Result], bool],
@@ -34,7 +34,7 @@ def _start(results: Results, has_data: Callable[[Result], bool],
 
 
 def _mark(axes: Axes, shown: _Shown, setting: str, label: str, unit: float = 1) -> None:
-    """A dashed line at a setting of the scenarios, in a result's colour if they differ."""
+    """Draws a dashed line at a scenario's setting, in each result's colour if they differ."""
     values = {result.setting(setting): shade for shade, result in shown}
     for value, shade in values.items():
         if value is not None:
@@ -111,7 +111,7 @@ def availability(results: Results) -> Figure:
 
 
 def _draw_histograms(axes: Axes, shown: _Shown, measure: str, unit: float) -> None:
-    """As densities, without the outer 0.1% at each end, which would squeeze the rest."""
+    """Draws densities without the outer 0.1% at each end, which would squeeze the rest."""
     for shade, result in shown:
         table = result.distribution(measure)
         edges = np.append(table["bin_low"][0], table["bin_high"])
@@ -151,7 +151,7 @@ def goodput(results: Results) -> Figure:
 
 def _share_bars(results: Results, shares_of: _Shares,
                 slowdown_of: _Shares = lambda _: {}) -> Figure:
-    """The part of a share that is slowdown is hatched."""
+    """Draws a bar for each share, and hatches the part of it that is slowdown."""
     most_shown = 12
     figure, axes, shown = _start(results, lambda result: bool(shares_of(result)))
     shares = [shares_of(result) for _, result in shown]

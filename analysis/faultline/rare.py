@@ -49,7 +49,7 @@ def _row(label: str, result: Result) -> list[str]:
 
 
 def section(results: Results) -> str:
-    """HTML; empty if no result was run with --rare."""
+    """The section as HTML, or nothing if no result was run with --rare."""
     each = as_list(results)
     rows = [_row(label, result) for label, result in zip(labels_of(each), each) if _applies(result)]
     if not rows:

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from faultline import _findings, _study_report, fabric, plots, rare, sla, tables
-from faultline._markup import download, element, folded, image, page, table
+from faultline._markup import downloads, element, folded, image, joined, page, table
 from faultline._text import Results, as_list, duration, labels_of, number, percent
 from faultline.result import Result
 
@@ -93,7 +93,7 @@ def _mechanisms(results: list[Result]) -> str:
 def _sections(results: list[Result]) -> Iterator[str]:
     def section(heading: str, note: str, *drawings: Callable[[Results], Figure]) -> str:
         images = (image(draw(results), (draw.__doc__ or heading)) for draw in drawings)
-        return element("h2", heading) + element("p", note, "note") + "".join(images)
+        return element("h2", heading) + element("p", note, "note") + joined(images)
 
     several = len(results) > 1
     yield section("Service reliability", "The chance of finishing by any deadline, with the minimum"
@@ -130,8 +130,7 @@ def _sources(results: list[Result], labels: list[str]) -> Iterator[str]:
         yield element("p", f"{result.path.name}: seed {result.json['seed']}, "
                       f"Faultline {result.attrs['program_version']}", "note")
     yield element("h2", "Data")
-    links = (download(name, tables.csv_text(frame)) for name, frame in all_tables(results).items())
-    yield f"<p>{' · '.join(links)}</p>"
+    yield downloads({name: tables.csv_text(frame) for name, frame in all_tables(results).items()})
 
 
 def html(results: Results) -> str:

@@ -45,7 +45,7 @@ def promises(results: Results) -> Figure:
 
 
 def section(results: Results) -> str:
-    """HTML; empty if no result has a contract."""
+    """The section as HTML, or nothing if no result has a contract."""
     each = as_list(results)
     shown = [(label, result) for label, result in zip(labels_of(each), each) if _applies(result)]
     if not shown:

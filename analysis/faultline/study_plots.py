@@ -51,7 +51,7 @@ def _step_name(coordinate: xr.DataArray, step: int) -> str:
 
 
 def _rows(axes: Axes, names: Any) -> Any:
-    """Names down the y axis, the first on top."""
+    """Lists the names down the y axis, the first on top, and returns their positions."""
     places = np.arange(len(names))
     axes.set_yticks(places, [literal(name) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
@@ -60,7 +60,7 @@ def _rows(axes: Axes, names: Any) -> Any:
 
 
 def sweep(result: Result, measure: str = "goodput") -> Figure:
-    """Against the first key, with a line for each of up to eight settings of the others."""
+    """A measure against the first key, with a line for each of up to eight settings of the rest."""
     first, *others = result.json["axes"]
     data = result.data[[measure, f"{measure}_low", f"{measure}_high"]]
     if data[first].dtype.kind == "f":
@@ -85,7 +85,7 @@ def sweep(result: Result, measure: str = "goodput") -> Figure:
 
 
 def differences(result: Result) -> Figure:
-    """B less A in the wall time, and in each account of it that changed."""
+    """B minus A for the wall time, and for each part of it that changed."""
     data = result.data
     names = ["wall_time", *(name for name in data["measure"].values if name.startswith("time.")
                             and abs(data["difference"].sel(measure=name)) > 1e-9)]
@@ -151,7 +151,7 @@ def tornado(result: Result, measure: str = "goodput", most: int = 15) -> Figure:
 
 
 def predictive(result: Result, measure: str = "completion_time") -> Figure:
-    """The chance of at most a value, beside the same for the means of the draws."""
+    """The predictive CDF of a measure, beside the CDF of its mean under each draw of the inputs."""
     quantiles = result.data[f"predictive_{measure}"]
     figure, axes = new_axes()
     unit = _label(axes.xaxis, quantiles, measure)

@@ -169,6 +169,14 @@ def test_a_host_list_is_a_fault_of_each_node():
     assert [fault[:3] for fault in faults(log)] == [("n1", 0, 2), ("n2", 0, 1), ("n3", 0, 2)]
 
 
+@pytest.mark.parametrize("host_list, names", [
+    ("n[098-101]", "n098 n099 n100 n101"), ("n[8-10]", "n8 n9 n10"), ("n[8-010]", "n8 n9 n10"),
+    ("n1[9-10]", "n19 n110"), ("n[08-100]", " ".join(f"n{at:02}" for at in range(8, 101)))])
+def test_a_range_of_hosts_has_the_width_of_its_first_number(host_list, names):
+    log = read(f"{HEADER}{host_list},0,1,x\n", times=TimeOptions("h"), nodes=99)
+    assert log.node_names == sorted(names.split())
+
+
 def test_host_lists_count_towards_the_limit_on_rows():
     with pytest.raises(LogError, match="line 2.*limit of 2,000,000 rows"):
         read(HEADER + "n[1-1000000],1,2,x\n" * 3, nodes=10 ** 6)

@@ -20,7 +20,7 @@ from faultline.fit.progress import Progress, silent
 
 MOST_FAULTS = 50_000
 MONTHLY = "faults in month"
-_MOST_ENGINES = 4  # at a time; more would only wait for Python to read their traces
+_MOST_ENGINES = 4  # more at once would only wait for Python to read their traces
 
 Measures = dict[str, float]
 
@@ -36,14 +36,14 @@ class BacktestOptions:
 
 
 def _window(tables: toml.Tables, log: FaultLog, job_nodes: int | None) -> toml.Tables:
-    """The example job, without an end, for as long as `log` lasts."""
+    """Adds the example job, with no work to finish and a horizon as long as `log`."""
     tables = scenario.with_job(tables, log.nodes, job_nodes)
     return toml.merged(tables | {("job",): {"nodes": tables["job",]["nodes"]}},
                        {("run",): {"horizon": toml.duration(log.span)}})
 
 
 def _measures(starts: Floats, ends: Floats, job_faults: Floats, span: float) -> Measures:
-    """Of outages that may begin before 0, and of which any number may not have ended."""
+    """The measures that the backtest compares. Outages may begin before 0, and need not end."""
     faults = np.sort(np.append(starts, job_faults))
     counts = np.diff(np.searchsorted(faults, np.arange(0, span, MONTH)))
     times = np.concatenate([ends, starts])
@@ -57,7 +57,7 @@ def _measures(starts: Floats, ends: Floats, job_faults: Floats, span: float) -> 
 
 
 def _nodes_taken(mode: dict[str, Any], cluster: dict[str, Any]) -> int:
-    """By one event of a trace, which lists the nodes of a burst singly but a rack as one."""
+    """The nodes that one event of a trace takes. It lists a burst's nodes singly, a rack as one."""
     if "burst" in mode or mode["unit"] == "node":
         return 1
     rack = cluster.get("nodes_per_rack", 1)
@@ -116,7 +116,7 @@ def _parts(log: FaultLog, share: float) -> tuple[FaultLog, FaultLog]:
 def backtest(log: FaultLog, options: BacktestOptions, progress: Progress = silent) -> pd.DataFrame:
     """A row for each measure: the truth, and the median and 90% band of each model."""
     first, rest = _parts(log, options.share)
-    program()  # so that its absence is told before the wait for a fit
+    program()  # so that a missing program is reported before the slow fit
     columns: dict[str, pd.Series] = {}
     for at, name in enumerate(options.models):
         progress(f"backtest: the {name} model", at / len(options.models))

@@ -12,14 +12,13 @@ from faultline._text import duration
 from faultline.fit import toml
 from faultline.fit.bursts import find_bursts
 from faultline.fit.estimates import Floats
-from faultline.fit.keys import Prior
 from faultline.fit.log import FaultLog
 from faultline.fit.spreading import is_coarse
 
 _MOST_SIZES = 1000
-_WHOLE = 0.85  # of a rack or pod: a few of its nodes may be out already, or go unreported
-_TOGETHER = 0.25  # of a repair time, by which the nodes of a burst may differ on average
-_HOLES = 1.25  # places in the order of names for each node of a burst of neighbours
+_WHOLE = 0.85  # this share counts as a whole rack or pod, as a few nodes may go unreported
+_TOGETHER = 0.25  # the most by which a burst's repair times may differ on average, as a share
+_HOLES = 1.25  # positions in name order that a burst of neighbours may span for each node
 _SIGNIFICANCE = 0.01
 # The end of a mode's name, and its unit.
 _KINDS = {"bursts": "cluster", "bursts of neighbours": "cluster", "bursts in a rack": "rack",
@@ -32,11 +31,11 @@ class BurstMode:
     category: str
     starts: Floats
     unit: str
-    units: float  # how many of them the log covers, each with a clock of its own
+    units: float  # how many such units the log covers
     more_keys: dict[str, Any]
-    rows: pd.Index  # of the log's faults
+    rows: pd.Index  # its rows among the log's faults
     together: bool  # whether the nodes of a burst come back at once
-    worth: float  # of one node's time in repair, in independent times
+    weight: float  # the share of an independent observation that one node's repair counts as
 
     def keys(self) -> dict[str, Any]:
         return {"unit": self.unit} | self.more_keys
@@ -50,7 +49,7 @@ class BurstMode:
 class Bursts:
     log: FaultLog
     modes: list[BurstMode]
-    numbers: pd.Series  # of its burst, for each fault that is in one
+    numbers: pd.Series  # the burst's number, for each fault that is in one
     window: float | None
 
     @property
@@ -64,14 +63,6 @@ class Bursts:
     @property
     def count(self) -> int:
         return len(self.starts)
-
-    def tables(self, cluster_nodes: int) -> toml.Tables:
-        """What the modes need of the rest of a scenario."""
-        return rack_tables(self.log)
-
-    def priors(self) -> Iterator[Prior]:
-        """Of all but the modes' rates."""
-        yield from ()
 
     def sentences(self) -> Iterator[str]:
         step = duration(self.log.resolution)
@@ -105,13 +96,13 @@ def _nodes_in(log: FaultLog, unit: str) -> int:
 
 
 def _beyond_chance(found: pd.Series, chances: pd.Series) -> pd.Series:
-    """Those `found`, unless as many bursts of random nodes would be."""
+    """Keeps the bursts `found`, unless bursts of random nodes would pass the test as often."""
     return found & (stats.poisson.sf(found.sum() - 1, chances.sum()) < _SIGNIFICANCE or (
         chances < _SIGNIFICANCE / len(chances)))
 
 
 def _kinds(log: FaultLog, faults: pd.DataFrame) -> pd.Series:
-    """Of each burst of one category: the smallest part of the fleet that holds it."""
+    """Classifies each burst of one category by the smallest part of the fleet that holds it."""
     def each(values: Any) -> Any:
         return pd.Series(values[faults["node"]], faults.index).groupby(faults["burst"])
 

@@ -9,23 +9,23 @@ from faultline.fit.neighbours import find_neighbours, joined
 from faultline.fit.rounding import own_steps
 
 _WINDOWS = [1 / 60, 1 / 6, 1.0]
-_BACKGROUND = 5  # the gaps up to so many windows long tell how many short ones chance gives
+_BACKGROUND = 5  # gaps up to this many windows long give the background rate of short ones
 _DAY = 24.0
 _STEPS_AROUND = 3
-_MOST_BY_CHANCE = 0.05  # of lone faults that a window may join
+_MOST_BY_CHANCE = 0.05  # the largest share of unrelated faults that a window may join
 _SIGNIFICANCE = 1e-3
 _EARLY = 30  # steps or windows from the log's start, in which a hazard can fall steeply
-_MOST_STRAYS = 4  # of a burst of neighbours: faults elsewhere that only share its time
+_MOST_STRAYS = 4  # unrelated faults that may share the time of a burst of neighbours
 
 
 def _is_excess(short: float, longer: float, by_chance: float) -> bool:
-    """Chance gives `by_chance` short gaps for each longer one, or a few more."""
+    """Whether `short` is significantly more than the `by_chance` expected for each longer gap."""
     share = 1.2 * by_chance / (1 + 1.2 * by_chance)
     return bool(stats.binom.sf(short - 1, round(short + longer), share) < _SIGNIFICANCE)
 
 
 def _window(faults: pd.DataFrame, span: float) -> float | None:
-    """The widest that adds a clear excess of short gaps. A bad week raises the background too."""
+    """The widest window that adds a clear excess of short gaps over the background."""
     chosen, below = None, 0.0
     for window in _WINDOWS:
         # Rounding blurs a window that is not several steps wide.
@@ -72,8 +72,8 @@ def _true_ties(faults: pd.DataFrame, resolution: float) -> pd.Series:
               and _is_excess((rows["size"] - 1).sum(), 2 * _STEPS_AROUND * expected,
                              1 / (2 * _STEPS_AROUND))]
     # Where a log mixes steps, some times may be rounded by a digit more than can be proved.
-    heap = instants["early"] * 5 / _EARLY * (step > 1.01 * resolution)
-    busiest = 1.5 * np.maximum(np.maximum(usual, heap), instants["next"] / 2) + 0.3
+    heaping = instants["early"] * 5 / _EARLY * (step > 1.01 * resolution)
+    busiest = 1.5 * np.maximum(np.maximum(usual, heaping), instants["next"] / 2) + 0.3
     is_large = ~is_early & (step <= _DAY)
     is_large &= stats.poisson.sf(size - 2, busiest) < _SIGNIFICANCE / len(size)
     return (size > 1) & (step.isin(proven) | (is_large & (resolution <= _WINDOWS[-1])))
@@ -96,7 +96,7 @@ def with_steps(log: FaultLog) -> pd.DataFrame:
 
 
 def _with_neighbours(numbers: pd.Series, neighbours: pd.Series) -> pd.Series:
-    """Bursts and groups of neighbours that share a fault become one."""
+    """Joins each burst with the groups of neighbours that share a fault with it."""
     places = pd.Series(np.arange(len(numbers)), numbers.index)
     firsts = pd.concat([places.groupby(numbers).transform("first"),
                         places[neighbours.index].groupby(neighbours).transform("first")])

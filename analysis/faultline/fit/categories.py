@@ -11,16 +11,16 @@ from faultline.fit.messages import LogError, quoted, some
 from faultline.fit.table import Table
 
 MOST_CATEGORIES = 30
-_RARE = 3  # a category has fewer rows
+_RARE = 3  # a category with fewer rows is rare
 _MANY_RARE = 5
 _NAME_BYTES = 180  # the engine allows 200, and a suffix may follow
 
-Patterns = list[tuple[str, str]]  # each with the group or the effect of what it matches
+Patterns = list[tuple[str, str]]  # each pattern with the group or the effect that it assigns
 
 
 def one_spelling(names: pd.Series, ignored: str = "") -> pd.Series:
-    """Names that differ only in case, spacing, a full stop or the characters `ignored` take their
-    commonest spelling."""
+    """Gives the commonest spelling to names that differ only in case, spacing, a final full stop or
+    the characters `ignored`."""
     spellings: dict[str, str] = {}
     chosen = {}
     for name, _ in sorted(names.value_counts().items(), key=lambda item: (-item[1], item[0])):
@@ -46,7 +46,7 @@ def _matching(categories: list[str], option: str, pattern: str) -> list[str]:
 
 
 def _grouped(table: Table, rows: pd.DataFrame, given: Patterns) -> pd.DataFrame:
-    """With the first group that matches as the category, and the log's own as `reason`."""
+    """Makes the first matching group a row's category, and keeps the log's own as `reason`."""
     reasons = rows["category"].mask(rows["category"] == "", "unknown")
     known = sorted(reasons.unique())
     groups = {reason: name for pattern, name in reversed(given)
@@ -56,9 +56,9 @@ def _grouped(table: Table, rows: pd.DataFrame, given: Patterns) -> pd.DataFrame:
                        if groups else reasons)
 
 
-def sort_out(table: Table, rows: pd.DataFrame, groups: Patterns, given_effects: Patterns,
-             ignore: list[str]) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Without ignored categories, and with the rarest pooled; and the effect of each."""
+def apply_categories(table: Table, rows: pd.DataFrame, groups: Patterns, given_effects: Patterns,
+                     ignore: list[str]) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Drops ignored categories and pools the rarest. Also returns each category's effect."""
     rows = _grouped(table, rows, groups)
     categories = sorted(rows["category"].unique())
     effects = dict.fromkeys(categories, "crash")

@@ -8,7 +8,7 @@ from typing import Sequence
 
 from faultline._outputs import print_result, write_whole
 from faultline._text import printable
-from faultline.cli import BAD_INPUT, FAILED, _complain
+from faultline.cli import BAD_INPUT, FAILED, report_errors
 from faultline.fit import files, findings, page, scenario, toml
 from faultline.fit.backtest import BacktestOptions, backtest
 from faultline.fit.engine import EngineError
@@ -102,10 +102,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
                             log_files(options), options.force)
         _fit(options, outputs)
     except LogError as error:
-        return _complain(BAD_INPUT, str(error))
+        return report_errors(BAD_INPUT, str(error))
     except EngineError as error:
-        return _complain(FAILED, str(error))
+        return report_errors(FAILED, str(error))
     except OSError as error:
-        return _complain(FAILED, f"{error.filename or options.output}: {error.strerror}; "
-                                 "mend that and run again")
+        return report_errors(FAILED, f"{error.filename or options.output}: {error.strerror}; "
+                                     "mend that and run again")
     return 0

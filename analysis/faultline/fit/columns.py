@@ -1,4 +1,4 @@
-"""Which column of a fault log means what."""
+"""Works out which column of a fault log holds what."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from faultline.fit.event_words import closes_a_ticket, kinds_of
 from faultline.fit.messages import LogError, WrongFile, quoted
 from faultline.fit.table import LONGEST_NAME, Header, plain_name, words_of
 
-# The first name that a header has wins. One with a ? counts only if its cells bear it out.
+# Earlier names are preferred. A name with a ? counts only if its column's cells confirm it.
 USUAL_NAMES = {
     "node": "node nodeid nodename host hostname hostid server serverid machine servername "
             "machinename kubernetesnode k8snode nodelist hostlist nodes? hosts? affectednodes? "
@@ -41,7 +41,7 @@ SACCTMGR = "sacctmgr show events -P Start=2025-01-01"
 _UNITS = {word: unit for unit, words in {
     "ms": "ms millis milliseconds", "s": "s sec secs seconds", "min": "min mins minutes",
     "h": "h hr hrs hours", "d": "d days"}.items() for word in words.split()}
-_IDLE_WORDS = {"utc", "gmt", "local", "unix", "epoch", "in", "u", "total", *_UNITS}
+_FILLER_WORDS = {"utc", "gmt", "local", "unix", "epoch", "in", "u", "total", *_UNITS}
 _DATE = re.compile(r"\d[-/.]\w+[-/.]\d|^\d{9}|\b(jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
                    r"\w*[.,]? +\d", re.I)
 _CLOCK = re.compile(r"\d\d?[:.]\d\d([:.][\d.]+)? ?([AaPp][Mm]|Z|UTC|[-+][\d:]+)?")
@@ -49,7 +49,7 @@ _BARE_DAY = re.compile(r"(?:(?:\d+|[A-Za-z]+)[-/., ]{1,2}){2}\d+")
 
 
 def unit_in(name: str) -> str | None:
-    """Such as min, for downtime_minutes."""
+    """The unit that a column's name states, such as min for downtime_minutes."""
     words = words_of(name)
     return _UNITS.get(words[-1]) or (len(words[0]) > 2 and _UNITS.get(words[0]) or None) if (
         words) else None
@@ -60,11 +60,11 @@ def is_bare_day(text: str) -> bool:
 
 
 def _forms(name: str) -> set[str]:
-    """What a name may stand for: fields.status.name for status, and Start (UTC) for start."""
+    """The plain names that a name may stand for, as Start (UTC) does for start."""
     name = re.sub(r"(?i)^custom field \((.*)\)$", r"\1", name[:LONGEST_NAME])
     last = re.sub(r"\.(name|value|display_value)$", "", name).split(".")[-1]
     return {plain_name(name), plain_name(last), plain_name(name).removesuffix("utc"),
-            "".join(word for word in words_of(last) if word not in _IDLE_WORDS)}
+            "".join(word for word in words_of(last) if word not in _FILLER_WORDS)}
 
 
 class _Choice:
@@ -87,7 +87,7 @@ class _Choice:
         return any(map(_DATE.search, self.cells(at)))
 
     def has_times(self, at: int) -> bool:
-        """Unlike a column named resolved that says yes or no."""
+        """Whether the cells look like times. A column named resolved may only say yes or no."""
         cells = set(self.cells(at))
         return any(re.search(r"\d", cell) for cell in cells) and not cells <= {"0", "1"}
 
@@ -96,9 +96,9 @@ class _Choice:
         ranked = []
         for rank, usual in enumerate(USUAL_NAMES[role].split()):
             for at in self.named.get(usual.rstrip("?"), []):
-                is_borne_out = not usual.endswith("?") or (
+                is_confirmed = not usual.endswith("?") or (
                     not self.mostly(at, str.isdigit) if role == "node" else self.has_dates(at))
-                if at not in self.places.values() and is_borne_out and (not fits or fits(at)):
+                if at not in self.places.values() and is_confirmed and (not fits or fits(at)):
                     ranked.append(((rank, self.names[at].count(".")), at))
         if role in self.places or not ranked:
             return
@@ -121,7 +121,8 @@ class _Choice:
                 f"to choose, add --column {role}=NAME")
 
     def has_events(self, at: int, words: dict[str, str], surely: bool) -> bool:
-        """A ticket's status is no event: most tickets are closed, with no row that opens them."""
+        """Whether a column's words start and end faults. A ticket's status does not: most tickets
+        are closed, with no row that opens them."""
         counts = Counter(self.cells(at))
         kinds = kinds_of(list(counts), words)
         starts, ends, unknown = (sum(counts[text] for text in counts if kinds[text] == kind)
@@ -133,7 +134,7 @@ class _Choice:
         return ends + unknown > 0
 
     def join_clock(self, role: str) -> None:
-        """Where the day and the time of day have a column each."""
+        """Finds the role's second column, if the day and the time of day have one each."""
         def stem(at: int) -> str:
             return re.sub("date|day|time|clock|utc", "", plain_name(self.names[at]))
 
@@ -160,7 +161,7 @@ def _refuse_other_output(names: list[str]) -> None:
 
 
 def _find_ends(choice: _Choice, given: dict[str, str], words: dict[str, str]) -> None:
-    """An end, a duration or events, whichever the log bears out first."""
+    """Finds a column of ends, of events or of durations, whichever the cells confirm first."""
     def is_length(at: int) -> bool:
         return bool(choice.cells(at)) and not choice.has_dates(at) and choice.mostly(
             at, lambda cell: re.search(r"\d", cell))
@@ -216,8 +217,8 @@ def choose_columns(header: Header, given: dict[str, str], words: dict[str, str])
     if "end" in places:
         choice.join_clock("end")
     for role in ("category", "state", "resolution", "rack", "pod"):
-        is_moot = {"pod": "rack" not in places, "state": "event" in places}.get(role)
-        if role not in given and not is_moot:
+        is_irrelevant = {"pod": "rack" not in places, "state": "event" in places}.get(role)
+        if role not in given and not is_irrelevant:
             choice.find(role, lambda at: bool(choice.cells(at)))
             choice.find(role)
     return places

@@ -9,12 +9,16 @@ from typing import Iterable
 from dateutil import parser
 
 _NUMERIC = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)(.*)")
-# A clock with dots or hyphens could be a date, so it counts only after one.
-_PARTS = re.compile(
-    r"(?P<before>.*?)(?:(?:(?<=/\d{4}):|[ T_,@-]+|^)(?=\d\d?:\d\d)"
-    r"|(?<=\d)(?:,? +|[T_]|-(?=\d\d\.\d\d\.))(?=\d\d?[-.h]\d\d))"
-    r"(?P<clock>\d\d?[-.:h]\d\d)(?:(?:[.:]|(?<=-\d\d)-)(?P<second>\d\d)(?P<part>[.,]\d+)?)?(?!\d)"
-    r"(?P<half> ?[AaPp]\.?[Mm]\b\.?)?(?P<after>.*)")
+# dateutil reads the day once for all its rows, so the time of day is split off. It would also take
+# one with dots or hyphens for a date; such a time of day counts here only if it follows a date.
+_DAY_AND_CLOCK = re.compile(r"""
+    (?P<before>.*?)
+    (?: (?: (?<=/\d{4}): | [ T_,@-]+ | ^ ) (?=\d\d?:\d\d)                    # what precedes 09:22
+      | (?<=\d) (?: ,?[ ]+ | [T_] | -(?=\d\d\.\d\d\.) ) (?=\d\d?[-.h]\d\d) )  # or 09.22 and 09h22
+    (?P<clock> \d\d?[-.:h]\d\d )
+    (?: (?: [.:] | (?<=-\d\d)- ) (?P<second>\d\d) (?P<fraction>[.,]\d+)? )? (?!\d)
+    (?P<am_or_pm> [ ]?[AaPp]\.?[Mm]\b\.? )?
+    (?P<after>.*)""", re.VERBOSE)
 _AFTER_OFFSET = re.compile(r"([-+]\d\d:?\d\d) ?(?:[A-Z]{2,5}\b|[-+]\d+|\(.*\)|\[.*\])( m=.*)?")
 _UNCLEAR_ORDER = "may have the day or the month first; give --day-first or --month-first"
 _UNCLEAR_YEAR = ("may have the day, the month or the year first; give --day-first, --month-first "
@@ -31,7 +35,7 @@ class TimeOptions:
     day_first: bool | None = None
     zone: tzinfo | None = None
     year_first: bool = False
-    format: str | None = None  # strptime's
+    format: str | None = None  # as for strptime
     duration_unit: str | None = None
 
 
@@ -43,7 +47,7 @@ class Placeholder(ValueError):
 
 
 def whole(number: str) -> str:
-    """As it was before pandas, to leave gaps in its column, made a float of it."""
+    """Drops the ".0" that pandas gives whole numbers in a column with gaps."""
     return number.removesuffix(".0")
 
 
@@ -56,19 +60,19 @@ def _possible_orders(dates: list[re.Match[str]]) -> list[str]:
 
 
 @lru_cache(1 << 12)
-def _time_of_day(clock: str, half: str | None) -> timedelta:
+def _time_of_day(clock: str, am_or_pm: str | None) -> timedelta:
     clock = re.sub(r"\D", ":", clock)
     if clock == "24:00":
         return timedelta(days=1)
     try:
-        read: datetime = parser.parse(clock + (half or ""), default=_EPOCH)
+        read: datetime = parser.parse(clock + (am_or_pm or ""), default=_EPOCH)
     except ValueError as error:
         raise ValueError(_NOT_A_TIME) from error
     return read - _EPOCH
 
 
 class DateReader:
-    """Gives hours from 1970. A log has few days and few minutes, so each is parsed only once."""
+    """Converts dates to hours since 1970. Days and times of day repeat, so each is parsed once."""
 
     def __init__(self, texts: Iterable[str], options: TimeOptions) -> None:
         self.options, self.format = options, options.format
@@ -121,9 +125,9 @@ class DateReader:
         try:
             if iso := re.search(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text) or re.match(
                     r"(\d{4})(\d\d)(\d\d)\b", text):
-                datetime(int(iso[1]), int(iso[2]), int(iso[3]))  # or it would swap day and month
+                datetime(int(iso[1]), int(iso[2]), int(iso[3]))  # dateutil would swap day and month
             if re.search(r"\s\d+[.,]\d+(?![.,\d])", text):
-                raise ValueError  # or it would drop the fraction
+                raise ValueError  # dateutil would drop the fraction
             # dateutil guesses what the text leaves open, so it is asked again with other guesses.
             orders = [False] if iso else [self.order == "dmy"] if self.order else [False, True]
             one, *others = (parser.parse(text, default=default, dayfirst=order, tzinfos=self._zone,
@@ -145,13 +149,13 @@ class DateReader:
         if len(text) > _LONGEST_TIME:
             raise ValueError(_NOT_A_TIME)
         clock = timedelta()
-        if parts := _PARTS.match(text):
-            before, minute, second, part, half, after = parts.groups()
-            text, clock = f"{before} 00:00 {after.strip()}", _time_of_day(minute, half)
+        if parts := _DAY_AND_CLOCK.match(text):
+            before, minute, second, fraction, am_or_pm, after = parts.groups()
+            text, clock = f"{before} 00:00 {after.strip()}", _time_of_day(minute, am_or_pm)
             if second:
                 if second > "60":
                     raise ValueError(_NOT_A_TIME)
-                clock += timedelta(0, float(second + part.replace(",", ".") if part else second))
+                clock += timedelta(0, float(second + (fraction or "").replace(",", ".")))
         if (day := self._days.get(text)) is None:
             day = self._days[text] = self._spelled(text)
         if day.year == 9999:

@@ -19,7 +19,7 @@ _SEPARATORS = ",;\t| "
 _TITLE_LINES = 50
 _HEAD = 1_000_000  # characters in which the header and a sample of rows are sought
 _RULE = re.compile(r"[-=+|: ]*---[-=+|: ]*")
-_REMARK = re.compile(r"(#+|//|%)[ \t]*")
+_COMMENT = re.compile(r"(#+|//|%)[ \t]*")
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -40,14 +40,14 @@ class _Layout:
     @cached_property
     def _below(self) -> list[str]:
         return [line for line in self.head[self.top:self.top + 50]
-                if line.strip() and not _RULE.fullmatch(line[:999]) and not _REMARK.match(line)]
+                if line.strip() and not _RULE.fullmatch(line[:999]) and not _COMMENT.match(line)]
 
     @cached_property
     def names(self) -> list[str]:
-        """A # before them is a remark's mark, unless the rows have a column for it."""
+        """The header's names. A leading # marks a comment, unless the rows have a column for it."""
         line = self.head[self.top - 1]
         names = _split(line, self.separator)
-        if mark := _REMARK.match(line):
+        if mark := _COMMENT.match(line):
             bare = _split(line[mark.end():], self.separator)
             widest = max((len(_split(row, self.separator)) for row in self._below), default=0)
             if not len(bare) < len(names) == widest:
@@ -56,7 +56,7 @@ class _Layout:
 
     @cached_property
     def delimiter(self) -> str:
-        """A header typed with spaces may stand over rows that are divided otherwise."""
+        """The rows' separator, which may differ from that of a header typed with spaces."""
         if self.separator == " " and len(self.names) > 1 and self._below:
             for other in _SEPARATORS:
                 counts = [line.count(other) for line in self._below]
@@ -66,7 +66,7 @@ class _Layout:
 
     @cached_property
     def edges(self) -> list[int] | None:
-        """Where each column begins, if they are aligned: by a rule, or else by their names."""
+        """Where each column begins if they are aligned, going by a line of dashes or the names."""
         if self.delimiter != " ":
             return None
         line = self.head[self.top - 1]
@@ -87,7 +87,7 @@ class _Layout:
                     None)
 
     def rows(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-        """With the count of lines read so far."""
+        """Each row, with the count of lines read so far."""
         if edges := self.edges:
             spans = list(map(slice, edges, [*edges[1:], None]))
             return enumerate(([line[span] for span in spans] for line in lines), 1)
@@ -101,7 +101,7 @@ class _Layout:
     @cached_property
     def _first_rows(self) -> list[list[str]]:
         rows = []
-        with contextlib.suppress(csv.Error):  # the full reading tells of it
+        with contextlib.suppress(csv.Error):  # reading the whole file reports it
             for _, row in self.rows(line for line in self.head[self.top:self.top + SAMPLE_ROWS]
                                     if not _RULE.fullmatch(line[:999])):
                 if row and not row[0].startswith("# "):
@@ -113,8 +113,8 @@ class _Layout:
                 if at < len(row) and row[at].strip() != self.names[at]]
 
     @property
-    def likeness(self) -> tuple[bool, int, int]:
-        """To a header, whose cells are words."""
+    def header_score(self) -> tuple[bool, int, int]:
+        """Ranks how much the line looks like a header, whose cells are words."""
         words = sum(name[:1].isalpha() and not name[-1].isdigit() for name in self.names)
         fits = len(self.names) > 1 and (self.separator != " " or any(
             len(_split(line, " ")) == len(self.names) for line in self._below[:1]))
@@ -122,10 +122,10 @@ class _Layout:
 
 
 def _layout(path: Path, text: str, choose: Chooser) -> tuple[_Layout, Header, dict[str, int]]:
-    """By the first line that names the columns. A remark serves only if no other line does."""
+    """Finds the first line that names the columns. A comment counts only if no other line does."""
     head, misses = text[:_HEAD].split("\n"), []
     tops = range(1, min(len(head), _TITLE_LINES) + 1)
-    for top in sorted(tops, key=lambda top: bool(_REMARK.match(head[top - 1]))):
+    for top in sorted(tops, key=lambda top: bool(_COMMENT.match(head[top - 1]))):
         for separator in _SEPARATORS:
             layout = _Layout(head, top, separator)
             header = Header(layout.names, layout.sample)
@@ -135,13 +135,13 @@ def _layout(path: Path, text: str, choose: Chooser) -> tuple[_Layout, Header, di
                 raise LogError(f"{path}: {error}") from error
             except LogError as error:
                 misses.append((layout, error))
-    layout, problem = max(misses, key=lambda miss: (miss[0].separator != " "
-                                                    and miss[0].likeness[1] > 1, miss[0].likeness))
+    layout, problem = max(misses, key=lambda miss: (
+        miss[0].separator != " " and miss[0].header_score[1] > 1, miss[0].header_score))
     raise LogError(f"{path}, line {layout.top}: {problem}. The columns are {some(layout.names)}")
 
 
-def _mended(row: list[str], layout: _Layout) -> list[str]:
-    """A row with more or fewer fields than the header."""
+def _matched_to_header(row: list[str], layout: _Layout) -> list[str]:
+    """Pads or joins the fields of a row that has fewer or more of them than the header."""
     count, free = len(layout.names), layout.free_text
     extra = len(row) - count
     if extra > 0 and free is not None:
@@ -162,8 +162,8 @@ def read_delimited(path: Path, text: str, choose: Chooser) -> Table:
                        "fields; write - for an empty one, or divide them with commas")
     columns: dict[str, list[str]] = {role: [] for role in places}
     adders = [(columns[role].append, at) for role, at in places.items()]
-    # Where a row begins with a ticket's number, #12 is no remark.
-    remark = "#" if 0 in places.values() else "# "
+    # Where a row begins with a ticket's number, #12 is not a comment.
+    comment = "#" if 0 in places.values() else "# "
     lines, line = [], top + 1
     try:
         for read, row in layout.rows(itertools.islice(io.StringIO(text), top, None)):
@@ -171,8 +171,8 @@ def read_delimited(path: Path, text: str, choose: Chooser) -> Table:
                                              cell.split("\n")[1:]) for cell in row):
                 raise csv.Error("a quote is not closed")
             if len(row) != count:
-                row = _mended(row, layout)
-            if not row[0].startswith(remark):
+                row = _matched_to_header(row, layout)
+            if not row[0].startswith(comment):
                 lines.append(line)
                 for add, at in adders:
                     add(row[at].strip())

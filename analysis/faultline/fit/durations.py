@@ -17,7 +17,7 @@ from faultline.fit.wording import law_in_words
 _MOST_VALUES = 100
 _TIMES_IN_A_VALUE = 4
 _MEANS_APART = 1.5
-_FEWEST_EQUAL = 5  # for a constant
+_FEWEST_EQUAL = 5  # this many equal times make a constant
 _KOLMOGOROV_5_PERCENT = 1.36
 
 
@@ -27,7 +27,7 @@ class Durations:
 
     law: Law | None
     values: Floats  # equally likely, by Kaplan and Meier's estimate
-    correlation: float = 0  # of the law's time and shape
+    correlation: float = 0  # between the law's time and shape
 
     @property
     def mean(self) -> float:
@@ -50,16 +50,16 @@ class Durations:
 
 
 def _slices(times: Floats, left: Floats, count: int) -> Floats:
-    """The means of equally likely slices. What outlasts the longest time is put there."""
+    """The means of equally likely slices. Survival past the longest time is placed at that time."""
     shares = np.concatenate([[0], 1 - left[:-1], [1]])
     area = np.concatenate([[0], np.cumsum(np.diff(shares) * times)])
     return np.asarray(np.diff(np.interp(np.linspace(0, 1, count + 1), shares, area)) * count)
 
 
-Likelihood = Callable[[str, float, float], float]  # of a family, its time and its shape
+Likelihood = Callable[[str, float, float], float]  # takes a family, time and shape
 
 
-def _of_times(hours: Floats, seen: Floats, edges: Floats) -> Likelihood:
+def _exact_likelihood(hours: Floats, seen: Floats, edges: Floats) -> Likelihood:
     at = np.searchsorted(edges, hours, side="right") - 1
     widths = np.diff(edges)
     events = np.bincount(at, seen, len(widths)).astype(float)
@@ -69,8 +69,8 @@ def _of_times(hours: Floats, seen: Floats, edges: Floats) -> Likelihood:
         events, exposure, np.diff(cumulative_hazard(family, time, shape, edges)) / widths)
 
 
-def _of_ranges(least: Floats, most: Floats, edges: Floats) -> Likelihood:
-    """`most` is infinite for a time that was still going on."""
+def _interval_likelihood(least: Floats, most: Floats, edges: Floats) -> Likelihood:
+    """The likelihood of interval-censored times. `most` is infinite for a right-censored one."""
     middles = (edges[1:] + edges[:-1]) / 2
     low, high = np.searchsorted(middles, least), np.searchsorted(middles, most)
     low = np.where(low == high, np.searchsorted(edges, least, side="right") - 1, low)
@@ -85,12 +85,13 @@ def _of_ranges(least: Floats, most: Floats, edges: Floats) -> Likelihood:
     return log_likelihood
 
 
-def _best_law(fit: Likelihood, exponential: Law, count: float, worth: float) -> tuple[Law, float]:
-    """With the correlation of its time and shape. A time is `worth` so many independent ones."""
+def _best_law(fit: Likelihood, exponential: Law, count: float, weight: float) -> tuple[Law, float]:
+    """The law with the best BIC, and the correlation of its time and shape. Each time counts as
+    `weight` independent ones."""
     mean = exponential.time.value
-    scored = [(worth * fit("exponential", mean, 1), exponential, 0.0)]
+    scored = [(weight * fit("exponential", mean, 1), exponential, 0.0)]
     for family in SHAPED if count >= FEWEST_EVENTS else []:
-        best = maximise(lambda x: worth * fit(family, x[0], x[1]), [[mean, 1]],
+        best = maximise(lambda x: weight * fit(family, x[0], x[1]), [[mean, 1]],
                         [TIMES, SHAPES[family]], count)
         law = Law(family, best.estimate(0), best.estimate(1).centred_within(*SHAPES[family]))
         scored.append((best.log_likelihood - penalty(1, count), law,
@@ -100,7 +101,7 @@ def _best_law(fit: Likelihood, exponential: Law, count: float, worth: float) -> 
 
 def _checked(law: Law, correlation: float, hours: Floats, seen: Floats, resolution: float,
              count: float, plain: bool) -> Durations:
-    """The law if the times bear it out, or else the times themselves."""
+    """Keeps the law if it fits the times, and otherwise falls back on their empirical values."""
     times, left = kaplan_meier(hours, seen, np.ones_like(hours))
     values = _slices(times, left, int(np.clip(count // _TIMES_IN_A_VALUE, 1, _MOST_VALUES)))
     if not plain and count >= _FEWEST_EQUAL and np.ptp(hours[seen > 0]) < 1e-6 * hours.max():
@@ -121,30 +122,30 @@ def _edges(hours: Floats, resolution: float) -> Floats:
 
 
 def fit_durations(hours: Floats, seen: Floats, resolution: float, plain: bool = False,
-                  worth: float = 1) -> Durations | None:
-    """None if they all take no time. `seen` is 0 for one that was still going on.
+                  weight: float = 1) -> Durations | None:
+    """Returns None if all the times are zero. `seen` is 0 for a right-censored time.
 
-    `worth` is below 1 where times come in groups that end together.
+    `weight` is below 1 where times come in groups that end together.
     """
     if not hours.any():
         return None
-    count = worth * float(seen.sum())
-    law = Law("exponential", mean_time(worth * float(hours.sum()), max(count, worth)))
+    count = weight * float(seen.sum())
+    law = Law("exponential", mean_time(weight * float(hours.sum()), max(count, weight)))
     law, correlation = (law, 0.0) if plain else _best_law(
-        _of_times(hours, seen, _edges(hours, resolution)), law, count, worth)
+        _exact_likelihood(hours, seen, _edges(hours, resolution)), law, count, weight)
     return _checked(law, correlation, hours, seen, resolution, count, plain)
 
 
 def fit_ranges(least: Floats, most: Floats, resolution: float,
-               worth: float = 1) -> tuple[Durations, Floats]:
-    """Of times known only to lie between `least` and `most`, with a likely value for each."""
+               weight: float = 1) -> tuple[Durations, Floats]:
+    """Fits times known only to lie between `least` and `most`, and imputes a value for each."""
     seen = np.isfinite(most).astype(float)
-    known, count = np.where(seen, most, least), worth * float(seen.sum())
-    fit = _of_ranges(least, most, bin_edges(known.max() / 1e5, known.max()))
-    best = maximise(lambda x: worth * fit("exponential", x[0], 1), [[known.mean() / 2]],
+    known, count = np.where(seen, most, least), weight * float(seen.sum())
+    fit = _interval_likelihood(least, most, bin_edges(known.max() / 1e5, known.max()))
+    best = maximise(lambda x: weight * fit("exponential", x[0], 1), [[known.mean() / 2]],
                     [(known.mean() / 1e3, TIMES[1])], count)
-    law, correlation = _best_law(fit, Law("exponential", best.estimate(0)), count, worth)
-    # The hazard that a time adds within its range is an exponential that is cut off.
+    law, correlation = _best_law(fit, Law("exponential", best.estimate(0)), count, weight)
+    # Within its range, a time's cumulative hazard is a truncated exponential.
     below, above = law.hazard_by(least), law.hazard_by(known)
     shares = np.random.default_rng(1).random(len(least))
     ages = np.append(0, np.geomspace(known.max() / 1e7, known.max(), 4000))

@@ -33,7 +33,7 @@ class Estimate:
         return Estimate(*(min(max(x, least), most) for x in (self.value, self.low, self.high)))
 
     def centred_within(self, least: float, most: float) -> "Estimate":
-        """Narrowed by one factor at both ends, as cutting one end would move the middle."""
+        """Narrows both ends by one factor, as cutting only one would move the median."""
         excess = max(1, least / self.low, self.high / most)
         return Estimate(self.value, self.low * excess, self.high / excess)
 
@@ -44,7 +44,7 @@ class Estimate:
 
 
 def mean_time(exposure: float, events: float) -> Estimate:
-    """Between the events of a Poisson process, with Jeffreys's interval."""
+    """The mean time between the events of a Poisson process, with Jeffreys's interval."""
     most, least = special.gammaincinv(events + 0.5, [0.975, 0.025])
     return Estimate(exposure / events, exposure / most, exposure / least)
 
@@ -52,7 +52,7 @@ def mean_time(exposure: float, events: float) -> Estimate:
 @dataclass(frozen=True)
 class Optimum:
     values: Floats
-    covariance: Floats  # of the values' logarithms
+    covariance: Floats  # between the values' logarithms
     log_likelihood: float
 
     @property

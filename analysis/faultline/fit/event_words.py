@@ -1,11 +1,11 @@
-"""Which words of a log begin a fault, and which end one."""
+"""Knows which words of a log begin a fault, and which end one."""
 
 import re
 
 from faultline.fit.table import plain_name, words_of
 
 KINDS = ("start", "end", "skip")
-# The first that matches wins, so fault_end is an end, IDLE+DRAIN a start and pending neither.
+# The first matching rule wins, so fault_end is an end, IDLE+DRAIN a start and pending neither.
 _RULES = [(kind, re.compile(rf"\b({words})\b")) for kind, words in (
     ("skip", "pending|ack|acked|acknowledged?|investigating|progress|assigned|updated?|comment(ed)?"
              "|escalated|waiting|hold|diagnos.*|triaged?|suppressed|silenced|no ?data|info"
@@ -29,7 +29,7 @@ def kind_of(text: str) -> str | None:
 
 
 def kinds_of(texts: list[str], given: dict[str, str]) -> dict[str, str | None]:
-    """None for a word that neither we nor the user know."""
+    """The kind of each text, or None if neither the rules nor the user's options know it."""
     if any(plain_name(text) == "nodenotready" for text in texts):
         # Among the many events of a Kubernetes node, only two say whether it works.
         kinds: dict[str, str | None] = {text: _KUBERNETES.get(plain_name(text), "skip")

@@ -27,7 +27,7 @@ def _starts_and_ends(table: Table, rows: pd.DataFrame, words: dict[str, str]) ->
 
 
 def _fault_numbers(rows: pd.DataFrame) -> pd.Series:
-    """One for each node and category, or for each node if ends do not repeat the category."""
+    """Numbers the rows by node and category, or by node if ends do not repeat the category."""
     nodes, faults = (rows.groupby(keys, sort=False).ngroup()
                      for keys in (["node"], ["node", "category"]))
     by_node, by_category = (each[~rows["opens"]].isin(each[rows["opens"]]).sum()
@@ -36,7 +36,7 @@ def _fault_numbers(rows: pd.DataFrame) -> pd.Series:
 
 
 def _nested(rows: pd.DataFrame) -> pd.Series:
-    """Rows of nodes whose faults overlap, in a log that has one end for each start."""
+    """Marks the rows of nodes whose faults overlap, in a log that has one end for each start."""
     depth = (2 * rows["opens"] - 1).groupby(rows["fault"]).cumsum().groupby(rows["fault"])
     is_ordered = depth.transform("min") >= 0
     is_whole = is_ordered & (depth.transform("last") == 0)
@@ -53,8 +53,8 @@ def _runs(rows: pd.DataFrame) -> pd.Series:
     opens, gap = rows["opens"], rows["start"].diff()
     was_open = same & opens.shift(fill_value=False)
     is_clean = ~opens & was_open & ~was_open.shift(fill_value=False)
-    patience = max([_LONGEST_REMINDER, *gap[is_clean].nlargest(1)]) if not opens.all() else 0
-    return (~same | opens & (~was_open | (gap > patience))).cumsum()
+    longest_silence = max([_LONGEST_REMINDER, *gap[is_clean].nlargest(1)]) if not opens.all() else 0
+    return (~same | opens & (~was_open | (gap > longest_silence))).cumsum()
 
 
 def pair_events(table: Table, rows: pd.DataFrame, words: dict[str, str]) -> pd.DataFrame:
@@ -63,10 +63,10 @@ def pair_events(table: Table, rows: pd.DataFrame, words: dict[str, str]) -> pd.D
     rows = rows.assign(fault=_fault_numbers(rows)).sort_values(["fault", "start", "opens"],
                                                                ascending=[True, True, False])
     # A node that returns and fails again in the same instant stays down.
-    blinks = (~rows["opens"] & rows["opens"].shift(fill_value=False) & (rows["start"].diff() == 0)
-              & rows["opens"].shift(2, fill_value=False) & (rows["fault"].diff(2) == 0)
-              & (rows["fault"].diff(-1) == 0) & ~rows["opens"].shift(-1, fill_value=True))
-    rows = rows[~(blinks | blinks.shift(-1, fill_value=False))]
+    flaps = (~rows["opens"] & rows["opens"].shift(fill_value=False) & (rows["start"].diff() == 0)
+             & rows["opens"].shift(2, fill_value=False) & (rows["fault"].diff(2) == 0)
+             & (rows["fault"].diff(-1) == 0) & ~rows["opens"].shift(-1, fill_value=True))
+    rows = rows[~(flaps | flaps.shift(-1, fill_value=False))]
     nested = _nested(rows)
     rows = rows.assign(run=_runs(rows).mask(nested, 0))
     rows = rows.assign(turn=rows.groupby(["fault", "run", "opens"]).cumcount())

@@ -1,4 +1,4 @@
-"""How long the nodes were at risk, by the age of a category's clock and by the calendar."""
+"""Counts the hours that nodes were at risk, by date and by age since a category's last repair."""
 
 import numpy as np
 import pandas as pd
@@ -10,30 +10,30 @@ from faultline.fit.log import FaultLog
 
 
 class Fleet:
-    """The spells in which a node worked. All nodes that the log never names count as one more."""
+    """The periods in which each node was up. Nodes that the log never names share one entry."""
 
     def __init__(self, log: FaultLog, causes: pd.Series) -> None:
         """`causes` gives each outage's clock by number, or -1 if it renews none."""
         outages, named = log.outages, len(log.node_names)
         self.span = log.span
         self.ages = bin_edges(min(max(log.resolution / 2, 1 / 60), log.span / 1000), log.span)
-        # A "day" is shorter in a busy log, which can show the hour at which a bad spell begins.
+        # A "day" is shorter in a busy log, which can show the hour at which a bad week begins.
         days = int(np.clip(max(log.span / 24, len(outages) / 3), 128, 2048))
         self.days = np.linspace(0, log.span, days + 1)
-        self.logged = np.ones(days)  # next to 0 for a day in a hole of the log
+        self.logged = np.ones(days)  # nearly 0 for a day in a gap of the log
         for first, last in log.holes:
             self.logged[(first <= self.days[:-1]) & (self.days[1:] <= last)] = 1e-6
         self.copies = np.append(np.ones(named), log.nodes - named)
-        # A spell ends in each outage, and one more on each node at the end of the log.
+        # One period ends at each outage, and one more on each node at the end of the log.
         closing = pd.DataFrame({"node": np.arange(named + 1), "start": log.span, "end": log.span})
-        spells = pd.concat([outages[["node", "start", "end"]].assign(cause=causes),
+        periods = pd.concat([outages[["node", "start", "end"]].assign(cause=causes),
                             closing.assign(cause=-1)]).sort_values("node", kind="stable")
-        before = spells.groupby("node")[["end", "cause"]].shift()
-        self.node = spells["node"].to_numpy()
+        before = periods.groupby("node")[["end", "cause"]].shift()
+        self.node = periods["node"].to_numpy()
         self.begin = before["end"].fillna(0).to_numpy()
-        self.end = np.maximum(spells["start"].to_numpy(), self.begin)
+        self.end = np.maximum(periods["start"].to_numpy(), self.begin)
         self.after = before["cause"].to_numpy()
-        self.cause = np.where(spells["start"] >= 0, spells["cause"], -1)
+        self.cause = np.where(periods["start"] >= 0, periods["cause"], -1)
 
     def day_of(self, times: Floats) -> NDArray[np.intp]:
         count = len(self.days) - 1
@@ -54,7 +54,7 @@ class Clocks:
         self.origin = np.nan_to_num(renewed).astype(np.float32)
         self.is_renewed = ~np.isnan(renewed)
         row = np.where(self.is_renewed, 1 + fleet.day_of(np.nan_to_num(renewed)), 0)
-        self.bounds = []  # for each spell's begin and end: its cell, and how far into it
+        self.bounds = []  # for each period's begin and end: its cell, and how far into it
         for time in (fleet.begin, fleet.end):
             age = time - np.nan_to_num(renewed)
             column = np.searchsorted(fleet.ages, age, side="right") - 1
@@ -65,7 +65,7 @@ class Clocks:
         self.events = np.bincount((self.is_renewed * BINS + column)[self.fired],
                                   minlength=2 * BINS).reshape(2, BINS).astype(float)
         origins = np.append(0, (fleet.days[1:] + fleet.days[:-1]) / 2)
-        self.dates = np.minimum(origins[:, None] + fleet.ages, fleet.span)  # of the cells' edges
+        self.dates = np.minimum(origins[:, None] + fleet.ages, fleet.span)  # the cells' edges
 
     def _at_risk(self, lemons: Floats) -> Floats:
         fleet, shape = self.fleet, (len(self.dates), BINS)

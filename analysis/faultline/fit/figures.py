@@ -18,7 +18,7 @@ _POINTS = 60
 
 
 def _survival(axes: Axes, model: Model, at: int) -> None:
-    """Kaplan and Meier's product over bins of age, with the nodes at risk that the fit saw."""
+    """Draws the Kaplan-Meier estimate over bins of age, with the nodes at risk that the fit saw."""
     hazards, clocks = model.hazards, model.hazards.clocks[at]
     ages = hazards.fleet.ages
     unit, length = time_unit(ages[-1])
@@ -36,7 +36,7 @@ def _survival(axes: Axes, model: Model, at: int) -> None:
 
 
 def _quantiles(axes: Axes, times: Floats, left: Floats, fitted: Floats, title: str) -> None:
-    """`fitted` holds the model's time for each of `left`."""
+    """Draws a Q-Q plot. `fitted` holds the model's time for each survival share in `left`."""
     shown = np.flatnonzero((np.diff(left, prepend=1) < 0) & (times > 0) & (fitted > 0))
     shown = shown[np.unique(np.linspace(0, len(shown) - 1, min(len(shown), _POINTS)).astype(int))]
     if not len(shown):
@@ -100,7 +100,7 @@ def over_time(model: Model) -> Figure:
     return figure
 
 
-def _what_came(axes: Axes, places: Floats, rows: pd.DataFrame) -> None:
+def _draw_observed(axes: Axes, places: Floats, rows: pd.DataFrame) -> None:
     holds = rows["fitted holds"].to_numpy(bool)
     for chosen, marker, shade in ((holds, "o", colour(6)), (~holds, "X", colour(1))):
         axes.plot(places[chosen], rows["truth"].to_numpy()[chosen], marker, color=shade,
@@ -112,7 +112,7 @@ def _bands(axes: Axes, places: Floats, rows: pd.DataFrame) -> None:
         low, high = (rows[f"{name} {end}"].to_numpy() for end in ("low", "high"))
         axes.bar(places, high - low, width, low, color=shade, label=f"{name} model")
     axes.hlines(rows["fitted median"], places - 0.4, places + 0.4, color=colour(0))
-    _what_came(axes, places, rows)
+    _draw_observed(axes, places, rows)
     axes.use_sticky_edges = False
     axes.spines[["top", "right"]].set_visible(False)
 

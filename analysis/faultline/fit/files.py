@@ -46,7 +46,7 @@ def read_text(path: Path) -> str:
 
 
 def check_outputs(outputs: Sequence[tuple[str, Path]], inputs: Sequence[Path], force: bool) -> None:
-    """An output comes with the option that names it."""
+    """Raises LogError for an output that may not be written. Each comes with its option's name."""
     if found := clashes(outputs, inputs):
         raise LogError(next(iter(found.values())))
     for _, path in outputs:

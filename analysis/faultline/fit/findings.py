@@ -18,7 +18,7 @@ Rows = list[list[str]]  # the first is the header
 
 
 def faults_by_node(log: FaultLog) -> pd.Series:
-    """Of the nodes that the log names."""
+    """The count of faults of each node that the log names."""
     return pd.Series(np.bincount(log.faults["node"].astype(int),
                                  minlength=len(log.node_names)),
                      log.node_names)
@@ -89,7 +89,7 @@ def modes(model: Model) -> Rows:
 
 
 def parameters(model: Model) -> pd.DataFrame:
-    """Times are in hours."""
+    """A table of all fitted parameters, with times in hours."""
     found = [(mode.name, f"lifetime.{name}", mode.lifetime.family, estimate)
              for mode in model.modes for name, estimate
              in zip(KEYS[mode.lifetime.family], (mode.lifetime.time, mode.lifetime.shape)) if name]
@@ -100,7 +100,7 @@ def parameters(model: Model) -> pd.DataFrame:
                   if isinstance(value, Estimate)]
     if model.drift:
         found += [("", ".".join(each.key), "", each.estimate)
-                  for each in model.doubt["drift"].priors]
+                  for each in model.uncertainty["drift"].priors]
     return pd.DataFrame([(*names, each.value, each.low, each.high) for *names, each in found],
                         columns=["mode", "parameter", "family", "value", "low", "high"])
 

@@ -10,7 +10,7 @@ from faultline.fit.estimates import Floats, penalty
 from faultline.fit.exposure import Clocks, Fleet
 from faultline.fit.laws import FEWEST_EVENTS, binned_log_likelihood
 from faultline.fit.lemons import Lemons, fit_lemons
-from faultline.fit.lifetimes import Evidence, Lifetime, fit_lifetime
+from faultline.fit.lifetimes import LifeTable, Lifetime, fit_lifetime
 from faultline.fit.weather import Weather, fit_weather
 
 _CALENDAR_ROUNDS = 2
@@ -49,16 +49,16 @@ class Hazards:
         return float(np.average(self.by_node, weights=self.fleet.copies) * self.by_day.mean())
 
     def with_lifetimes(self, plain: bool = False) -> "Hazards":
-        evidence = (Evidence(self.fleet.ages, each.events,
-                             each.exposure(self.by_node, self.by_day), self.pace,
-                             self.fleet.copies.sum())
-                    for each in self.clocks)
+        tables = (LifeTable(self.fleet.ages, each.events, each.exposure(self.by_node, self.by_day),
+                            self.pace, self.fleet.copies.sum())
+                  for each in self.clocks)
         return replace(self, lifetimes=tuple(fit_lifetime(each, self.known_age,
                                                           plain or not self.may_age)
-                                             for each in evidence))
+                                             for each in tables))
 
     def _calendar(self) -> tuple[Floats, Floats]:
-        """The times of faults and bursts, and how many each calm day has at today's level."""
+        """The times of faults and bursts, and the count expected on each calm day at today's
+        level."""
         expected = np.full_like(self.by_day, len(self.burst_times) / self.by_day.sum())
         for clocks, lifetime in zip(self.clocks, self.lifetimes):
             due = clocks.expected_by_day(lifetime.rates, self.by_node)
@@ -76,9 +76,10 @@ class Hazards:
         """Bad weeks count as noise here, since a forecast will not know when they come."""
         times, expected = self._calendar()
         expected = (expected * self.by_day.sum() + len(self.job_times)) / self.by_drift.sum()
-        luck = self.weather.luck(self.fleet.span) if self.weather else 0
+        rate_variance = self.weather.rate_variance(self.fleet.span) if self.weather else 0
         return replace(self, drift=fit_drift(np.append(times, self.job_times), self.fleet.days,
-                                             expected * self.fleet.logged, luck, self.drift_prior))
+                                             expected * self.fleet.logged, rate_variance,
+                                             self.drift_prior))
 
     def with_lemons(self) -> "Hazards":
         fleet = self.fleet
@@ -88,7 +89,8 @@ class Hazards:
         return replace(self, lemons=fit_lemons(counts, expected, fleet.copies))
 
     def score(self) -> float:
-        """Log-likelihood less penalty, given the weather, whichever nodes the lemons are."""
+        """The penalised log-likelihood, given the bad weeks and marginal over which nodes are
+        lemons."""
         total = self.lemons.score if self.lemons else 0.0
         for clocks, lifetime in zip(self.clocks, self.lifetimes):
             exposure = (np.zeros_like(clocks.events) if self.lemons
@@ -108,7 +110,7 @@ def _settle_lemons(start: Hazards) -> Hazards | None:
 
 
 def _trend_score(hazards: Hazards) -> float:
-    """Log-likelihood less penalty of the lifetimes, whichever way the rate has drifted."""
+    """The penalised log-likelihood of the lifetimes, marginal over the drift."""
     steady = replace(hazards, drift=None)
     count = sum(clocks.count for clocks in hazards.clocks)
     due = sum(float(np.sum(clocks.exposure(steady.by_node, steady.by_day) * lifetime.rates))
@@ -119,8 +121,9 @@ def _trend_score(hazards: Hazards) -> float:
             + drift.score(hazards.drift_prior))
 
 
-def _first_account(start: Hazards) -> Hazards:
-    """Ageing and drift can both explain a trend, and the one that is fitted first would keep it."""
+def _ageing_or_drift(start: Hazards) -> Hazards:
+    """Ageing and drift can both explain a trend, and whichever is fitted first would absorb it. So
+    both orders are tried."""
     ageing = start.with_lifetimes()
     if all(each.law.family == "exponential" for each in ageing.lifetimes):
         return ageing
@@ -129,12 +132,12 @@ def _first_account(start: Hazards) -> Hazards:
 
 
 def _with_calendar(start: Hazards) -> Hazards:
-    """Drift and bad weeks, each fitted to what the other leaves. The likelier goes first."""
+    """Fits drift and bad weeks in turn, each to the other's residual. The likelier goes first."""
     start = replace(start, drift=None)
-    fitted, spells = start.with_drift(), start.with_weather()
-    if spells.weather and fitted.drift and (
-            spells.weather.score > fitted.drift.score(start.drift_prior)):
-        fitted = spells.with_drift()
+    fitted, bad_weeks = start.with_drift(), start.with_weather()
+    if bad_weeks.weather and fitted.drift and (
+            bad_weeks.weather.score > fitted.drift.score(start.drift_prior)):
+        fitted = bad_weeks.with_drift()
     for _ in range(_CALENDAR_ROUNDS):
         last, fitted = fitted, fitted.with_weather()
         if last.weather is None and fitted.weather is None:
@@ -151,28 +154,29 @@ def _with_lemons_if_any(start: Hazards) -> Hazards:
     if fitted.weather:
         fitted = fitted.with_weather().with_drift().with_lifetimes()
     # A falling hazard hides lemons, and a rising one hides them from an exponential fit.
-    rival = _settle_lemons(fitted.with_lifetimes(plain=True)) or _settle_lemons(fitted)
-    if rival is None or rival.score() <= fitted.score():
+    trial = _settle_lemons(fitted.with_lifetimes(plain=True)) or _settle_lemons(fitted)
+    if trial is None or trial.score() <= fitted.score():
         return fitted
     for _ in range(_LEMON_ROUNDS):
-        pace, rival = rival.pace, rival.with_weather().with_drift().with_lifetimes()
-        if rival.weather is None:
+        pace, trial = trial.pace, trial.with_weather().with_drift().with_lifetimes()
+        if trial.weather is None:
             break
-        rival = rival.with_lemons().with_lifetimes()
-        if abs(rival.pace / pace - 1) < 0.1 / math.sqrt(count):
+        trial = trial.with_lemons().with_lifetimes()
+        if abs(trial.pace / pace - 1) < 0.1 / math.sqrt(count):
             break
-    return rival
+    return trial
 
 
 def _ages_under_drift(fitted: Hazards) -> bool:
-    """A shape then mimics relapses, and magnifies each move of the rate. It forecast worse."""
+    """Whether ageing is fitted beside a visible drift, with no known age. A shape then only mimics
+    relapses and magnifies each move of the rate, which makes forecasts worse."""
     return bool(fitted.may_age and fitted.known_age is None and fitted.drift and fitted.drift.seen)
 
 
 def fit_hazards(start: Hazards, plain: bool) -> Hazards:
     if plain:
         return start.with_lifetimes(plain)
-    fitted = _with_calendar(_first_account(start))
+    fitted = _with_calendar(_ageing_or_drift(start))
     if not _ages_under_drift(fitted):
         fitted = _with_lemons_if_any(fitted)
     if _ages_under_drift(fitted):

@@ -1,13 +1,11 @@
-"""Expands host lists, such as n[010-019,025],login1, and gives each node one name.
-
-ClusterShell is not used: it makes every name of n[1-999999999] before it can count them.
-"""
+"""Expands Slurm's host lists, such as n[010-019,025],login1, and gives each node one name."""
 
 import itertools
 import math
 import re
 
 import pandas as pd
+from ClusterShell.RangeSet import RangeSet
 
 from faultline.fit.messages import quoted
 from faultline.fit.table import MOST_ROWS, Table
@@ -15,39 +13,48 @@ from faultline.fit.table import MOST_ROWS, Table
 _RANGE = r"[0-9]{1,9}(?:-[0-9]{1,9})?"
 _HOSTS = re.compile(rf"[A-Za-z][\w.-]{{0,99}}(?:\[{_RANGE}(?:,{_RANGE})*\][\w.-]{{0,40}}){{0,4}}")
 _LIST = re.compile(rf"{_HOSTS.pattern}(?:,{_HOSTS.pattern})*")
+_BRACKETS = re.compile(r"\[(.*?)\]")
 _MEANT_AS_LIST = re.compile(r"\[\s*\d+\s*[-,]")
 _DIVIDER = re.compile(r"[\[,;|/+\s]")
 _REMEDY = "write it like n[010-019,025], or give each node a row"
 
-_Pattern = list[list[tuple[str, range]]]  # for each part of a name, its formats and their numbers
 
+def _count(host_list: str) -> int:
+    """Counts the names without making them, as a mistyped range can have a billion."""
+    def size(ranges: str) -> int:
+        bounds = [each.split("-") for each in ranges.split(",")]
+        if any(int(each[-1]) < int(each[0]) for each in bounds):
+            raise ValueError(f"has a range that runs backwards; {_REMEDY}")
+        return sum(int(each[-1]) - int(each[0]) + 1 for each in bounds)
 
-def _numbers(text: str) -> tuple[str, range]:
-    first, _, last = text.partition("-")
-    if int(last or first) < int(first):
-        raise ValueError(f"has a range that runs backwards; {_REMEDY}")
-    return f"{{:0{len(first)}}}", range(int(first), int(last or first) + 1)
-
-
-def _patterns(name: str) -> list[_Pattern]:
-    if not _LIST.fullmatch(name):
+    if not _LIST.fullmatch(host_list):
         raise ValueError(f"is not a host list that can be read; {_REMEDY}")
-    return [[[_numbers(each) for each in part.split(",")] if at % 2 else [(part, range(1))]
-             for at, part in enumerate(re.split(r"[\[\]]", hosts))]
-            for hosts in _HOSTS.findall(name)]
+    return sum(math.prod(map(size, _BRACKETS.findall(item))) for item in _HOSTS.findall(host_list))
 
 
-def _count(pattern: _Pattern) -> int:
-    return math.prod(sum(len(numbers) for _, numbers in part) for part in pattern)
+def _split_at_width(found: re.Match[str]) -> str:
+    """Slurm writes 01-100, which ClusterShell takes only as 01-99,100-100."""
+    first, last = found.groups()
+    if len(last) <= len(first) or int(last) < 10 ** len(first):
+        return f"{first}-{int(last):0{len(first)}}"
+    return f"{first}-{'9' * len(first)},{10 ** len(first)}-{int(last)}"
 
 
-def _names(pattern: _Pattern) -> list[str]:
-    parts = ([form.format(at) for form, numbers in part for at in numbers] for part in pattern)
-    return list(map("".join, itertools.product(*parts)))
+def _names(host_list: str) -> list[str]:
+    """ClusterShell's NodeSet would take n1[0-10] for n[10-110], so it gets only the brackets."""
+    names: list[str] = []
+    for item in _HOSTS.findall(host_list):
+        parts = [RangeSet(re.sub(r"(\d+)-(\d+)", _split_at_width, part)).striter() if at % 2
+                 else [part] for at, part in enumerate(_BRACKETS.split(item))]
+        names += map("".join, itertools.product(*parts))
+    return names
 
 
 def _as_list(text: str) -> str | None:
-    """In Slurm's spelling, if it is meant as a list. Spaces alone divide only names of one kind."""
+    """The text in Slurm's spelling, if it is meant as a list of nodes.
+
+    Spaces alone separate names only if the names differ in nothing but their numbers.
+    """
     tight = re.sub(r" ?[,;] ?(and )?| and | & ", ",", " ".join(text.split())).rstrip(",")
     if "[" in tight or "," in tight:
         return tight if _MEANT_AS_LIST.search(tight) or _LIST.fullmatch(tight) else None
@@ -58,7 +65,7 @@ def _as_list(text: str) -> str | None:
 
 
 def one_name_each(names: pd.Series) -> pd.Series:
-    """Without an exporter's port, and without a domain where the log also has the bare name."""
+    """Drops an exporter's port from names, and a domain if the log also has the bare name."""
     bare = {name: re.sub(r"^([\w.-]+):\d{4,5}$", r"\1", name) for name in names.unique()}
     known = set(bare.values())
     for name, host in bare.items():
@@ -69,22 +76,20 @@ def one_name_each(names: pd.Series) -> pd.Series:
 
 def host_names(text: str, most: int) -> list[str]:
     """Raises ValueError, before any name is made, if there would be more than `most`."""
-    patterns = _patterns(text)
-    if (count := sum(map(_count, patterns))) > most:
+    if (count := _count(text)) > most:
         raise ValueError(f"lists {count:,} names, which is past the limit; correct its ranges")
-    return [name for pattern in patterns for name in _names(pattern)]
+    return _names(text)
 
 
 def expand_hosts(table: Table, rows: pd.DataFrame, nodes: int) -> pd.DataFrame:
-    """With a row for each node of a list. Such rows share their place in the index."""
-    lists: dict[str, list[_Pattern]] = {}
+    """Gives each node of a host list a row of its own. Such rows share their index."""
+    lists: dict[str, str] = {}
     total, uses = len(rows), rows["node"].value_counts()
     for row, name in rows["node"].drop_duplicates().items():
         if not (_DIVIDER.search(name) and (hosts := _as_list(name))):
             continue
         try:
-            lists[name] = _patterns(hosts)
-            count = sum(map(_count, lists[name]))
+            lists[name], count = hosts, _count(hosts)
             if count > nodes:
                 raise ValueError(f"lists {count:,} nodes, but --nodes is {nodes:,}; correct either")
             total += (count - 1) * int(uses[name])
@@ -97,6 +102,5 @@ def expand_hosts(table: Table, rows: pd.DataFrame, nodes: int) -> pd.DataFrame:
         return rows
     table.note(rows.index[rows["node"].isin(list(lists))],
                "took {} with a host list as a fault of each node in it")
-    names = {name: [each for pattern in patterns for each in _names(pattern)]
-             for name, patterns in lists.items()}
+    names = {name: _names(hosts) for name, hosts in lists.items()}
     return rows.assign(node=[names.get(name, name) for name in rows["node"]]).explode("node")

@@ -1,4 +1,4 @@
-"""Laws and effects as the keys of a scenario, and the doubt about one key."""
+"""Writes distributions and effects as the keys of a scenario, and holds the prior of one key."""
 
 from dataclasses import dataclass, field
 from typing import Any, Sequence
@@ -25,7 +25,7 @@ class Prior:
 
 def correlated(keys: Sequence[Key], estimates: Sequence[Estimate], covariance: Floats,
                name: str) -> list[Prior]:
-    """Drawn with the correlations of `covariance`, by common normals that begin with `name`."""
+    """Priors with the correlations of `covariance`, through shared normals named after `name`."""
     errors = np.sqrt(np.diag(covariance))
     # The ridge keeps a correlation of 1 from failing by a rounding error.
     correlation = (covariance / np.outer(errors, errors) + 1e-9 * np.eye(len(keys))) / (1 + 1e-9)

@@ -14,7 +14,7 @@ KEYS = {"exponential": ("mean", ""), "weibull": ("scale", "shape"),
 SHAPED = [family for family, (_, shape) in KEYS.items() if shape]
 TIMES = (1e-6, 1e12)
 SHAPES = {"weibull": (0.1, 30.0), "lognormal": (0.02, 9.0), "gamma": (0.05, 500.0)}
-FEWEST_EVENTS = 20  # for a shape
+FEWEST_EVENTS = 20  # with fewer, no shape is fitted
 BINS = 200
 FEW_FAIL = 0.3  # a share of the nodes that is too small to show how long they last
 
@@ -45,7 +45,7 @@ class Law:
         return cumulative_hazard(self.family, self.time.value, self.shape.value, ages)
 
     def mean(self, pace: float = 1) -> float:
-        """With `pace` times the hazard."""
+        """The mean when the hazard is multiplied by `pace`."""
         ages = self.time.value * np.geomspace(1e-12, 1e40, 8000)
         with np.errstate(over="ignore"):
             return float(np.exp(-pace * self.hazard_by(ages[1:] / 2 + ages[:-1] / 2))
@@ -66,14 +66,14 @@ class Law:
 
 
 def at_bound(family: str, time: float, shape: float) -> bool:
-    """Whether a search stopped only at a limit. That of nearly constant times does no harm."""
+    """Whether a search ended at a bound. The bound for nearly constant times does no harm."""
     widest = SHAPES[family][family == "lognormal"]
     return any(math.isclose(value, limit, rel_tol=0.01)
                for value, limit in ((time, TIMES[0]), (time, TIMES[1]), (shape, widest)))
 
 
 def bin_edges(first: float, last: float) -> Floats:
-    """Geometric, so that a fit costs the same for any count of rows. Zeros go in the first bin."""
+    """Geometric bins, so that a fit costs the same for any count of rows. Zeros go in the first."""
     return np.concatenate([[0], np.geomspace(first, max(last, 2 * first) * 1.0001, BINS)])
 
 

@@ -6,16 +6,16 @@ import numpy as np
 
 from faultline.fit.estimates import Estimate, Floats, maximise, penalty
 
-_MOST = 0.6  # of the nodes; a fit that ends there has only found some that never fail
+_MOST = 0.6  # the largest fraction; a fit that ends there has only found nodes that never fail
 
 
 @dataclass(frozen=True)
 class Lemons:
     fraction: Estimate
     factor: Estimate
-    chances: Floats  # that each node is one
-    score: float  # log-likelihood of the nodes' counts, less the criterion's penalty
-    covariance: Floats  # of the logarithms of a sound node's rate, the fraction and the factor
+    chances: Floats  # the probability that each node is a lemon
+    score: float  # the log-likelihood of the nodes' counts, less the BIC penalty
+    covariance: Floats  # between the logs of a sound node's rate, the fraction and the factor
 
     @property
     def factors(self) -> Floats:
@@ -23,8 +23,8 @@ class Lemons:
 
 
 def fit_lemons(counts: Floats, expected: Floats, copies: Floats) -> Lemons | None:
-    """None if chance explains the spread of `counts` about what the lifetimes make `expected`."""
-    # Only faults that come again tell lemons from early failures, or from a heap of rounded times.
+    """Returns None if chance explains the spread of `counts` about `expected`."""
+    # Only repeated faults tell lemons from early failures, or from heaped rounded times.
     if counts.max() < 2:
         return None
 

@@ -23,7 +23,7 @@ class Levels:
     path: Floats  # in each bin
     usual: Floats  # what the process reverts to
     today: Floats  # at the end of the last bin
-    covariance: Floats  # of today and usual
+    covariance: Floats  # between today and usual
 
 
 def fit_levels(counts: Floats, expected: Floats, noise: float, spreads: Floats,
@@ -34,42 +34,43 @@ def fit_levels(counts: Floats, expected: Floats, noise: float, spreads: Floats,
     negative binomial.
     """
     shape = (len(spreads), len(counts))
-    kept = np.exp(-1 / memories)[:, None]
-    precision = 1 / (spreads[:, None] ** 2 * (1 - kept ** 2))
-    diagonal = precision * (1 + kept ** 2) * np.ones(shape)
-    beside = -precision * kept * np.ones(shape)
-    diagonal[:, [0, -1]], beside[:, -1] = precision, 0
+    decay = np.exp(-1 / memories)[:, None]
+    precision = 1 / (spreads[:, None] ** 2 * (1 - decay ** 2))
+    diagonal = precision * (1 + decay ** 2) * np.ones(shape)
+    off_diagonal = -precision * decay * np.ones(shape)
+    diagonal[:, [0, -1]], off_diagonal[:, -1] = precision, 0
 
-    def pull(wander: Floats) -> Floats:
-        return np.asarray(diagonal * wander + beside * np.roll(wander, -1, 1)
-                          + np.roll(beside * wander, 1, 1))
+    def prior_gradient(deviation: Floats) -> Floats:
+        return np.asarray(diagonal * deviation + off_diagonal * np.roll(deviation, -1, 1)
+                          + np.roll(off_diagonal * deviation, 1, 1))
 
-    usual, wander = np.full(shape[0], np.log(counts.sum() / expected.sum())), np.zeros(shape)
+    usual, deviation = np.full(shape[0], np.log(counts.sum() / expected.sum())), np.zeros(shape)
     noise = max(noise, 1e-9)
     for _ in range(_MOST_STEPS):
-        due = expected * np.exp(usual[:, None] + wander)
+        due = expected * np.exp(usual[:, None] + deviation)
         slope = (counts - due) / (1 + noise * due)
         weight = due * (1 + noise * counts) / (1 + noise * due) ** 2
         # The candidates are blocks of one banded matrix.
-        root = linalg.cholesky_banded([(diagonal + weight).ravel(), beside.ravel()], lower=True)
+        root = linalg.cholesky_banded([(diagonal + weight).ravel(), off_diagonal.ravel()],
+                                      lower=True)
         step, follows = (linalg.cho_solve_banded((root, True), side.ravel()).reshape(shape)
-                         for side in (slope - pull(wander), weight))
-        firmness = (weight * (1 - follows)).sum(axis=1)
-        shift = (slope - weight * step).sum(axis=1) / firmness
+                         for side in (slope - prior_gradient(deviation), weight))
+        curvature = (weight * (1 - follows)).sum(axis=1)
+        shift = (slope - weight * step).sum(axis=1) / curvature
         step -= follows * shift[:, None]
         sizes = np.abs(step + shift[:, None]).max(axis=1)
         usual += shift / np.maximum(sizes, 1)
-        wander += step / np.maximum(sizes, 1)[:, None]
+        deviation += step / np.maximum(sizes, 1)[:, None]
         if sizes.max() < _SETTLED:
             break
 
-    path, pivots = usual[:, None] + wander, root[0].reshape(shape)
+    path, pivots = usual[:, None] + deviation, root[0].reshape(shape)
     fit = counts * path - (counts + 1 / noise) * np.log1p(noise * expected * np.exp(path))
-    evidence = ((fit - wander * pull(wander) / 2 - np.log(pivots)).sum(axis=1)
-                + ((shape[1] - 1) * np.log(precision[:, 0]) - np.log(firmness)) / 2
+    evidence = ((fit - deviation * prior_gradient(deviation) / 2 - np.log(pivots)).sum(axis=1)
+                + ((shape[1] - 1) * np.log(precision[:, 0]) - np.log(curvature)) / 2
                 - np.log(spreads))
-    half = np.sqrt(kept[:, 0])  # of the last bin lies between its middle and today
-    leans = np.stack([1 - half * follows[:, -1], np.ones(shape[0])], axis=1)
-    covariance = leans[:, :, None] * leans[:, None, :] / firmness[:, None, None]
+    half = np.sqrt(decay[:, 0])  # the decay from the last bin's middle to today
+    loadings = np.stack([1 - half * follows[:, -1], np.ones(shape[0])], axis=1)
+    covariance = loadings[:, :, None] * loadings[:, None, :] / curvature[:, None, None]
     covariance[:, 0, 0] += (half / pivots[:, -1]) ** 2 + spreads ** 2 * (1 - half ** 2)
-    return Levels(evidence, path, usual, usual + half * wander[:, -1], covariance)
+    return Levels(evidence, path, usual, usual + half * deviation[:, -1], covariance)

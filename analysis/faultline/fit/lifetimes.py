@@ -16,16 +16,16 @@ _OLDEST = 20 * 8766.0
 @dataclass(frozen=True)
 class Lifetime:
     law: Law
-    age: float | None  # of all clocks when the log began, or None for a steady mix of ages
+    age: float | None  # the age of all units when the log began; None for a steady mix of ages
     rates: Floats  # in each bin of age: until the first fault, and after a repair
     parameters: int
     criteria: dict[str, float]  # BIC of each family that was tried, less the best
-    rejected: bool  # whether a fit with a better BIC was no lifetime to believe
-    covariance: Floats  # of the logarithms of time and shape
+    rejected: bool  # whether a fit with a better BIC was rejected as not credible
+    covariance: Floats  # between the logarithms of time and shape
 
 
 @dataclass(frozen=True)
-class Evidence:
+class LifeTable:
     ages: Floats
     events: Floats
     exposure: Floats
@@ -58,56 +58,56 @@ class Evidence:
         return maximise(log_likelihood, [start], bounds[:len(start)], self.events.sum())
 
 
-def _interval(at: int, chosen: Optimum, rivals: list[Optimum]) -> Estimate:
-    """It reaches as far as any account of the first ages does that the log cannot rule out."""
-    best = max(rival.log_likelihood for rival in rivals)
-    reaches = [(rival, Z95 ** 2 - 2 * (best - rival.log_likelihood)) for rival in rivals]
-    intervals = [chosen.estimate(at), *(rival.estimate(at, math.sqrt(reach))
-                                        for rival, reach in reaches if reach > 0)]
+def _interval(at: int, chosen: Optimum, fits: list[Optimum]) -> Estimate:
+    """A parameter's interval, which covers every model of the initial ages that the log allows."""
+    best = max(fit.log_likelihood for fit in fits)
+    reaches = [(fit, Z95 ** 2 - 2 * (best - fit.log_likelihood)) for fit in fits]
+    intervals = [chosen.estimate(at), *(fit.estimate(at, math.sqrt(reach))
+                                        for fit, reach in reaches if reach > 0)]
     return Estimate(intervals[0].value, min(each.low for each in intervals),
                     max(each.high for each in intervals))
 
 
 @dataclass(frozen=True)
 class _Candidate:
-    score: float  # log-likelihood less the criterion's penalty
+    score: float  # the log-likelihood less the BIC penalty
     age: float | None
     optimum: Optimum
 
 
-def _candidates(evidence: Evidence, family: str, mean: float,
+def _candidates(table: LifeTable, family: str, mean: float,
                 known_age: float | None) -> list[_Candidate]:
-    """The best comes first."""
-    fits = [(known_age, evidence.fit(family, [mean, 1], known_age))]
+    """One fit for each model of the initial ages, with the best first."""
+    fits = [(known_age, table.fit(family, [mean, 1], known_age))]
     if known_age is None:
-        fits.append((0.0, evidence.fit(family, [mean, 1], 0.0)))
-        aged = evidence.fit(family, [*fits[0][1].values, evidence.ages[-1] / 2])
+        fits.append((0.0, table.fit(family, [mean, 1], 0.0)))
+        aged = table.fit(family, [*fits[0][1].values, table.ages[-1] / 2])
         fits.append((float(aged.values[2]), aged))
-    # A wrong account of the ages biases the rest, so a fitted age pays only Akaike's penalty.
-    cost = penalty(2, evidence.events.sum())
+    # A wrong model of the ages biases the rest, so a fitted age pays only Akaike's penalty.
+    cost = penalty(2, table.events.sum())
     return sorted((_Candidate(fit.log_likelihood - cost - (len(fit.values) - 2), age, fit)
                    for age, fit in fits), key=lambda each: -each.score)
 
 
-def _is_credible(family: str, fit: Optimum, evidence: Evidence, known_age: float | None) -> bool:
+def _is_credible(family: str, fit: Optimum, table: LifeTable, known_age: float | None) -> bool:
     """Where ages are unknown and most nodes never fail, a falling hazard rests on the few that fail
     again. It then mimics relapses, with a life of millennia, and forecasts no better for it."""
-    law, span = Law(family, fit.estimate(0), fit.estimate(1)), evidence.ages[-1]
-    few_fail = law.outlasts(span) or evidence.events[0].sum() < FEW_FAIL * evidence.nodes
+    law, span = Law(family, fit.estimate(0), fit.estimate(1)), table.ages[-1]
+    few_fail = law.outlasts(span) or table.events[0].sum() < FEW_FAIL * table.nodes
     return not (at_bound(family, law.time.value, law.shape.value)
                 or (known_age is None and few_fail and law.steepness(span) < 1))
 
 
-def fit_lifetime(evidence: Evidence, known_age: float | None, plain: bool) -> Lifetime:
-    count = float(evidence.events.sum())
-    mean = mean_time(max(float(evidence.exposure.sum()), evidence.ages[1]), count)
-    rates = np.full_like(evidence.events, 1 / mean.value)
-    shaped = {family: _candidates(evidence, family, mean.value, known_age)
+def fit_lifetime(table: LifeTable, known_age: float | None, plain: bool) -> Lifetime:
+    count = float(table.events.sum())
+    mean = mean_time(max(float(table.exposure.sum()), table.ages[1]), count)
+    rates = np.full_like(table.events, 1 / mean.value)
+    shaped = {family: _candidates(table, family, mean.value, known_age)
               for family in SHAPED if count >= FEWEST_EVENTS and not plain}
-    scores = {"exponential": (binned_log_likelihood(evidence.events, evidence.exposure, rates)
+    scores = {"exponential": (binned_log_likelihood(table.events, table.exposure, rates)
                               - penalty(1, count))}
     inside = {family: [each for each in found
-                       if _is_credible(family, each.optimum, evidence, known_age)]
+                       if _is_credible(family, each.optimum, table, known_age)]
               for family, found in shaped.items()}
     scores |= {family: each[0].score for family, each in inside.items() if each}
     family = max(scores, key=lambda name: scores[name])
@@ -117,8 +117,8 @@ def fit_lifetime(evidence: Evidence, known_age: float | None, plain: bool) -> Li
         return Lifetime(Law(family, mean), None, rates, 1, criteria, rejected,
                         np.diag([1 / count, 0]))
     age, chosen = inside[family][0].age, inside[family][0].optimum
-    rivals = [each.optimum for each in shaped[family]]
-    time, shape = (_interval(at, chosen, rivals) for at in (0, 1))
+    fits = [each.optimum for each in shaped[family]]
+    time, shape = (_interval(at, chosen, fits) for at in (0, 1))
     return Lifetime(Law(family, time.within(*TIMES), shape.within(*SHAPES[family])), age,
-                    evidence.rates(family, time.value, shape.value, age), len(chosen.values),
+                    table.rates(family, time.value, shape.value, age), len(chosen.values),
                     criteria, rejected, chosen.covariance[:2, :2])

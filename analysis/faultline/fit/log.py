@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from faultline._text import duration
-from faultline.fit.categories import one_category, one_spelling, sort_out
+from faultline.fit.categories import one_category, one_spelling, apply_categories
 from faultline.fit.columns import choose_columns
 from faultline.fit.events import pair_events
 from faultline.fit.files import read_text
@@ -77,7 +77,7 @@ class FaultLog:
 
     @cached_property
     def positions(self) -> Numbers:
-        """Of each named node, in the natural order of names: n017 and n018 differ by one."""
+        """Each named node's position in the natural order of names, where n017 follows n016."""
         return positions_of(self.node_names)
 
     @cached_property
@@ -86,7 +86,7 @@ class FaultLog:
 
     @cached_property
     def holes(self) -> list[tuple[float, float]]:
-        """The stretches in which, it seems, nothing was logged."""
+        """The gaps in which nothing seems to have been logged."""
         return holes_in(np.append(self.faults["start"], self.job_faults["start"]))
 
     def between(self, since: float, until: float) -> "FaultLog":
@@ -120,7 +120,8 @@ def _table(path: Path, options: LogOptions) -> Table:
 
 
 def _filled(table: Table) -> pd.DataFrame:
-    """Alerts name their node in different labels, and a ticket may be closed but not resolved."""
+    """Fills empty nodes and ends from a second column. Alerts name their node in different labels,
+    and a ticket may be closed but not resolved."""
     rows = table.cells.assign(node=table.cells.get("node", ""))
     for role, other in (("node", "other node"), ("end", "other end")):
         if other in rows:
@@ -178,7 +179,7 @@ def read_log(path: Path, options: LogOptions) -> FaultLog:
         rows = pair_events(table, rows, options.events)
     rows = table.drop(rows, rows["end"] < rows["start"], "whose end is before its start")
     last_seen, until = until, until if options.until else last_opening(table, rows, since, until)
-    rows, effects = sort_out(table, rows, options.groups, options.effects, options.ignore)
+    rows, effects = apply_categories(table, rows, options.groups, options.effects, options.ignore)
     rows = table.drop(rows, (rows["end"] < since) | (rows["start"] > until), "outside the period")
     numbers, names = pd.factorize(rows["node"].mask(rows["node"] == ""), sort=True)
     if len(names) > options.nodes:

@@ -81,10 +81,10 @@ def add_log_options(parser: argparse.ArgumentParser) -> None:
         help="take this word of the event column as start, end or skip; repeatable")
     add("--repeats-within", metavar="TIME", type=_window,
         help="a node's faults this close are one; by default 10min, for rows with no end only")
-    add("--time-unit", choices=HOURS_IN, help="of times that are plain numbers")
-    add("--duration-unit", choices=HOURS_IN, help="of durations that are plain numbers")
+    add("--time-unit", choices=HOURS_IN, help="the unit of times that are plain numbers")
+    add("--duration-unit", choices=HOURS_IN, help="the unit of durations that are plain numbers")
     add("--time-format", metavar="FORMAT", help="as for strptime, such as %%y%%m%%d%%H%%M")
-    add("--timezone", metavar="ZONE", type=_zone, help="of times that give none")
+    add("--timezone", metavar="ZONE", type=_zone, help="the zone of times that give none")
     add("--day-first", action="store_const", const=True, help="01/02/2025 is in February")
     add("--month-first", action="store_const", const=False, dest="day_first",
         help="01/02/2025 is in January")
@@ -97,7 +97,7 @@ def add_log_options(parser: argparse.ArgumentParser) -> None:
         help="leave it out; * matches any text; repeatable")
     add("--effect", metavar="CATEGORY=EFFECT", type=_effect, action="append", default=[],
         help="what it does to a job, if not crash; repeatable")
-    add("--age", type=_age, help="of all nodes when the log began, if known, such as 0d")
+    add("--age", type=_age, help="the nodes' age when the log began, if known, such as 0d")
     add("--sacct", metavar="FILE", type=Path, help="also fit recovery.restart, from sacct's output")
     add = parser.add_argument_group("racks, to fit faults of a whole rack or pod").add_argument
     add("--racks", metavar="FILE", type=Path, help="rows of node,rack[,pod], or topology.conf")
@@ -117,5 +117,5 @@ def log_options(parsed: argparse.Namespace) -> LogOptions:
 
 
 def log_files(parsed: argparse.Namespace) -> list[Path]:
-    """All that are read, so that no output replaces one."""
+    """All files that are read, so that no output replaces one."""
     return [path for path in (parsed.log, parsed.sacct, parsed.racks) if path]

@@ -1,4 +1,4 @@
-"""From a clean log to failure modes."""
+"""Fits failure modes to a cleaned log."""
 
 import math
 from dataclasses import dataclass, replace
@@ -8,7 +8,6 @@ import numpy as np
 
 from faultline.fit.ages import age_for_today
 from faultline.fit.burst_modes import BurstMode, Bursts, fit_bursts
-from faultline.fit.doubt import Errors, Shared, level_errors, shared_doubt, variance
 from faultline.fit.drift import MONTH, Drift, DriftPrior
 from faultline.fit.estimates import mean_time
 from faultline.fit.exposure import Clocks, Fleet
@@ -17,6 +16,8 @@ from faultline.fit.laws import TIMES, Law
 from faultline.fit.log import FaultLog
 from faultline.fit.repairs import Repairs, fit_repairs
 from faultline.fit.spreading import spread_out
+from faultline.fit.uncertainty import (Errors, SharedUncertainty, level_errors, shared_uncertainty,
+                                       variance)
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,14 @@ class Mode:
     name: str
     category: str
     events: int
-    lifetime: Law  # today, in calm weather: of a sound node, of the job, or between bursts
-    level: Errors  # the doubt about its rate that it shares with other modes
+    lifetime: Law  # as of today, outside bad weeks: of a sound node, of the job, or between bursts
+    level: Errors  # the uncertainty of its rate that it shares with other modes
     age: float = 0.0
     burst: BurstMode | None = None
     of_job: bool = False
 
     def mtbf(self, growth: float) -> float:
-        """Of an exponential mode, in a cluster that has `growth` times the log's nodes."""
+        """The MTBF of an exponential mode, in a cluster with `growth` times the log's nodes."""
         return self.lifetime.time.value / (self.burst.pace(growth) if self.burst else 1)
 
 
@@ -40,33 +41,33 @@ class Model:
     log: FaultLog
     modes: list[Mode]  # those of nodes come first, in the order of hazards.clocks
     hazards: Hazards
-    doubt: dict[str, Shared]
+    uncertainty: dict[str, SharedUncertainty]
     bursts: Bursts
     repairs: Repairs
     warmup: float | None  # None where the engine's steady start will do
 
     @property
     def categories(self) -> dict[str, str]:
-        """Of the modes that take nodes."""
+        """The category of each mode that takes nodes out."""
         return {mode.name: mode.category for mode in self.modes if not mode.of_job}
 
     @property
     def drift(self) -> Drift | None:
-        return self.hazards.drift if "drift" in self.doubt else None
+        return self.hazards.drift if "drift" in self.uncertainty else None
 
 
-def _with_doubt(law: Law, level: Errors, span: float) -> Law:
-    """Adds doubt about the level of the hazard to the interval of the law's time."""
+def _with_uncertainty(law: Law, level: Errors, span: float) -> Law:
+    """Widens the interval of the law's time by the uncertainty of the hazard's level."""
     time = law.time.widened(variance(level) / law.steepness(span) ** 2)
     return replace(law, time=time.within(*TIMES))
 
 
 def _steady_law(exposure: float, events: int, level: Errors) -> Law:
-    return _with_doubt(Law("exponential", mean_time(exposure, events)), level, exposure)
+    return _with_uncertainty(Law("exponential", mean_time(exposure, events)), level, exposure)
 
 
 def job_modes(log: FaultLog, exposure: float, level: Errors) -> Iterator[Mode]:
-    """Of the faults that name no node."""
+    """A mode for each category of faults that name no node."""
     taken = {*log.faults["category"]}
     for category, events in log.job_faults.groupby("category").size().items():
         name = f"{category} (job)" if category in taken else category
@@ -74,7 +75,7 @@ def job_modes(log: FaultLog, exposure: float, level: Errors) -> Iterator[Mode]:
 
 
 def _warmup(hazards: Hazards, repairs: Repairs, span: float) -> float | None:
-    """Long enough for some clocks to be young again, and then also to fill the repair shop."""
+    """A warm-up in which some units are renewed and the nodes in repair reach a steady count."""
     if all(each.law.family == "exponential" for each in hazards.lifetimes):
         return None
     return min(24.0 * math.ceil(max(MONTH, repairs.warmup) / 24), span)
@@ -94,21 +95,22 @@ def fit_model(log: FaultLog, known_age: float | None = None, plain: bool = False
     hazards = fit_hazards(
         Hazards(fleet, [Clocks(fleet, at) for at in range(len(categories))], bursts.starts,
                 log.job_faults["start"].to_numpy(float), known_age, drift_prior), plain)
-    doubt = shared_doubt(hazards)
-    if hazards.drift and "drift" in doubt:
-        repairs = repairs.following(fleet.days, hazards.by_drift, level_errors(doubt, ["drift"]))
+    uncertainty = shared_uncertainty(hazards)
+    if hazards.drift and "drift" in uncertainty:
+        repairs = repairs.at_todays_rate(fleet.days, hazards.by_drift,
+                                         level_errors(uncertainty, ["drift"]))
     warmup = None if today else _warmup(hazards, repairs, log.span)
 
-    level = level_errors(doubt, ["drift", "bad_weeks", "lemons"])
-    modes = [Mode(name, name, clocks.count, _with_doubt(lifetime.law, level, log.span), level,
+    level = level_errors(uncertainty, ["drift", "bad_weeks", "lemons"])
+    modes = [Mode(name, name, clocks.count, _with_uncertainty(lifetime.law, level, log.span), level,
                   0 if lifetime.law.family == "exponential"
                   else age_for_today(lifetime, hazards.pace, log.span, warmup or 0))
              for name, clocks, lifetime in zip(categories, hazards.clocks, hazards.lifetimes)]
-    level = level_errors(doubt, ["drift", "bad_weeks"])
+    level = level_errors(uncertainty, ["drift", "bad_weeks"])
     for burst in bursts.modes:
         events, exposure = len(burst.starts), burst.units * log.span * hazards.by_day.mean()
         modes.append(Mode(burst.name, burst.category, events, _steady_law(exposure, events, level),
                           level, burst=burst))
     modes += job_modes(log, log.span * float(np.mean(hazards.by_drift)),
-                       level_errors(doubt, ["drift"]))
-    return Model(log, modes, hazards, doubt, bursts, repairs, warmup)
+                       level_errors(uncertainty, ["drift"]))
+    return Model(log, modes, hazards, uncertainty, bursts, repairs, warmup)

@@ -13,7 +13,7 @@ from faultline.fit.table import Table, check_size
 Record = dict[str, Any]
 Faults = tuple[Sequence[int], list[Record], list[str]]  # each record's number, the records, notes
 
-# As syslog and journalctl write it, and as dmesg -T does under clush or pdsh.
+# These match an Xid as syslog and journalctl write it, and as dmesg -T does under clush or pdsh.
 _XID_LINES = [re.compile(before + r"NVRM: (?P<category>S?Xid) \([^)]{0,40}\): (?P<code>\d+)")
               for before in (r"(?P<start>[\w :.+-]{8,40}) (?P<node>[\w.-]{1,99}) kernel: .{0,40}?",
                              r"(?P<node>[\w.-]{1,99}): \[?(?P<start>[\w :.,+-]{8,40})\]? ")]
@@ -79,7 +79,7 @@ def _prometheus(path: Path, series: list[Record]) -> Faults:
 
 
 def as_faults(path: Path, records: list[Record]) -> Faults:
-    """Records of any other source stay as they are."""
+    """Converts the records of Kubernetes or Prometheus to faults, and leaves others as they are."""
     first = records[0] if records else {}
     if _part(_part(first, "object") or first, "involvedObject", "regarding"):
         return _kubernetes(path, records)

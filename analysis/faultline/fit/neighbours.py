@@ -12,20 +12,20 @@ from scipy import sparse
 from faultline.fit.log import FaultLog
 
 _WINDOW = 0.5
-_BACKGROUND = 5  # neighbours up to so many windows further apart tell how often chance joins two
+_BACKGROUND = 5  # neighbours up to this many windows apart give the background rate of pairs
 _FEWEST = 4
 _ONE_CAUSE = 1 / 6  # hours between the starts of groups that make one burst
 _SIGNIFICANCE = 1e-3
 
 
 def joined(count: int, firsts: NDArray[np.intp], seconds: NDArray[np.intp]) -> NDArray[np.intp]:
-    """A number for each of `count` things, which those linked by a chain of pairs share."""
+    """Labels the connected components of `count` things that are linked in pairs."""
     links = sparse.coo_matrix((np.ones(len(firsts)), (firsts, seconds)), (count, count))
     return np.asarray(sparse.csgraph.connected_components(links, directed=False)[1], np.intp)
 
 
 def _pairs(log: FaultLog, faults: pd.DataFrame) -> pd.DataFrame:
-    """Each fault with the next in its rack, or else with the nearest of the next two nodes."""
+    """Pairs each fault with the next in its rack, or with the nearest on the next two nodes."""
     rows = pd.DataFrame({
         "at": np.arange(len(faults)), "start": faults["start"].to_numpy(float),
         "node": faults["node"].to_numpy(),
@@ -65,7 +65,8 @@ def find_neighbours(log: FaultLog, faults: pd.DataFrame) -> pd.Series:
     others = (np.searchsorted(starts, groups["last"] + groups["window"], side="right")
               - np.searchsorted(starts, groups["first"] - groups["window"])
               - groups["rows"] * ~dense)
-    # How many more a fault joins by chance: in a bad hour, or if names follow the order of faults.
+    # This is how many others a fault joins by chance, which is more in a bad hour, or if names
+    # follow the order of faults.
     usual = np.maximum((others + 1) * reach / log.nodes,
                        2 * apart.between(1, 1 + _BACKGROUND, "right").sum() / _BACKGROUND
                        / len(faults))

@@ -31,7 +31,7 @@ class Series:
                 for first, last in zip(self.firsts, self.numbers.max(axis=0).tolist())]
 
     def ranks(self, columns: int | None = None) -> list[int]:
-        """Among all names that the first `columns` numbers could make."""
+        """Each member's rank among all names that the first `columns` numbers could make."""
         widths = self.widths[:columns]
         steps = [math.prod(widths[at + 1:]) for at in range(len(widths))]
         return [sum(number * step for number, step in zip(row, steps))

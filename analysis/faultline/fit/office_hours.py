@@ -18,9 +18,9 @@ _DAY, _WEEK = 1440, 10080  # minutes
 _DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 _SHORTEST_CLOSING = 120
 _OPENING = 61  # minutes in which the nodes that waited come back; summer time may move them by 60
-_LEAK = 0.02  # of the usual rate of returns, while closed
+_LEAK = 0.02  # the rate of returns while closed, as a share of the usual rate
 _CLEAR = 9.0  # log-likelihood that a closing must gain
-_MOST_OUTSIDE = 0.2  # of the returns that chance would put outside the hours
+_MOST_OUTSIDE = 0.2  # the most returns outside the hours, as a share of those expected by chance
 _SIGNIFICANCE = 1e-6
 
 
@@ -30,7 +30,7 @@ class Week:
 
     @cached_property
     def windows(self) -> list[tuple[int, int]]:
-        """The first and last minute of each. The last may lie in the next week."""
+        """The first and last minute of each open window. The last may lie in the next week."""
         firsts = np.flatnonzero(self.is_open & ~np.roll(self.is_open, 1))
         twice = np.tile(self.is_open, 2)
         return [(int(first), int(first + twice[first:].argmin() - 1)) for first in firsts]
@@ -77,7 +77,7 @@ def _days_written(days: list[int]) -> str:
 
 
 def minute_of_week(log: FaultLog, hours: Floats) -> NDArray[np.intp]:
-    """By the log's own clock. A log of plain numbers is taken to begin on a Monday at 00:00."""
+    """Goes by the log's own clock. A log of plain numbers is taken to begin on Monday at 00:00."""
     seconds = np.rint(hours * 3600)
     if log.began:
         times = pd.Timestamp(log.began) + pd.to_timedelta(seconds, "s")
@@ -87,13 +87,13 @@ def minute_of_week(log: FaultLog, hours: Floats) -> NDArray[np.intp]:
 
 
 def week_time(log: FaultLog, hour: float) -> str:
-    """Such as "Fri 17:00"."""
+    """An hour of the log as a time of the week, such as "Fri 17:00"."""
     minute = int(minute_of_week(log, np.array([hour]))[0])
     return f"{_DAYS[minute // _DAY]} {_clock(minute)}"
 
 
 def _gain(counts: Floats, expected: float) -> Floats:
-    """In log-likelihood, from taking a time with `counts` returns to be closed."""
+    """The gain in log-likelihood from taking a period with `counts` returns to be closed."""
     return (1 - _LEAK) * expected + counts * math.log(_LEAK)
 
 
@@ -157,7 +157,7 @@ def _evidence(week: Week, rows: pd.DataFrame) -> float:
 
 
 def find_hours(log: FaultLog) -> tuple[Week, set[str]] | None:
-    """With the categories that keep them."""
+    """The repair hours, if there are any, and the categories that keep them."""
     rows = log.repairs[~log.repairs["open"] & (log.repairs["end"] > log.repairs["start"])]
     if 1 < log.resolution < 24:
         return None
@@ -174,7 +174,7 @@ def find_hours(log: FaultLog) -> tuple[Week, set[str]] | None:
         week = _week(some["back"].to_numpy(), log.resolution)
         if week.is_open.all() or not week.is_open.any() or not (names := keeping(week)):
             return 0, week
-        # Choosing among the categories must not make the evidence.
+        # The penalty allows for having chosen the best subset of the categories.
         return (_evidence(week, rows[rows["category"].isin(names)])
                 - math.log(2) * (len(categories) - 1), week)
 

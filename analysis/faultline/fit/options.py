@@ -28,7 +28,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add_log_options(parser)
     add = parser.add_argument_group("what is written").add_argument
     add("-o", "--output", metavar="FITTED.toml", type=Path, default=Path("fitted.toml"),
-        help="the modes and their doubt; FITTED.priors.toml and FITTED.html go beside it")
+        help="the modes and their priors; FITTED.priors.toml and FITTED.html go beside it")
     add("--json", action="store_true", help="print the summary as JSON")
     add("--today", action="store_true", help="also write [today], as the log's end finds the fleet")
     add("--no-page", action="store_true", help="do not write the page")
@@ -36,7 +36,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--scenario", action="store_true", help="write whole scenarios, with an example job")
     add("--cluster-nodes", metavar="M", type=nodes,
         help="size of the cluster to simulate, which sets the rate of bursts; by default N")
-    add("--job-nodes", metavar="J", type=nodes, help="of the example job; by default 95%% of all")
+    add("--job-nodes", metavar="J", type=nodes, help="the example job's size; by default 95%%")
     add("--replay", metavar="REPLAY.toml", type=Path, help="also write modes that replay the log")
     add("--backtest", metavar="SHARE", type=_share, nargs="?", const=0.5,
         help="also fit this share of the log, by default 0.5, and forecast the rest")

@@ -4,7 +4,7 @@ from typing import Iterator
 
 import pandas as pd
 
-from faultline._markup import download, element, image, page, table
+from faultline._markup import downloads, element, image, page, table
 from faultline._text import duration, number
 from faultline.fit import figures, findings
 from faultline.fit.backtest import months
@@ -39,8 +39,8 @@ def _nodes(model: Model) -> pd.DataFrame:
 def _backtest(tested: pd.DataFrame) -> Iterator[str]:
     header, *rows = findings.backtest(tested)
     yield element("h2", "Backtest")
-    yield element("p", "The 90% bands of a fit to the first part of the log, and what came in the "
-                       "rest. Crosses are misses.", "note")
+    yield element("p", "The 90% bands of a fit to the first part of the log, and what happened in "
+                       "the rest. Crosses are misses.", "note")
     if len(months(tested)):
         yield image(figures.forecast_months(tested), "Each month's bands against what came")
     yield image(figures.forecast_totals(tested), "The whole period's bands against what came")
@@ -51,14 +51,15 @@ def _backtest(tested: pd.DataFrame) -> Iterator[str]:
 def html(title: str, model: Model, notes: list[str], backtest: pd.DataFrame | None) -> str:
     header, *modes = findings.modes(model)
     data = {"parameters.csv": findings.parameters(model)}
-    parts = [*(element("p", line) for line in findings.sentences(model)),
-             *(element("p", note, "warning") for note in notes), table(header, modes, 4)]
+    parts: list[str] = [*(element("p", line) for line in findings.sentences(model)),
+                        *(element("p", note, "warning") for note in notes),
+                        table(header, modes, 4)]
     if backtest is not None:
         parts += _backtest(backtest)
         data["backtest.csv"] = backtest
     parts += [element("h2", "Faults over time"),
               element("p", "A line is the drifting level. The height of any shading is the chance "
-                           "of a bad spell.", "note"),
+                           "of a bad week.", "note"),
               image(figures.over_time(model), "Faults over time")]
     if len(model.log.faults):
         nodes = data["nodes.csv"] = _nodes(model)
@@ -67,5 +68,5 @@ def html(title: str, model: Model, notes: list[str], backtest: pd.DataFrame | No
         parts += [element("h2", "Faults per node"),
                   image(figures.per_node(model), "Faults per node"), table(["node", *nodes], worst),
                   element("h2", "Lifetimes and repairs"), *_modes(model)]
-    links = " · ".join(download(name, csv_text(each)) for name, each in data.items())
-    return page(title, [*parts, element("h2", "Data"), f"<p>{links}</p>"])
+    links = downloads({name: csv_text(each) for name, each in data.items()})
+    return page(title, [*parts, element("h2", "Data"), links])

@@ -15,9 +15,9 @@ _SHORTEST_HOLE = 14  # days
 _NO_CHANCE = 1e-9
 
 
-def _refuse(table: Table, rows: pd.DataFrame, role: str, stray: float, problem: str,
+def _refuse(table: Table, rows: pd.DataFrame, role: str, outlier: float, problem: str,
             option: str) -> LogError:
-    row = rows.index[rows[role] == stray][0]
+    row = rows.index[rows[role] == outlier][0]
     role = next(each for each in (role, "duration", "start") if each in table.names)
     return table.error(row, role, (
         f"{quoted(table.cells.loc[[row], role].iloc[0])} {problem}; correct it"
@@ -25,9 +25,9 @@ def _refuse(table: Table, rows: pd.DataFrame, role: str, stray: float, problem: 
         + f", or give the log's period with {option}, which may take this time in"))
 
 
-def _refuse_strays(table: Table, rows: pd.DataFrame, since: float | None,
-                   until: float | None) -> None:
-    """A few times far from the rest would stretch the period, unless the user has set that end."""
+def _refuse_outliers(table: Table, rows: pd.DataFrame, since: float | None,
+                     until: float | None) -> None:
+    """Refuses a few outlying times that would stretch the period, unless the user set that end."""
     times = np.unique(rows["start"])
     times = times[(since is None or since <= times) & (until is None or times <= until)
                   & np.isfinite(times)]
@@ -39,19 +39,19 @@ def _refuse_strays(table: Table, rows: pd.DataFrame, since: float | None,
     rest = times[last] - times[first + 1]
     far = rest * (1 if len(times) >= 20 else 10)  # few faults leave wide gaps
     latest = rows["end"].max()
-    for option, given, role, stray, gap, limit, side in (
+    for option, given, role, outlier, gap, limit, side in (
             ("--since", since, "start", times[first], gaps[first], far, "before"),
             ("--until", until, "start", times[last + 1], gaps[last], far, "after"),
             ("--until", until, "end", latest, latest - times[-1], max(far, 5 * _YEAR), "after")):
         if given is None and gap > limit:
-            raise _refuse(table, rows, role, stray, f"lies {duration(gap)} {side} the bulk of the "
-                          f"log, which covers {duration(rest)}", option)
+            raise _refuse(table, rows, role, outlier, f"lies {duration(gap)} {side} the bulk of "
+                          f"the log, which covers {duration(rest)}", option)
 
 
 def period_of(table: Table, rows: pd.DataFrame, since: float | None,
               until: float | None) -> tuple[float, float]:
-    """From the first time of the rows to the last, where the user has not said."""
-    _refuse_strays(table, rows, since, until)
+    """The period runs from the rows' first time to their last, unless the user has set it."""
+    _refuse_outliers(table, rows, since, until)
     since = rows["start"].min() if since is None else since
     until = rows[["start", "end"]].max().max() if until is None else until
     if not 0 < until - since < _LONGEST:
@@ -78,8 +78,8 @@ def last_opening(table: Table, faults: pd.DataFrame, since: float, until: float)
 
 
 def holes_in(starts: Floats) -> list[tuple[float, float]]:
-    """Stretches with no fault, though most days before and after have one. Days are counted and
-    not faults, as those come in bursts."""
+    """Finds gaps with no fault, though most days before and after have one. It counts days rather
+    than faults, which come in bursts."""
     days = np.unique(starts // 24)
     holes = []
     for at in np.flatnonzero(np.diff(days) > _SHORTEST_HOLE):

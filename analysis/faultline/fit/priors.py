@@ -1,19 +1,19 @@
-"""All the doubt in a fit, as a scenario's [prior] table."""
+"""Writes the uncertainty of a fit as a scenario's [prior] table."""
 
 import math
 from typing import Any, Iterable, Iterator
 
-from faultline.fit.doubt import prior_around, variance
 from faultline.fit.keys import Prior
 from faultline.fit.laws import KEYS, TIMES
 from faultline.fit.model import Mode, Model
 from faultline.fit.toml import Tables, dotted
+from faultline.fit.uncertainty import prior_around, variance
 
-_NEGLIGIBLE = 0.1  # shared variance, against a mode's own
+_NEGLIGIBLE = 0.1  # a shared variance below this share of a mode's own is ignored
 _LOADING_STEP = 1e-4
 
 
-def _of_ageing(model: Model, mode: Mode, at: int) -> Iterator[Prior]:
+def _ageing_priors(model: Model, mode: Mode, at: int) -> Iterator[Prior]:
     lifetime, span = model.hazards.lifetimes[at], model.log.span
     law, covariance = lifetime.law, lifetime.covariance
     time, shape = (("failure", mode.name, "lifetime", name) for name in KEYS[law.family])
@@ -31,26 +31,25 @@ def _of_ageing(model: Model, mode: Mode, at: int) -> Iterator[Prior]:
     yield Prior(time, prior.estimate.centred_within(*TIMES), shared=prior.shared)
 
 
-def _of_rate(mode: Mode, growth: float) -> Prior:
+def _rate_prior(mode: Mode, growth: float) -> Prior:
     key = ("failure", mode.name, "mtbf")
     if variance(mode.level) * mode.events < _NEGLIGIBLE:
         return Prior(key, mode.lifetime.time, mode.events)
-    # As with `events`, a mode's own doubt leaves its mean rate at the estimate.
+    # As with `events`, a mode's own uncertainty leaves its mean rate at the estimate.
     own = math.log1p(1 / mode.events)
     return prior_around(key, mode.mtbf(growth) * math.exp(own / 2),
                         {name: -each for name, each in mode.level.items()}, own)
 
 
 def priors(model: Model, growth: float) -> Iterator[Prior]:
-    """For a cluster with `growth` times the log's nodes."""
+    """All priors of the model, for a cluster with `growth` times the log's nodes."""
     for at, mode in enumerate(model.modes):
         if mode.lifetime.family == "exponential":
-            yield _of_rate(mode, growth)
+            yield _rate_prior(mode, growth)
         else:
-            yield from _of_ageing(model, mode, at)
-    for shared in model.doubt.values():
+            yield from _ageing_priors(model, mode, at)
+    for shared in model.uncertainty.values():
         yield from shared.priors
-    yield from model.bursts.priors()
     yield from model.repairs.priors(model.categories)
 
 

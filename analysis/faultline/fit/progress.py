@@ -20,7 +20,8 @@ def _draw(what: str, share: float) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """It leaves no trace, and shows nothing in a file or a pipe."""
+    """Yields a function that draws the bar. It is erased at the end, and shown only on a
+    terminal."""
     if not sys.stderr.isatty():
         yield silent
         return

@@ -31,7 +31,7 @@ def _lines(text: str) -> list[tuple[int, dict[str, str]]]:
 
 
 def _pods(children: list[list[str]]) -> dict[str, str]:
-    """Leaves that share a switch above them are one pod, however many such switches they have."""
+    """Maps each leaf to its pod. Leaves that share any switch above them are in one pod."""
     parent: dict[str, str] = {}
 
     def root(leaf: str) -> str:
@@ -88,7 +88,7 @@ def _from_table(path: Path, text: str) -> pd.DataFrame:
 
 
 def read_rack_file(path: Path) -> pd.DataFrame:
-    """With the columns node, rack and pod. A pod is empty where the file gives none."""
+    """A table of node, rack and pod. A pod is empty where the file gives none."""
     text = read_text(path)
     rows = _from_topology(path, text) if _TOPOLOGY.search(text) else _from_table(path, text)
     if rows.empty:

@@ -1,4 +1,4 @@
-"""Which rack and pod each node of a log is in."""
+"""Works out which rack and pod each node of a log is in."""
 
 import math
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ def _commonest(counts: pd.Series) -> int:
 
 
 def _moments(outages: pd.DataFrame) -> pd.Series:
-    """Faults that began together share a number."""
+    """Numbers the faults so that those that began together share a number."""
     return (outages["start"].sort_values().diff() > _TOGETHER).cumsum()
 
 
@@ -120,7 +120,7 @@ def _placed(table: Table, source: str, names: list[str], places: pd.DataFrame) -
 
 
 def _numbered(places: pd.DataFrame) -> pd.DataFrame:
-    """With numbers for names. Racks of one name in different pods are different racks."""
+    """Replaces names with numbers. Racks of one name in different pods are different racks."""
     def numbers(labels: pd.Series) -> pd.Series:
         folded = labels.str.casefold()
         names = list(folded.unique())
@@ -162,7 +162,7 @@ def _in_log(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def expand_racks(table: Table, rows: pd.DataFrame, places: pd.DataFrame | None) -> pd.DataFrame:
-    """With a row for each node of a rack that a row names in place of a node."""
+    """Expands a row that names a rack, in place of a node, into a row for each of its nodes."""
     named = rows["node"].mask(rows["node"] == "", rows.get("rack", ""))
     if places is None:
         table.note(rows.index[named != rows["node"]],
@@ -184,7 +184,8 @@ def expand_racks(table: Table, rows: pd.DataFrame, places: pd.DataFrame | None) 
 
 def map_racks(table: Table, rows: pd.DataFrame, places: pd.DataFrame | None, names: list[str],
               outages: pd.DataFrame, nodes: int, options: RackOptions) -> RackMap | None:
-    """From the file's `places`, else from a column of the log, else from the order of names."""
+    """Takes the racks from `places`, else from a column of the log, else from the order of
+    names."""
     size, pods, per_pod = options.nodes_per_rack, None, options.racks_per_pod
     if (size or 0) > nodes:
         raise LogError(f"--nodes-per-rack: give at most the {nodes:,} of --nodes")

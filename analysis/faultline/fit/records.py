@@ -49,14 +49,14 @@ def _at(value: Any, keys: tuple[str, ...]) -> Any:
 def _text(value: Any) -> str:
     if isinstance(value, str):
         return value.strip()
-    if isinstance(value, list):  # of nodes, or of a ticket's components
+    if isinstance(value, list):  # such as nodes, or a ticket's components
         names = (each.get("name") if isinstance(each, dict) else each for each in value)
         return ", ".join(name for name in names if isinstance(name, str))
     return str(value) if isinstance(value, bool) else ""
 
 
 def _records(path: Path, text: str) -> list[Record]:
-    """Of a list, of the longest list in an object, or of one object or batch after another."""
+    """The records of a list, of an object's longest list, or of a stream of objects or batches."""
     values = _values(path, text)
     if len(values) == 1 and isinstance(values[0], dict):
         lists = (_at(values[0], keys) for keys in _leaves(values[0]))

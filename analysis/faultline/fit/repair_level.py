@@ -1,4 +1,4 @@
-"""How all repair times rise and fall together from one month to another."""
+"""Fits how all repair times rise and fall together from one month to another."""
 
 import math
 from dataclasses import dataclass
@@ -9,31 +9,31 @@ import pandas as pd
 from faultline.fit.drift import MONTH
 from faultline.fit.estimates import Estimate, Floats
 
-FACTORS = (1e-3, 1e3)  # that the engine takes
+FACTORS = (1e-3, 1e3)  # the range of repair.factor
 _PERIODS = (4, 200)
 _LEVELS_SEEN = 4  # a level lasts, so a log is taken to show only so many independent ones
-# Of the level's logarithm, and of its power of the fault rate, in a log too short to tell.
+# The prior scales of the level's logarithm, and of its exponent on the fault rate.
 _USUAL_SPREAD, _USUAL_POWER = 0.5, 0.5
 _SPREADS, _POWERS = np.linspace(0, 1.5, 151), np.linspace(-1.5, 1.5, 61)
 
 
 @dataclass(frozen=True)
 class Level:
-    factor: float  # on the log's times, at today's fault rate
-    variance: float  # of its logarithm, from month to month at one fault rate
-    doubt: float  # what that of `factor` adds
-    power: float  # of the fault rate, which it follows
+    factor: float  # multiplies the log's repair times, at today's fault rate
+    variance: float  # the month-to-month variance of its logarithm, at one fault rate
+    uncertainty: float  # the variance of the estimate of log `factor`
+    power: float  # the level follows this power of the fault rate
 
     @property
     def coming(self) -> Estimate:
-        """In a month to come. The months average to `factor`."""
-        variance = self.variance * (1 + 1 / _LEVELS_SEEN) + self.doubt
+        """The predicted factor of a future month. The months average to `factor`."""
+        variance = self.variance * (1 + 1 / _LEVELS_SEEN) + self.uncertainty
         return Estimate.around(self.factor * math.exp(-variance / 2), math.sqrt(variance))
 
 
-def fit_level(repairs: pd.DataFrame, rates: Floats, span: float, doubt: float) -> Level:
+def fit_level(repairs: pd.DataFrame, rates: Floats, span: float, uncertainty: float) -> Level:
     """`repairs` has the start, hours and mode of each, and `rates` the fault rate then, against
-    today's. `doubt` is the variance of the logarithm of their mean.
+    today's. `uncertainty` is the variance of the logarithm of their mean.
 
     The roots of the times are compared: their logarithms would miss the long repairs that fill the
     shop, and one such would drown the rest in the times themselves.
@@ -64,4 +64,4 @@ def fit_level(repairs: pd.DataFrame, rates: Floats, span: float, doubt: float) -
     stay = float((repairs["hours"] ** 2).sum() / repairs["hours"].sum() / 2)
     return Level(float(np.clip(math.exp(mean), *FACTORS)),
                  float(by_spread @ _SPREADS ** 2) * MONTH / (MONTH + stay),
-                 doubt + float(by_power @ (today - mean) ** 2), float(by_power @ _POWERS))
+                 uncertainty + float(by_power @ (today - mean) ** 2), float(by_power @ _POWERS))

@@ -1,4 +1,4 @@
-"""All that a log tells about how long its nodes stay away."""
+"""Fits how long nodes stay in repair, with repair hours and shortages."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,6 @@ import pandas as pd
 
 from faultline._text import percent
 from faultline.fit.burst_modes import Bursts
-from faultline.fit.doubt import Errors, prior_around
 from faultline.fit.durations import Durations, fit_durations, fit_ranges
 from faultline.fit.estimates import Estimate, Floats
 from faultline.fit.keys import Prior, correlated
@@ -21,26 +20,27 @@ from faultline.fit.repair_level import FACTORS, Level, fit_level
 from faultline.fit.rounding import return_by_the_clock
 from faultline.fit.shortages import Shortages, find_shortages
 from faultline.fit.toml import Tables, duration, rounded
+from faultline.fit.uncertainty import Errors, prior_around
 from faultline.fit.wording import long_time, ranged
 
-_FEW_BURSTS = 5  # fewer tell less about their repairs than their category does
-_ERRORS = 2.5  # by which the log's mean wait for office hours may differ from the engine's
+_FEW_BURSTS = 5  # a mode with fewer bursts takes the repair times of its category
+_ERRORS = 2.5  # standard errors by which the mean wait for office hours may differ from the model's
 
 
 @dataclass(frozen=True)
-class _Shop:
+class _RepairGroup:
     """Repairs that share a distribution."""
 
     rows: pd.DataFrame  # with the hours of work, which leave out any wait for office hours
     times: Durations | None  # None if the faults need no repair
     keeps_hours: bool
-    worth: float  # of a row, in independent repairs
+    weight: float  # the share of an independent repair that each row counts as
 
 
 @dataclass(frozen=True)
 class Repairs:
     log: FaultLog
-    shops: dict[str, _Shop]  # by mode; modes may share one
+    groups: dict[str, _RepairGroup]  # by mode; modes may share one
     shortages: Shortages | None
     week: Week | None
     by_the_clock: bool
@@ -48,28 +48,28 @@ class Repairs:
     bursts: Bursts
     rate_errors: Errors = field(default_factory=dict)
 
-    def following(self, days: Floats, rates: Floats, errors: Errors) -> "Repairs":
-        """At today's fault rate, whose logarithm has `errors`. `rates` has the rate between the
-        edges `days`, against today's."""
-        level = _level(self.shops.values(), self.bursts, self.log.span, days, rates)
+    def at_todays_rate(self, days: Floats, rates: Floats, errors: Errors) -> "Repairs":
+        """These repairs at today's fault rate, whose logarithm has `errors`. `rates` has the rate
+        between the edges `days`, relative to today's."""
+        level = _level(self.groups.values(), self.bursts, self.log.span, days, rates)
         return replace(self, level=level, rate_errors=errors)
 
     @property
     def times(self) -> dict[str, Durations | None]:
-        return {mode: shop.times for mode, shop in self.shops.items()}
+        return {mode: group.times for mode, group in self.groups.items()}
 
     @property
     def warmup(self) -> float:
-        """Long enough to fill the repair shop."""
+        """A warm-up in which the nodes in repair reach a steady count."""
         return 4 * max([self.shortages.lasts.value if self.shortages else 0,
                         float(self.week.waits.max()) if self.week else 0,
                         *(each.mean for each in self.times.values() if each)])
 
     def keys(self, mode: str) -> dict[str, Any]:
-        if not (shop := self.shops.get(mode)) or not shop.times:
+        if not (group := self.groups.get(mode)) or not group.times:
             return {}
-        return {"repair": shop.times.written()} | (
-            {"any_hour": True} if self.week and not shop.keeps_hours else {})
+        return {"repair": group.times.written()} | (
+            {"any_hour": True} if self.week and not group.keeps_hours else {})
 
     def tables(self) -> Tables:
         keys: dict[str, Any] = {"factor": rounded(self.level.factor)} if self.level else {}
@@ -82,17 +82,17 @@ class Repairs:
         return tables
 
     def tables_of_today(self) -> Tables:
-        """For a forecast from the log's end."""
+        """The tables that a forecast from the log's end also needs."""
         return {("repair",): {"time_zero": week_time(self.log, self.log.span)}} if self.week else {}
 
     def priors(self, modes: Iterable[str]) -> Iterator[Prior]:
-        numbers = {id(shop): at for at, shop in enumerate(self.shops.values())}
+        numbers = {id(group): at for at, group in enumerate(self.groups.values())}
         for mode in modes:
-            if (shop := self.shops.get(mode)) and shop.times and (law := shop.times.law):
+            if (group := self.groups.get(mode)) and group.times and (law := group.times.law):
                 keys = [("failure", mode, "repair", name) for name in KEYS[law.family] if name]
                 yield from correlated(keys, [_range(law.time, *TIMES), law.shape],
-                                      _pair(shop.times.correlation)[:len(keys), :len(keys)],
-                                      f"repair_{numbers[id(shop)]}")
+                                      _pair(group.times.correlation)[:len(keys), :len(keys)],
+                                      f"repair_{numbers[id(group)]}")
         if self.level:
             coming = self.level.coming
             errors = {name: self.level.power * each for name, each in self.rate_errors.items()}
@@ -106,7 +106,7 @@ class Repairs:
                                   _pair(found.lasts.log_error / found.every.log_error), "shortage")
 
     def parameters(self, modes: Iterable[str]) -> Iterator[tuple[str, str, str, Estimate]]:
-        """Mode, parameter, family and estimate."""
+        """Yields the mode, name, family and estimate of each parameter."""
         times = self.times
         for mode in modes:
             if (fitted := times.get(mode)) and (law := fitted.law):
@@ -119,9 +119,9 @@ class Repairs:
                         for name in ("share", "every", "lasts"))
 
     def in_words(self, mode: str) -> str:
-        if not (shop := self.shops.get(mode)) or not shop.times:
+        if not (group := self.groups.get(mode)) or not group.times:
             return "none"
-        return shop.times.in_words() + (", then the wait for hours" if shop.keeps_hours else "")
+        return group.times.in_words() + (", then the wait for hours" if group.keeps_hours else "")
 
     def sentences(self) -> Iterator[str]:
         yield _shortages_in_words(self.log, self.shortages)
@@ -143,10 +143,10 @@ class Repairs:
 
     def quantiles(self, mode: str) -> tuple[Floats, Floats, Floats] | None:
         """Each logged time, the share that lasts beyond it, and the fitted time for that share."""
-        if not (shop := self.shops.get(mode)) or not (repair := shop.times):
+        if not (group := self.groups.get(mode)) or not (repair := group.times):
             return None
-        times, left = kaplan_meier(shop.rows["hours"].to_numpy(), _seen(shop.rows),
-                                   np.ones(len(shop.rows)))
+        times, left = kaplan_meier(group.rows["hours"].to_numpy(), _seen(group.rows),
+                                   np.ones(len(group.rows)))
         shares = 1 - (left + np.append(1, left[:-1])) / 2
         return times, left, (repair.law.quantiles(shares) if repair.law
                              else np.quantile(repair.values, shares))
@@ -182,7 +182,8 @@ def _shortages_in_words(log: FaultLog, found: Shortages | None) -> str:
 
 
 def _with_waits(log: FaultLog, week: Week | None, categories: set[str]) -> pd.DataFrame:
-    """The repairs. The work on each ended at most `before` hours before its end, or `after` it."""
+    """The repairs, with bounds: the work on each ended at most `before` hours before the node
+    returned, or `after` hours after."""
     rows = log.repairs.assign(hours=lambda rows: rows["end"] - rows["start"], before=0.0, after=0.0,
                               waits=lambda rows: rows["category"].isin(categories))
     if week:
@@ -195,55 +196,58 @@ def _with_waits(log: FaultLog, week: Week | None, categories: set[str]) -> pd.Da
     return rows
 
 
-def _waiting_shop(rows: pd.DataFrame, week: Week, resolution: float, worth: float) -> _Shop:
-    """Where a site's habits are not the engine's rule, the times are scaled to keep the mean."""
+def _fit_waiting_group(rows: pd.DataFrame, week: Week, resolution: float,
+                       weight: float) -> _RepairGroup:
+    """Fits repairs that wait for office hours. Where the site's practice differs from the engine's
+    rule, the times are scaled to keep the mean."""
     most = (rows["hours"] + rows["after"]).mask(rows["open"], np.inf).to_numpy()
     times, work = fit_ranges((rows["hours"] - rows["before"]).clip(lower=0).to_numpy(), most,
-                             resolution, worth)
+                             resolution, weight)
     waits = (rows["hours"] - work)[~rows["open"]]
     excess = float(waits.mean() - week.waits.mean())
-    if abs(excess) > _ERRORS * week.waits.std() / math.sqrt(worth * len(waits)):
+    if abs(excess) > _ERRORS * week.waits.std() / math.sqrt(weight * len(waits)):
         factor = max(1 + excess / times.mean, 0.01)
         times, work = times.scaled(factor), factor * work
-    return _Shop(rows.assign(hours=work), times, True, worth)
+    return _RepairGroup(rows.assign(hours=work), times, True, weight)
 
 
-def _shop(own: pd.DataFrame, free: pd.DataFrame, week: Week | None, resolution: float,
-          plain: bool, worth: float = 1) -> _Shop:
-    """From those of `own` that are among the repairs `free` of shortages, or else from all such."""
+def _fit_group(own: pd.DataFrame, free: pd.DataFrame, week: Week | None, resolution: float,
+               plain: bool, weight: float = 1) -> _RepairGroup:
+    """Fits the rows of `own` that no shortage held, or all `free` rows if none of those ended."""
     rows = own[own.index.isin(free.index)]
     was_held = len(rows) < len(own)
     if was_held and rows["open"].all():
         rows = free
     if week and rows["waits"].all() and (rows["hours"][~rows["open"]] > 0).any():
-        return _waiting_shop(rows, week, resolution, worth)
-    times = fit_durations(rows["hours"].to_numpy(), _seen(rows), resolution, plain, worth)
+        return _fit_waiting_group(rows, week, resolution, weight)
+    times = fit_durations(rows["hours"].to_numpy(), _seen(rows), resolution, plain, weight)
     if times is None and was_held:
         times = Durations(None, np.zeros(1))  # a shortage can hold only what goes to repair
-    return _Shop(rows, times, False, worth)
+    return _RepairGroup(rows, times, False, weight)
 
 
-def _level(shops: Iterable[_Shop], bursts: Bursts, span: float,
+def _level(groups: Iterable[_RepairGroup], bursts: Bursts, span: float,
            days: Floats, rates: Floats) -> Level | None:
-    """It also carries the doubt about the mean of empirical times, which have no key for it."""
-    parts, doubt = [], 0.0
-    for at, shop in enumerate({id(each): each for each in shops}.values()):
-        if not shop.times:
+    """Fits repair.factor. It also carries the uncertainty in the mean of empirical repair times,
+    which have no key of their own for it."""
+    parts, uncertainty = [], 0.0
+    for at, group in enumerate({id(each): each for each in groups}.values()):
+        if not group.times:
             continue
-        rows, values = shop.rows, shop.times.values
+        rows, values = group.rows, group.times.values
         tails = np.cumsum(values[::-1])[::-1] / np.arange(len(values), 0, -1)
         expected = tails[np.searchsorted(values, rows["hours"]).clip(max=len(values) - 1)]
         rows = rows.assign(mode=at, hours=rows["hours"].mask(
             rows["open"], np.maximum(expected, rows["hours"])))
-        if not shop.times.law:
-            doubt += float(rows["hours"].var(ddof=0)) * len(rows) / shop.worth
+        if not group.times.law:
+            uncertainty += float(rows["hours"].var(ddof=0)) * len(rows) / group.weight
         parts.append(rows)
     if not parts or not (total := sum(float(each["hours"].sum()) for each in parts)):
         return None
     rows = pd.concat(parts)
     rows = rows[~rows.index.isin(bursts.numbers.index[bursts.numbers.duplicated()])]
     then = np.interp(rows["start"], (days[1:] + days[:-1]) / 2, rates)
-    level = fit_level(rows.reset_index(), then, span, doubt / total ** 2)
+    level = fit_level(rows.reset_index(), then, span, uncertainty / total ** 2)
     return level if level.coming.log_error > 0.01 else None
 
 
@@ -253,15 +257,15 @@ def fit_repairs(logged: FaultLog, log: FaultLog, bursts: Bursts, plain: bool) ->
     rows = _with_waits(log if logged.resolution >= 24 else logged, week, waiting)
     shortages = None if plain else find_shortages(logged, bursts.window, rows["before"])
     free = rows.drop(shortages.held) if shortages else rows
-    shops, rest = {}, rows
+    groups, rest = {}, rows
     for mode in bursts.modes:
         if len(mode.rows) >= FEWEST_EVENTS or (mode.together and len(mode.starts) >= _FEW_BURSTS):
-            shops[mode.name] = _shop(rows.loc[mode.rows], free, week, log.resolution, plain,
-                                     mode.worth)
+            groups[mode.name] = _fit_group(rows.loc[mode.rows], free, week, log.resolution, plain,
+                                           mode.weight)
             rest = rest.drop(mode.rows)
-    shops |= {str(name): _shop(own, free, week, log.resolution, plain)
-              for name, own in rest.groupby("category")}
-    shops |= {mode.name: shops[mode.category] for mode in bursts.modes if mode.name not in shops}
-    level = None if plain else _level(shops.values(), bursts, log.span, np.zeros(2), np.ones(1))
-    return Repairs(log, shops, shortages, week,
+    groups |= {str(name): _fit_group(own, free, week, log.resolution, plain)
+               for name, own in rest.groupby("category")}
+    groups |= {mode.name: groups[mode.category] for mode in bursts.modes if mode.name not in groups}
+    level = None if plain else _level(groups.values(), bursts, log.span, np.zeros(2), np.ones(1))
+    return Repairs(log, groups, shortages, week,
                    logged.resolution <= 1 and return_by_the_clock(logged.faults), level, bursts)

@@ -1,4 +1,4 @@
-"""Makes one fault of the rows that tell of the same one."""
+"""Merges the rows that report the same fault."""
 
 import numpy as np
 import pandas as pd
@@ -8,13 +8,13 @@ from faultline.fit.table import Table
 
 _WINDOW = 1 / 6  # hours; a job can hardly restart and fail again within it
 _SLOWEST_CHECK = 4.5
-_FEWEST_BEATS = 10
-_FEWEST_REPAIRS = 20  # to say how long one can take
+_FEWEST_PERIODIC = 10
+_FEWEST_REPAIRS = 20  # needed to say how long a repair can take
 _STALE_FOR_EACH_LOST = 5  # a lost end shows only if its node fails again
 
 
 def _without_notices(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    """An alert or a ticket is logged while it is open, and again with its end."""
+    """Drops the row that an alert or ticket logs while it is open, if a later row has its end."""
     if not rows["end"].isna().any():
         return rows
     rows = rows.sort_values(["node", "category", "start", "end"])
@@ -27,15 +27,15 @@ def _without_notices(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _usual_window(gaps: pd.Series) -> float:
-    """Longer where most gaps are alike, as when a check reports a fault each time that it runs,
-    and where they are mostly short, as in a storm of messages."""
+    """The window within which rows are repeats. It is longer where most gaps are alike, as when a
+    check reports a fault at each run, and where most are short, as in a storm of messages."""
     gaps = gaps[gaps > _WINDOW]
-    beat = gaps.median()
-    beats = gaps.between(0.95 * beat, 1.05 * beat).sum()
-    is_regular = beat <= _SLOWEST_CHECK and beats >= max(_FEWEST_BEATS, len(gaps) / 2)
+    period = gaps.median()
+    periodic = gaps.between(0.95 * period, 1.05 * period).sum()
+    is_regular = period <= _SLOWEST_CHECK and periodic >= max(_FEWEST_PERIODIC, len(gaps) / 2)
     if is_regular:
-        return float(1.5 * beat)
-    window, is_storm = _WINDOW, (gaps <= 1).sum() >= max(_FEWEST_BEATS, len(gaps) / 2)
+        return float(1.5 * period)
+    window, is_storm = _WINDOW, (gaps <= 1).sum() >= max(_FEWEST_PERIODIC, len(gaps) / 2)
     while is_storm and window < _SLOWEST_CHECK / 2 and (
             gaps[gaps > window] <= 2 * window).mean() > 0.05:
         window *= 2
@@ -48,8 +48,8 @@ def without_repeats(table: Table, rows: pd.DataFrame, window: float | None) -> p
     Where a log has no ends, a fault's rows may differ in category, as one Xid brings on others.
     """
     rows = _without_notices(table, rows)
-    is_moment = ~(rows["end"] > rows["start"])
-    if window == 0 or (window is None and not is_moment.any()):
+    is_instant = ~(rows["end"] > rows["start"])
+    if window == 0 or (window is None and not is_instant.any()):
         return rows
     has_ends = not {"end", "duration", "event"}.isdisjoint(table.names)
     keys = ["node", "category"] if has_ends and window is None else ["node"]
@@ -71,7 +71,7 @@ def without_repeats(table: Table, rows: pd.DataFrame, window: float | None) -> p
 
 
 def _never_closed(table: Table, rows: pd.DataFrame, lost: pd.Series, until: float) -> pd.Series:
-    """Rows open for longer than any repair took, in a log that is known to lose ends."""
+    """Marks the rows open for longer than any repair took, in a log that is known to lose ends."""
     times = (rows["end"] - rows["start"])[rows["end"] > rows["start"]]
     stale = rows["end"].isna() & ~lost & (until - rows["start"] > times.max())
     stale &= len(times) >= _FEWEST_REPAIRS
@@ -85,7 +85,8 @@ def _never_closed(table: Table, rows: pd.DataFrame, lost: pd.Series, until: floa
 
 
 def without_overlaps(table: Table, rows: pd.DataFrame, until: float) -> pd.DataFrame:
-    """In order of node and start. An outage that is still on is open and ends at infinity."""
+    """Joins a node's overlapping outages, and sorts them by node and start. An outage that is still
+    on is open, and ends at infinity."""
     rows = rows.sort_values(["node", "start", "end", "category"])
     is_open = rows["end"].isna()
     table.note(rows.index[is_open & rows["untimed"]],

@@ -1,4 +1,4 @@
-"""A log's replay, as tables of a scenario."""
+"""Writes the tables of a scenario that replays a log."""
 
 import math
 
@@ -14,7 +14,7 @@ from faultline.fit.toml import Tables, duration
 
 
 def _slots(items: Numbers, groups: Numbers, size: int) -> Numbers:
-    """Random places for `items` in groups of `size`, in their order. More than fit run over."""
+    """Random places for `items` in groups of `size`, in order. Any that do not fit run over."""
     random, slots = np.random.default_rng(1), np.zeros(len(items), np.int64)
     for members in pd.Series(items).groupby(groups).indices.values():
         distinct, at = np.unique(items[members], return_inverse=True)
@@ -22,8 +22,8 @@ def _slots(items: Numbers, groups: Numbers, size: int) -> Numbers:
     return slots
 
 
-def _fitted_in(wanted: Numbers, nodes: int) -> Numbers:
-    """As near as can be to the places wanted, in their order, with one node in each."""
+def _nearest_free_places(wanted: Numbers, nodes: int) -> Numbers:
+    """The places nearest to those wanted that keep their order and hold one node each."""
     order, ranks = np.argsort(wanted, kind="stable"), np.arange(len(wanted))
     places = np.empty_like(wanted)
     places[order] = ranks + np.maximum.accumulate(wanted[order] - ranks).clip(
@@ -32,7 +32,7 @@ def _fitted_in(wanted: Numbers, nodes: int) -> Numbers:
 
 
 def _places(log: FaultLog, bursts: Bursts) -> Numbers | None:
-    """Of the named nodes in the cluster, if it matters which are neighbours."""
+    """The named nodes' places in the cluster, or None if neighbours do not matter."""
     everywhere = np.zeros(len(log.node_names), np.int64)
     if racks := log.racks:
         size, count = racks.nodes_per_rack, math.ceil(log.nodes / racks.nodes_per_rack)
@@ -40,14 +40,15 @@ def _places(log: FaultLog, bursts: Bursts) -> Numbers | None:
                          and racks.racks_per_pod else (everywhere, count))
         rack = (_slots(pods, everywhere, count // per_pod) * per_pod
                 + _slots(racks.rack, pods, per_pod))
-        return _fitted_in(rack * size + _slots(log.positions, racks.rack, size), log.nodes)
+        return _nearest_free_places(rack * size + _slots(log.positions, racks.rack, size),
+                                    log.nodes)
     rows = [row for mode in bursts.modes if "adjacent" in mode.more_keys for row in mode.rows]
     if not rows:
         return None
     order, places = np.argsort(log.positions), everywhere.copy()
     gaps = np.diff(log.positions[order], prepend=log.positions.min())
     places[order] = np.cumsum(np.where(gaps > log.nodes, 1, gaps))  # names of another stem
-    places = _fitted_in(places, log.nodes)
+    places = _nearest_free_places(places, log.nodes)
     # The commonest burst may be a rack, so it is put where a scenario would have one.
     each = pd.Series(places[log.faults["node"][rows]], rows).groupby(bursts.numbers[rows])
     size = each.size().mode().max()

@@ -24,7 +24,7 @@ def _choose_columns(header: Header) -> dict[str, int]:
 
 
 def fit_restarts(path: Path, options: TimeOptions) -> tuple[Durations, list[str]]:
-    """With notes for the user. A run's successor has the same job id, or else the same name."""
+    """Returns the restart times and notes. A run's successor has its job id, or else its name."""
     table = read_table(path, _choose_columns)
     runs = table.drop(table.cells, table.cells["jobid"].str.contains(".", regex=False),
                       "of job steps")

@@ -7,11 +7,11 @@ from scipy import stats
 
 from faultline.fit.estimates import Floats
 
-FEWEST_TIMES = 20  # for a pattern in them to mean something
+FEWEST_TIMES = 20  # a pattern in fewer times means nothing
 _USUAL_STEPS = (86400, 3600, 900, 300, 60)  # in seconds
-_ON_STEP = 0.9  # of the gaps: summer time, or a cell typed more exactly, breaks a few
+_ON_STEP = 0.9  # the share of gaps on a step; summer time or a more exact cell breaks a few
 _FEWEST_DAYS = 10
-_TICKS = 3_600_000  # in an hour
+_TICKS = 3_600_000  # ticks in an hour
 # The steps of a clock, and those of hours and days that are written with few digits.
 _GRIDS = sorted({round(_TICKS * hours) for hours in (
     *(minutes / 60 for minutes in (1, 5, 10, 15, 30)), 2, 3, 4, 6, 8, 12, 168, 720,
@@ -27,7 +27,7 @@ def _gaps(times: Floats) -> Floats:
 
 
 def step_of(faults: pd.DataFrame) -> float:
-    """In hours, from a second to a day."""
+    """The step to which the log's times were rounded, in hours, from a second to a day."""
     starts = faults["start"].to_numpy()
     exact = int(np.gcd.reduce(_gaps(np.append(starts, faults["end"][~faults["open"]])),
                               initial=86400))
@@ -38,7 +38,7 @@ def step_of(faults: pd.DataFrame) -> float:
 
 
 def on_step(starts: Floats, step: float) -> NDArray[np.bool_]:
-    """Whether each is a whole number of steps from the time before it or from that after it."""
+    """Whether each start is a whole number of steps from the one before it or the one after it."""
     distinct, at = np.unique(starts, return_inverse=True)
     whole = np.rint(np.diff(distinct) * 3600) % round(step * 3600) == 0
     return np.asarray(np.append(whole, False) | np.append(False, whole))[at]
@@ -67,7 +67,7 @@ def own_steps(starts: Floats, resolution: float) -> Floats:
 
 
 def return_by_the_clock(faults: pd.DataFrame) -> bool:
-    """Nearly all repairs end in one half of the day, as with office hours or a morning's sweep."""
+    """Whether nearly all repairs end in one half of the day, as with office hours."""
     ends = faults["end"][~faults["open"] & (faults["end"] > faults["start"])].to_numpy()
     if len(ends) < FEWEST_TIMES or len(np.unique(ends // 24)) < _FEWEST_DAYS:
         return False

@@ -1,10 +1,11 @@
-"""A fitted model, as tables of a scenario."""
+"""Writes a fitted model as the tables of a scenario."""
 
 import math
 from typing import Any
 
 import numpy as np
 
+from faultline.fit.burst_modes import rack_tables
 from faultline.fit.durations import Durations
 from faultline.fit.keys import correlated, effect_keys, law_keys
 from faultline.fit.laws import KEYS
@@ -15,7 +16,7 @@ from faultline.fit.replay import replay_tables
 from faultline.fit.toml import Tables, duration, merged, rounded
 
 JOB_SHARE = 0.95
-_SURE = 0.8  # that a bad spell is on today, or that none is
+_SURE = 0.8  # how sure we must be that a bad week is on today, or that none is
 
 
 def _failure(log: FaultLog, mode: Mode, growth: float) -> dict[str, Any]:
@@ -43,7 +44,7 @@ def fitted_tables(model: Model, cluster_nodes: int) -> Tables:
     modes: Tables = {("failure", mode.name): _failure(model.log, mode, growth)
                      | ({} if mode.of_job else model.repairs.keys(mode.name))
                      for mode in model.modes}
-    return merged(tables, model.bursts.tables(cluster_nodes), model.repairs.tables(), modes,
+    return merged(tables, rack_tables(model.log), model.repairs.tables(), modes,
                   prior_tables(priors(model, growth)))
 
 

@@ -11,12 +11,13 @@ from faultline.fit.estimates import Estimate, Floats, mean_time
 from faultline.fit.log import FaultLog
 
 _TOGETHER = 1 / 6
-_MOST_BY_CHANCE = 0.05  # of the gaps between long repairs' ends that may count as together
+# The largest share of gaps between long repairs' ends that count as together.
+_MOST_BY_CHANCE = 0.05
 _DAY = 24.0
 _NEARBY_DAYS = 3
 _NEARBY_WEEKS = np.array([-3, -2, -1, 1, 2, 3])
 _SIGNIFICANCE = 0.01
-_LEAST_FOUND = 0.2  # a few events do not bear out many more that went unseen
+_LEAST_FOUND = 0.2  # caps the correction for shortages that went unseen
 
 
 @dataclass(frozen=True)
@@ -29,25 +30,25 @@ class Shortages:
 
 
 @dataclass(frozen=True)
-class _Spell:
+class _Episode:
     first: float
     certain: float  # the start of the repair that made it too large for chance
     end: float
 
 
 def _fewest(per_day: float, span: float) -> int:
-    """More than chance ever ends on one day, as some sites put all nodes back once a day."""
+    """More repairs than chance would end on one day, as some sites return all nodes once a day."""
     return max(3, 1 + int(stats.poisson.isf(_SIGNIFICANCE * _DAY / max(span, _DAY), per_day)))
 
 
 def _distinct(starts: pd.Series, apart: float) -> Floats:
-    """The nodes of a burst may well come back together with no shortage, so they count once."""
+    """The starts, with a burst counted once: its nodes may return together with no shortage."""
     times = np.sort(starts)
     return np.asarray(times[np.diff(times, prepend=-math.inf) > apart])
 
 
 def _usual_day(ends: Floats, end: float, own: int, span: float) -> float:
-    """How many end on the days around, or on that weekday, as a site may not work every day."""
+    """The usual count of returns on nearby days, or on that weekday if that is more."""
     def around(middle: float, days: float) -> int:
         return int(np.ptp(np.searchsorted(ends, middle + days * _DAY * np.array([-1, 1]))))
 
@@ -56,9 +57,10 @@ def _usual_day(ends: Floats, end: float, own: int, span: float) -> float:
                float(np.median(weekdays or [0])), 1e-9)
 
 
-def _spells(long: pd.DataFrame, faults: Floats, span: float, window: float, apart: float,
-            fewest: int) -> list[_Spell]:
-    """Of two that overlap, the one that cost more. `faults` has the starts of all, in order."""
+def _episodes(long: pd.DataFrame, faults: Floats, span: float, window: float, apart: float,
+              fewest: int) -> list[_Episode]:
+    """Finds the shortages, and keeps the costlier of two that overlap. `faults` has the starts of
+    all faults, in order."""
     def busy(since: float, until: float) -> float:
         count = np.ptp(np.searchsorted(faults, [since, until]))
         return float(count / (until - since) * span / len(faults))
@@ -66,25 +68,26 @@ def _spells(long: pd.DataFrame, faults: Floats, span: float, window: float, apar
     ends = long["end"].to_numpy()
     batch = (long["end"].diff() > window).cumsum()
     large = long[batch.map(batch.value_counts()) >= fewest]
-    spells: list[_Spell] = []
+    episodes: list[_Episode] = []
     for _, rows in sorted(large.groupby(batch), key=lambda each: -float(each[1]["hours"].sum())):
         starts, end = _distinct(rows["start"], apart), rows["end"].max()
-        # An opening returns all that were done while closed, and more after a busy spell.
+        # An opening returns all nodes that were done while closed, and more after a busy period.
         waited = len(long) * rows["wait"].max() / span * max(1, busy(starts[0], end))
         usual = max(_usual_day(ends, end, len(rows), span), waited)
         beyond_chance = max(fewest, _fewest(usual, span))
         if len(starts) >= beyond_chance and all(
-                end <= other.first or starts[0] >= other.end for other in spells):
-            spells.append(_Spell(starts[0], starts[fewest - 1], end))
-    return spells
+                end <= other.first or starts[0] >= other.end for other in episodes):
+            episodes.append(_Episode(starts[0], starts[fewest - 1], end))
+    return episodes
 
 
 def find_shortages(log: FaultLog, burst_window: float | None,
                    waits: pd.Series | None = None) -> Shortages | None:
-    """Only what follows the moment at which a shortage is certain to be found is free of that
-    selection. As its length has no memory, the rest of it tells the length and the share.
+    """Fits the shortages, if there are any.
 
-    `waits` is how long each node may have waited for office hours, which makes no repair long.
+    Only what follows the moment at which a shortage is sure to be detected is free of selection
+    bias. Its length is memoryless, so that remainder estimates the length and the share. `waits` is
+    how long each node may have waited for office hours, which makes no repair long.
     """
     ended = log.faults[~log.faults["open"]].assign(hours=lambda rows: rows["end"] - rows["start"])
     usual = ended["hours"].mean()
@@ -95,12 +98,12 @@ def find_shortages(log: FaultLog, burst_window: float | None,
     window = max(log.resolution / 2, min(_TOGETHER, _MOST_BY_CHANCE * log.span / max(len(long), 1)))
     apart = max(window, burst_window or 0)
     fewest = _fewest(max(len(long), 1) * _DAY / log.span, log.span)
-    spells = _spells(long, np.sort(ended["start"]), log.span, window, apart, fewest)
-    if not spells:
+    episodes = _episodes(long, np.sort(ended["start"]), log.span, window, apart, fewest)
+    if not episodes:
         return None
 
     first, certain, end = np.array(sorted((each.first, each.certain, each.end)
-                                          for each in spells)).T
+                                          for each in episodes)).T
     # A category whose faults never take a node away has no repairs to be caught or spared.
     repaired = ended["category"][ended["hours"] > 0].unique()
     faults = log.faults[log.faults["category"].isin(repaired)]
@@ -114,10 +117,11 @@ def find_shortages(log: FaultLog, burst_window: float | None,
     caught, spared = later.sum() + 0.5, (~later).sum() + 0.5
     share = Estimate(caught / (caught + spared), *stats.beta.ppf([0.025, 0.975], caught, spared))
 
-    lasts = mean_time(max(float((end - certain - usual).sum()), usual * len(spells)), len(spells))
+    lasts = mean_time(max(float((end - certain - usual).sum()), usual * len(episodes)),
+                      len(episodes))
     catches = share.value * len(_distinct(faults["start"], apart)) / log.span * lasts.value
     found = (catches / (1 + catches)) ** fewest * math.exp(-usual / lasts.value)
-    short = lasts.value * len(spells)
+    short = lasts.value * len(episodes)
     calm = max(max(found, _LEAST_FOUND) * log.span - short, 0.1 * short)
-    every = mean_time(calm, len(spells)).widened(lasts.log_error ** 2)
-    return Shortages(share, every, lasts, len(spells), ended.index[held])
+    every = mean_time(calm, len(episodes)).widened(lasts.log_error ** 2)
+    return Shortages(share, every, lasts, len(episodes), ended.index[held])

@@ -25,9 +25,9 @@ def _untied(log: FaultLog, faults: pd.DataFrame) -> pd.Series:
 
 
 def spread_out(log: FaultLog) -> FaultLog:
-    """Or each midnight of a log of dates would be a bad spell, and one outage of the job.
+    """Spreads rounded times, or each midnight in a log of dates would look like a burst.
 
-    A fault keeps its length, and a burst stays together.
+    A fault keeps its length, and a real burst stays together.
     """
     if len(log.faults) < FEWEST_TIMES:
         return log

@@ -1,4 +1,4 @@
-"""What the state of a node, an alert or a ticket says about the row that gives it."""
+"""Uses the state of a node, an alert or a ticket to decide what its row means."""
 
 import re
 
@@ -27,7 +27,7 @@ def _is_slurm(table: Table) -> bool:
 
 
 def _is_switched_off(state: str) -> bool:
-    """IDLE~ is, and DOWN~ is a fault."""
+    """Whether a Slurm state means powered off, as IDLE~ does. DOWN~ is a fault."""
     state = state.replace(" ", "_")
     return bool(_SLURM_OFF.search(state)) and not _SLURM_FAULT.search(state)
 
@@ -48,7 +48,7 @@ def _without_slurm_noise(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def only_faults(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    """Without the rows whose state says that nothing failed."""
+    """Drops the rows whose state says that nothing failed."""
     if _is_slurm(table):
         rows = _without_slurm_noise(table, rows)
     if "state" in rows:
@@ -63,7 +63,8 @@ def only_faults(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_true_ends(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    """With `untimed` for faults that are over, though the log does not say since when."""
+    """Corrects the ends by the state, and marks as `untimed` the faults closed at no stated
+    time."""
     if "state" not in rows:
         return rows.assign(untimed=False)
 
@@ -71,7 +72,7 @@ def with_true_ends(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         return by_text(rows["state"], lambda text: plain_name(text) in words)
 
     lasted = rows["end"] > rows["start"]
-    if 4 * (says(_DOWN) & lasted).sum() > says(_UP).sum():  # a row for each spell, up or down
+    if 4 * (says(_DOWN) & lasted).sum() > says(_UP).sum():  # a row for each period, up or down
         rows = table.drop(rows, says(_UP), "of times when the node was up")
     # Until an alert resolves, its end is only when it would expire.
     is_alert = "endsat" in plain_name(table.names.get("end", ""))

@@ -12,7 +12,7 @@ from faultline.fit.messages import LogError, counted, more, quoted
 
 MOST_ROWS = 2_000_000
 SAMPLE_ROWS = 1000
-LONGEST_NAME = 200  # a search for brackets takes its square in time
+LONGEST_NAME = 200  # the search for brackets is quadratic in a name's length
 
 
 @dataclass
@@ -30,7 +30,7 @@ Chooser = Callable[[Header], dict[str, int]]
 class Table:
     path: Path
     cells: pd.DataFrame  # text, with a column for each role and each row's place as the index
-    names: dict[str, str]  # of each role's column in the file
+    names: dict[str, str]  # the name of each role's column in the file
     place: str = "line"
     notes: list[str] = field(default_factory=list)
 
@@ -57,12 +57,12 @@ class Table:
 
 
 def plain_name(name: str) -> str:
-    """Without case, punctuation, or a remark in brackets."""
+    """The name without case, punctuation, or a remark in brackets."""
     return re.sub(r"\(.*\)|\[.*\]|[\W_]", "", name[:LONGEST_NAME].casefold())
 
 
 def words_of(text: str) -> list[str]:
-    """Those of NodeNotReady, node_not_ready and "Node not ready" are the same."""
+    """Splits text into words, alike for NodeNotReady, node_not_ready and "Node not ready"."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:LONGEST_NAME]).lower())
 
 

@@ -31,7 +31,7 @@ _COMPACT = {8: ["%Y%m%d", "%d%m%Y", "%m%d%Y"],
             10: ["%Y%m%d%H", "%y%m%d%H%M", "%d%m%y%H%M", "%m%d%y%H%M"],
             12: ["%Y%m%d%H%M", "%y%m%d%H%M%S", "%d%m%Y%H%M", "%m%d%Y%H%M", "%d%m%y%H%M%S"],
             14: ["%Y%m%d%H%M%S", "%d%m%Y%H%M%S", "%m%d%Y%H%M%S"]}
-_FEWEST_COMPACT = 6  # different numbers that chance would not all make dates of
+_FEWEST_COMPACT = 6  # with this many different numbers, chance would not make dates of all
 _SPAN = re.compile(r"(\d+(\.\d+)? ?[a-z]{1,7},? ?){1,5}(\d+:\d\d:\d\d(\.\d+)?)?"
                    r"|\d+:\d\d:\d\d(\.\d+)?|P(\d+D)?(T(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)?")
 
@@ -60,7 +60,8 @@ def _unix_unit(sample: list[str]) -> str | None:
 
 
 def _compact_format(sample: list[str]) -> str | None:
-    """Of dates that are all digits. Of several that fit, only one makes a short log."""
+    """The format of dates that are all digits. Of several that fit, the one that gives much the
+    shortest log wins."""
     texts = sorted({text for text in map(whole, sample) if text.isdigit() and text != "0"})
     length, spans = len(texts[len(texts) // 2]) if texts else 0, {}
     for spelling in _COMPACT.get(length, []):
@@ -94,7 +95,7 @@ def _duration_reader(texts: list[str], unit: str | None) -> Reader:
                                  "--duration-unit h or min")
             return spelled(f"{text}:00") * HOURS_IN[unit]
         text = text if text.startswith("P") else re.sub(r"(hr|min|sec)s\b", r"\1", text.lower())
-        text = re.sub(r"^(\d+)-(?=\d+:)", r"\1 days ", text)  # Slurm's
+        text = re.sub(r"^(\d+)-(?=\d+:)", r"\1 days ", text)  # Slurm writes days-HH:MM:SS
         try:
             if len(text) > 60 or not _SPAN.fullmatch(text):
                 raise ValueError
@@ -105,7 +106,7 @@ def _duration_reader(texts: list[str], unit: str | None) -> Reader:
 
 
 class Times:
-    """All times of a table are numbers, or all are dates, as most of its first are."""
+    """Reads a table's times, all as numbers or all as dates, going by the majority of a sample."""
 
     def __init__(self, table: Table, rows: pd.DataFrame, options: TimeOptions) -> None:
         self.table, self.rows, self.options = table, rows, options
@@ -158,7 +159,7 @@ class Times:
         return np.array(hours, float)
 
     def column(self, role: str) -> Floats:
-        """NaN where a time is not given, or an end is a placeholder such as the year 1."""
+        """The column in hours. It is NaN where a time is missing, or an end is a placeholder."""
         hours = self._read_all(role, self.texts[role], self.read)
         if self.is_unix:
             hours[hours <= 0] = math.nan
@@ -184,7 +185,8 @@ class Times:
         return ends
 
     def option(self, name: str, text: str | None) -> float | None:
-        """May be spelled as the log's times are, or as a plain date if they are dates at all."""
+        """Reads an option's time, spelled as the log's are, or as a plain date if the log has
+        dates."""
         if not text:
             return None
         try:
@@ -201,7 +203,7 @@ class Times:
             raise LogError(f"{name}: {quoted(text)} {error}") from error
 
     def clock(self, hours: float) -> datetime | None:
-        """That time as the log's own clock shows it."""
+        """The given time as the log's own clock shows it."""
         first = self.dates.first if self.dates else None
         if not (first or self.is_unix) or not 0 <= hours < 3e6:
             return None

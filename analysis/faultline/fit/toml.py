@@ -1,13 +1,17 @@
-"""Writes scenario files. Names are always quoted and escaped, so that they stay names."""
+"""Writes the tables of a scenario as TOML."""
 
 import json
-import re
 from typing import Any
+
+import tomlkit
+from tomlkit.items import Item, Trivia
 
 from faultline._text import printable, time_unit
 
 Key = tuple[str, ...]
-Tables = dict[Key, dict[str, Any]]
+Tables = dict[Key, dict[str, Any]]  # the entries of each table, by its path; () is the top level
+
+_VALUES_PER_LINE = 8
 
 
 def duration(hours: float) -> str:
@@ -20,7 +24,7 @@ def rounded(value: float) -> float:
 
 
 def merged(*parts: Tables) -> Tables:
-    """Key by key. A later part wins."""
+    """Merges the parts key by key. A later part wins."""
     tables: Tables = {}
     for part in parts:
         for key, entries in part.items():
@@ -29,26 +33,55 @@ def merged(*parts: Tables) -> Tables:
 
 
 def dotted(key: Key) -> str:
-    return ".".join(part if re.fullmatch(r"[A-Za-z0-9_-]+", part) else _value(part) for part in key)
+    return tomlkit.key(map(printable, key)).as_string()
 
 
-def _value(value: Any) -> str:
+class _NumberRows(Item):
+    """The faults of a replay. As tomlkit arrays, 300,000 of them would take 18 s and 900 MB."""
+
+    def __init__(self, rows: list[list[float]]) -> None:
+        super().__init__(Trivia())
+        self.rows = rows
+
+    def as_string(self) -> str:
+        # An array of finite numbers is written alike in JSON and in TOML.
+        numbers = [list(map(_number, row)) for row in self.rows]
+        return json.dumps(numbers).replace("[[", "[\n  [").replace("], ", "],\n  ")
+
+
+def _number(value: float) -> float:
+    """Ten digits, and no decimal point after a whole number, which may be a count."""
+    number = float(f"{value:.10g}")
+    return int(number) if number.is_integer() and abs(number) < 1e10 else number
+
+
+def _item(value: Any) -> Item:
     if isinstance(value, dict):
-        return f"{{ {', '.join(f'{name} = {_value(each)}' for name, each in value.items())} }}"
+        table = tomlkit.inline_table().add(tomlkit.ws(" "))
+        table.update({name: _item(each) for name, each in value.items()})
+        return table.add(tomlkit.ws(" "))
+    if isinstance(value, list) and isinstance(value[0], list):
+        return _NumberRows(value)
+    if isinstance(value, list) and len(value) > _VALUES_PER_LINE:
+        array = tomlkit.array()
+        for at in range(0, len(value), _VALUES_PER_LINE):
+            array.add_line(*map(_item, value[at:at + _VALUES_PER_LINE]), indent="  ")
+        return array
     if isinstance(value, list):
-        items, each_line = list(map(_value, value)), 1 if isinstance(value[0], list) else 8
-        lines = [", ".join(items[at:at + each_line]) for at in range(0, len(items), each_line)]
-        return f"[{lines[0]}]" if len(lines) == 1 else "[\n  " + ",\n  ".join(lines) + "]"
+        return tomlkit.item(list(map(_item, value)))
     if isinstance(value, bool):
-        return json.dumps(value)
-    if isinstance(value, str):
-        return json.dumps(printable(value), ensure_ascii=False)
-    return f"{value:.10g}"
+        return tomlkit.item(value)
+    return tomlkit.item(printable(value) if isinstance(value, str) else _number(value))
 
 
 def text(remarks: list[str], tables: Tables) -> str:
-    lines = [f"# {printable(remark)}".rstrip() for remark in remarks]
-    for key, entries in sorted(tables.items(), key=lambda table: table[0] != ()):
-        lines += ["", f"[{dotted(key)}]"] if key else [""]
-        lines += [f"{dotted((name,))} = {_value(value)}" for name, value in entries.items()]
-    return "\n".join(lines) + "\n"
+    document = tomlkit.document()
+    for remark in remarks:
+        document.add(tomlkit.comment(printable(remark)))
+    document.add(tomlkit.nl())
+    for key, entries in sorted(tables.items(), key=lambda table: len(table[0]) > 0):
+        table: Any = document
+        for depth, name in enumerate(map(printable, key), 1):
+            table = table.setdefault(name, tomlkit.table(is_super_table=depth < len(key)))
+        table.update({name: _item(value) for name, value in entries.items()})
+    return tomlkit.dumps(document)

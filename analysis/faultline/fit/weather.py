@@ -1,4 +1,4 @@
-"""Fits bad weeks: a hidden Markov chain of calm and bad spells behind each day's faults."""
+"""Fits bad weeks as a two-state hidden Markov model of each day's faults."""
 
 import math
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ import numpy as np
 
 from faultline.fit.estimates import Estimate, Floats, Optimum, maximise, penalty
 
-_WORST = 30.0  # factor; a fit that ends here is left to the drift
-_LONGEST = 720.0  # mean length of a spell; what lasts longer is drift
+_WORST = 30.0  # the largest factor; a fit that ends here is left to the drift
+_LONGEST = 720.0  # the longest mean length of a bad period; what lasts longer is drift
 
 
 @dataclass(frozen=True)
@@ -16,16 +16,16 @@ class Weather:
     factor: Estimate
     every: Estimate
     lasts: Estimate
-    chances: Floats  # that each day was bad
-    covariance: Floats  # of the logarithms of the calm rate, factor, every and lasts
-    score: float  # what the spells add to the log-likelihood, less the criterion's penalty
+    chances: Floats  # the probability that each day was bad
+    covariance: Floats  # between the logarithms of the calm rate, factor, every and lasts
+    score: float  # what bad weeks add to the log-likelihood, less the BIC penalty
 
     @property
     def factors(self) -> Floats:
         return 1 + (self.factor.value - 1) * self.chances
 
-    def luck(self, span: float) -> float:
-        """The relative variance of the mean hazard over `span`, from how many spells fell in it."""
+    def rate_variance(self, span: float) -> float:
+        """The relative variance that bad weeks give the mean hazard over `span`."""
         every, lasts, excess = self.every.value, self.lasts.value, self.factor.value - 1
         bad = lasts / (every + lasts)
         memory = min(2 * every * bad / span, 1)
@@ -49,7 +49,8 @@ def _filter(x: Floats, counts: Floats, expected: Floats, day: float) -> tuple[fl
 
 
 def _smoothed(x: Floats, counts: Floats, expected: Floats, day: float) -> Floats:
-    """The chain looks the same backwards, so the later days are filtered as the earlier are."""
+    """The probability that each day was bad, given all days. The chain is reversible, so the same
+    filter runs backwards over the later days."""
     level, factor, every, lasts = x
     before = np.array(_filter(x, counts, expected, day)[1])
     after = np.array(_filter(x, counts[::-1], expected[::-1], day)[1])[::-1]
@@ -59,13 +60,13 @@ def _smoothed(x: Floats, counts: Floats, expected: Floats, day: float) -> Floats
 
 
 def _is_credible(fit: Optimum) -> bool:
-    """Calm spells that are the shorter are weekends or nights, in which less is logged."""
+    """Calm periods that are shorter than the bad ones are only quiet weekends or nights."""
     _, factor, every, lasts = fit.values
     return bool(lasts < every and factor < 0.99 * _WORST)
 
 
 def fit_weather(counts: Floats, expected: Floats, span: float) -> Weather | None:
-    """None if chance explains the spread of `counts` about what the lifetimes make `expected`."""
+    """Returns None if chance explains the spread of `counts` about `expected`."""
     total, day = float(counts.sum()), span / len(counts)
     level = total / float(expected.sum())
     longest = max(min(span / 4, _LONGEST), day)
@@ -76,7 +77,7 @@ def fit_weather(counts: Floats, expected: Floats, span: float) -> Weather | None
             for start in starts)
     best = max(filter(_is_credible, fits), key=lambda fit: fit.log_likelihood, default=None)
     bar = total * (math.log(level) - 1) + penalty(3, total)
-    # A rate that has changed for good looks like one spell that never ends.
+    # A rate that has changed for good looks like one bad period that never ends.
     if not best or best.log_likelihood <= bar or best.values[3] > 0.99 * longest:
         return None
     return Weather(best.estimate(1).within(1, 1e6), best.estimate(2), best.estimate(3),

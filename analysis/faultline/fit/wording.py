@@ -1,4 +1,4 @@
-"""Estimates and laws in words."""
+"""Puts estimates and distributions into words."""
 
 from typing import Callable
 

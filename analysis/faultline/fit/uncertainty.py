@@ -1,4 +1,4 @@
-"""Doubt that several keys share. The rate of every mode rises and falls with the fleet's level."""
+"""Uncertainty that several keys share: every mode's rate rises and falls with the fleet's level."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from faultline.fit.hazards import Hazards
 from faultline.fit.keys import Prior, correlated
 from faultline.fit.toml import Key
 
-# The error of a logarithm, as the multiple of each named standard normal that adds up to it.
+# The error of a logarithm, as its coefficients on named standard normal variables.
 Errors = dict[str, float]
 
 # Errors are passed on to the level as if linear in the logarithms, which holds only so far.
@@ -30,7 +30,7 @@ def prior_around(key: Key, value: float, errors: Errors, own_variance: float = 0
 
 
 @dataclass(frozen=True)
-class Shared:
+class SharedUncertainty:
     """The priors of one table, and the error that it passes on to the rates that it multiplies."""
 
     priors: list[Prior]
@@ -38,9 +38,10 @@ class Shared:
 
 
 def _mixture(table: str, estimates: dict[str, Estimate], covariance: Floats,
-             events: int) -> Shared:
-    """`covariance` is that of the level and then the estimates. The count of all faults is known,
-    so more lemons or worse weeks go with a lower rate for the rest."""
+             events: int) -> SharedUncertainty:
+    """The uncertainty of lemons or bad weeks. `covariance` covers the level and then the estimates.
+    The total of faults is known, so more lemons or worse weeks go with a lower rate for the
+    rest."""
     narrowed = [Estimate.around(each.value, min(each.log_error, _WIDEST)).centred_within(
         *{"fraction": (0, 1), "factor": (1, 1e6)}.get(name, (0, math.inf)))
         for name, each in estimates.items()]
@@ -51,25 +52,26 @@ def _mixture(table: str, estimates: dict[str, Estimate], covariance: Floats,
     for slope, prior in zip(slopes, priors):
         for name, loading in prior.shared.items():
             level[name] = level.get(name, 0) + slope * prior.estimate.log_error * loading
-    return Shared(priors, level)
+    return SharedUncertainty(priors, level)
 
 
-def _of_drift(drift: Drift) -> Shared:
+def _drift_uncertainty(drift: Drift) -> SharedUncertainty:
     level, toward = np.sqrt(np.maximum(np.diag(drift.covariance), 1e-8))
     together = float(np.clip(drift.covariance[0, 1] / level, -toward, toward))
     priors = correlated([("drift", "sigma"), ("drift", "reverts")], [drift.sigma, drift.reverts],
                         np.array([[1, drift.correlation], [drift.correlation, 1]]), "drift")
-    # A far level goes with a slow return to it. Drawn beside a quick one it would be absurd.
+    # A distant long-run level goes with a slow return to it. Its error is capped, as a draw of it
+    # beside a quick return would be absurd.
     own = min(toward ** 2 - together ** 2, _WIDEST ** 2)
     priors.append(prior_around(("drift", "toward"), drift.toward, {"level": together}, own))
-    return Shared(priors, {"level": float(level)})
+    return SharedUncertainty(priors, {"level": float(level)})
 
 
-def shared_doubt(hazards: Hazards) -> dict[str, Shared]:
-    """By table, of those that the fit has."""
+def shared_uncertainty(hazards: Hazards) -> dict[str, SharedUncertainty]:
+    """The shared uncertainty of each table that the fit has."""
     found, lone = {}, sum(clocks.count for clocks in hazards.clocks)
     if hazards.drift and not hazards.drift.is_ruled_out:
-        found["drift"] = _of_drift(hazards.drift)
+        found["drift"] = _drift_uncertainty(hazards.drift)
     if lemons := hazards.lemons:
         found["lemons"] = _mixture("lemons", {"fraction": lemons.fraction, "factor": lemons.factor},
                                    lemons.covariance, lone)
@@ -80,7 +82,7 @@ def shared_doubt(hazards: Hazards) -> dict[str, Shared]:
     return found
 
 
-def level_errors(doubt: dict[str, Shared], tables: Sequence[str]) -> Errors:
-    """Of a rate that `tables` multiply."""
-    return {name: error for table in tables if table in doubt
-            for name, error in doubt[table].level.items()}
+def level_errors(uncertainty: dict[str, SharedUncertainty], tables: Sequence[str]) -> Errors:
+    """The errors of a rate that `tables` multiply."""
+    return {name: error for table in tables if table in uncertainty
+            for name, error in uncertainty[table].level.items()}
