@@ -165,7 +165,7 @@ def test_repair_times_follow_the_fault_rate_to_today_s(power):
     starts = 720 * (month + random.random(3000))
     ends = starts + random.exponential(10 * rates[month] ** power)
     repairs = repairs_of(log_of([(*row, "x") for row in zip(range(3000), starts, ends)], 3000,
-                                days[-1])).following(days, rates, {"level": 0.3})
+                                days[-1])).at_todays_rate(days, rates, {"level": 0.3})
     today = repairs.tables()["repair",]["factor"] * repairs.times["x"].mean
     assert abs(math.log(today / 10)) < 3.5 / math.sqrt((month >= 16).sum())
     [prior] = [each for each in repairs.priors(["x"]) if each.key == ("repair", "factor")]
