@@ -23,16 +23,16 @@ Json json_of(const Scenario& scenario, const Model& model) {
   const ClosedForm estimate = closed_form(model);
   const std::optional<std::int64_t> racks = spare_racks(scenario);
   Json modes = Json::object();
-  for (const Mode& mode : model.modes) modes[mode.name] = 1 / job_fault_rate(model, mode);
+  for (const Mode& mode : model.cluster.modes) modes[mode.name] = 1 / job_fault_rate(model, mode);
   // Infinity is written as null.
   Json json{
       {"title", scenario.title},
       {"gpus", scenario.job.nodes * scenario.cluster.gpus_per_node},
       {"spares", scenario.cluster.nodes - scenario.job.nodes},
       {"spare_racks", racks ? Json(*racks) : Json()},
-      {"locality", scenario.locality
-                       ? Json{{"nodes", model.domains.job_nodes}, {"of", model.domains.size}}
-                       : Json()},
+      {"locality", scenario.locality ? Json{{"nodes", model.job.domains.job_nodes},
+                                            {"of", model.job.domains.size}}
+                                     : Json()},
       {"mtbf", 1 / job_fault_rate(model)},
       {"mtbf_by_mode", modes},
       {"checkpoint",
@@ -58,7 +58,7 @@ std::string text_of(const Scenario& scenario, const Model& model) {
   std::string text = to_toml(scenario);
   if (scenario.workload) text += workload_text(scenario);
   text += fmt::format("\n# Job:                 {} on {}, with {}\n", counted(gpus, "GPU", "GPUs"),
-                      counted(model.job_nodes, "node", "nodes"), spares_text(scenario));
+                      counted(model.job.nodes, "node", "nodes"), spares_text(scenario));
   if (scenario.locality)
     text += fmt::format("# Placement:           {}\n", locality_text(scenario));
   text +=

@@ -25,7 +25,7 @@ std::string span_name(const Trace::Span& span) {
 
 /// "gpu 1203" or, where units are only counted, "a gpu".
 std::string unit_text(const TraceView& view, const Trace::Failure& failure) {
-  const Mode& mode = view.model.modes[failure.mode];
+  const Mode& mode = view.model.cluster.modes[failure.mode];
   const Unit unit = mode.burst ? Unit::node : mode.unit;
   if (unit == Unit::job || unit == Unit::cluster) return "the " + name_of(unit);
   return failure.unit ? fmt::format("{} {}", name_of(unit), *failure.unit) : "a " + name_of(unit);
@@ -36,7 +36,7 @@ struct Event {
   const Trace::Span* span;        // that begins, or
   const Trace::Failure* failure;  // that happens or is repaired, or
   bool repaired;
-  const Note* note = nullptr;
+  const LoggedEvent* note = nullptr;
 };
 
 std::vector<Event> events_of(const Trace& trace) {
@@ -45,7 +45,7 @@ std::vector<Event> events_of(const Trace& trace) {
     events.push_back({failure.time, nullptr, &failure, false});
     if (failure.repaired) events.push_back({*failure.repaired, nullptr, &failure, true});
   }
-  for (const Note& note : trace.notes)
+  for (const LoggedEvent& note : trace.notes)
     events.push_back({note.time, nullptr, nullptr, false, &note});
   for (const Trace::Span& span : trace.spans) events.push_back({span.start, &span, nullptr, false});
   std::stable_sort(events.begin(), events.end(),
@@ -53,7 +53,7 @@ std::vector<Event> events_of(const Trace& trace) {
   return events;
 }
 
-std::string note_text(const Note& note) {
+std::string note_text(const LoggedEvent& note) {
   return fmt::format(fmt::runtime(text_of(note.what).sentence), note.subject.value_or(0));
 }
 
@@ -67,8 +67,8 @@ std::string event_text(const TraceView& view, const Event& event) {
                                "joins the outage", "is seen coming",  "may slow the job",
                                "corrupts the work"};
   const Trace::Failure& failure = *event.failure;
-  const std::string what = fmt::format("{} on {}", printable(view.model.modes[failure.mode].name),
-                                       unit_text(view, failure));
+  const std::string what = fmt::format(
+      "{} on {}", printable(view.model.cluster.modes[failure.mode].name), unit_text(view, failure));
   if (event.repaired)
     return fmt::format("repaired   {}, after {}", what, hours_text(event.time - failure.time));
   if (failure.impact == Trace::Impact::evicted) return "evicted    " + what;
@@ -77,8 +77,8 @@ std::string event_text(const TraceView& view, const Event& event) {
 }
 
 Json event_json(const TraceView& view, const Event& event) {
-  const auto mode_name = [&](std::uint32_t mode) { return view.model.modes[mode].name; };
-  if (const Note* note = event.note) {
+  const auto mode_name = [&](std::uint32_t mode) { return view.model.cluster.modes[mode].name; };
+  if (const LoggedEvent* note = event.note) {
     return {{"time", event.time},
             {"event", text_of(note->what).name},
             {"unit", note->subject ? Json(*note->subject) : Json()}};
@@ -212,11 +212,12 @@ std::string trace_timeline(const TraceView& view) {
   add(track_name("thread_name", job_process, 2, "faults"));
   add(track_name("process_name", fleet_process, 1, "Out of service"));
   for (const Trace::Span& span : view.trace.spans) {
-    add(slice(span_name(span), job_process, 1, span.start, span.end,
-              span.mode ? Json{{"mode", view.model.modes[*span.mode].name}} : Json::object()));
+    add(slice(
+        span_name(span), job_process, 1, span.start, span.end,
+        span.mode ? Json{{"mode", view.model.cluster.modes[*span.mode].name}} : Json::object()));
   }
   if (!view.trace.notes.empty()) add(track_name("thread_name", job_process, 3, "notes"));
-  for (const Note& note : view.trace.notes) {
+  for (const LoggedEvent& note : view.trace.notes) {
     if (note.time < 0) continue;
     add(slice(std::string(text_of(note.what).name), job_process, 3, note.time, note.time,
               {{"note", note_text(note)}}));
@@ -224,7 +225,7 @@ std::string trace_timeline(const TraceView& view) {
   const double end = view.trace.spans.empty() ? 0 : view.trace.spans.back().end;
   Tracks tracks;
   for (const Trace::Failure& failure : view.trace.failures) {
-    const Mode& mode = view.model.modes[failure.mode];
+    const Mode& mode = view.model.cluster.modes[failure.mode];
     const Json details{{"unit", unit_text(view, failure)}, {"impact", name_of(failure.impact)}};
     if (failure.time >= 0)
       add(slice(mode.name, job_process, 2, failure.time, failure.time, details));

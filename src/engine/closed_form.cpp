@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/job/turns.hpp"
+#include "engine/jobs/turns.hpp"
 #include "faultline/random/portable_math.hpp"
 
 namespace faultline {
@@ -30,11 +30,11 @@ double mean_climb(const std::vector<RungPlan>& ladder, std::size_t rung) {
 }
 
 double mean_finding(const Model& model, const Mode& mode) {
-  const DiagnosisPlan& plan = model.diagnosis;
-  const double detect = mean_of(model.outage_delays[mode.detect].distribution);
+  const DiagnosisPlan& plan = model.job.diagnosis;
+  const double detect = mean_of(model.job.outage_delays[mode.detect].distribution);
   const double diagnose =
       mean_of(plan.group && mode.on_record ? plan.group->diagnose.distribution
-                                           : model.outage_delays[mode.diagnose].distribution);
+                                           : model.job.outage_delays[mode.diagnose].distribution);
   const std::optional<SyndromePlan>& c4d = plan.c4d[static_cast<std::size_t>(mode.syndrome)];
   if (!c4d) return detect + diagnose;
   const double named = mode.localisable ? c4d->localise : 0;
@@ -43,15 +43,15 @@ double mean_finding(const Model& model, const Mode& mode) {
 }
 
 const TierPlan& tier_that_survives(const Model& model, const Mode& mode) {
-  return *std::find_if(model.tiers.begin(), model.tiers.end(),
-                       [&](const TierPlan& tier) { return mode.extent <= tier.survives; });
+  return *std::find_if(model.job.tiers.begin(), model.job.tiers.end(),
+                       [&](const TierPlan& tier) { return mode.blast_radius <= tier.survives; });
 }
 
 Outage mean_outage(const Model& model, double rate) {
   double idle_rate = 0;
   double finding = 0;
   double restart = 0;
-  for (const Mode& mode : model.modes) {
+  for (const Mode& mode : model.cluster.modes) {
     const double own_rate = job_fault_rate(model, mode);
     if (own_rate == 0) continue;
     idle_rate += own_rate * mode.idle_factor;
@@ -75,24 +75,24 @@ double time_at_work(const WorkPlan& plan, double rate, double work) {
 }
 
 double time_at_slow_work(const Model& model, double rate, double work) {
-  const double pace = model.sound_pace();
-  WorkPlan plan = model.plan;
+  const double pace = model.job.sound_pace();
+  WorkPlan plan = model.job.plan;
   plan.interval *= pace;
   return time_at_work(plan, rate, work * pace);
 }
 
 /// The same to first order, for checkpoints in tiers or in the background.
 double time_at_work_in_tiers(const Model& model, double work) {
-  double pace = model.sound_pace();
-  const auto turns = turns_of(model.tiers, model.piece * pace);
-  for (std::size_t index = 0; index < model.tiers.size(); ++index) {
-    const TierPlan& tier = model.tiers[index];
-    if (tier.every > 0) pace += (tier.cost + turns[index].wait) / (tier.every * model.piece);
+  double pace = model.job.sound_pace();
+  const auto turns = turns_of(model.job.tiers, model.job.piece * pace);
+  for (std::size_t index = 0; index < model.job.tiers.size(); ++index) {
+    const TierPlan& tier = model.job.tiers[index];
+    if (tier.every > 0) pace += (tier.cost + turns[index].wait) / (tier.every * model.job.piece);
   }
   double setbacks = 0;  // hours lost in an hour
-  for (const Mode& mode : model.modes) {
+  for (const Mode& mode : model.cluster.modes) {
     const TierPlan& tier = tier_that_survives(model, mode);
-    const double interval = tier.every > 0 ? std::min(work, tier.every * model.piece) : work;
+    const double interval = tier.every > 0 ? std::min(work, tier.every * model.job.piece) : work;
     setbacks += job_fault_rate(model, mode) * (interval * pace / 2 + tier.persist);
   }
   return work * pace * time_to_survive(2 * setbacks, 1);
@@ -107,32 +107,32 @@ double job_fault_rate(const Model& model, const Mode& mode) {
 double rate_in_job(const Model& model, const Mode& mode) {
   if (mode.schedule) return mode.units_in_job(model) / mode.units() / mode.schedule->between_turns;
   if (!mode.lifetime) return mode.units_in_job(model) * mode.logged_rate;
-  const double span = std::min({model.plan.work, model.horizon, mode.lifetime->mean()});
+  const double span = std::min({model.job.plan.work, model.horizon, mode.lifetime->mean()});
   return mode.units_in_job(model) * mode.lifetime->hazard_over(mode.age, span) / span *
          mode.mean_factor * mode.heat_factor;
 }
 
 double job_fault_rate(const Model& model) {
   double rate = 0;
-  for (const Mode& mode : model.modes) rate += job_fault_rate(model, mode);
+  for (const Mode& mode : model.cluster.modes) rate += job_fault_rate(model, mode);
   return rate;
 }
 
 double mean_repair(const Model& model, const Mode& mode) {
   if (!mode.staged) return mean_of(mode.repair.distribution);
   double time = 0;
-  for (const StagePlan& stage : model.stages)
+  for (const StagePlan& stage : model.cluster.stages)
     time += stage.chance * mean_of(stage.time.distribution);
   return time;
 }
 
 double mean_absence(const Model& model, const Mode& mode) {
-  return mean_repair(model, mode) + (mode.keeps_hours ? model.repair_hours->mean_wait : 0);
+  return mean_repair(model, mode) + (mode.keeps_hours ? model.cluster.repair_hours->mean_wait : 0);
 }
 
 double mean_restart(const Model& model, const Mode& mode) {
-  return mean_of(model.outage_delays[mode.restart].distribution) +
-         mean_climb(model.ladder, mode.first_rung);
+  return mean_of(model.job.outage_delays[mode.restart].distribution) +
+         mean_climb(model.job.ladder, mode.first_rung);
 }
 
 /// x = 1 + W0(-e^(-rate * cost - 1)) solves -log(1 - x) - x = rate * cost. Solved in this form,
@@ -153,12 +153,13 @@ double optimal_interval(double fault_rate, double checkpoint_cost) {
 }
 
 ClosedForm closed_form(const Model& model) {
-  const WorkPlan& plan = model.plan;
+  const WorkPlan& plan = model.job.plan;
   const double rate = job_fault_rate(model);
   const Outage outage = mean_outage(model, rate);
   const double work = plan.has_work() ? plan.work : model.horizon;
   const double wall_per_hour_at_work = 1 + rate * outage.time;
-  const bool one_tier = model.tiers.size() == 1 && (plan.continuous || model.tiers[0].persist == 0);
+  const bool one_tier =
+      model.job.tiers.size() == 1 && (plan.continuous || model.job.tiers[0].persist == 0);
   const double at_work =
       one_tier ? time_at_slow_work(model, rate, work) : time_at_work_in_tiers(model, work);
   const double wall_time = at_work * wall_per_hour_at_work;
@@ -188,7 +189,8 @@ double expected_candidates(const Mode& mode, double warmup, double until) {
 
 double expected_candidates(const Model& model, double until) {
   double candidates = 0;
-  for (const Mode& mode : model.modes) candidates += expected_candidates(mode, model.warmup, until);
+  for (const Mode& mode : model.cluster.modes)
+    candidates += expected_candidates(mode, model.cluster.warmup, until);
   return candidates;
 }
 

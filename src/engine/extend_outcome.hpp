@@ -12,7 +12,7 @@ namespace faultline {
 inline void stretch_to_horizon(const Model& model, Outcome& outcome) {
   if (model.stretch == 1 || outcome.completed) return;
   Ledger& ledger = outcome.ledger;
-  if (model.obstacle == Obstacle::too_few_nodes) {
+  if (model.job.obstacle == Obstacle::too_few_nodes) {
     ledger[Account::wait] += model.horizon - std::exchange(outcome.wall_time, model.horizon);
     return;
   }

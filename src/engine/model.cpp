@@ -19,12 +19,12 @@ struct Source {
 };
 
 std::vector<Source> sources_of_events(const Scenario& scenario, const Model& model, double until) {
-  const double span = model.warmup + until;
+  const double span = model.cluster.warmup + until;
   std::vector<Source> sources;
-  for (std::size_t index = 0; index < model.modes.size(); ++index) {
-    const Mode& mode = model.modes[index];
+  for (std::size_t index = 0; index < model.cluster.modes.size(); ++index) {
+    const Mode& mode = model.cluster.modes[index];
     sources.push_back(
-        {expected_candidates(mode, model.warmup, until),
+        {expected_candidates(mode, model.cluster.warmup, until),
          index < scenario.failures.size() ? scenario.failures[index].key() : "diagnosis",
          fmt::format("{}check that its rate is that of one unit",
                      mode.idle_factor > 1  ? "lower its idle_factor, "
@@ -32,20 +32,20 @@ std::vector<Source> sources_of_events(const Scenario& scenario, const Model& mod
                      : mode.mean_drift > 2 ? "lower drift.sigma or drift.cap, "
                                            : "")});
   }
-  if (model.weather) {
-    sources.push_back({2 * span / (model.weather->calm + model.weather->bad), "bad_weeks",
-                       "lengthen its spells"});
+  if (model.cluster.bad_weeks) {
+    sources.push_back({2 * span / (model.cluster.bad_weeks->calm + model.cluster.bad_weeks->bad),
+                       "bad_weeks", "lengthen its spells"});
   }
-  if (model.drift) {
-    sources.push_back({until / model.drift->longest_step(), "drift", "make it slower"});
+  if (model.cluster.drift) {
+    sources.push_back({until / model.cluster.drift->longest_step(), "drift", "make it slower"});
   }
-  if (model.shortages) {
-    sources.push_back({span / (model.shortages->calm + model.shortages->lasts), "shortages",
-                       "lengthen its spells"});
+  if (model.cluster.shortages) {
+    sources.push_back({span / (model.cluster.shortages->calm + model.cluster.shortages->lasts),
+                       "shortages", "lengthen its spells"});
   }
-  if (model.lemons) {
-    sources.push_back({span * model.lemons->onset_rate * model.nodes, "lemons.onset",
-                       "check that it is the time for one node"});
+  if (model.cluster.lemons) {
+    sources.push_back({span * model.cluster.lemons->onset_rate * model.cluster.nodes,
+                       "lemons.onset", "check that it is the time for one node"});
   }
   return sources;
 }
@@ -62,7 +62,7 @@ void check_event_limit(const Scenario& scenario, const Model& model, double unti
       busiest.key,
       fmt::format("a trajectory of {} would have about {:.2g} fault events, most from here, which "
                   "is past the limit of {:g}",
-                  hours_text(model.warmup + until), events, limits::faults_per_trajectory),
+                  hours_text(model.cluster.warmup + until), events, limits::faults_per_trajectory),
       busiest.remedy + ", or shorten job.work, run.horizon or run.warmup"));
 }
 
@@ -80,10 +80,10 @@ Model resolve_all_but_checkpoints(const Scenario& scenario, Precedent precedent,
                               ? precedent.planned->sizes_are_drawn
                               : std::ranges::any_of(scenario.planning.priors, can_move_sizes);
   resolve_fleet(scenario, precedent, model);
-  if (scenario.job.work) model.plan.work = scenario.job.work->count() - model.past.work;
-  if (scenario.job.deadline) model.deadline = scenario.job.deadline->count();
-  model.min_goodput = scenario.job.min_goodput;
-  model.warmup = scenario.run.warmup.value_or(Duration{}).count();
+  if (scenario.job.work) model.job.plan.work = scenario.job.work->count() - model.past.work;
+  if (scenario.job.deadline) model.job.deadline = scenario.job.deadline->count();
+  model.job.min_goodput = scenario.job.min_goodput;
+  model.cluster.warmup = scenario.run.warmup.value_or(Duration{}).count();
   model.horizon = scenario.horizon().count() - model.past.elapsed;
   resolve_recovery(scenario, model);
   resolve_modes(scenario, precedent.planned, model);
@@ -95,8 +95,8 @@ Model resolve_all_but_checkpoints(const Scenario& scenario, Precedent precedent,
 
 }  // namespace
 
-double Model::spell_rate() const {
-  double rate = weather ? 2 / (weather->calm + weather->bad) : 0;
+double ClusterModel::regime_change_rate() const {
+  double rate = bad_weeks ? 2 / (bad_weeks->calm + bad_weeks->bad) : 0;
   if (shortages) rate += 1 / (shortages->calm + shortages->lasts);
   if (drift) rate += 1 / drift->longest_step();
   return rate;
@@ -105,16 +105,16 @@ double Model::spell_rate() const {
 std::string why_no_steady_state(const Scenario& scenario) {
   if (!may_lack_steady_state(scenario)) return "";
   Remainders remainders;
-  return resolve_all_but_checkpoints(scenario, {}, remainders).no_steady_state;
+  return resolve_all_but_checkpoints(scenario, {}, remainders).cluster.no_steady_state;
 }
 
 Model resolve_as_planned(const Scenario& scenario, Precedent precedent, Remainders& remainders) {
   Model model = resolve_all_but_checkpoints(scenario, precedent, remainders);
   resolve_checkpoints(scenario, precedent.planned, model);
-  model.obstacle = obstacle_to_progress(model);
+  model.job.obstacle = obstacle_to_progress(model);
   model.stretch = stretch_for(model);
   model.usual_end = precedent.planned->usual_end;
-  model.availability_grid = precedent.planned->availability_grid;
+  model.job.availability_grid = precedent.planned->job.availability_grid;
   return model;
 }
 
@@ -123,12 +123,13 @@ Model resolve(const Scenario& scenario) {
   Model model = resolve_all_but_checkpoints(scenario, {}, remainders);
   resolve_checkpoints(scenario, nullptr, model);
 
-  model.obstacle = obstacle_to_progress(model);
+  model.job.obstacle = obstacle_to_progress(model);
   model.stretch = stretch_for(model);
   const double expected_end = closed_form(model).completion_time.value_or(model.horizon);
   check_event_limit(scenario, model, std::min(expected_end, model.sampled_until()));
-  model.usual_end = std::max(1.25 * expected_end, model.deadline.value_or(0) - model.past.elapsed);
-  model.availability_grid = TimeGrid(model.usual_end, model.sampled_until());
+  model.usual_end =
+      std::max(1.25 * expected_end, model.job.deadline.value_or(0) - model.past.elapsed);
+  model.job.availability_grid = TimeGrid(model.usual_end, model.sampled_until());
   return model;
 }
 

@@ -9,19 +9,19 @@ namespace {
 
 template <class Test>
 bool any_mode(const Model& model, Test test) {
-  return std::ranges::any_of(model.modes, test);
+  return std::ranges::any_of(model.cluster.modes, test);
 }
 
 bool corruption_can_outlast_job(const Model& model) {
   return any_mode(model, [&](const Mode& mode) {
     return mode.effect.taints &&
-           (mode.found < 1 || mean_of(model.outage_delays[mode.detect].distribution) > 0);
+           (mode.found < 1 || mean_of(model.job.outage_delays[mode.detect].distribution) > 0);
   });
 }
 
 bool c4d_sees_fault_of_no_node(const Model& model) {
   return any_mode(model, [&](const Mode& mode) {
-    const auto& c4d = model.diagnosis.c4d[static_cast<std::size_t>(mode.syndrome)];
+    const auto& c4d = model.job.diagnosis.c4d[static_cast<std::size_t>(mode.syndrome)];
     return !mode.localisable && c4d && c4d->localise > 0;
   });
 }
@@ -29,21 +29,24 @@ bool c4d_sees_fault_of_no_node(const Model& model) {
 bool spread_can_take_copy(const Model& model) {
   return any_mode(model,
                   [](const Mode& mode) { return mode.repaired && mode.spreads_at_all > 0; }) &&
-         std::ranges::any_of(model.tiers,
-                             [](const TierPlan& tier) { return tier.survives == Extent::node; });
+         std::ranges::any_of(model.job.tiers, [](const TierPlan& tier) {
+           return tier.survives == BlastRadius::node;
+         });
 }
 
 bool lender_has_faults(const Model& model) {
   const auto takes_idle_nodes = [&](const Mode& mode) {
-    return mode.repaired && (mode.idle_factor > 0 || model.warmup > 0 || model.relapse);
+    return mode.repaired &&
+           (mode.idle_factor > 0 || model.cluster.warmup > 0 || model.cluster.relapse);
   };
-  const PoolPlan& pools = model.pools;
+  const PoolPlan& pools = model.job.pools;
   return pools.borrowed > 0 && (pools.lender_last || any_mode(model, takes_idle_nodes));
 }
 
 bool contract_outlasts_job(const Scenario& scenario, const Model& model) {
-  return scenario.sla && (model.stretch > 1 || (model.retirement && !model.retirement->replace &&
-                                                scenario.sla->level != ServiceLevel::goodput));
+  return scenario.sla &&
+         (model.stretch > 1 || (model.cluster.retirement && !model.cluster.retirement->replace &&
+                                scenario.sla->level != ServiceLevel::goodput));
 }
 
 /// Even with a measured step time, the model gives the power draw and the network's traffic.
@@ -60,31 +63,31 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
   const auto add = [&](bool concerns, SamplerChange change) {
     if (concerns && change.version > version) changes.push_back(change);
   };
-  add(model.steady_start.has_value(),
+  add(model.cluster.steady_start.has_value(),
       {2, R"(began with nothing in repair, as run.warmup = "0 h" does now)", true});
-  add(model.interval_choice.departs_from_closed_form,
+  add(model.job.interval_choice.departs_from_closed_form,
       {2, R"(took another interval for "optimal")", true});
   add(corruption_can_outlast_job(model), {2, "counted a corrupt model as a success", true});
   add(c4d_sees_fault_of_no_node(model), {2, "let C4D name a node for a fault of none", true});
   add(spread_can_take_copy(model), {2, "kept the copies in a rack that a fault spread over", true});
   add(lender_has_faults(model), {2, "let the lender's faults use up the job's spares", true});
-  add(model.pools.takes_returns || model.pools.borrows_while_cold,
+  add(model.job.pools.takes_returns || model.job.pools.borrows_while_cold,
       {2, "waited for a slow spare though another node was ready", true});
-  add(model.crews_triage, {2, "spread too few crews over all racks", true});
-  add(model.elastic.keeps_sites, {2, "scattered each replica over all racks and pods", true});
-  add(model.elastic.policy == Elasticity::shrink,
+  add(model.cluster.crews_triage(), {2, "spread too few crews over all racks", true});
+  add(model.job.elastic.keeps_sites, {2, "scattered each replica over all racks and pods", true});
+  add(model.job.elastic.policy == Elasticity::shrink,
       {2, "grew at any price, and stopped for the faults of unused nodes", true});
   add(scenario.run.rare.value_or(false) && tilts_ladder(model),
       {2, "did not tilt the restarts that fail", false});
-  add(model.faults_slow_job, {2, "booked slowdown to no failure mode", false});
-  add(scenario.sla && scenario.sla->level == ServiceLevel::goodput && model.pace_varies,
+  add(model.job.faults_slow_job, {2, "booked slowdown to no failure mode", false});
+  add(scenario.sla && scenario.sla->level == ServiceLevel::goodput && model.job.pace_varies,
       {2, "spread slowdown evenly over the windows of the contract", false});
   add(contract_outlasts_job(scenario, model),
       {2, "billed only the first windows of a job that cannot finish", false});
   add(uses_step_model(scenario), {3, "had an earlier step model, and took it as exact", true});
   add(scenario.derived.contains("locality.nodes"),
       {3, "took spares for a group on NVLink from any rack", true});
-  add(model.work_includes_fabric, {3, "slowed a measured step by the healthy network", true});
+  add(model.job.work_includes_fabric, {3, "slowed a measured step by the healthy network", true});
   add(scenario.checkpoint.background.value_or(false) &&
           scenario.derived.contains("checkpoint.cost"),
       {3, "did not stall for the copy of a background save", true});

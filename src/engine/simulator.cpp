@@ -4,8 +4,8 @@
 
 #include <stdexcept>
 
+#include "engine/drivers/any_driver.hpp"
 #include "engine/extend_outcome.hpp"
-#include "engine/loops.hpp"
 #include "faultline/core/limits.hpp"
 
 namespace faultline {
@@ -32,11 +32,11 @@ bool may_go_on(std::uint64_t candidates, const std::atomic<bool>& cancelled) {
 }
 
 struct Simulator::Loop {
-  AnyLoop<Watchdog> specialised;
+  AnyDriver<Watchdog> specialised;
 };
 
 Simulator::Simulator(const Model& model)
-    : model_(model), loop_(new Loop{loop_for<Watchdog>(model)}) {}
+    : model_(model), loop_(new Loop{driver_for<Watchdog>(model)}) {}
 
 Simulator::~Simulator() = default;
 

@@ -5,8 +5,8 @@
 #include <queue>
 #include <utility>
 
+#include "engine/drivers/any_driver.hpp"
 #include "engine/extend_outcome.hpp"
-#include "engine/loops.hpp"
 
 namespace faultline {
 namespace {
@@ -19,7 +19,7 @@ class SpanRecorder {
     if (phase == Phase::computing) {
       cause_.reset();
       extend(Account::productive, now);
-    } else if (phase == Phase::finding) {
+    } else if (phase == Phase::diagnosing) {
       extend(Account::detect, std::min(now, reached_ + detect));
       extend(Account::diagnose, now);
     } else if (phase != Phase::warming_up) {
@@ -69,8 +69,8 @@ class SpanRecorder {
 /// The loop calls it from dozens of places, and would take minutes to compile with it inlined.
 class Recorder : public Observer {
  public:
-  void start(const Model& model, TrajectoryKey key, std::size_t most_failures, Logbook& log) {
-    modes_ = &model.modes;
+  void start(const Model& model, TrajectoryKey key, std::size_t most_failures, EventLog& log) {
+    modes_ = &model.cluster.modes;
     most_failures_ = most_failures;
     log.keep_notes_in(trace_.notes);
     if (!CountedFleet::suits(model)) return;
@@ -90,7 +90,7 @@ class Recorder : public Observer {
     const auto index = static_cast<std::uint32_t>(trace_.failures.size());
     add(task.fault, struck, Trace::Impact::warm_up);
     trace_.failures.back().taken_out = true;
-    if (own_shop_) return own_shop_->resume({task.time, {task.fault.mode, 0, 0, index}});
+    if (own_shop_) return own_shop_->resume({task.time, numbered(task.fault, index)});
     out_[{task.fault.mode, task.fault.first_node}] = index;
   }
 
@@ -114,20 +114,20 @@ class Recorder : public Observer {
       sent = suspects_.front();
       suspects_.pop();
     }
-    own_shop_->admit({fault.mode, 0, 0, static_cast<std::uint32_t>(sent)}, now);
+    own_shop_->admit(numbered(fault, sent), now);
   }
 
   [[gnu::noinline]] void repaired(const Fault& fault, double now) {
     if (!own_shop_) trace_.failures[out_.at({fault.mode, fault.first_node})].repaired = now;
   }
 
-  void repaired(const Mended& mended, double now) {
-    if (mended.state != Mended::under_way) repaired(mended.fault, now);
+  void repaired(const RepairEnd& repair_end, double now) {
+    if (repair_end.state != RepairEnd::under_way) repaired(repair_end.fault, now);
   }
 
-  [[gnu::noinline]] void phase(Phase begun, const JobBooks& job, double now) {
+  [[gnu::noinline]] void phase(Phase begun, const JobState& job, double now) {
     end_phase(job.so_far(), now,
-              begun == Phase::finding ? std::optional(job.cause()) : std::nullopt);
+              begun == Phase::diagnosing ? std::optional(job.cause()) : std::nullopt);
     spans_.detect = job.detect_time();
     phase_ = begun;
   }
@@ -138,13 +138,19 @@ class Recorder : public Observer {
   }
 
   Trace finish(const Outcome* outcome) {
-    if (outcome != nullptr) end_phase(*outcome, outcome->wall_time, outcome->figures.spoilt_by);
+    if (outcome != nullptr) end_phase(*outcome, outcome->wall_time, outcome->totals.spoilt_by);
     if (own_shop_) end_own_repairs(spans_.reached());
     trace_.spans = std::move(spans_.spans);
     return std::move(trace_);
   }
 
  private:
+  /// The trace is a log too, and the fault remembers its entry in it.
+  static Fault numbered(const Fault& fault, std::size_t index) {
+    return {.mode = fault.mode,
+            .origin = FaultOrigin::log_entry(static_cast<std::uint32_t>(index))};
+  }
+
   [[nodiscard]] Trace::Impact impact_of(const Mode& mode, bool touches_job) const {
     const EffectRule& effect = mode.effect;
     if (phase_ == Phase::warming_up) return Trace::Impact::warm_up;
@@ -158,13 +164,8 @@ class Recorder : public Observer {
   }
 
   void add(const Fault& fault, double now, Trace::Impact impact) {
-    const bool logged = (*modes_)[fault.mode].logged_rate > 0;
     trace_.failures.push_back(
-        {now,
-         fault.mode,
-         own_shop_ ? std::nullopt : std::optional(logged ? fault.first_node : fault.unit),
-         impact,
-         {}});
+        {now, fault.mode, own_shop_ ? std::nullopt : std::optional(fault.unit), impact, {}});
   }
 
   void end_phase(const Outcome& so_far, double now, std::optional<std::uint32_t> cause) {
@@ -175,7 +176,7 @@ class Recorder : public Observer {
   void end_own_repairs(double until) {
     while (own_shop_->next_time() <= until) {
       const double time = own_shop_->next_time();
-      trace_.failures[own_shop_->finish().clock].repaired = time;
+      trace_.failures[own_shop_->finish().origin.index()].repaired = time;
     }
   }
 
@@ -200,13 +201,13 @@ std::string_view name_of(Trace::Impact impact) {
 }
 
 Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures) {
-  AnyLoop<Recorder> any = loop_for<Recorder>(model);
+  AnyDriver<Recorder> any = driver_for<Recorder>(model);
   return std::visit(
       [&](auto& loop) {
-        loop.observer().start(model, key, most_failures, loop.logbook());
+        loop.observer().start(model, key, most_failures, loop.event_log());
         Outcome* outcome = loop.run(key);
         Trace result = loop.observer().finish(outcome);
-        result.slowdowns = std::move(loop.logbook().slowdowns);
+        result.slowdowns = std::move(loop.event_log().slowdowns);
         if (outcome != nullptr) extend_outcome(model, result.outcome.emplace(*outcome));
         return result;
       },

@@ -26,9 +26,9 @@ double interruptions_by_formula(const Model& model, const Mode& mode, double hou
 double by_formula(const Count& count, const Model& model, double hours) {
   double sum = 1e-30;  // its logarithm is needed
   for (const std::size_t index : count.modes) {
-    const Mode& mode = model.modes[index];
+    const Mode& mode = model.cluster.modes[index];
     sum += count.of_interruptions ? interruptions_by_formula(model, mode, hours)
-                                  : failures_by_formula(mode, model.warmup, hours);
+                                  : failures_by_formula(mode, model.cluster.warmup, hours);
   }
   return sum;
 }
@@ -194,7 +194,8 @@ class Regression {
       apart += own.variance();
       pairs -= own.mean() * own.mean();
     }
-    const bool shared = (model.weather || model.drift) && total.variance() > apart * (1 + noise);
+    const bool shared =
+        (model.cluster.bad_weeks || model.cluster.drift) && total.variance() > apart * (1 + noise);
     const double luck = shared ? (total.variance() - apart) / pairs : 0;
     luck_variance_ = portable::log1p(luck);
     for (std::size_t index = 0; index < counts_.size(); ++index) {
@@ -205,7 +206,8 @@ class Regression {
           std::abs(own.mean() - formula) > 3 * std::sqrt(own.variance() / own.count);
       corrections_[index] = differs ? own.mean() / formula : 1;
       const double dispersion = own.variance() / own.mean() - luck * own.mean();
-      counts_[index].dispersion = model.managed && dispersion > 1 + noise ? dispersion : 1;
+      counts_[index].dispersion =
+          model.needs_general_loop && dispersion > 1 + noise ? dispersion : 1;
     }
   }
 
@@ -255,8 +257,9 @@ std::vector<Count> counts_of(const Scenario& scenario, PastRuns& past) {
   const Model& model = past.set(stated_point(past.inputs()));
   std::vector<Count> counts;
   Count rest{static_cast<double>(today.interruptions.value_or(0)), {}, true};
-  for (std::size_t index = 0; index < model.modes.size() && model.modes[index].reported; ++index) {
-    const Mode& mode = model.modes[index];
+  for (std::size_t index = 0;
+       index < model.cluster.modes.size() && model.cluster.modes[index].reported; ++index) {
+    const Mode& mode = model.cluster.modes[index];
     if (!mode.lifetime || !today.failures || !today.failures->contains(mode.name)) {
       rest.modes.push_back(index);
       continue;

@@ -71,18 +71,20 @@ double PastRuns::work_done() const {
 }
 
 double PastRuns::reading_error() const {
-  const double unsaved = planned_.piece < hours_ ? planned_.piece / 2 : 0;
+  const double unsaved = planned_.job.piece < hours_ ? planned_.job.piece / 2 : 0;
   const double rounding = 0.25 + 0.002 * hours_;
   return std::sqrt(rounding * rounding + unsaved * unsaved);
 }
 
 std::size_t PastRuns::affordable(std::size_t wanted, std::size_t fewest) const {
   constexpr double budget = 1.5e7;  // in faults of the plain loop, so a few tenths of a second
-  const double lead = planned_.steady_start ? planned_.steady_start->fleet->warmup : 0;
-  const double setting_up = 100.0 * static_cast<double>(planned_.modes.size() + inputs_.size());
-  const double cost =
-      expected_candidates(planned_, lead + hours_) * (planned_.managed || lead > 0 ? 8 : 1) +
-      setting_up;
+  const double lead =
+      planned_.cluster.steady_start ? planned_.cluster.steady_start->fleet->cluster.warmup : 0;
+  const double setting_up =
+      100.0 * static_cast<double>(planned_.cluster.modes.size() + inputs_.size());
+  const double cost = expected_candidates(planned_, lead + hours_) *
+                          (planned_.needs_general_loop || lead > 0 ? 8 : 1) +
+                      setting_up;
   const double count = std::min(budget / (1 + cost), static_cast<double>(wanted));
   return std::max(fewest, static_cast<std::size_t>(count));
 }

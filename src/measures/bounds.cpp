@@ -13,12 +13,12 @@ Bounds bounds_of(const Measure& measure, const Model& model) {
   const std::string path = measure.path();
   const double end = model.past.elapsed + model.horizon;
   if (path == "wall_time" || path == "completion_time") {
-    return {std::min(model.past.elapsed + model.plan.work, end), end};
+    return {std::min(model.past.elapsed + model.job.plan.work, end), end};
   }
   if (path == "time.productive") {
-    return {model.past.work, model.past.work + std::min(model.plan.work, model.horizon)};
+    return {model.past.work, model.past.work + std::min(model.job.plan.work, model.horizon)};
   }
-  if (path == "peak_nodes_out") return {0, static_cast<double>(model.nodes)};
+  if (path == "peak_nodes_out") return {0, static_cast<double>(model.cluster.nodes)};
   if (path == "paid_goodput") return {0, std::min(1.0, measure.scale)};
   // Each time in a group is a part of the wall time.
   const bool part = measure.quantity == Quantity::time && !measure.group.empty();

@@ -6,13 +6,14 @@ namespace faultline {
 
 std::vector<CheckpointSummary> checkpoints_of(const Model& model) {
   std::vector<CheckpointSummary> checkpoints;
-  for (const TierPlan& tier : model.tiers) {
-    const bool optimal = model.interval_choice.optimal[checkpoints.size()];
+  for (const TierPlan& tier : model.job.tiers) {
+    const bool optimal = model.job.interval_choice.optimal[checkpoints.size()];
     if (tier.every > 0) {
-      checkpoints.push_back({name_of(tier.tier), "interval", tier.every * model.piece, optimal});
-    } else {
       checkpoints.push_back(
-          {name_of(tier.tier), model.plan.continuous ? "continuous" : "none", undefined, optimal});
+          {name_of(tier.tier), "interval", tier.every * model.job.piece, optimal});
+    } else {
+      checkpoints.push_back({name_of(tier.tier), model.job.plan.continuous ? "continuous" : "none",
+                             undefined, optimal});
     }
   }
   return checkpoints;

@@ -35,15 +35,16 @@ Curve with_points(Curve curve, const Counts& counts, std::uint64_t trajectories)
 Counts served_counts(const Model& model, const Measures& measures, const Tally& tally) {
   Counts counts = cumulative_counts(tally.columns[column_of(measures, "served_at")], false,
                                     model.past.elapsed + model.horizon);
-  if (model.deadline) {
+  if (model.job.deadline) {
     // A deadline has slack and an edge has none, so edges within that slack give way.
-    counts.erase(counts.lower_bound(*model.deadline),
-                 counts.upper_bound(*model.deadline * (1 + slack)));
+    counts.erase(counts.lower_bound(*model.job.deadline),
+                 counts.upper_bound(*model.job.deadline * (1 + slack)));
     const bool weighted = measures[column_of(measures, "miss_probability")].look != nullptr;
     const Column& misses =
         tally
             .columns[column_of(measures, weighted ? "plain_miss_probability" : "miss_probability")];
-    counts[*model.deadline] = tally.trajectories - static_cast<std::uint64_t>(misses.moments.sum());
+    counts[*model.job.deadline] =
+        tally.trajectories - static_cast<std::uint64_t>(misses.moments.sum());
   }
   return counts;
 }
@@ -60,7 +61,7 @@ Counts available_counts(const Model& model, const Tally& tally) {
   std::int64_t in_outage = 0;
   for (std::size_t i = 0; i < tally.counters.size(); ++i) {
     in_outage += tally.counters[i];
-    counts[model.availability_grid.times()[i]] =
+    counts[model.job.availability_grid.times()[i]] =
         tally.trajectories - static_cast<std::uint64_t>(in_outage);
   }
   return counts;
@@ -86,7 +87,7 @@ std::vector<Curve> curves_of(const Model& model, const Measures& measures, const
                    {}},
                   available_counts(model, tally), tally.trajectories),
   };
-  if (model.plan.has_work()) {
+  if (model.job.plan.has_work()) {
     curves.push_back(
         with_points({"service_reliability",
                      "probability of finishing by the deadline with the minimum goodput",

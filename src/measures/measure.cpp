@@ -19,7 +19,7 @@ std::size_t column_of(const Measures& measures, std::string_view name) {
 
 Tally empty_tally(const Model& model, const Measures& measures) {
   Tally tally;
-  tally.counters.resize(model.availability_grid.times().size());
+  tally.counters.resize(model.job.availability_grid.times().size());
   for (const Measure& measure : measures) {
     Column& column = tally.columns.emplace_back();
     if (measure.report == Report::distribution || measure.report == Report::curve_only ||

@@ -30,9 +30,9 @@ struct MeasureList {
     add_if(wanted, {"", name, long_name, quantity, report, std::move(value)});
   }
 
-  void count_if(bool wanted, const char* name, const char* long_name, Happening what) {
+  void count_if(bool wanted, const char* name, const char* long_name, EventKind what) {
     add_if(wanted, name, long_name, Quantity::count,
-           [what](const Outcome& o) { return o.figures.count(what); });
+           [what](const Outcome& o) { return o.totals.count(what); });
   }
 };
 

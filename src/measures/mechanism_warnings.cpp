@@ -15,28 +15,29 @@ void warn_of_idle_keys(const Model& model, std::vector<std::string>& warnings) {
   const auto warn_if = [&](bool holds, const char* text) {
     if (holds) warnings.emplace_back(text);
   };
-  const bool staged = std::ranges::any_of(model.modes, &Mode::staged);
-  warn_if(!staged && std::ranges::any_of(model.stages,
+  const bool staged = std::ranges::any_of(model.cluster.modes, &Mode::staged);
+  warn_if(!staged && std::ranges::any_of(model.cluster.stages,
                                          [](const StagePlan& stage) { return stage.chance > 0; }),
           R"(the stages of repair have no effect, as no failure mode has repair = "staged")");
-  warn_if(
-      staged && !model.lemons && !model.relapse &&
-          std::ranges::any_of(model.stages, [](const StagePlan& stage) { return stage.miss > 0; }),
-      "a unit that returns uncured is as good as a cured one; add repair.relapse or [lemons]");
-  warn_if(model.pools.cold == 0 && mean_of(model.pools.cold_delay.distribution) > 0,
+  warn_if(staged && !model.cluster.lemons && !model.cluster.relapse &&
+              std::ranges::any_of(model.cluster.stages,
+                                  [](const StagePlan& stage) { return stage.miss > 0; }),
+          "a unit that returns uncured is as good as a cured one; add repair.relapse or [lemons]");
+  warn_if(model.job.pools.cold == 0 && mean_of(model.job.pools.cold_delay.distribution) > 0,
           "spares.cold_delay has no effect, as spares.cold is 0");
-  warn_if(model.lemons && !std::ranges::any_of(
-                              model.modes, [](const Mode& mode) { return mode.lemon_factor > 1; }),
+  warn_if(model.cluster.lemons &&
+              !std::ranges::any_of(model.cluster.modes,
+                                   [](const Mode& mode) { return mode.lemon_factor > 1; }),
           "[lemons] has no effect, as it raises the rate of no GPU or node mode");
-  warn_if(model.shortages && !std::ranges::any_of(model.modes, &Mode::needs_parts),
+  warn_if(model.cluster.shortages && !std::ranges::any_of(model.cluster.modes, &Mode::needs_parts),
           "[shortages] has no effect, as no failure mode with a rate sends single nodes to repair");
-  warn_if(model.drift && !std::ranges::any_of(model.modes, &Mode::drifts),
+  warn_if(model.cluster.drift && !std::ranges::any_of(model.cluster.modes, &Mode::drifts),
           "[drift] has no effect, as no failure mode has a rate");
   warn_if(
-      model.repair_hours && !model.retirement &&
-          !std::ranges::any_of(model.modes, &Mode::keeps_hours),
+      model.cluster.repair_hours && !model.cluster.retirement &&
+          !std::ranges::any_of(model.cluster.modes, &Mode::keeps_hours),
       "repair.hours has no effect, as no failure mode with a rate has a repair that keeps them");
-  warn_if(model.retirement && !std::ranges::any_of(model.modes, &Mode::on_record),
+  warn_if(model.cluster.retirement && !std::ranges::any_of(model.cluster.modes, &Mode::on_record),
           "[retirement] has no effect, as no failure mode sends single nodes to repair");
 }
 
@@ -61,19 +62,20 @@ std::vector<std::string> mechanism_warnings(const Scenario& scenario, const Mode
   std::vector<std::string> warnings;
   warn_of_idle_keys(model, warnings);
   for (std::size_t index = 0; index < scenario.failures.size(); ++index) {
-    warn_of_mode(scenario.failures[index], model.modes[index], warnings);
+    warn_of_mode(scenario.failures[index], model.cluster.modes[index], warnings);
   }
   if (model.past.elapsed > model.past.work) {
     warnings.push_back(fmt::format(
         "the {} before today that gave no work are booked as lost, and to no failure mode",
         hours_text(model.past.elapsed - model.past.work)));
   }
-  if (scenario.heat && model.power->point.busy_celsius >= scenario.heat->throttle * (1 - slack) &&
-      model.power->point.pace > 1.1) {
+  if (scenario.heat &&
+      model.cluster.power->point.busy_celsius >= scenario.heat->throttle * (1 - slack) &&
+      model.cluster.power->point.pace > 1.1) {
     warnings.push_back(
         fmt::format("the GPUs throttle all the time, so work takes {:.3g} times as long; check "
                     "heat.inlet, which is in degrees Celsius",
-                    model.power->point.pace));
+                    model.cluster.power->point.pace));
   }
   return warnings;
 }

@@ -74,7 +74,7 @@ Summary summarise(const Model& model, const Measures& measures, const Tally& tal
   Summary summary;
   summary.trajectories = tally.trajectories;
   summary.checkpoints = checkpoints_of(model);
-  if (model.plan.has_work()) {
+  if (model.job.plan.has_work()) {
     summary.censored =
         tally.trajectories - count_of_ones(tally.columns[column_of(measures, "completed")]);
   }

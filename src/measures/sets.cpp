@@ -37,7 +37,7 @@ Measures measures_of(const Scenario& scenario, const Model& model) {
 
 Measures all_mechanism_measures() {
   Model blank;
-  blank.modes.emplace_back();  // so that a group with a member for each mode shows
+  blank.cluster.modes.emplace_back();  // so that a group with a member for each mode shows
   return filled({.model = blank, .catalogue = true});
 }
 

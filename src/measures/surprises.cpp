@@ -24,11 +24,11 @@ Outcome usual_outcome(const Model& model) {
   Outcome outcome;
   outcome.completed = needed <= model.horizon;
   const double span = outcome.completed ? needed : model.horizon;
-  const double work = outcome.completed ? model.plan.work : form.goodput * span;
+  const double work = outcome.completed ? model.job.plan.work : form.goodput * span;
   outcome.wall_time = model.past.elapsed + span;
   outcome.ledger[Account::productive] = model.past.work + work;
-  outcome.ledger[Account::checkpoint] = work / model.plan.interval * model.plan.cost;
-  outcome.modes.resize(model.modes.size());
+  outcome.ledger[Account::checkpoint] = work / model.job.plan.interval * model.job.plan.cost;
+  outcome.modes.resize(model.cluster.modes.size());
   return outcome;
 }
 
@@ -55,9 +55,9 @@ Outcome with_setback(const Model& model, Outcome outcome, const Setback& setback
 }
 
 Setback one_fault(const Model& model, std::size_t index, double span) {
-  const Mode& mode = model.modes[index];
+  const Mode& mode = model.cluster.modes[index];
   const auto mean = [&](std::uint32_t delay) {
-    return mean_of(model.outage_delays[delay].distribution);
+    return mean_of(model.job.outage_delays[delay].distribution);
   };
   Setback fault{rate_in_job(model, mode) * span, {}, index};
   Ledger& hours = fault.hours;
@@ -67,18 +67,18 @@ Setback one_fault(const Model& model, std::size_t index, double span) {
   } else {
     hours[mode.effect.taints ? Account::lost : Account::detect] = unnoticed;
   }
-  if (!model.plan.continuous && !mode.drains()) {
-    hours[Account::lost] += std::min(model.plan.interval, span) / 2;
+  if (!model.job.plan.continuous && !mode.drains()) {
+    hours[Account::lost] += std::min(model.job.plan.interval, span) / 2;
   }
   hours[Account::diagnose] = mean(mode.diagnose);
   hours[Account::restart] = mean(mode.restart) + mode.window;
   if (mode.repaired && !mode.impairs) {
     fault.nodes = mode.burst ? mode.burst->mean : mode.nodes_taken;
   }
-  if (fault.nodes > model.nodes - model.job_nodes) {
+  if (fault.nodes > model.cluster.nodes - model.job.nodes) {
     hours[Account::wait] = mean_absence(model, mode);
     // The job may find one still in repair.
-    const double before = model.steady_start ? hours[Account::wait] : model.warmup;
+    const double before = model.cluster.steady_start ? hours[Account::wait] : model.cluster.warmup;
     fault.expected *= 1 + std::min(before, hours[Account::wait]) / span;
   }
   return fault;
@@ -86,14 +86,14 @@ Setback one_fault(const Model& model, std::size_t index, double span) {
 
 /// Faults that the spares could cover singly come together. Their count is taken to be Poisson.
 Setback no_spare_left(const Model& model, const std::vector<Setback>& faults, double span) {
-  const bool starts_new = model.warmup == 0 && !model.steady_start;
+  const bool starts_new = model.cluster.warmup == 0 && !model.cluster.steady_start;
   double count = 0;
   double load = 0;
   double repair = 0;
   double nodes = 0;
   for (const Setback& fault : faults) {
     if (fault.nodes == 0 || fault.hours[Account::wait] > 0) continue;
-    const double time = mean_absence(model, model.modes[fault.mode.value()]);
+    const double time = mean_absence(model, model.cluster.modes[fault.mode.value()]);
     const double own = fault.expected * (starts_new ? std::min(time / span, 0.5) : time / span);
     count += fault.expected;
     load += own;
@@ -102,7 +102,7 @@ Setback no_spare_left(const Model& model, const std::vector<Setback>& faults, do
   }
   if (load == 0) return {};
   repair /= load;
-  const double covered = std::floor((model.nodes - model.job_nodes) * load / nodes + slack);
+  const double covered = std::floor((model.cluster.nodes - model.job.nodes) * load / nodes + slack);
   const double full =
       load >= covered
           ? 1
@@ -114,9 +114,9 @@ Setback no_spare_left(const Model& model, const std::vector<Setback>& faults, do
 
 std::vector<Setback> setbacks_of(const Model& model, double span) {
   std::vector<Setback> setbacks;
-  std::vector<double> begun(model.ladder.size());
-  for (std::size_t index = 0; index < model.modes.size(); ++index) {
-    const Mode& mode = model.modes[index];
+  std::vector<double> begun(model.job.ladder.size());
+  for (std::size_t index = 0; index < model.cluster.modes.size(); ++index) {
+    const Mode& mode = model.cluster.modes[index];
     if (!mode.lifetime && mode.logged_rate == 0) continue;
     setbacks.push_back(one_fault(model, index, span));
     if (!begun.empty()) begun[mode.first_rung] += setbacks.back().expected;
@@ -127,8 +127,8 @@ std::vector<Setback> setbacks_of(const Model& model, double span) {
   for (std::size_t rung = 0; rung < begun.size(); ++rung) {
     climbs += begun[rung];
     setbacks.push_back({climbs});
-    setbacks.back().hours[Account::restart] = mean_of(model.ladder[rung].time.distribution);
-    climbs *= 1 - model.ladder[rung].success;
+    setbacks.back().hours[Account::restart] = mean_of(model.job.ladder[rung].time.distribution);
+    climbs *= 1 - model.job.ladder[rung].success;
   }
   return setbacks;
 }
@@ -151,7 +151,7 @@ Surprises::Surprises(const Model& model, const Measure& measure) {
   }
   // Mechanisms and contracts have more ways to move a measure than are listed here.
   const bool all_listed =
-      !model.managed && !model.has_prior && (setbacks.empty() || !std::isnan(value));
+      !model.needs_general_loop && !model.has_prior && (setbacks.empty() || !std::isnan(value));
   if (all_listed && events_.empty()) return;
   if (measure.quantity == Quantity::time) {
     constexpr double negligible = 1e-9;

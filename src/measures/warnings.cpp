@@ -18,9 +18,9 @@ namespace {
 using Warnings = std::vector<std::string>;
 
 void warn_of_no_progress(const Model& model, Warnings& warnings) {
-  const Obstacle obstacle = model.obstacle;
+  const Obstacle obstacle = model.job.obstacle;
   const std::string mtbf = hours_text(1 / job_fault_rate(model));
-  const WorkPlan& plan = model.plan;
+  const WorkPlan& plan = model.job.plan;
   if (obstacle == Obstacle::piece_too_long && (plan.has_work() || plan.pieces > 1)) {
     warnings.push_back(fmt::format(
         "the job can never make progress: it must run for {} to save any work, but its MTBF is {}; "
@@ -42,15 +42,15 @@ void warn_of_no_progress(const Model& model, Warnings& warnings) {
 
 void warn_of_few_spares(const Model& model, Warnings& warnings) {
   const double out = nodes_in_repair(model);
-  const std::uint32_t spares = model.nodes - model.job_nodes;
-  if (out < spares + 1 || model.elastic.policy != Elasticity::wait) return;
+  const std::uint32_t spares = model.cluster.nodes - model.job.nodes;
+  if (out < spares + 1 || model.job.elastic.policy != Elasticity::wait) return;
   warnings.push_back(
       fmt::format("{}: about {:.0f} nodes or more will be in repair or waiting for it, with {}; "
                   "raise cluster.nodes{}",
-                  model.obstacle == Obstacle::too_few_nodes ? "the job can never make progress"
-                                                            : "the job will mostly wait",
+                  model.job.obstacle == Obstacle::too_few_nodes ? "the job can never make progress"
+                                                                : "the job will mostly wait",
                   out, counted(spares, "spare", "spares"),
-                  model.crews == RepairSpec::unlimited ? "" : " or repair.crews"));
+                  model.cluster.crews == RepairSpec::unlimited ? "" : " or repair.crews"));
 }
 
 void warn_of_values_outside_priors(const Scenario& scenario, Warnings& warnings) {
@@ -86,33 +86,33 @@ void warn_of_stretch(const Model& model, Warnings& warnings) {
   warnings.push_back(fmt::format(
       "to end quickly, only the first {} of each trajectory are sampled; {}",
       hours_text(model.sampled_until()),
-      model.obstacle == Obstacle::too_few_nodes
+      model.job.obstacle == Obstacle::too_few_nodes
           ? "the rest is booked as wait, and its failures are not counted"
           : "its losses and counts are scaled up to the horizon, so they are only rough"));
 }
 
 void warn_of_new_cluster(const Model& model, Warnings& warnings) {
-  if (model.no_steady_state.empty()) return;
+  if (model.cluster.no_steady_state.empty()) return;
   warnings.push_back(fmt::format(
       "the cluster has no steady state, so it starts new, with nothing in repair: {}; to start "
       "otherwise, set run.warmup or today.in_repair",
-      model.no_steady_state));
+      model.cluster.no_steady_state));
 }
 
 void warn_of_short_warmup(const Model& model, Warnings& warnings) {
-  double longest = model.shortages ? model.shortages->lasts : 0;
-  for (const Mode& mode : model.modes) {
+  double longest = model.cluster.shortages ? model.cluster.shortages->lasts : 0;
+  for (const Mode& mode : model.cluster.modes) {
     if (mode.lifetime && mode.repaired) longest = std::max(longest, mean_absence(model, mode));
   }
-  if (model.retirement && model.retirement->replace) {
-    longest = std::max(longest, mean_of(model.retirement->replace->distribution));
+  if (model.cluster.retirement && model.cluster.retirement->replace) {
+    longest = std::max(longest, mean_of(model.cluster.retirement->replace->distribution));
   }
-  const double run = std::min(model.plan.work, model.horizon);
-  if (model.warmup == 0 || model.warmup >= longest || longest < run / 50) return;
+  const double run = std::min(model.job.plan.work, model.horizon);
+  if (model.cluster.warmup == 0 || model.cluster.warmup >= longest || longest < run / 50) return;
   warnings.push_back(fmt::format(
       "run.warmup is {}, but nodes stay out for up to {} on average, so fewer are out at the start "
       "than usual; remove run.warmup unless the cluster is that new",
-      hours_text(model.warmup), hours_text(longest)));
+      hours_text(model.cluster.warmup), hours_text(longest)));
 }
 
 double depleted_share(const Summary& summary) {
@@ -162,7 +162,8 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
   warn_of_no_progress(model, warnings);
   warn_of_few_spares(model, warnings);
   warn_of_stretch(model, warnings);
-  if (model.deadline && *model.deadline * (1 + slack) < model.past.elapsed + model.plan.work) {
+  if (model.job.deadline &&
+      *model.job.deadline * (1 + slack) < model.past.elapsed + model.job.plan.work) {
     warnings.push_back(
         fmt::format("job.deadline is shorter than {}, so it cannot be met{}",
                     scenario.today ? "today.elapsed and the work that is left" : "job.work",
@@ -171,7 +172,8 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
                         : ""));
   }
   const auto* rule = std::get_if<CheckpointRule>(&scenario.checkpoint.interval);
-  const bool drains = model.drain_cost > 0 && std::ranges::any_of(model.modes, &Mode::drains);
+  const bool drains =
+      model.job.drain_cost > 0 && std::ranges::any_of(model.cluster.modes, &Mode::drains);
   if (rule != nullptr && *rule != CheckpointRule::optimal && scenario.checkpoint.cost.count() > 0 &&
       !drains && !scenario.derived.contains("checkpoint.cost")) {
     warnings.push_back(
@@ -200,7 +202,7 @@ Warnings warnings_after(const Model& model, const Measures& measures, const Tall
         fmt::format("in {:.3g}% of trajectories the fleet retired itself to below the job's size "
                     "of {}, and the job waited until the horizon; add spares, loosen [retirement] "
                     "or set retirement.replace",
-                    100 * depleted, counted(model.job_nodes, "node", "nodes")));
+                    100 * depleted, counted(model.job.nodes, "node", "nodes")));
   }
   for (std::size_t i = 0; i < measures.size(); ++i) {
     warn_of_coarse_quantiles(measures[i], tally.columns[i], warnings);

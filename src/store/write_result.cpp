@@ -60,15 +60,17 @@ void write_settings(Group& group, const Model& model) {
     if (value) group.add(label, type, {}, std::vector{*value});
   };
   write({"work", "job.work", "h"}, Type::real,
-        model.plan.has_work() ? std::optional(model.past.work + model.plan.work) : std::nullopt);
-  write({"deadline", "job.deadline", "h"}, Type::real, model.deadline);
-  write({"min_goodput", "job.min_goodput"}, Type::real, model.min_goodput);
-  write({"spares", "nodes beyond those of the job"}, Type::integer, model.nodes - model.job_nodes);
+        model.job.plan.has_work() ? std::optional(model.past.work + model.job.plan.work)
+                                  : std::nullopt);
+  write({"deadline", "job.deadline", "h"}, Type::real, model.job.deadline);
+  write({"min_goodput", "job.min_goodput"}, Type::real, model.job.min_goodput);
+  write({"spares", "nodes beyond those of the job"}, Type::integer,
+        model.cluster.nodes - model.job.nodes);
 }
 
 std::vector<std::string> reported_modes(const Model& model) {
   std::vector<std::string> names;
-  for (const Mode& mode : model.modes) {
+  for (const Mode& mode : model.cluster.modes) {
     if (mode.reported) names.push_back(mode.name);
   }
   return names;
@@ -233,7 +235,8 @@ void write_result(const std::filesystem::path& path, const ResultContent& conten
   write_distributions(file.add_group("distributions"), content);
   write_curves(file.add_group("curves"), content);
   write_traces(file.add_group("traces"), content);
-  if (content.model.fabric) write_fabric(file.add_group("fabric"), *content.model.fabric);
+  if (content.model.cluster.fabric)
+    write_fabric(file.add_group("fabric"), *content.model.cluster.fabric);
   file.add_group("state").add_bytes({"run", "what --resume and merge go on from"},
                                     content.run.to_bytes());
   if (content.read_rows && !content.run.done().empty()) {

@@ -34,8 +34,8 @@ const Outcome* Assessor::run(TrajectoryKey key, const std::atomic<bool>& cancell
   const Outcome* outcome = simulator_->run(key, cancelled);
   if (outcome == nullptr || looks_.empty()) return outcome;
   with_findings_ = *outcome;
-  for (Look& look : looks_) {
-    if (!look(key, cancelled, with_findings_.findings)) return nullptr;
+  for (SecondPass& look : looks_) {
+    if (!look(key, cancelled, with_findings_.second_pass)) return nullptr;
   }
   return &with_findings_;
 }

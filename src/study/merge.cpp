@@ -97,11 +97,11 @@ class Merger {
       return std::ranges::count(shard.columns, measure.path()) == 0;
     });
     Model& model = study_->model;
-    if (study_->scenario.workload && model.plan.has_work()) {
-      model.plan.work = read_work(file) - model.past.work;  // by the step model of its day
+    if (study_->scenario.workload && model.job.plan.has_work()) {
+      model.job.plan.work = read_work(file) - model.past.work;  // by the step model of its day
     }
     if (shard.done().empty()) return;
-    model.availability_grid = read_availability_grid(file, shard.tally.counters.size());
+    model.job.availability_grid = read_availability_grid(file, shard.tally.counters.size());
   }
 
   [[nodiscard]] std::string difference_of(const SavedRun& shard) const {

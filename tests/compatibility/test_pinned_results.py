@@ -43,7 +43,7 @@ MECHANISMS = {
     "few-crews": ["repair.crews=2"],
     "continuous": ['checkpoint.interval="continuous"'],
     "optimal": ['checkpoint.interval="optimal"'],
-    "unfinished": ['run.horizon="380 h"', 'job.deadline="380 h"'],
+    "unfinished": ['run.horizon="330 h"', 'job.deadline="330 h"'],
     "racks": [RACKS],
     "ageing": ['failure.wear={ unit = "node", age = "20 d", idle_factor = 0, repair = "8 h", '
                'lifetime = { dist = "weibull", shape = 2, mean = "60 d" } }'],

@@ -1,4 +1,4 @@
-#include "engine/fleet/fleet.hpp"
+#include "engine/fleet/bitset_fleet.hpp"
 
 #include <fmt/format.h>
 
@@ -15,12 +15,12 @@ namespace {
 /// The fleet and the reference's node-by-node cluster, put through the same events.
 class Twins {
  public:
-  Twins(const Scenario& scenario, const Model& model, Fleet& fleet)
+  Twins(const Scenario& scenario, const Model& model, BitsetFleet& fleet)
       : scenario_(scenario), model_(model), fleet_(fleet), plain_(scenario.cluster) {}
 
   void try_fault(std::uint32_t mode_index, std::uint64_t bits, double now) {
-    const Mode& mode = model_.modes[mode_index];
-    const Fault fault{mode_index, 0, choose(bits, mode.sites).index * mode.nodes_per_site, 0};
+    const Mode& mode = model_.cluster.modes[mode_index];
+    const Fault fault{mode_index, 0, choose(bits, mode.sites).index * mode.nodes_per_site};
     REQUIRE(fleet_.in_service(mode, fault, now) ==
             plain_.in_service(unit_of(fault), span_of(fault)));
     if (!fleet_.in_service(mode, fault, now)) return;
@@ -39,16 +39,17 @@ class Twins {
 
   void fill_job(bool first) {
     if (first) fleet_.start_job();
-    plain_.fill_job({0, model_.nodes}, model_.job_nodes,
+    plain_.fill_job({0, model_.cluster.nodes}, model_.job.nodes,
                     first ? reference::Order::number : reference::Order::idle_time);
-    REQUIRE(fleet_.top_up(0) == (plain_.held() == model_.job_nodes));
+    REQUIRE(fleet_.top_up(0) == (plain_.held() == model_.job.nodes));
     REQUIRE(fleet_.nodes_out() == plain_.nodes_out());
     std::uint32_t node = 0;
-    while (node < model_.nodes && fleet_.touches_job(model_.modes[0], {0, 0, node, 0}) ==
-                                      plain_.touches_job(Unit::node, {node, node + 1})) {
+    while (node < model_.cluster.nodes &&
+           fleet_.touches_job(model_.cluster.modes[0], {0, 0, node}) ==
+               plain_.touches_job(Unit::node, {node, node + 1})) {
       ++node;
     }
-    REQUIRE(node == model_.nodes);
+    REQUIRE(node == model_.cluster.nodes);
   }
 
  private:
@@ -58,12 +59,13 @@ class Twins {
 
   [[nodiscard]] reference::Span span_of(const Fault& fault) const {
     return {fault.first_node,
-            std::min(fault.first_node + model_.modes[fault.mode].nodes_per_site, model_.nodes)};
+            std::min(fault.first_node + model_.cluster.modes[fault.mode].nodes_per_site,
+                     model_.cluster.nodes)};
   }
 
   const Scenario& scenario_;
   const Model& model_;
-  Fleet& fleet_;
+  BitsetFleet& fleet_;
   reference::Cluster plain_;
 };
 
@@ -88,7 +90,7 @@ TEST_CASE("the job gets the same nodes as from a node-by-node search", "[engine]
   )",
                                  nodes, 1 + below(9), 1 + below(20), 1 + below(nodes)));
   const Model model = resolve(scenario);
-  Fleet fleet(model);
+  BitsetFleet fleet(model);
   for (std::uint64_t trajectory = 0; trajectory < 2; ++trajectory) {
     fleet.restart({seed, trajectory});
     Twins twins(scenario, model, fleet);

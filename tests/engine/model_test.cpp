@@ -36,8 +36,9 @@ TEST_CASE("rates can be given in three units, and switched off", "[engine]") {
 
 TEST_CASE("optimal checkpoints fall back with no cost or no failure", "[engine]") {
   const Override optimal{"checkpoint.interval=optimal"};
-  CHECK(model_with({optimal}).plan.continuous);
-  const WorkPlan none = model_with({optimal, {"checkpoint.cost=1h"}, {"failure.node.afr=0"}}).plan;
+  CHECK(model_with({optimal}).job.plan.continuous);
+  const WorkPlan none =
+      model_with({optimal, {"checkpoint.cost=1h"}, {"failure.node.afr=0"}}).job.plan;
   CHECK((none.pieces == 1 && !none.continuous));
 }
 
@@ -91,7 +92,7 @@ TEST_CASE("a job that can never make progress is cut short and scaled up", "[eng
     const auto with = [&](std::initializer_list<Override> more) {
       std::vector<Override> all = starved;
       all.insert(all.end(), more);
-      return model_with(all).obstacle;
+      return model_with(all).job.obstacle;
     };
     CHECK(with({{"cluster.nodes=1012"}}) == Obstacle::none);
     CHECK(with({{"cluster.nodes=1012"}, {"repair.crews=2"}}) == Obstacle::too_few_nodes);

@@ -32,7 +32,7 @@ void check_spans(const Past& past, const Trace& replay, const Outcome& outcome) 
 /// Where each fault takes one node, the traced repairs must give the engine's peak.
 void check_repairs(const Model& model, const Trace& replay, const Outcome& outcome) {
   const auto single = [](const Mode& mode) { return mode.level == Level::node; };
-  if (!std::all_of(model.modes.begin(), model.modes.end(), single)) return;
+  if (!std::all_of(model.cluster.modes.begin(), model.cluster.modes.end(), single)) return;
   std::ptrdiff_t peak = 0;
   for (const Trace::Failure& latest : replay.failures) {
     const double now = std::max(0.0, latest.time);
@@ -45,7 +45,9 @@ void check_repairs(const Model& model, const Trace& replay, const Outcome& outco
   }
   // Of faults at one instant, one may be repaired in no time before the next.
   const auto instant = [](const Trace::Failure& each) { return each.repaired == each.time; };
-  if (model.managed && std::any_of(replay.failures.begin(), replay.failures.end(), instant)) return;
+  if (model.needs_general_loop &&
+      std::any_of(replay.failures.begin(), replay.failures.end(), instant))
+    return;
   REQUIRE(peak == outcome.peak_nodes_out);
 }
 
@@ -85,11 +87,12 @@ TEST_CASE("a trace accounts for all that the trajectory did", "[engine]") {
     const auto interrupts = std::count_if(
         replay.failures.begin(), replay.failures.end(),
         [](const Trace::Failure& each) { return each.impact == Trace::Impact::interrupts; });
-    REQUIRE((model.managed || interrupts == static_cast<std::ptrdiff_t>(outcome.interruptions)));
-    Figures noted;
-    for (const Note& note : replay.notes)
+    REQUIRE((model.needs_general_loop ||
+             interrupts == static_cast<std::ptrdiff_t>(outcome.interruptions)));
+    MechanismTotals noted;
+    for (const LoggedEvent& note : replay.notes)
       noted.counts[static_cast<std::size_t>(note.what)] += note.time >= 0 ? 1 : 0;
-    REQUIRE(noted.counts == outcome.figures.counts);
+    REQUIRE(noted.counts == outcome.totals.counts);
     check_spans(model.past, replay, outcome);
     check_repairs(model, replay, outcome);
   }

@@ -1,10 +1,10 @@
 // Histories with scripted faults, whose ledgers are worked out by hand.
 
-#include "engine/trajectory.hpp"
+#include "engine/drivers/single_job_loop.hpp"
 
 #include "engine/faults/independent_faults.hpp"
-#include "engine/fleet/fleet.hpp"
-#include "engine/job/job.hpp"
+#include "engine/fleet/bitset_fleet.hpp"
+#include "engine/jobs/plain_job.hpp"
 #include "faultline/scenario/load.hpp"
 #include "support/catch.hpp"
 
@@ -39,7 +39,7 @@ struct ScriptedFaults : IndependentFaults {
   }
   Candidate pop() {
     const Scripted fault = script[next++];
-    return {fault.time, 0, {fault.mode, 0, fault.first_node, Fault::no_clock}};
+    return {fault.time, 0, {fault.mode, 0, fault.first_node}};
   }
   static void pass_over(const Fault& /*fault*/, double /*now*/) {}
   static void suspend(const Fault& /*fault*/) {}
@@ -52,7 +52,7 @@ struct ScriptedFaults : IndependentFaults {
 
 Outcome play(const std::vector<Scripted>& script, const std::vector<Override>& overrides = {}) {
   const Model model = resolve(parse_scenario(scripted_job, overrides));
-  Trajectory<ScriptedFaults, Fleet, Job, Observer> trajectory(model);
+  SingleJobLoop<ScriptedFaults, BitsetFleet, PlainJob, Observer> trajectory(model);
   trajectory.faults().script = script;
   return *trajectory.run({});
 }

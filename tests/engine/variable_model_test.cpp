@@ -21,11 +21,12 @@ void list_numeric_keys(const Node& table, const std::string& path, std::vector<s
 /// A draw keeps the plan's decisions and its lead time in proportion, which text would not.
 bool is_planned_alike(const Model& drawn, const Model& parsed) {
   const auto plan_of = [](const Model& model) {
-    return std::tuple(
-        model.piece, model.plan.interval, model.crews_triage, model.pools.takes_returns,
-        model.pools.borrows_while_cold, model.elastic.fault_rate, model.elastic.restart,
-        model.stretch,
-        model.steady_start ? static_cast<float>(model.steady_start->fleet->warmup) : 0);
+    return std::tuple(model.job.piece, model.job.plan.interval, model.cluster.crews_triage(),
+                      model.job.pools.takes_returns, model.job.pools.borrows_while_cold,
+                      model.job.elastic.fault_rate, model.job.elastic.restart, model.stretch,
+                      model.cluster.steady_start
+                          ? static_cast<float>(model.cluster.steady_start->fleet->cluster.warmup)
+                          : 0);
   };
   return plan_of(drawn) == plan_of(parsed);
 }

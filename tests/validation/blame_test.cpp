@@ -126,7 +126,7 @@ TEST_CASE("cooling and network faults are to blame for their slowdown, and nobod
     heat = {}
     failure.fan = { unit = "cluster", effect = "heat", heats = 40, mtbf = "90 h", repair = "10 h" })",
                     500);
-  const double pace = hot.model.heat->points[1].pace;
+  const double pace = hot.model.cluster.heat->points[1].pace;
   REQUIRE(pace > 1.05);
   check_within_4_se(slowdown_of(hot, "fan"), 2000 * 0.1 * (1 - 1 / pace));
 
@@ -135,7 +135,7 @@ TEST_CASE("cooling and network faults are to blame for their slowdown, and nobod
     failure.link = { unit = "link", mtbf = "3000 h", repair = "10 h" }
     failure.bug = { unit = "job", mtbf = "100 h" })",
                      50);
-  const double sound = (thin.model.healthy_fabric_pace - 1) * thin.time("productive").value;
+  const double sound = (thin.model.job.healthy_fabric_pace - 1) * thin.time("productive").value;
   CHECK(slowdown_of(thin, "link").value ==
         Approx(thin.time("slowdown").value - sound).epsilon(1e-6));
   CHECK(slowdown_of(thin, "link").value > 0);

@@ -70,7 +70,7 @@ TEST_CASE("closed form 2: the best interval", "[closed-form]") {
   };
   const Sampled best = sample("optimal");
   const double interval = reference::best_interval(0.1, 0.5);
-  CHECK(best.model.plan.interval == near(interval, 1e-9));
+  CHECK(best.model.job.plan.interval == near(interval, 1e-9));
   for (const double factor : {0.7, 1.4}) {
     const Estimate other = sample(fmt::format("{}h", factor * interval)).mean("completion_time");
     const Estimate own = best.mean("completion_time");

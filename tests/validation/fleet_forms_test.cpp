@@ -5,7 +5,7 @@
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/poisson.hpp>
 
-#include "engine/fleet/managed_fleet.hpp"
+#include "engine/fleet/fleet.hpp"
 #include "support/catch.hpp"
 #include "support/sampled.hpp"
 
@@ -252,19 +252,19 @@ TEST_CASE("the cleanest spare goes first", "[closed-form]") {
       failure.service = { unit = "node", every = "1 y", repair = "1 h" }
     )",
                                                {{"spares.prefer=" + prefer}}));
-    Logbook log;
-    ManagedFleet fleet(model, log);
+    EventLog log;
+    Fleet fleet(model, log);
     fleet.restart({});
     fleet.start_job();
     double now = 0;
     for (const Fault& fault :
          {fault_of_node(model, 0, 1), fault_of_node(model, 1, 2), fault_of_node(model, 1, 0)}) {
-      fleet.take_out(model.modes[fault.mode], fault, now);
+      fleet.take_out(model.cluster.modes[fault.mode], fault, now);
       fleet.send_to_repair(fault, now);
       fleet.top_up(now);
       fleet.finish_repair(++now);
     }
-    return fleet.touches_job(model.modes[0], fault_of_node(model, 0, 1));
+    return fleet.touches_job(model.cluster.modes[0], fault_of_node(model, 0, 1));
   };
   CHECK(next_node_is_1("longest_idle"));
   CHECK_FALSE(next_node_is_1("cleanest"));

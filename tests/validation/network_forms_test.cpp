@@ -50,7 +50,7 @@ TEST_CASE("the fast fabric gives the goodput of the full solver to 0.2%", "[clos
   )",
                                             {{"network.routing=" + routing}, {topology}}));
   Model full = fast;
-  full.solve_fabric_in_full = true;
+  full.cluster.solve_fabric_in_full = true;
   Simulator first(fast);
   Simulator second(full);
   Moments ratios;

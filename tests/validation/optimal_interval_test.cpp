@@ -117,8 +117,8 @@ Scenario scenario_to_optimise(std::uint64_t seed) {
 
 std::vector<double> intervals_in(const Model& model) {
   std::vector<double> intervals;
-  for (const TierPlan& tier : model.tiers) {
-    intervals.push_back(tier.every > 0 ? tier.every * model.piece : 2 * model.horizon);
+  for (const TierPlan& tier : model.job.tiers) {
+    intervals.push_back(tier.every > 0 ? tier.every * model.job.piece : 2 * model.horizon);
   }
   return intervals;
 }
@@ -147,7 +147,8 @@ bool is_fair(const std::vector<double>& rival, const Model& chosen) {
   const std::vector<double> own = intervals_in(chosen);
   bool fair = rival != own;
   for (std::size_t tier = 0; tier < own.size(); ++tier) {
-    fair &= chosen.interval_choice.optimal[tier] || std::abs(rival[tier] / own[tier] - 1) < 0.05;
+    fair &=
+        chosen.job.interval_choice.optimal[tier] || std::abs(rival[tier] / own[tier] - 1) < 0.05;
   }
   return fair;
 }
@@ -155,8 +156,8 @@ bool is_fair(const std::vector<double>& rival, const Model& chosen) {
 /// Each chosen tier in turn takes other intervals.
 std::vector<Model> rivals_of(const Scenario& scenario, const Model& chosen) {
   const std::vector<double> own = intervals_in(chosen);
-  const auto& optimal = chosen.interval_choice.optimal;
-  const double work = std::min(chosen.plan.work, chosen.horizon);
+  const auto& optimal = chosen.job.interval_choice.optimal;
+  const double work = std::min(chosen.job.plan.work, chosen.horizon);
   std::vector<Model> rivals;
   for (std::size_t tier = 0; tier < own.size(); ++tier) {
     if (!optimal[tier]) continue;
@@ -227,7 +228,7 @@ TEST_CASE("optimal intervals are within 0.2 points of the best fixed ones", "[op
     const Model chosen = resolve(scenario);
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
     const double events =
-        20 + expected_candidates(chosen, std::min(2 * chosen.plan.work, chosen.horizon));
+        20 + expected_candidates(chosen, std::min(2 * chosen.job.plan.work, chosen.horizon));
     const std::vector<Model> rivals = rivals_of(scenario, chosen);
     if (rivals.empty()) continue;
     const Model rival = best_among(rivals, 15'000 / events);
@@ -237,7 +238,7 @@ TEST_CASE("optimal intervals are within 0.2 points of the best fixed ones", "[op
           "seed {}: gap {:.3f} +- {:.3f} points, {:.4g} h against {:.4g} h, {} in {:.3f} s\n", seed,
           100 * lead.value, 100 * lead.standard_error, fmt::join(intervals_in(chosen), "/"),
           fmt::join(intervals_in(rival), "/"),
-          chosen.interval_choice.departs_from_closed_form ? "departs" : "stays", took.count());
+          chosen.job.interval_choice.departs_from_closed_form ? "departs" : "stays", took.count());
     }
     CHECK(lead.value <= 0.002 + 2 * lead.standard_error);
   }

@@ -16,7 +16,7 @@ bool books_balance(const Model& model, const Outcome& outcome) {
   double slowdown = 0;
   std::uint64_t interruptions = 0;
   for (const ModeOutcome& mode : outcome.modes) {
-    if (mode.interruptions > mode.failures && !model.managed) return false;
+    if (mode.interruptions > mode.failures && !model.needs_general_loop) return false;
     by_mode += mode.cost;
     slowdown += mode.slowdown;
     interruptions += mode.interruptions;
@@ -26,7 +26,7 @@ bool books_balance(const Model& model, const Outcome& outcome) {
                         (model.past.elapsed - model.past.work);
   // Only a wait at the very start is no mode's doing.
   const double unattributed =
-      model.warmup > 0 || model.steady_start || model.past.nodes_in_repair > 0
+      model.cluster.warmup > 0 || model.cluster.steady_start || model.past.nodes_in_repair > 0
           ? outcome.ledger[Account::wait]
           : 0;
   return std::abs(std::accumulate(hours.begin(), hours.end(), 0.0) - outcome.wall_time) <
@@ -68,7 +68,7 @@ TEST_CASE("the loop with every mechanism gives the same histories where none is 
     const Model plain = resolve(parse_scenario(random_scenario(seed)));
     if (CountedFleet::suits(plain)) continue;
     Model managed = plain;
-    managed.managed = true;
+    managed.needs_general_loop = true;
     Simulator first(plain);
     Simulator second(managed);
     for (std::uint64_t index = 0; index < 20; ++index, ++compared) {

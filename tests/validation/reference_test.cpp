@@ -52,19 +52,19 @@ bool may_be_undefined(const std::string& name) {
 
 Table sample_reference(const Scenario& scenario, const Model& model, int trajectories) {
   reference::Random random(1);
-  const reference::Given given{.fabric = model.fabric,
-                               .fault_rate = model.elastic.fault_rate,
-                               .mean_restart = model.elastic.restart,
-                               .takes_returns = model.pools.takes_returns,
-                               .borrows_while_cold = model.pools.borrows_while_cold,
-                               .lender_last = model.pools.lender_last,
-                               .crews_triage = model.crews_triage};
+  const reference::Given given{.fabric = model.cluster.fabric,
+                               .fault_rate = model.job.elastic.fault_rate,
+                               .mean_restart = model.job.elastic.restart,
+                               .takes_returns = model.job.pools.takes_returns,
+                               .borrows_while_cold = model.job.pools.borrows_while_cold,
+                               .lender_last = model.job.pools.lender_last,
+                               .crews_triage = model.cluster.crews_triage()};
   Table table;
   for (int index = 0; index < trajectories; ++index) {
     const reference::History history = reference::simulate(scenario, random, given);
     for (const auto& [name, value] : history.measures) table[name].push_back(rounded(value));
     for (const std::size_t point : availability_points) {
-      const double time = model.availability_grid.times()[point];
+      const double time = model.job.availability_grid.times()[point];
       table["outage " + std::to_string(point)].push_back(static_cast<double>(std::count_if(
           history.outages.begin(), history.outages.end(),
           [&](const auto& outage) { return outage.first <= time && time < outage.second; })));
@@ -110,11 +110,11 @@ void check_agreement(Scenario scenario, int trajectories) {
   scenario.run.warmup = scenario.run.warmup.value_or(Duration{});
   if (scenario.today && !scenario.today->repair) scenario.today->repair = Duration{3};
   Model model = resolve(scenario);
-  model.elastic.keeps_sites = model.faults_slow_job = false;
+  model.job.elastic.keeps_sites = model.job.faults_slow_job = false;
   // The reference has only the closed form. The search has tests of its own.
-  if (model.interval_choice.departs_from_closed_form) {
-    scenario.checkpoint.interval = Duration{model.plan.interval};
-    if (model.tiers.back().every == 0) scenario.checkpoint.interval = CheckpointRule::none;
+  if (model.job.interval_choice.departs_from_closed_form) {
+    scenario.checkpoint.interval = Duration{model.job.plan.interval};
+    if (model.job.tiers.back().every == 0) scenario.checkpoint.interval = CheckpointRule::none;
   }
   Table engine = sample_engine(model, 2 * static_cast<std::uint64_t>(trajectories));
   Table plain = sample_reference(scenario, model, trajectories);

@@ -34,7 +34,7 @@ void check_nodes_out(const Sampled& run, const Shares& shares) {
   for (std::size_t out = 0; out < shares.size(); ++out)
     mean += static_cast<double>(out) * shares[out];
   check_within_4_se(run.mean("peak_nodes_out"), mean);
-  const auto spares = static_cast<std::ptrdiff_t>(run.model.nodes - run.model.job_nodes);
+  const auto spares = static_cast<std::ptrdiff_t>(run.model.cluster.nodes - run.model.job.nodes);
   check_probability(run.mean("waited").value,
                     std::accumulate(shares.begin() + spares + 1, shares.end(), 0.0),
                     static_cast<double>(run.tally.trajectories));
@@ -329,7 +329,7 @@ TEST_CASE("the steady start is where a long warm-up ends, in random scenarios", 
       mode.found.reset();
     }
     const Model steady = resolve(scenario);
-    if (!steady.steady_start) continue;
+    if (!steady.cluster.steady_start) continue;
     scenario.run.warmup = Duration{1500};
     const auto peak_of = [](const Model& model) {
       Simulator simulator(model);

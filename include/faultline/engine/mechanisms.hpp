@@ -31,7 +31,7 @@ struct LemonPlan {
   double cure = 1;
 };
 
-struct WeatherPlan {
+struct BadWeekPlan {
   double factor = 1;
   double calm = 0;  // mean lengths of the two kinds of spell
   double bad = 0;
@@ -133,7 +133,7 @@ struct DomainPlan {
 };
 
 /// The largest unit whose memory and disks a fault takes with it.
-enum class Extent : std::uint8_t { none, node, rack, pod, cluster };
+enum class BlastRadius : std::uint8_t { none, node, rack, pod, cluster };
 
 struct TierPlan {
   Tier tier;
@@ -141,7 +141,7 @@ struct TierPlan {
   double cost = 0;
   double persist = 0;
   Delay load;
-  Extent survives = Extent::cluster;
+  BlastRadius survives = BlastRadius::cluster;
 };
 
 struct RungPlan {

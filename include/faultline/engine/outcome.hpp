@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "faultline/engine/happening.hpp"
+#include "faultline/engine/event_kind.hpp"
 
 namespace faultline {
 
@@ -30,9 +30,9 @@ struct ModeOutcome {
   double slowdown = 0;  // that it added to kept work
 };
 
-/// What the mechanisms of a managed model add up, from time 0.
-struct Figures {
-  std::array<std::uint64_t, happening_count> counts{};
+/// What the mechanisms have added up since time 0.
+struct MechanismTotals {
+  std::array<std::uint64_t, event_kind_count> counts{};
   double bad_week_time = 0;
   double mean_drift = 1;
   double mean_stranded = 0;  // nodes
@@ -43,13 +43,13 @@ struct Figures {
   bool never_found = false;                // a corruption is in the model for good
   std::optional<std::uint32_t> spoilt_by;  // the mode whose corruption cost work at the horizon
 
-  [[nodiscard]] double count(Happening what) const {
+  [[nodiscard]] double count(EventKind what) const {
     return static_cast<double>(counts[static_cast<std::size_t>(what)]);
   }
 };
 
-/// What only a second look at a trajectory gives. It is NaN until one is taken.
-struct Findings {
+/// What only a second pass over a trajectory gives. Each is NaN until that pass is made.
+struct SecondPassResults {
   static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
   double weighted_miss = unknown;  // of its tilted twin: the weight if that missed, or else 0
@@ -69,12 +69,12 @@ struct Outcome {
   double first_interruption = 0;  // if there was one
   std::uint32_t peak_nodes_out = 0;
   std::vector<ModeOutcome> modes;
-  Figures figures;
+  MechanismTotals totals;
 
   /// Summed up to index i, this is 1 if the job is in an outage at the availability grid's time i.
   std::vector<std::int32_t> outage_steps;
 
-  Findings findings{};
+  SecondPassResults second_pass{};
 
   /// Under a prior: the model with this trajectory's draw, whose prices or deadline may be its own.
   const Model* drawn = nullptr;

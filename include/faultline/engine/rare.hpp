@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "faultline/engine/look.hpp"
 #include "faultline/engine/model.hpp"
+#include "faultline/engine/second_pass.hpp"
 
 namespace faultline {
 
@@ -13,8 +13,9 @@ using MissTest = std::function<bool(const Outcome&)>;
 /// At least this share of the tilted trajectories is left plain, so no weight is above its inverse.
 inline constexpr double plain_share = 0.05;
 
-/// Finds Findings::weighted_miss, whose mean is the chance of a miss, by importance sampling.
-LookMaker look_for_rare_misses(const Model& model, MissTest missed, std::uint64_t seed);
+/// Finds SecondPassResults::weighted_miss, whose mean is the chance of a miss, by importance
+/// sampling.
+SecondPassFactory rare_miss_pass(const Model& model, MissTest missed, std::uint64_t seed);
 
 /// If not, the mode's faults come as often as in plain sampling.
 bool can_tilt(const Model& model, const Mode& mode);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "faultline/engine/look.hpp"
 #include "faultline/engine/model.hpp"
+#include "faultline/engine/second_pass.hpp"
 
 namespace faultline {
 
@@ -9,6 +9,6 @@ namespace faultline {
 inline constexpr std::size_t most_failures_under_contract = 2'000'000;
 
 /// Finds how a contract fares in the billing windows of each trajectory.
-Look look_at_contract(const Scenario& scenario, const Model& model);
+SecondPass contract_pass(const Scenario& scenario, const Model& model);
 
 }  // namespace faultline

@@ -35,7 +35,7 @@ struct Trace {
 
   std::vector<Span> spans;
   std::vector<Failure> failures;
-  std::vector<Note> notes;
+  std::vector<LoggedEvent> notes;
   std::vector<Slowdown> slowdowns;  // beyond what the job has all the time
   std::optional<Outcome> outcome;   // none if the trace was cut short
 };

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "faultline/engine/look.hpp"
 #include "faultline/engine/model.hpp"
 #include "faultline/engine/outcome.hpp"
+#include "faultline/engine/second_pass.hpp"
 #include "faultline/stats/estimate.hpp"
 #include "faultline/stats/tally.hpp"
 
@@ -35,7 +35,7 @@ struct Measure {
   bool in_samples = false;
   double scale = 1;  // what is reported is this many times what is tallied
 
-  std::shared_ptr<const LookMaker> look{};             // if its value needs Outcome::findings
+  std::shared_ptr<const SecondPassFactory> look{};     // if its value needs Outcome::second_pass
   std::function<Estimate(const Column&)> estimator{};  // in place of the column's mean
   bool needs_histogram = false;                        // for its estimator
 

@@ -26,8 +26,8 @@ class Assessor {
   std::optional<DrawnModel> draws_;
   std::optional<std::uint64_t> draw_;  // that `simulator_` and `looks_` are for
   Simulator* simulator_ = nullptr;
-  std::vector<std::shared_ptr<const LookMaker>> look_makers_;
-  std::vector<Look> looks_;
+  std::vector<std::shared_ptr<const SecondPassFactory>> look_makers_;
+  std::vector<SecondPass> looks_;
   Outcome with_findings_;
 };
 

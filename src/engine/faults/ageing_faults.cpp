@@ -13,9 +13,10 @@ bool ages(const Mode& mode) { return mode.lifetime && !mode.lifetime->memoryless
 }  // namespace
 
 AgeingFaults::AgeingFaults(const Model& model)
-    : model_(model), cohorts_(model.modes.size()), suspended_(model) {
-  for (std::size_t index = 0; index < model.modes.size(); ++index) {
-    if (ages(model.modes[index])) cohorts_[index].emplace(model, model.modes[index]);
+    : model_(model), cohorts_(model.cluster.modes.size()), suspended_(model) {
+  for (std::size_t index = 0; index < model.cluster.modes.size(); ++index) {
+    if (ages(model.cluster.modes[index]))
+      cohorts_[index].emplace(model, model.cluster.modes[index]);
   }
 }
 
@@ -34,14 +35,14 @@ void AgeingFaults::take_over(std::vector<RepairTask>& tasks) {
   static constexpr Purpose purpose("clocks of units in repair at the start");
   for (RepairTask& task : tasks) {
     Fault& fault = task.fault;
-    if (fault.clock != Fault::no_clock) in_repair_at_first_.emplace(fault.mode, fault.unit);
+    if (fault.has_clock()) in_repair_at_first_.emplace(fault.mode, fault.unit);
   }
   if (in_repair_at_first_.empty()) return;
   start_cohorts();  // again, without those units
   Stream seeds(key_, purpose);
   for (RepairTask& task : tasks) {
-    if (task.fault.clock == Fault::no_clock) continue;
-    task.fault.clock = static_cast<std::uint32_t>(clocks_.size());
+    if (!task.fault.has_clock()) continue;
+    task.fault.origin = FaultOrigin::ageing_clock(static_cast<std::uint32_t>(clocks_.size()));
     clocks_.push_back({0, 0, SmallStream(seeds.next()), false});
   }
 }
@@ -59,7 +60,7 @@ void AgeingFaults::start_cohorts() {
 Candidate AgeingFaults::pop() {
   const Candidate candidate = candidates_.pop();
   ++popped_;
-  if (std::exchange(clocks_[candidate.fault.clock].leads_cohort, false)) {
+  if (std::exchange(clocks_[candidate.fault.clock()].leads_cohort, false)) {
     add_next_member(candidate.fault.mode);
   }
   if (candidates_.next_time() >= model_.usual_end) {
@@ -72,7 +73,7 @@ Candidate AgeingFaults::pop() {
 void AgeingFaults::pass_over(const Fault& rejected, double now) { schedule(rejected, now); }
 
 void AgeingFaults::renew(const Fault& fault, double now) {
-  Clock& clock = clocks_[fault.clock];
+  Clock& clock = clocks_[fault.clock()];
   clock.birth = now;
   clock.hazard = 0;
   schedule(fault, now);
@@ -85,7 +86,7 @@ void AgeingFaults::follow_drift(double now, double factor) {
   const bool wasteful = 3 * factor < ceiling_ && popped_ > 2 * redrawn_;
   if (factor <= ceiling_ && !wasteful) return;
   const double headroom = 4 * popped_ < redrawn_ ? 2.8 : 1.4;
-  ceiling_ = std::min(headroom * factor, model_.drift->cap);
+  ceiling_ = std::min(headroom * factor, model_.cluster.drift->cap);
   redrawn_ = clocks_.size();
   popped_ = 0;
   std::vector<Fault> running = std::exchange(beyond_, {});
@@ -99,18 +100,18 @@ void AgeingFaults::follow_drift(double now, double factor) {
     add_next_member(index);
   }
   for (const Fault& fault : running) {
-    clocks_[fault.clock].leads_cohort = false;
+    clocks_[fault.clock()].leads_cohort = false;
     resume(fault, now);
   }
 }
 
 void AgeingFaults::set_aside(const Fault& fault) {
-  if (model_.drift) beyond_.push_back(fault);
+  if (model_.cluster.drift) beyond_.push_back(fault);
 }
 
 void AgeingFaults::resume(const Fault& fault, double now) {
-  Clock& clock = clocks_[fault.clock];
-  clock.hazard = finite_hazard(model_.modes[fault.mode], now - clock.birth);
+  Clock& clock = clocks_[fault.clock()];
+  clock.hazard = finite_hazard(model_.cluster.modes[fault.mode], now - clock.birth);
   schedule(fault, now);
 }
 
@@ -119,20 +120,20 @@ void AgeingFaults::add_next_member(std::uint32_t mode_index) {
   std::optional<Cohort::Member> member = cohort.next();
   while (member && in_repair_at_first_.contains({mode_index, member->unit})) member = cohort.next();
   if (!member) return;
-  const Mode& mode = model_.modes[mode_index];
+  const Mode& mode = model_.cluster.modes[mode_index];
   const Fault fault{mode_index, member->unit, mode.first_node_of(member->unit),
-                    static_cast<std::uint32_t>(clocks_.size())};
+                    FaultOrigin::ageing_clock(static_cast<std::uint32_t>(clocks_.size()))};
   clocks_.push_back({cohort.birth(), member->hazard, SmallStream(member->seed), true});
   candidates_.push({member->time, clocks_.back().stream(), fault});
 }
 
 void AgeingFaults::schedule(const Fault& fault, double now) {
   const Cohort& cohort = *cohorts_[fault.mode];
-  Clock& clock = clocks_[fault.clock];
+  Clock& clock = clocks_[fault.clock()];
   const double uniform = open_uniform(clock.stream());
   // As -log(u) >= 1 - u, most clocks are seen to outlast the job with no logarithm.
   const double least_hazard =
-      clock.hazard + (1 - uniform) / (model_.modes[fault.mode].bound * ceiling_);
+      clock.hazard + (1 - uniform) / (model_.cluster.modes[fault.mode].bound * ceiling_);
   if (least_hazard > cohort.last_hazard()) return set_aside(fault);
   if (least_hazard > cohort.usual_hazard() && candidates_.next_time() < model_.usual_end) {
     distant_.push_back({fault, uniform});
@@ -142,8 +143,8 @@ void AgeingFaults::schedule(const Fault& fault, double now) {
 }
 
 void AgeingFaults::place(const Fault& fault, double uniform, double now) {
-  const Mode& mode = model_.modes[fault.mode];
-  Clock& clock = clocks_[fault.clock];
+  const Mode& mode = model_.cluster.modes[fault.mode];
+  Clock& clock = clocks_[fault.clock()];
   clock.hazard -= portable::log(uniform) / (mode.bound * ceiling_);
   if (clock.hazard > cohorts_[fault.mode]->last_hazard()) return set_aside(fault);
   const double time = clock.birth + mode.lifetime->age_at(clock.hazard);

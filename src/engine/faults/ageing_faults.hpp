@@ -4,11 +4,11 @@
 #include <set>
 #include <vector>
 
+#include "engine/cluster/repair_task.hpp"
 #include "engine/event_heap.hpp"
 #include "engine/fault.hpp"
 #include "engine/faults/cohort.hpp"
 #include "engine/faults/suspended_clocks.hpp"
-#include "engine/fleet/repair_task.hpp"
 
 namespace faultline {
 

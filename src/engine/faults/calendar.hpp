@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/event_heap.hpp"
-#include "engine/logbook.hpp"
-#include "engine/standstill.hpp"
+#include "engine/event_log.hpp"
+#include "engine/livelock_guard.hpp"
 #include "faultline/engine/model.hpp"
 #include "faultline/random/variate_stream.hpp"
 
@@ -11,16 +11,16 @@ namespace faultline {
 /// Faults whose time is settled beforehand: planned events, and the relapses of uncured units.
 class Calendar {
  public:
-  Calendar(const Model& model, Logbook& log) : model_(model), log_(log) {
-    if (model.relapse) relapses_.emplace(*model.relapse);
-    for (std::uint32_t mode = 0; mode < model.modes.size(); ++mode) {
-      if (model.modes[mode].schedule) planned_modes_.push_back(mode);
+  Calendar(const Model& model, EventLog& log) : model_(model), log_(log) {
+    if (model.cluster.relapse) relapses_.emplace(*model.cluster.relapse);
+    for (std::uint32_t mode = 0; mode < model.cluster.modes.size(); ++mode) {
+      if (model.cluster.modes[mode].schedule) planned_modes_.push_back(mode);
     }
   }
 
   void restart(TrajectoryKey key) {
     entries_.clear();
-    standstill_.restart();
+    livelock_guard_.restart();
     if (relapses_) relapses_->restart(key);
     for (const std::uint32_t mode : planned_modes_) plan(mode, 0);
   }
@@ -30,8 +30,8 @@ class Calendar {
   Fault pop() {
     const Entry entry = entries_.pop();
     if (entry.turn == unplanned) {
-      standstill_.check(entry.time, "lengthen repair.relapse, or lower the miss of a stage");
-      log_.note(entry.time, Happening::relapse, entry.fault.first_node);
+      livelock_guard_.check(entry.time, "lengthen repair.relapse, or lower the miss of a stage");
+      log_.note(entry.time, EventKind::relapse, entry.fault.first_node);
     } else {
       plan(entry.fault.mode, entry.turn + 1);
     }
@@ -56,19 +56,19 @@ class Calendar {
   };
 
   void plan(std::uint32_t mode_index, std::uint64_t turn) {
-    const Mode& mode = model_.modes[mode_index];
+    const Mode& mode = model_.cluster.modes[mode_index];
     const auto unit = static_cast<std::uint32_t>(turn % mode.units());
     entries_.push({mode.schedule->first + static_cast<double>(turn) * mode.schedule->between_turns,
-                   {mode_index, unit, mode.first_node_of(unit), Fault::no_clock},
+                   {mode_index, unit, mode.first_node_of(unit)},
                    turn});
   }
 
   const Model& model_;
-  Logbook& log_;
+  EventLog& log_;
   std::vector<std::uint32_t> planned_modes_;
   std::optional<VariateStream> relapses_;
   EventHeap<Entry> entries_;
-  Standstill standstill_;
+  LivelockGuard livelock_guard_;
 };
 
 }  // namespace faultline

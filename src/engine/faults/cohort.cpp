@@ -11,7 +11,7 @@ double finite_hazard(const Mode& mode, double age) {
 Cohort::Cohort(const Model& model, const Mode& mode)
     : mode_(&mode),
       purpose_("cohort of " + mode.name),
-      start_(mode.of_job ? 0 : -model.warmup),
+      start_(mode.of_job ? 0 : -model.cluster.warmup),
       first_hazard_(finite_hazard(mode, mode.age)),
       last_hazard_(finite_hazard(mode, model.sampled_until() - birth())),
       usual_hazard_(finite_hazard(mode, 1.01 * (model.usual_end - birth()))) {}

@@ -47,8 +47,8 @@ double DriftPlan::longest_step() const {
   return std::max(shortest_drift_step, 1 / rate);
 }
 
-Drift::Drift(const Model& model, Logbook& log)
-    : plan_(model.drift), longest_step_(plan_ ? plan_->longest_step() : never), log_(log) {}
+Drift::Drift(const Model& model, EventLog& log)
+    : plan_(model.cluster.drift), longest_step_(plan_ ? plan_->longest_step() : never), log_(log) {}
 
 void Drift::restart(TrajectoryKey key) {
   static constexpr Purpose purpose("drift");
@@ -73,13 +73,13 @@ void Drift::change() {
   next_change_ = now + step;
   if (factor() < noted_ * worth_a_note && factor() * worth_a_note > noted_) return;
   noted_ = factor();
-  log_.note(now, Happening::rate_drifts, static_cast<std::uint32_t>(std::lround(100 * noted_)));
+  log_.note(now, EventKind::rate_drifts, static_cast<std::uint32_t>(std::lround(100 * noted_)));
 }
 
 void Drift::report(double end) {
   if (!plan_) return;
   while (next_change_ < end) change();
-  log_.figures.mean_drift = end > 0 ? exposure_.at(end) / end : 1;
+  log_.totals.mean_drift = end > 0 ? exposure_.at(end) / end : 1;
 }
 
 double Drift::next_normal() {

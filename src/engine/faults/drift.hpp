@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/event_log.hpp"
 #include "engine/fault.hpp"
 #include "engine/faults/stretched_time.hpp"
-#include "engine/logbook.hpp"
 #include "faultline/random/batch.hpp"
 
 namespace faultline {
@@ -10,7 +10,7 @@ namespace faultline {
 /// The factor of `[drift]`. It is held in steps, each at the value that it has in their middle.
 class Drift {
  public:
-  Drift(const Model& model, Logbook& log);
+  Drift(const Model& model, EventLog& log);
 
   void restart(TrajectoryKey key);
 
@@ -27,7 +27,7 @@ class Drift {
 
   std::optional<DriftPlan> plan_;
   double longest_step_;
-  Logbook& log_;
+  EventLog& log_;
   Stream stream_;
   std::array<double, batch::smallest> normals_{};
   std::size_t used_ = 0;

@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "engine/event_log.hpp"
 #include "engine/fault.hpp"
-#include "engine/logbook.hpp"
 #include "engine/sparse_table.hpp"
 #include "faultline/engine/model.hpp"
 #include "faultline/random/alias_table.hpp"
@@ -14,10 +14,10 @@ namespace faultline {
 
 /// Which nodes are lemons, and the faults of memoryless modes that they have beyond a sound
 /// node's. Those are one Poisson stream over all nodes that have ever been lemons, so that rare
-/// lemons with a huge factor cost no more than their faults. Exposure is that of Weather.
+/// lemons with a huge factor cost no more than their faults. Exposure is that of BadWeeks.
 class Lemons {
  public:
-  Lemons(const Model& model, Logbook& log);
+  Lemons(const Model& model, EventLog& log);
   Lemons(const Lemons&) = delete;
   Lemons& operator=(const Lemons&) = delete;
 
@@ -62,7 +62,7 @@ class Lemons {
   void turn(std::uint32_t node, double now, double exposure);
 
   const Model& model_;
-  Logbook& log_;
+  EventLog& log_;
   bool present_;
   std::vector<std::uint32_t> modes_;
   AliasTable by_rate_;

@@ -30,11 +30,11 @@ class MixedFaults : public IndependentFaults {
   }
 
   void pass_over(const Fault& rejected, double now) {
-    if (rejected.clock != Fault::no_clock) ageing_.pass_over(rejected, now);
+    if (rejected.has_clock()) ageing_.pass_over(rejected, now);
   }
 
   void suspend(const Fault& impossible) {
-    if (impossible.clock != Fault::no_clock) ageing_.suspend(impossible);
+    if (impossible.has_clock()) ageing_.suspend(impossible);
   }
 
   template <class CanFail>
@@ -43,7 +43,7 @@ class MixedFaults : public IndependentFaults {
   }
 
   void renew(const Fault& fault, double now) {
-    if (fault.clock != Fault::no_clock) ageing_.renew(fault, now);
+    if (fault.has_clock()) ageing_.renew(fault, now);
   }
 
  private:

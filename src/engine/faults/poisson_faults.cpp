@@ -6,10 +6,10 @@ namespace faultline {
 
 PoissonFaults::PoissonFaults(const Model& model, Purpose purpose,
                              const std::function<bool(const Mode&)>& wanted)
-    : start_(-model.warmup), purpose_(purpose) {
+    : start_(-model.cluster.warmup), purpose_(purpose) {
   std::vector<double> rates;
-  for (std::uint32_t index = 0; index < model.modes.size(); ++index) {
-    const Mode& mode = model.modes[index];
+  for (std::uint32_t index = 0; index < model.cluster.modes.size(); ++index) {
+    const Mode& mode = model.cluster.modes[index];
     if (!mode.memoryless() || !wanted(mode)) continue;
     sources_.push_back({index, mode.units(), mode.sites, mode.nodes_per_site});
     rates.push_back(mode.bound * mode.units() / mode.lifetime->mean());
@@ -39,10 +39,10 @@ void PoissonFaults::refill(double after) {
     const Source& source = sources_[by_rate_.pick(words[2 * i])];
     // The same bits give the unit and its site, which saves a division.
     const std::uint64_t bits = words[2 * i + 1];
-    const auto [unit, luck] = choose(bits, source.units);
+    const auto [unit, draw_bits] = choose(bits, source.units);
     const std::uint32_t first_node = choose(bits, source.sites).index * source.nodes_per_site;
     after += gaps[i];
-    batch_[i] = {after, luck, {source.mode, unit, first_node, Fault::no_clock}};
+    batch_[i] = {after, draw_bits, {source.mode, unit, first_node}};
   }
   batch_[size].time = -never;
 }

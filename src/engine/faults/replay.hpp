@@ -15,9 +15,9 @@ namespace faultline {
 class Replay {
  public:
   explicit Replay(const Model& model)
-      : plan_(model.replay),
-        nodes_(model.nodes),
-        start_(-model.warmup),
+      : plan_(model.cluster.replay),
+        nodes_(model.cluster.nodes),
+        start_(-model.cluster.warmup),
         copies_(plan_.entries.empty() ? 0 : divide_up(nodes_, plan_.nodes)),
         mapping_(std::max(1U, copies_ * plan_.nodes)) {}
 
@@ -49,7 +49,7 @@ class Replay {
 
   [[nodiscard]] double next_time() const { return cursors_.next_time(); }
 
-  /// Its `unit` is the entry of the log. Nothing if the cluster lacks its node.
+  /// Gives nothing if the cluster lacks the node of the log's entry.
   std::optional<Fault> pop() {
     const Cursor cursor = cursors_.pop();
     const LogEntry& entry = plan_.entries[cursor.entry];
@@ -59,7 +59,7 @@ class Replay {
                                    ? first + (entry.node + turns_[cursor.copy]) % plan_.nodes
                                    : mapping_.at(first + entry.node);
     if (node >= nodes_) return std::nullopt;
-    return Fault{entry.mode, cursor.entry, node, Fault::no_clock};
+    return Fault{entry.mode, node, node, FaultOrigin::log_entry(cursor.entry)};
   }
 
  private:

@@ -13,7 +13,7 @@ namespace faultline {
 /// for a repair or for the job are filed by node, so that an event looks at few of them.
 class SuspendedClocks {
  public:
-  explicit SuspendedClocks(const Model& model) : modes_(model.modes) {}
+  explicit SuspendedClocks(const Model& model) : modes_(model.cluster.modes) {}
 
   void clear() {
     at_hand_.clear();

@@ -3,14 +3,14 @@
 namespace faultline {
 
 bool CountedFleet::suits(const Model& model) {
-  return !model.managed &&
-         std::all_of(model.modes.begin(), model.modes.end(), [](const Mode& mode) {
+  return !model.needs_general_loop &&
+         std::all_of(model.cluster.modes.begin(), model.cluster.modes.end(), [](const Mode& mode) {
            return !mode.lifetime || (mode.lifetime->memoryless() && mode.level == Level::node);
          });
 }
 
 CountedFleet::CountedFleet(const Model& model)
-    : nodes_(model.nodes), job_nodes_(model.job_nodes), shop_(model) {}
+    : nodes_(model.cluster.nodes), job_nodes_(model.job.nodes), shop_(model) {}
 
 void CountedFleet::restart(TrajectoryKey key) {
   working_ = nodes_;

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/cluster/repair_task.hpp"
 #include "engine/fleet/plain_fleet.hpp"
 #include "engine/fleet/repair_shop.hpp"
-#include "engine/fleet/repair_task.hpp"
 #include "engine/fleet/time_heap.hpp"
 
 namespace faultline {
 
-/// A Fleet for when nodes have no age and share no rack that can fail. One node is then as good
-/// as another, and counts give exactly the same distribution. A fault's node is read as a place in
-/// a line: first the job's working nodes, then the spares, then those out of service.
+/// A BitsetFleet for when nodes have no age and share no rack that can fail. One node is then as
+/// good as another, and counts give exactly the same distribution. A fault's node is read as a
+/// place in a line: first the job's working nodes, then the spares, then those out of service.
 ///
 /// While spares and crews are plentiful, the end of a repair changes nothing at once, so it is not
 /// an event. It goes on a loose list, which is settled only when an exact count would matter.
@@ -87,7 +87,7 @@ class CountedFleet : public PlainFleet {
   struct RepairTimes : TimeHeap {
     void push(const Repair& repair) { TimeHeap::push(repair.time); }
     Repair pop() {
-      const Repair repair{next_time(), {0, 0, 0, Fault::no_clock}};
+      const Repair repair{next_time(), {}};
       TimeHeap::pop();
       return repair;
     }

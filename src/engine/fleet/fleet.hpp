@@ -1,164 +1,157 @@
 #pragma once
 
-#include <array>
-#include <vector>
-
-#include "engine/event_heap.hpp"
-#include "engine/fleet/node_set.hpp"
-#include "engine/fleet/plain_fleet.hpp"
-#include "engine/fleet/repair_shop.hpp"
-#include "engine/fleet/repair_task.hpp"
-#include "engine/fleet/revivals.hpp"
-#include "engine/fleet/spare_queue.hpp"
+#include "engine/cluster/cluster.hpp"
+#include "engine/fleet/network_blame.hpp"
+#include "engine/fleet/placement.hpp"
+#include "engine/fleet/replica_layout.hpp"
+#include "engine/fleet/segments.hpp"
+#include "engine/fleet/spare_pools.hpp"
+#include "engine/fleet/throttling.hpp"
+#include "engine/jobs/allocation.hpp"
+#include "engine/start/work_in_progress.hpp"
 
 namespace faultline {
 
-/// The nodes: which are out of service, which are spare, and which the job holds. It knows nothing
-/// else of the job.
-class Fleet : public PlainFleet {
+/// A Cluster that serves one job. It is that job's Allocation, and all other nodes are its spares.
+class Fleet final : public Allocation, NodeOwners {
  public:
-  explicit Fleet(const Model& model);
+  Fleet(const Model& model, EventLog& log);
+  Fleet(const Fleet&) = delete;
+  Fleet& operator=(const Fleet&) = delete;
 
-  /// All nodes work, and the job holds the lowest. Costs only as much as was touched since.
+  // What the loop asks; see JobFleet.
+
   void restart(TrajectoryKey key);
-
-  /// At time 0, hands the job the lowest-numbered working nodes.
+  void take_over(const Mode& mode, const RepairTask& task);
+  void take_over_history(const WorkInProgress& work) {
+    cluster_.resume_history(work.records, *work.shortages);
+  }
   void start_job();
 
-  /// Neither the fault's unit nor one around it is out of service.
-  [[nodiscard]] bool in_service(const Mode& mode, const Fault& fault, double /*now*/) const {
-    const Word& word = words_[fault.first_node / nodes_per_word];
-    std::uint64_t out = word.out_of_service();
-    if (mode.level != Level::node) [[unlikely]] {
-      out = 0;
-      for (std::size_t level = index(mode.level); level < level_count; ++level) {
-        out |= word.out[level];
-      }
-    }
-    return (out >> fault.first_node % nodes_per_word & 1) == 0;
+  bool in_service(const Mode& mode, const Fault& fault, double /*now*/) {
+    return cluster_.in_service(mode, fault);
+  }
+  bool accepts_at_temperature(const Mode& mode, const Candidate& candidate, bool busy) {
+    return cluster_.accepts_at_temperature(mode, candidate, busy);
+  }
+  bool touches_job(const Mode& /*mode*/, const Fault& fault) {
+    return any_node(fault, [&](std::uint32_t node) { return placement_.in_use(node); });
+  }
+  ReactivatedNodes& reactivated() { return cluster_.reactivated(); }
+
+  [[gnu::flatten]] void take_out(const Mode& mode, const Fault& fault, double now);
+  [[gnu::flatten]] void send_to_repair(const Fault& fault, double now);
+
+  [[nodiscard]] double next_repair() const { return cluster_.next_repair(); }
+  [[nodiscard]] bool must_finish_repair(double now) const { return next_repair() <= now; }
+  [[gnu::flatten]] RepairEnd finish_repair(double now);
+
+  [[nodiscard]] double next_top_up(double now, double /*planned*/) const {
+    if (nodes_changed_) return now;
+    return ready_at() > now ? ready_at() : never;
   }
 
-  [[nodiscard]] bool touches_job(const Mode& mode, const Fault& fault) const {
-    std::uint64_t held = 0;
-    nodes_of(mode, fault).for_each_word([&](NodeBits nodes) {
-      held |= words_[nodes.word].held & nodes.mask;
-    });
-    return held != 0;
+  [[nodiscard]] bool depleted() const {
+    const ElasticPlan& elastic = model_.job.elastic;
+    return !model_.outlives_job &&
+           placement_.viable_nodes() < elastic.min_replicas * elastic.replica_nodes;
   }
 
-  /// The job goes on holding its part of these nodes until they are sent to repair.
-  void take_out(const Mode& mode, const Fault& fault, double /*now*/) {
-    nodes_of(mode, fault).for_each_word([&](NodeBits nodes) {
-      Word& word = touch(nodes.word);
-      const std::uint64_t working = nodes.mask & ~word.out_of_service();
-      word.out[index(mode.level)] |= nodes.mask;
-      nodes_out_ += count_nodes(working);
-      if ((working & ~word.held) != 0) spares_.withdraw({nodes.word, working & ~word.held});
-    });
-    peak_nodes_out_ = std::max(peak_nodes_out_, nodes_out_);
-  }
+  /// The working nodes of the job, other than the faulty one, that `blame` takes out.
+  const std::vector<Fault>& innocents(const Fault& fault, Blame blame);
 
-  void send_to_repair(const Fault& fault, double now) {
-    release(fault);
-    shop_.admit(fault, now);
-  }
-
-  /// A repair that is under way at time 0.
-  void take_over(const Mode& mode, const RepairTask& task) {
-    take_out(mode, task.fault, 0);
-    release(task.fault);
-    shop_.resume({task.time, task.fault});
-  }
-
-  [[nodiscard]] double next_repair() const { return shop_.next_time(); }
-
-  Fault finish_repair(double now) {
-    const Fault fault = shop_.finish();
-    const Mode& mode = model_.modes[fault.mode];
-    nodes_of(mode, fault).for_each_word([&](NodeBits nodes) {
-      Word& word = words_[nodes.word];
-      word.out[index(mode.level)] &= ~nodes.mask;
-      revivals_.note(nodes);
-      const std::uint64_t working = nodes.mask & ~word.out_of_service();
-      nodes_out_ -= count_nodes(working);
-      if (working != 0) spares_.add({nodes.word, working}, now);
-    });
-    return fault;
-  }
-
-  /// Gives the job as many spares as it lacks or as there are. True if it then lacks none.
-  bool top_up(double /*now*/) {
-    while (shortfall_ > 0) {
-      const NodeBits taken = spares_.take(shortfall_);
-      if (taken.mask == 0) return false;
-      hand_over(taken);
-    }
-    return true;
-  }
-
-  [[nodiscard]] bool holds(const Mode& mode, const Fault& fault) const {
-    return touches_job(mode, fault);
-  }
-
-  Revivals& revivals() { return revivals_; }
-
-  [[nodiscard]] std::uint32_t nodes_out() const { return nodes_out_; }
-
-  /// Since the job started.
   [[nodiscard]] std::uint32_t peak_nodes_out() const { return peak_nodes_out_; }
+  void report(const Outcome& outcome);
+
+  // What the job asks.
+
+  [[gnu::flatten]] bool top_up(double now) override;
+  bool holds(const Fault& fault) override {
+    return any_node(fault, [&](std::uint32_t node) { return placement_.held(node); });
+  }
+  std::vector<std::uint32_t>& released() override { return placement_.released(); }
+  [[nodiscard]] bool has_news() const override {
+    return conditions_changed_ || (nodes_changed_ && !is_whole());
+  }
+  AllocationPace pace() override;
+  void reconnect() override;
+  bool was_cut_off() override { return std::exchange(job_was_cut_, false); }
+  [[nodiscard]] bool is_whole() const override {
+    return segments_.in_use() ? segments_.all_whole() : placement_.job_is_whole();
+  }
+  [[nodiscard]] std::uint32_t usable_nodes() const override { return placement_.usable_nodes(); }
+  [[nodiscard]] std::uint32_t ready_nodes(double now) const override;
+  [[nodiscard]] double ready_at() const override { return pools_.ready_at(); }
+  void confine(std::uint32_t nodes) override { placement_.confine(nodes); }
+  void lift_confinement() override { placement_.lift_confinement(); }
+  std::optional<std::uint32_t> draw_blame(const ModeShares& shares, std::uint64_t others) override {
+    return shares.pick(blame_, others);
+  }
+  std::optional<std::uint32_t> draw_blame_for_nodes_out() override {
+    return nodes_out_by_mode_.pick(blame_);
+  }
+  void list_replicas_in(const Fault& fault, std::vector<std::uint32_t>& replicas) override;
+  void update_replicas(std::vector<std::uint32_t>& stopped) override;
+  bool replica_is_whole(std::uint32_t replica) override { return layout_.is_whole(replica); }
 
  private:
-  struct Word {
-    std::uint64_t held = 0;
-    std::array<std::uint64_t, level_count> out{};  // through a fault of each level
-    bool touched = false;
+  void on_node_down(std::uint32_t node, Level level) override;
+  void on_node_up(std::uint32_t node, double now) override;
+  void on_node_cut_off(std::uint32_t node, bool worked) override;
+  void on_conditions_change() override { conditions_changed_ = true; }
 
-    [[nodiscard]] std::uint64_t out_of_service() const { return out[0] | out[1] | out[2] | out[3]; }
-  };
-
-  static std::size_t index(Level level) { return static_cast<std::size_t>(level); }
-
-  [[nodiscard]] NodeSet nodes_of(const Mode& mode, const Fault& fault) const {
-    return {fault.first_node, std::min(fault.first_node + mode.nodes_per_site, nodes_)};
+  template <class Test>
+  bool any_node(const Fault& fault, Test test) {
+    if (model_.cluster.modes[fault.mode].of_network) return true;
+    const NodeSet nodes = cluster_.nodes_of(fault);
+    for (std::uint32_t node = nodes.first; node < nodes.end; ++node) {
+      if (test(node)) return true;
+    }
+    return false;
   }
 
-  /// Notes the word for the next restart, without a branch.
-  Word& touch(std::uint32_t word_index) {
-    Word& word = words_[word_index];
-    touched_[touched_count_] = word_index;
-    touched_count_ += word.touched ? 0 : 1;
-    word.touched = true;
-    return word;
+  bool works_in_job(std::uint32_t node) {
+    return placement_.held(node) && cluster_.health().works(node);
   }
 
-  void release(const Fault& fault) {
-    nodes_of(model_.modes[fault.mode], fault).for_each_word([&](NodeBits nodes) {
-      Word& word = words_[nodes.word];
-      shortfall_ += count_nodes(word.held & nodes.mask);
-      word.held &= ~nodes.mask;
-    });
-  }
+  void note_taken();
+  void release_unit(const Mode& mode, const Fault& fault);
+  void release(std::uint32_t node);
+  void note_move(std::uint32_t node, bool joined);
 
-  void hand_over(NodeBits nodes) {
-    revivals_.note(nodes);
-    touch(nodes.word).held |= nodes.mask;
-    shortfall_ -= count_nodes(nodes.mask);
-  }
+  /// `step` is 1 as the fault's unit goes out, and -1 as it returns.
+  void note_blame(const Mode& mode, const Fault& fault, int step);
 
-  void reset_word(std::uint32_t word_index);
-  void hand_over_spares_among(NodeBits nodes);
+  /// Adds up the stranded and borrowed node-hours. It must come before any change to the nodes.
+  void add_up_until(double now);
 
   const Model& model_;
-  std::uint32_t nodes_;
-  std::uint32_t nodes_out_ = 0;
+  EventLog& log_;
+  Cluster cluster_;
+  Placement placement_;
+  SparePools pools_;
+  Throttling throttling_;
+  std::vector<Move> moves_;
+  Segments segments_;
+  ReplicaLayout layout_;
+  Stream bystanders_;
+
+  // These find the causes of slowdown.
+  Stream blame_;
+  ModeShares nodes_out_by_mode_;
+  NetworkBlame network_blame_;
+  double network_pace_ = 1;  // when it was last read
+
+  std::vector<std::uint32_t> taken_;
+  std::vector<Fault> innocents_;
   std::uint32_t peak_nodes_out_ = 0;
-  std::uint32_t shortfall_ = 0;
-  std::vector<Word> words_;
-  std::vector<std::uint32_t> touched_;
-  std::size_t touched_count_ = 0;
-  Revivals revivals_;
-  SpareQueue spares_;
-  RepairShop<EventHeap<Repair>> shop_;
+  double added_up_until_ = 0;
+  std::uint32_t fresh_returns_ = 0;  // nodes back from repair while the job has lacked some
+  bool lender_is_known_ = false;     // the node that goes down needs no draw for whose it is
+  bool conditions_changed_ = false;  // since the pace was read
+  bool job_was_cut_ = false;
+  bool starved_ = false;        // the last top-up found too few spares
+  bool nodes_changed_ = false;  // since the last top-up
 };
 
 }  // namespace faultline

@@ -11,7 +11,8 @@ namespace faultline {
 /// Which modes slow the network. An open fault weighs as much as the pace rose when it struck.
 class NetworkBlame {
  public:
-  explicit NetworkBlame(const Model& model) : shares_(model.fabric ? model.modes.size() : 0) {}
+  explicit NetworkBlame(const Model& model)
+      : shares_(model.cluster.fabric ? model.cluster.modes.size() : 0) {}
 
   void restart() {
     shares_.restart();
@@ -47,7 +48,6 @@ class NetworkBlame {
   [[nodiscard]] const ModeShares& shares() const { return shares_; }
 
  private:
-  /// A logged fault's `unit` is not its own, so its node tells it apart.
   static std::uint64_t key_of(const Fault& fault) {
     return std::uint64_t{fault.mode} << 32 | fault.first_node;
   }

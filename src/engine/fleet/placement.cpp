@@ -7,28 +7,22 @@
 #include "faultline/core/arithmetic.hpp"
 
 namespace faultline {
-namespace {
 
-std::uint8_t bit_of(Level level) {
-  return static_cast<std::uint8_t>(1U << static_cast<int>(level));
-}
-
-}  // namespace
-
-Placement::Placement(const Model& model, Logbook& log)
-    : log_(log),
-      plan_(model.domains),
-      nodes_(model.nodes),
+Placement::Placement(const Model& model, ReactivatedNodes& reactivated, EventLog& log)
+    : reactivated_(reactivated),
+      log_(log),
+      plan_(model.job.domains),
+      nodes_(model.cluster.nodes),
       domain_count_(divide_up(nodes_, plan_.size)),
-      job_domains_(model.job_nodes / plan_.job_nodes),
+      job_domains_(model.job.nodes / plan_.job_nodes),
       usable_domains_(nodes_ / plan_.size + (nodes_ % plan_.size >= plan_.job_nodes ? 1 : 0)),
-      records_(model.pools.cleanest_first ? most_records : 1),
+      records_(model.job.pools.cleanest_first ? most_records : 1),
       table_(nodes_),
       domains_(domain_count_),
-      homes_end_(model.elastic.keeps_sites ? model.job_nodes : 0),
-      lender_first_(nodes_ - (model.pools.lender_last ? model.pools.borrowed : 0)),
-      counted_(model.elastic.policy == Elasticity::shrink ? nodes_ : 0),
-      joined_late_(model.elastic.policy == Elasticity::shrink ? nodes_ : 0) {}
+      homes_end_(model.job.elastic.keeps_sites ? model.job.nodes : 0),
+      lender_first_(nodes_ - (model.job.pools.lender_last ? model.job.pools.borrowed : 0)),
+      counted_(model.job.elastic.policy == Elasticity::shrink ? nodes_ : 0),
+      joined_late_(model.job.elastic.policy == Elasticity::shrink ? nodes_ : 0) {}
 
 void Placement::restart() {
   table_.forget();
@@ -38,7 +32,6 @@ void Placement::restart() {
   first_group_in_use_ = left_over_ = 0;
   counted_.forget();
   to_recount_.clear();
-  revivals_.restart();
   released_.clear();
   to_fill_.clear();
   recovered_.clear();
@@ -49,9 +42,8 @@ void Placement::restart() {
   stranded_ = stranded_of(nodes_ % plan_.size);
 }
 
-void Placement::take_out(std::uint32_t node, Level level) {
+void Placement::on_node_down(std::uint32_t node) {
   Node& state = at(node);
-  if (std::exchange(state.out, state.out | bit_of(level)) != 0) return;
   ++nodes_out_;
   Domain& home = domains_[state.domain];
   set_working(home, home.working - 1);
@@ -75,12 +67,8 @@ void Placement::revisit(std::uint32_t domain) {
   if (!std::exchange(domains_[domain].to_fill, true)) to_fill_.push_back(domain);
 }
 
-bool Placement::put_back(std::uint32_t node, Level level) {
-  Node& state = at(node);
-  if ((state.out & bit_of(level)) == 0) return false;
-  state.out &= static_cast<std::uint8_t>(~bit_of(level));
-  revivals_.note(node);
-  if (state.out != 0) return false;
+void Placement::on_node_up(std::uint32_t node) {
+  const Node& state = at(node);
   --nodes_out_;
   list(node);
   Domain& home = domains_[state.domain];
@@ -90,7 +78,6 @@ bool Placement::put_back(std::uint32_t node, Level level) {
     recovered_.push_back(state.domain);
     std::push_heap(recovered_.begin(), recovered_.end(), std::greater<>());
   }
-  return true;
 }
 
 void Placement::retire(std::uint32_t node, bool for_good) {
@@ -120,7 +107,7 @@ bool Placement::fill_domains(double now, FillDomain fill_domain) {
     const std::uint32_t index = lowest_spare_domain();
     if (index == none) return false;
     domains_[index].in_job = true;
-    log_.note(now, Happening::occupied, index);
+    log_.note(now, EventKind::occupied, index);
     fill_domain(index);
   }
   return short_domains_ == 0;
@@ -262,7 +249,7 @@ void Placement::hand_over(std::uint32_t node) {
   unlist(state, node);
   state.role = Role::held;
   ++domains_[state.domain].held;
-  revivals_.note(node);
+  reactivated_.note(node);
   note_change(group_of(state, node));
   if (confined_) joined_late_.at(group_of(state, node), [] { return true; }) = true;
 }
@@ -293,7 +280,7 @@ void Placement::vacate(std::uint32_t domain, double now) {
   domains_[domain].held = 0;
   domains_[domain].in_job = false;
   ++missing_domains_;
-  log_.note(now, Happening::vacated, domain);
+  log_.note(now, EventKind::vacated, domain);
 }
 
 std::uint32_t Placement::lowest_spare_domain() {

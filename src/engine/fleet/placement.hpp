@@ -3,43 +3,34 @@
 #include <array>
 #include <vector>
 
-#include "engine/fleet/node_set.hpp"
-#include "engine/fleet/revivals.hpp"
-#include "engine/logbook.hpp"
+#include "engine/cluster/node_set.hpp"
+#include "engine/cluster/reactivated_nodes.hpp"
+#include "engine/event_log.hpp"
 #include "engine/sparse_table.hpp"
 #include "faultline/engine/model.hpp"
 
 namespace faultline {
 
-/// Each node's state, domain by domain: which work, which the job holds, and in what order the
-/// spares step in. A domain that is short gives way to a whole spare one.
+/// Which nodes the job holds, domain by domain, and in what order the spares step in. A domain
+/// that is short of nodes gives way to a whole spare one.
 class Placement {
  public:
-  Placement(const Model& model, Logbook& log);
+  Placement(const Model& model, ReactivatedNodes& reactivated, EventLog& log);
 
   /// All nodes work, and the job holds the lowest of the lowest domains.
   void restart();
 
-  bool in_service(std::uint32_t node, Level level) {
-    return level == Level::node ? at(node).out == 0
-                                : (at(node).out & of_units) >> static_cast<int>(level) == 0;
-  }
-
-  /// Out of service, and not only cut off.
-  bool broken(std::uint32_t node) { return (at(node).out & of_units) != 0; }
-
   bool held(std::uint32_t node) { return at(node).role == Role::held; }
 
-  bool is_spare(std::uint32_t node) { return at(node).out == 0 && !held(node); }
+  bool is_spare(std::uint32_t node) { return at(node).role < Role::held; }
 
   /// The job holds it, and it is not left over from a replica.
   bool in_use(std::uint32_t node) { return held(node) && !(confined_ && is_left_over(node)); }
 
-  void take_out(std::uint32_t node, Level level);
-  void release(std::uint32_t node);  // that the job holds
-
-  /// True if the node then works again.
-  bool put_back(std::uint32_t node, Level level);
+  /// A node that the job holds stays its own until release().
+  void on_node_down(std::uint32_t node);
+  void on_node_up(std::uint32_t node);
+  void release(std::uint32_t node);
 
   void add_to_record(std::uint32_t node) {
     std::uint8_t& record = at(node).record;
@@ -72,9 +63,7 @@ class Placement {
 
   /// Those that the job has let go of. The caller clears them.
   std::vector<std::uint32_t>& released() { return released_; }
-  Revivals& revivals() { return revivals_; }
 
-  [[nodiscard]] std::uint32_t nodes_out() const { return nodes_out_; }
   [[nodiscard]] std::uint32_t spares() const { return spares_; }
   [[nodiscard]] std::uint32_t working_in_job() const { return nodes_ - nodes_out_ - spares_; }
 
@@ -97,12 +86,11 @@ class Placement {
  private:
   static constexpr std::uint32_t none = UINT32_MAX;
   static constexpr std::uint8_t most_records = 8;
-  static constexpr unsigned of_units = (1U << level_count) - 1;
 
+  /// The first two are those of a working spare.
   enum class Role : std::uint8_t { idle_from_start, listed, held, away };
 
   struct Node {
-    std::uint8_t out;  // a bit for each level of fault
     Role role;
     std::uint8_t record;  // its faults, if the cleanest spare goes first
     std::uint32_t domain;
@@ -164,7 +152,8 @@ class Placement {
   template <class FillDomain>
   bool fill_domains(double now, FillDomain fill_domain);
 
-  Logbook& log_;
+  ReactivatedNodes& reactivated_;
+  EventLog& log_;
   DomainPlan plan_;
   std::uint32_t nodes_;
   std::uint32_t domain_count_;
@@ -188,7 +177,6 @@ class Placement {
   std::vector<std::uint32_t> to_recount_;  // groups below it that have changed
   SparseTable<bool> joined_late_;          // by group
 
-  Revivals revivals_;
   std::vector<std::uint32_t> released_;
   std::vector<std::uint32_t> to_fill_;    // domains of the job that lack nodes, and have changed
   std::vector<std::uint32_t> recovered_;  // a heap of spare domains that have had enough again
@@ -205,7 +193,7 @@ class Placement {
 inline Placement::Node Placement::first_state_of(std::uint32_t node) {
   const std::uint32_t index = plan_.local ? node / plan_.size : 0;
   domain(index);
-  return {0, node < first_idle_of(index) ? Role::held : Role::idle_from_start, 0, index, 0, 0};
+  return {node < first_idle_of(index) ? Role::held : Role::idle_from_start, 0, index, 0, 0};
 }
 
 inline std::uint32_t Placement::first_idle_of(std::uint32_t domain) const {

@@ -18,8 +18,8 @@ struct Repair {
 template <class Heap>
 class RepairShop {
  public:
-  explicit RepairShop(const Model& model) : crews_(static_cast<std::size_t>(model.crews)) {
-    for (const Mode& mode : model.modes) {
+  explicit RepairShop(const Model& model) : crews_(static_cast<std::size_t>(model.cluster.crews)) {
+    for (const Mode& mode : model.cluster.modes) {
       durations_.emplace_back(mode.repair);
     }
   }

@@ -6,10 +6,11 @@
 
 namespace faultline {
 
-Segments::Segments(const Model& model, Placement& placement, std::vector<Move>& moves, Logbook& log)
-    : plan_(model.domains),
-      nodes_(in_use() ? model.nodes : 0),
-      job_domains_(model.job_nodes / plan_.job_nodes),
+Segments::Segments(const Model& model, Placement& placement, std::vector<Move>& moves,
+                   EventLog& log)
+    : plan_(model.job.domains),
+      nodes_(in_use() ? model.cluster.nodes : 0),
+      job_domains_(model.job.nodes / plan_.job_nodes),
       per_domain_(in_use() ? plan_.job_nodes / plan_.segment : 0),
       placement_(placement),
       moves_(moves),
@@ -59,7 +60,7 @@ bool Segments::fill(double now, std::vector<std::uint32_t>& taken) {
     const std::uint32_t index = homeless_.pop();
     segment(index).domain = *domain;
     ++segments_in(*domain);
-    log_.note(now, Happening::occupied, *domain);
+    log_.note(now, EventKind::occupied, *domain);
     complete(index, taken);
   }
   return true;
@@ -86,7 +87,7 @@ void Segments::break_up(std::uint32_t index, double now) {
   --segments_in(each.domain);
   homeless_.push(index);
   may_have_room_.insert(each.domain);
-  log_.note(now, Happening::vacated, each.domain);
+  log_.note(now, EventKind::vacated, each.domain);
 }
 
 std::optional<std::uint32_t> Segments::lowest_with_room() {

@@ -20,7 +20,7 @@ struct Move {
 /// replicas there go on.
 class Segments {
  public:
-  Segments(const Model& model, Placement& placement, std::vector<Move>& moves, Logbook& log);
+  Segments(const Model& model, Placement& placement, std::vector<Move>& moves, EventLog& log);
   void restart();
 
   [[nodiscard]] bool in_use() const { return plan_.segment > 0; }
@@ -55,7 +55,7 @@ class Segments {
   std::uint32_t per_domain_;  // segments
   Placement& placement_;
   std::vector<Move>& moves_;
-  Logbook& log_;
+  EventLog& log_;
 
   SparseTable<std::uint32_t> segment_of_;
   SparseTable<Segment> segments_;

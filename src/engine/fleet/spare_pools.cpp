@@ -5,12 +5,12 @@
 
 namespace faultline {
 
-SparePools::SparePools(const Model& model, Logbook& log)
-    : plan_(model.pools),
+SparePools::SparePools(const Model& model, EventLog& log)
+    : plan_(model.job.pools),
       log_(log),
       cold_delays_(plan_.cold_delay),
       borrow_delays_(plan_.borrow_delay),
-      lenders_out_(plan_.borrowed > 0 ? model.nodes : 0) {}
+      lenders_out_(plan_.borrowed > 0 ? model.cluster.nodes : 0) {}
 
 void SparePools::restart(TrajectoryKey key) {
   static constexpr Purpose purpose("owners of spares that fail");
@@ -44,7 +44,7 @@ bool SparePools::regain(std::uint32_t node) {
 void SparePools::take(std::uint32_t node, std::uint32_t spares, double now) {
   double ready = now;
   if (spares <= lendable_) {
-    log_.note(now, Happening::borrowed, node);
+    log_.note(now, EventKind::borrowed, node);
     ready += borrow_delays_.next();
   } else if (plan_.cold > 0) {
     ready = bridge_with_loan(node, take_own(node, spares - lendable_, now), now);
@@ -75,7 +75,7 @@ double SparePools::take_own(std::uint32_t node, std::uint32_t own, double now) {
   warming_.erase(warming_.begin(), warming_.upper_bound(now));
   double ready = now;
   if (std::min(own, plan_.warm) <= warming_.size()) {
-    log_.note(now, Happening::cold_spare, node);
+    log_.note(now, EventKind::cold_spare, node);
     if (plan_.warm == 0) return now + cold_delays_.next();
     ready = warming_.extract(warming_.begin()).value();
   }
@@ -90,8 +90,8 @@ double SparePools::bridge_with_loan(std::uint32_t node, double ready, double now
   if (bridging_.size() >= lendable_) return ready;
   const double lent = now + borrow_delays_.next();
   if (lent >= ready) return ready;
-  log_.note(now, Happening::borrowed, node);
-  log_.figures.borrowed_node_hours += ready - now;
+  log_.note(now, EventKind::borrowed, node);
+  log_.totals.borrowed_node_hours += ready - now;
   bridging_.push(ready);
   return lent;
 }

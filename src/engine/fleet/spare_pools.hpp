@@ -3,8 +3,8 @@
 #include <set>
 #include <vector>
 
+#include "engine/event_log.hpp"
 #include "engine/fleet/time_heap.hpp"
-#include "engine/logbook.hpp"
 #include "engine/sparse_table.hpp"
 #include "faultline/engine/model.hpp"
 #include "faultline/random/variate_stream.hpp"
@@ -22,7 +22,7 @@ class SparePools {
     std::uint32_t node;
   };
 
-  SparePools(const Model& model, Logbook& log);
+  SparePools(const Model& model, EventLog& log);
   void restart(TrajectoryKey key);
 
   [[nodiscard]] std::uint32_t on_loan(std::uint32_t spares) const {
@@ -62,7 +62,7 @@ class SparePools {
   [[gnu::noinline]] void await(Arrival arrival, double now);
 
   const PoolPlan& plan_;
-  Logbook& log_;
+  EventLog& log_;
   VariateStream cold_delays_;
   VariateStream borrow_delays_;
   Stream owners_;

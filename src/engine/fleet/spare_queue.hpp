@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/fleet/node_set.hpp"
+#include "engine/cluster/node_set.hpp"
 
 namespace faultline {
 

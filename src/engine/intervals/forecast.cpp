@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/job/turns.hpp"
+#include "engine/jobs/turns.hpp"
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/random/batch.hpp"
 #include "faultline/random/portable_math.hpp"
@@ -20,7 +20,7 @@ double growth(double x) {
 
 /// The other replicas carry on through one fault of this mode.
 bool spares_the_work(const Model& model, const Mode& mode) {
-  const ElasticPlan& elastic = model.elastic;
+  const ElasticPlan& elastic = model.job.elastic;
   if (elastic.policy != Elasticity::replica_local || mode.of_job || mode.of_network) return false;
   const double nodes = mode.burst ? mode.burst->mean : mode.nodes_taken;
   const double hit = std::ceil(elastic.scattered ? nodes : nodes / elastic.replica_nodes);
@@ -57,14 +57,14 @@ double mean_goodput_with_new_starts(double exposure, double share) {
 
 Forecast::Forecast(const Model& model)
     : model_(model), work_(work_in_sight(model)), drain_rate_(drain_rate(model)) {
-  const std::size_t files = model.tiers.size() - 1;
-  for (const Mode& mode : model.modes) {
+  const std::size_t files = model.job.tiers.size() - 1;
+  for (const Mode& mode : model.cluster.modes) {
     if (mode.effect.taints) {
       rates_[files] += rate_in_job(model, mode) * mode.found;
-      if (model.checkpoints_kept < WorkPlan::endless) add_latencies(mode);
+      if (model.job.checkpoints_kept < WorkPlan::endless) add_latencies(mode);
     } else if (!spares_the_work(model, mode)) {
       std::size_t tier = 0;
-      while (mode.extent > model.tiers[tier].survives) ++tier;
+      while (mode.blast_radius > model.job.tiers[tier].survives) ++tier;
       rates_[tier] += job_fault_rate(model, mode);
     }
   }
@@ -73,9 +73,9 @@ Forecast::Forecast(const Model& model)
 void Forecast::add_latencies(const Mode& mode) {
   const double rate = rate_in_job(model_, mode) * mode.found;
   if (rate == 0) return;
-  std::vector<double> hours = fixed_sample(model_.outage_delays[mode.detect]);
+  std::vector<double> hours = fixed_sample(model_.job.outage_delays[mode.detect]);
   const auto count = static_cast<double>(hours.size());
-  if (const auto& c4d = model_.diagnosis.c4d[static_cast<std::size_t>(mode.syndrome)]) {
+  if (const auto& c4d = model_.job.diagnosis.c4d[static_cast<std::size_t>(mode.syndrome)]) {
     const std::vector<double> sooner = fixed_sample(c4d->detect);
     for (std::size_t i = 0; static_cast<double>(i) < c4d->localise * count; ++i) {
       hours[i] = std::min(hours[i], sooner[i]);
@@ -111,14 +111,14 @@ double Forecast::left_by_keep(const Intervals& choice) const {
 }
 
 Forecast::Run Forecast::run_with(const Intervals& choice) const {
-  const std::size_t count = model_.tiers.size();
+  const std::size_t count = model_.job.tiers.size();
   std::array<TierPlan, tier_count> tiers{};
   for (std::size_t tier = 0; tier < count; ++tier) {
     tiers[tier].every = choice[tier] < WorkPlan::endless ? std::round(choice[tier] / choice[0]) : 0;
-    tiers[tier].cost = model_.tiers[tier].cost;
-    tiers[tier].persist = model_.tiers[tier].persist;
+    tiers[tier].cost = model_.job.tiers[tier].cost;
+    tiers[tier].persist = model_.job.tiers[tier].persist;
   }
-  const double pace = model_.sound_pace();
+  const double pace = model_.job.sound_pace();
   const auto turns = turns_of(std::span(tiers).first(count), choice[0] * pace);
   double time = work_ * pace;
   for (std::size_t tier = 0; tier < count; ++tier) {
@@ -127,7 +127,7 @@ Forecast::Run Forecast::run_with(const Intervals& choice) const {
   double setbacks = 0;  // twice the hours that are lost in an hour
   double exposed = time;
   // Planned drains leave no long gaps. Random ones save as much within 1.6 times their period.
-  for (const Mode& mode : model_.modes) {
+  for (const Mode& mode : model_.cluster.modes) {
     if (mode.schedule && mode.drains())
       exposed = std::min(exposed, 1.6 / rate_in_job(model_, mode));
   }
@@ -141,10 +141,10 @@ Forecast::Run Forecast::run_with(const Intervals& choice) const {
 
 double Forecast::left_after(const Run& run, const Intervals& choice) const {
   if (!keep_matters()) return 1;
-  const double kept = model_.checkpoints_kept;
-  const double persist = model_.tiers.back().persist;
+  const double kept = model_.job.checkpoints_kept;
+  const double persist = model_.job.tiers.back().persist;
   // A crash before the next checkpoint undoes a single corruption, and a later one delays the rest.
-  const double crashes = rates_[model_.tiers.size() - 1] / (1 / run.file_turn + drain_rate_);
+  const double crashes = rates_[model_.job.tiers.size() - 1] / (1 / run.file_turn + drain_rate_);
   const double unhindered = portable::exp(-crashes * (kept - 1));
   const double stretch = growth(crashes);
   const double hindered_turn =
@@ -159,12 +159,13 @@ double Forecast::left_after(const Run& run, const Intervals& choice) const {
             (unhindered * dropped(run.file_turn) + (1 - unhindered) * dropped(hindered_turn));
   }
   // Near the end, too few checkpoints are still to come for the clean one to be dropped.
-  const double saves = pieces_of(work_, choice[model_.tiers.size() - 1]) + drain_rate_ * run.time;
+  const double saves =
+      pieces_of(work_, choice[model_.job.tiers.size() - 1]) + drain_rate_ * run.time;
   const double share = 1 - kept / saves;
   if (rate == 0 || share <= 0) return 1;
   const double exposure = std::min(rate * run.time * share, 300.0);
-  return model_.plan.has_work() ? mean_goodput_with_new_starts(exposure, share)
-                                : 1 - share * (1 - growth(-exposure));
+  return model_.job.plan.has_work() ? mean_goodput_with_new_starts(exposure, share)
+                                    : 1 - share * (1 - growth(-exposure));
 }
 
 }  // namespace faultline::intervals

@@ -28,29 +28,29 @@ double pieces_for_durability(double work, const TierPlan& files) {
 }  // namespace
 
 void lay_out(const Intervals& intervals, Model& model) {
-  model.piece = intervals[0];
+  model.job.piece = intervals[0];
   double every = 1;
-  for (std::size_t index = 0; index < model.tiers.size(); ++index) {
-    TierPlan& tier = model.tiers[index];
+  for (std::size_t index = 0; index < model.job.tiers.size(); ++index) {
+    TierPlan& tier = model.job.tiers[index];
     if (intervals[index] >= WorkPlan::endless) {
       every = 0;
     } else if (index > 0) {
-      every *= turns_in(intervals[index], every * model.piece, tier.persist);
+      every *= turns_in(intervals[index], every * model.job.piece, tier.persist);
     }
     tier.every = every;
   }
-  WorkPlan& plan = model.plan;
-  plan.interval = every > 0 ? every * model.piece : WorkPlan::endless;
+  WorkPlan& plan = model.job.plan;
+  plan.interval = every > 0 ? every * model.job.piece : WorkPlan::endless;
   plan.pieces = every > 0 ? pieces_of(plan.work, plan.interval) : 1;
 }
 
 double work_in_sight(const Model& model) {
-  return std::min(model.plan.work, model.horizon / model.sound_pace());
+  return std::min(model.job.plan.work, model.horizon / model.job.sound_pace());
 }
 
 double drain_rate(const Model& model) {
   double rate = 0;
-  for (const Mode& mode : model.modes) {
+  for (const Mode& mode : model.cluster.modes) {
     if (mode.drains()) rate += rate_in_job(model, mode) * mode.found;
   }
   return rate;
@@ -58,16 +58,16 @@ double drain_rate(const Model& model) {
 
 Choices::Choices(const Model& model, const Intervals& stated)
     : model_(model), stated_(stated), work_(work_in_sight(model)) {
-  if (model.interval_choice.optimal[model.tiers.size() - 1]) {
-    durable_pieces_ = pieces_for_durability(work_, model.tiers.back());
+  if (model.job.interval_choice.optimal[model.job.tiers.size() - 1]) {
+    durable_pieces_ = pieces_for_durability(work_, model.job.tiers.back());
   }
   // Frequent drains leave durable checkpoints too.
   must_save_ = work_ > 7 * day && drain_rate(model) * day < 1;
 }
 
 Intervals Choices::nearest(Intervals wish, bool even) const {
-  const auto& optimal = model_.interval_choice.optimal;
-  const std::size_t count = model_.tiers.size();
+  const auto& optimal = model_.job.interval_choice.optimal;
+  const std::size_t count = model_.job.tiers.size();
   for (std::size_t tier = 0; tier < tier_count; ++tier) {
     wish[tier] = optimal[tier] ? std::min(work_, std::max(shortest, wish[tier])) : stated_[tier];
   }
@@ -80,13 +80,13 @@ Intervals Choices::nearest(Intervals wish, bool even) const {
   for (std::size_t tier = anchor + 1; tier < count && wish[tier] < WorkPlan::endless; ++tier) {
     const double turn = wish[tier - 1];
     wish[tier] = optimal[tier] ? multiple_of(turn, wish[tier], tier, even)
-                               : turn * turns_in(wish[tier], turn, model_.tiers[tier].persist);
+                               : turn * turns_in(wish[tier], turn, model_.job.tiers[tier].persist);
   }
   return wish;
 }
 
 double Choices::handicap(const Intervals& choice) const {
-  const double interval = choice[model_.tiers.size() - 1];
+  const double interval = choice[model_.job.tiers.size() - 1];
   if (durable_pieces_ == 1 || interval <= std::max(day, durable_interval()) * (1 + slack)) return 0;
   // A longer one can be worth it where `keep` drops the clean checkpoint.
   if (1.5 * interval < work_) return 0.0015;
@@ -94,7 +94,7 @@ double Choices::handicap(const Intervals& choice) const {
 }
 
 double Choices::without_waits(std::size_t tier) const {
-  return model_.tiers[tier].persist / model_.sound_pace();
+  return model_.job.tiers[tier].persist / model_.job.sound_pace();
 }
 
 double Choices::part_of(double whole, double wish, std::size_t tier) const {
@@ -105,10 +105,10 @@ double Choices::part_of(double whole, double wish, std::size_t tier) const {
 
 double Choices::multiple_of(double turn, double wish, std::size_t tier, bool even) const {
   double turns = turns_in(wish, turn, without_waits(tier));
-  if (tier + 1 < model_.tiers.size() && !model_.interval_choice.optimal[tier + 1] &&
+  if (tier + 1 < model_.job.tiers.size() && !model_.job.interval_choice.optimal[tier + 1] &&
       stated_[tier + 1] < WorkPlan::endless) {
     // Between two stated tiers, it may move the slower one's interval by a twentieth.
-    const double slower = turns_in(stated_[tier + 1], turn, model_.tiers[tier + 1].persist);
+    const double slower = turns_in(stated_[tier + 1], turn, model_.job.tiers[tier + 1].persist);
     turns = std::ceil(slower / std::max(1.0, std::round(slower / turns)));
     while (turns > 1 && std::abs(std::remainder(slower, turns)) > slower / 20) --turns;
   } else if (even && turns > 2 * work_ / wish) {

@@ -23,19 +23,19 @@ constexpr std::uint64_t pilot_seed = ~std::uint64_t{0};
 
 /// Routing costs far more than all the rest, and only the faults that cut a node off lose work.
 void replace_network_by_crashes(Model& model) {
-  if (!model.fabric) return;
-  if (model.steady_start) {
-    std::erase_if(model.steady_start->sources,
-                  [&](const auto& source) { return model.modes[source.mode].of_network; });
+  if (!model.cluster.fabric) return;
+  if (model.cluster.steady_start) {
+    std::erase_if(model.cluster.steady_start->sources,
+                  [&](const auto& source) { return model.cluster.modes[source.mode].of_network; });
   }
-  for (Mode& mode : model.modes) {
+  for (Mode& mode : model.cluster.modes) {
     if (!mode.of_network) continue;
     const double rate = job_fault_rate(model, mode);
     Mode crash;
     crash.name = mode.name;
     crash.unit = Unit::job;
     crash.of_job = true;
-    crash.extent = mode.extent;
+    crash.blast_radius = mode.blast_radius;
     crash.effect = rule_of(Effect::crash);
     crash.when_busy = crash.when_idle = Chance(1);
     crash.detect = mode.detect;
@@ -45,23 +45,23 @@ void replace_network_by_crashes(Model& model) {
     if (rate > 0) crash.lifetime = Lifetime(Exponential{1 / rate});
     mode = crash;
   }
-  model.fabric = nullptr;
-  model.steady_pace *= std::exchange(model.healthy_fabric_pace, 1);
+  model.cluster.fabric = nullptr;
+  model.job.steady_pace *= std::exchange(model.job.healthy_fabric_pace, 1);
 }
 
 double events_until(const Model& model, double until) {
-  double spells = model.spell_rate();
-  if (model.lemons) spells += model.lemons->onset_rate * model.nodes;
-  return expected_candidates(model, until) + spells * (model.warmup + until);
+  double spells = model.cluster.regime_change_rate();
+  if (model.cluster.lemons) spells += model.cluster.lemons->onset_rate * model.cluster.nodes;
+  return expected_candidates(model, until) + spells * (model.cluster.warmup + until);
 }
 
 double events_of_steady_start(const Model& model) {
-  if (!model.steady_start) return 0;
-  double events = model.steady_start->stated ? model.past.nodes_in_repair : 0;
-  for (const SteadyStart::Source& source : model.steady_start->sources) {
-    const Mode& mode = model.modes[source.mode];
+  if (!model.cluster.steady_start) return 0;
+  double events = model.cluster.steady_start->stated ? model.past.nodes_in_repair : 0;
+  for (const SteadyStart::Source& source : model.cluster.steady_start->sources) {
+    const Mode& mode = model.cluster.modes[source.mode];
     events += source.rate * source.mean_factor * mode.units() *
-              (model.steady_start->fleet->warmup / 2 + mean_repair(model, mode));
+              (model.cluster.steady_start->fleet->cluster.warmup / 2 + mean_repair(model, mode));
   }
   return events;
 }
@@ -80,26 +80,27 @@ Gain mean_of_each(std::size_t count, const auto& value) {
 Pilot::Pilot(const Model& model, const Forecast& forecast, const Intervals& likely)
     : forecast_(forecast), model_(model), work_(work_in_sight(model)) {
   replace_network_by_crashes(model_);
-  while (events_until(model_, 0) > most_in_trajectory && model_.warmup > 1e-9) model_.warmup /= 2;
+  while (events_until(model_, 0) > most_in_trajectory && model_.cluster.warmup > 1e-9)
+    model_.cluster.warmup /= 2;
   const double before = events_until(model_, 0);
-  effort_to_start_ = 12 + before + events_of_steady_start(model_) + model_.nodes / 64.0 +
-                     static_cast<double>(model_.modes.size());
+  effort_to_start_ = 12 + before + events_of_steady_start(model_) + model_.cluster.nodes / 64.0 +
+                     static_cast<double>(model_.cluster.modes.size());
   effort_per_hour_ = (events_until(model_, work_) - before) / work_;
   if (effort_per_hour_ * model_.horizon > most_in_trajectory) {
     model_.horizon = most_in_trajectory / effort_per_hour_;
     cut_short_ = model_.horizon < 2 * work_;
   }
   model_.usual_end = std::min(model_.horizon, 2 * work_);
-  model_.availability_grid = TimeGrid(model_.horizon, model_.horizon);
+  model_.job.availability_grid = TimeGrid(model_.horizon, model_.horizon);
 
   // One new start in a hundred jobs outweighs all else, so rare ones take many trajectories to
   // count. The forecast does not know how often a job that shrinks will drain in order to grow.
   const bool rare =
-      forecast.left_by_keep(likely) > 0.98 && model.elastic.policy != Elasticity::shrink;
+      forecast.left_by_keep(likely) > 0.98 && model.job.elastic.policy != Elasticity::shrink;
   const double affordable = most_in_sample / (effort_to_start_ + 2 * effort_per_hour_ * work_);
   keep_by_forecast_ = forecast.keep_matters() && affordable < (rare ? 1000 : 30);
   if (forecast.keep_matters() && !keep_by_forecast_) allowance_ = 2;
-  if (keep_by_forecast_) model_.checkpoints_kept = WorkPlan::endless;
+  if (keep_by_forecast_) model_.job.checkpoints_kept = WorkPlan::endless;
 }
 
 Gain Pilot::gain(const Intervals& choice, const Intervals& other, double threshold,
@@ -156,7 +157,7 @@ const Pilot::Sample& Pilot::sample(const Intervals& choice, std::size_t trajecto
   const double left = keep_by_forecast_ ? forecast_.left_by_keep(choice) : 1;
   // The simulator first looks at this after three times the events that a trajectory should have.
   const std::atomic<bool> give_up = true;
-  double effort = model_.nodes / 16.0;
+  double effort = model_.cluster.nodes / 16.0;
   try {
     Simulator simulator(model_);
     while (!sample.failed && sample.trials.size() < trajectories) {
@@ -168,7 +169,7 @@ const Pilot::Sample& Pilot::sample(const Intervals& choice, std::size_t trajecto
       sample.trials.push_back(
           {left * outcome->goodput(), worth_of_hour * ledger[Account::checkpoint],
            worth_of_hour * (ledger[Account::lost] - (model_.past.elapsed - model_.past.work)),
-           outcome->figures.count(Happening::drain) / std::min(work_, model_.horizon)});
+           outcome->totals.count(EventKind::drain) / std::min(work_, model_.horizon)});
       effort += effort_to_start_ + static_cast<double>(outcome->interruptions) / 2 +
                 effort_per_hour_ * (outcome->wall_time - model_.past.elapsed);
     }
@@ -193,7 +194,7 @@ std::size_t Pilot::first_batch(const Intervals& choice) {
 /// What one fault of a kind that the sample has not met could do to the difference.
 double Pilot::worst_rare_loss(const Intervals& choice, const Intervals& other) const {
   double loss = 0;
-  for (std::size_t tier = 0; tier < model_.tiers.size(); ++tier) {
+  for (std::size_t tier = 0; tier < model_.job.tiers.size(); ++tier) {
     const double longer = std::min(choice[tier], work_) - std::min(other[tier], work_);
     loss = std::max(loss, std::abs(longer) / (3 * std::min(work_, model_.horizon)));
   }
@@ -203,7 +204,7 @@ double Pilot::worst_rare_loss(const Intervals& choice, const Intervals& other) c
 
 /// A trajectory that is cut short must still hold many turns of each tier that differs.
 bool Pilot::can_tell(const Intervals& choice, const Intervals& other) const {
-  for (std::size_t tier = 0; cut_short_ && tier < model_.tiers.size(); ++tier) {
+  for (std::size_t tier = 0; cut_short_ && tier < model_.job.tiers.size(); ++tier) {
     const auto [shorter, longer] = std::minmax(choice[tier], other[tier]);
     if (longer > 1.01 * shorter && 10 * shorter > model_.horizon) return false;
   }

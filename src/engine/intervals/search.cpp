@@ -27,22 +27,22 @@ class Search {
  public:
   Search(const Model& model, const Intervals& given)
       : model_(model),
-        files_(model.tiers.size() - 1),
+        files_(model.job.tiers.size() - 1),
         work_(work_in_sight(model)),
         choices_(model, given),
         forecast_(model),
         best_(choices_.nearest(given)) {
     for (std::size_t tier = files_ + 1; tier-- > 0;) {
-      if (model.interval_choice.optimal[tier]) open_.push_back(tier);
+      if (model.job.interval_choice.optimal[tier]) open_.push_back(tier);
     }
     if (open_ != std::vector{files_}) return;
     Intervals laid_out = best_;
-    laid_out[files_] = model.plan.interval;
+    laid_out[files_] = model.job.plan.interval;
     // Where faults need the file system, the closed form's interval is durable enough.
-    const bool needed = files_ == 0 && model.elastic.policy != Elasticity::replica_local;
+    const bool needed = files_ == 0 && model.job.elastic.policy != Elasticity::replica_local;
     if (choices_.handicap(laid_out) == 0 ||
-        (model.plan.interval < work_ &&
-         (needed || model.plan.interval <= 1.5 * choices_.durable_interval()))) {
+        (model.job.plan.interval < work_ &&
+         (needed || model.job.plan.interval <= 1.5 * choices_.durable_interval()))) {
       closed_form_ = laid_out;
     }
   }
@@ -83,28 +83,32 @@ class Search {
  private:
   /// Time on checkpoints against lost work, in a job so long that its last piece does not matter.
   [[nodiscard]] bool has_one_trade_off() const {
-    const TierPlan& files = model_.tiers.back();
-    return files_ == 0 && files.cost < 5e-4 * work_ && 20 * files.persist < model_.plan.interval &&
-           !has_planned_losses() && !has_timed_losses() &&
-           std::ranges::none_of(model_.modes, [](const Mode& mode) { return mode.effect.taints; });
+    const TierPlan& files = model_.job.tiers.back();
+    return files_ == 0 && files.cost < 5e-4 * work_ &&
+           20 * files.persist < model_.job.plan.interval && !has_planned_losses() &&
+           !has_timed_losses() && std::ranges::none_of(model_.cluster.modes, [](const Mode& mode) {
+             return mode.effect.taints;
+           });
   }
 
   [[nodiscard]] bool has_planned_losses() const {
-    return std::ranges::any_of(model_.modes, [](const Mode& mode) {
+    return std::ranges::any_of(model_.cluster.modes, [](const Mode& mode) {
       return mode.schedule && (mode.loses_work() || mode.effect.taints);
     });
   }
 
   /// Faults that come a set time after another: in a log, or as relapses.
   [[nodiscard]] bool has_timed_losses() const {
-    const DiagnosisPlan& diagnosis = model_.diagnosis;
+    const DiagnosisPlan& diagnosis = model_.job.diagnosis;
     const bool relapse_outlasts_a_save = least_of(diagnosis.relapse.distribution) > best_[0] / 2;
-    return !model_.replay.entries.empty() || (diagnosis.can_err() && relapse_outlasts_a_save);
+    return !model_.cluster.replay.entries.empty() ||
+           (diagnosis.can_err() && relapse_outlasts_a_save);
   }
 
   [[nodiscard]] bool closed_form_is_exact() const {
-    return !model_.managed && has_one_trade_off() && job_fault_rate(model_) * work_ >= 10 &&
-           std::ranges::all_of(model_.modes, [](const Mode& mode) {
+    return !model_.needs_general_loop && has_one_trade_off() &&
+           job_fault_rate(model_) * work_ >= 10 &&
+           std::ranges::all_of(model_.cluster.modes, [](const Mode& mode) {
              return !mode.lifetime || (mode.memoryless() && mode.level == Level::node);
            });
   }
@@ -157,7 +161,7 @@ class Search {
       for (const std::size_t tier : open_) {
         take_highest(scan(tier));
         // Two tiers with like intervals can only move together.
-        const bool paired = round == 1 && tier > 0 && model_.interval_choice.optimal[tier - 1];
+        const bool paired = round == 1 && tier > 0 && model_.job.interval_choice.optimal[tier - 1];
         for (int parts = 1; paired && parts <= 4; ++parts) take_highest(scan(tier, parts));
       }
     }
@@ -176,7 +180,7 @@ class Search {
   /// In a job of few pieces, goodput can have a peak at any number of them.
   void try_even_cuts() {
     const double pieces = pieces_of(work_, best_[files_]);
-    if (pieces > 20 || !model_.interval_choice.optimal[files_]) return;
+    if (pieces > 20 || !model_.job.interval_choice.optimal[files_]) return;
     const auto middle = static_cast<int>(pieces);
     for (int cuts = std::max(1, middle - 4); cuts <= middle + 4; ++cuts) {
       challenge(with(files_, work_ / cuts), true);
@@ -188,7 +192,7 @@ class Search {
   void dodge_losses(int steps, double spacing, bool long_shot) {
     for (std::size_t tier = 0; tier <= files_; ++tier) {
       const double middle = best_[tier];
-      for (int step = -steps; step <= steps && model_.interval_choice.optimal[tier]; ++step) {
+      for (int step = -steps; step <= steps && model_.job.interval_choice.optimal[tier]; ++step) {
         challenge(with(tier, middle * portable::exp(spacing * step), false), long_shot);
       }
     }
@@ -310,8 +314,9 @@ class Search {
 Intervals best_intervals(const Model& model, const Intervals& given) {
   std::optional<Intervals> best = Search(model, given).run();
   if (!best) return given;
-  const std::size_t files = model.tiers.size() - 1;
-  if (model.interval_choice.optimal[files] && pieces_of(model.plan.work, (*best)[files]) == 1) {
+  const std::size_t files = model.job.tiers.size() - 1;
+  if (model.job.interval_choice.optimal[files] &&
+      pieces_of(model.job.plan.work, (*best)[files]) == 1) {
     (*best)[files] = WorkPlan::endless;
   }
   return *best;

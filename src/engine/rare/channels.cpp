@@ -14,7 +14,7 @@ namespace {
 double typical_repair(const Model& model) {
   double out = 0;
   double weighted = 0;
-  for (const Mode& mode : model.modes) {
+  for (const Mode& mode : model.cluster.modes) {
     if (!mode.lifetime) continue;
     const double repair = mean_repair(model, mode);
     const double faults = std::min(mode.lifetime->hazard_over(mode.age, model.horizon),
@@ -27,7 +27,7 @@ double typical_repair(const Model& model) {
 }
 
 Cells cells_for(const Model& model, double repair) {
-  const double start = -std::min(model.warmup, 5 * repair);
+  const double start = -std::min(model.cluster.warmup, 5 * repair);
   const double span = model.horizon - start;
   const double count = repair > 0 ? std::clamp(std::ceil(2 * span / repair), 16.0, 256.0) : 1;
   return {start, span / count, static_cast<std::size_t>(count)};
@@ -37,11 +37,11 @@ Cells cells_for(const Model& model, double repair) {
 std::vector<std::size_t> uncertain_rungs(const Model& model) {
   std::vector<std::size_t> rungs;
   bool reached = false;
-  for (std::size_t rung = 0; rung < model.ladder.size(); ++rung) {
-    reached = reached || std::ranges::any_of(model.modes, [&](const Mode& mode) {
+  for (std::size_t rung = 0; rung < model.job.ladder.size(); ++rung) {
+    reached = reached || std::ranges::any_of(model.cluster.modes, [&](const Mode& mode) {
                 return mode.first_rung == rung;
               });
-    const double fails = 1 - model.ladder[rung].success;
+    const double fails = 1 - model.job.ladder[rung].success;
     if (reached && fails > 0 && fails < 1) rungs.push_back(rung);
     reached = reached && fails > 0;
   }
@@ -55,19 +55,20 @@ bool tilts_ladder(const Model& model) {
 }
 
 bool can_tilt(const Model& model, const Mode& mode) {
-  if (!mode.lifetime || mode.burst || mode.weathered || mode.drifts || mode.lemon_factor != 1)
+  if (!mode.lifetime || mode.burst || mode.follows_bad_weeks || mode.drifts ||
+      mode.lemon_factor != 1)
     return false;
   // A weight needs the hazard between two times, which rounding must not blur.
-  return mode.memoryless() ||
-         (mode.lifetime->cumulative_hazard(1e-9) < 1e-4 &&
-          mode.lifetime->cumulative_hazard(mode.age + model.warmup + last_chance(model)) < 1e9);
+  return mode.memoryless() || (mode.lifetime->cumulative_hazard(1e-9) < 1e-4 &&
+                               mode.lifetime->cumulative_hazard(mode.age + model.cluster.warmup +
+                                                                last_chance(model)) < 1e9);
 }
 
 double last_chance(const Model& model) {
-  if (!model.plan.has_work()) return model.horizon;
-  double latest = model.deadline.value_or(never);
-  if (model.min_goodput.value_or(0) > 0) {
-    latest = std::min(latest, (model.past.work + model.plan.work) / *model.min_goodput);
+  if (!model.job.plan.has_work()) return model.horizon;
+  double latest = model.job.deadline.value_or(never);
+  if (model.job.min_goodput.value_or(0) > 0) {
+    latest = std::min(latest, (model.past.work + model.job.plan.work) / *model.job.min_goodput);
   }
   latest = latest * (1 + 2 * slack) - model.past.elapsed;
   return latest > 0 ? std::min(latest, model.horizon) : model.horizon;
@@ -75,14 +76,14 @@ double last_chance(const Model& model) {
 
 std::vector<Delay*> delays_of(Model& model) {
   std::vector<Delay*> delays;
-  for (Mode& mode : model.modes) delays.push_back(&mode.repair);
-  for (StagePlan& stage : model.stages) delays.push_back(&stage.time);
-  for (Delay& delay : model.outage_delays) delays.push_back(&delay);
-  for (RungPlan& rung : model.ladder) delays.push_back(&rung.time);
-  for (TierPlan& tier : model.tiers) delays.push_back(&tier.load);
-  if (model.diagnosis.group) delays.push_back(&model.diagnosis.group->diagnose);
-  delays.insert(delays.end(), {&model.diagnosis.isolate, &model.pools.cold_delay,
-                               &model.pools.borrow_delay, &model.elastic.stall});
+  for (Mode& mode : model.cluster.modes) delays.push_back(&mode.repair);
+  for (StagePlan& stage : model.cluster.stages) delays.push_back(&stage.time);
+  for (Delay& delay : model.job.outage_delays) delays.push_back(&delay);
+  for (RungPlan& rung : model.job.ladder) delays.push_back(&rung.time);
+  for (TierPlan& tier : model.job.tiers) delays.push_back(&tier.load);
+  if (model.job.diagnosis.group) delays.push_back(&model.job.diagnosis.group->diagnose);
+  delays.insert(delays.end(), {&model.job.diagnosis.isolate, &model.job.pools.cold_delay,
+                               &model.job.pools.borrow_delay, &model.job.elastic.stall});
   return delays;
 }
 
@@ -94,8 +95,8 @@ Channels::Channels(Model whole) : model(std::move(whole)) {
   cells = cells_for(model, repair);
   const auto is_long = [&](double time) { return repair > 0 && time > repair / 3; };
 
-  for (std::size_t index = 0; index < model.modes.size(); ++index) {
-    const Mode& mode = model.modes[index];
+  for (std::size_t index = 0; index < model.cluster.modes.size(); ++index) {
+    const Mode& mode = model.cluster.modes[index];
     if (!can_tilt(model, mode)) continue;
     const bool lasts = is_long(mean_repair(model, mode));
     all.push_back(
@@ -105,13 +106,13 @@ Channels::Channels(Model whole) : model(std::move(whole)) {
   for (std::size_t index = 0; index < delays.size(); ++index) {
     const Distribution& time = delays[index]->distribution;
     if (!TimeLaw::is_random(time)) continue;
-    const bool lasts = index < model.modes.size() + stage_count && is_long(mean_of(time));
+    const bool lasts = index < model.cluster.modes.size() + stage_count && is_long(mean_of(time));
     all.push_back({lasts ? Role::long_repair : Role::other_delay, index, lasts ? cells.start : 0,
                    TimeLaw(time)});
   }
   first_rung = all.size();
   for (const std::size_t rung : uncertain_rungs(model)) {
-    all.push_back({Role::rung, rung, 0, {}, 1 - model.ladder[rung].success});
+    all.push_back({Role::rung, rung, 0, {}, 1 - model.job.ladder[rung].success});
   }
 }
 

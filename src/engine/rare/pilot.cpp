@@ -32,7 +32,7 @@ class Pilot {
       const double weight = portable::exp(-tilt.log_ratio(*record, blame));
       const double wait = outcome->ledger[Account::wait];
       const double shortage =
-          wait > 0 ? tilt.channels->model.nodes + wait : outcome->peak_nodes_out;
+          wait > 0 ? tilt.channels->model.cluster.nodes + wait : outcome->peak_nodes_out;
       trials.push_back({missed_(*outcome) ? never : loss, shortage,
                         weight / static_cast<double>(count), *record});
     }
@@ -75,8 +75,8 @@ std::vector<Trial> worst_by(double Trial::*score, std::vector<Trial> trials, dou
 /// The most that a trajectory can lose and not miss.
 double bearable_loss(const Model& model) {
   const double wall_time = model.past.elapsed + model.horizon;
-  return model.plan.has_work() ? wall_time - model.past.work - model.plan.work
-                               : wall_time * (1 - model.min_goodput.value_or(0));
+  return model.job.plan.has_work() ? wall_time - model.past.work - model.job.plan.work
+                                   : wall_time * (1 - model.job.min_goodput.value_or(0));
 }
 
 }  // namespace

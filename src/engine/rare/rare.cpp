@@ -33,17 +33,18 @@ class RarePlan {
   std::optional<Tilt> tilt_;
 };
 
-class RareLook {
+class RareMissPass {
  public:
-  explicit RareLook(std::shared_ptr<RarePlan> plan) : plan_(std::move(plan)) {}
+  explicit RareMissPass(std::shared_ptr<RarePlan> plan) : plan_(std::move(plan)) {}
 
-  bool operator()(TrajectoryKey key, const std::atomic<bool>& cancelled, Findings& findings) {
+  bool operator()(TrajectoryKey key, const std::atomic<bool>& cancelled,
+                  SecondPassResults& results) {
     if (tilt_ == nullptr) tilt_ = plan_->tilt(cancelled);
     if (tilt_ == nullptr) return false;
     if (!simulator_) simulator_ = std::make_shared<TiltedSimulator>(*tilt_);
     const auto [outcome, record] = simulator_->run(key, cancelled);
     if (outcome == nullptr) return false;
-    findings.weighted_miss =
+    results.weighted_miss =
         plan_->missed(*outcome) ? portable::exp(-tilt_->log_ratio(*record, blame_)) : 0;
     return true;
   }
@@ -51,15 +52,15 @@ class RareLook {
  private:
   std::shared_ptr<RarePlan> plan_;
   const Tilt* tilt_ = nullptr;
-  std::shared_ptr<TiltedSimulator> simulator_;  // only because a Look must be copyable
+  std::shared_ptr<TiltedSimulator> simulator_;  // only because a SecondPass must be copyable
   std::vector<double> blame_;
 };
 
 }  // namespace
 
-LookMaker look_for_rare_misses(const Model& model, MissTest missed, std::uint64_t seed) {
+SecondPassFactory rare_miss_pass(const Model& model, MissTest missed, std::uint64_t seed) {
   return [plan = std::make_shared<RarePlan>(model, std::move(missed), seed)](
-             const Scenario&, const Model&) { return RareLook(plan); };
+             const Scenario&, const Model&) { return RareMissPass(plan); };
 }
 
 }  // namespace faultline

@@ -206,7 +206,7 @@ Tilt first_tilt(const Channels& channels, std::span<const Trial> plain, double r
     }
     const Channel& channel = channels.all[i];
     tilt.leaps[i] = channel.role == Role::rung
-                        ? leap_from_rung(channels.model.ladder, channel, mean, room)
+                        ? leap_from_rung(channels.model.job.ladder, channel, mean, room)
                         : leap_for(channel, mean, room);
   }
   share_leaps(tilt, std::vector<double>(channels.all.size()));

@@ -29,7 +29,7 @@ Steering::Steering(const Tilt& tilt)
       cells_(tilt.channels->cells),
       model_(tilt.channels->model),
       components_(tilt.chances),
-      sources_(model_.modes.size()) {
+      sources_(model_.cluster.modes.size()) {
   const std::vector<Delay*> delays = delays_of(model_);
   for (std::size_t index = 0; index < channels_.size(); ++index) {
     if (const Channel& channel = channels_[index]; channel.law) {
@@ -43,17 +43,17 @@ Steering::Steering(const Tilt& tilt)
 }
 
 void Steering::steer_ladder() {
-  rungs_.resize(model_.ladder.size());
+  rungs_.resize(model_.job.ladder.size());
   for (std::size_t index = tilt_.channels->first_rung; index < channels_.size(); ++index) {
     rungs_[channels_[index].source] = index;
   }
   for (std::size_t rung = 0; rung < rungs_.size(); ++rung) {
-    model_.ladder[rung].works = [this, rung](double end) { return attempt_works(rung, end); };
+    model_.job.ladder[rung].works = [this, rung](double end) { return attempt_works(rung, end); };
   }
 }
 
 void Steering::add_source(std::size_t channel) {
-  Mode& mode = model_.modes[channels_[channel].source];
+  Mode& mode = model_.cluster.modes[channels_[channel].source];
   const double rate = mode.memoryless() ? mode.bound * mode.units() / mode.lifetime->mean() : 0;
   const double top = std::max(1.0, mode.idle_factor);
   const std::array shares =
@@ -69,15 +69,15 @@ void Steering::restart(TrajectoryKey key) {
   component_ = tilt_.components[components_.pick(stream_.next())];
   has_leapt_ = false;
   phase_ = Phase::warming_up;
-  now_ = phase_start_ = -model_.warmup;
+  now_ = phase_start_ = -model_.cluster.warmup;
   clocks_.clear();
   record_.channels.assign(channels_.size(), {});
   for (std::vector<Exposure>& of_role : record_.cells) of_role.assign(cells_.count, {});
   for (std::vector<double>& hours : hours_) hours.assign(cells_.count, 0);
   for (std::size_t index = 0; index < sources_.size(); ++index) {
     if (!sources_[index]) continue;
-    const Mode& mode = model_.modes[index];
-    const double start = mode.of_job ? 0 : -model_.warmup;
+    const Mode& mode = model_.cluster.modes[index];
+    const double start = mode.of_job ? 0 : -model_.cluster.warmup;
     sources_[index]->cohort = {sources_[index]->channel, static_cast<double>(mode.units()),
                                start - mode.age, start};
   }
@@ -97,23 +97,23 @@ bool Steering::keeps(const Candidate& candidate) {
   std::optional<Source>& source = sources_[candidate.fault.mode];
   if (!source) return true;
   const bool tilted = candidate.time >= channels_[source->channel].from &&
-                      Chance(source->shares[busy_in(phase_)]).happens(candidate.luck);
+                      Chance(source->shares[busy_in(phase_)]).happens(candidate.acceptance_draw);
   const std::size_t cell = cells_.at(candidate.time);
   const double factor = tilted ? tilt_.factor(component_, source->channel, cell) : 1;
   if (open_uniform(stream_.next()) * source->greatest_factor >= factor) return false;
   if (tilted) note(source->channel, cell, {1, 0});
-  if (candidate.fault.clock != Fault::no_clock) stop_clock(*source, candidate);
+  if (candidate.fault.has_clock()) stop_clock(*source, candidate);
   return true;
 }
 
 void Steering::take_over(const Fault& fault) {
   std::optional<Source>& source = sources_[fault.mode];
-  if (source && fault.clock != Fault::no_clock) stop_clock(*source, {0, 0, fault});
+  if (source && fault.has_clock()) stop_clock(*source, {0, 0, fault});
 }
 
 void Steering::stop_clock(Source& source, const Candidate& candidate) {
-  clocks_.resize(std::max<std::size_t>(clocks_.size(), candidate.fault.clock + 1));
-  Clocks& clock = clocks_[candidate.fault.clock];
+  clocks_.resize(std::max<std::size_t>(clocks_.size(), candidate.fault.clock() + 1));
+  Clocks& clock = clocks_[candidate.fault.clock()];
   if (clock.units == 0) {
     run_until(source.cohort, candidate.time);
     source.cohort.units -= 1;
@@ -125,11 +125,11 @@ void Steering::stop_clock(Source& source, const Candidate& candidate) {
 }
 
 void Steering::wind_up(const Fault& fault, double now) {
-  if (fault.clock != Fault::no_clock && sources_[fault.mode]) clocks_[fault.clock].since = now;
+  if (fault.has_clock() && sources_[fault.mode]) clocks_[fault.clock()].since = now;
 }
 
 void Steering::renew(const Fault& fault, double now) {
-  if (fault.clock != Fault::no_clock && sources_[fault.mode]) clocks_[fault.clock].birth = now;
+  if (fault.has_clock() && sources_[fault.mode]) clocks_[fault.clock()].birth = now;
   wind_up(fault, now);
 }
 
@@ -137,7 +137,7 @@ void Steering::run_until(Clocks& clocks, double now) {
   const Channel& channel = channels_[clocks.channel];
   const double from = std::max(std::exchange(clocks.since, now), channel.from);
   if (from >= now || clocks.units == 0) return;
-  const Mode& mode = tilt_.channels->model.modes[channel.source];
+  const Mode& mode = tilt_.channels->model.cluster.modes[channel.source];
   double hazard = finite_hazard(mode, from - clocks.birth);
   const auto expose = [&](std::size_t cell, double end) {
     const double before = std::exchange(hazard, finite_hazard(mode, end - clocks.birth));
@@ -161,7 +161,7 @@ void Steering::expose_memoryless(const Source& source) {
 }
 
 const Record& Steering::finish(const Outcome& outcome) {
-  const bool gave_up = outcome.figures.depleted && phase_ == Phase::waiting;
+  const bool gave_up = outcome.totals.depleted && phase_ == Phase::waiting;
   const double end = gave_up ? phase_start_ : outcome.wall_time;
   begin_phase(phase_, end);
   for (Clocks& clock : clocks_) {
@@ -178,7 +178,7 @@ bool Steering::attempt_works(std::size_t rung, double end) {
   // Beyond the horizon a tilt would only scatter the weights.
   const bool works = rungs_[rung] && end <= model_.horizon
                          ? tilted_attempt_works(*rungs_[rung])
-                         : Chance(model_.ladder[rung].success).happens(stream_.next());
+                         : Chance(model_.job.ladder[rung].success).happens(stream_.next());
   if (!works) return false;
   for (const auto& [channel, ratio] : climb_) {
     record_.channels[channel].note_draw(tilt_.leaps[channel].chance, ratio);

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/job/job_books.hpp"
+#include "engine/jobs/job_state.hpp"
 #include "engine/rare/tilt.hpp"
 #include "faultline/random/alias_table.hpp"
 

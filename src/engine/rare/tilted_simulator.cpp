@@ -1,7 +1,7 @@
 #include "engine/rare/tilted_simulator.hpp"
 
+#include "engine/drivers/any_driver.hpp"
 #include "engine/extend_outcome.hpp"
-#include "engine/loops.hpp"
 #include "engine/rare/steering.hpp"
 #include "faultline/engine/simulator.hpp"
 
@@ -49,9 +49,9 @@ class Steered : public Faults {
   }
 
   template <class Repaired>
-  void renew(const Repaired& mended, double now) {
-    if (mended.state != Mended::under_way) steering->renew(mended.fault, now);
-    Faults::renew(mended, now);
+  void renew(const Repaired& repair_end, double now) {
+    if (repair_end.state != RepairEnd::under_way) steering->renew(repair_end.fault, now);
+    Faults::renew(repair_end, now);
   }
 
   Steering* steering = nullptr;
@@ -64,8 +64,8 @@ struct Lookout : Observer {
   void fault(const Fault& /*fault*/, bool /*touches_job*/, double now) const {
     steering->note_time(now);
   }
-  void repaired(const auto& /*mended*/, double now) const { steering->note_time(now); }
-  void phase(Phase begun, const JobBooks& /*job*/, double now) const {
+  void repaired(const auto& /*repair_end*/, double now) const { steering->note_time(now); }
+  void phase(Phase begun, const JobState& /*job*/, double now) const {
     steering->begin_phase(begun, now);
   }
   [[nodiscard]] bool keep_going(std::uint64_t candidates) const {
@@ -78,11 +78,11 @@ struct Lookout : Observer {
 
 // Beside the cost of steering, a loop that only counts nodes would gain little.
 using SteeredLoop =
-    std::variant<Trajectory<Steered<MixedFaults>, Fleet, Job, Lookout>,
-                 Trajectory<Steered<ClusteredFaults>, ManagedFleet, ManagedJob, Lookout>>;
+    std::variant<SingleJobLoop<Steered<MixedFaults>, BitsetFleet, PlainJob, Lookout>,
+                 SingleJobLoop<Steered<CorrelatedFaults>, Fleet, Job, Lookout>>;
 
 SteeredLoop steered_loop_for(const Model& model) {
-  if (model.managed) return SteeredLoop(std::in_place_index<1>, model);
+  if (model.needs_general_loop) return SteeredLoop(std::in_place_index<1>, model);
   return SteeredLoop(std::in_place_index<0>, model);
 }
 

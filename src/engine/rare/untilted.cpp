@@ -19,8 +19,8 @@ bool diagnosis_is_uncertain(const Model& model) {
   const auto is_unsure = [](const std::optional<SyndromePlan>& c4d) {
     return c4d && (is_uncertain(c4d->localise) || is_drawn(c4d->detect));
   };
-  return model.diagnosis.can_err() || std::ranges::any_of(model.diagnosis.c4d, is_unsure) ||
-         std::ranges::any_of(model.modes, is_uncertain, &Mode::found);
+  return model.job.diagnosis.can_err() || std::ranges::any_of(model.job.diagnosis.c4d, is_unsure) ||
+         std::ranges::any_of(model.cluster.modes, is_uncertain, &Mode::found);
 }
 
 /// Faults before their channel's start are left alone. They matter if their repair can reach the
@@ -28,8 +28,8 @@ bool diagnosis_is_uncertain(const Model& model) {
 bool warm_up_is_uncertain(const Channels& channels) {
   const Model& model = channels.model;
   return std::ranges::any_of(channels.all, [&](const Channel& channel) {
-    if (!is_fault(channel.role) || channel.from <= -model.warmup) return false;
-    const double repair = mean_repair(model, model.modes[channel.source]);
+    if (!is_fault(channel.role) || channel.from <= -model.cluster.warmup) return false;
+    const double repair = mean_repair(model, model.cluster.modes[channel.source]);
     return repair > -channel.from / 3 && repair > model.horizon / 50;
   });
 }
@@ -41,21 +41,22 @@ std::vector<std::string> untilted_chances(const Model& model) {
   const auto add = [&](bool present, const char* part) {
     if (present) parts.emplace_back(part);
   };
-  const auto any_mode = [&](auto holds) { return std::ranges::any_of(model.modes, holds); };
+  const auto any_mode = [&](auto holds) { return std::ranges::any_of(model.cluster.modes, holds); };
   add(any_mode([&](const Mode& mode) {
         return (mode.lifetime && !can_tilt(model, mode)) || mode.fails_per_cycle > 0;
       }),
       "the rate of faults under lemons, bad weeks, drift, bursts, thermal cycles or extreme "
       "ageing");
   add(any_mode([](const Mode& mode) { return mode.spread > 0; }), "spreading");
-  add(!model.replay.entries.empty(), "a replayed log");
+  add(!model.cluster.replay.entries.empty(), "a replayed log");
   add(any_mode(&Mode::staged), "the path through repair");
-  add(model.shortages.has_value(), "shortages");
-  add(model.repair_hours && !model.repair_hours->time_zero, "the time of the week");
-  add(model.retirement && is_drawn(model.retirement->replace), "the time to replace a node");
+  add(model.cluster.shortages.has_value(), "shortages");
+  add(model.cluster.repair_hours && !model.cluster.repair_hours->time_zero, "the time of the week");
+  add(model.cluster.retirement && is_drawn(model.cluster.retirement->replace),
+      "the time to replace a node");
   add(diagnosis_is_uncertain(model), "diagnoses that fail");
   const Channels channels(model);
-  add(channels.model.steady_start || warm_up_is_uncertain(channels),
+  add(channels.model.cluster.steady_start || warm_up_is_uncertain(channels),
       "the repairs in progress at the start");
   return parts;
 }

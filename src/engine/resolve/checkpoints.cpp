@@ -10,19 +10,20 @@
 namespace faultline {
 namespace {
 
-Extent survived_with(Copy copy) {
-  constexpr std::array extents{Extent::none, Extent::node, Extent::rack, Extent::pod};
+BlastRadius survived_with(Copy copy) {
+  constexpr std::array extents{BlastRadius::none, BlastRadius::node, BlastRadius::rack,
+                               BlastRadius::pod};
   return extents.at(static_cast<std::size_t>(copy));
 }
 
 /// Of the faults that only the file system survives.
 double rate_past_the_tiers(const Model& model) {
   double rate = 0;
-  for (const Mode& mode : model.modes) {
-    const auto saves = [&](const TierPlan& tier) { return mode.extent <= tier.survives; };
+  for (const Mode& mode : model.cluster.modes) {
+    const auto saves = [&](const TierPlan& tier) { return mode.blast_radius <= tier.survives; };
     if (mode.effect.taints) {
       rate += rate_in_job(model, mode) * mode.found;
-    } else if (std::none_of(model.tiers.begin(), model.tiers.end() - 1, saves)) {
+    } else if (std::none_of(model.job.tiers.begin(), model.job.tiers.end() - 1, saves)) {
       rate += job_fault_rate(model, mode);
     }
   }
@@ -35,12 +36,12 @@ bool has_rule(const CheckpointSpec& checkpoint, CheckpointRule wanted) {
 }
 
 void add_faster_tier(Tier tier, const TierSpec& spec, Model& model) {
-  model.interval_choice.optimal[model.tiers.size()] =
+  model.job.interval_choice.optimal[model.job.tiers.size()] =
       std::holds_alternative<Optimal>(spec.interval);
-  model.tiers.push_back({tier, 0, spec.cost.count(), spec.persist.count(),
-                         delay_of(spec.load, fmt::format("checkpoint.{}.load", name_of(tier))),
-                         survived_with(spec.copy)});
-  model.steady_pace *= spec.slowdown;
+  model.job.tiers.push_back({tier, 0, spec.cost.count(), spec.persist.count(),
+                             delay_of(spec.load, fmt::format("checkpoint.{}.load", name_of(tier))),
+                             survived_with(spec.copy)});
+  model.job.steady_pace *= spec.slowdown;
 }
 
 void add_file_system(const CheckpointSpec& checkpoint, Model& model) {
@@ -48,38 +49,39 @@ void add_file_system(const CheckpointSpec& checkpoint, Model& model) {
   const double cost = checkpoint.cost.count();
   const double persist = checkpoint.persist.value_or(Duration{}).count();
   const bool optimal = has_rule(checkpoint, CheckpointRule::optimal);
-  WorkPlan& plan = model.plan;
+  WorkPlan& plan = model.job.plan;
   plan.continuous =
       has_rule(checkpoint, CheckpointRule::continuous) || (optimal && cost + persist == 0);
   if (!plan.continuous && !has_rule(checkpoint, CheckpointRule::none)) plan.cost = cost;
-  model.interval_choice.optimal[model.tiers.size()] = optimal;
-  model.tiers.push_back({Tier::file_system, 0, plan.cost, persist,
-                         delay_of(checkpoint.load.value_or(Duration{}), load), Extent::cluster});
-  model.steady_pace *= checkpoint.slowdown.value_or(1);
-  model.drain_cost = plan.continuous ? 0 : cost + persist;
-  if (checkpoint.keep) model.checkpoints_kept = static_cast<double>(*checkpoint.keep);
-  model.managed |=
-      model.tiers.size() > 1 || persist > 0 || checkpoint.load || model.steady_pace > 1;
+  model.job.interval_choice.optimal[model.job.tiers.size()] = optimal;
+  model.job.tiers.push_back({Tier::file_system, 0, plan.cost, persist,
+                             delay_of(checkpoint.load.value_or(Duration{}), load),
+                             BlastRadius::cluster});
+  model.job.steady_pace *= checkpoint.slowdown.value_or(1);
+  model.job.drain_cost = plan.continuous ? 0 : cost + persist;
+  if (checkpoint.keep) model.job.checkpoints_kept = static_cast<double>(*checkpoint.keep);
+  model.needs_general_loop |=
+      model.job.tiers.size() > 1 || persist > 0 || checkpoint.load || model.job.steady_pace > 1;
 }
 
 /// As stated, or by the closed form for the faults that need the file system.
 double file_system_interval(const CheckpointSpec& checkpoint, const Model& model) {
   if (const auto* stated = std::get_if<Duration>(&checkpoint.interval)) return stated->count();
   const double rate = rate_past_the_tiers(model);
-  if (!has_rule(checkpoint, CheckpointRule::optimal) || model.plan.continuous || rate == 0) {
+  if (!has_rule(checkpoint, CheckpointRule::optimal) || model.job.plan.continuous || rate == 0) {
     return WorkPlan::endless;
   }
-  return std::max(model.tiers.back().persist, optimal_interval(rate, model.plan.cost));
+  return std::max(model.job.tiers.back().persist, optimal_interval(rate, model.job.plan.cost));
 }
 
 void lay_out_as_planned(intervals::Intervals given, const CheckpointSpec& checkpoint,
                         const Model& planned, Model& model) {
   const auto* stated = std::get_if<Duration>(&checkpoint.interval);
-  given[model.tiers.size() - 1] = stated != nullptr ? stated->count() : WorkPlan::endless;
-  for (std::size_t tier = 0; tier < model.tiers.size(); ++tier) {
-    if (!planned.interval_choice.optimal[tier]) continue;
-    const double every = planned.tiers[tier].every;
-    given[tier] = every > 0 ? every * planned.piece : WorkPlan::endless;
+  given[model.job.tiers.size() - 1] = stated != nullptr ? stated->count() : WorkPlan::endless;
+  for (std::size_t tier = 0; tier < model.job.tiers.size(); ++tier) {
+    if (!planned.job.interval_choice.optimal[tier]) continue;
+    const double every = planned.job.tiers[tier].every;
+    given[tier] = every > 0 ? every * planned.job.piece : WorkPlan::endless;
   }
   intervals::lay_out(given, model);
 }
@@ -96,24 +98,24 @@ void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& 
   for (std::size_t index = 0; index < checkpoint.tiers.size(); ++index) {
     if (const std::optional<TierSpec>& spec = checkpoint.tiers[index]) {
       const auto* stated = std::get_if<Duration>(&spec->interval);
-      given[model.tiers.size()] =
+      given[model.job.tiers.size()] =
           stated != nullptr ? stated->count() : intervals::Choices::shortest;
       add_faster_tier(static_cast<Tier>(index), *spec, model);
     }
   }
   add_file_system(checkpoint, model);
-  if (planned != nullptr && planned->plan.continuous == model.plan.continuous) {
+  if (planned != nullptr && planned->job.plan.continuous == model.job.plan.continuous) {
     return lay_out_as_planned(given, checkpoint, *planned, model);
   }
-  given[model.tiers.size() - 1] = file_system_interval(checkpoint, model);
+  given[model.job.tiers.size() - 1] = file_system_interval(checkpoint, model);
   intervals::lay_out(given, model);
 
-  IntervalChoice& choice = model.interval_choice;
-  if (planned != nullptr || model.plan.continuous || choice.optimal == IntervalChoice{}.optimal)
+  IntervalChoice& choice = model.job.interval_choice;
+  if (planned != nullptr || model.job.plan.continuous || choice.optimal == IntervalChoice{}.optimal)
     return;
-  const double by_closed_form = model.plan.interval;
+  const double by_closed_form = model.job.plan.interval;
   intervals::lay_out(intervals::best_intervals(model, given), model);
-  choice.departs_from_closed_form = model.plan.interval != by_closed_form;
+  choice.departs_from_closed_form = model.job.plan.interval != by_closed_form;
 }
 
 }  // namespace faultline

@@ -8,16 +8,17 @@ namespace {
 
 /// Of the inlets that the job's first racks have.
 std::size_t inlets_in_job(const Model& model) {
-  const DomainPlan& domains = model.domains;
+  const DomainPlan& domains = model.job.domains;
   const std::uint32_t last_node =
-      (model.job_nodes / domains.job_nodes - 1) * domains.size + domains.job_nodes - 1;
-  return std::min<std::size_t>(model.heat->inlets, last_node / model.nodes_per_rack + 1);
+      (model.job.nodes / domains.job_nodes - 1) * domains.size + domains.job_nodes - 1;
+  return std::min<std::size_t>(model.cluster.heat->inlets,
+                               last_node / model.cluster.nodes_per_rack + 1);
 }
 
 void follow_temperature(Mode& mode, double activation_energy, double reference,
                         const Model& model) {
   std::vector<double> factors;
-  for (const OperatingPoint& point : model.heat->points) {
+  for (const OperatingPoint& point : model.cluster.heat->points) {
     for (const double celsius : {point.idle_celsius, point.busy_celsius}) {
       factors.push_back(arrhenius_factor(activation_energy, celsius, reference));
     }
@@ -42,7 +43,7 @@ void wear_by_cycles(Mode& mode, double cycles, const HeatSpec& heat, const Opera
 
 void resolve_heat(const Scenario& scenario, const PowerSpec& power, Model& model) {
   const HeatSpec& heat = *scenario.heat;
-  HeatPlan& plan = model.heat.emplace(HeatPlan{heat.inlet.size(), {}});
+  HeatPlan& plan = model.cluster.heat.emplace(HeatPlan{heat.inlet.size(), {}});
   const auto add_points = [&](double heats) {
     for (const double inlet : heat.inlet) {
       plan.points.push_back(operating_point(power, heat, inlet + heats));
@@ -51,23 +52,23 @@ void resolve_heat(const Scenario& scenario, const PowerSpec& power, Model& model
   add_points(0);
   for (std::size_t index = 0; index < scenario.failures.size(); ++index) {
     if (const std::optional<double> heats = scenario.failures[index].heats) {
-      model.modes[index].heats = *heats;
-      model.modes[index].first_point = plan.points.size();
+      model.cluster.modes[index].heats = *heats;
+      model.cluster.modes[index].first_point = plan.points.size();
       add_points(*heats);
     }
   }
-  model.power->point = *std::max_element(
+  model.cluster.power->point = *std::max_element(
       plan.points.begin(), plan.points.begin() + static_cast<std::ptrdiff_t>(inlets_in_job(model)),
       [](const OperatingPoint& a, const OperatingPoint& b) {
         return a.busy_celsius + a.pace < b.busy_celsius + b.pace;
       });
   for (std::size_t index = 0; index < scenario.failures.size(); ++index) {
     const FailureSpec& spec = scenario.failures[index];
-    Mode& mode = model.modes[index];
+    Mode& mode = model.cluster.modes[index];
     const double activation_energy =
         spec.activation_energy.value_or(spec.unit == Unit::gpu ? heat.activation_energy : 0);
     if (spec.cycles) {
-      wear_by_cycles(mode, *spec.cycles, heat, model.power->point);
+      wear_by_cycles(mode, *spec.cycles, heat, model.cluster.power->point);
     } else if (activation_energy > 0 && mode.lifetime) {
       follow_temperature(mode, activation_energy, heat.reference, model);
     }
@@ -80,10 +81,10 @@ void resolve_energy(const Scenario& scenario, Model& model) {
   model.cost = scenario.cost;
   if (!scenario.needs_power()) return;
   const PowerSpec power = scenario.power.value_or(PowerSpec{});
-  model.power = {power, operating_point(power)};
+  model.cluster.power = {power, operating_point(power)};
   if (scenario.heat) resolve_heat(scenario, power, model);
-  model.steady_pace *= model.power->point.pace;
-  model.managed |= scenario.heat.has_value();
+  model.job.steady_pace *= model.cluster.power->point.pace;
+  model.needs_general_loop |= scenario.heat.has_value();
 }
 
 }  // namespace faultline

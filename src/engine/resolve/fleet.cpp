@@ -14,8 +14,8 @@ namespace {
 
 std::uint32_t narrow(std::int64_t count) { return static_cast<std::uint32_t>(count); }
 
-WeatherPlan weather_of(const BadWeekSpec& spec, const std::optional<TodaySpec>& today) {
-  WeatherPlan plan{spec.factor, spec.every.count(), spec.lasts.count()};
+BadWeekPlan weather_of(const BadWeekSpec& spec, const std::optional<TodaySpec>& today) {
+  BadWeekPlan plan{spec.factor, spec.every.count(), spec.lasts.count()};
   plan.bad_at_first = plan.bad_share();
   if (today && today->bad_week) plan.bad_at_first = *today->bad_week ? 1 : 0;
   return plan;
@@ -69,16 +69,16 @@ Past past_of(const TodaySpec& today) {
 }
 
 void resolve_repair(const RepairSpec& repair, Model& model) {
-  model.crews = repair.crews;
+  model.cluster.crews = repair.crews;
   for (std::size_t index = 0; index < stage_count; ++index) {
     if (const std::optional<StageSpec>& stage = repair.stages[index]) {
       const Delay time = delay_of(stage->time, "repair." + name_of(static_cast<Stage>(index)));
-      model.stages[index] = {scaled(time, repair.factor.value_or(1)), stage->chance, stage->miss,
-                             stage->crews};
+      model.cluster.stages[index] = {scaled(time, repair.factor.value_or(1)), stage->chance,
+                                     stage->miss, stage->crews};
     }
   }
-  if (repair.relapse) model.relapse = delay_of(*repair.relapse, "repair.relapse");
-  if (repair.hours) model.repair_hours = hours_of(repair);
+  if (repair.relapse) model.cluster.relapse = delay_of(*repair.relapse, "repair.relapse");
+  if (repair.hours) model.cluster.repair_hours = hours_of(repair);
 }
 
 }  // namespace
@@ -93,44 +93,48 @@ double RetirementPlan::memory() const {
 
 void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model) {
   const ClusterSpec& cluster = scenario.cluster;
-  model.nodes = narrow(cluster.nodes);
-  model.job_nodes = narrow(scenario.job.nodes);
-  model.gpus_per_node = narrow(cluster.gpus_per_node);
-  model.nodes_per_rack = narrow(std::min(cluster.nodes_per_rack.value_or(1), cluster.nodes));
+  model.cluster.nodes = narrow(cluster.nodes);
+  model.job.nodes = narrow(scenario.job.nodes);
+  model.cluster.gpus_per_node = narrow(cluster.gpus_per_node);
+  model.cluster.nodes_per_rack =
+      narrow(std::min(cluster.nodes_per_rack.value_or(1), cluster.nodes));
   resolve_repair(scenario.repair, model);
   if (const std::optional<LemonSpec>& lemons = scenario.lemons) {
-    model.lemons = {lemons->fraction, lemons->onset ? 1 / lemons->onset->count() : 0, lemons->cure};
+    model.cluster.lemons = {lemons->fraction, lemons->onset ? 1 / lemons->onset->count() : 0,
+                            lemons->cure};
   }
-  if (scenario.bad_weeks) model.weather = weather_of(*scenario.bad_weeks, scenario.today);
-  if (scenario.drift) model.drift = drift_of(*scenario.drift);
+  if (scenario.bad_weeks) model.cluster.bad_weeks = weather_of(*scenario.bad_weeks, scenario.today);
+  if (scenario.drift) model.cluster.drift = drift_of(*scenario.drift);
   if (const std::optional<ShortageSpec>& spec = scenario.shortages) {
-    model.shortages = {spec->share, spec->every.count(), spec->lasts.count()};
+    model.cluster.shortages = {spec->share, spec->every.count(), spec->lasts.count()};
   }
-  if (scenario.retirement) model.retirement = retirement_of(*scenario.retirement);
-  model.pools = pools_of(scenario.spares.value_or(SpareSpec{}), cluster.nodes - scenario.job.nodes);
-  model.domains = {model.nodes, model.job_nodes, false};
+  if (scenario.retirement) model.cluster.retirement = retirement_of(*scenario.retirement);
+  model.job.pools =
+      pools_of(scenario.spares.value_or(SpareSpec{}), cluster.nodes - scenario.job.nodes);
+  model.job.domains = {model.cluster.nodes, model.job.nodes, false};
   if (const std::optional<LocalitySpec>& locality = scenario.locality) {
-    model.domains = {narrow(std::min(domain_nodes(scenario), cluster.nodes)),
-                     narrow(locality->nodes), true};
+    model.job.domains = {narrow(std::min(domain_nodes(scenario), cluster.nodes)),
+                         narrow(locality->nodes), true};
     if (scenario.elastic && scenario.elastic->policy == Elasticity::replica_local) {
-      model.domains.segment =
+      model.job.domains.segment =
           narrow(std::gcd(locality->nodes, scenario.elastic->replica_nodes.value()));
     }
   }
   if (scenario.today) {
     model.past = past_of(*scenario.today);
-    model.steady_pace *= scenario.today->slowdown.value_or(1);
+    model.job.steady_pace *= scenario.today->slowdown.value_or(1);
   }
   if (scenario.network) {
-    model.fabric =
-        precedent.keeps_fabric ? precedent.planned->fabric : std::make_shared<FabricPlan>(scenario);
-    model.work_includes_fabric = scenario.workload && scenario.workload->step_time;
-    model.healthy_fabric_pace = model.work_includes_fabric ? 1 : model.fabric->healthy_pace();
+    model.cluster.fabric = precedent.keeps_fabric ? precedent.planned->cluster.fabric
+                                                  : std::make_shared<FabricPlan>(scenario);
+    model.job.work_includes_fabric = scenario.workload && scenario.workload->step_time;
+    model.job.healthy_fabric_pace =
+        model.job.work_includes_fabric ? 1 : model.cluster.fabric->healthy_pace();
   }
-  model.managed |= scenario.lemons || scenario.bad_weeks || scenario.shortages ||
-                   scenario.retirement || scenario.spares || scenario.locality ||
-                   scenario.network || scenario.drift || scenario.repair.hours ||
-                   model.past.nodes_in_repair > 0;
+  model.needs_general_loop |= scenario.lemons || scenario.bad_weeks || scenario.shortages ||
+                              scenario.retirement || scenario.spares || scenario.locality ||
+                              scenario.network || scenario.drift || scenario.repair.hours ||
+                              model.past.nodes_in_repair > 0;
 }
 
 }  // namespace faultline

@@ -47,34 +47,35 @@ class ModeResolver {
         detect_(add_delay(scenario.recovery.detect, nullptr, "detect")),
         diagnose_(add_delay(scenario.recovery.diagnose, nullptr, "diagnose")),
         restart_(add_delay(scenario.recovery.restart, nullptr, "restart")) {
-    if (model.drift && planned == nullptr) {
-      mean_drift_ = model.drift->mean_factor_until(std::min(model.plan.work, model.horizon));
+    if (model.cluster.drift && planned == nullptr) {
+      mean_drift_ =
+          model.cluster.drift->mean_factor_until(std::min(model.job.plan.work, model.horizon));
     }
   }
 
   /// Returns its index.
   std::uint32_t add(const FailureSpec& spec) {
-    Mode& mode = model_.modes.emplace_back();
+    Mode& mode = model_.cluster.modes.emplace_back();
     mode.name = spec.name;
     mode.effect = rule_of(spec.effect);
     place(spec, mode);
     set_hazard(spec, mode);
     set_effect(spec, mode);
     set_outage(spec, mode);
-    model_.managed |=
+    model_.needs_general_loop |=
         spec.effect != Effect::crash || spec.staged || spec.every || spec.burst || mode.spread > 0;
-    return static_cast<std::uint32_t>(model_.modes.size() - 1);
+    return static_cast<std::uint32_t>(model_.cluster.modes.size() - 1);
   }
 
   /// A mode of the scenario, and not one that a mechanism brings.
   void add_failure(const FailureSpec& spec) {
-    Mode& mode = model_.modes[add(spec)];
-    mode.keeps_hours = model_.repair_hours && (spec.repair || spec.staged) && !spec.every &&
+    Mode& mode = model_.cluster.modes[add(spec)];
+    mode.keeps_hours = model_.cluster.repair_hours && (spec.repair || spec.staged) && !spec.every &&
                        !spec.any_hour.value_or(false);
     if (spec.repair && !spec.every) {
       mode.repair = scaled(std::move(mode.repair), scenario_.repair.factor.value_or(1));
     }
-    mode.drifts = model_.drift && mode.lifetime;
+    mode.drifts = model_.cluster.drift && mode.lifetime;
     // Only estimates use it, and it takes long to work out.
     if (mode.drifts) mode.mean_drift = planned_ != nullptr ? as_planned()->mean_drift : mean_drift_;
     mode.mean_factor *= mode.mean_drift;
@@ -86,37 +87,38 @@ class ModeResolver {
     spec.name = name;
     spec.repair = repair;
     const std::uint32_t index = add(spec);
-    model_.modes[index].reported = model_.modes[index].on_record = false;
-    model_.modes[index].lemon_factor = 1;
+    model_.cluster.modes[index].reported = model_.cluster.modes[index].on_record = false;
+    model_.cluster.modes[index].lemon_factor = 1;
     return index;
   }
 
  private:
   /// The latest mode, in the planned model if there is one.
   [[nodiscard]] const Mode* as_planned() const {
-    const std::size_t index = model_.modes.size() - 1;
-    return planned_ != nullptr && index < planned_->modes.size() ? &planned_->modes[index]
-                                                                 : nullptr;
+    const std::size_t index = model_.cluster.modes.size() - 1;
+    return planned_ != nullptr && index < planned_->cluster.modes.size()
+               ? &planned_->cluster.modes[index]
+               : nullptr;
   }
 
   /// Of `mode`, or else of [recovery]. A draw spares itself the hash of the key.
   std::uint32_t add_delay(const RandomTime& time, const FailureSpec* mode, const char* name) {
-    const std::size_t index = model_.outage_delays.size();
-    const bool is_known = planned_ != nullptr && index < planned_->outage_delays.size();
-    model_.outage_delays.push_back(
-        is_known ? delay_of(time, planned_->outage_delays[index].purpose)
+    const std::size_t index = model_.job.outage_delays.size();
+    const bool is_known = planned_ != nullptr && index < planned_->job.outage_delays.size();
+    model_.job.outage_delays.push_back(
+        is_known ? delay_of(time, planned_->job.outage_delays[index].purpose)
                  : delay_of(time, (mode != nullptr ? mode->key() : "recovery") + "." + name));
-    return static_cast<std::uint32_t>(model_.outage_delays.size() - 1);
+    return static_cast<std::uint32_t>(model_.job.outage_delays.size() - 1);
   }
 
   void place(const FailureSpec& spec, Mode& mode) const {
     const ClusterSpec& cluster = scenario_.cluster;
     mode.unit = spec.unit;
     mode.of_job = spec.unit == Unit::job;
-    if (spec.unit == Unit::gpu) mode.units_per_site = model_.gpus_per_node;
+    if (spec.unit == Unit::gpu) mode.units_per_site = model_.cluster.gpus_per_node;
     mode.nodes_per_site =
         static_cast<std::uint32_t>(std::min(cluster.nodes_in(spec.unit), cluster.nodes));
-    mode.sites = mode.of_job ? 1 : divide_up(model_.nodes, mode.nodes_per_site);
+    mode.sites = mode.of_job ? 1 : divide_up(model_.cluster.nodes, mode.nodes_per_site);
     mode.level = spec.burst ? Level::node : level_of(spec.unit);
     mode.nodes_taken = spec.burst ? 1 : mode.nodes_per_site;
     mode.staged = spec.staged;
@@ -125,20 +127,21 @@ class ModeResolver {
       mode.repair = as_planned() != nullptr ? delay_of(*spec.repair, as_planned()->repair.purpose)
                                             : delay_of(*spec.repair, spec.key() + ".repair");
     }
-    if (mode.repaired) mode.extent = static_cast<Extent>(static_cast<int>(level_of(spec.unit)) + 1);
+    if (mode.repaired)
+      mode.blast_radius = static_cast<BlastRadius>(static_cast<int>(level_of(spec.unit)) + 1);
     mode.on_record = mode.repaired && mode.level == Level::node && !spec.every;
     mode.of_network = in_network(spec.unit);
     mode.impairs = mode.of_network || mode.effect.reaction == Reaction::runs_hot;
     if (!mode.of_network) return;
-    mode.sites = model_.fabric->units(model_.modes.size() - 1);
+    mode.sites = model_.cluster.fabric->units(model_.cluster.modes.size() - 1);
     mode.cutting_units = fabric::units_that_cut(scenario_, spec);
     mode.on_record = false;
-    if (spec.unit == Unit::network_switch) mode.extent = Extent::rack;
+    if (spec.unit == Unit::network_switch) mode.blast_radius = BlastRadius::rack;
   }
 
   void add_log(const std::vector<LoggedFault>& log, Mode& mode) {
     const ReplaySpec& spec = scenario_.replay.value();
-    ReplayPlan& plan = model_.replay;
+    ReplayPlan& plan = model_.cluster.replay;
     plan = {static_cast<std::uint32_t>(spec.nodes), spec.span.count(), spec.together,
             std::move(plan.entries)};
     if (spec.neighbours.value_or(false)) {
@@ -146,19 +149,19 @@ class ModeResolver {
       plan.step =
           cluster.racks_per_pod
               ? static_cast<std::uint32_t>(std::min(cluster.nodes_in(Unit::pod), cluster.nodes))
-              : model_.nodes_per_rack;
+              : model_.cluster.nodes_per_rack;
     }
     double in_repair = 0;
     for (const LoggedFault& fault : log) {
       plan.entries.push_back({fault.time.count(), fault.repair.count(),
                               static_cast<std::uint32_t>(fault.node),
-                              static_cast<std::uint32_t>(model_.modes.size() - 1)});
+                              static_cast<std::uint32_t>(model_.cluster.modes.size() - 1)});
       in_repair += fault.repair.count();
     }
     const auto count = static_cast<double>(log.size());
     mode.logged_rate = count / plan.nodes / plan.span;
     mode.repair.distribution = Constant{in_repair / std::max(1.0, count)};  // for estimates
-    model_.managed = true;
+    model_.needs_general_loop = true;
   }
 
   void set_burst(const FailureSpec& spec, Mode& mode) const {
@@ -166,8 +169,8 @@ class ModeResolver {
     burst.adjacent = spec.adjacent.value_or(false);
     burst.together = spec.together.value_or(false);
     if (burst.adjacent && !burst.sizes.empty() &&
-        std::ranges::max(burst.sizes) <= model_.nodes_per_rack) {
-      mode.extent = std::min(mode.extent, Extent::rack);
+        std::ranges::max(burst.sizes) <= model_.cluster.nodes_per_rack) {
+      mode.blast_radius = std::min(mode.blast_radius, BlastRadius::rack);
     }
   }
 
@@ -187,19 +190,21 @@ class ModeResolver {
     if (spec.log) return add_log(*spec.log, mode);
     if (spec.burst) set_burst(spec, mode);
     mode.spread = spec.spread.value_or(0);
-    if (mode.spread > 0 && model_.nodes_per_rack > 1) {
-      mode.spreads_at_all = 1 - portable::pow(1 - mode.spread, model_.nodes_per_rack - 1);
+    if (mode.spread > 0 && model_.cluster.nodes_per_rack > 1) {
+      mode.spreads_at_all = 1 - portable::pow(1 - mode.spread, model_.cluster.nodes_per_rack - 1);
     }
     if (scenario_.lemons && (spec.unit == Unit::gpu || spec.unit == Unit::node)) {
       mode.lemon_factor = spec.lemon_factor.value_or(scenario_.lemons->factor);
       mode.mean_factor = 1 + scenario_.lemons->fraction * (mode.lemon_factor - 1);
     }
-    mode.weathered = model_.weather && !mode.of_job;
-    if (mode.weathered) {
-      mode.mean_factor *= 1 + model_.weather->bad_share() * (model_.weather->factor - 1);
+    mode.follows_bad_weeks = model_.cluster.bad_weeks && !mode.of_job;
+    if (mode.follows_bad_weeks) {
+      mode.mean_factor *=
+          1 + model_.cluster.bad_weeks->bad_share() * (model_.cluster.bad_weeks->factor - 1);
     }
     if (!mode.memoryless()) {
-      mode.bound *= mode.lemon_factor * (mode.weathered ? model_.weather->factor : 1);
+      mode.bound *=
+          mode.lemon_factor * (mode.follows_bad_weeks ? model_.cluster.bad_weeks->factor : 1);
     }
   }
 
@@ -228,7 +233,7 @@ class ModeResolver {
 
     // A process cannot outlive its node.
     const Rung lowest = spec.rung.value_or(mode.repaired ? Rung::in_job : Rung::in_process);
-    const std::vector<RungPlan>& ladder = model_.ladder;
+    const std::vector<RungPlan>& ladder = model_.job.ladder;
     while (mode.first_rung + 1 < ladder.size() && ladder[mode.first_rung].rung < lowest) {
       ++mode.first_rung;
     }
@@ -259,8 +264,8 @@ FailureSpec job_drain(const char* name, std::optional<Duration> every) {
 double Mode::units_in_job(const Model& model) const {
   if (of_job) return 1;
   if (of_network) return cutting_units;
-  const DomainPlan& domains = model.domains;
-  const std::uint32_t count = model.job_nodes / domains.job_nodes;
+  const DomainPlan& domains = model.job.domains;
+  const std::uint32_t count = model.job.nodes / domains.job_nodes;
   const std::uint32_t sites_in_job =
       nodes_per_site < domains.size
           ? count * divide_up(domains.job_nodes, nodes_per_site)
@@ -269,26 +274,27 @@ double Mode::units_in_job(const Model& model) const {
 }
 
 void resolve_modes(const Scenario& scenario, const Model* planned, Model& model) {
-  model.modes.reserve(scenario.failures.size());
+  model.cluster.modes.reserve(scenario.failures.size());
   ModeResolver resolver(scenario, planned, model);
   for (const FailureSpec& spec : scenario.failures) resolver.add_failure(spec);
-  std::stable_sort(model.replay.entries.begin(), model.replay.entries.end(),
+  std::stable_sort(model.cluster.replay.entries.begin(), model.cluster.replay.entries.end(),
                    [](const LogEntry& a, const LogEntry& b) { return a.time < b.time; });
-  if (model.elastic.policy == Elasticity::shrink) {
-    model.elastic.grow_mode = resolver.add(job_drain(ElasticSpec::grow_mode, std::nullopt));
+  if (model.job.elastic.policy == Elasticity::shrink) {
+    model.job.elastic.grow_mode = resolver.add(job_drain(ElasticSpec::grow_mode, std::nullopt));
   }
   if (const std::optional<DiagnosisSpec>& diagnosis = scenario.diagnosis) {
     if (const auto every = diagnosis->between_false_alarms()) {
       resolver.add(job_drain(DiagnosisSpec::false_alarm_mode, every));
     }
     if (diagnosis->group) {
-      model.diagnosis.group->mode = resolver.add_absence("suspect group", diagnosis->group->hold);
+      model.job.diagnosis.group->mode =
+          resolver.add_absence("suspect group", diagnosis->group->hold);
     }
   }
   if (model.past.nodes_in_repair > 0) {
     model.past.mode =
         resolver.add_absence("in repair today", scenario.today->repair.value_or(Duration{}));
-    model.modes[model.past.mode].keeps_hours = model.repair_hours.has_value();
+    model.cluster.modes[model.past.mode].keeps_hours = model.cluster.repair_hours.has_value();
   }
 }
 

@@ -28,16 +28,16 @@ void resolve_diagnosis(const DiagnosisSpec& spec, DiagnosisPlan& plan) {
 
 void resolve_elastic(const ElasticSpec& spec, Model& model) {
   const auto replica_nodes = static_cast<std::uint32_t>(spec.replica_nodes.value());
-  model.elastic = {spec.policy,
-                   model.job_nodes / replica_nodes,
-                   replica_nodes,
-                   static_cast<std::uint32_t>(spec.min_replicas),
-                   0,
-                   spec.placement == ReplicaPlacement::scattered,
-                   spec.grow_after.count(),
-                   delay_of(spec.stall, "elastic.stall")};
-  if (spec.policy == Elasticity::replica_local) model.steady_pace *= spec.slowdown;
-  model.managed = true;
+  model.job.elastic = {spec.policy,
+                       model.job.nodes / replica_nodes,
+                       replica_nodes,
+                       static_cast<std::uint32_t>(spec.min_replicas),
+                       0,
+                       spec.placement == ReplicaPlacement::scattered,
+                       spec.grow_after.count(),
+                       delay_of(spec.stall, "elastic.stall")};
+  if (spec.policy == Elasticity::replica_local) model.job.steady_pace *= spec.slowdown;
+  model.needs_general_loop = true;
 }
 
 }  // namespace
@@ -52,15 +52,15 @@ void resolve_recovery(const Scenario& scenario, Model& model) {
   for (std::size_t index = 0; scenario.ladder && index < rung_count; ++index) {
     if (const std::optional<RungSpec>& spec = scenario.ladder->rungs[index]) {
       const auto rung = static_cast<Rung>(index);
-      model.ladder.push_back(
+      model.job.ladder.push_back(
           {rung, delay_of(spec->time, "ladder." + name_of(rung)), spec->success});
     }
   }
-  if (scenario.diagnosis) resolve_diagnosis(*scenario.diagnosis, model.diagnosis);
-  model.elastic.replica_nodes = model.job_nodes;
+  if (scenario.diagnosis) resolve_diagnosis(*scenario.diagnosis, model.job.diagnosis);
+  model.job.elastic.replica_nodes = model.job.nodes;
   if (scenario.elastic && scenario.elastic->policy != Elasticity::wait)
     resolve_elastic(*scenario.elastic, model);
-  model.managed |= scenario.ladder || scenario.diagnosis;
+  model.needs_general_loop |= scenario.ladder || scenario.diagnosis;
 }
 
 }  // namespace faultline

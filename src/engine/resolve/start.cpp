@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/fleet/retirement.hpp"
+#include "engine/cluster/retirement.hpp"
 #include "engine/resolve/parts.hpp"
 #include "engine/start/repair_load.hpp"
 #include "faultline/core/duration.hpp"
@@ -23,7 +23,7 @@ constexpr double lifespan = 10 * hours_per_year;  // a longer repair stands for 
 /// A planned event is part of the past only if the user has not said when the first is, and if
 /// one is still under way when the next begins.
 bool has_a_past(const Scenario& scenario, const Model& model, const RepairSource& source) {
-  const Mode& mode = model.modes[source.mode];
+  const Mode& mode = model.cluster.modes[source.mode];
   if (!mode.schedule) return true;
   return !scenario.failures[source.mode].first &&
          mean_repair(model, mode) > mode.schedule->between_turns;
@@ -32,35 +32,35 @@ bool has_a_past(const Scenario& scenario, const Model& model, const RepairSource
 /// If no mode has had the time to take a node out, any that can will do.
 SteadyStart::Stated stated_among(const Model& model, std::vector<RepairSource> sources) {
   std::erase_if(sources, [&](const RepairSource& source) {
-    return model.modes[source.mode].impairs || source.own_factor == 0;
+    return model.cluster.modes[source.mode].impairs || source.own_factor == 0;
   });
   const bool none_has = sources.empty();
-  for (std::uint32_t index = 0; none_has && index < model.modes.size(); ++index) {
-    const Mode& mode = model.modes[index];
+  for (std::uint32_t index = 0; none_has && index < model.cluster.modes.size(); ++index) {
+    const Mode& mode = model.cluster.modes[index];
     if (!mode.repaired || mode.impairs || !mode.reported) continue;
     sources.push_back({index, 1 / (mode.lifetime ? mode.lifetime->mean() : lifespan)});
   }
-  return {model.past, std::move(sources), model.replay.entries};
+  return {model.past, std::move(sources), model.cluster.replay.entries};
 }
 
 bool replaces_nodes(const Model& model) {
   constexpr double most_faults = 1000;  // no node lives to see more
-  return model.retirement && model.retirement->replace &&
-         model.retirement->fewest_faults() <= most_faults;
+  return model.cluster.retirement && model.cluster.retirement->replace &&
+         model.cluster.retirement->fewest_faults() <= most_faults;
 }
 
 /// A rule that forgets has no closed form, so one node is followed through many faults.
 double retired_share(const Model& model, const SteadyStart::Record& record) {
-  const RetirementPlan& plan = *model.retirement;
+  const RetirementPlan& plan = *model.cluster.retirement;
   if (plan.memory() == never || plan.fewest_faults() == 1) return 1 / plan.fewest_faults();
   constexpr int faults = 10'000;
-  Retirement rule(model.retirement, 1);
+  Retirement rule(model.cluster.retirement, 1);
   Stream stream({}, Purpose("faults of a typical node"));
   double now = 0;
   double retired = 0;
   for (int fault = 0; fault < faults; ++fault) {
     now += record.mean_repair - record.mean_life * portable::log(open_uniform(stream.next()));
-    retired += rule.is_last_straw(0, now) ? 1 : 0;
+    retired += rule.must_retire_after_fault(0, now) ? 1 : 0;
   }
   return retired / faults;
 }
@@ -70,10 +70,10 @@ SteadyStart::Record record_of(const Model& model, const std::vector<RepairSource
   double rate = 0;
   double in_repair = 0;
   for (const RepairSource& source : sources) {
-    const Mode& mode = model.modes[source.mode];
+    const Mode& mode = model.cluster.modes[source.mode];
     if (!mode.on_record) continue;
     const double own = source.rate * source.mean_factor * source.own_factor * mode.units() /
-                       model.nodes * (lemon ? mode.lemon_factor : 1);
+                       model.cluster.nodes * (lemon ? mode.lemon_factor : 1);
     rate += own;
     in_repair += own * mean_absence(model, mode);
   }
@@ -91,7 +91,7 @@ std::string crews_key(std::uint8_t station) {
 /// Empty if there is one.
 std::string obstacle_to_steady_state(const Model& model, const SteadyStart& start) {
   for (const RepairSource& source : start.sources) {
-    const Mode& mode = model.modes[source.mode];
+    const Mode& mode = model.cluster.modes[source.mode];
     for (const Visit& visit : visits_of(model, mode, start.records[1].retired_share)) {
       if (const double time = mean_of(visit.time->distribution); time >= lifespan) {
         return fmt::format("after {} a unit is out for {}, which is longer than a cluster lives",
@@ -101,7 +101,7 @@ std::string obstacle_to_steady_state(const Model& model, const SteadyStart& star
   }
   const auto loads = station_loads(model, start);
   const double busy_share =
-      static_cast<double>(model.job_nodes) / (model.nodes - model.pools.borrowed);
+      static_cast<double>(model.job.nodes) / (model.cluster.nodes - model.job.pools.borrowed);
   const bool all_alike = std::ranges::all_of(
       start.sources, [](const RepairSource& source) { return source.own_factor == 1; });
   for (std::uint8_t station = 0; station < Station::count; ++station) {
@@ -133,13 +133,16 @@ class LeadTime {
       queues += crews_bind(station) ? 4 * relaxation_time(station) : 0;
     }
     if (queues == 0 && guess_is_right()) return 0;
-    const double held = model_.shortages ? 6 * model_.shortages->lasts : 0;
-    const double closed = model_.repair_hours ? model_.repair_hours->longest_wait : 0;
+    const double held = model_.cluster.shortages ? 6 * model_.cluster.shortages->lasts : 0;
+    const double closed =
+        model_.cluster.repair_hours ? model_.cluster.repair_hours->longest_wait : 0;
     return std::min(queues + held + closed + longest_absence(), affordable());
   }
 
  private:
-  [[nodiscard]] double worst_weather() const { return model_.weather ? model_.weather->factor : 1; }
+  [[nodiscard]] double worst_weather() const {
+    return model_.cluster.bad_weeks ? model_.cluster.bad_weeks->factor : 1;
+  }
 
   [[nodiscard]] bool crews_bind(std::uint8_t station) const {
     const StationLoad& load = loads_[station];
@@ -155,7 +158,7 @@ class LeadTime {
     const StationLoad& load = loads_[station];
     double remaining_work = 0;
     for (const RepairSource& source : start_.sources) {
-      for (const Visit& visit : visits_of(model_, model_.modes[source.mode], 0)) {
+      for (const Visit& visit : visits_of(model_, model_.cluster.modes[source.mode], 0)) {
         if (visit.station != station) continue;
         remaining_work = std::max(remaining_work, remainders_.of(*visit.time).mean);
       }
@@ -165,16 +168,18 @@ class LeadTime {
     const double variability =
         (remaining_work + load.tasks / load.arrivals * load.largest_batch) / 2;
     double time = variability / crews / (margin * margin);
-    if (model_.weather) time += model_.weather->bad * model_.weather->factor;
+    if (model_.cluster.bad_weeks)
+      time += model_.cluster.bad_weeks->bad * model_.cluster.bad_weeks->factor;
     return 1 / (1 / time + load.arrivals / load.units);
   }
 
   [[nodiscard]] bool guess_is_right() const {
-    if (model_.shortages || (replaces_nodes(model_) && model_.retirement->memory() < never)) {
+    if (model_.cluster.shortages ||
+        (replaces_nodes(model_) && model_.cluster.retirement->memory() < never)) {
       return false;
     }
     return std::ranges::all_of(start_.sources, [&](const RepairSource& source) {
-      const Mode& mode = model_.modes[source.mode];
+      const Mode& mode = model_.cluster.modes[source.mode];
       const bool hides_faults = mode.level != Level::node && !mode.impairs &&
                                 start_.sources.size() > 1 &&
                                 source.rate * mean_repair(model_, mode) > 0.01;
@@ -185,33 +190,35 @@ class LeadTime {
 
   [[nodiscard]] double longest_absence() const {
     double longest = 0;
-    for (const LogEntry& entry : model_.replay.entries) longest = std::max(longest, entry.repair);
+    for (const LogEntry& entry : model_.cluster.replay.entries)
+      longest = std::max(longest, entry.repair);
     for (const RepairSource& source : start_.sources) {
-      const Mode& mode = model_.modes[source.mode];
+      const Mode& mode = model_.cluster.modes[source.mode];
       double absence = 0;
       for (const Visit& visit : visits_of(model_, mode, 0)) {
         absence += std::max(1.0, visit.times) * remainders_.of(*visit.time).reach;
       }
       if (const double rounds = with_relapses(model_, mode); rounds > 1) {
-        absence = (4 * rounds - 3) * (absence + remainders_.of(*model_.relapse).reach);
+        absence = (4 * rounds - 3) * (absence + remainders_.of(*model_.cluster.relapse).reach);
       }
       longest = std::max(longest, absence);
     }
     if (!replaces_nodes(model_)) return longest;
     // The records of a log's nodes are made by that log, and cannot be guessed.
-    const double records = model_.retirement->fewest_faults() * model_.replay.span;
-    return longest + records + remainders_.of(*model_.retirement->replace).reach;
+    const double records = model_.cluster.retirement->fewest_faults() * model_.cluster.replay.span;
+    return longest + records + remainders_.of(*model_.cluster.retirement->replace).reach;
   }
 
   /// After some dozens of faults each, units have forgotten how they began.
   [[nodiscard]] double affordable() const {
-    double events = model_.spell_rate();
+    double events = model_.cluster.regime_change_rate();
     double units = 100;
     for (const RepairSource& source : start_.sources) {
-      const Mode& mode = model_.modes[source.mode];
-      events += source.rate * source.mean_factor * mode.units() *
-                (1 + (model_.lemons ? model_.lemons->fraction * mode.lemon_factor : 0));
-      units = std::max<double>({units, 1.0 * mode.sites, 1.0 * model_.nodes});
+      const Mode& mode = model_.cluster.modes[source.mode];
+      events +=
+          source.rate * source.mean_factor * mode.units() *
+          (1 + (model_.cluster.lemons ? model_.cluster.lemons->fraction * mode.lemon_factor : 0));
+      units = std::max<double>({units, 1.0 * mode.sites, 1.0 * model_.cluster.nodes});
     }
     return 30 * units / events;
   }
@@ -251,25 +258,27 @@ void resolve_start(const Scenario& scenario, Remainders& remainders, Model& mode
                 [&](const RepairSource& source) { return !has_a_past(scenario, model, source); });
   if (draws_stated) start.stated = stated_among(model, start.sources);
   if (scenario.today && scenario.today->in_repair) {
-    std::erase_if(start.sources,
-                  [&](const RepairSource& source) { return !model.modes[source.mode].impairs; });
+    std::erase_if(start.sources, [&](const RepairSource& source) {
+      return !model.cluster.modes[source.mode].impairs;
+    });
   }
-  if (!scenario.run.warmup) model.no_steady_state = obstacle_to_steady_state(model, start);
-  if (scenario.run.warmup || !model.no_steady_state.empty()) {
+  if (!scenario.run.warmup) model.cluster.no_steady_state = obstacle_to_steady_state(model, start);
+  if (scenario.run.warmup || !model.cluster.no_steady_state.empty()) {
     start.sources.clear();
     start.records = {};
   }
-  const bool has_records = start.records[0].mean_life > 0 && model.retirement->fewest_faults() > 1;
+  const bool has_records =
+      start.records[0].mean_life > 0 && model.cluster.retirement->fewest_faults() > 1;
   if (start.sources.empty() && !has_records && !draws_stated) return;
 
   const auto fleet = std::make_shared<Model>(model);
   fleet->past = {};
-  fleet->drift.reset();
-  if (!replaces_nodes(model)) fleet->retirement.reset();
-  if (scenario.today && scenario.today->in_repair) fleet->replay = {};
-  fleet->warmup = start.sources.empty() ? 0 : LeadTime(*fleet, start, remainders).hours();
+  fleet->cluster.drift.reset();
+  if (!replaces_nodes(model)) fleet->cluster.retirement.reset();
+  if (scenario.today && scenario.today->in_repair) fleet->cluster.replay = {};
+  fleet->cluster.warmup = start.sources.empty() ? 0 : LeadTime(*fleet, start, remainders).hours();
   start.fleet = fleet;
-  model.steady_start = std::move(start);
+  model.cluster.steady_start = std::move(start);
 }
 
 }  // namespace faultline

@@ -11,11 +11,11 @@ namespace {
 
 struct Contract {
   Contract(Model from, SlaSpec spec) : model(std::move(from)), sla(std::move(spec)) {
-    for (const Mode& mode : model.modes) {
+    for (const Mode& mode : model.cluster.modes) {
       excluded.push_back(std::count(sla.exclude.begin(), sla.exclude.end(), mode.name) > 0);
     }
     // The fastest loop does not say which nodes are out. This one does, with the same distribution.
-    model.managed |= sla.level == ServiceLevel::rack_uptime;
+    model.needs_general_loop |= sla.level == ServiceLevel::rack_uptime;
     // Windows are billed until the horizon, also where the job has no hope.
     model.stretch = 1;
     model.outlives_job = true;
@@ -39,12 +39,14 @@ class Auditor {
  public:
   explicit Auditor(std::shared_ptr<const Contract> contract)
       : contract_(std::move(contract)),
-        downtime_(
-            contract_->model,
-            contract_->sla.level == ServiceLevel::rack_uptime ? contract_->model.nodes_per_rack : 1,
-            static_cast<std::uint32_t>(contract_->sla.rack_tolerates.value_or(0))) {}
+        downtime_(contract_->model,
+                  contract_->sla.level == ServiceLevel::rack_uptime
+                      ? contract_->model.cluster.nodes_per_rack
+                      : 1,
+                  static_cast<std::uint32_t>(contract_->sla.rack_tolerates.value_or(0))) {}
 
-  bool operator()(TrajectoryKey key, const std::atomic<bool>& /*cancelled*/, Findings& findings) {
+  bool operator()(TrajectoryKey key, const std::atomic<bool>& /*cancelled*/,
+                  SecondPassResults& results) {
     constexpr std::size_t most_failures = most_failures_under_contract;
     const Trace history = trace(contract_->model, key, most_failures);
     if (!history.outcome) {
@@ -56,7 +58,7 @@ class Auditor {
     const WindowSums none(contract_->sla.window.count(), history.spans.back().end);
     bill(contract_->sla.level == ServiceLevel::goodput ? goodputs(history, none)
                                                        : uptimes(history, none),
-         none, findings);
+         none, results);
     return true;
   }
 
@@ -97,19 +99,19 @@ class Auditor {
   }
 
   void bill(const std::vector<double>& levels, const WindowSums& windows,
-            Findings& findings) const {
-    findings.worst_window = 1;
-    findings.breached_windows = 0;
+            SecondPassResults& results) const {
+    results.worst_window = 1;
+    results.breached_windows = 0;
     double billed = 0;
     double credited = 0;
     for (std::size_t i = 0; i < levels.size(); ++i) {
       const double level = std::clamp(levels[i], 0.0, 1.0);
-      findings.worst_window = std::min(findings.worst_window, level);
-      findings.breached_windows += level < contract_->sla.promise * (1 - slack) ? 1 : 0;
+      results.worst_window = std::min(results.worst_window, level);
+      results.breached_windows += level < contract_->sla.promise * (1 - slack) ? 1 : 0;
       billed += windows.length(i);
       credited += windows.length(i) * contract_->credit_at(level);
     }
-    findings.credit = credited / billed;
+    results.credit = credited / billed;
   }
 
   std::shared_ptr<const Contract> contract_;
@@ -118,7 +120,7 @@ class Auditor {
 
 }  // namespace
 
-Look look_at_contract(const Scenario& scenario, const Model& model) {
+SecondPass contract_pass(const Scenario& scenario, const Model& model) {
   return Auditor(std::make_shared<const Contract>(model, scenario.sla.value()));
 }
 

@@ -11,13 +11,13 @@ Downtime::Downtime(const Model& model, std::uint32_t group_nodes, std::uint32_t 
     : model_(model),
       group_nodes_(group_nodes),
       tolerated_(tolerated),
-      faults_by_node_(model.nodes),
-      nodes_out_by_group_(divide_up(model.nodes, group_nodes)) {}
+      faults_by_node_(model.cluster.nodes),
+      nodes_out_by_group_(divide_up(model.cluster.nodes, group_nodes)) {}
 
 void Downtime::add_up(const Trace& trace, const std::vector<bool>& excluded, WindowSums& down) {
   changes_.clear();
   for (const Trace::Failure& failure : trace.failures) {
-    if (!failure.taken_out || model_.modes[failure.mode].impairs || excluded[failure.mode])
+    if (!failure.taken_out || model_.cluster.modes[failure.mode].impairs || excluded[failure.mode])
       continue;
     changes_.push_back({failure.time, &failure, 1});
     changes_.push_back({failure.repaired.value_or(never), &failure, -1});
@@ -40,9 +40,9 @@ void Downtime::apply(const Change& change) {
     groups_down_ += change.step;
     return;
   }
-  const Mode& mode = model_.modes[change.failure->mode];
+  const Mode& mode = model_.cluster.modes[change.failure->mode];
   const std::uint32_t first = mode.burst ? *unit / mode.units_per_site : mode.first_node_of(*unit);
-  const std::uint32_t end = std::min(first + mode.nodes_taken, model_.nodes);
+  const std::uint32_t end = std::min(first + mode.nodes_taken, model_.cluster.nodes);
   for (std::uint32_t node = first; node < end; ++node) {
     const bool was_out = faults_by_node_[node] > 0;
     faults_by_node_[node] += change.step;

@@ -19,8 +19,9 @@ FirstGuess::FirstGuess(const SteadyStart& start, const UnitsOut& units)
   }
   for (const bool lemons : {false, true}) {
     for (const bool lenders : {false, true}) {
-      if ((lemons && !model_.lemons) || (lenders && model_.pools.borrowed == 0)) continue;
-      add({true, lemons, lenders, model_.nodes}, 0, up, units);
+      if ((lemons && !model_.cluster.lemons) || (lenders && model_.job.pools.borrowed == 0))
+        continue;
+      add({true, lemons, lenders, model_.cluster.nodes}, 0, up, units);
     }
   }
 }
@@ -28,7 +29,7 @@ FirstGuess::FirstGuess(const SteadyStart& start, const UnitsOut& units)
 double FirstGuess::add(Population population, std::size_t group, double up, const UnitsOut& units) {
   std::vector<double> loads;
   for (const SteadyStart::Source& source : start_.sources) {
-    const Mode& mode = model_.modes[source.mode];
+    const Mode& mode = model_.cluster.modes[source.mode];
     if (units.group_of(source.mode) != group || !mode.lifetime) continue;
     const double rate = up * source.rate * source.mean_factor * mode.units() / population.sites *
                         (population.lenders ? source.lender_factor : source.own_factor) *
@@ -68,7 +69,7 @@ void FirstGuess::draw_among(const Population& population, Lemons& lemons) {
   while (place < count) {
     const auto index = static_cast<std::uint32_t>(place);
     const std::uint32_t site = population.lemons ? lemons.first(index) : index;
-    const bool lenders = site >= model_.nodes - model_.pools.borrowed;
+    const bool lenders = site >= model_.cluster.nodes - model_.job.pools.borrowed;
     if (!population.of_nodes ||
         (lenders == population.lenders && lemons.is_lemon(site) == population.lemons)) {
       take_out(population.causes[population.by_load.pick(stream_.next())], site);
@@ -78,16 +79,16 @@ void FirstGuess::draw_among(const Population& population, Lemons& lemons) {
 }
 
 void FirstGuess::take_out(const Cause& cause, std::uint32_t site) {
-  const Mode& mode = model_.modes[cause.mode];
-  const auto [unit, luck] = choose(stream_.next(), mode.units_per_site);
+  const Mode& mode = model_.cluster.modes[cause.mode];
+  const auto [unit, draw_bits] = choose(stream_.next(), mode.units_per_site);
   const Fault fault = mode.burst
                           ? fault_of_node(model_, cause.mode, site)
                           : fault_in_past(model_, cause.mode, site * mode.units_per_site + unit);
-  const Mended::State state = state_after(model_, cause.station, luck);
+  const RepairEnd::State state = state_after(model_, cause.station, draw_bits);
   Lengths& lengths = *cause.lengths;
   if (std::exchange(lengths.last_draw, draws_) != draws_) lengths.times.restart(key_);
   const double length = lengths.times.next();
-  const double struck = -model_.warmup - length * open_uniform(stream_.next());
+  const double struck = -model_.cluster.warmup - length * open_uniform(stream_.next());
   absences_.push_back(
       {{struck + length, fault, cause.station, state, lies_with_lender(model_, fault)}, struck});
 }

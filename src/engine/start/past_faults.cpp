@@ -4,27 +4,29 @@
 #include <cmath>
 #include <numeric>
 
-#include "engine/faults/weather.hpp"
+#include "engine/faults/bad_weeks.hpp"
 #include "engine/start/repair_load.hpp"
 #include "engine/start/units_out.hpp"
 
 namespace faultline {
 
-PastFaults::PastFaults(const SteadyStart& start, Lemons& lemons, Logbook& log)
+PastFaults::PastFaults(const SteadyStart& start, Lemons& lemons, EventLog& log)
     : start_(start),
       model_(*start.fleet),
       lemons_(lemons),
       replay_(model_),
-      companions_(model_, log) {
-  if (model_.relapse) relapse_times_.emplace(*model_.relapse);
-  if (model_.lemons) {
-    most_lemons_ = static_cast<std::uint32_t>(std::ceil(model_.lemons->fraction * model_.nodes));
+      simultaneous_(model_, log) {
+  if (model_.cluster.relapse) relapse_times_.emplace(*model_.cluster.relapse);
+  if (model_.cluster.lemons) {
+    most_lemons_ = static_cast<std::uint32_t>(
+        std::ceil(model_.cluster.lemons->fraction * model_.cluster.nodes));
   }
   std::vector<double> rates;
   for (const SteadyStart::Source& source : start.sources) {
-    const Mode& mode = model_.modes[source.mode];
+    const Mode& mode = model_.cluster.modes[source.mode];
     // Loans can keep more nodes busy than the job has of its own.
-    const double with_loans = model_.pools.borrowed > 0 ? std::max(1.0, 2 * source.own_factor) : 1;
+    const double with_loans =
+        model_.job.pools.borrowed > 0 ? std::max(1.0, 2 * source.own_factor) : 1;
     const double bound =
         depends_on_nodes_out(mode) ? std::max(mode.idle_factor, with_loans) : source.own_factor;
     if (!mode.lifetime || bound == 0) continue;
@@ -43,21 +45,21 @@ PastFaults::PastFaults(const SteadyStart& start, Lemons& lemons, Logbook& log)
 void PastFaults::restart(TrajectoryKey key, TrajectoryKey own) {
   static constexpr Purpose purpose("faults before time 0");
   stream_ = Stream(own, purpose);
-  now_ = next_candidate_ = -model_.warmup;
+  now_ = next_candidate_ = -model_.cluster.warmup;
   settled_.clear();
   if (relapse_times_) relapse_times_->restart(own);
   replay_.restart(key, true);
-  companions_.restart(own);
-  if (model_.weather) plan_spells(key);
+  simultaneous_.restart(own);
+  if (model_.cluster.bad_weeks) plan_spells(key);
   plan_turns();
   draw_next();
 }
 
 /// The spells look the same backwards, so they are drawn back from the one at time 0.
 void PastFaults::plan_spells(TrajectoryKey key) {
-  const WeatherPlan& plan = *model_.weather;
+  const BadWeekPlan& plan = *model_.cluster.bad_weeks;
   changes_.clear();
-  bad_ = Weather::begins_bad(plan, key);
+  bad_ = BadWeeks::begins_bad(plan, key);
   double time = 0;
   while ((time -= exponential() * (bad_ ? plan.bad : plan.calm)) > now_) {
     changes_.push_back(time);
@@ -67,11 +69,11 @@ void PastFaults::plan_spells(TrajectoryKey key) {
 
 void PastFaults::plan_turns() {
   for (const SteadyStart::Source& source : start_.sources) {
-    const Mode& mode = model_.modes[source.mode];
+    const Mode& mode = model_.cluster.modes[source.mode];
     if (!mode.schedule) continue;
     // The last unit's turn is at time 0, and is taken to have just begun.
     std::uint32_t unit = 0;
-    for (double turns = 0; turns * mode.schedule->between_turns < model_.warmup; ++turns) {
+    for (double turns = 0; turns * mode.schedule->between_turns < model_.cluster.warmup; ++turns) {
       unit = (unit == 0 ? mode.units() : unit) - 1;
       settled_.push({-(turns + slack) * mode.schedule->between_turns,
                      fault_in_past(model_, source.mode, unit)});
@@ -82,7 +84,7 @@ void PastFaults::plan_turns() {
 void PastFaults::draw_next() {
   double exposure = rate_ > 0 ? exponential() / rate_ : never;
   while (true) {
-    const double factor = bad_ ? model_.weather->factor : 1;
+    const double factor = bad_ ? model_.cluster.bad_weeks->factor : 1;
     if (changes_.empty() || next_candidate_ + exposure / factor < changes_.back()) {
       next_candidate_ += exposure / factor;
       return;
@@ -95,30 +97,30 @@ void PastFaults::draw_next() {
 }
 
 double PastFaults::next_time() const {
-  if (!companions_.empty()) return now_;
+  if (!simultaneous_.empty()) return now_;
   return std::min({next_candidate_, settled_.next_time(), replay_.next_time()});
 }
 
 std::optional<Fault> PastFaults::pop(int own_nodes_out) {
   now_ = next_time();
   may_spread_.reset();
-  if (!companions_.empty()) return companions_.pop();
+  if (!simultaneous_.empty()) return simultaneous_.pop();
   if (now_ == settled_.next_time()) return settled_.pop().fault;
   return now_ == next_candidate_ ? pop_candidate(own_nodes_out) : replay_.pop();
 }
 
 double PastFaults::own_factor(const SteadyStart::Source& source, int own_nodes_out) const {
-  const Mode& mode = model_.modes[source.mode];
+  const Mode& mode = model_.cluster.modes[source.mode];
   if (!depends_on_nodes_out(mode)) return source.own_factor;
-  const double own = model_.nodes - model_.pools.borrowed;
+  const double own = model_.cluster.nodes - model_.job.pools.borrowed;
   return hazard_of_own_nodes(model_, mode, std::max(1.0, own - own_nodes_out));
 }
 
 std::optional<Fault> PastFaults::pop_candidate(int own_nodes_out) {
   const Channel& channel = channels_[by_rate_.pick(stream_.next())];
-  const Mode& mode = model_.modes[channel.source->mode];
+  const Mode& mode = model_.cluster.modes[channel.source->mode];
   const auto [place, bits] = choose(stream_.next(), channel.of_lemons ? most_lemons_ : mode.sites);
-  const auto [within, luck] = choose(bits, mode.units_per_site);
+  const auto [within, draw_bits] = choose(bits, mode.units_per_site);
   draw_next();
   if (channel.of_lemons && place >= lemons_.first_count()) return std::nullopt;
   const std::uint32_t site = channel.of_lemons ? lemons_.first(place) : place;
@@ -127,9 +129,9 @@ std::optional<Fault> PastFaults::pop_candidate(int own_nodes_out) {
   const double factor = lies_with_lender(model_, fault)
                             ? channel.source->lender_factor
                             : own_factor(*channel.source, own_nodes_out);
-  if (open_uniform(luck) * channel.bound >= factor) return std::nullopt;
+  if (open_uniform(draw_bits) * channel.bound >= factor) return std::nullopt;
   if (mode.burst) {
-    companions_.add_burst({now_, stream_.next(), fault});
+    simultaneous_.add_burst({now_, stream_.next(), fault});
     return std::nullopt;
   }
   if (mode.spread > 0) may_spread_ = {now_, stream_.next(), fault};
@@ -137,7 +139,7 @@ std::optional<Fault> PastFaults::pop_candidate(int own_nodes_out) {
 }
 
 void PastFaults::accept() {
-  if (may_spread_) companions_.add_spread(*may_spread_);
+  if (may_spread_) simultaneous_.add_spread(*may_spread_);
 }
 
 void PastFaults::add_relapse(const Fault& uncured, double now) {

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "engine/event_heap.hpp"
-#include "engine/faults/companions.hpp"
 #include "engine/faults/lemons.hpp"
 #include "engine/faults/replay.hpp"
+#include "engine/faults/simultaneous_faults.hpp"
 #include "engine/start/work_in_progress.hpp"
 #include "faultline/random/portable_math.hpp"
 
@@ -15,7 +15,7 @@ namespace faultline {
 /// and the log arrive at the state in which the trajectory begins.
 class PastFaults {
  public:
-  PastFaults(const SteadyStart& start, Lemons& lemons, Logbook& log);
+  PastFaults(const SteadyStart& start, Lemons& lemons, EventLog& log);
 
   /// `key` is the trajectory's, and `own` that of its past.
   void restart(TrajectoryKey key, TrajectoryKey own);
@@ -62,7 +62,7 @@ class PastFaults {
   std::optional<VariateStream> relapse_times_;
   EventHeap<WorkInProgress::Relapse> settled_;  // relapses and planned events
   Replay replay_;
-  Companions companions_;
+  SimultaneousFaults simultaneous_;
 };
 
 }  // namespace faultline

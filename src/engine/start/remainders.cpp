@@ -28,10 +28,11 @@ Remainders::Remainders(const Model& planned) {
   const auto add = [&](const Delay& delay) {
     if (mean_of(delay.distribution) > 0) known_.emplace(delay.purpose.hash(), Known{&delay});
   };
-  for (const Mode& mode : planned.modes) add(mode.repair);
-  for (const StagePlan& stage : planned.stages) add(stage.time);
-  if (planned.relapse) add(*planned.relapse);
-  if (planned.retirement && planned.retirement->replace) add(*planned.retirement->replace);
+  for (const Mode& mode : planned.cluster.modes) add(mode.repair);
+  for (const StagePlan& stage : planned.cluster.stages) add(stage.time);
+  if (planned.cluster.relapse) add(*planned.cluster.relapse);
+  if (planned.cluster.retirement && planned.cluster.retirement->replace)
+    add(*planned.cluster.retirement->replace);
 }
 
 Remainder Remainders::of(const Delay& delay) {

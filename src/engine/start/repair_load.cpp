@@ -7,7 +7,7 @@
 namespace faultline {
 namespace {
 
-const StagePlan& burn_in_of(const Model& model) { return model.stages[Station::burn_in]; }
+const StagePlan& burn_in_of(const Model& model) { return model.cluster.stages[Station::burn_in]; }
 
 /// The chance that burn-in sends a unit back to the first stage.
 double sent_back(const Model& model) {
@@ -35,22 +35,22 @@ double hazard_at_first(const Model& model, const Mode& mode) {
 /// The nodes that one candidate of the mode takes.
 double batch_of(const Model& model, const Mode& mode) {
   if (mode.burst) return std::min<double>(mode.burst->mean, mode.nodes_per_site);
-  return 1 + mode.spread * (model.nodes_per_rack - 1);
+  return 1 + mode.spread * (model.cluster.nodes_per_rack - 1);
 }
 
 /// With as many nodes out as there are on average.
 void weigh_idle_nodes(const Model& model, std::vector<SteadyStart::Source>& sources) {
   double out = 0;  // of one busy node, for each hour that it works
   for (const SteadyStart::Source& source : sources) {
-    const Mode& mode = model.modes[source.mode];
+    const Mode& mode = model.cluster.modes[source.mode];
     if (!mode.takes_single_nodes()) continue;
-    out +=
-        source.rate * source.mean_factor * mode.units() / model.nodes * mean_absence(model, mode);
+    out += source.rate * source.mean_factor * mode.units() / model.cluster.nodes *
+           mean_absence(model, mode);
   }
-  const double own = model.nodes - model.pools.borrowed;
-  const double working = std::max(own - model.job_nodes * out, own / (1 + out));
+  const double own = model.cluster.nodes - model.job.pools.borrowed;
+  const double working = std::max(own - model.job.nodes * out, own / (1 + out));
   for (SteadyStart::Source& source : sources) {
-    const Mode& mode = model.modes[source.mode];
+    const Mode& mode = model.cluster.modes[source.mode];
     if (mode.of_network || mode.idle_factor == 1) continue;
     source.lender_factor = mode.idle_factor;
     source.own_factor = hazard_of_own_nodes(model, mode, working);
@@ -63,35 +63,36 @@ void weigh_idle_nodes(const Model& model, std::vector<SteadyStart::Source>& sour
 }  // namespace
 
 double hazard_of_own_nodes(const Model& model, const Mode& mode, double working) {
-  const double busy = std::min<double>(model.job_nodes, working + model.pools.borrowed) / working;
+  const double busy =
+      std::min<double>(model.job.nodes, working + model.job.pools.borrowed) / working;
   return busy + mode.idle_factor * std::max(0.0, 1 - busy);
 }
 
 double uncured_before_burn_in(const Model& model) {
   double uncured = 1;
   for (std::size_t stage = 0; stage < Station::burn_in; ++stage) {
-    const StagePlan& plan = model.stages[stage];
+    const StagePlan& plan = model.cluster.stages[stage];
     uncured = plan.chance * plan.miss + (1 - plan.chance) * uncured;
   }
   return uncured;
 }
 
-Mended::State state_after(const Model& model, std::uint8_t station, std::uint64_t luck) {
+RepairEnd::State state_after(const Model& model, std::uint8_t station, std::uint64_t draw_bits) {
   if (station >= stage_count)
-    return station == Station::delivery ? Mended::replaced : Mended::cured;
-  const double uncured =
-      station == Station::burn_in ? uncured_before_burn_in(model) : model.stages[station].miss;
-  return Chance(uncured).happens(luck) ? Mended::uncured : Mended::cured;
+    return station == Station::delivery ? RepairEnd::replaced : RepairEnd::cured;
+  const double uncured = station == Station::burn_in ? uncured_before_burn_in(model)
+                                                     : model.cluster.stages[station].miss;
+  return Chance(uncured).happens(draw_bits) ? RepairEnd::uncured : RepairEnd::cured;
 }
 
 std::vector<Visit> visits_of(const Model& model, const Mode& mode, double retired_share) {
   std::vector<Visit> visits;
   const double repaired = mode.on_record ? 1 - retired_share : 1;
   if (repaired < 1)
-    visits.push_back({Station::delivery, retired_share, &*model.retirement->replace});
+    visits.push_back({Station::delivery, retired_share, &*model.cluster.retirement->replace});
   if (!mode.staged) visits.push_back({Station::plain, repaired, &mode.repair});
   for (std::uint8_t stage = 0; mode.staged && stage < stage_count; ++stage) {
-    const StagePlan& plan = model.stages[stage];
+    const StagePlan& plan = model.cluster.stages[stage];
     visits.push_back({stage, repaired * plan.chance / (1 - sent_back(model)), &plan.time});
   }
   std::erase_if(visits, [](const Visit& visit) { return visit.hours() <= 0; });
@@ -99,28 +100,29 @@ std::vector<Visit> visits_of(const Model& model, const Mode& mode, double retire
 }
 
 double with_relapses(const Model& model, const Mode& mode) {
-  if (!mode.staged || !model.relapse) return 1;
+  if (!mode.staged || !model.cluster.relapse) return 1;
   constexpr double most = 100;  // a unit that is never cured would fail without end
   const double cured = (1 - uncured_before_burn_in(model)) / (1 - sent_back(model));
   return std::min(most, 1 / cured);
 }
 
 std::int64_t crews_at(const Model& model, std::uint8_t station) {
-  if (station < stage_count) return model.stages[station].crews;
-  return station == Station::plain ? model.crews : RepairSpec::unlimited;
+  if (station < stage_count) return model.cluster.stages[station].crews;
+  return station == Station::plain ? model.cluster.crews : RepairSpec::unlimited;
 }
 
 std::vector<SteadyStart::Source> sources_of_repairs(const Model& model) {
   std::vector<SteadyStart::Source> sources;
-  for (std::uint32_t index = 0; index < model.modes.size(); ++index) {
-    const Mode& mode = model.modes[index];
+  for (std::uint32_t index = 0; index < model.cluster.modes.size(); ++index) {
+    const Mode& mode = model.cluster.modes[index];
     if (!mode.repaired || mode.units() == 0) continue;
     SteadyStart::Source source{.mode = index, .rate = mode.logged_rate};
     if (mode.lifetime) source.rate = hazard_at_first(model, mode) * mode.heat_factor * mode.found;
     if (mode.schedule) source.rate = 1 / (mode.schedule->between_turns * mode.units());
     source.mean_factor = batch_of(model, mode) * with_relapses(model, mode);
-    if (mode.weathered) {
-      source.mean_factor *= 1 + model.weather->bad_share() * (model.weather->factor - 1);
+    if (mode.follows_bad_weeks) {
+      source.mean_factor *=
+          1 + model.cluster.bad_weeks->bad_share() * (model.cluster.bad_weeks->factor - 1);
     }
     if (source.rate > 0) sources.push_back(source);
   }
@@ -131,12 +133,12 @@ std::vector<SteadyStart::Source> sources_of_repairs(const Model& model) {
 std::array<StationLoad, Station::count> station_loads(const Model& model,
                                                       const SteadyStart& start) {
   std::array<StationLoad, Station::count> loads{};
-  const double lemons = model.lemons ? model.lemons->fraction : 0;
+  const double lemons = model.cluster.lemons ? model.cluster.lemons->fraction : 0;
   for (const SteadyStart::Source& source : start.sources) {
-    const Mode& mode = model.modes[source.mode];
+    const Mode& mode = model.cluster.modes[source.mode];
     const bool of_nodes = mode.takes_single_nodes();
     const double own_share =
-        of_nodes ? 1 - static_cast<double>(model.pools.borrowed) / model.nodes : 1;
+        of_nodes ? 1 - static_cast<double>(model.job.pools.borrowed) / model.cluster.nodes : 1;
     const double faults =
         source.rate * source.mean_factor * source.own_factor * mode.units() * own_share;
     for (const bool lemon : {false, true}) {
@@ -146,7 +148,7 @@ std::array<StationLoad, Station::count> station_loads(const Model& model,
         StationLoad& load = loads[visit.station];
         load.tasks += faults * share * visit.hours();
         load.arrivals += faults * share * visit.times;
-        load.units = std::max<double>(load.units, of_nodes ? model.nodes : mode.units());
+        load.units = std::max<double>(load.units, of_nodes ? model.cluster.nodes : mode.units());
         load.largest_batch = std::max(load.largest_batch, batch_of(model, mode));
       }
     }

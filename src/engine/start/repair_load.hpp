@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/fleet/repair_task.hpp"
+#include "engine/cluster/repair_task.hpp"
 
 // The mean work that faults bring to each station of repair.
 namespace faultline {
@@ -25,7 +25,7 @@ std::vector<Visit> visits_of(const Model& model, const Mode& mode, double retire
 double uncured_before_burn_in(const Model& model);
 
 /// How a task that is found under way at the station ends.
-Mended::State state_after(const Model& model, std::uint8_t station, std::uint64_t luck);
+RepairEnd::State state_after(const Model& model, std::uint8_t station, std::uint64_t draw_bits);
 
 /// Faults for each fault that a mode's rate gives, as uncured units fail again.
 double with_relapses(const Model& model, const Mode& mode);

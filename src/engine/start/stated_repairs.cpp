@@ -18,10 +18,10 @@ void StatedRepairs::Causes::add(const Cause& cause, double weight) {
 StatedRepairs::StatedRepairs(const SteadyStart& start)
     : start_(start), stated_(*start.stated), model_(*start.fleet) {
   for (const SteadyStart::Source& source : stated_.sources) {
-    const Mode& mode = model_.modes[source.mode];
+    const Mode& mode = model_.cluster.modes[source.mode];
     const double rate =
         source.rate * source.mean_factor * source.own_factor * mode.units() * mode.nodes_taken;
-    const double lemons = mode.lemon_factor > 1 ? model_.lemons->fraction : 0;
+    const double lemons = mode.lemon_factor > 1 ? model_.cluster.lemons->fraction : 0;
     add({source.mode, false}, rate * (1 - lemons));
     add({source.mode, true}, rate * lemons * mode.lemon_factor);
   }
@@ -32,7 +32,7 @@ StatedRepairs::StatedRepairs(const SteadyStart& start)
 }
 
 void StatedRepairs::add(const Cause& cause, double rate) {
-  const Mode& mode = model_.modes[cause.mode];
+  const Mode& mode = model_.cluster.modes[cause.mode];
   if (rate == 0) return;
   if (mode.logged_rate > 0) {
     const auto entries = std::ranges::count(stated_.log, cause.mode, &LogEntry::mode);
@@ -54,9 +54,9 @@ void StatedRepairs::add(const Cause& cause, double rate) {
     }
   }
   if (mode.keeps_hours) after_hours_.add(cause, rate);
-  if (model_.shortages && mode.needs_parts()) {
-    short_of_parts_.add(cause, rate * model_.shortages->share);
-    repair_with_parts_ += rate * model_.shortages->share * mean_repair(model_, mode);
+  if (model_.cluster.shortages && mode.needs_parts()) {
+    short_of_parts_.add(cause, rate * model_.cluster.shortages->share);
+    repair_with_parts_ += rate * model_.cluster.shortages->share * mean_repair(model_, mode);
   }
 }
 
@@ -65,7 +65,7 @@ const std::vector<Absence>& StatedRepairs::draw(TrajectoryKey key, Lemons& lemon
   static constexpr Purpose purpose("repairs of today");
   stream_ = Stream(key, purpose);
   for (auto& [time, lengths] : lengths_) lengths.restart(key);
-  nodes_.restart(model_.nodes);
+  nodes_.restart(model_.cluster.nodes);
   taken_.clear();
   absences_.clear();
 
@@ -78,7 +78,7 @@ const std::vector<Absence>& StatedRepairs::draw(TrajectoryKey key, Lemons& lemon
   const double held = held_by_shortage(age);
   const double all = in_repair_.total + ready + held;
 
-  std::int64_t crews = model_.crews;
+  std::int64_t crews = model_.cluster.crews;
   while (all > 0 && absences_.size() < stated_.past.nodes_in_repair) {
     const double place = all * uniform();
     const bool is_held = place < held;
@@ -86,7 +86,7 @@ const std::vector<Absence>& StatedRepairs::draw(TrajectoryKey key, Lemons& lemon
     const Causes& causes = is_held ? short_of_parts_ : is_ready ? after_hours_ : in_repair_;
     Cause cause = causes.pick(stream_.next());
     // A long repair is likelier to be found under way, but not to be found in the queue.
-    if (cause.station == Station::plain && model_.modes[cause.mode].takes_single_nodes() &&
+    if (cause.station == Station::plain && model_.cluster.modes[cause.mode].takes_single_nodes() &&
         --crews < 0) {
       cause = queued_.pick(stream_.next());
     }
@@ -95,10 +95,10 @@ const std::vector<Absence>& StatedRepairs::draw(TrajectoryKey key, Lemons& lemon
       struck = -age * uniform();
       task.time = pipeline.shortages().release(shortage, 0);
     } else if (is_ready) {
-      struck = -closed * uniform() - mean_repair(model_, model_.modes[cause.mode]);
+      struck = -closed * uniform() - mean_repair(model_, model_.cluster.modes[cause.mode]);
       task.time = pipeline.hours().next_open(0);
-    } else if (-struck < age && model_.modes[cause.mode].needs_parts() &&
-               task.state != Mended::replaced && uniform() < model_.shortages->share) {
+    } else if (-struck < age && model_.cluster.modes[cause.mode].needs_parts() &&
+               task.state != RepairEnd::replaced && uniform() < model_.cluster.shortages->share) {
       task.shortage = shortage;
     }
   }
@@ -116,7 +116,7 @@ double StatedRepairs::held_by_shortage(double age) const {
 double StatedRepairs::draw_shortage_age(double others) {
   constexpr std::size_t ages = 64;
   constexpr double cells_in_mean = 8;
-  const ShortagePlan& plan = *model_.shortages;
+  const ShortagePlan& plan = *model_.cluster.shortages;
   const auto age_of = [&](std::size_t cell) {
     return cell == 0 ? 0 : (static_cast<double>(cell) - 0.5) / cells_in_mean * plan.lasts;
   };
@@ -139,11 +139,11 @@ std::uint32_t StatedRepairs::node_for(const Cause& cause, Lemons& lemons) {
   constexpr int attempts = 16;  // as no node of the cause's kind may be left
   if (!stated_.past.which_nodes.empty()) return stated_.past.which_nodes[absences_.size()];
   const bool wants_lemon = cause.of_lemons && lemons.first_count() > 0;
-  for (int attempt = 0; model_.modes[cause.mode].lemon_factor > 1 && attempt < attempts;
+  for (int attempt = 0; model_.cluster.modes[cause.mode].lemon_factor > 1 && attempt < attempts;
        ++attempt) {
     const std::uint32_t node =
         wants_lemon ? lemons.first(choose(stream_.next(), lemons.first_count()).index)
-                    : choose(stream_.next(), model_.nodes).index;
+                    : choose(stream_.next(), model_.cluster.nodes).index;
     if (lemons.is_lemon(node) == wants_lemon && taken_.insert(node).second) return node;
   }
   while (true) {
@@ -153,20 +153,21 @@ std::uint32_t StatedRepairs::node_for(const Cause& cause, Lemons& lemons) {
 }
 
 Absence StatedRepairs::absence_of(const Cause& cause, std::uint32_t node) {
-  const Mode& mode = model_.modes[cause.mode];
-  const auto [unit, luck] = choose(stream_.next(), mode.units_per_site);
+  const Mode& mode = model_.cluster.modes[cause.mode];
+  const auto [unit, draw_bits] = choose(stream_.next(), mode.units_per_site);
   // One node of a larger unit has no crew of its own.
-  RepairTask task{0, fault_of_node(model_, stated_.past.mode, node), Station::none, Mended::cured};
+  RepairTask task{0, fault_of_node(model_, stated_.past.mode, node), Station::none,
+                  RepairEnd::cured};
   if (mode.takes_single_nodes()) {
     task.fault = mode.burst ? fault_of_node(model_, cause.mode, node)
                             : fault_in_past(model_, cause.mode, node * mode.units_per_site + unit);
     task.station = cause.station;
-    task.state = state_after(model_, cause.station, luck);
+    task.state = state_after(model_, cause.station, draw_bits);
   }
   task.lenders = lies_with_lender(model_, task.fault);
   double length = cause.time != nullptr ? lengths_.at(cause.time).next() : 0;
   if (mode.logged_rate > 0) {
-    task.fault.unit = cause.entry;
+    task.fault.origin = FaultOrigin::log_entry(cause.entry);
     length = stated_.log[cause.entry].repair;
   }
   const double struck = -length * uniform();

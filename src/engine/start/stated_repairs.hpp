@@ -4,8 +4,8 @@
 #include <unordered_set>
 #include <vector>
 
+#include "engine/cluster/repair_pipeline.hpp"
 #include "engine/faults/lemons.hpp"
-#include "engine/fleet/repair_pipeline.hpp"
 #include "engine/start/repair_load.hpp"
 #include "engine/start/work_in_progress.hpp"
 #include "faultline/random/sparse_shuffle.hpp"

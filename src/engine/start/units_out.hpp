@@ -10,16 +10,16 @@ namespace faultline {
 /// Since when each unit has been out. Before time 0 there is no job, so nothing else matters.
 class UnitsOut {
  public:
-  explicit UnitsOut(const Model& model) : model_(model), group_of_(model.modes.size()) {
+  explicit UnitsOut(const Model& model) : model_(model), group_of_(model.cluster.modes.size()) {
     groups_.resize(level_count);
-    for (std::size_t index = 0; index < model.modes.size(); ++index) {
-      const Mode& mode = model.modes[index];
+    for (std::size_t index = 0; index < model.cluster.modes.size(); ++index) {
+      const Mode& mode = model.cluster.modes[index];
       if (!mode.repaired) continue;
       group_of_[index] = mode.impairs ? groups_.size() : static_cast<std::size_t>(mode.level);
       if (mode.impairs) groups_.emplace_back();
       Group& group = groups_[group_of_[index]];
       if (group.sites > 0) continue;
-      const std::uint32_t sites = mode.burst ? model.nodes : mode.sites;
+      const std::uint32_t sites = mode.burst ? model.cluster.nodes : mode.sites;
       group = {sites, mode.nodes_taken, SparseTable<double>(sites)};
     }
   }
@@ -38,7 +38,7 @@ class UnitsOut {
 
   /// Neither the fault's unit nor one around it is out.
   bool in_service(const Fault& fault) {
-    const Mode& mode = model_.modes[fault.mode];
+    const Mode& mode = model_.cluster.modes[fault.mode];
     if (since(fault) < never) return false;
     for (auto level = static_cast<std::size_t>(mode.level); level < level_count; ++level) {
       if (mode.of_network || groups_[level].sites == 0) continue;
@@ -66,15 +66,17 @@ class UnitsOut {
 
 /// A fault of the past. Its clock only marks it as one whose repair renews a clock.
 inline Fault fault_in_past(const Model& model, std::uint32_t mode_index, std::uint32_t unit) {
-  const Mode& mode = model.modes[mode_index];
+  const Mode& mode = model.cluster.modes[mode_index];
   const bool ages = mode.lifetime && !mode.memoryless() && !mode.burst;
-  return {mode_index, unit, mode.first_node_of(unit), ages ? 0 : Fault::no_clock};
+  return {mode_index, unit, mode.first_node_of(unit),
+          ages ? FaultOrigin::ageing_clock(0) : FaultOrigin{}};
 }
 
 /// Before time 0 the lender has the highest nodes.
 inline bool lies_with_lender(const Model& model, const Fault& fault) {
-  const Mode& mode = model.modes[fault.mode];
-  return mode.takes_single_nodes() && fault.first_node >= model.nodes - model.pools.borrowed;
+  const Mode& mode = model.cluster.modes[fault.mode];
+  return mode.takes_single_nodes() &&
+         fault.first_node >= model.cluster.nodes - model.job.pools.borrowed;
 }
 
 }  // namespace faultline

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "engine/fleet/repair_task.hpp"
-#include "engine/fleet/retirement.hpp"
+#include "engine/cluster/repair_task.hpp"
+#include "engine/cluster/retirement.hpp"
 
 namespace faultline {
 

@@ -9,11 +9,12 @@ namespace {
 class Meter {
  public:
   explicit Meter(const Model& model)
-      : own_gpus_(static_cast<double>(model.nodes - model.pools.borrowed) * model.gpus_per_node),
-        job_gpus_(static_cast<double>(model.job_nodes) * model.gpus_per_node),
-        gpus_per_node_(model.gpus_per_node),
-        work_(model.past.work + model.plan.work),
-        power_(model.power.value_or(PowerPlan{})),
+      : own_gpus_(static_cast<double>(model.cluster.nodes - model.job.pools.borrowed) *
+                  model.cluster.gpus_per_node),
+        job_gpus_(static_cast<double>(model.job.nodes) * model.cluster.gpus_per_node),
+        gpus_per_node_(model.cluster.gpus_per_node),
+        work_(model.past.work + model.job.plan.work),
+        power_(model.cluster.power.value_or(PowerPlan{})),
         prices_(model.cost.value_or(CostSpec{})) {}
 
   [[nodiscard]] double kwh(const Outcome& o) const {
@@ -38,7 +39,7 @@ class Meter {
 
  private:
   [[nodiscard]] double gpu_hours(const Outcome& o) const {
-    return own_gpus_ * o.wall_time + gpus_per_node_ * o.figures.borrowed_node_hours;
+    return own_gpus_ * o.wall_time + gpus_per_node_ * o.totals.borrowed_node_hours;
   }
 
   [[nodiscard]] double useful_hours(const Outcome& o) const {
@@ -68,7 +69,7 @@ void add_energy_measures(MeasureList& list) {
       return o.drawn != nullptr ? (Meter(*o.drawn).*reading)(o) : (meter.*reading)(o);
     });
   };
-  const bool power = model.power.has_value();
+  const bool power = model.cluster.power.has_value();
   add(power, "energy", "energy, in kWh", Quantity::energy, &Meter::kwh);
   add(power, "wasted_energy", "energy that gave no kept work, in kWh", Quantity::energy,
       &Meter::wasted_kwh);

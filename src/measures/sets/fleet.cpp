@@ -7,34 +7,37 @@ namespace faultline {
 void add_fleet_measures(MeasureList& list) {
   const Model& model = list.model;
   const bool staged =
-      std::ranges::any_of(model.modes, [](const Mode& mode) { return mode.staged; });
+      std::ranges::any_of(model.cluster.modes, [](const Mode& mode) { return mode.staged; });
   const auto has_stage = [&](Stage stage) {
-    return staged && model.stages[static_cast<std::size_t>(stage)].chance > 0;
+    return staged && model.cluster.stages[static_cast<std::size_t>(stage)].chance > 0;
   };
   list.count_if(has_stage(Stage::automatic), "automatic_repairs", "automatic repairs",
-                Happening::automatic_repair);
+                EventKind::automatic_repair);
   list.count_if(has_stage(Stage::manual), "manual_repairs", "manual repairs",
-                Happening::manual_repair);
-  list.count_if(has_stage(Stage::burn_in), "burn_ins", "burn-ins", Happening::burn_in);
-  list.count_if(model.shortages.has_value(), "held_repairs", "nodes that a shortage kept away",
-                Happening::held);
-  list.count_if(staged, "uncured_repairs", "units that returned uncured", Happening::uncured);
-  list.add_if(model.retirement.has_value(), "retired_nodes", "nodes retired", Quantity::count,
-              [](const Outcome& o) { return static_cast<double>(o.figures.retired); });
-  list.add_if(model.retirement.has_value(), "depleted", "too few nodes were left for the job",
-              Quantity::flag, [](const Outcome& o) { return o.figures.depleted ? 1 : 0; });
-  list.count_if(model.pools.cold > 0, "cold_starts", "cold spares waited for",
-                Happening::cold_spare);
-  list.count_if(model.pools.borrowed > 0, "loans", "nodes borrowed", Happening::borrowed);
-  list.add_if(model.pools.borrowed > 0, "loan_time", "time on loan, over all nodes", Quantity::time,
-              [](const Outcome& o) { return o.figures.borrowed_node_hours; });
-  list.count_if(model.fabric != nullptr, "cut_off_nodes", "nodes that the network cut off",
-                Happening::cut_off);
-  list.count_if(model.domains.local, "moves", "racks or pods that the job left",
-                Happening::vacated);
-  list.add_if(
-      model.domains.local, "stranded_gpus", "healthy GPUs stranded, on average", Quantity::number,
-      [gpus = model.gpus_per_node](const Outcome& o) { return gpus * o.figures.mean_stranded; });
+                EventKind::manual_repair);
+  list.count_if(has_stage(Stage::burn_in), "burn_ins", "burn-ins", EventKind::burn_in);
+  list.count_if(model.cluster.shortages.has_value(), "held_repairs",
+                "nodes that a shortage kept away", EventKind::held);
+  list.count_if(staged, "uncured_repairs", "units that returned uncured", EventKind::uncured);
+  list.add_if(model.cluster.retirement.has_value(), "retired_nodes", "nodes retired",
+              Quantity::count,
+              [](const Outcome& o) { return static_cast<double>(o.totals.retired); });
+  list.add_if(model.cluster.retirement.has_value(), "depleted",
+              "too few nodes were left for the job", Quantity::flag,
+              [](const Outcome& o) { return o.totals.depleted ? 1 : 0; });
+  list.count_if(model.job.pools.cold > 0, "cold_starts", "cold spares waited for",
+                EventKind::cold_spare);
+  list.count_if(model.job.pools.borrowed > 0, "loans", "nodes borrowed", EventKind::borrowed);
+  list.add_if(model.job.pools.borrowed > 0, "loan_time", "time on loan, over all nodes",
+              Quantity::time, [](const Outcome& o) { return o.totals.borrowed_node_hours; });
+  list.count_if(model.cluster.fabric != nullptr, "cut_off_nodes", "nodes that the network cut off",
+                EventKind::cut_off);
+  list.count_if(model.job.domains.local, "moves", "racks or pods that the job left",
+                EventKind::vacated);
+  list.add_if(model.job.domains.local, "stranded_gpus", "healthy GPUs stranded, on average",
+              Quantity::number, [gpus = model.cluster.gpus_per_node](const Outcome& o) {
+                return gpus * o.totals.mean_stranded;
+              });
 }
 
 }  // namespace faultline

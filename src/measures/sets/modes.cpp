@@ -3,7 +3,7 @@
 namespace faultline {
 
 void add_mode_measures(MeasureList& list) {
-  const std::vector<Mode>& modes = list.model.modes;
+  const std::vector<Mode>& modes = list.model.cluster.modes;
   for (std::size_t mode = 0; mode < modes.size() && modes[mode].reported; ++mode) {
     const std::string& name = modes[mode].name;
     list.add({"failures", name, "failures of the mode, those of spares and within outages included",

@@ -33,10 +33,10 @@ void add_rare_measures(MeasureList& list) {
     return;
   }
 
-  const auto look = std::make_shared<const LookMaker>(look_for_rare_misses(
+  const auto look = std::make_shared<const SecondPassFactory>(rare_miss_pass(
       list.model, [missed = plain.value](const Outcome& o) { return missed(o) == 1; }, seed));
-  miss.value = [](const Outcome& o) { return o.findings.weighted_miss; };
-  met.value = [](const Outcome& o) { return 1 - o.findings.weighted_miss; };
+  miss.value = [](const Outcome& o) { return o.second_pass.weighted_miss; };
+  met.value = [](const Outcome& o) { return 1 - o.second_pass.weighted_miss; };
   for (Measure* weighted : {&miss, &met}) {
     weighted->quantity = Quantity::fraction;
     weighted->report = Report::mean;

@@ -7,9 +7,9 @@ namespace {
 class Service {
  public:
   explicit Service(const Model& model)
-      : deadline_(model.deadline),
-        min_goodput_(model.min_goodput),
-        has_work_(model.plan.has_work()) {}
+      : deadline_(model.job.deadline),
+        min_goodput_(model.job.min_goodput),
+        has_work_(model.job.plan.has_work()) {}
 
   /// Or that of the outcome's own draw.
   [[nodiscard]] Service for_draw_of(const Outcome& outcome) const {
@@ -17,7 +17,7 @@ class Service {
   }
 
   [[nodiscard]] bool met_but_for_deadline(const Outcome& outcome) const {
-    return (outcome.completed || !has_work_) && !outcome.figures.never_found &&
+    return (outcome.completed || !has_work_) && !outcome.totals.never_found &&
            outcome.goodput() >= min_goodput_.value_or(0) * (1 - slack);
   }
 

@@ -27,15 +27,15 @@ void add_sla_measures(MeasureList& list) {
   if (list.scenario == nullptr || !list.scenario->sla) return;
   check_failure_limit(*list.scenario, list.model);
   const SlaSpec& sla = *list.scenario->sla;
-  const auto worst = [](const Outcome& o) { return o.findings.worst_window; };
+  const auto worst = [](const Outcome& o) { return o.second_pass.worst_window; };
   Measures measures{
       {"", "sla_breach", "some billing window fell below the promise", Quantity::flag,
        Report::probability,
-       [](const Outcome& o) { return std::min(o.findings.breached_windows, 1.0); }},
+       [](const Outcome& o) { return std::min(o.second_pass.breached_windows, 1.0); }},
       {"", "sla_breached_windows", "billing windows below the promise", Quantity::count,
-       Report::distribution, [](const Outcome& o) { return o.findings.breached_windows; }},
+       Report::distribution, [](const Outcome& o) { return o.second_pass.breached_windows; }},
       {"", "sla_credit", "credits as a share of the whole bill", Quantity::fraction,
-       Report::distribution, [](const Outcome& o) { return o.findings.credit; }},
+       Report::distribution, [](const Outcome& o) { return o.second_pass.credit; }},
       {"", "sla_worst_window", "level of service in the worst billing window", Quantity::fraction,
        Report::distribution, worst},
       {"", "sla_safe_promise", "highest promise that holds in every window with sla.confidence",
@@ -46,7 +46,7 @@ void add_sla_measures(MeasureList& list) {
     if (column.moments.count() == 0) return Estimate{};
     return OrderStatistics(column.histogram.value()).quantile(risk);
   };
-  const auto look = std::make_shared<const LookMaker>(look_at_contract);
+  const auto look = std::make_shared<const SecondPassFactory>(contract_pass);
   for (Measure& measure : measures) {
     measure.look = look;
     list.add(std::move(measure));

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/cluster/repair_task.hpp"
+#include "engine/jobs/job_state.hpp"
+
+namespace faultline {
+
+/// Sees nothing and costs nothing. An observer derives from this, and hides what it wants to see.
+struct Observer {
+  static void fault(const Fault& /*fault*/, bool /*touches_job*/, double /*now*/) {}
+
+  /// Diagnosis takes a unit out that has no fault at this instant.
+  static void blamed(const Fault& /*fault*/, double /*now*/) {}
+
+  static void taken_out(const Fault& /*fault*/, bool /*must_be_found*/) {}
+
+  /// The task is under way at time 0, for a fault that `struck` before.
+  static void found_in_repair(const RepairTask& /*task*/, double /*struck*/) {}
+  static void first_wait_blamed(std::uint32_t /*mode*/) {}
+  static void sent_to_repair(const Fault& /*fault*/, double /*now*/) {}
+  static void repaired(const auto& /*repair_end*/, double /*now*/) {}
+  static void phase(Phase /*begun*/, const JobState& /*job*/, double /*now*/) {}
+
+  /// The driver asks this after every `check_every` events or so.
+  static bool keep_going(std::uint64_t /*events*/) { return true; }
+  static constexpr std::uint64_t check_every = 1 << 16;
+
+  /// A blind observer lets the driver pass an isolated fault in one step.
+  static constexpr bool is_blind = false;
+};
+
+}  // namespace faultline

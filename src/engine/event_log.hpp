@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "faultline/engine/outcome.hpp"
+
+namespace faultline {
+
+/// Where the mechanisms of one trajectory say what they do.
+class EventLog {
+ public:
+  void restart() {
+    totals = {};
+    slowdowns.clear();
+  }
+
+  /// For a trace. `notes` must outlive the event_log.
+  void keep_notes_in(std::vector<LoggedEvent>& notes) { notes_ = &notes; }
+
+  [[nodiscard]] bool is_traced() const { return notes_ != nullptr; }
+
+  /// The warm-up is traced, but not counted.
+  void note(double now, EventKind what, std::optional<std::uint32_t> subject = {}) {
+    totals.counts[static_cast<std::size_t>(what)] += now >= 0 ? 1 : 0;
+    if (notes_ != nullptr) [[unlikely]] {
+      keep({now, what, subject});
+    }
+  }
+
+  MechanismTotals totals;
+  std::vector<Slowdown> slowdowns;  // once the job has ended, and only for a trace
+
+ private:
+  [[gnu::noinline]] void keep(const LoggedEvent& note) { notes_->push_back(note); }
+
+  std::vector<LoggedEvent>* notes_ = nullptr;
+};
+
+}  // namespace faultline

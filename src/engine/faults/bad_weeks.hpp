@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/event_log.hpp"
+#include "engine/fault.hpp"
+#include "engine/faults/stretched_time.hpp"
+#include "faultline/engine/model.hpp"
+
+namespace faultline {
+
+/// Calm and bad spells, each of exponential length. Its exposure has their factor and the drift's.
+class BadWeeks {
+ public:
+  BadWeeks(const Model& model, EventLog& log);
+
+  /// Whether the first spell of a trajectory is a bad one.
+  static bool begins_bad(const BadWeekPlan& plan, TrajectoryKey key);
+
+  void restart(TrajectoryKey key);
+
+  [[nodiscard]] double next_change() const { return next_change_; }
+  void change();
+  void follow_drift(double now, double drift);
+
+  // These hold until the next change.
+  [[nodiscard]] double factor() const { return bad_ ? plan_->factor : 1; }
+  [[nodiscard]] double time_at(double exposure) const { return exposure_.time_at(exposure); }
+  [[nodiscard]] double exposure_at(double time) const { return exposure_.at(time); }
+
+  void report(double end);
+
+ private:
+  static constexpr Purpose purpose{"bad weeks"};
+
+  void begin_spell(double now, bool bad);
+  void count_spell(double until);
+
+  std::optional<BadWeekPlan> plan_;
+  double start_;
+  EventLog& log_;
+  Stream stream_;
+  bool bad_ = false;
+  double since_ = 0;
+  double next_change_ = never;
+  double drift_ = 1;
+  StretchedTime exposure_;
+};
+
+}  // namespace faultline

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <algorithm>
+
+#include "engine/faults/ageing_faults.hpp"
+#include "engine/faults/bad_weeks.hpp"
+#include "engine/faults/calendar.hpp"
+#include "engine/faults/drift.hpp"
+#include "engine/faults/lemons.hpp"
+#include "engine/faults/poisson_faults.hpp"
+#include "engine/faults/replay.hpp"
+#include "engine/faults/simultaneous_faults.hpp"
+#include "engine/start/work_in_progress.hpp"
+
+namespace faultline {
+
+/// The fault source for faults that are not independent. It merges its parts in order of time.
+class CorrelatedFaults {
+ public:
+  CorrelatedFaults(const Model& model, EventLog& log);
+
+  void restart(TrajectoryKey key);
+  void take_over(WorkInProgress& work);
+  SuspendedClocks& suspended() { return ageing_.suspended(); }
+
+  [[nodiscard]] double next_time() const {
+    if (mid_event()) return now_;
+    return std::max(now_, std::min(next_in_weather(), next_of_the_rest_));
+  }
+
+  [[nodiscard]] bool mid_event() const { return !simultaneous_.empty(); }
+
+  bool prepare(double now) {
+    now_ = now;
+    if (mid_event()) [[unlikely]] {
+      return impose(simultaneous_.pop());
+    }
+    imposed_ = false;
+    if (next_of_the_rest_ < next_in_weather()) return prepare_the_rest();
+    if (in_bad_weeks_.next_time() <= lemons_.next_exposure()) return offer(in_bad_weeks_.pop());
+    const std::optional<Candidate> candidate = lemons_.pop(now);
+    return candidate && offer(*candidate);
+  }
+
+  [[nodiscard]] Candidate pop() const { return prepared_; }
+  [[nodiscard]] bool imposed() const { return imposed_; }
+
+  [[nodiscard]] BlastRadius blast_radius_of(const Mode& mode) const {
+    const bool lost_with_copy =
+        mode.spread > 0 && mode.repaired && simultaneous_.spread_to_copy(now_);
+    return lost_with_copy ? BlastRadius::rack : mode.blast_radius;
+  }
+
+  void accept(const Candidate& candidate) {
+    const Mode& mode = modes_[candidate.fault.mode];
+    if (mode.lemon_factor > 1 && lemons_.is_lemon(candidate.fault.first_node)) {
+      log_.note(candidate.time, EventKind::lemon_fails, candidate.fault.first_node);
+    }
+    if (mode.spread > 0 && !imposed_) simultaneous_.add_spread(candidate);
+  }
+
+  void pass_over(const Fault& rejected, double now) {
+    if (!rejected.has_clock()) return;
+    ageing_.pass_over(rejected, now);
+    look_ahead();
+  }
+
+  void suspend(const Fault& impossible) {
+    if (impossible.has_clock()) ageing_.suspend(impossible);
+  }
+
+  template <class CanFail>
+  void resume_suspended(double now, CanFail can_fail) {
+    ageing_.resume_suspended(now, can_fail);
+    next_of_the_rest_ = std::min(next_of_the_rest_, ageing_.next_time());
+  }
+
+  void renew(const Fault& fault, double now) {
+    if (!fault.has_clock()) return;
+    ageing_.renew(fault, now);
+    look_ahead();
+  }
+
+  void heat_up(double now) {
+    now_ = now;
+    simultaneous_.add_fatigue();
+  }
+
+  void renew(const RepairEnd& repair_end, double now);
+
+  void report(const Outcome& outcome) {
+    bad_weeks_.report(outcome.wall_time);
+    drift_.report(outcome.wall_time);
+  }
+
+ private:
+  [[nodiscard]] double next_in_weather() const {
+    return bad_weeks_.time_at(std::min(in_bad_weeks_.next_time(), lemons_.next_exposure()));
+  }
+
+  [[nodiscard]] double next_in_drift() const {
+    return drift_.exposure().time_at(drifting_.next_time());
+  }
+
+  void look_ahead() {
+    next_of_the_rest_ = std::min({steady_.next_time(), ageing_.next_time(), calendar_.next_time(),
+                                  replay_.next_time(), bad_weeks_.next_change(),
+                                  lemons_.next_onset(), next_in_drift(), drift_.next_change()});
+  }
+
+  bool impose(const Fault& fault) {
+    imposed_ = modes_[fault.mode].fails_per_cycle == 0;
+    prepared_ = {now_, 0, fault};
+    return true;
+  }
+
+  bool offer(const Candidate& candidate) {
+    prepared_ = {now_, candidate.acceptance_draw, candidate.fault};
+    if (!modes_[candidate.fault.mode].burst) [[likely]] {
+      return true;
+    }
+    renew(candidate.fault, now_);
+    simultaneous_.add_burst(prepared_);
+    return false;
+  }
+
+  bool prepare_the_rest();
+  bool prepare_ageing();
+  void prepare_logged();
+
+  const Mode* modes_;
+  double start_;
+  double worst_weather_;
+  EventLog& log_;
+  BadWeeks bad_weeks_;
+  Drift drift_;
+  Lemons lemons_;
+  PoissonFaults in_bad_weeks_;  // in BadWeeks's exposure, not in time
+  PoissonFaults drifting_;      // in Drift's: the job's own modes, if there are bad weeks too
+  PoissonFaults steady_;
+  AgeingFaults ageing_;
+  Calendar calendar_;
+  Replay replay_;
+  SimultaneousFaults simultaneous_;
+
+  double now_ = 0;
+  double next_of_the_rest_ = never;
+  Candidate prepared_{};
+  bool imposed_ = false;
+};
+
+}  // namespace faultline

@@ -1,0 +1,63 @@
+#include "engine/jobs/diagnosis.hpp"
+
+namespace faultline {
+
+Diagnosis::Diagnosis(const JobModel& job)
+    : plan_(job.diagnosis), relapses_(plan_.relapse), isolations_(plan_.isolate) {
+  if (plan_.group) {
+    group_searches_.emplace(plan_.group->diagnose);
+  }
+  for (std::size_t syndrome = 0; syndrome < syndrome_count; ++syndrome) {
+    if (const std::optional<SyndromePlan>& seen = plan_.c4d[syndrome]) {
+      c4d_detections_[syndrome].emplace(seen->detect);
+    }
+  }
+}
+
+void Diagnosis::restart(TrajectoryKey key) {
+  static constexpr std::array purposes{Purpose("diagnosis by people"), Purpose("diagnosis by C4D")};
+  people_ = Stream(key, purposes[0]);
+  c4d_ = Stream(key, purposes[1]);
+  relapses_.restart(key);
+  isolations_.restart(key);
+  if (group_searches_) group_searches_->restart(key);
+  for (std::optional<VariateStream>& stream : c4d_detections_) {
+    if (stream) stream->restart(key);
+  }
+}
+
+Verdict Diagnosis::judge(const Mode& mode, double detect, double diagnose) {
+  Verdict verdict = by_people(mode, detect, diagnose);
+  const auto syndrome = static_cast<std::size_t>(mode.syndrome);
+  if (!plan_.c4d[syndrome]) return verdict;
+  const SyndromePlan& c4d = *plan_.c4d[syndrome];
+  const double seen = std::min(verdict.detect, c4d_detections_[syndrome]->next());
+  const double draw_bits = open_uniform(c4d_.next());
+  if (draw_bits < c4d.localise && !mode.localisable) return {seen, diagnose, {}};
+  if (draw_bits < c4d.localise) {
+    const bool wrong = mode.on_record && draw_bits < c4d.localise * c4d.wrong_node;
+    return {seen, isolations_.next(), {wrong ? Blame::bystander : Blame::culprit, false}, true};
+  }
+  // A job that has stopped is noticed all the same. A straggler is not.
+  if (mode.effect.reaction != Reaction::runs_on) verdict.detect = seen;
+  return verdict;
+}
+
+Verdict Diagnosis::by_people(const Mode& mode, double detect, double diagnose) {
+  const double draw_bits = open_uniform(people_.next());
+  if (draw_bits >= mode.found) return {never, 0, {}};
+  Verdict verdict{detect, diagnose, {}};
+  if (!mode.on_record || mode.effect.announced) return verdict;
+  if (draw_bits < mode.found * plan_.wrong_node) {
+    verdict.blame.on = Blame::bystander;
+  } else if (draw_bits < mode.found * (plan_.wrong_node + plan_.no_node)) {
+    verdict.blame.on = Blame::nobody;
+  }
+  if (group_searches_) {
+    verdict.diagnose = group_searches_->next();
+    verdict.blame.with_group = verdict.blame.on != Blame::nobody;
+  }
+  return verdict;
+}
+
+}  // namespace faultline
