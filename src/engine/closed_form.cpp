@@ -22,6 +22,7 @@ struct Outage {
   double between_attempts = 0;
 };
 
+/// The mean time until a restart works, if the first attempt is on that rung.
 double mean_climb(const std::vector<RungPlan>& ladder, std::size_t rung) {
   if (rung >= ladder.size()) return 0;
   const double time = mean_of(ladder[rung].time.distribution);
@@ -29,6 +30,7 @@ double mean_climb(const std::vector<RungPlan>& ladder, std::size_t rung) {
   return time + (1 - ladder[rung].success) * mean_climb(ladder, rung + 1);
 }
 
+/// The mean time to detect a fault and to diagnose it.
 double mean_finding(const Model& model, const Mode& mode) {
   const DiagnosisPlan& plan = model.job.diagnosis;
   const double detect = mean_of(model.job.outage_delays[mode.detect].distribution);
@@ -75,15 +77,15 @@ double time_at_work(const WorkPlan& plan, double rate, double work) {
 }
 
 double time_at_slow_work(const Model& model, double rate, double work) {
-  const double pace = model.job.sound_pace();
+  const double pace = model.job.fault_free_pace();
   WorkPlan plan = model.job.plan;
   plan.interval *= pace;
   return time_at_work(plan, rate, work * pace);
 }
 
-/// The same to first order, for checkpoints in tiers or in the background.
+/// time_at_slow_work() to first order, for checkpoints in tiers or in the background.
 double time_at_work_in_tiers(const Model& model, double work) {
-  double pace = model.job.sound_pace();
+  double pace = model.job.fault_free_pace();
   const auto turns = turns_of(model.job.tiers, model.job.piece * pace);
   for (std::size_t index = 0; index < model.job.tiers.size(); ++index) {
     const TierPlan& tier = model.job.tiers[index];

@@ -23,7 +23,7 @@ class EventHeap {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] double next_time() const { return events_[0].time; }
 
-  /// In no useful order.
+  /// All events, in no particular order.
   [[nodiscard]] std::span<const Event> events() const { return {events_.data(), size_}; }
 
   void push(const Event& event) {

@@ -6,7 +6,7 @@
 
 namespace faultline {
 
-/// Where the mechanisms of one trajectory say what they do.
+/// Counts the events of one trajectory's mechanisms and, for a trace, lists them.
 class EventLog {
  public:
   void restart() {
@@ -14,7 +14,7 @@ class EventLog {
     slowdowns.clear();
   }
 
-  /// For a trace. `notes` must outlive the event_log.
+  /// Lists all events in `notes`, which must outlive the log.
   void keep_notes_in(std::vector<LoggedEvent>& notes) { notes_ = &notes; }
 
   [[nodiscard]] bool is_traced() const { return notes_ != nullptr; }

@@ -7,8 +7,8 @@
 
 namespace faultline {
 
-/// For a job that can never make progress: the rest of the horizon is one wait for nodes, or goes
-/// as its first part did.
+/// Extrapolates the sampled part of a job that can never make progress. The rest of the horizon is
+/// one wait for nodes, or goes as the first part did.
 inline void stretch_to_horizon(const Model& model, Outcome& outcome) {
   if (model.stretch == 1 || outcome.completed) return;
   Ledger& ledger = outcome.ledger;
@@ -33,8 +33,8 @@ inline void stretch_to_horizon(const Model& model, Outcome& outcome) {
   outcome.wall_time = model.horizon;
 }
 
-/// From what was sampled to the whole job. Nothing says where the time before today went that
-/// gave no work, so it is booked as lost.
+/// Turns the outcome of the sampled time into that of the whole job. Time before today that gave no
+/// work is booked as lost, as nothing says where it went.
 inline void extend_outcome(const Model& model, Outcome& outcome) {
   stretch_to_horizon(model, outcome);
   outcome.drawn = model.has_prior ? &model : nullptr;

@@ -5,7 +5,7 @@
 
 namespace faultline {
 
-/// First come, first served. On a vector rather than a deque, which would allocate as it goes.
+/// A first-in, first-out queue. It uses a vector, because a deque would allocate as it goes.
 template <class Item>
 class Fifo {
  public:

@@ -72,24 +72,24 @@ bool can_move_sizes(const PriorSpec& prior) {
          table == "network" || table == "today" || prior.key == "cost.tokens";
 }
 
-Model resolve_all_but_checkpoints(const Scenario& scenario, Precedent precedent,
-                                  Remainders& remainders) {
+Model resolve_all_but_checkpoints(const Scenario& scenario, Baseline baseline,
+                                  ResidualLives& residuals) {
   Model model;
   model.has_prior = !scenario.planning.priors.empty();
-  model.sizes_are_drawn = precedent.planned != nullptr
-                              ? precedent.planned->sizes_are_drawn
+  model.sizes_are_drawn = baseline.planned != nullptr
+                              ? baseline.planned->sizes_are_drawn
                               : std::ranges::any_of(scenario.planning.priors, can_move_sizes);
-  resolve_fleet(scenario, precedent, model);
+  resolve_fleet(scenario, baseline, model);
   if (scenario.job.work) model.job.plan.work = scenario.job.work->count() - model.past.work;
   if (scenario.job.deadline) model.job.deadline = scenario.job.deadline->count();
   model.job.min_goodput = scenario.job.min_goodput;
   model.cluster.warmup = scenario.run.warmup.value_or(Duration{}).count();
   model.horizon = scenario.horizon().count() - model.past.elapsed;
   resolve_recovery(scenario, model);
-  resolve_modes(scenario, precedent.planned, model);
+  resolve_modes(scenario, baseline.planned, model);
   resolve_energy(scenario, model);
-  resolve_policies(scenario, precedent.planned, model);
-  resolve_start(scenario, remainders, model);
+  resolve_policies(scenario, baseline.planned, model);
+  resolve_start(scenario, residuals, model);
   return model;
 }
 
@@ -104,23 +104,23 @@ double ClusterModel::regime_change_rate() const {
 
 std::string why_no_steady_state(const Scenario& scenario) {
   if (!may_lack_steady_state(scenario)) return "";
-  Remainders remainders;
-  return resolve_all_but_checkpoints(scenario, {}, remainders).cluster.no_steady_state;
+  ResidualLives residuals;
+  return resolve_all_but_checkpoints(scenario, {}, residuals).cluster.no_steady_state;
 }
 
-Model resolve_as_planned(const Scenario& scenario, Precedent precedent, Remainders& remainders) {
-  Model model = resolve_all_but_checkpoints(scenario, precedent, remainders);
-  resolve_checkpoints(scenario, precedent.planned, model);
+Model resolve_as_planned(const Scenario& scenario, Baseline baseline, ResidualLives& residuals) {
+  Model model = resolve_all_but_checkpoints(scenario, baseline, residuals);
+  resolve_checkpoints(scenario, baseline.planned, model);
   model.job.obstacle = obstacle_to_progress(model);
   model.stretch = stretch_for(model);
-  model.usual_end = precedent.planned->usual_end;
-  model.job.availability_grid = precedent.planned->job.availability_grid;
+  model.usual_end = baseline.planned->usual_end;
+  model.job.availability_grid = baseline.planned->job.availability_grid;
   return model;
 }
 
 Model resolve(const Scenario& scenario) {
-  Remainders remainders;
-  Model model = resolve_all_but_checkpoints(scenario, {}, remainders);
+  ResidualLives residuals;
+  Model model = resolve_all_but_checkpoints(scenario, {}, residuals);
   resolve_checkpoints(scenario, nullptr, model);
 
   model.job.obstacle = obstacle_to_progress(model);

@@ -12,7 +12,7 @@
 namespace faultline {
 namespace {
 
-/// It stops the job at no less than the hazard of its lifetime.
+/// Whether the mode stops the job at no less than the hazard of its lifetime.
 bool has_firm_rate(const Mode& mode) {
   return mode.loses_work() && !mode.burst && mode.heat_shares.empty();
 }
@@ -56,14 +56,14 @@ double capped_repair(const Model& model, const Mode& mode, double cap) {
   return std::min(time, cap);
 }
 
-/// The job saves its work in other ways than by the checkpoints of its plan.
+/// Whether the job saves its work in other ways than by the checkpoints of its plan.
 bool saves_out_of_turn(const Model& model) {
   return model.job.tiers.size() > 1 ||
          std::any_of(model.cluster.modes.begin(), model.cluster.modes.end(),
                      std::mem_fn(&Mode::drains));
 }
 
-/// `repair_time` is that of a mode, with a cap.
+/// A low estimate of the nodes out. `repair_time(model, mode, cap)` gives a mode's mean repair.
 template <class RepairTime>
 double nodes_out(const Model& model, RepairTime repair_time) {
   const double elapsed = model.cluster.warmup + std::min(model.job.plan.work, model.horizon) / 2;

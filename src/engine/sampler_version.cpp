@@ -59,38 +59,44 @@ bool uses_step_model(const Scenario& scenario) {
 
 std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& scenario,
                                                  const Model& model) {
+  // These are the two values of SamplerChange::moves_trajectories.
+  constexpr bool resamples = true;
+  constexpr bool remeasures = false;
   std::vector<SamplerChange> changes;
   const auto add = [&](bool concerns, SamplerChange change) {
     if (concerns && change.version > version) changes.push_back(change);
   };
   add(model.cluster.steady_start.has_value(),
-      {2, R"(began with nothing in repair, as run.warmup = "0 h" does now)", true});
+      {2, R"(began with nothing in repair, as run.warmup = "0 h" does now)", resamples});
   add(model.job.interval_choice.departs_from_closed_form,
-      {2, R"(took another interval for "optimal")", true});
-  add(corruption_can_outlast_job(model), {2, "counted a corrupt model as a success", true});
-  add(c4d_sees_fault_of_no_node(model), {2, "let C4D name a node for a fault of none", true});
-  add(spread_can_take_copy(model), {2, "kept the copies in a rack that a fault spread over", true});
-  add(lender_has_faults(model), {2, "let the lender's faults use up the job's spares", true});
+      {2, R"(took another interval for "optimal")", resamples});
+  add(corruption_can_outlast_job(model), {2, "counted a corrupt model as a success", resamples});
+  add(c4d_sees_fault_of_no_node(model), {2, "let C4D name a node for a fault of none", resamples});
+  add(spread_can_take_copy(model),
+      {2, "kept the copies in a rack that a fault spread over", resamples});
+  add(lender_has_faults(model), {2, "let the lender's faults use up the job's spares", resamples});
   add(model.job.pools.takes_returns || model.job.pools.borrows_while_cold,
-      {2, "waited for a slow spare though another node was ready", true});
-  add(model.cluster.crews_triage(), {2, "spread too few crews over all racks", true});
-  add(model.job.elastic.keeps_sites, {2, "scattered each replica over all racks and pods", true});
+      {2, "waited for a slow spare though another node was ready", resamples});
+  add(model.cluster.crews_triage(), {2, "spread too few crews over all racks", resamples});
+  add(model.job.elastic.keeps_sites,
+      {2, "scattered each replica over all racks and pods", resamples});
   add(model.job.elastic.policy == Elasticity::shrink,
-      {2, "grew at any price, and stopped for the faults of unused nodes", true});
+      {2, "grew at any price, and stopped for the faults of unused nodes", resamples});
   add(scenario.run.rare.value_or(false) && tilts_ladder(model),
-      {2, "did not tilt the restarts that fail", false});
-  add(model.job.faults_slow_job, {2, "booked slowdown to no failure mode", false});
+      {2, "did not tilt the restarts that fail", remeasures});
+  add(model.job.faults_slow_job, {2, "booked slowdown to no failure mode", remeasures});
   add(scenario.sla && scenario.sla->level == ServiceLevel::goodput && model.job.pace_varies,
-      {2, "spread slowdown evenly over the windows of the contract", false});
+      {2, "spread slowdown evenly over the windows of the contract", remeasures});
   add(contract_outlasts_job(scenario, model),
-      {2, "billed only the first windows of a job that cannot finish", false});
-  add(uses_step_model(scenario), {3, "had an earlier step model, and took it as exact", true});
+      {2, "billed only the first windows of a job that cannot finish", remeasures});
+  add(uses_step_model(scenario), {3, "had an earlier step model, and took it as exact", resamples});
   add(scenario.derived.contains("locality.nodes"),
-      {3, "took spares for a group on NVLink from any rack", true});
-  add(model.job.work_includes_fabric, {3, "slowed a measured step by the healthy network", true});
+      {3, "took spares for a group on NVLink from any rack", resamples});
+  add(model.job.work_includes_fabric,
+      {3, "slowed a measured step by the healthy network", resamples});
   add(scenario.checkpoint.background.value_or(false) &&
           scenario.derived.contains("checkpoint.cost"),
-      {3, "did not stall for the copy of a background save", true});
+      {3, "did not stall for the copy of a background save", resamples});
   return changes;
 }
 

@@ -32,7 +32,7 @@ class ModeShares {
     total_ += weight;
   }
 
-  /// Nothing stands for the weight of `others`.
+  /// Draws a mode in proportion to its weight, or none in proportion to the weight of `others`.
   [[nodiscard]] std::optional<std::uint32_t> pick(Stream& stream, std::uint64_t others = 0) const {
     if (total_ == 0) return std::nullopt;
     const std::uint64_t all = static_cast<std::uint64_t>(total_) + others;

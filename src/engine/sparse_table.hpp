@@ -26,7 +26,7 @@ class SparseTable {
     return slot.value;
   }
 
-  /// For one that has been looked at.
+  /// The value must have been made by at() since the last forget().
   Value& operator[](std::uint32_t index) { return slots_[index].value; }
 
  private:

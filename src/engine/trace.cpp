@@ -66,7 +66,8 @@ class SpanRecorder {
   double reached_ = 0;
 };
 
-/// The loop calls it from dozens of places, and would take minutes to compile with it inlined.
+/// The observer that writes a trace. The loop calls it from dozens of places, and would take
+/// minutes to compile with its methods inlined.
 class Recorder : public Observer {
  public:
   void start(const Model& model, TrajectoryKey key, std::size_t most_failures, EventLog& log) {

@@ -12,16 +12,17 @@ namespace faultline {
 double job_fault_rate(const Model& model, const Mode& mode);
 double job_fault_rate(const Model& model);
 
-/// The same of a mode with any effect. Of the network, only faults that cut a node off count.
+/// Faults per hour of the job's first units, for a mode with any effect. Network faults count only
+/// if they cut a node off.
 double rate_in_job(const Model& model, const Mode& mode);
 
-/// Of one round of repair, without waiting for a crew.
+/// The mean time of one round of repair, without the wait for a crew.
 double mean_repair(const Model& model, const Mode& mode);
 
-/// The same with the wait for repair.hours.
+/// mean_repair() plus the mean wait for repair.hours.
 double mean_absence(const Model& model, const Mode& mode);
 
-/// With the ladder, and without loading a checkpoint.
+/// The mean time of a restart, with the ladder and without loading a checkpoint.
 double mean_restart(const Model& model, const Mode& mode);
 
 /// The work between checkpoints that gives a long job the best goodput.

@@ -6,10 +6,11 @@ namespace faultline {
 
 class PriorDraws;
 
-/// The model of a scenario under one draw of its prior after another.
+/// Gives the model of a scenario under each trajectory's draw from the prior.
 class DrawnModel {
  public:
-  /// `planned` is the model of `scenario`, and must outlive this. Without a prior, each draw is it.
+  /// `planned` is the model of `scenario`, and must outlive this. Without a prior, every draw
+  /// equals `planned`.
   DrawnModel(const Scenario& scenario, const Model& planned);
   ~DrawnModel();
 

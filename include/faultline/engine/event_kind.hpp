@@ -16,6 +16,7 @@ enum class EventKind : std::uint8_t {
 };
 inline constexpr auto event_kind_count = static_cast<std::size_t>(EventKind::end_of_list);
 
+/// The kind that stands `steps` places after `first` in event_kinds.inc.
 constexpr EventKind after(EventKind first, std::size_t steps) {
   return static_cast<EventKind>(static_cast<std::size_t>(first) + steps);
 }

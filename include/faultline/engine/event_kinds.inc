@@ -1,4 +1,4 @@
-// Each kind of event: its name, in the code and in traces, and its sentence, with {} for its subject.
+// Each kind of event: its name in the code and in traces, and its sentence, with {} for a subject.
 EVENT_KIND(bad_week_begins, "a bad spell begins")
 EVENT_KIND(bad_week_ends, "the bad spell ends")
 EVENT_KIND(turns_lemon, "node {} turns into a lemon")

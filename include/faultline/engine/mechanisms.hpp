@@ -19,7 +19,7 @@ struct BurstPlan {
   bool together = false;  // its nodes share one time of repair
 };
 
-/// The units of a mode take turns in order.
+/// The schedule of a planned event. The mode's units take their turns in order.
 struct Timetable {
   double first = 0;
   double between_turns = 0;
@@ -33,9 +33,9 @@ struct LemonPlan {
 
 struct BadWeekPlan {
   double factor = 1;
-  double calm = 0;  // mean lengths of the two kinds of spell
+  double calm = 0;  // mean lengths of calm and bad periods
   double bad = 0;
-  double bad_at_first = 0;  // a probability
+  double bad_at_first = 0;  // the chance that the first period is a bad one
 
   [[nodiscard]] double bad_share() const { return bad / (calm + bad); }
 };
@@ -53,12 +53,12 @@ struct DriftPlan {
     double deviation;
   };
 
-  /// Its law so many hours after it had the value `from`.
+  /// The distribution of the logarithm, `hours` after it had the value `from`.
   [[nodiscard]] Normal after(double hours, double from) const;
   [[nodiscard]] double factor_at(double logarithm) const;
   [[nodiscard]] double mean_factor_until(double time) const;
 
-  /// The factor is held for at most so long.
+  /// The factor is piecewise constant, in steps of at most this many hours.
   [[nodiscard]] double longest_step() const;
 };
 
@@ -74,7 +74,7 @@ struct ReplayPlan {
   double span = 0;
   bool together = false;
   std::vector<LogEntry> entries;  // of all modes, in order of time
-  std::uint32_t step = 0;         // its nodes are turned round by a multiple of this; 0 if shuffled
+  std::uint32_t step = 0;         // nodes are rotated by a multiple of this; 0 if shuffled
 };
 
 struct StagePlan {
@@ -108,7 +108,7 @@ struct RetirementPlan {
   /// So many faults retire a node if they come close together.
   [[nodiscard]] double fewest_faults() const;
 
-  /// A record is clean after so long without a fault. It may be infinite.
+  /// A node's record is clean after this many hours without a fault, which may be infinite.
   [[nodiscard]] double memory() const;
 };
 
@@ -203,7 +203,7 @@ struct DiagnosisPlan {
   [[nodiscard]] bool can_err() const;
 };
 
-/// What has happened before the engine's time 0, in a forecast from today.
+/// What has happened before the engine's time 0, if the scenario starts from `[today]`.
 struct Past {
   double work = 0;
   double elapsed = 0;

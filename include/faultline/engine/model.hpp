@@ -113,7 +113,7 @@ struct JobModel {
   TimeGrid availability_grid;
 
   /// The pace while no fault slows the job.
-  [[nodiscard]] double sound_pace() const { return steady_pace * healthy_fabric_pace; }
+  [[nodiscard]] double fault_free_pace() const { return steady_pace * healthy_fabric_pace; }
 };
 
 struct Model {

@@ -17,11 +17,11 @@ struct SamplerChange {
   bool moves_trajectories;  // or else only what is measured of them
 };
 
-/// Those that came after `version`, and that concern the scenario.
+/// The changes that came after `version` and that concern the scenario.
 std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& scenario,
                                                  const Model& model);
 
-/// That of the latest change that concerns the scenario.
+/// The version of the latest change that concerns the scenario.
 int sampler_version(const Scenario& scenario, const Model& model);
 
 }  // namespace faultline

@@ -9,11 +9,11 @@
 
 namespace faultline {
 
-/// One thread's means of taking a second look at a trajectory, for what the first cannot afford
-/// to find out. It may give up, with false, once the flag is set.
+/// Samples a trajectory again, for results that are too costly for the main loop. Each thread has
+/// its own. It may give up and return false once the flag is set.
 using SecondPass = std::function<bool(TrajectoryKey, const std::atomic<bool>&, SecondPassResults&)>;
 
-/// It is given the model that is sampled, which under a prior is another for each trajectory.
+/// Makes a SecondPass for the model that is sampled. Under a prior, each trajectory has another.
 using SecondPassFactory = std::function<SecondPass(const Scenario&, const Model&)>;
 
 }  // namespace faultline

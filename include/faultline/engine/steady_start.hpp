@@ -17,7 +17,7 @@ struct SteadyStart {
   /// A failure mode, with its hazard held at that of time 0.
   struct Source {
     std::uint32_t mode = 0;
-    double rate = 0;  // faults per hour of one busy, sound unit in a calm spell
+    double rate = 0;  // faults per hour of one busy unit, without lemons or bad weeks
 
     // These multiply the rate.
     double own_factor = 1;  // for the mix of busy and idle units in the job's own pool
@@ -25,13 +25,13 @@ struct SteadyStart {
     double mean_factor = 1;  // for bad weeks, bursts, spread and relapses, in the long run
   };
 
-  /// The fleet as it was before time 0. Its `warmup` is the time for which it is simulated, after
-  /// a first guess that takes its units to be independent.
+  /// The model of the time before 0. Its `warmup` is how long that past is simulated, starting from
+  /// a draw that takes the units to be independent.
   std::shared_ptr<const Model> fleet;
 
   std::vector<Source> sources;
 
-  /// The nodes that `[today]` has in repair, with no word on their repairs.
+  /// The nodes that `[today]` has in repair, if it does not say how long their repairs take.
   struct Stated {
     Past past;
     std::vector<Source> sources;  // that may have taken them out
@@ -39,7 +39,7 @@ struct SteadyStart {
   };
   std::optional<Stated> stated;
 
-  /// Of a sound node and of a lemon.
+  /// A typical fault history, for retirement. `records` has a healthy node's and then a lemon's.
   struct Record {
     double mean_life = 0;  // from a repair to the next fault that counts against it
     double mean_repair = 0;

@@ -13,7 +13,7 @@ struct OperatingPoint {
   double idle_celsius = 0;
 };
 
-/// With no heat, under the cap alone.
+/// The operating point under the power cap alone, for a scenario without `[heat]`.
 OperatingPoint operating_point(const PowerSpec& power);
 
 OperatingPoint operating_point(const PowerSpec& power, const HeatSpec& heat, double inlet);

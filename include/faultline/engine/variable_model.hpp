@@ -11,7 +11,7 @@
 
 namespace faultline {
 
-class Remainders;
+class ResidualLives;
 
 /// The model of a scenario under other values of some of its keys. What the operators decide, such
 /// as an "optimal" interval, stays as they planned it, since they do not know those values.
@@ -22,18 +22,18 @@ class VariableModel {
                 const std::vector<std::string>& keys);
   ~VariableModel();
 
-  /// One for each key. False if they make no valid scenario; nothing but set() may follow that.
-  /// Without `check`, the caller knows that the keys agree with one another.
+  /// Takes one value for each key. Returns false if they make no valid scenario, after which only
+  /// set() may be called. Without `check`, the caller knows that the keys agree with one another.
   bool set(std::span<const double> values, bool check = true);
 
-  /// The same test, without working out the model.
+  /// Whether set() would find the scenario valid. It does not resolve the model.
   bool allows(std::span<const double> values, bool check = true);
 
   [[nodiscard]] std::span<const Variable> variables() const { return variables_; }
   [[nodiscard]] const Scenario& scenario() const { return scenario_.scenario(); }
   [[nodiscard]] const Model& model() const { return model_; }
 
-  /// Of the model as it is now. It is valid until the next set().
+  /// A simulator of the current model. It is valid until the next set().
   Simulator& simulator();
 
  private:
@@ -41,7 +41,7 @@ class VariableModel {
   VariableScenario scenario_;
   std::vector<Variable> variables_;
   bool changes_fabric_ = false;
-  std::unique_ptr<Remainders> remainders_;
+  std::unique_ptr<ResidualLives> residuals_;
   Model model_;
   std::optional<Simulator> simulator_;
 };

@@ -47,7 +47,7 @@ class Cooling {
         mix(candidate.acceptance_draw + golden_step));
   }
 
-  /// The time that an hour of work takes on the node: with sound cooling if `first_point` is 0,
+  /// The time that an hour of work takes on the node: with working cooling if `first_point` is 0,
   /// and otherwise under the fault whose Mode::first_point that is.
   [[nodiscard]] double pace_of(std::uint32_t node, std::size_t first_point) const {
     return cluster_.heat->points[first_point + inlet_of(node)].pace;

@@ -14,7 +14,7 @@ class NodeHealth {
  public:
   explicit NodeHealth(std::uint32_t nodes) : reasons_(nodes) {}
 
-  /// All nodes work. This costs no more than the faults since the last call did.
+  /// Makes all nodes work, at a cost in proportion to the faults since the last call.
   void restart() {
     if (touched_.size() > most_touched()) std::ranges::fill(reasons_, std::uint8_t{0});
     for (const std::uint32_t node : touched_) reasons_[node] = 0;
@@ -61,7 +61,7 @@ class NodeHealth {
     return static_cast<std::uint8_t>(1U << static_cast<int>(level));
   }
 
-  /// Beyond so many, clearing the whole table is quicker.
+  /// With more touched nodes than this, clearing the whole table is quicker.
   [[nodiscard]] std::size_t most_touched() const { return reasons_.size() / 32; }
 
   std::vector<std::uint8_t> reasons_;

@@ -25,7 +25,7 @@ inline std::uint64_t nodes_below(std::uint32_t end, std::uint32_t word) {
                                        : (std::uint64_t{1} << (end - first)) - 1;
 }
 
-/// Quick for a single node, as baseline x86-64 has no instruction to count bits.
+/// Counts the bits. One node is a special case, as baseline x86-64 has no popcount instruction.
 inline std::uint32_t count_nodes(std::uint64_t mask) {
   if ((mask & (mask - 1)) == 0) [[likely]] {
     return mask != 0 ? 1 : 0;

@@ -7,7 +7,7 @@
 namespace faultline {
 
 /// Nodes that have returned to service or joined the job, so that their clocks may run again.
-/// None are kept until somebody watches.
+/// They are recorded only after watch(), as most trajectories never need them.
 class ReactivatedNodes {
  public:
   void restart() {

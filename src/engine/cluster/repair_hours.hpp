@@ -19,8 +19,8 @@ class RepairHours {
         -plan_->time_zero.value_or(hours_per_week * open_uniform(Stream(key, purpose).next()));
   }
 
-  /// It is `now` within a window. An opening has the same bits from wherever it is sought, so the
-  /// units that wait for it come back at one instant.
+  /// The next time that lies in a window, which may be `now`. An opening has the same bits from
+  /// wherever it is sought, so the units that wait for it come back at one instant.
   [[nodiscard]] double next_open(double now) const {
     if (!plan_) return now;
     const double week = week_of(now);
@@ -33,7 +33,7 @@ class RepairHours {
     return now;
   }
 
-  /// How long they have been closed at time 0.
+  /// The hours since the last window closed, at time 0. It is 0 if a window is open.
   [[nodiscard]] double closed_at_zero() const {
     if (next_open(0) == 0) return 0;
     double closed = plan_->windows.back().closes - hours_per_week;
@@ -50,7 +50,7 @@ class RepairHours {
   [[nodiscard]] double start_of(double week) const { return monday_ + week * hours_per_week; }
 
   const std::optional<HoursPlan>& plan_;
-  double monday_ = 0;  // the last one up to time 0
+  double monday_ = 0;  // the start of the week that holds time 0
 };
 
 }  // namespace faultline

@@ -22,13 +22,15 @@ class RepairPipeline {
 
   void restart(TrajectoryKey key);
 
-  /// To be called as a unit goes out, which may be well before it is admitted.
+  /// Call this as a unit goes out, which may be well before it is admitted. The nodes of a burst
+  /// can then share one repair time.
   void expect(const Mode& mode, const Fault& fault, double now) {
     if (mode.burst && mode.burst->together) [[unlikely]] {
       share_time(fault, now);
     }
   }
 
+  /// Begins a repair, or queues it. With `lenders`, the lender's own crews do it.
   void admit(const Fault& fault, bool lenders, double now);
   void order_replacement(const Fault& fault, double now);
   [[nodiscard]] double next_time() const { return in_progress_.next_time(); }
@@ -39,7 +41,7 @@ class RepairPipeline {
   /// Goes on with a task that began elsewhere. If no crew is free it waits, and begins anew.
   void take_over(const RepairTask& task);
 
-  /// Appends those in progress, and then those that wait in their order.
+  /// Appends the tasks in progress, and then the waiting ones in their order.
   void list_tasks(std::vector<RepairTask>& tasks) const;
 
   Shortages& shortages() { return shortages_; }
@@ -63,17 +65,17 @@ class RepairPipeline {
   [[gnu::noinline]] void share_time(const Fault& fault, double now);
   double time_for(const RepairTask& task);
 
-  /// False if no stage from `stage` on takes it.
+  /// Sends the task to the first stage from `stage` on that takes it. False if none does.
   bool send_on(RepairTask task, std::uint8_t stage);
 
-  /// False if no shortage keeps its unit any longer.
+  /// Makes the unit wait for parts. False if no shortage holds it any longer.
   bool hold(RepairTask task);
 
-  /// False if its unit may come back at this hour.
+  /// Makes the unit wait for repair.hours. False if it may come back now.
   [[gnu::noinline]] bool wait_for_hours(RepairTask task);
   void wait_without_crew(RepairTask task);
 
-  /// False if the task has joined the queue.
+  /// Takes an idle crew. False if there is none, and the task has joined the queue.
   bool find_crew(const RepairTask& task);
   [[gnu::noinline]] void join_queue(const RepairTask& task);
   void release_crew(const RepairTask& done);

@@ -29,7 +29,7 @@ class Retirement {
     return plan_ && add_fault(records_.at(node, [&] { return first_record(node); }), now);
   }
 
-  /// The node is new, whatever its history.
+  /// Gives the node a clean record, whatever its history.
   void renew(std::uint32_t node) {
     records_.at(node, [] { return clean; }) = clean;
   }

@@ -6,11 +6,11 @@
 
 namespace faultline {
 
-/// Spells in which parts are short, and the calm between them, each of exponential length. A
-/// spell matters only to the repairs that it catches, so its start and end are not events.
+/// Shortages of parts alternate with calm periods, and both have exponential lengths. A shortage
+/// matters only to the repairs that it catches, so its start and end are not events.
 class Shortages {
  public:
-  /// Spells are numbered from 1.
+  /// Shortages are numbered from 1.
   using Number = std::uint32_t;
   static constexpr Number none = 0;
 
@@ -18,51 +18,51 @@ class Shortages {
       : plan_(cluster.shortages), start_(-cluster.warmup) {}
 
   void restart(TrajectoryKey key) {
-    static constexpr Purpose spells("shortages");
+    static constexpr Purpose periods("shortages");
     static constexpr Purpose catches("repairs that a shortage catches");
     if (!plan_) return;
-    spells_ = Stream(key, spells);
+    periods_ = Stream(key, periods);
     draws_ = Stream(key, catches);
     number_ = none;
-    // What is left of a spell is as long as a new one.
-    const bool on = Chance(plan_->lasts / (plan_->calm + plan_->lasts)).happens(spells_.next());
-    plan_spell(on ? start_ : start_ + length(plan_->calm));
+    // Lengths are memoryless, so the rest of a period is drawn like a whole one.
+    const bool on = Chance(plan_->lasts / (plan_->calm + plan_->lasts)).happens(periods_.next());
+    plan_shortage(on ? start_ : start_ + length(plan_->calm));
   }
 
-  /// Goes on from where the spells of `past` stand at time 0.
+  /// Goes on from the state that `past` has at time 0.
   void follow(Shortages& past) {
-    past.pass_spells_until(0);
+    past.pass_shortages_until(0);
     number_ = past.number_;
     begins_ = past.begins_;
     ends_ = past.ends_;
   }
 
-  /// Settles whether one is on at time 0, and returns it if so.
+  /// Fixes whether a shortage is under way at time 0, and returns it if so.
   Number settle(bool on) {
-    plan_spell(on ? 0 : length(plan_->calm));
+    plan_shortage(on ? 0 : length(plan_->calm));
     return on ? number_ : none;
   }
 
-  /// The one that catches a repair that is ordered now. Calls come in order of time.
+  /// The shortage that delays a repair ordered now, or `none`. Calls come in order of time.
   Number catching(const Mode& mode, double now) {
     if (!plan_ || !mode.needs_parts()) return none;
-    pass_spells_until(now);
+    pass_shortages_until(now);
     return Chance(plan_->share).happens(draws_.next()) && begins_ <= now ? number_ : none;
   }
 
-  /// When a unit that it caught, and that is repaired now, can go back.
+  /// When a unit can return, if `shortage` caught it and its repair ends now.
   [[nodiscard]] double release(Number shortage, double now) const {
     return shortage == number_ ? std::max(now, ends_) : now;
   }
 
  private:
-  double length(double mean) { return -mean * portable::log(open_uniform(spells_.next())); }
+  double length(double mean) { return -mean * portable::log(open_uniform(periods_.next())); }
 
-  void pass_spells_until(double now) {
-    while (ends_ <= now) plan_spell(ends_ + length(plan_->calm));
+  void pass_shortages_until(double now) {
+    while (ends_ <= now) plan_shortage(ends_ + length(plan_->calm));
   }
 
-  void plan_spell(double begins) {
+  void plan_shortage(double begins) {
     ++number_;
     begins_ = begins;
     ends_ = begins + length(plan_->lasts);
@@ -70,9 +70,9 @@ class Shortages {
 
   std::optional<ShortagePlan> plan_;
   double start_;
-  Stream spells_;
+  Stream periods_;
   Stream draws_;
-  Number number_ = none;  // of the spell that is on, or else of the next
+  Number number_ = none;  // of the shortage under way, or else of the next
   double begins_ = never;
   double ends_ = never;
 };

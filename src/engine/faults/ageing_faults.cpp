@@ -43,7 +43,8 @@ void AgeingFaults::take_over(std::vector<RepairTask>& tasks) {
   for (RepairTask& task : tasks) {
     if (!task.fault.has_clock()) continue;
     task.fault.origin = FaultOrigin::ageing_clock(static_cast<std::uint32_t>(clocks_.size()));
-    clocks_.push_back({0, 0, SmallStream(seeds.next()), false});
+    clocks_.push_back(
+        {.birth = 0, .hazard = 0, .stream = SmallStream(seeds.next()), .leads_cohort = false});
   }
 }
 
@@ -79,9 +80,9 @@ void AgeingFaults::renew(const Fault& fault, double now) {
   schedule(fault, now);
 }
 
-/// What is left of a clock's hazard is exponential, so every clock that runs can be drawn anew.
-/// That costs as much as there are clocks, so the ceiling is lowered only once candidates have
-/// cost more, and is raised further if they have cost little.
+/// A clock's residual cumulative hazard is exponential, so every running clock can be drawn anew.
+/// That takes a step for each clock. So the ceiling is lowered only once wasted candidates have
+/// cost more than that, and gets more headroom if they have cost little.
 void AgeingFaults::follow_drift(double now, double factor) {
   const bool wasteful = 3 * factor < ceiling_ && popped_ > 2 * redrawn_;
   if (factor <= ceiling_ && !wasteful) return;
@@ -123,7 +124,10 @@ void AgeingFaults::add_next_member(std::uint32_t mode_index) {
   const Mode& mode = model_.cluster.modes[mode_index];
   const Fault fault{mode_index, member->unit, mode.first_node_of(member->unit),
                     FaultOrigin::ageing_clock(static_cast<std::uint32_t>(clocks_.size()))};
-  clocks_.push_back({cohort.birth(), member->hazard, SmallStream(member->seed), true});
+  clocks_.push_back({.birth = cohort.birth(),
+                     .hazard = member->hazard,
+                     .stream = SmallStream(member->seed),
+                     .leads_cohort = true});
   candidates_.push({member->time, clocks_.back().stream(), fault});
 }
 

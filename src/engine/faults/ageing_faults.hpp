@@ -21,23 +21,23 @@ class AgeingFaults {
 
   void restart(TrajectoryKey key);
 
-  /// After restart(). Each task whose fault has a clock is given one of these, which rests until
-  /// the repair renews it.
+  /// Call this after restart(). Each task of an ageing unit gets a clock of this source, which is
+  /// stopped until the repair renews it.
   void take_over(std::vector<RepairTask>& tasks);
 
   [[nodiscard]] double next_time() const { return candidates_.next_time(); }
 
-  /// The clock then rests until it is passed over, suspended or renewed.
+  /// The candidate's clock is then stopped until it is passed over, suspended or renewed.
   Candidate pop();
 
   void pass_over(const Fault& rejected, double now);
 
-  /// For a unit that cannot fail at all for now. Far past its lifetime its candidates would
-  /// otherwise come in their trillions.
+  /// Stops the clock of a unit that cannot fail for now. Far past its mean life, it would otherwise
+  /// have trillions of rejected candidates.
   void suspend(const Fault& impossible) { suspended_.add(impossible); }
   SuspendedClocks& suspended() { return suspended_; }
 
-  /// To be called whenever a unit may have become able to fail.
+  /// Call this whenever a unit may have become able to fail.
   template <class CanFail>
   void resume_suspended(double now, CanFail can_fail) {
     suspended_.resume([&](const Fault& fault) {
@@ -49,7 +49,7 @@ class AgeingFaults {
 
   void renew(const Fault& fault, double now);
 
-  /// Candidates come at so many times their mode's bound, to be thinned to the drift's factor.
+  /// Candidates come at this multiple of their mode's bound, and are thinned to the drift's factor.
   [[nodiscard]] double ceiling() const { return ceiling_; }
 
   /// Keeps the ceiling above the factor, and near it.

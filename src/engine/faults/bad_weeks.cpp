@@ -18,16 +18,16 @@ void BadWeeks::restart(TrajectoryKey key) {
   drift_ = 1;
   if (!plan_) return;
   stream_ = Stream(key, purpose);
-  // What is left of a spell is as long as a new one.
+  // Lengths are memoryless, so the rest of a period is drawn like a whole one.
   const bool bad = Chance(plan_->bad_at_first).happens(stream_.next());
   if (bad) log_.note(start_, EventKind::bad_week_begins);
-  begin_spell(start_, bad);
+  begin_period(start_, bad);
 }
 
 void BadWeeks::change() {
-  count_spell(next_change_);
+  count_period(next_change_);
   log_.note(next_change_, bad_ ? EventKind::bad_week_ends : EventKind::bad_week_begins);
-  begin_spell(next_change_, !bad_);
+  begin_period(next_change_, !bad_);
 }
 
 void BadWeeks::follow_drift(double now, double drift) {
@@ -37,10 +37,10 @@ void BadWeeks::follow_drift(double now, double drift) {
 
 void BadWeeks::report(double end) {
   while (next_change_ < end) change();
-  count_spell(end);
+  count_period(end);
 }
 
-void BadWeeks::begin_spell(double now, bool bad) {
+void BadWeeks::begin_period(double now, bool bad) {
   bad_ = bad;
   since_ = now;
   exposure_.set_factor(now, factor() * drift_);
@@ -48,7 +48,7 @@ void BadWeeks::begin_spell(double now, bool bad) {
       now - (bad ? plan_->bad : plan_->calm) * portable::log(open_uniform(stream_.next()));
 }
 
-void BadWeeks::count_spell(double until) {
+void BadWeeks::count_period(double until) {
   if (bad_) log_.totals.bad_week_time += std::max(0.0, until - std::max(0.0, since_));
 }
 

@@ -7,12 +7,13 @@
 
 namespace faultline {
 
-/// Calm and bad spells, each of exponential length. Its exposure has their factor and the drift's.
+/// A two-state Markov process of calm and bad periods, which multiplies the hazards. Exposure is
+/// time weighted by that factor and by the drift's; see StretchedTime.
 class BadWeeks {
  public:
   BadWeeks(const Model& model, EventLog& log);
 
-  /// Whether the first spell of a trajectory is a bad one.
+  /// Whether the first period of a trajectory is a bad one.
   static bool begins_bad(const BadWeekPlan& plan, TrajectoryKey key);
 
   void restart(TrajectoryKey key);
@@ -31,8 +32,8 @@ class BadWeeks {
  private:
   static constexpr Purpose purpose{"bad weeks"};
 
-  void begin_spell(double now, bool bad);
-  void count_spell(double until);
+  void begin_period(double now, bool bad);
+  void count_period(double until);
 
   std::optional<BadWeekPlan> plan_;
   double start_;

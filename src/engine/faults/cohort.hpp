@@ -35,7 +35,7 @@ class Cohort {
 
   /// No unit of the mode gets beyond this cumulative hazard by the horizon.
   [[nodiscard]] double last_hazard() const { return last_hazard_; }
-  /// Nor beyond this one by Model::usual_end.
+  /// No unit gets beyond this cumulative hazard by Model::usual_end.
   [[nodiscard]] double usual_hazard() const { return usual_hazard_; }
 
  private:

@@ -3,8 +3,8 @@
 namespace faultline {
 namespace {
 
-/// It takes all the factors that BadWeeks's exposure has.
-bool follows_weather(const Model& model, const Mode& mode) {
+/// Whether the mode follows every factor in the exposure of BadWeeks, and so can be drawn in it.
+bool follows_all_factors(const Model& model, const Mode& mode) {
   return model.cluster.bad_weeks ? mode.follows_bad_weeks : mode.drifts || !model.cluster.drift;
 }
 
@@ -19,11 +19,11 @@ CorrelatedFaults::CorrelatedFaults(const Model& model, EventLog& log)
       drift_(model, log),
       lemons_(model, log),
       in_bad_weeks_(model, PoissonFaults::usual_purpose,
-                    [&](const Mode& mode) { return follows_weather(model, mode); }),
+                    [&](const Mode& mode) { return follows_all_factors(model, mode); }),
       drifting_(model, Purpose("faults that only drift"),
-                [&](const Mode& mode) { return !follows_weather(model, mode) && mode.drifts; }),
+                [&](const Mode& mode) { return !follows_all_factors(model, mode) && mode.drifts; }),
       steady_(model, Purpose("faults that the weather leaves alone"),
-              [&](const Mode& mode) { return !follows_weather(model, mode) && !mode.drifts; }),
+              [&](const Mode& mode) { return !follows_all_factors(model, mode) && !mode.drifts; }),
       ageing_(model),
       calendar_(model, log),
       replay_(model),
@@ -96,8 +96,8 @@ void CorrelatedFaults::prepare_logged() {
   }
 }
 
-/// These come as if every node were a lemon in a bad week, at the drift's ceiling, and are
-/// thinned.
+/// Ageing candidates come as if every node were a lemon in a bad week, at the drift's ceiling. This
+/// thins them to the factors that hold now.
 bool CorrelatedFaults::prepare_ageing() {
   const Candidate candidate = ageing_.pop();
   const Mode& mode = modes_[candidate.fault.mode];

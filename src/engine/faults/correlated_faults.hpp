@@ -108,12 +108,14 @@ class CorrelatedFaults {
                                   lemons_.next_onset(), next_in_drift(), drift_.next_change()});
   }
 
+  /// Prepares a fault that is not thinned, unless it comes of a thermal cycle.
   bool impose(const Fault& fault) {
     imposed_ = modes_[fault.mode].fails_per_cycle == 0;
     prepared_ = {now_, 0, fault};
     return true;
   }
 
+  /// Prepares a candidate for thinning. False for a burst, whose faults follow one by one.
   bool offer(const Candidate& candidate) {
     prepared_ = {now_, candidate.acceptance_draw, candidate.fault};
     if (!modes_[candidate.fault.mode].burst) [[likely]] {
@@ -135,8 +137,8 @@ class CorrelatedFaults {
   BadWeeks bad_weeks_;
   Drift drift_;
   Lemons lemons_;
-  PoissonFaults in_bad_weeks_;  // in BadWeeks's exposure, not in time
-  PoissonFaults drifting_;      // in Drift's: the job's own modes, if there are bad weeks too
+  PoissonFaults in_bad_weeks_;  // its times are exposures of bad_weeks_
+  PoissonFaults drifting_;      // likewise of drift_, for modes that bad weeks leave alone
   PoissonFaults steady_;
   AgeingFaults ageing_;
   Calendar calendar_;

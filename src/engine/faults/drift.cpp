@@ -22,7 +22,7 @@ double DriftPlan::factor_at(double logarithm) const {
   return std::clamp(portable::exp(std::clamp(logarithm, -100.0, 100.0)), 1 / cap, cap);
 }
 
-/// By the midpoint rule in time, and the trapezoid rule over the normal.
+/// Integrates by the midpoint rule in time, and by the trapezoid rule over the normal density.
 double DriftPlan::mean_factor_until(double time) const {
   constexpr int parts = 16;
   std::array<Normal, parts> laws{};

@@ -7,7 +7,7 @@
 
 namespace faultline {
 
-/// The factor of `[drift]`. It is held in steps, each at the value that it has in their middle.
+/// The hazard factor of `[drift]`. It is constant in each step, at its value in the step's middle.
 class Drift {
  public:
   Drift(const Model& model, EventLog& log);

@@ -49,7 +49,8 @@ std::optional<Candidate> Lemons::pop(double now) {
   draw_next(next_exposure_);
   const std::uint32_t node =
       place.index < first_count_ ? order_.at(place.index) : later_[place.index - first_count_];
-  if (!states_.at(node, [] { return State{true, true}; }).lemon) return std::nullopt;
+  if (!states_.at(node, [] { return State{.lemon = true, .listed = true}; }).lemon)
+    return std::nullopt;
   return Candidate{now, unit.rest, {mode, node * units_per_node + unit.index, node}};
 }
 

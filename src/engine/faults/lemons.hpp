@@ -12,9 +12,9 @@
 
 namespace faultline {
 
-/// Which nodes are lemons, and the faults of memoryless modes that they have beyond a sound
-/// node's. Those are one Poisson stream over all nodes that have ever been lemons, so that rare
-/// lemons with a huge factor cost no more than their faults. Exposure is that of BadWeeks.
+/// Which nodes are lemons, and their excess faults of memoryless modes over a healthy node's. Those
+/// are one Poisson process over all nodes that have ever been lemons, so that rare lemons with a
+/// huge factor cost no more than their faults. It runs in the exposure of BadWeeks.
 class Lemons {
  public:
   Lemons(const Model& model, EventLog& log);
@@ -25,13 +25,13 @@ class Lemons {
 
   bool is_lemon(std::uint32_t node) { return present_ && state_of(node).lemon; }
 
-  // Those that there are at the start.
+  // The number of lemons at the start, and the node of each.
   [[nodiscard]] std::uint32_t first_count() const { return first_count_; }
   [[nodiscard]] std::uint32_t first(std::uint32_t place) const { return order_.at(place); }
 
   [[nodiscard]] double next_exposure() const { return next_exposure_; }
 
-  /// Nothing if the node has been cured.
+  /// The next excess candidate, or nothing if its node has been cured.
   std::optional<Candidate> pop(double now);
 
   [[nodiscard]] double next_onset() const { return next_onset_; }
@@ -43,13 +43,13 @@ class Lemons {
  private:
   struct State {
     bool lemon;
-    bool listed;
+    bool listed;  // the Poisson process covers the node
   };
 
   State& state_of(std::uint32_t node) {
     return states_.at(node, [&] {
       const bool from_the_start = order_.place_of(node) < first_count_;
-      return State{from_the_start, from_the_start};
+      return State{.lemon = from_the_start, .listed = from_the_start};
     });
   }
 

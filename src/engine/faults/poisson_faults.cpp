@@ -39,10 +39,10 @@ void PoissonFaults::refill(double after) {
     const Source& source = sources_[by_rate_.pick(words[2 * i])];
     // The same bits give the unit and its site, which saves a division.
     const std::uint64_t bits = words[2 * i + 1];
-    const auto [unit, draw_bits] = choose(bits, source.units);
+    const auto [unit, acceptance_draw] = choose(bits, source.units);
     const std::uint32_t first_node = choose(bits, source.sites).index * source.nodes_per_site;
     after += gaps[i];
-    batch_[i] = {after, draw_bits, {source.mode, unit, first_node}};
+    batch_[i] = {after, acceptance_draw, {source.mode, unit, first_node}};
   }
   batch_[size].time = -never;
 }

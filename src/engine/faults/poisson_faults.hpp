@@ -38,10 +38,10 @@ class PoissonFaults : public IndependentFaults {
   [[nodiscard]] const Candidate& peek() const { return *next_; }
   /// No other candidate comes before this. It is -never if that is not known yet.
   [[nodiscard]] double alone_until() const { return next_[1].time; }
-  /// In place of pop(), if alone_until() is known.
+  /// Does what pop() does with less work, if alone_until() is known.
   void skip() { ++next_; }
 
-  // With no memory, what became of a candidate makes no difference.
+  // The process is memoryless, so what became of a candidate makes no difference.
   static void pass_over(const Fault& /*rejected*/, double /*now*/) {}
   static void suspend(const Fault& /*impossible*/) {}
   static void renew(const Fault& /*fault*/, double /*now*/) {}

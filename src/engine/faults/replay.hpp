@@ -9,9 +9,9 @@
 
 namespace faultline {
 
-/// The faults of a log, from a random start and round again. A larger cluster is covered with
-/// copies of the log, and the nodes of all copies are mapped to the cluster's at random: shuffled,
-/// or turned round so that neighbours stay so.
+/// Replays the faults of a log in a loop, from a random start. A larger cluster is covered with
+/// copies of the log. The nodes of all copies are mapped to the cluster's at random: shuffled, or
+/// rotated so that neighbours stay neighbours.
 class Replay {
  public:
   explicit Replay(const Model& model)
@@ -21,7 +21,8 @@ class Replay {
         copies_(plan_.entries.empty() ? 0 : divide_up(nodes_, plan_.nodes)),
         mapping_(std::max(1U, copies_ * plan_.nodes)) {}
 
-  /// The random start is that of time 0 with `leads_up_to_zero`, and else that of the warm-up.
+  /// With `leads_up_to_zero` the log reaches its random start at time 0, and otherwise at the start
+  /// of the warm-up.
   void restart(TrajectoryKey key, bool leads_up_to_zero = false) {
     static constexpr Purpose purpose("replay");
     if (copies_ == 0) return;
@@ -82,7 +83,7 @@ class Replay {
   double start_;
   std::uint32_t copies_;
   Permutation mapping_;
-  std::vector<std::uint32_t> turns_;  // by copy, in its place
+  std::vector<std::uint32_t> turns_;  // by copy: its rotation, if nodes are not shuffled
   EventHeap<Cursor> cursors_;
 };
 

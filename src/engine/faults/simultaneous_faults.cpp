@@ -7,7 +7,7 @@
 namespace faultline {
 namespace {
 
-/// Failures before the first success, of trials with that chance.
+/// Draws a geometric variate: the trials before the first success, if each has that chance.
 double misses_before_hit(double chance, SmallStream& stream) {
   if (chance >= 1) return 0;
   return std::floor(portable::log(open_uniform(stream())) / portable::log1p(-chance));
@@ -110,7 +110,7 @@ void SimultaneousFaults::add_at_random(std::uint32_t mode, NodeSet among, double
   }
 }
 
-/// They wrap round within their rack or unit, so that nodes at its ends are struck as often.
+/// The nodes wrap round within their rack or unit, so that those at its ends are struck as often.
 void SimultaneousFaults::add_adjacent(std::uint32_t mode, NodeSet among, double count,
                                       SmallStream& stream) {
   std::uint32_t node = among.first + choose(stream(), among.end - among.first).index;

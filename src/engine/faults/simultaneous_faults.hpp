@@ -11,8 +11,8 @@
 namespace faultline {
 
 /// Faults that come together, at one instant: the nodes of a burst, the neighbours that a fault
-/// spreads to, the units that a restart wears out, and the nodes that are in repair today. They
-/// are drawn from the draw_bits of what caused them, so they leave all other faults alone.
+/// spreads to, the units that a restart wears out, and the nodes that are in repair today. Bursts
+/// and spread are seeded by the acceptance draw of their cause, so they change no other fault.
 class SimultaneousFaults {
  public:
   SimultaneousFaults(const Model& model, EventLog& log);
@@ -35,7 +35,7 @@ class SimultaneousFaults {
   /// of the other's checkpoint.
   [[nodiscard]] bool spread_to_copy(double now) const { return spread_to_copy_at_ == now; }
 
-  /// Of the units that one more thermal cycle would break, whether or not they are in the job.
+  /// Adds a fault for each unit that one more thermal cycle would break, in the job or not.
   void add_fatigue();
 
  private:

@@ -22,7 +22,7 @@ class SuspendedClocks {
 
   void add(const Fault& fault) { at_hand_.push_back(fault); }
 
-  /// Drops those for which `resumes` is true, among those that are not filed.
+  /// Drops the clocks that are not filed and for which `resumes` is true.
   template <class Resumes>
   void resume(Resumes resumes) {
     std::erase_if(at_hand_, resumes);
@@ -42,7 +42,7 @@ class SuspendedClocks {
     });
   }
 
-  /// Takes out of the files those of every unit that the node is or lies in.
+  /// Brings back the filed clocks of every unit that the node is or lies in.
   void recall(std::uint32_t node) {
     for (auto& [size, by_node] : filed_) {
       const auto [first, end] = by_node.equal_range(node - node % size);

@@ -13,13 +13,13 @@
 
 namespace faultline {
 
-/// The nodes: which are out of service, which are spare, and which the job holds. It knows nothing
-/// else of the job.
+/// The fleet of the fast loop for independent crashes. Bit sets say which nodes are out of service
+/// and which the job holds; the others are spares.
 class BitsetFleet : public PlainFleet {
  public:
   explicit BitsetFleet(const Model& model);
 
-  /// All nodes work, and the job holds the lowest. Costs only as much as was touched since.
+  /// Makes all nodes work, and gives the job the lowest. It resets only the words that changed.
   void restart(TrajectoryKey key);
 
   /// At time 0, hands the job the lowest-numbered working nodes.
@@ -63,7 +63,7 @@ class BitsetFleet : public PlainFleet {
     shop_.admit(fault, now);
   }
 
-  /// A repair that is under way at time 0.
+  /// Takes over a repair that is under way at time 0.
   void take_over(const Mode& mode, const RepairTask& task) {
     take_out(mode, task.fault, 0);
     release(task.fault);
@@ -104,7 +104,7 @@ class BitsetFleet : public PlainFleet {
 
   [[nodiscard]] std::uint32_t nodes_out() const { return nodes_out_; }
 
-  /// Since the job started.
+  /// The most nodes that were out at once since the job started.
   [[nodiscard]] std::uint32_t peak_nodes_out() const { return peak_nodes_out_; }
 
  private:

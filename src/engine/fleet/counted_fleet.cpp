@@ -16,7 +16,7 @@ void CountedFleet::restart(TrajectoryKey key) {
   working_ = nodes_;
   working_in_job_ = 0;
   fewest_working_ = 0;  // the warm-up sets no record
-  loose_.clear();
+  deferred_.clear();
   left_when_settled_ = 0;
   shop_.restart(key);
 }
@@ -27,14 +27,14 @@ void CountedFleet::start_job() {
 }
 
 void CountedFleet::settle(double now) {
-  const std::size_t added = loose_.size() - left_when_settled_;
+  const std::size_t added = deferred_.size() - left_when_settled_;
   std::size_t left = 0;
-  for (const double end : loose_) {
-    loose_[left] = end;
+  for (const double end : deferred_) {
+    deferred_[left] = end;
     left += end > now ? 1 : 0;
   }
-  working_ += static_cast<std::uint32_t>(loose_.size() - left);
-  loose_.resize(left);
+  working_ += static_cast<std::uint32_t>(deferred_.size() - left);
+  deferred_.resize(left);
   left_when_settled_ = left;
   // Going through a long list again and again would cost more than the heap does.
   constexpr std::size_t short_list = 32;
@@ -42,14 +42,14 @@ void CountedFleet::settle(double now) {
 }
 
 void CountedFleet::make_events() {
-  for (const double end : loose_) shop_.take_over({end, {}});
-  loose_.clear();
+  for (const double end : deferred_) shop_.take_over({end, {}});
+  deferred_.clear();
   left_when_settled_ = 0;
 }
 
 void CountedFleet::send_to_busy_shop(const Fault& fault, double now) {
   settle(now);
-  if (loose_.size() >= shop_.idle_crews()) make_events();
+  if (deferred_.size() >= shop_.idle_crews()) make_events();
   shop_.admit(fault, now);
 }
 

@@ -10,12 +10,12 @@
 
 namespace faultline {
 
-/// A BitsetFleet for when nodes have no age and share no rack that can fail. One node is then as
-/// good as another, and counts give exactly the same distribution. A fault's node is read as a
-/// place in a line: first the job's working nodes, then the spares, then those out of service.
+/// A quicker stand-in for BitsetFleet, if nodes have no age and share no rack that can fail. Nodes
+/// are then exchangeable, and counts give exactly the same distribution. A fault's node is read as
+/// a place in a line: first the job's working nodes, then the spares, then those out of service.
 ///
 /// While spares and crews are plentiful, the end of a repair changes nothing at once, so it is not
-/// an event. It goes on a loose list, which is settled only when an exact count would matter.
+/// an event. It is deferred, and is settled only when an exact count would matter.
 class CountedFleet : public PlainFleet {
  public:
   static bool suits(const Model& model);
@@ -45,23 +45,23 @@ class CountedFleet : public PlainFleet {
   }
 
   void send_to_repair(const Fault& fault, double now) {
-    if (loose_.size() >= shop_.idle_crews()) [[unlikely]] {
+    if (deferred_.size() >= shop_.idle_crews()) [[unlikely]] {
       send_to_busy_shop(fault, now);
       return;
     }
-    loose_.push_back(shop_.end_if_begun(fault, now));
+    deferred_.push_back(shop_.end_if_begun(fault, now));
   }
 
   void take_over(const Mode& mode, const RepairTask& task) {
     take_out(mode, task.fault, 0);
-    if (loose_.size() < shop_.idle_crews()) return loose_.push_back(task.time);
+    if (deferred_.size() < shop_.idle_crews()) return deferred_.push_back(task.time);
     make_events();
     shop_.resume({task.time, task.fault});
   }
 
-  /// One more fault would wait for neither. It may be false although it would not.
+  /// True only if one more fault would find a spare and a crew. False does not prove the opposite.
   [[nodiscard]] bool has_spare_and_crew() const {
-    return working_ > job_nodes_ && loose_.size() < shop_.idle_crews();
+    return working_ > job_nodes_ && deferred_.size() < shop_.idle_crews();
   }
 
   [[nodiscard]] double next_repair() const { return shop_.next_time(); }
@@ -83,7 +83,7 @@ class CountedFleet : public PlainFleet {
   [[nodiscard]] std::uint32_t peak_nodes_out() const { return nodes_ - fewest_working_; }
 
  private:
-  /// Forgets which fault a repair is for.
+  /// A heap of repairs that keeps only their times, as a count needs no more.
   struct RepairTimes : TimeHeap {
     void push(const Repair& repair) { TimeHeap::push(repair.time); }
     Repair pop() {
@@ -93,16 +93,18 @@ class CountedFleet : public PlainFleet {
     }
   };
 
+  /// Counts the deferred repairs that have ended by now.
   void settle(double now);
+  /// Turns the deferred repairs into events.
   void make_events();
   void send_to_busy_shop(const Fault& fault, double now);
 
   std::uint32_t nodes_;
   std::uint32_t job_nodes_;
-  std::uint32_t working_ = 0;  // not counting loose repairs that have ended
+  std::uint32_t working_ = 0;  // not counting deferred repairs that have ended
   std::uint32_t working_in_job_ = 0;
   std::uint32_t fewest_working_ = 0;
-  std::vector<double> loose_;
+  std::vector<double> deferred_;
   std::size_t left_when_settled_ = 0;
   RepairShop<RepairTimes> shop_;
 };

@@ -136,7 +136,7 @@ class Fleet final : public Allocation, NodeOwners {
   ReplicaLayout layout_;
   Stream bystanders_;
 
-  // These find the causes of slowdown.
+  // These attribute slowdown to failure modes.
   Stream blame_;
   ModeShares nodes_out_by_mode_;
   NetworkBlame network_blame_;

@@ -16,8 +16,8 @@ AllocationPace Fleet::pace() {
       model_.job.work_includes_fabric ? fabric->pace_over_healthy() : fabric->pace();
   network_blame_.weigh(network - std::exchange(network_pace_, network));
   const std::optional<std::uint32_t> mode = network_blame_.shares().pick(blame_);
-  pace.sound_network = mode ? std::min(network, model_.job.healthy_fabric_pace) : network;
-  pace.network_faults = {network / pace.sound_network, mode};
+  pace.healthy_network = mode ? std::min(network, model_.job.healthy_fabric_pace) : network;
+  pace.network_faults = {network / pace.healthy_network, mode};
   pace.product *= network;
   return pace;
 }

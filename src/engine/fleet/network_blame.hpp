@@ -8,7 +8,8 @@
 
 namespace faultline {
 
-/// Which modes slow the network. An open fault weighs as much as the pace rose when it struck.
+/// Attributes the network's slowdown to modes. An open fault's weight is the rise in the pace when
+/// it struck.
 class NetworkBlame {
  public:
   explicit NetworkBlame(const Model& model)
@@ -20,7 +21,7 @@ class NetworkBlame {
     unweighed_.clear();
   }
 
-  /// It weighs a little from the start, as another fault may hide its effect for a while.
+  /// A fault has a small weight from the start, as another may hide its effect for a while.
   [[gnu::noinline]] void open(const Fault& fault) {
     weights_[key_of(fault)] += 1;
     shares_.add(fault.mode, 1);

@@ -13,12 +13,12 @@ Placement::Placement(const Model& model, ReactivatedNodes& reactivated, EventLog
       log_(log),
       plan_(model.job.domains),
       nodes_(model.cluster.nodes),
-      domain_count_(divide_up(nodes_, plan_.size)),
+
       job_domains_(model.job.nodes / plan_.job_nodes),
       usable_domains_(nodes_ / plan_.size + (nodes_ % plan_.size >= plan_.job_nodes ? 1 : 0)),
       records_(model.job.pools.cleanest_first ? most_records : 1),
       table_(nodes_),
-      domains_(domain_count_),
+      domains_(divide_up(nodes_, plan_.size)),
       homes_end_(model.job.elastic.keeps_sites ? model.job.nodes : 0),
       lender_first_(nodes_ - (model.job.pools.lender_last ? model.job.pools.borrowed : 0)),
       counted_(model.job.elastic.policy == Elasticity::shrink ? nodes_ : 0),
@@ -173,8 +173,14 @@ Placement::Domain Placement::first_state_of_domain(std::uint32_t index) const {
   const NodeSet nodes = nodes_of(index);
   const std::uint32_t size = nodes.end - nodes.first;
   const bool in_job = index < job_domains_;
-  Domain first{size, in_job ? plan_.job_nodes : 0, size, first_idle_of(index), in_job, false, false,
-               {}};
+  Domain first{.working = size,
+               .held = in_job ? plan_.job_nodes : 0,
+               .remaining = size,
+               .next_idle = first_idle_of(index),
+               .in_job = in_job,
+               .lacking = false,
+               .to_fill = false,
+               .first_spare = {}};
   first.first_spare.fill(none);
   return first;
 }
@@ -230,7 +236,7 @@ std::uint32_t Placement::first_idle_before(std::uint32_t domain, std::uint32_t e
   return none;
 }
 
-/// For a domain that has a spare.
+/// The next spare to step in. The domain must have one.
 std::uint32_t Placement::first_spare_of(std::uint32_t domain) {
   const std::uint32_t end = nodes_of(domain).end;
   const std::uint32_t idle = first_idle_before(domain, std::min(end, lender_first_));

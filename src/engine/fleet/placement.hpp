@@ -17,14 +17,14 @@ class Placement {
  public:
   Placement(const Model& model, ReactivatedNodes& reactivated, EventLog& log);
 
-  /// All nodes work, and the job holds the lowest of the lowest domains.
+  /// Makes all nodes work, and gives the job the lowest nodes of the lowest domains.
   void restart();
 
   bool held(std::uint32_t node) { return at(node).role == Role::held; }
 
   bool is_spare(std::uint32_t node) { return at(node).role < Role::held; }
 
-  /// The job holds it, and it is not left over from a replica.
+  /// The job holds the node and computes on it. A job that has shrunk may hold more than it uses.
   bool in_use(std::uint32_t node) { return held(node) && !(confined_ && is_left_over(node)); }
 
   /// A node that the job holds stays its own until release().
@@ -43,14 +43,14 @@ class Placement {
   /// Gives the job what spares it can use, and appends them to `taken`. True if it lacks none.
   bool fill(double now, std::vector<std::uint32_t>& taken);
 
-  /// The same at time 0, with the lowest-numbered nodes.
+  /// Like fill(), but for time 0, when the job takes the lowest-numbered nodes.
   void fill_lowest_first(std::vector<std::uint32_t>& taken);
 
-  // Without locality, for a job that cares which nodes it has.
+  // These let a job choose its nodes. They hold only without locality.
   void exchange(std::uint32_t held_node, std::uint32_t spare);
   std::optional<std::uint32_t> next_spare();
 
-  // For Segments, which fills the job in place of fill().
+  // Segments uses these in place of fill().
   std::uint32_t spares_in(std::uint32_t index) {
     return domain(index).working - domain(index).held;
   }
@@ -61,7 +61,7 @@ class Placement {
   void confine(std::uint32_t nodes);
   void lift_confinement() { confined_ = false; }
 
-  /// Those that the job has let go of. The caller clears them.
+  /// The nodes that the job has let go of. The caller clears them.
   std::vector<std::uint32_t>& released() { return released_; }
 
   [[nodiscard]] std::uint32_t spares() const { return spares_; }
@@ -74,7 +74,7 @@ class Placement {
     return plan_.local ? viable_ : nodes_ - retired_;
   }
 
-  /// Those that it can compute on after a fill: a domain that is short is of no use.
+  /// The nodes that the job can compute on after a fill. A domain that is short is of no use.
   [[nodiscard]] std::uint32_t usable_nodes() const {
     const std::uint32_t whole_domains = job_domains_ - missing_domains_ - short_domains_;
     return plan_.local ? whole_domains * plan_.job_nodes : working_in_job();
@@ -87,7 +87,7 @@ class Placement {
   static constexpr std::uint32_t none = UINT32_MAX;
   static constexpr std::uint8_t most_records = 8;
 
-  /// The first two are those of a working spare.
+  /// A working spare is either `idle_from_start` or `listed` in a ring of spares.
   enum class Role : std::uint8_t { idle_from_start, listed, held, away };
 
   struct Node {
@@ -156,7 +156,6 @@ class Placement {
   EventLog& log_;
   DomainPlan plan_;
   std::uint32_t nodes_;
-  std::uint32_t domain_count_;
   std::uint32_t job_domains_;
   std::uint32_t usable_domains_;  // the last may be too small
   std::uint8_t records_;
@@ -169,7 +168,7 @@ class Placement {
   std::uint32_t lender_first_;
   std::array<std::uint32_t, 2> last_resorts_{};  // their rings
 
-  // Of a job that shrinks. A group is a domain, or a node if there is only one domain.
+  // These serve a job that shrinks. A group is a domain, or a node if there is only one domain.
   bool confined_ = false;
   std::uint32_t first_group_in_use_ = 0;
   std::uint32_t left_over_ = 0;            // usable groups below that one
@@ -193,7 +192,11 @@ class Placement {
 inline Placement::Node Placement::first_state_of(std::uint32_t node) {
   const std::uint32_t index = plan_.local ? node / plan_.size : 0;
   domain(index);
-  return {node < first_idle_of(index) ? Role::held : Role::idle_from_start, 0, index, 0, 0};
+  return {.role = node < first_idle_of(index) ? Role::held : Role::idle_from_start,
+          .record = 0,
+          .domain = index,
+          .previous = 0,
+          .next = 0};
 }
 
 inline std::uint32_t Placement::first_idle_of(std::uint32_t domain) const {

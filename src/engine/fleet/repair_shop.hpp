@@ -49,7 +49,7 @@ class RepairShop {
 
   [[nodiscard]] std::size_t idle_crews() const { return crews_ - in_progress_.size(); }
 
-  /// For a caller that keeps track of the repair itself, and may hand it over later.
+  /// Draws the end of a repair that the caller keeps track of, and may hand over later.
   double end_if_begun(const Fault& fault, double now) {
     return now + durations_[fault.mode].next();
   }

@@ -123,7 +123,7 @@ std::optional<std::uint32_t> ReplicaLayout::first_in(const std::set<std::uint32_
   return *seat;
 }
 
-/// Only those for which a better node is at hand, as a large replica may have thousands.
+/// Visits only the stand-ins for which a better node is free, as a replica may have thousands.
 void ReplicaLayout::replace_stand_ins(std::uint32_t replica) {
   while (const std::optional<std::uint32_t> home = first_in(home_is_free_, replica)) {
     home_is_free_.erase(*home);

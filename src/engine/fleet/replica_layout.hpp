@@ -10,8 +10,9 @@
 
 namespace faultline {
 
-/// Which node works in which seat of a job with replica-local recovery. A seat's home node is the
-/// one with its number.
+/// Which node works in which seat of a job with replica-local recovery. A seat is one node's place
+/// in a replica, and its home node is the one with its number. Any other node there is a stand-in.
+/// Nodes that the job holds without a seat are on the bench.
 ///
 /// A spare takes the seat that has been empty for longest. Where neighbours fail together, that
 /// would scatter each replica over all racks and pods, so with ElasticPlan::keeps_sites a replica
@@ -22,7 +23,7 @@ class ReplicaLayout {
   ReplicaLayout(const Model& model, Placement& placement, Throttling& throttling);
   void restart();
 
-  /// None for a node that waits on the bench.
+  /// The node's replica, or none if the node is on the bench.
   std::optional<std::uint32_t> replica_of(std::uint32_t node);
   [[nodiscard]] std::uint32_t replica_at(std::uint32_t seat) const {
     return plan_.scattered ? seat % plan_.replicas : seat / plan_.replica_nodes;
@@ -55,7 +56,7 @@ class ReplicaLayout {
   std::uint32_t vacate(std::uint32_t seat);
   void count_vacancy(std::uint32_t seat, bool vacant);
 
-  // With ElasticPlan::keeps_sites.
+  // These are used only with ElasticPlan::keeps_sites.
   void follow_move(std::uint32_t node, bool joined);
   void bench(std::uint32_t node);
   void note_free(std::uint32_t node);

@@ -26,7 +26,7 @@ class Segments {
   [[nodiscard]] bool in_use() const { return plan_.segment > 0; }
   [[nodiscard]] bool all_whole() const { return short_.empty() && homeless_.empty(); }
 
-  /// Of a node that the job holds.
+  /// The first seat of the node's segment. The job must hold the node.
   std::uint32_t seat_of(std::uint32_t node) { return segment_of(node) * plan_.segment; }
 
   void note_release(std::uint32_t node);

@@ -11,9 +11,9 @@
 
 namespace faultline {
 
-/// Whose the spares are, and how long one takes to step in. The pools are counts and not
-/// particular nodes: of the working spares the lender's are the last to be taken, and of the
-/// others some are kept warm.
+/// Who owns the spares, and how long one takes to step in. The pools are counts and not particular
+/// nodes: of the working spares the lender's are the last to be taken, and of the others some are
+/// kept warm.
 class SparePools {
  public:
   /// A spare that the job has taken, and that cannot compute yet.
@@ -29,7 +29,7 @@ class SparePools {
     return lendable_ - std::min(lendable_, spares);
   }
 
-  /// One of so many working spares has failed, and may have been the lender's.
+  /// One of `spares` working spares has failed. This draws whether it was the lender's.
   void lose_spare(std::uint32_t node, std::uint32_t spares);
   void lose_lenders(std::uint32_t node);
   bool is_lenders(std::uint32_t node) { return plan_.borrowed > 0 && lenders_out(node); }
@@ -37,17 +37,17 @@ class SparePools {
   /// The node works again. False if it goes back to the lender.
   bool regain(std::uint32_t node);
 
-  /// The job takes `node`, which was one of so many working spares.
+  /// The job takes `node`, which was one of `spares` working spares.
   void take(std::uint32_t node, std::uint32_t spares, double now);
 
-  /// A node back from repair, one of so many working spares, is warm. It takes the place of the
-  /// slowest spare that the job awaits, and then this is true, or else of one that warms up.
+  /// A node back from repair is warm, and is one of `spares` working spares. It replaces the
+  /// slowest spare that the job awaits, which returns true, or else one that is warming up.
   [[gnu::noinline]] bool overtake(std::uint32_t spares, double now);
 
   /// When all spares that were taken can compute.
   [[nodiscard]] double ready_at() const { return arrivals_.empty() ? 0 : arrivals_.back().ready; }
 
-  /// In order of time. Some may have arrived already.
+  /// The spares that were taken, in order of arrival. Some may have arrived already.
   [[nodiscard]] const std::vector<Arrival>& arrivals() const { return arrivals_; }
 
  private:

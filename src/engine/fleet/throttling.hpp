@@ -37,7 +37,7 @@ class Throttling {
     }
   }
 
-  /// The factor is over the pace that the job has with sound cooling.
+  /// The factor is over the pace that the job has with working cooling.
   template <class JobHolds>
   SlowdownCause slowdown(JobHolds job_holds) {
     for (; !faults_.empty(); faults_.erase(faults_.begin())) {

@@ -33,7 +33,7 @@ class TimeHeap {
     }
   }
 
-  /// So is the path of earlier children, into which the last time is merged.
+  /// The path along the earlier children is sorted too, and the last time is merged into it.
   void pop() {
     double* times = times_.data();
     double last = times[size_];

@@ -8,7 +8,8 @@
 namespace faultline::intervals {
 namespace {
 
-/// Rounding never makes a save wait that had the time to persist.
+/// The interval as a whole number of `turn`s. Rounding never makes a save wait that had the time to
+/// persist.
 double turns_in(double interval, double turn, double persist) {
   const double to_persist = interval >= persist ? std::ceil(persist / turn * (1 - slack)) : 1;
   return std::max({1.0, std::round(interval / turn), to_persist});
@@ -16,7 +17,8 @@ double turns_in(double interval, double turn, double persist) {
 
 constexpr double day = 24;
 
-/// One a day, or as many as 0.12 points of goodput buy, but at least one.
+/// The pieces that keep a job's work durable: one a day, or as many as 0.12 points of goodput buy.
+/// A job of over a day has at least two.
 double pieces_for_durability(double work, const TierPlan& files) {
   if (work <= day * (1 + slack)) return 1;
   const double wanted = pieces_of(work, day);
@@ -45,7 +47,7 @@ void lay_out(const Intervals& intervals, Model& model) {
 }
 
 double work_in_sight(const Model& model) {
-  return std::min(model.job.plan.work, model.horizon / model.job.sound_pace());
+  return std::min(model.job.plan.work, model.horizon / model.job.fault_free_pace());
 }
 
 double drain_rate(const Model& model) {
@@ -85,7 +87,7 @@ Intervals Choices::nearest(Intervals wish, bool even) const {
   return wish;
 }
 
-double Choices::handicap(const Intervals& choice) const {
+double Choices::penalty(const Intervals& choice) const {
   const double interval = choice[model_.job.tiers.size() - 1];
   if (durable_pieces_ == 1 || interval <= std::max(day, durable_interval()) * (1 + slack)) return 0;
   // A longer one can be worth it where `keep` drops the clean checkpoint.
@@ -94,7 +96,7 @@ double Choices::handicap(const Intervals& choice) const {
 }
 
 double Choices::without_waits(std::size_t tier) const {
-  return model_.job.tiers[tier].persist / model_.job.sound_pace();
+  return model_.job.tiers[tier].persist / model_.job.fault_free_pace();
 }
 
 double Choices::part_of(double whole, double wish, std::size_t tier) const {

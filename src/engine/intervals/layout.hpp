@@ -6,7 +6,7 @@
 
 namespace faultline::intervals {
 
-/// The work between two checkpoints, by index into Model::tiers. It may be WorkPlan::endless.
+/// The work between two checkpoints, by index into JobModel::tiers. It may be WorkPlan::endless.
 using Intervals = std::array<double, tier_count>;
 
 /// Gives the model's tiers these intervals, each as a whole number of turns of the tier before.
@@ -15,7 +15,7 @@ void lay_out(const Intervals& intervals, Model& model);
 /// The work that there is to save: that of the job, or as much as fits before the horizon.
 double work_in_sight(const Model& model);
 
-/// Saves out of turn, in an hour.
+/// The drains per hour. Each saves the work outside the plan of checkpoints.
 double drain_rate(const Model& model);
 
 /// The intervals that "optimal" may choose from.
@@ -28,13 +28,13 @@ class Choices {
   /// interval is moved by rounding. If `even`, the slowest cuts the work into equal pieces.
   [[nodiscard]] Intervals nearest(Intervals wish, bool even = true) const;
 
-  /// What a choice is marked down, in goodput, for leaving a long job's work in volatile tiers.
-  [[nodiscard]] double handicap(const Intervals& choice) const;
+  /// The penalty, in goodput, for leaving a long job's work in volatile tiers.
+  [[nodiscard]] double penalty(const Intervals& choice) const;
 
-  /// Of the file system: a day or less, or as near to that as is cheap.
+  /// The file system's interval that keeps work durable: a day or less, or as near as is cheap.
   [[nodiscard]] double durable_interval() const { return work_ / durable_pieces_; }
 
-  /// Below it a save of this tier has to wait for the one before.
+  /// The shortest interval at which a save of this tier need not wait for the one before.
   [[nodiscard]] double without_waits(std::size_t tier) const;
 
   /// Nothing finer is of use, even if checkpoints are free.

@@ -10,7 +10,7 @@
 namespace faultline::intervals {
 namespace {
 
-// Efforts are in fault events.
+// These limits on effort count fault events.
 constexpr double most_in_trajectory = 20'000;
 constexpr double least_in_sample = 3'000;
 constexpr double most_in_sample = 200'000;
@@ -50,9 +50,9 @@ void replace_network_by_crashes(Model& model) {
 }
 
 double events_until(const Model& model, double until) {
-  double spells = model.cluster.regime_change_rate();
-  if (model.cluster.lemons) spells += model.cluster.lemons->onset_rate * model.cluster.nodes;
-  return expected_candidates(model, until) + spells * (model.cluster.warmup + until);
+  double changes = model.cluster.regime_change_rate();
+  if (model.cluster.lemons) changes += model.cluster.lemons->onset_rate * model.cluster.nodes;
+  return expected_candidates(model, until) + changes * (model.cluster.warmup + until);
 }
 
 double events_of_steady_start(const Model& model) {
@@ -77,8 +77,8 @@ Gain mean_of_each(std::size_t count, const auto& value) {
 
 }  // namespace
 
-Pilot::Pilot(const Model& model, const Forecast& forecast, const Intervals& likely)
-    : forecast_(forecast), model_(model), work_(work_in_sight(model)) {
+Pilot::Pilot(const Model& model, const GoodputFormula& formula, const Intervals& likely)
+    : formula_(formula), model_(model), work_(work_in_sight(model)) {
   replace_network_by_crashes(model_);
   while (events_until(model_, 0) > most_in_trajectory && model_.cluster.warmup > 1e-9)
     model_.cluster.warmup /= 2;
@@ -94,18 +94,18 @@ Pilot::Pilot(const Model& model, const Forecast& forecast, const Intervals& like
   model_.job.availability_grid = TimeGrid(model_.horizon, model_.horizon);
 
   // One new start in a hundred jobs outweighs all else, so rare ones take many trajectories to
-  // count. The forecast does not know how often a job that shrinks will drain in order to grow.
+  // count. The formula does not know how often a job that shrinks will drain in order to grow.
   const bool rare =
-      forecast.left_by_keep(likely) > 0.98 && model.job.elastic.policy != Elasticity::shrink;
+      formula.left_by_keep(likely) > 0.98 && model.job.elastic.policy != Elasticity::shrink;
   const double affordable = most_in_sample / (effort_to_start_ + 2 * effort_per_hour_ * work_);
-  keep_by_forecast_ = forecast.keep_matters() && affordable < (rare ? 1000 : 30);
-  if (forecast.keep_matters() && !keep_by_forecast_) allowance_ = 2;
-  if (keep_by_forecast_) model_.job.checkpoints_kept = WorkPlan::endless;
+  keep_by_formula_ = formula.keep_matters() && affordable < (rare ? 1000 : 30);
+  if (formula.keep_matters() && !keep_by_formula_) allowance_ = 2;
+  if (keep_by_formula_) model_.job.checkpoints_kept = WorkPlan::endless;
 }
 
 Gain Pilot::gain(const Intervals& choice, const Intervals& other, double threshold,
                  bool long_shot) {
-  const double expected = forecast_.goodput(choice) - forecast_.goodput(other);
+  const double expected = formula_.goodput(choice) - formula_.goodput(other);
   const Gain prior{expected, 0.002 + std::abs(expected)};
   if (!can_tell(choice, other)) return prior;
   const double rare_loss = worst_rare_loss(choice, other);
@@ -154,7 +154,7 @@ const Pilot::Sample& Pilot::sample(const Intervals& choice, std::size_t trajecto
   Sample& sample = samples_[choice];
   if (sample.failed || sample.trials.size() >= trajectories) return sample;
   lay_out(choice, model_);
-  const double left = keep_by_forecast_ ? forecast_.left_by_keep(choice) : 1;
+  const double left = keep_by_formula_ ? formula_.left_by_keep(choice) : 1;
   // The simulator first looks at this after three times the events that a trajectory should have.
   const std::atomic<bool> give_up = true;
   double effort = model_.cluster.nodes / 16.0;
@@ -191,14 +191,14 @@ std::size_t Pilot::first_batch(const Intervals& choice) {
   return first_batch_;
 }
 
-/// What one fault of a kind that the sample has not met could do to the difference.
+/// Bounds how much one fault of a kind that the sample has not met could change the gain.
 double Pilot::worst_rare_loss(const Intervals& choice, const Intervals& other) const {
   double loss = 0;
   for (std::size_t tier = 0; tier < model_.job.tiers.size(); ++tier) {
     const double longer = std::min(choice[tier], work_) - std::min(other[tier], work_);
     loss = std::max(loss, std::abs(longer) / (3 * std::min(work_, model_.horizon)));
   }
-  if (forecast_.keep_matters() && !keep_by_forecast_) loss = std::max(loss, 0.2);
+  if (formula_.keep_matters() && !keep_by_formula_) loss = std::max(loss, 0.2);
   return effort_per_hour_ > 0 ? loss : 0;
 }
 

@@ -3,26 +3,27 @@
 #include <map>
 #include <vector>
 
-#include "engine/intervals/forecast.hpp"
+#include "engine/intervals/goodput_formula.hpp"
 
 namespace faultline::intervals {
 
 /// A difference in mean goodput.
 struct Gain {
   double mean = 0;
-  double error = 0;  // standard
+  double error = 0;  // the standard error of the mean
 };
 
-/// Compares intervals on the same few trajectories of the real simulator. Its seed is its own and
-/// its effort is counted in events, never in time, so its answers are the same everywhere.
+/// Compares intervals by simulation, with common random numbers. It has its own seed, and counts
+/// its effort in events and never in time, so its answers are the same on every machine.
 class Pilot {
  public:
   /// `likely` is near the choices to come.
-  Pilot(const Model& model, const Forecast& forecast, const Intervals& likely);
+  Pilot(const Model& model, const GoodputFormula& formula, const Intervals& likely);
 
-  /// Of `choice` over `other`. It samples until that is clearly above or below `threshold`, or too
-  /// near to matter, or the effort is spent. The forecast fills in for what stays in doubt.
-  /// A long shot that does not look promising is given up at once, with a gain far too low.
+  /// Estimates the gain of `choice` over `other`. It samples until that is clearly above or below
+  /// `threshold`, or too near to matter, or the effort is spent. The estimate is shrunk towards the
+  /// formula's, which serves as a prior. A `long_shot` that does not look promising is given up at
+  /// once, with a gain far too low.
   Gain gain(const Intervals& choice, const Intervals& other, double threshold,
             bool long_shot = false);
 
@@ -51,13 +52,13 @@ class Pilot {
   [[nodiscard]] double worst_rare_loss(const Intervals& choice, const Intervals& other) const;
   [[nodiscard]] bool can_tell(const Intervals& choice, const Intervals& other) const;
 
-  const Forecast& forecast_;
+  const GoodputFormula& formula_;
   Model model_;
   double work_;
   double effort_to_start_ = 0;
   double effort_per_hour_ = 0;
   bool cut_short_ = false;
-  bool keep_by_forecast_ = false;
+  bool keep_by_formula_ = false;
   std::size_t first_batch_ = 0;
   double effort_ = 0;
   double allowance_ = 1;  // times the usual effort

@@ -11,7 +11,7 @@
 namespace faultline::intervals {
 namespace {
 
-// Differences in goodput.
+// These thresholds are differences in goodput.
 constexpr double worth_a_departure = 0.001;
 constexpr double flat = 0.0007;
 constexpr double worth_a_step = 0.0002;
@@ -20,9 +20,11 @@ constexpr double worth_a_step = 0.0002;
 struct Side {
   double offset = 0;  // in the logarithm of the interval; 0 if there is no such neighbour
   double gain = 0;
-  bool handicapped = false;
+  bool penalised = false;
 };
 
+/// A coordinate search over the tiers' intervals. The formula finds the region, and pilot runs then
+/// compare neighbours in ever finer steps.
 class Search {
  public:
   Search(const Model& model, const Intervals& given)
@@ -30,7 +32,7 @@ class Search {
         files_(model.job.tiers.size() - 1),
         work_(work_in_sight(model)),
         choices_(model, given),
-        forecast_(model),
+        formula_(model),
         best_(choices_.nearest(given)) {
     for (std::size_t tier = files_ + 1; tier-- > 0;) {
       if (model.job.interval_choice.optimal[tier]) open_.push_back(tier);
@@ -40,32 +42,32 @@ class Search {
     laid_out[files_] = model.job.plan.interval;
     // Where faults need the file system, the closed form's interval is durable enough.
     const bool needed = files_ == 0 && model.job.elastic.policy != Elasticity::replica_local;
-    if (choices_.handicap(laid_out) == 0 ||
+    if (choices_.penalty(laid_out) == 0 ||
         (model.job.plan.interval < work_ &&
          (needed || model.job.plan.interval <= 1.5 * choices_.durable_interval()))) {
       closed_form_ = laid_out;
     }
   }
 
-  /// Nothing if the closed form's interval stays.
+  /// The best intervals, or nothing if the closed form's interval stays.
   std::optional<Intervals> run() {
     if (closed_form_ && closed_form_is_exact()) return std::nullopt;
     if (closed_form_ && has_one_trade_off() &&
-        Pilot(model_, forecast_, *closed_form_).most_from_scaling(*closed_form_) < flat) {
+        Pilot(model_, formula_, *closed_form_).most_from_scaling(*closed_form_) < flat) {
       return std::nullopt;
     }
-    follow_forecast();
+    follow_formula();
     if (closed_form_ && expected(best_) - expected(*closed_form_) < worth_a_step) {
       best_ = *closed_form_;
     }
-    pilot_.emplace(model_, forecast_, best_);
+    pilot_.emplace(model_, formula_, best_);
     try_other_peaks();
     for (int round = 0; round < 3; ++round) {
       if (!try_long_shots()) break;
     }
     refine();
     // Small steps do not lead back from a long shot to where the handicap ends.
-    if (handicap(best_) > 0) challenge(with(files_, choices_.durable_interval()));
+    if (penalty(best_) > 0) challenge(with(files_, choices_.durable_interval()));
     // Each step has its own budget, or one that spends it all leaves the next blind.
     pilot_->renew_budget();
     try_even_cuts();
@@ -74,14 +76,15 @@ class Search {
     pilot_->renew_budget();
     if (closed_form_ &&
         (best_ == *closed_form_ || pilot_->gain(best_, *closed_form_, worth_a_departure).mean <=
-                                       worth_a_departure + handicap(best_))) {
+                                       worth_a_departure + penalty(best_))) {
       return std::nullopt;
     }
     return best_;
   }
 
  private:
-  /// Time on checkpoints against lost work, in a job so long that its last piece does not matter.
+  /// Whether the only trade-off is time on checkpoints against lost work, in a job so long that its
+  /// last piece does not matter.
   [[nodiscard]] bool has_one_trade_off() const {
     const TierPlan& files = model_.job.tiers.back();
     return files_ == 0 && files.cost < 5e-4 * work_ &&
@@ -97,7 +100,7 @@ class Search {
     });
   }
 
-  /// Faults that come a set time after another: in a log, or as relapses.
+  /// Whether some faults come a set time after another: in a log, or as relapses.
   [[nodiscard]] bool has_timed_losses() const {
     const DiagnosisPlan& diagnosis = model_.job.diagnosis;
     const bool relapse_outlasts_a_save = least_of(diagnosis.relapse.distribution) > best_[0] / 2;
@@ -113,15 +116,16 @@ class Search {
            });
   }
 
-  [[nodiscard]] double handicap(const Intervals& choice) const {
-    return choice == closed_form_ ? 0 : choices_.handicap(choice);
+  [[nodiscard]] double penalty(const Intervals& choice) const {
+    return choice == closed_form_ ? 0 : choices_.penalty(choice);
   }
 
   [[nodiscard]] double expected(const Intervals& choice) const {
-    return forecast_.goodput(choice) - handicap(choice);
+    return formula_.goodput(choice) - penalty(choice);
   }
 
-  /// A faster tier that is written only with this one may be of no use, and then moves with it.
+  /// The best choice so far, with another interval for one tier. A faster tier that is written only
+  /// with this one may be of no use, and then moves with it.
   [[nodiscard]] Intervals with(std::size_t tier, double interval, bool even = true) const {
     Intervals wish = best_;
     wish[tier] = interval;
@@ -134,7 +138,7 @@ class Search {
     return choice;
   }
 
-  /// All choices along one tier, in rising order, with the forecast of each. With `parts`, the tier
+  /// All choices along one tier, in rising order, with the goodput of each. With `parts`, the tier
   /// before is written so many times as often.
   [[nodiscard]] std::vector<std::pair<Intervals, double>> scan(std::size_t tier,
                                                                int parts = 0) const {
@@ -156,7 +160,7 @@ class Search {
     return line;
   }
 
-  void follow_forecast() {
+  void follow_formula() {
     for (std::size_t round = 0; round < 2 * open_.size() - 1; ++round) {
       for (const std::size_t tier : open_) {
         take_highest(scan(tier));
@@ -201,7 +205,7 @@ class Search {
   /// With `keep`, it may be best to put up with new starts or to rule them out, and nothing
   /// between.
   void try_other_peaks() {
-    if (!forecast_.keep_matters() || open_.front() != files_) return;
+    if (!formula_.keep_matters() || open_.front() != files_) return;
     const auto line = scan(files_);
     const double least = 0.85 * expected(best_);
     for (const auto& peak : line) {
@@ -213,7 +217,7 @@ class Search {
     }
   }
 
-  /// For where the forecast is far out, as it knows no rate for some faults. True if one won.
+  /// Tries distant intervals, as the formula knows no rate for some faults. True if one won.
   bool try_long_shots() {
     const Intervals before = best_;
     for (const std::size_t tier : open_) {
@@ -227,7 +231,7 @@ class Search {
     return best_ != before;
   }
 
-  /// In ever finer steps. A wide step along one tier can move the best of the others.
+  /// Climbs in ever finer steps. A wide step along one tier can move the best of the others.
   void refine() {
     const std::vector<std::size_t> all = open_;
     double step = 2;
@@ -244,10 +248,10 @@ class Search {
   }
 
   Gain gain_of(const Intervals& choice, bool long_shot = false) {
-    const double marked_down = handicap(choice) - handicap(best_);
-    if (choice == best_ || marked_down > 0.5) return {-marked_down, 0};
-    const Gain gain = pilot_->gain(choice, best_, marked_down, long_shot);
-    return {gain.mean - marked_down, gain.error};
+    const double extra_penalty = penalty(choice) - penalty(best_);
+    if (choice == best_ || extra_penalty > 0.5) return {-extra_penalty, 0};
+    const Gain gain = pilot_->gain(choice, best_, extra_penalty, long_shot);
+    return {gain.mean - extra_penalty, gain.error};
   }
 
   /// Takes `choice` if it is better, and returns its gain.
@@ -264,7 +268,7 @@ class Search {
     if (is_off()) choice = with(tier, from[tier] * factor, false);
     if (is_off()) return {};
     return {portable::log(choice[tier] / from[tier]), challenge(choice),
-            handicap(choice) != handicap(from)};
+            penalty(choice) != penalty(from)};
   }
 
   /// Climbs along one tier. True if finer steps have nothing to add.
@@ -277,8 +281,8 @@ class Search {
       if (best_ == from) down = try_side(tier, 1 / step);
       if (best_ == from) break;
     }
-    if ((up.handicapped || up.gain > -flat) && down.gain > -flat) return true;
-    if (up.offset == 0 || down.offset == 0 || up.handicapped) return false;
+    if ((up.penalised || up.gain > -flat) && down.gain > -flat) return true;
+    if (up.offset == 0 || down.offset == 0 || up.penalised) return false;
 
     // A parabola through wide points finds the top with far fewer trajectories than near ones do.
     const double bend = (down.gain / down.offset - up.gain / up.offset) / (up.offset - down.offset);
@@ -294,7 +298,7 @@ class Search {
   }
 
   [[nodiscard]] bool is_smooth(std::size_t tier) const {
-    return (tier != files_ || !forecast_.keep_matters()) && 12 * best_[tier] < work_ &&
+    return (tier != files_ || !formula_.keep_matters()) && 12 * best_[tier] < work_ &&
            best_[tier] > 2 * choices_.without_waits(tier);
   }
 
@@ -302,7 +306,7 @@ class Search {
   std::size_t files_;
   double work_;
   Choices choices_;
-  Forecast forecast_;
+  GoodputFormula formula_;
   std::optional<Pilot> pilot_;
   std::vector<std::size_t> open_;  // the tiers still to be settled, the slowest first
   std::optional<Intervals> closed_form_;

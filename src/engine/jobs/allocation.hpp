@@ -11,7 +11,7 @@ namespace faultline {
 /// What the state of its nodes does to a job's pace.
 struct AllocationPace {
   SlowdownCause cooling;
-  double sound_network = 1;
+  double healthy_network = 1;
   SlowdownCause network_faults;
   double product = 1;
 };

@@ -32,11 +32,15 @@ Verdict Diagnosis::judge(const Mode& mode, double detect, double diagnose) {
   if (!plan_.c4d[syndrome]) return verdict;
   const SyndromePlan& c4d = *plan_.c4d[syndrome];
   const double seen = std::min(verdict.detect, c4d_detections_[syndrome]->next());
-  const double draw_bits = open_uniform(c4d_.next());
-  if (draw_bits < c4d.localise && !mode.localisable) return {seen, diagnose, {}};
-  if (draw_bits < c4d.localise) {
-    const bool wrong = mode.on_record && draw_bits < c4d.localise * c4d.wrong_node;
-    return {seen, isolations_.next(), {wrong ? Blame::bystander : Blame::culprit, false}, true};
+  const double uniform = open_uniform(c4d_.next());
+  if (uniform < c4d.localise && !mode.localisable)
+    return {.detect = seen, .diagnose = diagnose, .blame = {}};
+  if (uniform < c4d.localise) {
+    const bool wrong = mode.on_record && uniform < c4d.localise * c4d.wrong_node;
+    return {.detect = seen,
+            .diagnose = isolations_.next(),
+            .blame = {.on = wrong ? Blame::bystander : Blame::culprit},
+            .by_c4d = true};
   }
   // A job that has stopped is noticed all the same. A straggler is not.
   if (mode.effect.reaction != Reaction::runs_on) verdict.detect = seen;
@@ -44,13 +48,13 @@ Verdict Diagnosis::judge(const Mode& mode, double detect, double diagnose) {
 }
 
 Verdict Diagnosis::by_people(const Mode& mode, double detect, double diagnose) {
-  const double draw_bits = open_uniform(people_.next());
-  if (draw_bits >= mode.found) return {never, 0, {}};
+  const double uniform = open_uniform(people_.next());
+  if (uniform >= mode.found) return {.detect = never, .diagnose = 0, .blame = {}};
   Verdict verdict{detect, diagnose, {}};
   if (!mode.on_record || mode.effect.announced) return verdict;
-  if (draw_bits < mode.found * plan_.wrong_node) {
+  if (uniform < mode.found * plan_.wrong_node) {
     verdict.blame.on = Blame::bystander;
-  } else if (draw_bits < mode.found * (plan_.wrong_node + plan_.no_node)) {
+  } else if (uniform < mode.found * (plan_.wrong_node + plan_.no_node)) {
     verdict.blame.on = Blame::nobody;
   }
   if (group_searches_) {

@@ -9,7 +9,7 @@
 
 namespace faultline {
 
-/// How the search for one fault goes.
+/// The result of diagnosing one fault: how long it takes, and which node is blamed.
 struct Verdict {
   double detect = 0;  // may be never
   double diagnose = 0;
@@ -24,7 +24,7 @@ class Diagnosis {
 
   void restart(TrajectoryKey key);
 
-  /// `detect` and `diagnose` are what the mode's own times have come to.
+  /// `detect` and `diagnose` are draws of the mode's own times, which the policy may replace.
   Verdict judge(const Mode& mode, double detect, double diagnose);
 
   /// Computing time until a fault that stayed in the job strikes again.

@@ -110,7 +110,7 @@ Outcome& Job::finish(double horizon) {
   return outcome;
 }
 
-/// At the horizon. The work that a later discovery would roll back does not count as kept.
+/// At the horizon, work that a later discovery would roll back does not count as kept.
 void Job::lose_corrupt_work() {
   if (const std::optional<LatentFault> first = latent_.first_findable(progress_.now())) {
     log_.totals.spoilt_by = first->fault.mode;
@@ -118,6 +118,7 @@ void Job::lose_corrupt_work() {
   }
 }
 
+/// Books the computing since the last call, at the pace that has held since then.
 void Job::catch_up(double now) {
   if (phase() != Phase::computing) return;
   const double hours = now - std::exchange(caught_up_, now);
@@ -129,9 +130,10 @@ void Job::catch_up(double now) {
   const std::array causes{latent_.slowest(), narrowness_, allocation_pace_.cooling,
                           allocation_pace_.network_faults};
   slowdowns_.add({now - hours, now}, {before, progress_.now().slowdown}, job_.steady_pace,
-                 allocation_pace_.sound_network, causes);
+                 allocation_pace_.healthy_network, causes);
 }
 
+/// Finds the earliest timer or the end of the work, and makes that the end of the phase.
 double Job::plan(double now) {
   next_ = saving()                           ? Next::saved
           : latent_.next_discovery() < never ? Next::done_but_corrupt

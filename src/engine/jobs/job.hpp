@@ -22,7 +22,7 @@ struct TimerResult {
 /// and job_elasticity.cpp its changes of width.
 class Job : public JobState {
  public:
-  /// All four must outlive the job.
+  /// All four arguments must outlive the job.
   Job(const Model& model, const JobModel& job, Allocation& nodes, EventLog& log);
   Job(const Model& model, Allocation& nodes, EventLog& log) : Job(model, model.job, nodes, log) {}
 
@@ -55,6 +55,7 @@ class Job : public JobState {
   [[nodiscard]] bool ends_with_the_work() const { return next_ == Next::done; }
   TimerResult on_timer(double now);
 
+  /// Whether the last outage idled the GPUs, which a stall of a few replicas does not.
   [[nodiscard]] bool has_cooled() const { return so_far().interruptions > 0 && !local_; }
 
   Outcome& finish(double horizon);
@@ -80,7 +81,7 @@ class Job : public JobState {
   Response drain(const Fault& fault, BlastRadius lost, double now);
   void add_latent_fault(const Fault& fault);
 
-  /// A corruption may have taken so long to `detect` since the work was done.
+  /// `detect` is how long the search for a corruption went on after the work was done.
   TimerResult handle_latent_fault(LatentFault latent, double now, double detect = 0);
   void await_discovery(LatentFault latent);
   Verdict judge(std::uint32_t mode);
@@ -141,7 +142,7 @@ class Job : public JobState {
   double may_grow_at_ = 0;
   double wider_at_ = never;
   bool grows_at_checkpoint_ = false;
-  bool saves_in_turn_ = false;  // the drain in progress
+  bool saves_in_turn_ = false;  // the drain stands in for a planned checkpoint
   bool must_reseat_ = false;
   bool local_ = false;  // the outage is only a stall, while some replicas stop
   BlastRadius local_blast_radius_ = BlastRadius::none;

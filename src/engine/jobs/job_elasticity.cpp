@@ -2,7 +2,7 @@
 
 namespace faultline {
 
-/// False if the job goes on waiting.
+/// Takes nodes, and decides whether they are enough to restart. False if the job goes on waiting.
 bool Job::acquire_nodes(double now) {
   const bool complete = take_nodes(now);
   if (elastic_.policy == Elasticity::wait) return complete;
@@ -13,7 +13,7 @@ bool Job::acquire_nodes(double now) {
   return true;
 }
 
-/// False if the job waits.
+/// Sets the number of replicas to restart with. False if the job should wait for more nodes.
 bool Job::choose_width(double now) {
   if (by_replica()) {
     replicas_.revive_whole();
@@ -36,7 +36,7 @@ double Job::fault_rate(std::uint32_t width) const {
   return elastic_.fault_rate * width / elastic_.replicas;
 }
 
-/// Until a fault restarts the job, when it can grow for nothing, or until it ends.
+/// The expected time until the job ends or a fault restarts it, when growing costs nothing.
 double Job::time_unrestarted(std::uint32_t width) const {
   return std::min(1 / fault_rate(width),
                   progress_.time_to_finish(static_cast<double>(elastic_.replicas) / width));

@@ -33,7 +33,7 @@ Response Job::stop(const Fault& fault, BlastRadius lost, double now, bool cut_of
   return blame(verdict, fault, now);
 }
 
-/// It may cost a tier of checkpoints, and it turns a stall into a restart.
+/// A fault during an outage may destroy a tier of checkpoints, and turns a stall into a restart.
 void Job::join_outage(BlastRadius blast_radius) {
   if (std::exchange(local_, false)) blast_radius = std::max(blast_radius, local_blast_radius_);
   lose_more(progress_.roll_back(blast_radius));
@@ -107,7 +107,7 @@ void Job::note(const Verdict& verdict, const Fault& fault, double now) {
   if (verdict.blame.on != Blame::culprit) log_.note(now, EventKind::misdiagnosis, fault.first_node);
 }
 
-/// For a fault that has stopped the job.
+/// Acts on the verdict for a fault that has stopped the job. A missed node will strike again.
 Response Job::blame(const Verdict& verdict, const Fault& fault, double now) {
   note(verdict, fault, now);
   if (verdict.blame.on != Blame::culprit) {

@@ -57,7 +57,7 @@ class JobState {
     return static_cast<std::uint32_t>(cause_ - outcome_.modes.data());
   }
 
-  /// A wait for nodes at time 0 is then booked to the mode, though it is no interruption.
+  /// Books a wait for nodes at time 0 to the mode, though it is no interruption.
   void blame_first_wait(std::uint32_t mode) { cause_ = &outcome_.modes[mode]; }
 
   void count_failure(const Fault& fault) { ++outcome_.modes[fault.mode].failures; }

@@ -9,7 +9,8 @@
 
 namespace faultline {
 
-/// Ways to restart, each tried when the one below has failed. The last is tried until it works.
+/// The escalation of restarts. Each rung is tried when the one below has failed, and the last is
+/// tried until it works.
 class Ladder {
  public:
   Ladder(const JobModel& job, EventLog& log) : rungs_(job.ladder), log_(log) {
@@ -24,7 +25,7 @@ class Ladder {
     for (VariateStream& stream : times_) stream.restart(key);
   }
 
-  /// When an attempt has worked, if the first begins at `time` on that rung.
+  /// Returns the time at which an attempt has worked, if the first begins at `time` on that rung.
   double climb(std::size_t rung, double time) {
     if (rungs_.empty()) return time;
     while (true) {

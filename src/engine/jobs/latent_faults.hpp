@@ -23,7 +23,7 @@ struct LatentFault {
   ProgressPoint clean{};  // of a corruption that is handed out: the last checkpoint from before it
 };
 
-/// All of a job's ailments. They are indexed in several ways, so that an event costs no more in a
+/// All of a job's latent faults. They have several indexes, so that an event costs no more in a
 /// job that has thousands.
 class LatentFaults {
  public:
@@ -44,7 +44,7 @@ class LatentFaults {
     return std::min(first_of(others_due_), next_discovery());
   }
 
-  /// Of a corruption.
+  /// When the next corruption is found.
   [[nodiscard]] double next_discovery() const { return first_of(corruptions_due_) - searched_; }
 
   LatentFault pop();
@@ -58,17 +58,18 @@ class LatentFaults {
     if (!all_.empty()) follow_roll_back(progress);
   }
 
-  /// Looks at those whose units the job may have let go. What a unit did to the work stays.
+  /// Drops the faults of units that the job has let go. Work that a unit corrupted stays corrupt.
   void review_units(const ProgressPoint& now, Allocation& nodes) {
     if (!all_.empty()) review_released(now, nodes);
     nodes.released().clear();
   }
 
+  /// Whether the work up to `mark` is corrupt.
   [[nodiscard]] bool taint(const ProgressPoint& mark) const {
     return !corruptions_.empty() && taints(*corruptions_.begin(), mark);
   }
 
-  /// The same, of corruptions that nobody will find.
+  /// Whether it is corrupt in a way that nobody will find.
   [[nodiscard]] bool taint_for_good(const ProgressPoint& mark) const {
     return !unfindable_.empty() && taints(*unfindable_.begin(), mark);
   }

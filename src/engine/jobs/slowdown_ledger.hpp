@@ -19,8 +19,8 @@ class SlowdownLedger {
 
   void restart() { entries_.clear(); }
 
-  /// Work has taken `steady` times `blameless` times the factors of `causes` as long, which has
-  /// added `slowdown`. What the first adds is the same all the time, and gets no entry.
+  /// The pace during `time` was the product of `steady`, `blameless` and the factors of `causes`,
+  /// which has added `slowdown`. The part of `steady` never changes, and so gets no entry.
   [[gnu::noinline]] void add(Interval time, Interval slowdown, double steady, double blameless,
                              std::span<const SlowdownCause> causes) {
     cut_at(slowdown.from);
@@ -31,13 +31,14 @@ class SlowdownLedger {
       excess += cause.factor - 1;
     }
     if (slowdown.to <= slowdown.from || time.to <= time.from) return;
-    const double sound = steady * blameless;
-    const double all = sound * product - 1;
-    if (blameless > 1) entries_.push_back({time, slowdown, (sound - steady) / all, std::nullopt});
+    const double fault_free = steady * blameless;
+    const double all = fault_free * product - 1;
+    if (blameless > 1)
+      entries_.push_back({time, slowdown, (fault_free - steady) / all, std::nullopt});
     for (const auto& [factor, mode] : causes) {
       if (factor <= 1) continue;
       entries_.push_back(
-          {time, slowdown, sound * (product - 1) / all * (factor - 1) / excess, mode});
+          {time, slowdown, fault_free * (product - 1) / all * (factor - 1) / excess, mode});
     }
   }
 

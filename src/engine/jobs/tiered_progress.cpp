@@ -154,7 +154,7 @@ double TieredProgress::pieces_within(double hours, double pace) const {
   return pieces;
 }
 
-/// The last of them was written `since` ago.
+/// Stores each tier's checkpoints up to `reached`, which was written `since` hours ago.
 void TieredProgress::write_checkpoints(const ProgressPoint& reached, double since, double pace) {
   for (std::size_t tier = 0; tier < written_; ++tier) {
     const double every = tiers_[tier].every;

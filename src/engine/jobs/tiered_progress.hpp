@@ -16,12 +16,13 @@ struct ProgressPoint {
   double in_turn = 0;  // the stalls that the plan has for those pieces
   double serial = 0;   // checkpoints so far on the file system
 
-  /// Rises all the way, so it orders marks.
+  /// The hours of kept computing. They only rise along the work, so they order the points.
   [[nodiscard]] double total() const { return work + slowdown + stalled; }
 };
 
-/// Progress at a pace that may change, with checkpoints in tiers. It is arithmetic all the same.
-/// The ledger is read off the last mark, so going back to an earlier one is all that a loss takes.
+/// Progress at a pace that may change, with checkpoints in tiers. Checkpoints are computed, and are
+/// not events. The ledger is read off the current point, so a roll-back only has to restore an
+/// earlier one.
 class TieredProgress {
  public:
   explicit TieredProgress(const JobModel& job);
@@ -32,10 +33,10 @@ class TieredProgress {
   void advance(double hours, double pace);
   [[nodiscard]] double time_to_finish(double pace) const;
 
-  /// Until the next checkpoint of the plan begins. Infinite in the last piece.
+  /// The time until the next planned checkpoint begins. It is infinite in the last piece.
   [[nodiscard]] double time_to_checkpoint(double pace) const;
 
-  // A checkpoint on the file system, out of turn.
+  // These two write an unplanned checkpoint to the file system, as a drain does.
   void stall(double hours) { now_.stalled += hours; }
 
   /// With `in_turn` the work has reached a checkpoint of the plan, and this one stands in for it.
@@ -60,7 +61,7 @@ class TieredProgress {
  private:
   struct Stored {
     ProgressPoint latest;    // may not be persisted yet
-    ProgressPoint previous;  // is
+    ProgressPoint previous;  // is persisted
   };
 
   [[nodiscard]] double stalls_within(double pieces) const;
@@ -70,7 +71,7 @@ class TieredProgress {
   void drop_unpersisted();
   double go_back(std::size_t tier, const ProgressPoint& mark);
 
-  // For saves that outlast their interval.
+  // These handle saves that outlast their interval.
   [[nodiscard]] bool can_wait() const;
   void advance_with_waits(double hours, double pace);
   [[nodiscard]] double time_to_finish_with_waits(double pace) const;

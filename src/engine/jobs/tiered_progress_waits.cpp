@@ -7,7 +7,7 @@
 
 namespace faultline {
 
-/// No pace is quicker than 1.
+/// Whether a save can ever wait for the one before. A pace of 1 is the worst case, as none is less.
 bool TieredProgress::can_wait() const {
   const auto turns = turns_of({tiers_, written_}, piece_);
   return std::ranges::any_of(turns, [](const Turn& turn) { return turn.wait > 0; });

@@ -14,7 +14,7 @@ struct Turn {
   double wait = 0;                  // of that, for its own save before to persist
 };
 
-/// By tier, if the work of a piece takes `piece_time`.
+/// The turn of each tier, if the work of a piece takes `piece_time`.
 inline std::array<Turn, tier_count> turns_of(std::span<const TierPlan> tiers, double piece_time) {
   std::array<Turn, tier_count> turns;
   double time = piece_time;

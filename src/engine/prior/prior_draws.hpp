@@ -8,8 +8,8 @@
 
 namespace faultline {
 
-/// Values of the keys of a prior. Each key and each shared cause has a stream of its own, so two
-/// scenarios that have a line in common draw the same for it.
+/// Draws the values of a prior's keys. Each key and each shared cause has a stream of its own, so
+/// two scenarios that have a line in common draw the same for it.
 class PriorDraws {
  public:
   /// `variables` hold the stated values, one for each of `priors`.

@@ -1,7 +1,7 @@
 #include "faultline/engine/variable_model.hpp"
 
 #include "engine/resolve/parts.hpp"
-#include "engine/start/remainders.hpp"
+#include "engine/start/residual_life.hpp"
 
 namespace faultline {
 namespace {
@@ -20,7 +20,7 @@ VariableModel::VariableModel(const Scenario& scenario, const Model& planned,
                              const std::vector<std::string>& keys)
     : planned_(planned),
       scenario_(scenario),
-      remainders_(std::make_unique<Remainders>(planned)),
+      residuals_(std::make_unique<ResidualLives>(planned)),
       model_(planned) {
   for (const std::string& key : keys) {
     changes_fabric_ |= shapes_fabric(variables_.emplace_back(scenario_.variable(key).value()));
@@ -40,7 +40,8 @@ bool VariableModel::set(std::span<const double> values, bool check) {
   if (!allows(values, check)) return false;
   simulator_.reset();
   try {
-    model_ = resolve_as_planned(scenario(), {&planned_, !changes_fabric_}, *remainders_);
+    model_ = resolve_as_planned(
+        scenario(), {.planned = &planned_, .keeps_fabric = !changes_fabric_}, *residuals_);
   } catch (const InputError&) {
     return false;
   }

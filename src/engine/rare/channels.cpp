@@ -33,7 +33,7 @@ Cells cells_for(const Model& model, double repair) {
   return {start, span / count, static_cast<std::size_t>(count)};
 }
 
-/// Those that a restart can reach, and on which it can both fail and work.
+/// The rungs that a restart can reach, and on which it can both fail and work.
 std::vector<std::size_t> uncertain_rungs(const Model& model) {
   std::vector<std::size_t> rungs;
   bool reached = false;

@@ -9,7 +9,8 @@
 
 namespace faultline {
 
-/// The first two empty the pool of spares, and are followed in time.
+/// What a channel does to the job. The first two roles use up the spares, so it matters when they
+/// act, and they are recorded cell by cell.
 enum class Role : std::uint8_t { lasting_fault, long_repair, other_fault, other_delay, rung };
 inline constexpr std::size_t timed_roles = 2;
 inline constexpr std::size_t role_count = 5;
@@ -22,7 +23,7 @@ constexpr bool is_fault(Role role) {
 /// failed attempts on a rung of the ladder.
 struct Channel {
   Role role;
-  std::size_t source;          // index into Model::modes, delays_of() or Model::ladder
+  std::size_t source;          // index into the modes, delays_of() or the ladder
   double from;                 // before this time it is left alone
   std::optional<TimeLaw> law;  // of a delay
   double fails = 0;            // of a rung: the chance that an attempt does
@@ -46,11 +47,12 @@ struct Cells {
   }
 };
 
-/// All that can be tilted in a model.
+/// All the channels of a model, and the cells of its time.
 struct Channels {
   explicit Channels(Model whole);
 
-  /// The channels whose factors do not hold while `channel` leaps. A climb spans all rungs.
+  /// The channels whose factors do not apply while `channel` has the extreme event. One restart can
+  /// climb all rungs, so a rung displaces them all.
   [[nodiscard]] Range displaced_by(std::size_t channel) const {
     return channel < first_rung ? Range{channel, channel + 1} : Range{first_rung, all.size()};
   }
@@ -61,7 +63,7 @@ struct Channels {
   std::size_t first_rung = 0;  // the rungs come last
 };
 
-/// First the repair of each mode, then the stages of repair, then the rest.
+/// The model's delays: first the repair of each mode, then the stages of repair, then the rest.
 std::vector<Delay*> delays_of(Model& model);
 
 /// The wall time beyond which a job with work has missed, from the engine's time 0.

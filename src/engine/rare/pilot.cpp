@@ -15,21 +15,23 @@ constexpr double step = 0.1;
 constexpr double rarest = 1e-15;
 constexpr int steps_on_misses = 4;
 
+/// Samples the trials that a tilt is fitted to. Their seed is not the run's, so the estimate is
+/// independent of them.
 class Pilot {
  public:
   Pilot(const MissTest& missed, std::uint64_t seed, const std::atomic<bool>& cancelled)
       : missed_(missed), next_{mix(seed ^ Purpose("the pilot").hash()), 0}, cancelled_(cancelled) {}
 
-  /// None if cancelled.
+  /// Returns no trials if it is cancelled.
   std::vector<Trial> sample(const Tilt& tilt, std::size_t count) {
     TiltedSimulator simulator(tilt);
     std::vector<Trial> trials;
-    std::vector<double> blame;
+    std::vector<double> responsibility;
     for (; trials.size() < count; ++next_.index) {
       const auto [outcome, record] = simulator.run(next_, cancelled_);
       if (outcome == nullptr || cancelled_) return {};
       const double loss = std::max(0.0, outcome->wall_time - outcome->ledger[Account::productive]);
-      const double weight = portable::exp(-tilt.log_ratio(*record, blame));
+      const double weight = portable::exp(-tilt.log_ratio(*record, responsibility));
       const double wait = outcome->ledger[Account::wait];
       const double shortage =
           wait > 0 ? tilt.channels->model.cluster.nodes + wait : outcome->peak_nodes_out;
@@ -56,7 +58,8 @@ void sort_by(double Trial::*score, std::vector<Trial>& trials) {
                    [&](const Trial& a, const Trial& b) { return a.*score > b.*score; });
 }
 
-/// Those with the greatest scores, up to about that chance. Equal scores stay together.
+/// The elite sample: the trials with the greatest scores, up to a total weight of about `chance`.
+/// Equal scores stay together.
 std::vector<Trial> worst_by(double Trial::*score, std::vector<Trial> trials, double chance) {
   sort_by(score, trials);
   std::size_t taken = 0;

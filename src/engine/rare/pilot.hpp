@@ -7,7 +7,8 @@
 
 namespace faultline {
 
-/// Learns a tilt from trajectories of its own, which depend only on the seed. None if cancelled.
+/// Fits a tilt by the multilevel cross-entropy method, on pilot trajectories that depend only on
+/// the seed. Returns nothing if it is cancelled.
 std::optional<Tilt> choose_tilt(const Channels& channels, const MissTest& missed,
                                 std::uint64_t seed, const std::atomic<bool>& cancelled);
 

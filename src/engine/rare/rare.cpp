@@ -33,6 +33,8 @@ class RarePlan {
   std::optional<Tilt> tilt_;
 };
 
+/// Samples a trajectory under the tilt. Its result is the importance weight if it missed, or else
+/// 0.
 class RareMissPass {
  public:
   explicit RareMissPass(std::shared_ptr<RarePlan> plan) : plan_(std::move(plan)) {}
@@ -45,7 +47,7 @@ class RareMissPass {
     const auto [outcome, record] = simulator_->run(key, cancelled);
     if (outcome == nullptr) return false;
     results.weighted_miss =
-        plan_->missed(*outcome) ? portable::exp(-tilt_->log_ratio(*record, blame_)) : 0;
+        plan_->missed(*outcome) ? portable::exp(-tilt_->log_ratio(*record, responsibility_)) : 0;
     return true;
   }
 
@@ -53,7 +55,7 @@ class RareMissPass {
   std::shared_ptr<RarePlan> plan_;
   const Tilt* tilt_ = nullptr;
   std::shared_ptr<TiltedSimulator> simulator_;  // only because a SecondPass must be copyable
-  std::vector<double> blame_;
+  std::vector<double> responsibility_;
 };
 
 }  // namespace

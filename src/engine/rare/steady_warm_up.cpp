@@ -9,7 +9,7 @@
 namespace faultline {
 namespace {
 
-/// After so many mean times, the empty start has left a trace of under 1e-4.
+/// After this many mean repair times, the bias of an empty start is under 1e-4.
 constexpr double forgotten = 10;
 
 bool has_light_tail(const Distribution& time) {
@@ -18,7 +18,7 @@ bool has_light_tail(const Distribution& time) {
   return law.time_at(law.bounded() ? 40 : 0.95 * forgotten) <= forgotten * law.mean();
 }
 
-/// A warm-up keeps every unit busy, and lets it age.
+/// Whether a warm-up gives the source its steady state, though it keeps every unit busy and ageing.
 bool warms_up_alike(const Model& model, const SteadyStart::Source& source) {
   const Mode& mode = model.cluster.modes[source.mode];
   return mode.memoryless() && source.rate == 1 / mode.lifetime->mean() && source.own_factor == 1 &&

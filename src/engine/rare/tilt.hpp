@@ -7,8 +7,8 @@
 
 namespace faultline {
 
-/// Events, and the hazard that was run up to meet them. If that hazard is multiplied by a factor f,
-/// the history becomes f^count exp(-(f - 1) hazard) times as likely.
+/// A count of events, and the cumulative hazard over which they came. If that hazard is multiplied
+/// by f, the likelihood ratio of the history is f^count exp(-(f - 1) hazard).
 struct Exposure {
   double count = 0;
   double hazard = 0;
@@ -24,7 +24,7 @@ struct Factor {
   Factor() = default;
   explicit Factor(double by) : value(by), per_event(portable::log(by)), per_hazard(by - 1) {}
 
-  /// Of a `chance`, which each trial adds to the hazard of its exposure.
+  /// Multiplies the `chance` of a Bernoulli trial. Each trial adds `chance` to Exposure::hazard.
   Factor(double by, double chance) : value(by) {
     const double per_non_event = portable::log1p(-by * chance) - portable::log1p(-chance);
     per_event = portable::log(by) - per_non_event;
@@ -40,17 +40,17 @@ struct Factor {
   double per_hazard = 0;
 };
 
-/// All that the weight of a trajectory depends on.
-struct Record {
+/// The sufficient statistics of a trajectory: all that its likelihood ratio depends on.
+struct TiltRecord {
   struct OfChannel {
     Exposure exposure;
-    double leap_so_far = 0;  // the likelihood ratio, summed over the draws that might have leapt
-    double no_leap_yet = 1;
+    double ratio_with_extreme = 0;  // summed over the draws that might have been extreme
+    double no_extreme_yet = 1;
 
-    /// A draw had that `chance` to leap, which would have made it `ratio` times as likely.
+    /// A draw had that `chance` to be the extreme one, which would make it `ratio` times as likely.
     void note_draw(double chance, double ratio) {
-      leap_so_far += no_leap_yet * chance * ratio;
-      no_leap_yet *= 1 - chance;
+      ratio_with_extreme += no_extreme_yet * chance * ratio;
+      no_extreme_yet *= 1 - chance;
     }
   };
 
@@ -58,73 +58,77 @@ struct Record {
   std::array<std::vector<Exposure>, timed_roles> cells;
 };
 
-/// The ways to miss.
-enum class Way : std::uint8_t {
-  plain,   // as the scenario has it, which bounds every weight
-  steady,  // more faults and longer delays throughout
-  spell,   // a few days of more faults and slower repair, which use up the spares
-  leap,    // one huge delay, one long climb, or one fault of a mode that hardly ever fails
+/// The families of proposal distributions. Each stands for one way to miss a target.
+enum class Proposal : std::uint8_t {
+  plain,       // the unchanged model: the defensive part, which bounds every weight
+  whole_run,   // more faults and longer delays throughout
+  bad_period,  // a few days of more faults and slower repair, which use up the spares
+  extreme,     // one huge delay, a restart that keeps failing, or a very rare fault
 };
-inline constexpr std::size_t way_count = 4;
+inline constexpr std::size_t proposal_count = 4;
 
-struct Leap {
+/// How one channel draws its extreme event.
+struct ExtremeEvent {
   static constexpr int shape = 6;
 
-  double share = 0;  // of all leaps
-  Factor rate;       // of a fault
+  double share = 0;  // of all extreme events
+  Factor rate;       // multiplies the hazard of a mode
 
-  // Of a delay: each draw leaps with this chance until one has, to a gamma distributed hazard.
+  // Each draw of a delay is the extreme one with this chance, until one has been. Its cumulative
+  // hazard is then gamma distributed, and not a unit exponential.
   double chance = 0;
   double mean_hazard = 1;
 
-  // Of a rung: each climb that reaches it leaps likewise. Its attempts then fail at least so often.
+  // A restart that reaches a rung is chosen likewise. Its attempts then fail at least this often.
   double fails = 0;
 
-  /// Of that hazard's density to the unit exponential's.
+  /// The ratio of that gamma density to the unit exponential's.
   [[nodiscard]] double ratio_at(double hazard) const;
 };
 
 /// One member of the mixture.
 struct Component {
-  Way way = Way::plain;
-  std::size_t index = 0;  // the cell in the middle of a spell, or the channel that leaps
+  Proposal proposal = Proposal::plain;
+  std::size_t index = 0;  // the middle cell of a bad period, or the channel of an extreme event
 };
 
-/// The change of measure: a mixture, of which each trajectory follows one component.
+/// The change of measure for importance sampling. A trajectory is drawn from one component of this
+/// mixture, and is weighted by the likelihood ratio against the whole mixture.
 struct Tilt {
-  static constexpr std::size_t spell_cells = 32;
-  static constexpr std::size_t outside = spell_cells;
+  static constexpr std::size_t bad_period_cells = 32;
+  static constexpr std::size_t outside = bad_period_cells;
 
-  /// It changes nothing.
+  /// Begins as the unchanged model.
   explicit Tilt(const Channels& tilted);
 
-  /// Where `cell` lies in a spell, or else `outside`.
-  static std::size_t place_in_spell(std::size_t middle, std::size_t cell) {
-    return std::min(cell + spell_cells / 2 - middle, outside);  // wraps around before the spell
+  /// Where `cell` lies in the bad period around `middle`, or else `outside`.
+  static std::size_t place_in_period(std::size_t middle, std::size_t cell) {
+    return std::min(cell + bad_period_cells / 2 - middle, outside);  // an earlier cell wraps around
   }
 
   [[nodiscard]] double factor(Component component, std::size_t channel, std::size_t cell) const;
   [[nodiscard]] double greatest_factor(std::size_t channel) const;
 
-  /// How much likelier the record is under the mixture than in the scenario, as a logarithm.
-  /// `blame` is given the chance that each of `components` has made it.
-  double log_ratio(const Record& record, std::vector<double>& blame) const;
+  /// The log likelihood ratio of the mixture to the unchanged model. `responsibility` is given the
+  /// posterior chance that each of `components` drew the trajectory.
+  double log_ratio(const TiltRecord& record, std::vector<double>& responsibility) const;
 
-  /// Sets `components` and `chances`, from the share of each way.
-  void mix(const std::array<double, way_count>& shares);
+  /// Sets `components` and `chances`, from the share of each proposal.
+  void mix(const std::array<double, proposal_count>& shares);
 
   const Channels* channels;
-  std::array<std::vector<Factor>, way_count> factors;                  // by channel
-  std::array<std::array<Factor, spell_cells + 1>, timed_roles> spell;  // replaces those factors
-  std::vector<Leap> leaps;                                             // by channel
+  std::array<std::vector<Factor>, proposal_count> factors;  // by channel
+  std::array<std::array<Factor, bad_period_cells + 1>, timed_roles>
+      bad_period;                      // replaces those factors
+  std::vector<ExtremeEvent> extremes;  // by channel
   std::vector<Component> components{Component{}};
   std::vector<double> chances{1};
 };
 
-/// What falls in each place of a spell, and outside it.
-std::array<Exposure, Tilt::spell_cells + 1> split_by_spell(const std::vector<Exposure>& cells,
-                                                           const Exposure& total,
-                                                           std::size_t middle);
+/// The exposure in each cell of the bad period around `middle`, and last that outside it.
+std::array<Exposure, Tilt::bad_period_cells + 1> split_by_period(const std::vector<Exposure>& cells,
+                                                                 const Exposure& total,
+                                                                 std::size_t middle);
 
 Exposure total_of(const std::vector<Exposure>& cells);
 

@@ -8,13 +8,13 @@
 
 namespace faultline {
 
-/// A Simulator under a tilt.
+/// A Simulator for importance sampling: it draws trajectories under a tilt.
 class TiltedSimulator {
  public:
-  /// Valid until the next call.
+  /// Both pointers are valid until the next run().
   struct Result {
     const Outcome* outcome;  // null if it was cancelled
-    const Record* record;
+    const TiltRecord* record;
   };
 
   /// `tilt` must outlive the simulator.

@@ -8,8 +8,8 @@
 
 namespace faultline {
 
-/// A random time as a rising function of a unit exponential, its hazard. A tilt acts on that, and
-/// so works alike for every family, however long its tail.
+/// A random time as a rising function of its cumulative hazard, which is a unit exponential. A tilt
+/// acts on that hazard, and so works alike for every family, however long its tail.
 class TimeLaw {
  public:
   static bool is_random(const Distribution& distribution) {
@@ -40,7 +40,7 @@ class TimeLaw {
     return values[std::min(rank, values.size() - 1)];
   }
 
-  /// Only aims a tilt, so for a bounded law a rough inverse does.
+  /// The inverse of time_at(). It only aims a tilt, so it may be rough for a bounded distribution.
   [[nodiscard]] double hazard_at(double time) const {
     return std::min(unbounded_ ? unbounded_->cumulative_hazard(time) : time / mean_, 1e200);
   }

@@ -1,4 +1,5 @@
-// What the channels leave out. A mechanism that draws random numbers of its own belongs here.
+// The randomness that importance sampling leaves alone. A mechanism that draws random numbers of
+// its own must be listed here.
 
 #include <algorithm>
 

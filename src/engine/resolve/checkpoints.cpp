@@ -16,7 +16,7 @@ BlastRadius survived_with(Copy copy) {
   return extents.at(static_cast<std::size_t>(copy));
 }
 
-/// Of the faults that only the file system survives.
+/// The rate of the faults that only the file system survives.
 double rate_past_the_tiers(const Model& model) {
   double rate = 0;
   for (const Mode& mode : model.cluster.modes) {
@@ -38,9 +38,12 @@ bool has_rule(const CheckpointSpec& checkpoint, CheckpointRule wanted) {
 void add_faster_tier(Tier tier, const TierSpec& spec, Model& model) {
   model.job.interval_choice.optimal[model.job.tiers.size()] =
       std::holds_alternative<Optimal>(spec.interval);
-  model.job.tiers.push_back({tier, 0, spec.cost.count(), spec.persist.count(),
-                             delay_of(spec.load, fmt::format("checkpoint.{}.load", name_of(tier))),
-                             survived_with(spec.copy)});
+  model.job.tiers.push_back(
+      {.tier = tier,
+       .cost = spec.cost.count(),
+       .persist = spec.persist.count(),
+       .load = delay_of(spec.load, fmt::format("checkpoint.{}.load", name_of(tier))),
+       .survives = survived_with(spec.copy)});
   model.job.steady_pace *= spec.slowdown;
 }
 
@@ -54,9 +57,11 @@ void add_file_system(const CheckpointSpec& checkpoint, Model& model) {
       has_rule(checkpoint, CheckpointRule::continuous) || (optimal && cost + persist == 0);
   if (!plan.continuous && !has_rule(checkpoint, CheckpointRule::none)) plan.cost = cost;
   model.job.interval_choice.optimal[model.job.tiers.size()] = optimal;
-  model.job.tiers.push_back({Tier::file_system, 0, plan.cost, persist,
-                             delay_of(checkpoint.load.value_or(Duration{}), load),
-                             BlastRadius::cluster});
+  model.job.tiers.push_back({.tier = Tier::file_system,
+                             .cost = plan.cost,
+                             .persist = persist,
+                             .load = delay_of(checkpoint.load.value_or(Duration{}), load),
+                             .survives = BlastRadius::cluster});
   model.job.steady_pace *= checkpoint.slowdown.value_or(1);
   model.job.drain_cost = plan.continuous ? 0 : cost + persist;
   if (checkpoint.keep) model.job.checkpoints_kept = static_cast<double>(*checkpoint.keep);
@@ -64,7 +69,7 @@ void add_file_system(const CheckpointSpec& checkpoint, Model& model) {
       model.job.tiers.size() > 1 || persist > 0 || checkpoint.load || model.job.steady_pace > 1;
 }
 
-/// As stated, or by the closed form for the faults that need the file system.
+/// The file system's interval: as stated, or by the closed form for the faults that need it.
 double file_system_interval(const CheckpointSpec& checkpoint, const Model& model) {
   if (const auto* stated = std::get_if<Duration>(&checkpoint.interval)) return stated->count();
   const double rate = rate_past_the_tiers(model);

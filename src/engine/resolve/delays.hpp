@@ -8,11 +8,11 @@ namespace faultline {
 
 Distribution distribution_of(const DistributionSpec& spec);
 
-/// `key` names its stream.
+/// `key` names the delay's random stream.
 Delay delay_of(const RandomTime& time, const std::string& key);
 Delay delay_of(const RandomTime& time, Purpose purpose);
 
-/// One that takes `factor` times as long.
+/// A copy of the delay that takes `factor` times as long.
 Delay scaled(Delay delay, double factor);
 
 }  // namespace faultline

@@ -6,7 +6,7 @@
 namespace faultline {
 namespace {
 
-/// Of the inlets that the job's first racks have.
+/// How many of the listed inlet temperatures the job's first racks have.
 std::size_t inlets_in_job(const Model& model) {
   const DomainPlan& domains = model.job.domains;
   const std::uint32_t last_node =

@@ -14,7 +14,7 @@ namespace {
 
 std::uint32_t narrow(std::int64_t count) { return static_cast<std::uint32_t>(count); }
 
-BadWeekPlan weather_of(const BadWeekSpec& spec, const std::optional<TodaySpec>& today) {
+BadWeekPlan bad_weeks_of(const BadWeekSpec& spec, const std::optional<TodaySpec>& today) {
   BadWeekPlan plan{spec.factor, spec.every.count(), spec.lasts.count()};
   plan.bad_at_first = plan.bad_share();
   if (today && today->bad_week) plan.bad_at_first = *today->bad_week ? 1 : 0;
@@ -22,8 +22,10 @@ BadWeekPlan weather_of(const BadWeekSpec& spec, const std::optional<TodaySpec>& 
 }
 
 DriftPlan drift_of(const DriftSpec& spec) {
-  return {spec.sigma * spec.sigma / spec.per.count(), spec.reverts ? 1 / spec.reverts->count() : 0,
-          portable::log(spec.toward.value_or(1)), spec.cap};
+  return {.variance = spec.sigma * spec.sigma / spec.per.count(),
+          .pull = spec.reverts ? 1 / spec.reverts->count() : 0,
+          .centre = portable::log(spec.toward.value_or(1)),
+          .cap = spec.cap};
 }
 
 HoursPlan hours_of(const RepairSpec& repair) {
@@ -91,7 +93,7 @@ double RetirementPlan::memory() const {
   return std::max(faults > 0 ? window : 0, score < never ? score / forgiven_per_hour : 0);
 }
 
-void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model) {
+void resolve_fleet(const Scenario& scenario, Baseline baseline, Model& model) {
   const ClusterSpec& cluster = scenario.cluster;
   model.cluster.nodes = narrow(cluster.nodes);
   model.job.nodes = narrow(scenario.job.nodes);
@@ -103,7 +105,8 @@ void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model) 
     model.cluster.lemons = {lemons->fraction, lemons->onset ? 1 / lemons->onset->count() : 0,
                             lemons->cure};
   }
-  if (scenario.bad_weeks) model.cluster.bad_weeks = weather_of(*scenario.bad_weeks, scenario.today);
+  if (scenario.bad_weeks)
+    model.cluster.bad_weeks = bad_weeks_of(*scenario.bad_weeks, scenario.today);
   if (scenario.drift) model.cluster.drift = drift_of(*scenario.drift);
   if (const std::optional<ShortageSpec>& spec = scenario.shortages) {
     model.cluster.shortages = {spec->share, spec->every.count(), spec->lasts.count()};
@@ -111,10 +114,11 @@ void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model) 
   if (scenario.retirement) model.cluster.retirement = retirement_of(*scenario.retirement);
   model.job.pools =
       pools_of(scenario.spares.value_or(SpareSpec{}), cluster.nodes - scenario.job.nodes);
-  model.job.domains = {model.cluster.nodes, model.job.nodes, false};
+  model.job.domains = {.size = model.cluster.nodes, .job_nodes = model.job.nodes, .local = false};
   if (const std::optional<LocalitySpec>& locality = scenario.locality) {
-    model.job.domains = {narrow(std::min(domain_nodes(scenario), cluster.nodes)),
-                         narrow(locality->nodes), true};
+    model.job.domains = {.size = narrow(std::min(domain_nodes(scenario), cluster.nodes)),
+                         .job_nodes = narrow(locality->nodes),
+                         .local = true};
     if (scenario.elastic && scenario.elastic->policy == Elasticity::replica_local) {
       model.job.domains.segment =
           narrow(std::gcd(locality->nodes, scenario.elastic->replica_nodes.value()));
@@ -125,8 +129,8 @@ void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model) 
     model.job.steady_pace *= scenario.today->slowdown.value_or(1);
   }
   if (scenario.network) {
-    model.cluster.fabric = precedent.keeps_fabric ? precedent.planned->cluster.fabric
-                                                  : std::make_shared<FabricPlan>(scenario);
+    model.cluster.fabric = baseline.keeps_fabric ? baseline.planned->cluster.fabric
+                                                 : std::make_shared<FabricPlan>(scenario);
     model.job.work_includes_fabric = scenario.workload && scenario.workload->step_time;
     model.job.healthy_fabric_pace =
         model.job.work_includes_fabric ? 1 : model.cluster.fabric->healthy_pace();

@@ -38,6 +38,7 @@ BurstPlan burst_of(const BurstSpec& spec) {
   return plan;
 }
 
+/// Turns each FailureSpec into a Mode of the model.
 class ModeResolver {
  public:
   ModeResolver(const Scenario& scenario, const Model* planned, Model& model)
@@ -53,7 +54,7 @@ class ModeResolver {
     }
   }
 
-  /// Returns its index.
+  /// Adds a mode, and returns its index.
   std::uint32_t add(const FailureSpec& spec) {
     Mode& mode = model_.cluster.modes.emplace_back();
     mode.name = spec.name;
@@ -67,7 +68,7 @@ class ModeResolver {
     return static_cast<std::uint32_t>(model_.cluster.modes.size() - 1);
   }
 
-  /// A mode of the scenario, and not one that a mechanism brings.
+  /// Adds a mode that the scenario states, and not one that a mechanism brings.
   void add_failure(const FailureSpec& spec) {
     Mode& mode = model_.cluster.modes[add(spec)];
     mode.keeps_hours = model_.cluster.repair_hours && (spec.repair || spec.staged) && !spec.every &&
@@ -81,7 +82,7 @@ class ModeResolver {
     mode.mean_factor *= mode.mean_drift;
   }
 
-  /// For nodes that are out of service without a fault.
+  /// Adds a mode for nodes that are out of service without a fault.
   std::uint32_t add_absence(const std::string& name, const RandomTime& repair) {
     FailureSpec spec;
     spec.name = name;
@@ -101,7 +102,8 @@ class ModeResolver {
                : nullptr;
   }
 
-  /// Of `mode`, or else of [recovery]. A draw spares itself the hash of the key.
+  /// Adds a delay of `mode`, or of [recovery] if that is null. Under a prior it reuses the planned
+  /// model's Purpose, which saves hashing the key for each trajectory.
   std::uint32_t add_delay(const RandomTime& time, const FailureSpec* mode, const char* name) {
     const std::size_t index = model_.job.outage_delays.size();
     const bool is_known = planned_ != nullptr && index < planned_->job.outage_delays.size();

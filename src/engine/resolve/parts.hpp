@@ -1,31 +1,32 @@
 #pragma once
 
 #include "engine/resolve/delays.hpp"
-#include "engine/start/remainders.hpp"
+#include "engine/start/residual_life.hpp"
 #include "faultline/engine/model.hpp"
 
 namespace faultline {
 
-/// The model of the same scenario under other values, whose decisions and tables are taken over.
-struct Precedent {
+/// The model of the same scenario under its stated values. A draw from the prior reuses its
+/// decisions and tables. `planned` is null when that model itself is resolved.
+struct Baseline {
   const Model* planned = nullptr;
   bool keeps_fabric = false;
 };
 
 /// Like resolve(), with no search and no check of limits.
-Model resolve_as_planned(const Scenario& scenario, Precedent precedent, Remainders& remainders);
+Model resolve_as_planned(const Scenario& scenario, Baseline baseline, ResidualLives& residuals);
 
 // The steps of both, in their order. `planned` may be null.
 
-void resolve_fleet(const Scenario& scenario, Precedent precedent, Model& model);
+void resolve_fleet(const Scenario& scenario, Baseline baseline, Model& model);
 void resolve_recovery(const Scenario& scenario, Model& model);
 void resolve_modes(const Scenario& scenario, const Model* planned, Model& model);
 void resolve_energy(const Scenario& scenario, Model& model);
 void resolve_policies(const Scenario& scenario, const Model* planned, Model& model);
-void resolve_start(const Scenario& scenario, Remainders& remainders, Model& model);
+void resolve_start(const Scenario& scenario, ResidualLives& residuals, Model& model);
 void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& model);
 
-/// False if the keys alone show that it has one, or needs none.
+/// False if the keys alone show that the cluster has a steady state, or needs none.
 bool may_lack_steady_state(const Scenario& scenario);
 
 }  // namespace faultline

@@ -10,7 +10,7 @@
 namespace faultline {
 namespace {
 
-/// Per hour, when the job has just lost a node.
+/// The rate at which nodes return from repair, when the job has just lost one.
 double rate_of_returns(const Model& model) {
   double faults = 0;
   double own_repair = 0;

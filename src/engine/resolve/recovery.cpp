@@ -28,14 +28,13 @@ void resolve_diagnosis(const DiagnosisSpec& spec, DiagnosisPlan& plan) {
 
 void resolve_elastic(const ElasticSpec& spec, Model& model) {
   const auto replica_nodes = static_cast<std::uint32_t>(spec.replica_nodes.value());
-  model.job.elastic = {spec.policy,
-                       model.job.nodes / replica_nodes,
-                       replica_nodes,
-                       static_cast<std::uint32_t>(spec.min_replicas),
-                       0,
-                       spec.placement == ReplicaPlacement::scattered,
-                       spec.grow_after.count(),
-                       delay_of(spec.stall, "elastic.stall")};
+  model.job.elastic = {.policy = spec.policy,
+                       .replicas = model.job.nodes / replica_nodes,
+                       .replica_nodes = replica_nodes,
+                       .min_replicas = static_cast<std::uint32_t>(spec.min_replicas),
+                       .scattered = spec.placement == ReplicaPlacement::scattered,
+                       .grow_after = spec.grow_after.count(),
+                       .stall = delay_of(spec.stall, "elastic.stall")};
   if (spec.policy == Elasticity::replica_local) model.job.steady_pace *= spec.slowdown;
   model.needs_general_loop = true;
 }

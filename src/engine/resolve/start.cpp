@@ -29,7 +29,8 @@ bool has_a_past(const Scenario& scenario, const Model& model, const RepairSource
          mean_repair(model, mode) > mode.schedule->between_turns;
 }
 
-/// If no mode has had the time to take a node out, any that can will do.
+/// The modes that may have taken out today's nodes. If no mode has had the time to take a node out,
+/// any that can will do.
 SteadyStart::Stated stated_among(const Model& model, std::vector<RepairSource> sources) {
   std::erase_if(sources, [&](const RepairSource& source) {
     return model.cluster.modes[source.mode].impairs || source.own_factor == 0;
@@ -49,7 +50,8 @@ bool replaces_nodes(const Model& model) {
          model.cluster.retirement->fewest_faults() <= most_faults;
 }
 
-/// A rule that forgets has no closed form, so one node is followed through many faults.
+/// The share of faults that retire their node. A rule that forgets has no closed form, so one node
+/// is simulated through many faults.
 double retired_share(const Model& model, const SteadyStart::Record& record) {
   const RetirementPlan& plan = *model.cluster.retirement;
   if (plan.memory() == never || plan.fewest_faults() == 1) return 1 / plan.fewest_faults();
@@ -88,7 +90,7 @@ std::string crews_key(std::uint8_t station) {
                                    : "repair." + name_of(static_cast<Stage>(station)) + ".crews";
 }
 
-/// Empty if there is one.
+/// Why the cluster has no steady state, or an empty text if it has one.
 std::string obstacle_to_steady_state(const Model& model, const SteadyStart& start) {
   for (const RepairSource& source : start.sources) {
     const Mode& mode = model.cluster.modes[source.mode];
@@ -117,22 +119,19 @@ std::string obstacle_to_steady_state(const Model& model, const SteadyStart& star
   return "";
 }
 
-/// How long it takes for the first guess, with units that fail and are repaired on their own, to
-/// be forgotten.
+/// How long the past must be simulated for the bias of the independent draw to fade.
+/// docs/model/start.md lists the terms.
 class LeadTime {
  public:
-  LeadTime(const Model& model, const SteadyStart& start, Remainders& remainders)
-      : model_(model),
-        start_(start),
-        remainders_(remainders),
-        loads_(station_loads(model, start)) {}
+  LeadTime(const Model& model, const SteadyStart& start, ResidualLives& residuals)
+      : model_(model), start_(start), residuals_(residuals), loads_(station_loads(model, start)) {}
 
   double hours() {
     double queues = 0;
     for (std::uint8_t station = 0; station < Station::count; ++station) {
       queues += crews_bind(station) ? 4 * relaxation_time(station) : 0;
     }
-    if (queues == 0 && guess_is_right()) return 0;
+    if (queues == 0 && independent_draw_is_exact()) return 0;
     const double held = model_.cluster.shortages ? 6 * model_.cluster.shortages->lasts : 0;
     const double closed =
         model_.cluster.repair_hours ? model_.cluster.repair_hours->longest_wait : 0;
@@ -140,27 +139,27 @@ class LeadTime {
   }
 
  private:
-  [[nodiscard]] double worst_weather() const {
+  [[nodiscard]] double bad_week_factor() const {
     return model_.cluster.bad_weeks ? model_.cluster.bad_weeks->factor : 1;
   }
 
   [[nodiscard]] bool crews_bind(std::uint8_t station) const {
     const StationLoad& load = loads_[station];
-    const double peak = load.tasks * worst_weather();
+    const double peak = load.tasks * bad_week_factor();
     const double most = peak + 6 * (std::sqrt(peak * load.largest_batch) + load.largest_batch);
     const auto crews = static_cast<double>(crews_at(model_, station));
     return load.tasks > 0 && crews < most;
   }
 
-  /// That of a queue with one fast server, in heavy traffic. Units that wait cannot fail, so it
-  /// is never longer than their time between faults.
+  /// The relaxation time of a queue with one fast server, in heavy traffic. Units that wait cannot
+  /// fail, so it is never longer than their time between faults.
   [[nodiscard]] double relaxation_time(std::uint8_t station) const {
     const StationLoad& load = loads_[station];
     double remaining_work = 0;
     for (const RepairSource& source : start_.sources) {
       for (const Visit& visit : visits_of(model_, model_.cluster.modes[source.mode], 0)) {
         if (visit.station != station) continue;
-        remaining_work = std::max(remaining_work, remainders_.of(*visit.time).mean);
+        remaining_work = std::max(remaining_work, residuals_.of(*visit.time).mean);
       }
     }
     const auto crews = static_cast<double>(crews_at(model_, station));
@@ -173,7 +172,7 @@ class LeadTime {
     return 1 / (1 / time + load.arrivals / load.units);
   }
 
-  [[nodiscard]] bool guess_is_right() const {
+  [[nodiscard]] bool independent_draw_is_exact() const {
     if (model_.cluster.shortages ||
         (replaces_nodes(model_) && model_.cluster.retirement->memory() < never)) {
       return false;
@@ -196,20 +195,21 @@ class LeadTime {
       const Mode& mode = model_.cluster.modes[source.mode];
       double absence = 0;
       for (const Visit& visit : visits_of(model_, mode, 0)) {
-        absence += std::max(1.0, visit.times) * remainders_.of(*visit.time).reach;
+        absence += std::max(1.0, visit.times) * residuals_.of(*visit.time).reach;
       }
       if (const double rounds = with_relapses(model_, mode); rounds > 1) {
-        absence = (4 * rounds - 3) * (absence + remainders_.of(*model_.cluster.relapse).reach);
+        absence = (4 * rounds - 3) * (absence + residuals_.of(*model_.cluster.relapse).reach);
       }
       longest = std::max(longest, absence);
     }
     if (!replaces_nodes(model_)) return longest;
     // The records of a log's nodes are made by that log, and cannot be guessed.
     const double records = model_.cluster.retirement->fewest_faults() * model_.cluster.replay.span;
-    return longest + records + remainders_.of(*model_.cluster.retirement->replace).reach;
+    return longest + records + residuals_.of(*model_.cluster.retirement->replace).reach;
   }
 
-  /// After some dozens of faults each, units have forgotten how they began.
+  /// The longest past that is worth simulating. After 30 faults each, units have forgotten how they
+  /// began.
   [[nodiscard]] double affordable() const {
     double events = model_.cluster.regime_change_rate();
     double units = 100;
@@ -225,7 +225,7 @@ class LeadTime {
 
   const Model& model_;
   const SteadyStart& start_;
-  Remainders& remainders_;
+  ResidualLives& residuals_;
   std::array<StationLoad, Station::count> loads_;
 };
 
@@ -246,7 +246,7 @@ bool may_lack_steady_state(const Scenario& scenario) {
          (scenario.retirement && endless(scenario.retirement->replace));
 }
 
-void resolve_start(const Scenario& scenario, Remainders& remainders, Model& model) {
+void resolve_start(const Scenario& scenario, ResidualLives& residuals, Model& model) {
   const bool draws_stated = !model.past.repair_is_stated;
   if (scenario.run.warmup && !draws_stated) return;
   SteadyStart start;
@@ -276,7 +276,7 @@ void resolve_start(const Scenario& scenario, Remainders& remainders, Model& mode
   fleet->cluster.drift.reset();
   if (!replaces_nodes(model)) fleet->cluster.retirement.reset();
   if (scenario.today && scenario.today->in_repair) fleet->cluster.replay = {};
-  fleet->cluster.warmup = start.sources.empty() ? 0 : LeadTime(*fleet, start, remainders).hours();
+  fleet->cluster.warmup = start.sources.empty() ? 0 : LeadTime(*fleet, start, residuals).hours();
   start.fleet = fleet;
   model.cluster.steady_start = std::move(start);
 }

@@ -34,10 +34,10 @@ struct Contract {
   std::vector<bool> excluded;  // by mode
 };
 
-/// Replays a trajectory, and bills it.
-class Auditor {
+/// Traces a trajectory, finds the service level in each billing window, and works out the credits.
+class ContractBilling {
  public:
-  explicit Auditor(std::shared_ptr<const Contract> contract)
+  explicit ContractBilling(std::shared_ptr<const Contract> contract)
       : contract_(std::move(contract)),
         downtime_(contract_->model,
                   contract_->sla.level == ServiceLevel::rack_uptime
@@ -70,7 +70,8 @@ class Auditor {
     return levels;
   }
 
-  /// Checkpoints, and the slowdown that the job has all the time, go with the work that was kept.
+  /// The goodput of each window. Checkpoints and constant slowdown are spread evenly over kept
+  /// work.
   [[nodiscard]] std::vector<double> goodputs(const Trace& history, const WindowSums& none) const {
     WindowSums kept = none;
     WindowSums excused = none;
@@ -121,7 +122,7 @@ class Auditor {
 }  // namespace
 
 SecondPass contract_pass(const Scenario& scenario, const Model& model) {
-  return Auditor(std::make_shared<const Contract>(model, scenario.sla.value()));
+  return ContractBilling(std::make_shared<const Contract>(model, scenario.sla.value()));
 }
 
 }  // namespace faultline

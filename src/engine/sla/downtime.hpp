@@ -7,13 +7,14 @@
 
 namespace faultline {
 
-/// The share of a cluster that is down, in groups of nodes: racks, or single nodes.
+/// Sweeps a trace's faults and repairs in order of time, to find the share of groups that are down.
+/// A group is a rack or a single node.
 class Downtime {
  public:
   /// A group is down while more than `tolerated` of its nodes are out. `model` must outlive this.
   Downtime(const Model& model, std::uint32_t group_nodes, std::uint32_t tolerated);
 
-  /// Adds the hours that the average group was down, but for modes that are `excluded`.
+  /// Adds the hours that the average group was down, ignoring the modes that are `excluded`.
   void add_up(const Trace& trace, const std::vector<bool>& excluded, WindowSums& down);
 
  private:

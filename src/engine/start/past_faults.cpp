@@ -50,13 +50,13 @@ void PastFaults::restart(TrajectoryKey key, TrajectoryKey own) {
   if (relapse_times_) relapse_times_->restart(own);
   replay_.restart(key, true);
   simultaneous_.restart(own);
-  if (model_.cluster.bad_weeks) plan_spells(key);
+  if (model_.cluster.bad_weeks) plan_bad_weeks(key);
   plan_turns();
   draw_next();
 }
 
-/// The spells look the same backwards, so they are drawn back from the one at time 0.
-void PastFaults::plan_spells(TrajectoryKey key) {
+/// Bad weeks are reversible in time, so their periods are drawn backwards from the one at time 0.
+void PastFaults::plan_bad_weeks(TrajectoryKey key) {
   const BadWeekPlan& plan = *model_.cluster.bad_weeks;
   changes_.clear();
   bad_ = BadWeeks::begins_bad(plan, key);
@@ -120,7 +120,7 @@ std::optional<Fault> PastFaults::pop_candidate(int own_nodes_out) {
   const Channel& channel = channels_[by_rate_.pick(stream_.next())];
   const Mode& mode = model_.cluster.modes[channel.source->mode];
   const auto [place, bits] = choose(stream_.next(), channel.of_lemons ? most_lemons_ : mode.sites);
-  const auto [within, draw_bits] = choose(bits, mode.units_per_site);
+  const auto [within, acceptance_draw] = choose(bits, mode.units_per_site);
   draw_next();
   if (channel.of_lemons && place >= lemons_.first_count()) return std::nullopt;
   const std::uint32_t site = channel.of_lemons ? lemons_.first(place) : place;
@@ -129,7 +129,7 @@ std::optional<Fault> PastFaults::pop_candidate(int own_nodes_out) {
   const double factor = lies_with_lender(model_, fault)
                             ? channel.source->lender_factor
                             : own_factor(*channel.source, own_nodes_out);
-  if (open_uniform(draw_bits) * channel.bound >= factor) return std::nullopt;
+  if (open_uniform(acceptance_draw) * channel.bound >= factor) return std::nullopt;
   if (mode.burst) {
     simultaneous_.add_burst({now_, stream_.next(), fault});
     return std::nullopt;

@@ -37,7 +37,7 @@ class PastFaults {
     double bound;  // candidates come at so many times the rate, and are thinned
   };
 
-  void plan_spells(TrajectoryKey key);
+  void plan_bad_weeks(TrajectoryKey key);
   void plan_turns();
   void draw_next();
   std::optional<Fault> pop_candidate(int own_nodes_out);
@@ -51,10 +51,10 @@ class PastFaults {
   Lemons& lemons_;
   std::vector<Channel> channels_;
   AliasTable by_rate_;
-  double rate_ = 0;  // of all channels, in a calm spell
+  double rate_ = 0;  // of all channels, outside bad weeks
   std::uint32_t most_lemons_ = 0;
   Stream stream_;
-  std::vector<double> changes_;  // of the spell, the next one last
+  std::vector<double> changes_;  // between calm and bad weeks, the next one last
   bool bad_ = false;
   double now_ = 0;
   double next_candidate_ = never;

@@ -14,8 +14,8 @@ double sent_back(const Model& model) {
   return uncured_before_burn_in(model) * burn_in_of(model).chance * (1 - burn_in_of(model).miss);
 }
 
-/// A falling hazard has no bound at age 0, but no more units can be in repair than have failed in
-/// their life so far.
+/// The mode's hazard at time 0. A falling hazard has no bound at age 0, but no more units can be in
+/// repair than have failed in their life so far.
 double hazard_at_first(const Model& model, const Mode& mode) {
   const Lifetime& lifetime = *mode.lifetime;
   if (lifetime.memoryless()) return 1 / lifetime.mean();
@@ -38,7 +38,7 @@ double batch_of(const Model& model, const Mode& mode) {
   return 1 + mode.spread * (model.cluster.nodes_per_rack - 1);
 }
 
-/// With as many nodes out as there are on average.
+/// Sets the sources' factors for idle nodes, with as many nodes out as there are on average.
 void weigh_idle_nodes(const Model& model, std::vector<SteadyStart::Source>& sources) {
   double out = 0;  // of one busy node, for each hour that it works
   for (const SteadyStart::Source& source : sources) {

@@ -18,7 +18,8 @@ struct Visit {
   [[nodiscard]] double hours() const { return times * mean_of(time->distribution); }
 };
 
-/// For a mode whose faults retire their node with the chance `retired_share`.
+/// The stations that a fault of the mode visits, if it retires its node with chance
+/// `retired_share`.
 std::vector<Visit> visits_of(const Model& model, const Mode& mode, double retired_share);
 
 /// The chance that a unit is still faulty after the automatic and the manual stage.
@@ -32,7 +33,7 @@ double with_relapses(const Model& model, const Mode& mode);
 
 std::int64_t crews_at(const Model& model, std::uint8_t station);
 
-/// Its hazard before time 0 follows how many of the nodes that work are busy.
+/// Whether the mode's hazard before time 0 depends on how many of the working nodes are busy.
 inline bool depends_on_nodes_out(const Mode& mode) {
   return mode.idle_factor != 1 && mode.takes_single_nodes();
 }

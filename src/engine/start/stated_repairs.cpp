@@ -105,14 +105,15 @@ const std::vector<Absence>& StatedRepairs::draw(TrajectoryKey key, Lemons& lemon
   return absences_;
 }
 
-/// As if the repairs took exponential times.
+/// This takes the repair times to be exponential.
 double StatedRepairs::held_by_shortage(double age) const {
   if (age == 0 || repair_with_parts_ == 0) return short_of_parts_.total * age;
   return short_of_parts_.total *
          std::max(0.0, age + repair_with_parts_ * portable::expm1(-age / repair_with_parts_));
 }
 
-/// By Bayes's rule on a grid of ages, with a Poisson count of the nodes that are out.
+/// Draws from the posterior on a grid of ages, with a Poisson likelihood for the nodes that are
+/// out.
 double StatedRepairs::draw_shortage_age(double others) {
   constexpr std::size_t ages = 64;
   constexpr double cells_in_mean = 8;

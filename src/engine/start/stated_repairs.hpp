@@ -13,8 +13,8 @@
 
 namespace faultline {
 
-/// Why the nodes of `today.in_repair` are out, and for how long yet. Each way to be out is as
-/// likely as the nodes that it keeps out on average.
+/// Draws why the nodes of `today.in_repair` are out, and their residual times. Each cause has a
+/// chance in proportion to the mean number of nodes that it keeps out.
 class StatedRepairs {
  public:
   explicit StatedRepairs(const SteadyStart& start);
@@ -59,11 +59,11 @@ class StatedRepairs {
   const SteadyStart& start_;
   const SteadyStart::Stated& stated_;
   const Model& model_;
-  Causes in_repair_;  // by nodes out
-  Causes queued_;     // the others by nodes in an hour; these wait for repair.crews
+  Causes in_repair_;  // weighted by the mean number of nodes out
+  Causes queued_;     // these wait for repair.crews; from here on, weights are nodes per hour
   Causes after_hours_;
   Causes short_of_parts_;
-  double repair_with_parts_ = 0;  // the mean time of those last
+  double repair_with_parts_ = 0;  // the mean repair time of short_of_parts_
   std::map<const Delay*, TimeInProgress> lengths_;
   Stream stream_;
   SparseShuffle nodes_;

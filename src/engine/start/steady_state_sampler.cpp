@@ -5,12 +5,13 @@
 #include "engine/cluster/repair_pipeline.hpp"
 #include "engine/livelock_guard.hpp"
 #include "engine/slowdown_cause.hpp"
-#include "engine/start/first_guess.hpp"
+#include "engine/start/independent_draw.hpp"
 #include "engine/start/past_faults.hpp"
 #include "engine/start/stated_repairs.hpp"
 
 namespace faultline {
 
+/// The cluster before time 0. It has faults and repairs, but no job.
 class SteadyStateSampler::PastFleet {
  public:
   explicit PastFleet(const SteadyStart& start)
@@ -18,7 +19,7 @@ class SteadyStateSampler::PastFleet {
         model_(*start.fleet),
         units_(model_),
         lemons_(model_, unread_),
-        guess_(start, units_),
+        independent_(start, units_),
         faults_(start, lemons_, unread_),
         pipeline_(model_.cluster, unread_),
         retirement_(
@@ -40,10 +41,10 @@ class SteadyStateSampler::PastFleet {
     pipeline_.restart(own_key_);
     pipeline_.hours().restart(key);
     retirement_.restart();
-    const TrajectoryKey guess_key{~own_key_.seed, key.index};
-    take_over(guess_.draw(guess_key, lemons_));
+    const TrajectoryKey draw_key{~own_key_.seed, key.index};
+    take_over(independent_.draw(draw_key, lemons_));
     if (model_.cluster.warmup > 0) live_until_zero(key);
-    if (stated_) take_over(stated_->draw(guess_key, lemons_, pipeline_));
+    if (stated_) take_over(stated_->draw(draw_key, lemons_, pipeline_));
     work_.tasks.clear();
     pipeline_.list_tasks(work_.tasks);
     work_.struck.clear();
@@ -62,7 +63,7 @@ class SteadyStateSampler::PastFleet {
     }
   }
 
-  /// A node that the first guess has in repair had a fault, and one that did not retire it.
+  /// A node that is drawn as in repair has had a fault, and one that did not retire it.
   void put_on_record(const RepairTask& task) {
     const std::uint32_t node = task.fault.first_node;
     if (task.station == Station::delivery) return retirement_.renew(node);
@@ -130,8 +131,8 @@ class SteadyStateSampler::PastFleet {
     }
   }
 
-  /// From before the warm-up, back to a gap that wipes the record. A rule that only counts has no
-  /// such gap, and finds the node at any count alike.
+  /// Draws a node's faults before the simulated past, back to a gap that wipes its record. A rule
+  /// that only counts has no such gap, and finds the node at each count with equal chance.
   const std::vector<double>& earlier_faults(std::uint32_t node) {
     static constexpr Purpose purpose("records of nodes");
     const RetirementPlan& plan = *model_.cluster.retirement;
@@ -156,7 +157,7 @@ class SteadyStateSampler::PastFleet {
   EventLog unread_;
   UnitsOut units_;
   Lemons lemons_;
-  FirstGuess guess_;
+  IndependentDraw independent_;
   std::optional<StatedRepairs> stated_;
   PastFaults faults_;
   RepairPipeline pipeline_;

@@ -6,8 +6,9 @@
 
 namespace faultline {
 
-/// Draws a cluster's steady state: a first guess, and then, unless that is exact, the fleet's life
-/// from there to time 0. It has streams of its own, so it leaves the later faults alone.
+/// Draws a cluster's steady state. It first takes the units to be independent and then, unless that
+/// is exact, simulates the cluster up to time 0. Its streams are its own, so it changes no later
+/// fault.
 class SteadyStateSampler {
  public:
   /// `start` must outlive this.

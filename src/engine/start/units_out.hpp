@@ -33,7 +33,7 @@ class UnitsOut {
   [[nodiscard]] std::size_t group_of(std::uint32_t mode) const { return group_of_[mode]; }
   [[nodiscard]] std::uint32_t sites_in(std::size_t group) const { return groups_[group].sites; }
 
-  /// It is `never` while the fault's own unit works.
+  /// When the fault's unit went out, or `never` while it works.
   double& since(const Fault& fault) { return since(group_of_[fault.mode], fault.first_node); }
 
   /// Neither the fault's unit nor one around it is out.

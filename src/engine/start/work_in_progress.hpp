@@ -20,10 +20,10 @@ struct WorkInProgress {
     Fault fault;
   };
 
-  /// Those that a crew works on, and then those that wait in their order. A fault has a clock if
-  /// its repair renews one, but the fault source has yet to say which.
+  /// The tasks that a crew works on, and then the waiting ones in their order. A fault has a clock
+  /// if its repair renews one, but the fault source has yet to say which.
   std::vector<RepairTask> tasks;
-  std::vector<double> struck;  // when the fault of each task did
+  std::vector<double> struck;  // the time of each task's fault
   std::vector<Relapse> relapses;
   std::optional<std::uint32_t> to_blame;  // for a wait at time 0: the mode of a random node out
   Shortages* shortages = nullptr;

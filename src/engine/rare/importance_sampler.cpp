@@ -1,4 +1,4 @@
-#include "engine/rare/steering.hpp"
+#include "engine/rare/importance_sampler.hpp"
 
 #include <utility>
 
@@ -23,7 +23,7 @@ void for_each_cell(const Cells& cells, double from, double to, Visit visit) {
 
 }  // namespace
 
-Steering::Steering(const Tilt& tilt)
+ImportanceSampler::ImportanceSampler(const Tilt& tilt)
     : tilt_(tilt),
       channels_(tilt.channels->all),
       cells_(tilt.channels->cells),
@@ -39,10 +39,10 @@ Steering::Steering(const Tilt& tilt)
       add_source(index);
     }
   }
-  if (tilts_ladder(model_)) steer_ladder();
+  if (tilts_ladder(model_)) tilt_ladder();
 }
 
-void Steering::steer_ladder() {
+void ImportanceSampler::tilt_ladder() {
   rungs_.resize(model_.job.ladder.size());
   for (std::size_t index = tilt_.channels->first_rung; index < channels_.size(); ++index) {
     rungs_[channels_[index].source] = index;
@@ -52,7 +52,7 @@ void Steering::steer_ladder() {
   }
 }
 
-void Steering::add_source(std::size_t channel) {
+void ImportanceSampler::add_source(std::size_t channel) {
   Mode& mode = model_.cluster.modes[channels_[channel].source];
   const double rate = mode.memoryless() ? mode.bound * mode.units() / mode.lifetime->mean() : 0;
   const double top = std::max(1.0, mode.idle_factor);
@@ -63,11 +63,11 @@ void Steering::add_source(std::size_t channel) {
   mode.bound *= greatest;
 }
 
-void Steering::restart(TrajectoryKey key) {
+void ImportanceSampler::restart(TrajectoryKey key) {
   static constexpr Purpose purpose("the tilt");
   stream_ = Stream(key, purpose);
   component_ = tilt_.components[components_.pick(stream_.next())];
-  has_leapt_ = false;
+  had_extreme_ = false;
   phase_ = Phase::warming_up;
   now_ = phase_start_ = -model_.cluster.warmup;
   clocks_.clear();
@@ -83,7 +83,7 @@ void Steering::restart(TrajectoryKey key) {
   }
 }
 
-void Steering::begin_phase(Phase phase, double now) {
+void ImportanceSampler::begin_phase(Phase phase, double now) {
   if (phase == Phase::warming_up) return;  // the loop has no time yet
   double from = std::max(phase_start_, cells_.start);
   for_each_cell(cells_, from, now, [&](std::size_t cell, double end) {
@@ -93,7 +93,7 @@ void Steering::begin_phase(Phase phase, double now) {
   now_ = phase_start_ = now;
 }
 
-bool Steering::keeps(const Candidate& candidate) {
+bool ImportanceSampler::keeps(const Candidate& candidate) {
   std::optional<Source>& source = sources_[candidate.fault.mode];
   if (!source) return true;
   const bool tilted = candidate.time >= channels_[source->channel].from &&
@@ -106,12 +106,12 @@ bool Steering::keeps(const Candidate& candidate) {
   return true;
 }
 
-void Steering::take_over(const Fault& fault) {
+void ImportanceSampler::take_over(const Fault& fault) {
   std::optional<Source>& source = sources_[fault.mode];
   if (source && fault.has_clock()) stop_clock(*source, {0, 0, fault});
 }
 
-void Steering::stop_clock(Source& source, const Candidate& candidate) {
+void ImportanceSampler::stop_clock(Source& source, const Candidate& candidate) {
   clocks_.resize(std::max<std::size_t>(clocks_.size(), candidate.fault.clock() + 1));
   Clocks& clock = clocks_[candidate.fault.clock()];
   if (clock.units == 0) {
@@ -124,16 +124,16 @@ void Steering::stop_clock(Source& source, const Candidate& candidate) {
   }
 }
 
-void Steering::wind_up(const Fault& fault, double now) {
+void ImportanceSampler::resume_clock(const Fault& fault, double now) {
   if (fault.has_clock() && sources_[fault.mode]) clocks_[fault.clock()].since = now;
 }
 
-void Steering::renew(const Fault& fault, double now) {
+void ImportanceSampler::renew(const Fault& fault, double now) {
   if (fault.has_clock() && sources_[fault.mode]) clocks_[fault.clock()].birth = now;
-  wind_up(fault, now);
+  resume_clock(fault, now);
 }
 
-void Steering::run_until(Clocks& clocks, double now) {
+void ImportanceSampler::run_until(Clocks& clocks, double now) {
   const Channel& channel = channels_[clocks.channel];
   const double from = std::max(std::exchange(clocks.since, now), channel.from);
   if (from >= now || clocks.units == 0) return;
@@ -150,7 +150,7 @@ void Steering::run_until(Clocks& clocks, double now) {
   }
 }
 
-void Steering::expose_memoryless(const Source& source) {
+void ImportanceSampler::expose_memoryless(const Source& source) {
   const Channel& channel = channels_[source.channel];
   for (std::size_t cell = 0; cell < cells_.count; ++cell) {
     const double hours = source.shares[0] * hours_[0][cell] + source.shares[1] * hours_[1][cell];
@@ -160,7 +160,7 @@ void Steering::expose_memoryless(const Source& source) {
   record_.channels[source.channel].exposure.hazard -= source.rate * source.shares[1] * left_alone;
 }
 
-const Record& Steering::finish(const Outcome& outcome) {
+const TiltRecord& ImportanceSampler::finish(const Outcome& outcome) {
   const bool gave_up = outcome.totals.depleted && phase_ == Phase::waiting;
   const double end = gave_up ? phase_start_ : outcome.wall_time;
   begin_phase(phase_, end);
@@ -174,61 +174,66 @@ const Record& Steering::finish(const Outcome& outcome) {
   return record_;
 }
 
-bool Steering::attempt_works(std::size_t rung, double end) {
+bool ImportanceSampler::attempt_works(std::size_t rung, double end) {
   // Beyond the horizon a tilt would only scatter the weights.
   const bool works = rungs_[rung] && end <= model_.horizon
                          ? tilted_attempt_works(*rungs_[rung])
                          : Chance(model_.job.ladder[rung].success).happens(stream_.next());
   if (!works) return false;
   for (const auto& [channel, ratio] : climb_) {
-    record_.channels[channel].note_draw(tilt_.leaps[channel].chance, ratio);
+    record_.channels[channel].note_draw(tilt_.extremes[channel].chance, ratio);
   }
   climb_.clear();
-  climb_leaps_ = false;
+  climb_is_extreme_ = false;
   return true;
 }
 
-bool Steering::tilted_attempt_works(std::size_t channel) {
+bool ImportanceSampler::tilted_attempt_works(std::size_t channel) {
   if (climb_.empty() || climb_.back().channel != channel) {
     climb_.push_back({channel, 1});
-    if (leaps_now(channel)) climb_leaps_ = true;
+    if (goes_extreme(channel)) climb_is_extreme_ = true;
   }
   const double plain = channels_[channel].fails;
-  const auto in_leap = [&](std::size_t from) { return std::max(plain, tilt_.leaps[from].fails); };
-  const double chance =
-      climb_leaps_ ? in_leap(component_.index) : plain * tilt_.factor(component_, channel, 0);
+  const auto if_extreme = [&](std::size_t from) {
+    return std::max(plain, tilt_.extremes[from].fails);
+  };
+  const double chance = climb_is_extreme_ ? if_extreme(component_.index)
+                                          : plain * tilt_.factor(component_, channel, 0);
   const bool fails = Chance(chance).happens(stream_.next());
   note(channel, 0, {fails ? 1.0 : 0.0, plain});
   for (auto& [from, ratio] : climb_) {
     constexpr double largest = 1e250;  // the weight is as good as 0 there
-    ratio *= fails ? in_leap(from) / plain : (1 - in_leap(from)) / (1 - plain);
+    ratio *= fails ? if_extreme(from) / plain : (1 - if_extreme(from)) / (1 - plain);
     ratio = std::min(ratio, largest);
   }
   return !fails;
 }
 
-bool Steering::leaps_now(std::size_t channel) {
-  if (component_.way != Way::leap || component_.index != channel || has_leapt_) return false;
-  return has_leapt_ = Chance(tilt_.leaps[channel].chance).happens(stream_.next());
+bool ImportanceSampler::goes_extreme(std::size_t channel) {
+  if (component_.proposal != Proposal::extreme || component_.index != channel || had_extreme_)
+    return false;
+  return had_extreme_ = Chance(tilt_.extremes[channel].chance).happens(stream_.next());
 }
 
-double Steering::draw_delay(std::size_t channel) {
+double ImportanceSampler::draw_delay(std::size_t channel) {
   const TimeLaw& law = *channels_[channel].law;
   double budget = exponential();
   if (now_ < channels_[channel].from) return law.time_at(budget);
 
-  const Leap& leap = tilt_.leaps[channel];
-  if (leaps_now(channel)) {
-    for (int k = 1; k < Leap::shape; ++k) budget += exponential();
-    budget *= leap.mean_hazard / Leap::shape;
+  const ExtremeEvent& extreme = tilt_.extremes[channel];
+  if (goes_extreme(channel)) {
+    for (int k = 1; k < ExtremeEvent::shape; ++k) budget += exponential();
+    budget *= extreme.mean_hazard / ExtremeEvent::shape;
   }
   const double hazard = run_through_cells(channel, budget);
-  if (leap.chance > 0) record_.channels[channel].note_draw(leap.chance, leap.ratio_at(hazard));
+  if (extreme.chance > 0)
+    record_.channels[channel].note_draw(extreme.chance, extreme.ratio_at(hazard));
   return law.time_at(hazard);
 }
 
-/// The hazard at which the tilted one reaches `budget`. A repair is slowed while a spell lasts.
-double Steering::run_through_cells(std::size_t channel, double budget) {
+/// Returns the true cumulative hazard at which the tilted one reaches `budget`. It goes cell by
+/// cell, because a repair is slowed only while the bad period lasts.
+double ImportanceSampler::run_through_cells(std::size_t channel, double budget) {
   const Channel& which = channels_[channel];
   double hazard = 0;
   for (std::size_t cell = cells_.at(now_); cell < cells_.count; ++cell) {
@@ -247,7 +252,7 @@ double Steering::run_through_cells(std::size_t channel, double budget) {
   return hazard + budget;
 }
 
-void Steering::note(std::size_t channel, std::size_t cell, const Exposure& exposure) {
+void ImportanceSampler::note(std::size_t channel, std::size_t cell, const Exposure& exposure) {
   record_.channels[channel].exposure.add(exposure);
   if (const Channel& which = channels_[channel]; which.timed()) {
     record_.cells[which.role_index()][cell].add(exposure);

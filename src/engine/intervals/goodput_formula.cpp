@@ -1,4 +1,4 @@
-#include "engine/intervals/forecast.hpp"
+#include "engine/intervals/goodput_formula.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -27,6 +27,7 @@ bool spares_the_work(const Model& model, const Mode& mode) {
   return elastic.replicas - hit >= elastic.min_replicas;
 }
 
+/// A sample of the delay that is the same for every seed.
 std::vector<double> fixed_sample(const Delay& delay) {
   std::vector<double> values(64 * batch::largest);
   Stream stream({}, delay.purpose);
@@ -55,7 +56,7 @@ double mean_goodput_with_new_starts(double exposure, double share) {
 
 }  // namespace
 
-Forecast::Forecast(const Model& model)
+GoodputFormula::GoodputFormula(const Model& model)
     : model_(model), work_(work_in_sight(model)), drain_rate_(drain_rate(model)) {
   const std::size_t files = model.job.tiers.size() - 1;
   for (const Mode& mode : model.cluster.modes) {
@@ -70,7 +71,7 @@ Forecast::Forecast(const Model& model)
   }
 }
 
-void Forecast::add_latencies(const Mode& mode) {
+void GoodputFormula::add_latencies(const Mode& mode) {
   const double rate = rate_in_job(model_, mode) * mode.found;
   if (rate == 0) return;
   std::vector<double> hours = fixed_sample(model_.job.outage_delays[mode.detect]);
@@ -101,16 +102,16 @@ void Forecast::add_latencies(const Mode& mode) {
   }
 }
 
-double Forecast::goodput(const Intervals& choice) const {
+double GoodputFormula::goodput(const Intervals& choice) const {
   const Run run = run_with(choice);
   return work_ / run.time * left_after(run, choice);
 }
 
-double Forecast::left_by_keep(const Intervals& choice) const {
+double GoodputFormula::left_by_keep(const Intervals& choice) const {
   return left_after(run_with(choice), choice);
 }
 
-Forecast::Run Forecast::run_with(const Intervals& choice) const {
+GoodputFormula::Run GoodputFormula::run_with(const Intervals& choice) const {
   const std::size_t count = model_.job.tiers.size();
   std::array<TierPlan, tier_count> tiers{};
   for (std::size_t tier = 0; tier < count; ++tier) {
@@ -118,7 +119,7 @@ Forecast::Run Forecast::run_with(const Intervals& choice) const {
     tiers[tier].cost = model_.job.tiers[tier].cost;
     tiers[tier].persist = model_.job.tiers[tier].persist;
   }
-  const double pace = model_.job.sound_pace();
+  const double pace = model_.job.fault_free_pace();
   const auto turns = turns_of(std::span(tiers).first(count), choice[0] * pace);
   double time = work_ * pace;
   for (std::size_t tier = 0; tier < count; ++tier) {
@@ -139,7 +140,7 @@ Forecast::Run Forecast::run_with(const Intervals& choice) const {
   return {time * growth(setbacks), turns[count - 1].time};
 }
 
-double Forecast::left_after(const Run& run, const Intervals& choice) const {
+double GoodputFormula::left_after(const Run& run, const Intervals& choice) const {
   if (!keep_matters()) return 1;
   const double kept = model_.job.checkpoints_kept;
   const double persist = model_.job.tiers.back().persist;

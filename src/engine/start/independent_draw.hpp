@@ -11,18 +11,20 @@
 
 namespace faultline {
 
-/// The steady state of units that fail and are repaired each on its own. A unit with load x, the
-/// hours out for each hour of work, is out with the chance x / (1 + x), whatever the distribution
-/// of its repair. The cost follows the units that are out.
-class FirstGuess {
+/// Draws the steady state of independent units, each an alternating renewal process. A unit with
+/// load x, the hours out for each hour of work, is out with the chance x / (1 + x), whatever the
+/// distribution of its repair. Geometric gaps skip the working units, so they cost nothing.
+class IndependentDraw {
  public:
-  FirstGuess(const SteadyStart& start, const UnitsOut& units);
+  IndependentDraw(const SteadyStart& start, const UnitsOut& units);
 
-  /// For the start of the fleet's warm-up. The result is valid until the next call.
+  /// Draws the units that are out when the simulated past begins. The result is valid until the
+  /// next call.
   const std::vector<Absence>& draw(TrajectoryKey key, Lemons& lemons);
 
  private:
-  /// Restarted when a draw first needs them, as most draws find few of many modes out.
+  /// Length-biased repair times. Their stream is restarted only when a draw first needs it, as most
+  /// draws find few of many modes out.
   struct Lengths {
     explicit Lengths(const Delay& delay) : times(delay) {}
 
@@ -30,7 +32,7 @@ class FirstGuess {
     std::uint64_t last_draw = 0;
   };
 
-  /// One way to be out.
+  /// One reason for a unit to be out: a mode, and a station of its repair.
   struct Cause {
     std::uint32_t mode;
     std::uint8_t station;
@@ -39,10 +41,10 @@ class FirstGuess {
 
   /// The sites of one group that have the same hazards.
   struct Population {
-    bool of_nodes;
-    bool lemons;
-    bool lenders;
-    std::uint32_t sites;
+    bool of_nodes = false;
+    bool lemons = false;
+    bool lenders = false;
+    std::uint32_t sites = 0;
     double mean_gap = 0;  // in sites, from one that is out to the next
     std::vector<Cause> causes{};
     AliasTable by_load{};

@@ -6,22 +6,23 @@
 
 namespace faultline::intervals {
 
-/// Goodput by formula, as far as the intervals bear on it: it leaves out the outages. It finds the
-/// region of the best intervals, and knows of losses that are too rare for a pilot to meet.
-class Forecast {
+/// An analytic estimate of goodput as a function of the checkpoint intervals. It leaves out
+/// outages. It finds the region of the best intervals, and counts losses that are too rare for a
+/// pilot run to meet.
+class GoodputFormula {
  public:
-  explicit Forecast(const Model& model);
+  explicit GoodputFormula(const Model& model);
 
   [[nodiscard]] double goodput(const Intervals& choice) const;
 
   /// The share of the goodput that is left, after the new starts that `keep` forces.
   [[nodiscard]] double left_by_keep(const Intervals& choice) const;
 
-  /// Corruption may be found after its last clean checkpoint was dropped.
+  /// Whether corruption may be found after its last clean checkpoint was dropped.
   [[nodiscard]] bool keep_matters() const { return !latencies_.empty(); }
 
  private:
-  /// Corruptions that take so long to find, with so many drains in that time.
+  /// One class of corruptions: their rate, the hours to find one, and the drains in that time.
   struct Latency {
     double rate;
     double hours;

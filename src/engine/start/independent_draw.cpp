@@ -1,4 +1,4 @@
-#include "engine/start/first_guess.hpp"
+#include "engine/start/independent_draw.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -8,25 +8,27 @@
 
 namespace faultline {
 
-FirstGuess::FirstGuess(const SteadyStart& start, const UnitsOut& units)
+IndependentDraw::IndependentDraw(const SteadyStart& start, const UnitsOut& units)
     : start_(start), model_(*start.fleet) {
   for (std::size_t group = level_count; group < units.groups(); ++group) {
-    add({false, false, false, units.sites_in(group)}, group, 1, units);
+    add({.sites = units.sites_in(group)}, group, 1, units);
   }
   double up = 1;
   for (std::size_t level = level_count - 1; level > 0; --level) {
-    up *= add({false, false, false, units.sites_in(level)}, level, up, units);
+    up *= add({.sites = units.sites_in(level)}, level, up, units);
   }
   for (const bool lemons : {false, true}) {
     for (const bool lenders : {false, true}) {
       if ((lemons && !model_.cluster.lemons) || (lenders && model_.job.pools.borrowed == 0))
         continue;
-      add({true, lemons, lenders, model_.cluster.nodes}, 0, up, units);
+      add({.of_nodes = true, .lemons = lemons, .lenders = lenders, .sites = model_.cluster.nodes},
+          0, up, units);
     }
   }
 }
 
-double FirstGuess::add(Population population, std::size_t group, double up, const UnitsOut& units) {
+double IndependentDraw::add(Population population, std::size_t group, double up,
+                            const UnitsOut& units) {
   std::vector<double> loads;
   for (const SteadyStart::Source& source : start_.sources) {
     const Mode& mode = model_.cluster.modes[source.mode];
@@ -50,7 +52,7 @@ double FirstGuess::add(Population population, std::size_t group, double up, cons
   return 1 / (1 + load);
 }
 
-const std::vector<Absence>& FirstGuess::draw(TrajectoryKey key, Lemons& lemons) {
+const std::vector<Absence>& IndependentDraw::draw(TrajectoryKey key, Lemons& lemons) {
   static constexpr Purpose purpose("units that are out at first");
   stream_ = Stream(key, purpose);
   key_ = key;
@@ -60,7 +62,7 @@ const std::vector<Absence>& FirstGuess::draw(TrajectoryKey key, Lemons& lemons) 
   return absences_;
 }
 
-void FirstGuess::draw_among(const Population& population, Lemons& lemons) {
+void IndependentDraw::draw_among(const Population& population, Lemons& lemons) {
   const std::uint32_t count = population.lemons ? lemons.first_count() : population.sites;
   const auto gap = [&] {
     return std::floor(-population.mean_gap * portable::log(open_uniform(stream_.next())));
@@ -78,7 +80,7 @@ void FirstGuess::draw_among(const Population& population, Lemons& lemons) {
   }
 }
 
-void FirstGuess::take_out(const Cause& cause, std::uint32_t site) {
+void IndependentDraw::take_out(const Cause& cause, std::uint32_t site) {
   const Mode& mode = model_.cluster.modes[cause.mode];
   const auto [unit, draw_bits] = choose(stream_.next(), mode.units_per_site);
   const Fault fault = mode.burst

@@ -8,32 +8,32 @@
 
 namespace faultline {
 
-/// Makes one trajectory follow a tilt, and keeps the record that its weight needs. Its model offers
-/// candidates at the greatest factor of each mode, and they are thinned here to the one that holds.
-class Steering {
+/// Draws one trajectory from a tilt, and records what its likelihood ratio needs. Its model offers
+/// candidates at each mode's greatest factor, and they are thinned here to the factor that holds.
+class ImportanceSampler {
  public:
   /// `tilt` must outlive it.
-  explicit Steering(const Tilt& tilt);
-  Steering(const Steering&) = delete;
-  Steering& operator=(const Steering&) = delete;
+  explicit ImportanceSampler(const Tilt& tilt);
+  ImportanceSampler(const ImportanceSampler&) = delete;
+  ImportanceSampler& operator=(const ImportanceSampler&) = delete;
 
   [[nodiscard]] const Model& model() const { return model_; }
 
   void restart(TrajectoryKey key);
   void begin_phase(Phase phase, double now);
 
-  /// Of a fault or the end of a repair. A candidate that was thinned away must leave no mark.
+  /// Notes the time of a fault or of a repair's end. A rejected candidate must not move the time.
   void note_time(double now) { now_ = now; }
 
-  /// If it is kept, its clock rests until it is wound up or renewed.
+  /// Thins a candidate. The clock of one that is kept stops until resume_clock() or renew().
   bool keeps(const Candidate& candidate);
-  /// Of a unit that is in repair at time 0, so that its clock rests.
+  /// Stops the clock of a unit that is in repair at time 0.
   void take_over(const Fault& fault);
 
-  void wind_up(const Fault& fault, double now);
+  void resume_clock(const Fault& fault, double now);
   void renew(const Fault& fault, double now);
 
-  const Record& finish(const Outcome& outcome);
+  const TiltRecord& finish(const Outcome& outcome);
 
  private:
   /// Units of one ageing mode that share a birth, and can fail from `since` on.
@@ -44,26 +44,27 @@ class Steering {
     double since = never;
   };
 
-  /// A memoryless candidate that the idle factor will reject is not worth tilting.
+  /// A tilted mode. Memoryless candidates that the idle factor will reject are not worth tilting,
+  /// so only `shares` of them are.
   struct Source {
     std::size_t channel;
     double greatest_factor;
     double rate;                   // of candidates; 0 if the mode ages
-    std::array<double, 2> shares;  // that matter, while the job is idle and busy
+    std::array<double, 2> shares;  // while the job is idle, and while it is busy
     Clocks cohort;
   };
 
-  /// The part of a climb from one rung on.
+  /// The attempts of one restart from one rung on.
   struct Ascent {
     std::size_t channel;
-    double ratio;  // of its likelihood in a leap from that rung to that in the scenario
+    double ratio;  // their likelihood ratio, had the extreme event begun on that rung
   };
 
   void add_source(std::size_t channel);
-  void steer_ladder();
+  void tilt_ladder();
   bool attempt_works(std::size_t rung, double end);
   bool tilted_attempt_works(std::size_t channel);
-  bool leaps_now(std::size_t channel);
+  bool goes_extreme(std::size_t channel);
   double draw_delay(std::size_t channel);
   double run_through_cells(std::size_t channel, double budget);
   double exponential() { return -portable::log(open_uniform(stream_.next())); }
@@ -82,15 +83,15 @@ class Steering {
 
   Stream stream_;
   Component component_;
-  bool has_leapt_ = false;
+  bool had_extreme_ = false;
   std::vector<Ascent> climb_;  // in progress
-  bool climb_leaps_ = false;
+  bool climb_is_extreme_ = false;
   double now_ = 0;
   Phase phase_ = Phase::warming_up;
   double phase_start_ = 0;
   std::array<std::vector<double>, 2> hours_;  // of an idle and a busy job, by cell
   std::vector<Clocks> clocks_;                // that have left their cohort, by Fault::clock
-  Record record_;
+  TiltRecord record_;
 };
 
 }  // namespace faultline

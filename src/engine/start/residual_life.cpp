@@ -1,4 +1,4 @@
-#include "engine/start/remainders.hpp"
+#include "engine/start/residual_life.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -8,7 +8,7 @@
 namespace faultline {
 namespace {
 
-Remainder remainder_of(const Delay& delay) {
+ResidualLife residual_life_of(const Delay& delay) {
   constexpr std::size_t count = 1024;
   const double mean = mean_of(delay.distribution);
   if (mean == 0) return {};
@@ -24,7 +24,7 @@ Remainder remainder_of(const Delay& delay) {
 
 }  // namespace
 
-Remainders::Remainders(const Model& planned) {
+ResidualLives::ResidualLives(const Model& planned) {
   const auto add = [&](const Delay& delay) {
     if (mean_of(delay.distribution) > 0) known_.emplace(delay.purpose.hash(), Known{&delay});
   };
@@ -35,13 +35,13 @@ Remainders::Remainders(const Model& planned) {
     add(*planned.cluster.retirement->replace);
 }
 
-Remainder Remainders::of(const Delay& delay) {
+ResidualLife ResidualLives::of(const Delay& delay) {
   const auto found = known_.find(delay.purpose.hash());
-  if (found == known_.end()) return remainder_of(delay);
-  auto& [planned, remainder] = found->second;
-  if (!remainder) remainder = remainder_of(*planned);
+  if (found == known_.end()) return residual_life_of(delay);
+  auto& [planned, residual] = found->second;
+  if (!residual) residual = residual_life_of(*planned);
   const double stretch = mean_of(delay.distribution) / mean_of(planned->distribution);
-  return {stretch * remainder->mean, stretch * remainder->reach};
+  return {stretch * residual->mean, stretch * residual->reach};
 }
 
 }  // namespace faultline
