@@ -14,8 +14,7 @@
 namespace faultline::cli {
 
 void print_result(std::string_view text) {
-  // A shared file system may report a lost write only at a close, so we close a duplicate of
-  // stdout.
+  // A shared file system may report a lost write only at a close, so we close a duplicate.
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0 ||
       ::close(::dup(STDOUT_FILENO)) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");

@@ -63,7 +63,7 @@ class JsonChecker final : public nlohmann::json::json_sax_t {
   static constexpr const char* wrong_file = "check that it is the right file";
 
   std::size_t most_names_;
-  std::vector<std::set<std::string>> names_;  // of each open object or array
+  std::vector<std::set<std::string>> names_;  // the names in each open object or array
 };
 
 }  // namespace

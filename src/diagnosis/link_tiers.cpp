@@ -24,7 +24,7 @@ struct Route {
   float level = 0;
 };
 
-/// Where a series has changed, its beginning shows the design.
+/// The level that a link has by design: that of its beginning, if it has slowed since.
 float lasting_level(const Series& series, double least) {
   const float whole = series.level();
   const float first = series.first_level();

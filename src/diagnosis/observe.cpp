@@ -31,8 +31,7 @@ Telemetry observe(Telemetry truth, const Training& training, double from, double
   const std::vector<NodeClock> clocks =
       node_clocks(truth.nodes.size(), training.clock_offset, stream);
   const Chance loss(training.missing);
-  // Each record draws a number whether or not it is seen, so a lost one stays lost at the next
-  // poll.
+  // Every record draws, seen or not, so that a lost record stays lost at the next poll.
   const auto unseen = [&](double start, double end) {
     return loss.happens(stream.next()) || start > now || end < from;
   };

@@ -84,7 +84,7 @@ std::vector<double> Overlap::computing_before(History records) const {
     if (reach == group.background.end()) {
       free_since = std::max(free_since, record.end);
     } else if (group.members == 1 || group.out_of_step > 2) {
-      // A sender and its receiver run unlike programs, so each counts for itself.
+      // A sender and its receiver run different programs, so each counts for itself.
       const std::size_t begun = begun_during(records.subspan(i));
       if (begun == 0) free_since = std::max(free_since, record.end);
       may_wait_until(i + begun + 1, record.end);

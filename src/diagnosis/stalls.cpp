@@ -25,8 +25,8 @@ std::optional<Stall> stall_of(std::size_t communicator,
   for (const Participant& participant : participants) {
     if (participant.finished >= stall.sequence) {
       stall.left.push_back(participant.rank);
-    } else if (participant
-                   .open) {  // even at a later number: a ring buffer may have dropped this one
+    } else if (participant.open) {
+      // A later number counts too, as a ring buffer may have dropped this collective.
       stall.inside.push_back(participant.rank);
       stall.waited = std::max(stall.waited, participant.waited);
       if (participant.queued && participant.open == earliest)

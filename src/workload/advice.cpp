@@ -26,11 +26,11 @@ std::vector<Alternatives> alternatives_of(const Task& task, const Layout& layout
   std::vector<Alternatives> keys;
   const auto add = [&](const char* key, std::int64_t Layout::*field,
                        const std::vector<std::int64_t>& values) {
-    Alternatives& knob = keys.emplace_back();
+    Alternatives& options = keys.emplace_back();
     for (const std::int64_t value : values) {
       if (value == layout.*field) continue;
-      knob.push_back({fmt::format("workload.{}={}", key, value),
-                      [field, value](Layout& changed) { changed.*field = value; }});
+      options.push_back({fmt::format("workload.{}={}", key, value),
+                         [field, value](Layout& changed) { changed.*field = value; }});
     }
   };
   std::vector<std::int64_t> tensors = divisors(task.model.heads_gcd);
@@ -99,13 +99,13 @@ class Search {
   /// Tries every way to change `changes` more keys, from the one at `first` on.
   void try_changes(const Layout& layout, std::size_t first, std::size_t changes) {
     if (changes == 0) return consider(layout);
-    for (std::size_t knob = first; knob + changes <= keys_.size(); ++knob) {
-      for (const Change& change : keys_[knob]) {
+    for (std::size_t key = first; key + changes <= keys_.size(); ++key) {
+      for (const Change& change : keys_[key]) {
         if (tries_left_ == 0) return;
         Layout changed = layout;
         change.apply(changed);
         applied_.push_back(&change);
-        try_changes(changed, knob + 1, changes - 1);
+        try_changes(changed, key + 1, changes - 1);
         applied_.pop_back();
       }
     }

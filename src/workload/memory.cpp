@@ -36,7 +36,7 @@ double kept_bytes(const Plan& plan, const Layer& layer, Recompute recompute) {
   if (recompute == Recompute::selective && plan.software == Software::torchtitan) {
     return kept_bytes(plan, layer, Recompute::none) / 2;
   }
-  const double input_bytes = plan.quantised() ? 1 : value_bytes;  // of a matrix product
+  const double input_bytes = plan.quantised() ? 1 : value_bytes;  // for each input of a product
   const double mask_bytes = has_dropout(layer) ? 1 : 0;
   const double routed = layer.experts ? layer.experts->active * layer.experts->hidden : 0;
   const double outside =

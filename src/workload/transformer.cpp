@@ -11,7 +11,6 @@ Transformer::Transformer(const TransformerSpec& spec) {
   const auto size = [](std::optional<std::int64_t> given) {
     return static_cast<double>(given.value_or(0));
   };
-  layers = size(spec.layers);
   hidden = size(spec.hidden);
   sequence = size(spec.sequence);
   vocabulary = size(spec.vocabulary);

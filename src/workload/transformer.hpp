@@ -14,7 +14,6 @@ struct Transformer {
   /// Throws InputError.
   explicit Transformer(const TransformerSpec& spec);
 
-  double layers = 0;
   double hidden = 0;
   double sequence = 0;
   double vocabulary = 0;

@@ -142,10 +142,7 @@ TEST_CASE("a file as people save it is read, or its fault is named", "[scenario]
   CHECK(said("\xef\xbb\xbf[cluster]\r\n\r\nnodes = 1\r\n[job]\r\nnodes = 1\r\nwork = '1 h'") ==
         "no complaint");
   CHECK(contains(said(std::string("[\0", 2)), "save it as UTF-8"));
-  CHECK(contains(said(std::string("\xff\xfex\0=\0"
-                                  "1\0",
-                                  8)),
-                 "a.toml:1: x: unknown key"));
+  CHECK(contains(said(std::string("\xff\xfex\0=\0[\0]\0", 10)), "a.toml:1: x: unknown key"));
   CHECK(contains(said("title = \u201cx\u201d"), "curly quotes"));
   CHECK(contains(said("[job]\nwork = 48 d"), "a.toml:2: cannot read \"work = 48 d\""));
   CHECK(contains(said("\ninclude = ['a.toml']"), "a.toml:2: include: \"a.toml\" includes itself"));

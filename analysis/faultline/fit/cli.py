@@ -22,7 +22,7 @@ from faultline.fit.restarts import fit_restarts
 from faultline.fit.summary import summary
 
 _SCENARIO_BYTES = 8 << 20
-_LEAST_REPLAY_BYTES = 14  # of one fault
+_LEAST_REPLAY_BYTES = 14  # the least that one fault takes in a replay
 
 
 def _outputs(options: argparse.Namespace) -> dict[str, Path]:

@@ -90,8 +90,9 @@ def _candidates(table: LifeTable, family: str, mean: float,
 
 
 def _is_credible(family: str, fit: Optimum, table: LifeTable, known_age: float | None) -> bool:
-    """Where ages are unknown and most nodes never fail, a falling hazard rests on the few that fail
-    again. It then mimics relapses, with a life of millennia, and forecasts no better for it."""
+    """Whether to trust a fitted shape. Where ages are unknown and most nodes never fail, a falling
+    hazard rests on the few that fail again. It then only mimics relapses, with a life of
+    millennia."""
     law, span = Law(family, fit.estimate(0), fit.estimate(1)), table.ages[-1]
     few_fail = law.outlasts(span) or table.events[0].sum() < FEW_FAIL * table.nodes
     return not (at_bound(family, law.time.value, law.shape.value)

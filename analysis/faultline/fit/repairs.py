@@ -190,7 +190,7 @@ def _with_waits(log: FaultLog, week: Week | None, categories: set[str]) -> pd.Da
         ended = rows["waits"] & ~rows["open"] & (rows["hours"] > 0)
         rows.loc[ended, ["before", "after"]] = np.transpose(week.finished_within(
             minute_of_week(log, rows["end"][ended].to_numpy(float))))
-        # One that was still away may have been waiting since the last closing.
+        # A node that was still away may have been waiting since the last closing.
         rows.loc[rows["waits"] & rows["open"], "before"] = Week(week.is_open[::-1]).waits[
             -1 - minute_of_week(log, np.array([log.span]))[0]]
     return rows

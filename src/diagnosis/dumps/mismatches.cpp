@@ -47,7 +47,7 @@ std::int64_t last_reached(const DumpedJob::Group& group) {
 
 /// For each group with a mismatch, finds where its last run of mismatches begins.
 std::map<std::size_t, Mismatch> locate_mismatches(const DumpedJob& job) {
-  constexpr std::uint32_t unlike = 2;  // signatures are odd
+  constexpr std::uint32_t mismatched = 2;  // no call has this value, as signatures are odd
   const std::vector<DumpedJob::Window> windows = job.windows();
   std::vector<std::vector<std::uint32_t>> signatures(windows.size());
   for (std::size_t i = 0; i < windows.size(); ++i) signatures[i].resize(windows[i].size);
@@ -55,7 +55,7 @@ std::map<std::size_t, Mismatch> locate_mismatches(const DumpedJob& job) {
     const auto place = windows[group].place(entry);
     if (!place) return;
     std::uint32_t& seen = signatures[group][*place];
-    seen = seen == 0 || seen == entry.signature ? entry.signature : unlike;
+    seen = seen == 0 || seen == entry.signature ? entry.signature : mismatched;
   });
 
   std::map<std::size_t, Mismatch> found;
@@ -63,7 +63,7 @@ std::map<std::size_t, Mismatch> locate_mismatches(const DumpedJob& job) {
     const std::int64_t end = last_reached(job.groups[i]);
     std::optional<std::int64_t> last;
     for (std::size_t place = 0; place < windows[i].size; ++place) {
-      if (signatures[i][place] != unlike) continue;
+      if (signatures[i][place] != mismatched) continue;
       const std::int64_t sequence = windows[i].first + static_cast<std::int64_t>(place);
       if (!last || sequence - *last > mismatch_reach) found[i].sequence = sequence;
       last = sequence;
@@ -137,7 +137,8 @@ Finding mismatch_finding(const DumpedJob& job, std::size_t group, const Mismatch
           .remedy = Remedy::fix_program};
 }
 
-/// Only where both ends wait for nothing else are their oldest calls sure to be one message.
+/// Compares a send with its receive. The two ends' oldest calls are sure to be one message only if
+/// both wait for nothing else.
 void compare_ends(DumpedJob& job, const DumpedJob::OpenChannel& channel) {
   const auto& ends = channel.ends;
   const auto is_first = [&](auto& end) {

@@ -93,7 +93,7 @@ class GroupReconciler {
   }
 
  private:
-  /// Members that count their batches of sends give one collective unlike numbers. All that is
+  /// Members that count their batches of sends give one collective different numbers. All that is
   /// left to know is who is inside one.
   void forget_numbers() {
     job_.evidence.ran = true;

@@ -42,7 +42,7 @@ class Timing {
     }
     measured_ = 2 * with_duration > with_clock;
     if (!measured_) {
-      evidence.timing_error = 0.005;  // of clocks that NTP keeps, and of a busy scheduler
+      evidence.timing_error = 0.005;  // allows for clocks that NTP keeps, and a busy scheduler
       if (!infer_waits()) {
         evidence.untimed =
             "the dumps hold no durations, and the clocks of the nodes seem to disagree";
