@@ -59,9 +59,9 @@ bool CsvReader::split(std::string_view row) {
     const bool quoted = at < row.size() && row[at] == '"' && dialect_.quoting;
     const std::size_t first = quoted ? unquoted_.size() : at;
     if (quoted && !unquote(row, at)) return false;
-    for (; at < row.size() && row[at] != separator; ++at) {
-      if (quoted) unquoted_ += row[at];
-    }
+    const std::size_t after_quotes = at;
+    while (at < row.size() && row[at] != separator) ++at;
+    if (quoted) unquoted_ += row.substr(after_quotes, at - after_quotes);
     fields_.push_back(without_padding(quoted ? std::string_view(unquoted_).substr(first)
                                              : row.substr(first, at - first)));
   }

@@ -42,7 +42,7 @@ bool means_nothing(std::string_view text) {
 
 std::optional<double> finite_number(std::string_view text) {
   const auto value = parse_number<double>(text);
-  return value && std::abs(*value) < 1e30 ? value : std::nullopt;
+  return value && std::abs(*value) < 1e30 ? std::optional(*value) : std::nullopt;
 }
 
 std::string letters_and_digits(std::string_view name) {

@@ -71,7 +71,9 @@ def _item(value: Any) -> Item:
         return tomlkit.item(list(map(_item, value)))
     if isinstance(value, bool):
         return tomlkit.item(value)
-    return tomlkit.item(printable(value) if isinstance(value, str) else _number(value))
+    if isinstance(value, str):
+        return tomlkit.item(printable(value))
+    return tomlkit.item(_number(value))
 
 
 def text(remarks: list[str], tables: Tables) -> str:
