@@ -7,6 +7,7 @@ dependencies:
   - c-compiler
   - cxx-compiler
   - cmake >=3.21
+  - git # CMake fetches pcg-cpp with it
   - ninja
   - mpich
   - tbb-devel

@@ -43,7 +43,12 @@ add_executable(faultline_cli ${cli_sources})
 faultline_show_folder(faultline_cli PRIVATE src cli)
 target_link_libraries(faultline_cli PRIVATE faultline::planning faultline::diagnosis faultline::mpi
                                             fmt::fmt Boost::program_options nlohmann_json::nlohmann_json)
-set_target_properties(faultline_cli PROPERTIES OUTPUT_NAME faultline)
+set_target_properties(faultline_cli PROPERTIES OUTPUT_NAME faultline UNITY_BUILD_BATCH_SIZE 0)
+faultline_reuse_headers(faultline_cli)
+
+# A run spends next to no time in the first group, and the second is no faster with -O3.
+faultline_optimise(-O1 faultline_scenario faultline_store faultline_planning faultline_cli)
+faultline_optimise(-O2 faultline_workload faultline_diagnosis)
 
 # The library for users. It is shared, so that they need none of our dependencies to build.
 add_library(faultline SHARED faultline.cpp $<TARGET_OBJECTS:faultline_core>

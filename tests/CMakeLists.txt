@@ -4,7 +4,7 @@ add_library(faultline_reference STATIC ${reference_sources})
 target_include_directories(faultline_reference PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(faultline_reference PUBLIC faultline::fabric Boost::headers)
 
-add_compile_options(-O1) # builds in half the time
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>) # builds in half the time
 
 add_library(faultline_test_support STATIC support/random_scenario.cpp support/random_mechanisms.cpp)
 target_include_directories(faultline_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
@@ -17,21 +17,23 @@ add_subdirectory(fuzz)
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(faultline-tests ${test_sources} support/sampled.cpp)
 target_link_libraries(faultline-tests PRIVATE faultline_test_support faultline_fuzz
-                                              faultline_reference faultline::mpi hwy::hwy)
+                                              faultline_reference faultline::mpi hwy::hwy
+                                              Catch2::Catch2WithMain)
 set_target_properties(faultline-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-if(Catch2_VERSION VERSION_LESS 3)
-  target_sources(faultline-tests PRIVATE support/catch_main.cpp)
-  set_source_files_properties(support/catch_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_link_libraries(faultline-tests PRIVATE Catch2::Catch2)
-else()
-  target_link_libraries(faultline-tests PRIVATE Catch2::Catch2WithMain)
-endif()
+faultline_reuse_headers(faultline_reference faultline_test_support faultline_fuzz faultline-tests)
 
+set(other_tags "")
 foreach(tag IN ITEMS core random workload scenario fabric engine stats diagnosis parallel team
                      closed-form start policies properties optimal reference
                      managed-reference store fuzz)
   add_test(NAME ${tag} COMMAND faultline-tests "[${tag}]")
+  # Catch2 2 reports success if the tag matches nothing.
+  set_tests_properties(${tag} PROPERTIES FAIL_REGULAR_EXPRESSION "No tests ran")
+  string(APPEND other_tags "~[${tag}]")
 endforeach()
+# This runs any case whose tag is not in the list above.
+add_test(NAME other-tags COMMAND faultline-tests ${other_tags}
+         $<$<VERSION_GREATER_EQUAL:${Catch2_VERSION},3>:--allow-running-no-tests> COMMAND_EXPAND_LISTS)
 # Catch2 3 would shuffle the cases differently on each rank.
 add_test(NAME team-3-ranks
          COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:faultline-tests>
@@ -60,7 +62,8 @@ if(FAULTLINE_TEST_PYTHON)
     get_filename_component(name "${file}" NAME_WE)
     add_test(NAME ${name} COMMAND "${FAULTLINE_TEST_PYTHON}" -B -m pytest -q -p no:cacheprovider "${file}")
     set_tests_properties(${name} PROPERTIES ENVIRONMENT
-      "FAULTLINE_BUILD=${PROJECT_BINARY_DIR};FAULTLINE_MPIEXEC=${MPIEXEC_EXECUTABLE}")
+      "FAULTLINE_BUILD=${PROJECT_BINARY_DIR};FAULTLINE_MPIEXEC=${MPIEXEC_EXECUTABLE}"
+      SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ") # pytest reports success if all were skipped
   endforeach()
 else()
   message(${lacking_test_tool} "The Python tests need ${modules}")
@@ -70,8 +73,12 @@ get_directory_property(all_tests TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)
 
 # The longest start first, so that none is left to run alone at the end.
-foreach(name IN ITEMS test_crashes test_rare test_fit_statistics test_study_files reference)
+set(cost 100)
+foreach(name IN ITEMS test_crashes test_rare test_fit_statistics test_study_files reference
+                      managed-reference test_resume test_fit_drift properties closed-form engine
+                      test_fit_command optimal test_install test_today)
   if(name IN_LIST all_tests)
-    set_tests_properties(${name} PROPERTIES COST 100)
+    set_tests_properties(${name} PROPERTIES COST ${cost})
   endif()
+  math(EXPR cost "${cost} - 1")
 endforeach()

@@ -1,0 +1,23 @@
+# The headers that nearly every unit includes are compiled once, which saves a tenth of a build.
+# Only GCC is used for this, as it can share them between levels of optimisation.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+  add_library(faultline_precompiled OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
+  target_link_libraries(faultline_precompiled PRIVATE fmt::fmt)
+  target_precompile_headers(faultline_precompiled PRIVATE
+    <algorithm> <array> <atomic> <chrono> <cmath> <deque> <filesystem> <fstream> <functional> <map>
+    <memory> <numeric> <optional> <set> <span> <sstream> <string> <unordered_map> <variant> <vector>
+    <fmt/format.h> <fmt/ranges.h>)
+endif()
+
+function(faultline_reuse_headers)
+  if(NOT TARGET faultline_precompiled)
+    return()
+  endif()
+  foreach(target IN LISTS ARGN)
+    target_precompile_headers(${target} REUSE_FROM faultline_precompiled)
+    # The flags must match, and a program would have -fPIE. If they still differ, GCC only warns.
+    target_link_libraries(${target} PRIVATE fmt::fmt)
+    target_compile_options(${target} PRIVATE -fPIC -Wno-error=invalid-pch)
+  endforeach()
+endfunction()
