@@ -7,46 +7,55 @@
 
 namespace faultline {
 
-/// What the checks across keys share.
+/// Collects the problems that involve several keys, once each key has been read on its own.
 class Checker {
  public:
   Checker(const Scenario& scenario, Problems& problems) : scenario_(scenario), problems_(problems) {
-    for (const Problem& problem : problems) unread_.insert(problem.key);
+    for (const Problem& problem : problems) invalid_.insert(problem.key);
   }
 
+  /// Whether the user wrote the key or table, or the workload supplied it.
   [[nodiscard]] bool given(const std::string& key) const {
     return scenario_.origins.contains(key) || scenario_.derived.contains(key);
   }
 
-  /// The key, or one inside it, has been reported already, so its field cannot be trusted.
-  [[nodiscard]] bool unread(const std::string& key) const {
-    const auto inner = unread_.lower_bound(key + ".");
-    return unread_.contains(key) || (inner != unread_.end() && inner->starts_with(key + "."));
+  /// Whether the key, or one inside it, could not be read. Its field must then not be trusted.
+  [[nodiscard]] bool invalid(const std::string& key) const {
+    const auto inner = invalid_.lower_bound(key + ".");
+    return invalid_.contains(key) || (inner != invalid_.end() && inner->starts_with(key + "."));
+  }
+
+  /// Whether `cluster.nodes` and `job.nodes` are known, so that other keys can be held to them.
+  [[nodiscard]] bool knows_sizes() const {
+    return !invalid("cluster") && !invalid("job") && scenario_.job.nodes > 0;
   }
 
   void report(const std::string& key, std::string what, std::string remedy) {
     problems_.push_back(scenario_.problem(key, std::move(what), std::move(remedy)));
   }
 
-  /// Refuses `key` if it is given although it does not apply.
-  void only_if(bool applies, const std::string& key, std::string what, std::string remedy) {
-    if (!applies && given(key)) report(key, std::move(what), std::move(remedy));
+  /// Reports `key` only if it is given.
+  void refuse(const std::string& key, std::string what, std::string remedy) {
+    if (given(key)) report(key, std::move(what), std::move(remedy));
   }
 
-  /// Refuses `key` if the cluster has no such unit.
+  void refuse_unless(bool allowed, const std::string& key, std::string what, std::string remedy) {
+    if (!allowed) refuse(key, std::move(what), std::move(remedy));
+  }
+
+  /// Reports `key` if the cluster has no such unit.
   void require_unit(Unit unit, const std::string& key);
+
+  /// Refuses a failure mode with this name, under which the results report `use` instead.
+  void reserve_mode_name(const std::string& name, const std::string& use);
 
  private:
   const Scenario& scenario_;
   Problems& problems_;
-  std::set<std::string> unread_;
+  std::set<std::string> invalid_;
 };
 
-void check_risk(const Scenario& scenario, Checker& checker);
-void check_mode(const Scenario& scenario, const FailureSpec& mode, Checker& checker);
-void check_energy(const Scenario& scenario, Checker& checker);
-void check_fleet(const Scenario& scenario, Checker& checker);
-void check_recovery(const Scenario& scenario, Checker& checker);
-void check_network(const Scenario& scenario, Checker& checker);
+/// Runs the checks of the core tables, of each failure mode and of each mechanism.
+void check_consistency(const Scenario& scenario, Problems& problems);
 
 }  // namespace faultline

@@ -11,7 +11,7 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-/// A family needs exactly one key of each of its groups.
+/// Returns a family's parameters in groups. The user must give exactly one key of each group.
 std::vector<Names> parameters_of(Family family) {
   switch (family) {
     case Family::exponential:
@@ -74,7 +74,7 @@ DistributionSpec read_distribution(const Node& table, bool lifetime) {
 
 RandomTime TimeOrDistribution::read(const Node& node) {
   if (node.is_table()) return read_distribution(node, false);
-  return Time{true}.read(node);
+  return any_time.read(node);
 }
 
 std::string TimeOrDistribution::write(const RandomTime& time) {

@@ -7,7 +7,7 @@
 
 namespace faultline {
 
-/// In the order of the enumerators of Effect.
+/// The rules are in the order of the enumerators of Effect.
 std::span<const EffectRule> effect_rules() {
   using MakeEffect = EffectRule();
   static const std::array rules{

@@ -20,14 +20,14 @@ std::string remedy_for_unknown(const std::string& name, const Keys& keys) {
   const std::vector<std::string> names = names_in(keys);
   if (const auto meant = nearest(name, names)) return fmt::format("did you mean {}?", *meant);
   Scenario example = scenario_with_every_table();
-  std::vector<std::string> homes;
+  std::vector<std::string> tables;
   for (const Section& section : sections_of(example)) {
     const std::vector<std::string> there = names_in(section.keys);
     if (std::count(there.begin(), there.end(), name) == 0) continue;
-    homes.push_back(section.path.empty() ? "no table, at the top of the file"
-                                         : "[" + section.path + "]");
+    tables.push_back(section.path.empty() ? "no table, at the top of the file"
+                                          : "[" + section.path + "]");
   }
-  return homes.empty() ? "use " + listed(names) : "it belongs under " + listed(homes);
+  return tables.empty() ? "use " + listed(names) : "it belongs under " + listed(tables);
 }
 
 void read_one(const Key& known, const Node& value, const std::string& path, Problems& problems) {
@@ -46,7 +46,7 @@ void read_one(const Key& known, const Node& value, const std::string& path, Prob
 }  // namespace
 
 void read_keys(const Node& table, const Keys& keys, const std::string& path, Problems& problems) {
-  constexpr std::size_t most_suggestions = 100;  // each is costly, and few are shown
+  constexpr std::size_t most_suggestions = 100;  // each is costly, and few problems are shown
   for (const Node& child : table.children) {
     const auto known = std::find_if(keys.begin(), keys.end(),
                                     [&](const Key& each) { return each.name == child.name; });
@@ -64,6 +64,12 @@ void read_keys(const Node& table, const Keys& keys, const std::string& path, Pro
           {table.origin, dotted(path, known.name), "missing", "add it, as " + known.type});
     }
   }
+}
+
+void read_inline_table(const Node& table, const Keys& keys) {
+  Problems problems;
+  read_keys(table, keys, "", problems);
+  throw_if_any(std::move(problems));
 }
 
 std::string inline_table(const Keys& keys) {

@@ -12,16 +12,17 @@
 
 namespace faultline {
 
-/// Where a key holds its one number or its distribution, if it does now; and what it allows.
-struct Place {
+/// Points to the number or distribution that a key now holds, if any, and gives its valid range.
+/// Priors use it to change values without parsing text.
+struct FieldRef {
   std::variant<std::monostate, double*, Duration*, std::int64_t*, DistributionSpec*> field;
   double least = 0;
   double most = limits::longest_hours;
 };
 
 template <class Field>
-Place place_of_field(Field& field) {
-  if constexpr (std::is_constructible_v<decltype(Place::field), Field*>) {
+FieldRef ref_to_field(Field& field) {
+  if constexpr (std::is_constructible_v<decltype(FieldRef::field), Field*>) {
     return {&field};
   } else {
     return {};
@@ -29,33 +30,36 @@ Place place_of_field(Field& field) {
 }
 
 template <class Field>
-Place place_of_field(std::vector<Field>& list) {
-  return list.size() == 1 ? place_of_field(list.front()) : Place{};
+FieldRef ref_to_field(std::vector<Field>& list) {
+  return list.size() == 1 ? ref_to_field(list.front()) : FieldRef{};
 }
 
 template <class... Fields>
-Place place_of_field(std::variant<Fields...>& field) {
-  return std::visit([](auto& held) { return place_of_field(held); }, field);
+FieldRef ref_to_field(std::variant<Fields...>& field) {
+  return std::visit([](auto& held) { return ref_to_field(held); }, field);
 }
 
 template <class Field>
-Place place_of_field(std::optional<Field>& field) {
-  return field ? place_of_field(*field) : Place{};
+FieldRef ref_to_field(std::optional<Field>& field) {
+  return field ? ref_to_field(*field) : FieldRef{};
 }
 
 /// One scenario key, bound to the field that holds its value.
 struct Key {
   std::string name;
-  std::string type;
-  std::string help;
+  std::string type{};
+  std::string help{};
   bool required = false;
-  std::function<void(const Node&)> read;              // empty if other code reads it
-  std::function<std::optional<std::string>()> write;  // as TOML; nothing if it is not set
-  std::function<Place()> place{};
+  std::function<void(const Node&)> read{};              // empty if other code reads the key
+  std::function<std::optional<std::string>()> write{};  // gives TOML, or nothing if it is not set
+  std::function<FieldRef()> field_ref{};
 };
 
 using Keys = std::vector<Key>;
 
+/// Declares a key. `type` is one of value_types.hpp, and `help` goes into the key reference. A
+/// field that is not a std::optional is always printed, with its default if the user did not set
+/// it.
 template <class Field, class Type>
 Key key(std::string name, Field& field, Type type, std::string help) {
   auto read = [&field, type](const Node& node) { field = type.read(node); };
@@ -67,8 +71,8 @@ Key key(std::string name, Field& field, Type type, std::string help) {
       return type.write(field);
     }
   };
-  auto place = [&field, type] {
-    Place found = place_of_field(field);
+  auto field_ref = [&field, type] {
+    FieldRef found = ref_to_field(field);
     if constexpr (requires { type.each.least; }) {
       found.least = type.each.least;
       found.most = type.each.most;
@@ -80,7 +84,12 @@ Key key(std::string name, Field& field, Type type, std::string help) {
     }
     return found;
   };
-  return {std::move(name), type.description(), std::move(help), false, read, write, place};
+  return {.name = std::move(name),
+          .type = type.description(),
+          .help = std::move(help),
+          .read = read,
+          .write = write,
+          .field_ref = field_ref};
 }
 
 inline Key required(Key declared) {
@@ -97,7 +106,10 @@ inline Keys joined(const std::vector<Keys>& parts) {
 /// Reads the members of `table`, whose dotted key is `path`, into the fields of `keys`.
 void read_keys(const Node& table, const Keys& keys, const std::string& path, Problems& problems);
 
-/// The keys that are set, as `{ a = 1, b = 2 }`.
+/// Reads the table that is the value of one key. Throws InputError, with keys relative to it.
+void read_inline_table(const Node& table, const Keys& keys);
+
+/// Writes the keys that are set, as `{ a = 1, b = 2 }`.
 std::string inline_table(const Keys& keys);
 
 void check_exactly_one(const Node& table, const std::vector<std::string>& names,

@@ -8,10 +8,14 @@
 #include "scenario/key.hpp"
 #include "scenario/value_types.hpp"
 
+// Each key is declared once: in core_tables.cpp, failure_modes.cpp or a file of mechanisms/.
+// Reading, suggestions, overrides, priors, the resolved scenario and docs/reference/keys.md all
+// follow from that declaration.
+
 namespace faultline {
 
-inline constexpr types::Time any_time{true};
-inline constexpr types::Time positive_time{false};
+inline constexpr types::Time any_time{.may_be_zero = true};
+inline constexpr types::Time positive_time{.may_be_zero = false};
 inline constexpr types::TimeOrDistribution random_time;
 inline constexpr types::Whole node_count{1, limits::nodes};
 inline constexpr types::Number probability{0, 1};
@@ -19,48 +23,34 @@ inline constexpr types::Number hazard_factor{1, 1e6};
 
 /// The keys of one table.
 struct Section {
-  std::vector<std::string> names;  // from the top of the document down
-  std::string path;                // the same as a dotted key
+  std::vector<std::string> names;  // the table's path from the top of the document
+  std::string path;                // the same path as a dotted key
   Keys keys;
 };
 
-/// Every key of `scenario`, in the order in which they are printed. The first is the top level.
+/// Returns every table of `scenario` in the order of printing, beginning with the top level.
 std::vector<Section> sections_of(Scenario& scenario);
 
 /// Gives `scenario` the optional tables that `document` has.
 void open_tables(const Node& document, Scenario& scenario);
 
-/// Has every table, and one failure mode called NAME.
+/// Returns a scenario with every optional table, and one failure mode called NAME.
 Scenario scenario_with_every_table();
 
-/// Of the file system, and of each tier before it.
-template <class Spec>
-Keys storage_keys(Spec& spec) {
-  return {
-      key("persist", spec.persist, any_time,
-          "Of one that is written in the background: time from the end of `cost` until it is "
-          "valid."),
-      key("load", spec.load, random_time, "Added to a restart that restores from here."),
-      key("slowdown", spec.slowdown, types::Number{1, 100},
-          "Work takes this many times as long for it, all the time."),
-  };
-}
-
 Keys distribution_keys(DistributionSpec& spec, bool lifetime);
-
 Keys precision_keys(PrecisionSpec& spec);
 Keys planning_keys(PlanningSpec& spec);
 
-/// The ways to say how often a mode fails.
+/// Returns the keys that say how often a mode fails. A mode has exactly one of them.
 std::vector<std::string> rate_keys();
 
-/// Groups of keys of which a mode or a distribution takes only one.
+/// Returns the groups of keys of which a mode, a distribution or a prior takes only one.
 std::vector<std::vector<std::string>> alternative_keys();
 
 types::Word<Unit> units();
 types::Word<Family> families();
 types::Word<Effect> effects();
-types::Word<Rung> rungs();
-types::Word<Syndrome> syndromes();
+
+constexpr bool is_gpu_or_node(Unit unit) { return unit == Unit::gpu || unit == Unit::node; }
 
 }  // namespace faultline

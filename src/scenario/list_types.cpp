@@ -19,7 +19,7 @@ std::string write_counts(const Counts& numbers) {
 }
 
 Keys mean_size_keys(double& mean) {
-  return {required(key("mean", mean, Number{1, 1e7}, "Of a geometric number of nodes."))};
+  return {required(key("mean", mean, Number{1, 1e7}, "Mean of a geometric number of nodes."))};
 }
 
 }  // namespace
@@ -47,9 +47,7 @@ std::string Numbers::description() const {
 BurstSpec Burst::read(const Node& node) {
   if (node.is_table()) {
     double mean = 1;
-    Problems problems;
-    read_keys(node, mean_size_keys(mean), "", problems);
-    throw_if_any(std::move(problems));
+    read_inline_table(node, mean_size_keys(mean));
     return mean;
   }
   if (!node.is_array()) return Counts{node_count.read(node)};

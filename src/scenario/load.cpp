@@ -7,7 +7,7 @@
 
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
-#include "scenario/consistency.hpp"
+#include "scenario/checker.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/layers.hpp"
 #include "scenario/mode_names.hpp"
@@ -22,7 +22,8 @@
 namespace faultline {
 namespace {
 
-/// Of all keys under `node`, if each is written out in full, as origins and problems hold them.
+/// Returns the total length of the dotted keys under `node`. Origins and problems store each key in
+/// full, so a long table name with many keys could otherwise exhaust the memory.
 std::size_t full_key_bytes(const Node& node, std::size_t above) {
   std::size_t bytes = 0;
   for (const Node& child : node.children) {
@@ -43,7 +44,7 @@ Problem not_a_table(const Node& node, const std::string& path, const std::string
           fmt::format("put its keys under a line [{}]", header)};
 }
 
-/// An override of a mode that does not exist makes a new one, which is seldom what was meant.
+/// An override of a mode that does not exist would create a new one, which is usually a typo.
 std::optional<Problem> misspelt_mode(const Node& mode, const Node& modes) {
   if (mode.origin.line > 0 || mode.find("unit") != nullptr) return std::nullopt;
   std::vector<std::string> others;
@@ -97,7 +98,8 @@ void read_section(const Node& document, const Section& section, Problems& proble
   }
 }
 
-/// A table also knows the names of the tables that it may hold, which are read on their own.
+/// Adds the names of each table's sub-tables to its keys, so that they are not reported as unknown.
+/// The sub-tables are read as sections of their own.
 void add_table_names(std::vector<Section>& sections) {
   sections.front().keys.emplace_back().name = "failure";
   Scenario example = scenario_with_every_table();
@@ -128,7 +130,6 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
 
   Scenario scenario;
   record_origins(document, "", scenario);
-  if (document.find("workload") != nullptr) scenario.workload.emplace();
   scenario.failures = named_modes(document, problems);
   open_tables(document, scenario);
   std::vector<Section> sections = sections_of(scenario);
@@ -142,11 +143,11 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
   if (scenario.workload) apply_workload(scenario, problems);
   derive_work_done(scenario, problems);
   check_consistency(scenario, problems);
-  if (problems.empty()) check_lessons(scenario, problems);
+  if (problems.empty()) check_learned_past(scenario, problems);
   if (problems.empty()) check_priors(scenario, problems);
 
   std::stable_sort(problems.begin(), problems.end(), [](const Problem& a, const Problem& b) {
-    // What has no line comes last: a missing key is often the result of a misspelt one.
+    // Problems without a line come last, because a missing key is often just misspelt elsewhere.
     return std::tuple(a.origin.line == 0, a.origin.source, a.origin.line) <
            std::tuple(b.origin.line == 0, b.origin.source, b.origin.line);
   });

@@ -30,7 +30,7 @@ bool is_same_mode(const std::string& name, const std::string& other) {
 
 std::string spelling_of_mode(const std::string& name, const Node& document) {
   const Node* modes = modes_in(document);
-  // A stored scenario may have two spellings as two modes, so the exact one goes first.
+  // An exact match wins, because an older stored scenario may have two spellings as separate modes.
   if (modes == nullptr || modes->find(name) != nullptr) return name;
   const auto known = std::ranges::find_if(
       modes->children, [&](const Node& mode) { return is_same_mode(mode.name, name); });

@@ -59,7 +59,7 @@ struct LayerKinds {
   static std::string write(const std::map<char, LayerSpec>& kinds) {
     std::string text;
     for (const auto& [letter, stored] : kinds) {
-      LayerSpec kind = stored;  // keys bind only to fields that they may change
+      LayerSpec kind = stored;  // a copy, because keys cannot bind to const fields
       const std::string keys = inline_table(layer_keys(kind));
       text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", letter,
                           keys.find('=') == std::string::npos ? "{}" : keys);
@@ -74,34 +74,40 @@ Keys attention_keys(LayerSpec& layer) {
   const types::Whole size_or_none = model_size_or_none;
   return {
       key("attention", layer.attention, types::Flag{},
-          "A layer has attention. The default is true, unless it has a recurrence."),
-      key("heads", layer.heads, size, "Needed for attention."),
-      key("kv_heads", layer.kv_heads, size, "Of grouped-query attention. The default is heads."),
-      key("head_size", layer.head_size, size, "The default is hidden / heads."),
-      key("value_size", layer.value_size, size, "Of a value head. The default is head_size."),
-      key("kv_rank", layer.kv_rank, size_or_none, "Of latent attention: width of compressed keys."),
+          "Whether a layer has attention. The default is true, unless it has a recurrence."),
+      key("heads", layer.heads, size, "Query heads. Required in a layer with attention."),
+      key("kv_heads", layer.kv_heads, size,
+          "Key-value heads of grouped-query attention. The default is heads."),
+      key("head_size", layer.head_size, size,
+          "Width of a query or key head. The default is hidden / heads."),
+      key("value_size", layer.value_size, size, "Width of a value head. The default is head_size."),
+      key("kv_rank", layer.kv_rank, size_or_none,
+          "For latent attention: width of the compressed keys and values."),
       key("query_rank", layer.query_rank, size_or_none, "Width of compressed queries."),
       key("rotary_size", layer.rotary_size, size_or_none,
-          "Of latent attention: adds to head_size in queries and keys."),
+          "For latent attention: width that is added to head_size in queries and keys."),
       key("output_rank", layer.output_rank, size_or_none,
           "Width to which each group of heads is compressed before the output matrix."),
-      key("output_groups", layer.output_groups, size, "Those groups. The default is 1."),
+      key("output_groups", layer.output_groups, size,
+          "Number of groups of heads for output_rank. The default is 1."),
       key("kv_matrices", layer.kv_matrices, types::Whole{0, 2},
-          "The default is 2. It is 1 if keys serve as values, and 0 if both are another layer's."),
+          "Matrices for keys and values. The default is 2. It is 1 if keys serve as values, and 0 "
+          "if both come from another layer."),
       key("attention_input", layer.attention_input, size,
-          "Width that attention reads. The default is hidden."),
+          "Width of the input to attention. The default is hidden."),
       key("attention_gate", layer.attention_gate, types::Flag{},
-          "One more matrix gates each value that attention gives. The default is false."),
+          "Whether an extra matrix gates the output of attention. The default is false."),
       key("window", layer.window, model_count_or_none,
-          "Of sliding-window attention, in tokens. The default, 0, is the whole sequence."),
+          "Tokens in the window of sliding-window attention. The default, 0, is the whole "
+          "sequence."),
       key("attention_chunk", layer.attention_chunk, model_count_or_none,
           "Attention stays within chunks of this many tokens."),
       key("key_stride", layer.key_stride, size_or_none,
           "Beyond any window, attention sees one key for this many tokens."),
       key("top_keys", layer.top_keys, model_count_or_none,
-          "Of sparse attention: beyond any window, it sees only this many keys."),
+          "For sparse attention: beyond any window, a query sees only this many keys."),
       key("index_size", layer.index_size, size_or_none,
-          "Heads times head size of the indexer that scores all keys to choose those."),
+          "Heads times head size of the indexer that scores all keys to choose the top_keys."),
   };
 }
 
@@ -112,14 +118,16 @@ Keys recurrence_keys(LayerSpec& layer) {
           types::Word<RecurrenceKind>{
               {"none", "mamba", "mamba2", "linear", "delta", "channelwise"}},
           "A state-space or linear-attention block. The default is none."),
-      key("state_heads", layer.state_heads, size, "Needed for a recurrence: its value heads."),
-      key("state_head_size", layer.state_head_size, size, "Channels of each. The default is 1."),
+      key("state_heads", layer.state_heads, size,
+          "Value heads of the recurrence. Required in a layer that has one."),
+      key("state_head_size", layer.state_head_size, size,
+          "Channels of each such head. The default is 1."),
       key("state_size", layer.state_size, size,
-          "State of each channel, or the size of a key. The default is 1."),
+          "Size of each channel's state, or of a key. The default is 1."),
       key("state_groups", layer.state_groups, size,
           "Key heads, or Mamba's groups. The default is state_heads, and 1 for Mamba."),
       key("state_rank", layer.state_rank, model_size_or_none,
-          "Of mamba's time step, or of delta's gates if they have a low rank."),
+          "Rank of mamba's time step, or of delta's gates if they have a low rank."),
       key("convolution", layer.convolution, model_size_or_none,
           "Tokens that the recurrence's convolution spans. The default is 0."),
   };
@@ -129,11 +137,12 @@ Keys mlp_keys(LayerSpec& layer) {
   const types::Whole size = model_size;
   return {
       key("mlp", layer.mlp, types::Word<MlpKind>{{"none", "dense", "experts", "both"}},
-          "The default is experts if there are any, after dense_layers."),
+          "The layer's kind of MLP. The default is experts if the model has any, except in the "
+          "dense_layers."),
       key("ffn", layer.ffn, types::Whole{1, 10 * size.most},
           "Width of the dense MLP. The default is 4 times hidden."),
       key("gated", layer.gated, types::Flag{},
-          "An MLP has three matrices, as with SwiGLU. The default is false."),
+          "Whether an MLP has three matrices, as with SwiGLU. The default is false."),
       key("experts", layer.experts, size, "Routed experts in a layer."),
       key("active_experts", layer.active_experts, size, "Routed experts that a token visits."),
       key("expert_ffn", layer.expert_ffn, size, "Width of one expert. The default is ffn."),
@@ -162,27 +171,29 @@ Keys layer_keys(LayerSpec& layer) {
 
 Keys model_keys(TransformerSpec& model) {
   const Keys whole = {
-      key("layers", model.layers, types::Whole{1, most_layers}, "Needed."),
-      key("hidden", model.hidden, model_size, "Needed: the width of the model."),
-      key("sequence", model.sequence, model_count, "Needed: tokens in one sequence."),
-      key("vocabulary", model.vocabulary, model_count, "Needed."),
+      key("layers", model.layers, types::Whole{1, most_layers}, "Number of layers. Required."),
+      key("hidden", model.hidden, model_size, "Width of the model. Required."),
+      key("sequence", model.sequence, model_count, "Tokens in one sequence. Required."),
+      key("vocabulary", model.vocabulary, model_count, "Size of the vocabulary. Required."),
       key("tied_embeddings", model.tied_embeddings, types::Flag{},
           "The output shares the embedding's weights. The default is true."),
-      key("embedding_size", model.embedding_size, model_size, "The default is hidden."),
+      key("embedding_size", model.embedding_size, model_size,
+          "Width of the embedding. The default is hidden."),
       key("outer_weights", model.outer_weights, parameter_count,
           "Further weights outside the layers, by which each token is multiplied."),
       key("outer_parameters", model.outer_parameters, parameter_count,
           "Further parameters outside the layers that cost no FLOPs, such as learned positions."),
       key("dense_layers", model.dense_layers, model_size_or_none,
-          "The first layers, which have no experts."),
+          "How many of the first layers have no experts."),
       key("mtp_layers", model.mtp_layers, types::Whole{0, 100},
           "Modules for multi-token prediction. The default is 0."),
       key("mtp_pattern", model.mtp_pattern, LayerPattern{},
-          "The layers of each module. The default is one, like the model's last."),
+          "The kinds of layer in each such module. The default is one layer, like the model's "
+          "last."),
       key("pattern", model.pattern, LayerPattern{},
-          "The kind of each layer. It is repeated or cut to fit layers."),
+          "One letter of kinds for each layer. The pattern is repeated or cut to fit layers."),
       key("kinds", model.kinds, LayerKinds{},
-          "For each letter of a pattern, those of the keys below that differ in its layers."),
+          "For each letter of a pattern, a table of the keys below that differ in its layers."),
   };
   return joined({whole, layer_keys(model)});
 }

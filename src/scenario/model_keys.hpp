@@ -5,10 +5,10 @@
 
 namespace faultline {
 
-/// The keys of [workload.model], without `config`.
+/// Returns the keys of [workload.model], without `config`.
 Keys model_keys(TransformerSpec& model);
 
-/// Those of them that a kind of layer may set too.
+/// Returns the keys of [workload.model] that an entry of `kinds` may also set.
 Keys layer_keys(LayerSpec& layer);
 
 }  // namespace faultline

@@ -18,10 +18,10 @@ struct Node {
   struct Date {};
 
   std::variant<Table, Array, Date, bool, std::int64_t, double, std::string> value;
-  std::string name;            // in its table
-  std::vector<Node> children;  // of a table, in order of name; or of an array
+  std::string name;            // the node's key in its parent table
+  std::vector<Node> children;  // a table's members, sorted by name, or an array's elements
   Origin origin;
-  std::optional<std::string> as_typed;  // on the command line, where text needs no quotes
+  std::optional<std::string> as_typed;  // the text after --set, which may lack quotes
 
   [[nodiscard]] bool is_table() const { return std::holds_alternative<Table>(value); }
   [[nodiscard]] bool is_array() const { return std::holds_alternative<Array>(value); }
@@ -29,22 +29,22 @@ struct Node {
   [[nodiscard]] const Node* find(std::string_view key) const;
   [[nodiscard]] const Node* find_path(const std::vector<std::string>& keys) const;
 
-  /// The member of this table called `key`; a new one is an empty table.
+  /// Returns the member called `key`, and creates it as an empty table if there is none.
   Node& member(const std::string& key, const Origin& origin_if_new);
 
-  /// They are new, and in order of name.
+  /// Adds members that the table does not have yet. They must be sorted by name.
   void add_members(std::vector<Node> members);
 
   void erase(std::string_view key);
 
-  /// The value as a message shows it.
+  /// Returns the value as an error message shows it.
   [[nodiscard]] std::string shown() const;
 };
 
-/// A TOML basic string.
+/// Quotes and escapes `text` as a TOML basic string.
 std::string toml_string(std::string_view text);
 
-/// `parent.name`, with `name` quoted if it is not a bare key.
+/// Returns `parent.name`, with `name` quoted if it is not a bare key.
 std::string dotted(std::string_view parent, std::string_view name);
 
 }  // namespace faultline

@@ -15,15 +15,15 @@
 namespace faultline {
 namespace {
 
-// These only rank placements. Both are assumed.
-constexpr double margin_for_repairs = 1.2;  // as rates are in doubt, and come in spells
-constexpr double as_good = 0.99;            // of the best throughput
+// These two constants are assumed, and serve only to rank placements.
+constexpr double margin_for_repairs = 1.2;  // failure rates are uncertain, and vary over time
+constexpr double tie_share = 0.99;          // this share of the best throughput counts as a tie
 
 std::int64_t nodes_of(const Scenario& scenario, std::int64_t gpus) {
   return std::max<std::int64_t>(1, gpus / scenario.cluster.gpus_per_node);
 }
 
-/// The nodes in the NVLink domain that the GPU is sold in.
+/// Returns the nodes in one NVLink domain of the GPU's preset.
 std::int64_t nodes_of_preset(const Scenario& scenario) {
   if (!scenario.workload) return 1;
   const auto preset = std::ranges::find(gpu_presets(), scenario.workload->gpu, &Gpu::name);
@@ -35,9 +35,9 @@ std::int64_t nodes_on_one_nvlink(const Scenario& scenario) {
   return stated ? nodes_of(scenario, *stated) : nodes_of_preset(scenario);
 }
 
-/// That at least `needed` of so many independent units work: a binomial tail.
+/// Returns the chance that at least `needed` of `units` independent units work: a binomial tail.
 double chance_of_enough(std::int64_t units, std::int64_t needed, double share_down) {
-  double weight = 1;  // of so many being down; it is scaled as it goes, or it would overflow
+  double weight = 1;  // P(`down` units are down), rescaled each round against overflow
   double enough = 0;
   double all = 0;
   for (std::int64_t down = 0; down <= units && weight > 1e-17 * all; ++down) {
@@ -56,7 +56,7 @@ struct Blocks {
   double step_seconds = 0;
   double availability = 1;  // the chance that the job has its nodes, while some are in repair
 
-  /// The floor lets speed decide among placements that all lack spares.
+  /// The 0.01 lets speed decide among placements that all have an availability near 0.
   [[nodiscard]] double throughput() const { return (availability + 0.01) / step_seconds; }
 };
 
@@ -92,13 +92,14 @@ class RackPlanner {
     return estimate_workload(*scenario_.workload, site);
   }
 
-  /// The fewest nodes that whole tensor, context and expert groups fill.
+  /// Returns the fewest nodes that whole tensor, context and expert groups fill exactly.
   [[nodiscard]] std::int64_t group_nodes() const {
     const std::int64_t gpus = ideal_.nvlink_group_gpus;
     return gpus <= cluster_.gpus_per_node ? 1 : gpus / std::gcd(gpus, cluster_.gpus_per_node);
   }
 
-  /// Groups that straddle two racks are as slow as their smaller part.
+  /// Returns the GPUs that share NVLink. A group that straddles two racks counts as its smaller
+  /// part.
   [[nodiscard]] std::int64_t nvlink_gpus(std::int64_t nodes_in_rack) const {
     const std::int64_t used = std::min(nodes_in_rack, nvlink_nodes_);
     const std::int64_t group = group_nodes();
@@ -106,7 +107,7 @@ class RackPlanner {
     return (aligned ? used : std::gcd(used, group)) * cluster_.gpus_per_node;
   }
 
-  /// Those that fit in a rack.
+  /// Whether using `used` nodes of each rack splits no group. Groups larger than a rack are exempt.
   [[nodiscard]] bool keeps_groups_whole(std::int64_t used) const {
     const bool fits = group_nodes() <= cluster_.nodes_per_rack.value_or(nvlink_nodes_);
     return ideal_.nodes % used == 0 && (!fits || used % group_nodes() == 0 || used == ideal_.nodes);
@@ -116,8 +117,8 @@ class RackPlanner {
     return (ideal_.nodes / blocks.used - 1) * blocks.size + blocks.used;
   }
 
-  /// Nodes that are too few for full racks, and are no whole number of them, are an allocation
-  /// that takes a part of each.
+  /// Returns the nodes in a rack. If the job does not fit into full racks, and the cluster is not a
+  /// whole number of them, it is taken to be an allocation that holds part of each rack.
   [[nodiscard]] std::int64_t rack_nodes() const {
     if (cluster_.nodes_per_rack) return *cluster_.nodes_per_rack;
     if (cluster_.nodes > ideal_.nodes && cluster_.nodes % nvlink_nodes_ == 0) return nvlink_nodes_;
@@ -176,8 +177,8 @@ class RackPlanner {
       blocks.availability = availability(blocks, share_down);
     }
     const double best = std::ranges::max(all, {}, &Blocks::throughput).throughput();
-    std::erase_if(all, [&](Blocks each) { return each.throughput() < as_good * best; });
-    // Of those that are as good, the one that leaves the most nodes free.
+    std::erase_if(all, [&](Blocks each) { return each.throughput() < tie_share * best; });
+    // Among the ties, take the placement that leaves the most nodes free.
     return std::ranges::min(all, {},
                             [&](Blocks each) { return std::pair(nodes_needed(each), each.used); });
   }
@@ -185,7 +186,7 @@ class RackPlanner {
   Scenario& scenario_;
   const ClusterSpec& cluster_;
   std::int64_t nvlink_nodes_;
-  WorkloadEstimate ideal_;  // with whole NVLink domains
+  WorkloadEstimate ideal_;  // the estimate if the job had whole NVLink domains
 };
 
 bool needs_racks(const Scenario& scenario) {

@@ -10,7 +10,7 @@
 namespace faultline {
 namespace {
 
-/// At each `separator` outside quotes.
+/// Splits `text` at each `separator` that is outside quotes.
 std::vector<std::string> parts_between(std::string_view text, char separator) {
   std::vector<std::string> parts(1);
   bool quoted = false;
@@ -46,7 +46,7 @@ std::vector<std::vector<std::string>> steps_of_range(const Node& range) {
   std::vector<std::vector<std::string>> steps;
   const double last = to->value + 1e-9 * (to->value - from->value);
   for (double value = from->value, count = 1; value <= last; ++count) {
-    if (count > most_steps) throw BadValue("has over 1,000,000 steps", "take longer ones");
+    if (count > most_steps) throw BadValue("has over 1,000,000 steps", "use a larger step");
     steps.push_back({toml_of(Amount{value, from->is_time})});
     value = adds ? from->value + count * step.value : value * factor.value;
   }
@@ -58,7 +58,7 @@ Variation read_variation(const std::string& keys, const Node& values) {
   for (std::string& key : variation.keys) key = canonical_key(key, values.origin);
   const std::size_t width = variation.keys.size();
   if (values.is_table() && values.find("dist") != nullptr) {
-    throw BadValue("is one distribution, and no list",
+    throw BadValue("is one distribution, not a list of values",
                    "wrap the list in [...], as in [{...},{...}]");
   }
   if (values.is_table() && width == 1) {
@@ -105,7 +105,7 @@ void read_entries(const Node& table, const std::string& path, Problems& problems
   }
 }
 
-/// In the order in which they were written.
+/// Reads all entries of `table`, and returns them in the order in which they were written.
 template <class Read>
 auto entries_of(const Node& table, Read read) {
   std::vector<decltype(read("", table))> entries;
@@ -124,7 +124,7 @@ void read_optimize(const Node& table, OptimizeSpec& spec) {
   if (!table.is_table()) throw BadValue(table.shown() + " is not a table", "give it a [header]");
   const auto phrase = [](const Node& node) { return Phrase{types::Text::read(node), node.origin}; };
   const auto member = [](const char* name, std::function<void(const Node&)> read) {
-    return Key{name, "", "", false, std::move(read), nullptr};
+    return Key{.name = name, .read = std::move(read)};
   };
   const Keys keys{
       member("objective", [&](const Node& node) { spec.objective = phrase(node); }),
@@ -136,12 +136,10 @@ void read_optimize(const Node& table, OptimizeSpec& spec) {
              }),
       member("vary", [&](const Node& node) { spec.vary = entries_of(node, read_variation); }),
   };
-  Problems problems;
-  read_keys(table, keys, "", problems);
-  throw_if_any(std::move(problems));
+  read_inline_table(table, keys);
 }
 
-/// Several values with a table or a list among them, and no brackets around them all.
+/// Detects values such as {...},{...}, which cannot be split at commas and need brackets.
 bool is_bare_list_of_tables(std::string_view text) {
   bool quoted = false;
   bool nested = false;
@@ -158,7 +156,7 @@ bool is_bare_list_of_tables(std::string_view text) {
   return nested && several;
 }
 
-/// The shorthands of the command line, as the file would have them.
+/// Expands the shorthands of --vary into the list or range that a [sweep] table would have.
 Node values_of_option(const std::string& text, const Origin& origin) {
   if (is_bare_list_of_tables(text)) {
     throw BadValue("has tables or lists among values that are not in brackets",
@@ -203,13 +201,18 @@ Variation parse_variation(const std::string& text) {
 
 Keys planning_keys(PlanningSpec& spec) {
   return {
-      {"sweep", "a table", "The grid of `faultline sweep`; see [planning.md](planning.md).", false,
-       [&spec](const Node& table) { spec.sweep = entries_of(table, read_variation); }, nullptr},
-      {"optimize", "a table", "What `faultline optimize` seeks, and among what.", false,
-       [&spec](const Node& table) { read_optimize(table, spec.optimize); }, nullptr},
-      {"prior", "a table",
-       "How uncertain the values of keys are; see [doubt.md](../model/doubt.md).", false,
-       [&spec](const Node& table) { spec.priors = entries_of(table, read_prior); }, nullptr},
+      {.name = "sweep",
+       .type = "a table",
+       .help = "The grid of `faultline sweep`; see [planning.md](planning.md).",
+       .read = [&spec](const Node& table) { spec.sweep = entries_of(table, read_variation); }},
+      {.name = "optimize",
+       .type = "a table",
+       .help = "The objective, requirements and candidates of `faultline optimize`.",
+       .read = [&spec](const Node& table) { read_optimize(table, spec.optimize); }},
+      {.name = "prior",
+       .type = "a table",
+       .help = "How uncertain the values of keys are; see [doubt.md](../model/doubt.md).",
+       .read = [&spec](const Node& table) { spec.priors = entries_of(table, read_prior); }},
   };
 }
 

@@ -22,7 +22,7 @@ std::map<std::string, double> read_shared(const Node& table) {
     squares += correlation.is_time ? 2 : correlation.value * correlation.value;
   }
   if (squares <= 1 + rounding) return shared;
-  throw BadValue("has no valid shared part",
+  throw BadValue("its shared table is not valid",
                  "write shared = { level = 0.9 }, with numbers whose squares add up to at most 1");
 }
 
@@ -31,8 +31,9 @@ std::string exact_toml(Amount amount) {
                         : types::Number::write(amount.value);
 }
 
-/// What is wrong with the prior, whatever the other keys are.
-std::optional<Problem> misfit(const PriorSpec& prior, const std::optional<Variable>& variable) {
+/// Returns why the prior does not suit its key, without regard to the other keys.
+std::optional<Problem> problem_with(const PriorSpec& prior,
+                                    const std::optional<Variable>& variable) {
   const auto problem = [&](std::string what, std::string remedy) {
     return Problem{prior.origin, prior.key, std::move(what), std::move(remedy)};
   };
@@ -53,7 +54,7 @@ std::optional<Problem> misfit(const PriorSpec& prior, const std::optional<Variab
                ? problem("is a duration", R"(give low and high a unit, as in "2 y")")
                : problem("is not a duration", "give low and high as plain numbers");
   }
-  // An end of 0 is never drawn.
+  // A lower end of 0 is always allowed, because a draw is never exactly 0.
   const bool too_low = prior.low->value < variable->least && prior.low->value != 0;
   if (too_low || prior.high->value > variable->most || prior.high->value < variable->least) {
     return problem(fmt::format("takes values from {:g} to {:g}", variable->least, variable->most),
@@ -68,7 +69,7 @@ struct RangeOfKey {
   double stated;
 };
 
-/// With each of `ranges` at that end.
+/// Returns the scenario's problems when every key in `ranges` is set to that end of its range.
 Problems problems_at(std::optional<Amount> PriorSpec::*end, std::span<const RangeOfKey> ranges,
                      VariableScenario& scenario) {
   for (const RangeOfKey& range : ranges) {
@@ -119,14 +120,14 @@ void check_priors(const Scenario& scenario, Problems& problems) {
     const std::optional<Variable> variable = varied.variable(prior.key);
     if (!keys.insert(prior.key).second) {
       problems.push_back({prior.origin, prior.key, "has two priors", "keep one of them"});
-    } else if (std::optional<Problem> problem = misfit(prior, variable)) {
+    } else if (std::optional<Problem> problem = problem_with(prior, variable)) {
       problems.push_back(std::move(*problem));
     } else if (!prior.events) {
       ranges.push_back({&prior, *variable, variable->value()});
     }
   }
   for (const auto end : {&PriorSpec::low, &PriorSpec::high}) {
-    // Mostly all are fine together, which saves a check of each.
+    // Usually all ranges are valid together, which saves checking them one by one.
     if (problems_at(end, ranges, varied).empty()) continue;
     for (const RangeOfKey& range : ranges) {
       for (Problem& problem : problems_at(end, {&range, 1}, varied)) {

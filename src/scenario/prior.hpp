@@ -5,17 +5,17 @@
 #include "faultline/scenario/scenario.hpp"
 #include "scenario/node.hpp"
 
-// One line of [prior]: from TOML, back to it, and whether it fits its key.
+// Reads, writes and checks the entries of [prior].
 
 namespace faultline {
 
-/// Throws BadValue.
+/// Reads the prior of one key. Throws BadValue.
 PriorSpec read_prior(const std::string& key, const Node& table);
 
-/// As an inline table that is read back exactly.
+/// Writes the prior as an inline table that reads back exactly.
 std::string toml_of(const PriorSpec& prior);
 
-/// The scenario is otherwise valid.
+/// Checks that each prior suits its key. The rest of the scenario must be valid.
 void check_priors(const Scenario& scenario, Problems& problems);
 
 }  // namespace faultline

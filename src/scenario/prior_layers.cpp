@@ -10,7 +10,7 @@
 namespace faultline {
 namespace {
 
-/// Nothing if `key` is no key, which is reported when the table is read.
+/// Returns an empty path for a malformed key, which is reported later, when the table is read.
 std::vector<std::string> path_of(const std::string& key) {
   try {
     return parse_key(key, {});
@@ -72,12 +72,12 @@ void move_range(Node& prior, double from, double to) {
   }
 }
 
-/// Its median, but a whole number if both ends are.
+/// Returns the median of the range, rounded up to a whole number if both ends are whole.
 std::optional<Amount> middle_of(const Node& prior) {
   const std::optional<Amount> low = amount_at(prior, {"low"});
   std::optional<Amount> middle = amount_at(prior, {"high"});
   if (!low || !middle || low->value > middle->value) return std::nullopt;
-  constexpr double half_normal_median = 0.3;  // over its 97.5% point
+  constexpr double half_normal_median = 0.3;  // as a share of the 97.5% point
   const double high = middle->value;
   middle->value = low->value > 0   ? std::sqrt(low->value * high)
                   : low->value < 0 ? (low->value + high) / 2

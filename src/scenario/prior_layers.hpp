@@ -6,22 +6,23 @@
 #include "faultline/scenario/prior.hpp"
 #include "scenario/node.hpp"
 
-// What becomes of [prior] when includes and overrides are laid over one another.
+// Keeps [prior] consistent while includes and overrides are merged.
 
 namespace faultline {
 
-/// Gives each line of [prior] its whole key as its name, however it was spelt, so that the lines of
-/// two layers meet. A mode is spelt as in `tree`, or else as in `other`.
+/// Names each entry of [prior] by its full dotted key, so that entries of two layers match however
+/// they were written. A mode is spelt as in `tree`, or else as in `other`.
 void flatten_priors(Node& tree, const Node& other);
 
-/// The values that a document's priors are about, before another layer is laid over it.
+/// Remembers the value of each key that has a prior, before another layer is merged in.
 class PriorAnchors {
  public:
-  /// With `even_unset`, a range whose key has no value is about its middle.
+  /// With `even_unset`, a key that has a range but no value is remembered as the range's median.
   PriorAnchors(const Node& document, bool even_unset);
 
-  /// A range moves with its key's value, or else it would hide the change. A prior goes if its key
-  /// has gone or holds no number now. One that the layer gave itself stays as it is.
+  /// Moves each range along with its key's new value, because the old range would undo the change.
+  /// Drops a prior whose key is gone or no longer a number. A prior that the new layer gave is
+  /// kept.
   void follow(Node& document) const;
 
  private:
@@ -35,7 +36,7 @@ class PriorAnchors {
   std::vector<Anchor> anchors_;
 };
 
-/// Sets each key that has a range but no number to the middle of that range.
+/// Sets each key that has a range but no value to the median of that range.
 void centre_unset_keys(Node& document);
 
 }  // namespace faultline

@@ -7,7 +7,8 @@
 namespace faultline {
 namespace {
 
-/// A scale stands in for the mean. The keys may be incomplete, as they are not checked yet.
+/// Approximates the mean, and takes a Weibull's scale for it. The keys have not been checked yet,
+/// so some may be missing.
 double rough_hours(const RandomTime& time) {
   if (const auto* fixed = std::get_if<Duration>(&time)) return fixed->count();
   const auto& spec = std::get<DistributionSpec>(time);
@@ -53,8 +54,8 @@ double rough_share_in_repair(const Scenario& scenario) {
   }
   load *= scenario.repair.factor.value_or(1);
   if (const auto& lemons = scenario.lemons) load *= 1 + lemons->fraction * (lemons->factor - 1);
-  if (const auto& spells = scenario.bad_weeks; spells && spells->lasts > Duration{}) {
-    load *= 1 + (spells->factor - 1) * (spells->lasts / (spells->every + spells->lasts));
+  if (const auto& weeks = scenario.bad_weeks; weeks && weeks->lasts > Duration{}) {
+    load *= 1 + (weeks->factor - 1) * (weeks->lasts / (weeks->every + weeks->lasts));
   }
   return load > 0 ? 1 - 1 / (1 + load) : 0;
 }

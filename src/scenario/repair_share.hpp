@@ -4,8 +4,8 @@
 
 namespace faultline {
 
-/// A rough share of nodes that their own faults keep in repair, before the model is resolved. It
-/// knows nothing of queues, shortages or ages, and is for ranking choices only.
+/// Estimates the share of nodes that are in repair, before the engine's model exists. It ignores
+/// queues, shortages and ages, so it is only good for ranking placements.
 double rough_share_in_repair(const Scenario& scenario);
 
 }  // namespace faultline

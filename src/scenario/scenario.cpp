@@ -9,8 +9,6 @@ namespace faultline {
 
 std::string name_of(Unit unit) { return units().name(unit); }
 std::string name_of(Effect effect) { return effects().name(effect); }
-std::string name_of(Rung rung) { return rungs().name(rung); }
-std::string name_of(Syndrome syndrome) { return syndromes().name(syndrome); }
 std::string name_of(Tier tier) {
   return types::Word<Tier>{{"memory", "disk", "file_system"}}.name(tier);
 }

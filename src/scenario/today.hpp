@@ -1,22 +1,15 @@
 #pragma once
 
 #include "faultline/scenario/scenario.hpp"
-#include "scenario/checker.hpp"
-#include "scenario/optional_tables.hpp"
 
-// What [today] says of the job's past.
+// The two steps of loading a scenario that [today] adds. Both are in mechanisms/today.cpp.
 
 namespace faultline {
 
-Keys past_keys(TodaySpec& today);
-Keys lesson_keys(LessonSpec& lessons);
-
-/// From steps or tokens, if the progress is given so. The workload has been applied.
+/// Sets `today.work_done` from steps or tokens, if those are given. Call it after apply_workload.
 void derive_work_done(Scenario& scenario, Problems& problems);
 
-void check_past(const Scenario& scenario, const TodaySpec& today, Checker& checker);
-
-/// Refuses a past other than the one that the scenario has learned from.
-void check_lessons(const Scenario& scenario, Problems& problems);
+/// Refuses a resolved scenario whose [today] was edited after it had learned from it.
+void check_learned_past(const Scenario& scenario, Problems& problems);
 
 }  // namespace faultline

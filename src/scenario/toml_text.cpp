@@ -17,7 +17,7 @@ std::uint32_t line_at(std::string_view text, std::size_t offset) {
   return 1 + static_cast<std::uint32_t>(std::count(before.begin(), before.end(), '\n'));
 }
 
-/// The offset of the last character of the string that opens at `at`.
+/// Returns the offset of the last character of the string that opens at `at`.
 std::size_t end_of_string(std::string_view text, std::size_t at) {
   const char quote = text[at];
   const std::string triple(3, quote);
@@ -125,7 +125,7 @@ void set_origin(Node& node, const Origin& origin) {
   for (Node& child : node.children) set_origin(child, origin);
 }
 
-/// The one entry of the document `text`, or nothing if it is not TOML with one entry.
+/// Returns the only entry of the document `text`, or nothing if it is not TOML with one entry.
 std::optional<Node> only_entry(const std::string& text) {
   try {
     Node document = parse_toml(text, "");
@@ -197,7 +197,7 @@ std::vector<std::string> parse_key(const std::string& key, const Origin& origin)
     Assignment assignment = parse_assignment({key + "=0"});
     if (assignment.value.as_typed == "0") return std::move(assignment.path);
   } catch (const InputError&) {
-    // It would speak of an assignment that the user did not write.
+    // That message would describe an assignment that the user did not write, so ours replaces it.
   }
   throw InputError({origin, "", in_quotes(key) + " is not a key", "write it as in repair.crews"});
 }
@@ -216,7 +216,7 @@ std::string toml_of(const Node& value) {
   if (const auto* text = std::get_if<std::string>(&value.value)) return toml_string(*text);
   if (std::holds_alternative<Node::Date>(value.value)) return toml_string(value.shown());
   if (const auto* number = std::get_if<double>(&value.value); number != nullptr && *number > 1e15) {
-    return fmt::format("{:.17e}", *number);  // in digits it might overflow an integer
+    return fmt::format("{:.17e}", *number);  // plain digits might overflow a TOML integer
   }
   if (!value.is_table() && !value.is_array()) return value.shown();
   std::string text;

@@ -7,7 +7,7 @@
 #include "faultline/scenario/load.hpp"
 #include "scenario/node.hpp"
 
-// From TOML text to Nodes and back. The functions that parse throw InputError.
+// Converts TOML text to Nodes and back. The functions that parse throw InputError.
 
 namespace faultline {
 
@@ -20,22 +20,22 @@ struct Assignment {
 
 Assignment parse_assignment(const Override& option);
 
-/// A dotted key, as the names of its parts.
+/// Splits a dotted key into the names of its parts.
 std::vector<std::string> parse_key(const std::string& key, const Origin& origin);
 
-/// The same key, quoted only where it must be.
+/// Returns the same key, quoted only where it must be.
 std::string canonical_key(const std::string& key, const Origin& origin);
 
-/// A value as --set takes it.
+/// Parses a value as --set does, so words and durations need no quotes.
 Node parse_value(const std::string& text, const Origin& origin = {});
 
-/// On one line.
+/// Writes the value as TOML on one line.
 std::string toml_of(const Node& value);
 
-/// Nothing unless it is a finite number or a duration.
+/// Returns nothing unless the value is a finite number or a duration.
 std::optional<Amount> amount_of(const Node& value);
 
-/// To twelve digits, which drops the noise of arithmetic.
+/// Writes twelve significant digits, which hides the rounding errors of arithmetic.
 std::string toml_of(Amount amount);
 
 }  // namespace faultline

@@ -94,7 +94,7 @@ double Number::read(const Node& node) const {
   if (std::isnan(*number) || *number < least || *number > most) {
     throw not_allowed(node, description());
   }
-  return *number + 0.0;  // no negative zero
+  return *number + 0.0;  // adding 0 turns -0 into 0
 }
 
 std::string Number::write(double number) { return fmt::format("{}", number); }
@@ -125,7 +125,7 @@ std::vector<Duration> Times::read(const Node& node) {
   Problems problems;
   for (const Node& element : node.children) {
     try {
-      durations.push_back(Time{true}.read(element));
+      durations.push_back(any_time.read(element));
     } catch (const BadValue& bad) {
       problems.push_back(bad.at(element.origin, ""));
     }
@@ -160,7 +160,7 @@ std::string describe_words(const std::vector<std::string>& names) {
 
 std::variant<Duration, CheckpointRule> Interval::read(const Node& node) {
   const std::string word = word_in(node);
-  if (word.empty() || word.front() < 'a' || word.front() > 'z') return Time{false}.read(node);
+  if (word.empty() || word.front() < 'a' || word.front() > 'z') return positive_time.read(node);
   if (!nearest(word, checkpoint_rules().names)) throw not_allowed(node, description());
   return checkpoint_rules().read(node);
 }
@@ -172,12 +172,12 @@ std::string Interval::write(const std::variant<Duration, CheckpointRule>& interv
 }
 
 std::string Interval::description() {
-  return Time{false}.description() + ", " + checkpoint_rules().description();
+  return positive_time.description() + ", " + checkpoint_rules().description();
 }
 
 std::variant<double, Duration> NumberOrTime::read(const Node& node) {
   if (number_in(node)) return Number{1e-12, 1e12}.read(node);
-  return Time{false}.read(node);
+  return positive_time.read(node);
 }
 
 std::string NumberOrTime::write(const std::variant<double, Duration>& value) {
@@ -190,9 +190,7 @@ PrecisionSpec Precision::read(const Node& node) {
     throw not_allowed(node, R"({ measure = "service_reliability", half_width = 0.001 })");
   }
   PrecisionSpec spec;
-  Problems problems;
-  read_keys(node, precision_keys(spec), "", problems);
-  throw_if_any(std::move(problems));
+  read_inline_table(node, precision_keys(spec));
   return spec;
 }
 

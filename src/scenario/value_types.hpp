@@ -8,9 +8,10 @@
 #include "faultline/scenario/scenario.hpp"
 #include "scenario/node.hpp"
 
-// The types that a key can have. Each reads a Node or throws BadValue, writes TOML that it reads
-// back exactly, and describes itself for messages and the reference page. One that holds keys of
-// its own throws InputError, with keys relative to itself.
+// The types that a key can have. Each has `read`, which converts a Node or throws BadValue;
+// `write`, which gives TOML that reads back exactly; and `description`, for messages and the key
+// reference. A type whose value is a table throws InputError instead, with keys relative to that
+// table.
 
 namespace faultline::types {
 
@@ -66,10 +67,10 @@ struct Times {
   static std::string description() { return "a list of durations"; }
 };
 
-/// In lower case, or empty if the node is not a string.
+/// Returns the node's string in lower case, or an empty one if the node is not a string.
 std::string word_in(const Node& node);
 
-/// The index of the word in `names`, in any letter case.
+/// Returns the index of the node's word in `names`, ignoring letter case.
 std::size_t read_word(const Node& node, const std::vector<std::string>& names);
 
 std::string describe_words(const std::vector<std::string>& names);
@@ -114,7 +115,7 @@ struct NumberOrTime {
   static std::string description() { return "a number or a duration above 0"; }
 };
 
-/// One number, or a list of up to `most`.
+/// The type of a key that takes one number, or a list of up to `most`.
 struct Numbers {
   Number each;
   std::size_t most;

@@ -6,7 +6,7 @@
 
 #include "faultline/core/overloaded.hpp"
 #include "faultline/scenario/racks.hpp"
-#include "scenario/consistency.hpp"
+#include "scenario/checker.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/today.hpp"
 #include "scenario/toml_text.hpp"
@@ -17,31 +17,31 @@ namespace {
 
 using KeyPath = std::vector<std::string>;
 
-Place place_in(const Keys& keys, const std::string& name) {
+FieldRef field_in(const Keys& keys, const std::string& name) {
   const auto found = std::ranges::find(keys, name, &Key::name);
-  return found == keys.end() || !found->place ? Place{} : found->place();
+  return found == keys.end() || !found->field_ref ? FieldRef{} : found->field_ref();
 }
 
-std::optional<Variable> variable_at(const Place& place) {
+std::optional<Variable> variable_at(const FieldRef& ref) {
   return std::visit(Overloaded{
                         [](std::monostate) { return std::optional<Variable>(); },
                         [](DistributionSpec*) { return std::optional<Variable>(); },
                         [&](auto* field) {
-                          return std::optional(Variable{field, place.least, place.most});
+                          return std::optional(Variable{field, ref.least, ref.most});
                         },
                     },
-                    place.field);
+                    ref.field);
 }
 
-/// `inner` is a key of the inline table that the key `name` has.
-std::optional<Variable> inner_variable(const Place& place, const std::string& name,
+/// Finds a parameter such as `repair.mean`: `inner` is a key of the inline table of the key `name`.
+std::optional<Variable> inner_variable(const FieldRef& ref, const std::string& name,
                                        const std::string& inner) {
-  const auto* distribution = std::get_if<DistributionSpec*>(&place.field);
+  const auto* distribution = std::get_if<DistributionSpec*>(&ref.field);
   if (distribution == nullptr) {
-    return name == "burst" && inner == "mean" ? variable_at(place) : std::nullopt;
+    return name == "burst" && inner == "mean" ? variable_at(ref) : std::nullopt;
   }
   std::optional<Variable> variable =
-      variable_at(place_in(distribution_keys(**distribution, name == "lifetime"), inner));
+      variable_at(field_in(distribution_keys(**distribution, name == "lifetime"), inner));
   if (variable) variable->distribution = *distribution;
   return variable;
 }
@@ -80,7 +80,7 @@ struct VariableScenario::Tables {
 
 VariableScenario::VariableScenario(Scenario scenario)
     : scenario_(std::move(scenario)), tables_(std::make_unique<Tables>()) {
-  scenario_.run.horizon = scenario_.horizon();  // or it would follow the work
+  scenario_.run.horizon = scenario_.horizon();  // the default would change with the work
   for (Section& section : sections_of(scenario_)) {
     tables_->keys.emplace(std::move(section.names), std::move(section.keys));
   }
@@ -95,8 +95,8 @@ std::optional<Variable> VariableScenario::variable(const std::string& key) {
     const auto name = path.end() - static_cast<std::ptrdiff_t>(inside);
     const auto table = tables_->keys.find({path.begin(), name});
     if (table == tables_->keys.end()) continue;
-    const Place place = place_in(table->second, *name);
-    found = inside == 1 ? variable_at(place) : inner_variable(place, *name, path.back());
+    const FieldRef ref = field_in(table->second, *name);
+    found = inside == 1 ? variable_at(ref) : inner_variable(ref, *name, path.back());
   }
   if (!found) return std::nullopt;
   found->path = path;
@@ -107,7 +107,7 @@ std::optional<Variable> VariableScenario::variable(const std::string& key) {
   if (found->distribution != nullptr && found->distribution->dist == Family::uniform) {
     uniform_.emplace_back(key, found->distribution);
   }
-  // The step's factor only scales the work, which is far quicker than the step model.
+  // step_factor only scales the work, so there is no need to run the slow step model again.
   const bool scales_step = key == "workload.step_factor";
   if (scales_step && scenario_.workload->tokens && scenario_.job.work) {
     work_at_factor_1_ = *scenario_.job.work / found->value();

@@ -1,4 +1,4 @@
-// Days and times of the week, as people write opening hours.
+// Parses days and times of the week, in the ways that people write opening hours.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -20,10 +20,10 @@ constexpr int week_minutes = 7 * day_minutes;
 constexpr std::array<std::string_view, 7> day_names{"Monday", "Tuesday",  "Wednesday", "Thursday",
                                                     "Friday", "Saturday", "Sunday"};
 
-/// In minutes from Monday 00:00.
+/// The start and end of a span, in minutes from Monday 00:00.
 using MinuteSpan = std::pair<int, int>;
 
-/// Reads days and then times of day, and again, as in "Mon-Fri 9-12, 13-17; Sat 10am to 2pm".
+/// Reads groups of days and times of day, as in "Mon-Fri 9-12, 13-17; Sat 10am to 2pm".
 class HoursReader {
  public:
   HoursReader(const std::string& text, std::string remedy)
@@ -142,28 +142,30 @@ class HoursReader {
     const bool pm = take_word("pm") || take("p.m.");
     const bool suffix = pm || take_word("am") || take("a.m.");
     if (minute > 59 || hour * 60 + minute > day_minutes || (suffix && (hour < 1 || hour > 12))) {
-      refuse(fmt::format("has the time {}:{:02}, which no such clock shows", hour, minute));
+      refuse(fmt::format("has the time {}:{:02}, which is not a valid time of day", hour, minute));
     }
     if (suffix) hour = hour % 12 + (pm ? 12 : 0);
     return {hour * 60 + minute, suffix, width % 2 == 0, has_minutes};
   }
 
-  /// `earlier` is when the span before it closes.
+  /// Reads one span of a day. `earlier` is the end of the previous span, which can show an
+  /// ambiguity.
   MinuteSpan read_span(int earlier) {
     if (take("24/7")) return {0, day_minutes};
     const ClockTime opens = read_clock();
     if (!take_dash()) {
-      if (!opens.has_minutes && !opens.has_suffix) refuse("has a number that is no time of day");
+      if (!opens.has_minutes && !opens.has_suffix) refuse("has a number that is not a time of day");
       return {opens.minutes, opens.minutes};
     }
     const ClockTime closes = read_clock();
     const bool overnight = closes.minutes <= opens.minutes;
-    const bool closes_in_doubt = overnight && !closes.has_suffix && !closes.two_digits &&
-                                 opens.minutes < closes.minutes + noon;
-    const bool opens_in_doubt =
+    const bool closing_is_ambiguous = overnight && !closes.has_suffix && !closes.two_digits &&
+                                      opens.minutes < closes.minutes + noon;
+    const bool opening_is_ambiguous =
         !opens.has_suffix && (closes.has_suffix ? opens.minutes + noon < closes.minutes
                                                 : !opens.two_digits && opens.minutes < earlier);
-    if (closes_in_doubt || opens_in_doubt) refuse("does not tell morning from afternoon");
+    if (closing_is_ambiguous || opening_is_ambiguous)
+      refuse("does not tell morning from afternoon");
     return {opens.minutes, closes.minutes + (overnight ? day_minutes : 0)};
   }
 

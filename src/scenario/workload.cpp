@@ -13,9 +13,9 @@
 namespace faultline {
 namespace {
 
-/// What a background save blocks the job for. Each GPU copies its share of the checkpoint.
+/// Returns how long a background save blocks the job, while each GPU copies its share to the host.
 Duration copy_to_host(const WorkloadEstimate& estimate) {
-  constexpr double seconds_to_plan = 0.5;  // assumed: the ranks meet, and agree on their shares
+  constexpr double seconds_to_plan = 0.5;  // assumed time for the ranks to synchronise
   const double bytes = estimate.checkpoint_bytes / static_cast<double>(estimate.gpus);
   return std::chrono::duration<double>(seconds_to_plan + bytes / (1e9 * estimate.gpu.host_gb_s));
 }
@@ -26,7 +26,8 @@ class WorkloadFiller {
       : scenario_(scenario), spec_(*scenario.workload), problems_(problems) {}
 
   void fill() {
-    // Even if the workload is refused, so that job.work is not also reported as missing.
+    // This comes first, so that job.work is not also reported as missing if the workload is
+    // invalid.
     if (given("workload.tokens") && !given("job.work")) scenario_.derived.insert("job.work");
     if (!inputs_were_read()) return;
     if (given("workload.tokens") && given("job.work")) {
@@ -46,10 +47,10 @@ class WorkloadFiller {
       fill_job(estimate);
       fill_recovery(estimate);
       fill_tiers(estimate);
-      fill_width_and_power(estimate);
+      fill_replicas_and_power(estimate);
       if (has_network() && !network_sets_bandwidth())
-        suggest("network.link_gbps", scenario_.network->link_gbps,
-                estimate.gpu.nic_gb_s / gb_s_per_gbps());
+        set_default("network.link_gbps", scenario_.network->link_gbps,
+                    estimate.gpu.nic_gb_s / gb_s_per_gbps());
     } catch (const InputError& error) {
       for (const Problem& problem : error.problems()) {
         report(problem.key, problem.what, problem.remedy);
@@ -82,7 +83,7 @@ class WorkloadFiller {
     return given("network.link_gbps") || given("network.nics_per_node");
   }
 
-  /// Of one GPU, for each Gb/s of a link.
+  /// Returns the GB/s that one GPU gets for each Gb/s of a link's speed.
   [[nodiscard]] double gb_s_per_gbps() const {
     const NetworkShape shape(*scenario_.network, scenario_.cluster);
     return static_cast<double>(shape.nics * shape.nic_ports) /
@@ -99,7 +100,7 @@ class WorkloadFiller {
              fmt::format("{:g} GB/s contradicts the network, which gives a GPU {:g}", *own, gb_s),
              "remove it, or change network.link_gbps");
     }
-    suggest(key, own, gb_s);
+    set_default(key, own, gb_s);
   }
 
   void fill_data_ranks() {
@@ -110,7 +111,7 @@ class WorkloadFiller {
         std::max<std::int64_t>(1, gpus / parallel.tensor / parallel.context / parallel.pipeline);
   }
 
-  /// `value` becomes that of `key`, unless the user gave one.
+  /// Sets `key` to `value`, unless the user gave it. A value past the limit is blamed on `source`.
   template <class Field>
   void derive(const std::string& key, Field& field, Duration value, const std::string& source) {
     if (given(key)) return;
@@ -143,7 +144,7 @@ class WorkloadFiller {
   }
 
   template <class Field, class Value>
-  void suggest(const std::string& key, Field& field, Value value) {
+  void set_default(const std::string& key, Field& field, Value value) {
     if (given(key)) return;
     scenario_.derived.insert(key);
     field = value;
@@ -157,13 +158,13 @@ class WorkloadFiller {
     } else {
       derive("checkpoint.cost", checkpoint.cost, estimate.save, "workload.storage");
     }
-    // Only with a choice of where to restore from is the load a matter of its own.
-    const bool apart = checkpoint.load || checkpoint.tiers[0] || checkpoint.tiers[1];
-    if (apart && spec_.storage.read_gb_s)
+    // With several tiers the load time depends on the tier, so it is kept apart from the restart.
+    const bool separate_load = checkpoint.load || checkpoint.tiers[0] || checkpoint.tiers[1];
+    if (separate_load && spec_.storage.read_gb_s)
       derive("checkpoint.load", checkpoint.load, estimate.load, "workload.storage");
     if (spec_.storage.read_gb_s || spec_.startup.fixed || spec_.startup.per_node) {
       derive("recovery.restart", scenario_.recovery.restart,
-             estimate.startup + (apart ? Duration{} : estimate.load), "workload.startup");
+             estimate.startup + (separate_load ? Duration{} : estimate.load), "workload.startup");
     }
   }
 
@@ -174,30 +175,30 @@ class WorkloadFiller {
     for (std::size_t index = 0; index < scenario_.checkpoint.tiers.size(); ++index) {
       std::optional<TierSpec>& tier = scenario_.checkpoint.tiers[index];
       const std::string key = "checkpoint." + name_of(static_cast<Tier>(index)) + ".";
-      if (tier && tier->read_gb_s) suggest(key + "load", tier->load, time_at(*tier->read_gb_s));
+      if (tier && tier->read_gb_s) set_default(key + "load", tier->load, time_at(*tier->read_gb_s));
       if (!tier || !tier->write_gb_s) continue;
       if (given(key + "cost")) {
-        suggest(key + "persist", tier->persist, time_at(*tier->write_gb_s));
+        set_default(key + "persist", tier->persist, time_at(*tier->write_gb_s));
       } else {
-        suggest(key + "cost", tier->cost, time_at(*tier->write_gb_s));
+        set_default(key + "cost", tier->cost, time_at(*tier->write_gb_s));
       }
     }
   }
 
-  void fill_width_and_power(const WorkloadEstimate& estimate) {
+  void fill_replicas_and_power(const WorkloadEstimate& estimate) {
     if (scenario_.elastic) {
       // Replicas that share a node stop together.
-      suggest("elastic.replica_nodes", scenario_.elastic->replica_nodes,
-              estimate.nodes / std::gcd(estimate.nodes, estimate.replicas));
+      set_default("elastic.replica_nodes", scenario_.elastic->replica_nodes,
+                  estimate.nodes / std::gcd(estimate.nodes, estimate.replicas));
     }
     if (scenario_.cost && spec_.tokens)
-      suggest("cost.tokens", scenario_.cost->tokens, *spec_.tokens);
+      set_default("cost.tokens", scenario_.cost->tokens, *spec_.tokens);
     if (!scenario_.needs_power()) return;
     PowerSpec& power = scenario_.power ? *scenario_.power : scenario_.power.emplace();
-    suggest("power.peak", power.peak, estimate.gpu.watts);
-    suggest("power.idle", power.idle, estimate.gpu.idle_watts);
-    suggest("power.utilisation", power.utilisation, estimate.busy_share);
-    suggest("power.compute_share", power.compute_share, estimate.compute_share);
+    set_default("power.peak", power.peak, estimate.gpu.watts);
+    set_default("power.idle", power.idle, estimate.gpu.idle_watts);
+    set_default("power.utilisation", power.utilisation, estimate.busy_share);
+    set_default("power.compute_share", power.compute_share, estimate.compute_share);
   }
 
   Scenario& scenario_;

@@ -12,14 +12,14 @@ namespace faultline {
 namespace {
 
 std::filesystem::path config_path(const Node& name) {
-  // An option has no line, and its path is relative to the working folder.
+  // A name from --set has no line, and is relative to the working folder instead of to a file.
   const std::filesystem::path naming = name.origin.line > 0 ? name.origin.source : "";
   const std::filesystem::path path = naming.parent_path() / types::Text::read(name);
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored) ? path / "config.json" : path;
 }
 
-/// Through the keys, so that the file's values meet the same limits.
+/// Stores one entry through its key, so that the file's values must meet the same limits.
 void take_entry(const ConfigEntry& entry, TransformerSpec& model) {
   if (entry.kind != 0 && !model.kinds) model.kinds.emplace();
   const Keys keys = entry.kind != 0 ? layer_keys((*model.kinds)[entry.kind]) : model_keys(model);
@@ -38,12 +38,10 @@ void take_entry(const ConfigEntry& entry, TransformerSpec& model) {
 }  // namespace
 
 Keys with_config_key(Keys keys) {
-  Key config{"config",
-             "a file name",
-             "A Hugging Face config.json, relative to this file. The keys below win over it.",
-             false,
-             nullptr,
-             nullptr};
+  Key config{
+      .name = "config",
+      .type = "a file name",
+      .help = "A Hugging Face config.json, relative to this file. The keys below override it."};
   keys.insert(keys.begin(), std::move(config));
   return keys;
 }
@@ -77,7 +75,7 @@ void add_config_file(const Node& document, std::vector<std::filesystem::path>& f
   try {
     files.push_back(config_path(*name));
   } catch (const BadValue&) {
-    return;  // it names no file, and reading the key reports that
+    return;  // the value is not a file name, which read_config reports
   }
 }
 

@@ -15,7 +15,7 @@ Keys with_config_key(Keys keys);
 /// Fills in those keys of `model` that are not set, from the config.json that `document` names.
 void read_config(const Node& document, TransformerSpec& model, Problems& problems);
 
-/// Adds to `files` the one that the key `config` of a scenario's `document` reads, if there is one.
+/// Adds to `files` the config.json that `document` names, if it names one.
 void add_config_file(const Node& document, std::vector<std::filesystem::path>& files);
 
 }  // namespace faultline

@@ -50,7 +50,7 @@ TEST_CASE("hours that are wrong or in doubt are refused", "[scenario]") {
       {"repair.hours=Mon-Fri 9-5", "morning from afternoon"},
       {"repair.hours=Mon 1-5pm", "morning from afternoon"},
       {"repair.hours=Mon 9-12, 1-5", "morning from afternoon"},
-      {"repair.hours=Mon 9 17", "a number that is no time"},
+      {"repair.hours=Mon 9 17", "a number that is not a time"},
       {"repair.hours=Mon-Fry 9-17", R"("fry" in place of a day)"},
       {"repair.hours=Mon 9-25", "25:00"},
       {"repair.hours=Mon 9-", "no time of day"},

@@ -7,30 +7,31 @@
 
 namespace faultline {
 
-/// A place in effect_rules(). An effect needs a name here only for programs that spell it.
+/// An index into effect_rules(). An effect needs an enumerator only if C++ code refers to it.
 enum class Effect { crash, hang, slow, corrupt, drain, heat };
 
 /// What a job does at the instant of a fault.
 enum class Reaction {
-  stops,            // and loses what is not saved
-  saves_and_stops,  // then stays down for the mode's `window`
-  runs_on,          // until the fault is found, with the chance `found`
-  runs_hot,         // the unit stays in the job while its cooling is repaired
+  stops,            // it stops, and loses its unsaved work
+  saves_and_stops,  // it checkpoints, and stays down for the mode's `window`
+  runs_on,          // it keeps running until the fault is found, if ever
+  runs_hot,         // it keeps running, hotter, until the cooling is repaired
 };
 
-/// All that an effect means. The checks of a scenario and the engine know nothing else of it.
+/// Defines an effect. The scenario's checks and the engine know an effect only by this rule.
 struct EffectRule {
   std::string_view name;
   Reaction reaction;
-  Syndrome syndrome = Syndrome::none;  // by default; with none, C4D never sees it
-  bool silent = false;                 // by default only the collective timeout reveals it
-  bool announced = false;              // its unit is known, so by default nobody looks for it
+  Syndrome syndrome = Syndrome::none;  // the default; C4D never sees `none`
+  bool silent = false;                 // only the collective timeout reveals it, by default
+  bool announced = false;              // the unit is known, so by default it needs no diagnosis
 
-  // While the job runs on:
-  bool slows = false;   // by the mode's `slowdown`
-  bool taints = false;  // its work is rolled back when the fault is found
+  // These two apply while the job keeps running with the fault.
+  bool slows = false;   // work takes the mode's `slowdown` times as long
+  bool taints = false;  // work is corrupt, and is rolled back when the fault is found
 
-  /// It is diagnosed while the job computes, and may clear by itself.
+  /// Whether the fault is a straggler: it is diagnosed while the job computes, and may clear
+  /// itself.
   [[nodiscard]] constexpr bool straggles() const {
     return reaction == Reaction::runs_on && !taints;
   }

@@ -7,7 +7,7 @@
 // defaults are from.
 namespace faultline {
 
-/// Watts are those of one GPU.
+/// All powers are in watts for one GPU.
 struct PowerSpec {
   double peak = 700;
   double idle = 100;

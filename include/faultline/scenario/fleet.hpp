@@ -36,7 +36,7 @@ struct DriftSpec {
   double cap = 30;
 };
 
-/// Sizes that are each as likely as another, or the mean of a geometric size.
+/// A list of equally likely burst sizes, or the mean of a geometric size.
 using BurstSpec = std::variant<std::vector<std::int64_t>, double>;
 
 struct LoggedFault {
@@ -64,7 +64,7 @@ struct StageSpec {
 
 inline constexpr double hours_per_week = 168;
 
-/// In hours from Monday 00:00. Both ends belong to it.
+/// A period of the week, in hours from Monday 00:00. It includes both its ends.
 struct WeekWindow {
   double opens = 0;
   double closes = 0;
@@ -72,7 +72,7 @@ struct WeekWindow {
 
 struct WeeklyHours {
   std::vector<std::string> as_written;
-  std::vector<WeekWindow> windows;  // in order, apart, and within the week
+  std::vector<WeekWindow> windows;  // sorted, disjoint and within one week
 };
 
 struct RepairSpec {
@@ -84,7 +84,7 @@ struct RepairSpec {
   std::optional<WeeklyHours> hours{};
   std::optional<double> time_zero{};  // in hours from Monday 00:00
 
-  /// How often a unit goes through the stages on average, as burn-in may send it back.
+  /// Returns how often a unit goes through the stages on average, as burn-in may send it back.
   [[nodiscard]] double mean_rounds() const;
 };
 
@@ -119,24 +119,24 @@ struct LocalitySpec {
   std::optional<std::int64_t> block{};
 };
 
-/// What was learned from the past, which the scenario's values and its prior hold already.
+/// The table [today.learned]. It records updates that the scenario's values and prior already hold.
 struct LessonSpec {
   std::vector<std::string> changes;
   std::vector<std::string> warnings;
   std::optional<Duration> unexplained;
-  std::optional<std::string> past{};  // as TodaySpec::checksum_of_past() was then
+  std::optional<std::string> past{};  // TodaySpec::checksum_of_past() when it learned
 };
 
 struct TodaySpec {
   Duration work_done{};
   Duration elapsed{};
-  /// How many, or which. Without it they are as many as usual.
+  /// The number of nodes in repair, or their numbers. Without it, the steady state decides.
   std::optional<std::variant<std::int64_t, std::vector<std::int64_t>>> in_repair;
   std::optional<RandomTime> repair;
   std::optional<bool> bad_week;
   std::optional<double> steps_done{};
   std::optional<double> tokens_done{};
-  std::optional<Duration> work_by_steps{};  // what those come to, even if that is over `elapsed`
+  std::optional<Duration> work_by_steps{};  // the steps or tokens as work, even above `elapsed`
   std::optional<Duration> paused{};
   std::optional<std::map<std::string, std::int64_t>> failures{};
   std::optional<std::int64_t> interruptions{};
@@ -145,10 +145,10 @@ struct TodaySpec {
 
   [[nodiscard]] Duration running_time() const { return elapsed - paused.value_or(Duration{}); }
 
-  /// Of all that is learned from.
+  /// Returns a checksum of all the keys that a forecast learns from.
   [[nodiscard]] std::string checksum_of_past() const;
 
-  /// Those that `in_repair` states.
+  /// Returns the number of nodes that `in_repair` states, or 0 without it.
   [[nodiscard]] std::int64_t nodes_in_repair() const;
 };
 

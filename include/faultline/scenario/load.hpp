@@ -11,7 +11,7 @@ namespace faultline {
 
 struct Override {
   std::string assignment;        // KEY=VALUE
-  std::string source = "--set";  // what messages call it
+  std::string source = "--set";  // how error messages name the override
 };
 
 /// Reads a file and what it includes, applies the overrides in order, and validates the whole.
@@ -19,10 +19,10 @@ struct Override {
 Scenario load_scenario(const std::filesystem::path& file,
                        const std::vector<Override>& overrides = {});
 
-/// The same for TOML text that includes no files.
+/// Does the same for TOML text that includes no files.
 Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides = {});
 
-/// The same for the scenario in a result. The step model of its day may have accepted a workload
+/// Parses the scenario stored in a result file. An earlier step model may have accepted a workload
 /// that no longer fits the GPUs' memory or the racks, and the result must still open.
 Scenario parse_stored_scenario(std::string_view toml);
 

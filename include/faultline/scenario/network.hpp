@@ -9,7 +9,7 @@
 // The network between the nodes, and its faults. docs/model/network.md says what they do.
 namespace faultline {
 
-/// Of a switch. A link has the tier of the switch at its upper end.
+/// The tier of a switch. A link has the tier of the switch at its upper end.
 enum class NetworkTier { leaf, spine, core };
 enum class Impairment { down, flap, degrade };
 

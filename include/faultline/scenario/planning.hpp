@@ -7,15 +7,14 @@
 #include "faultline/core/input_error.hpp"
 #include "faultline/scenario/prior.hpp"
 
-// What a scenario asks of faultline sweep and optimize, which is no part of the resolved scenario;
-// and its doubt about its own values, which is.
+// The tables [sweep], [optimize] and [prior]. Only the last is part of the resolved scenario.
 
 namespace faultline {
 
 /// One axis of a grid: a key, or several that change together.
 struct Variation {
   std::vector<std::string> keys;
-  std::vector<std::vector<std::string>> values;  // as TOML; at each step, one for each key
+  std::vector<std::vector<std::string>> values;  // for each step, one TOML value for each key
   Origin origin;
 };
 
@@ -23,7 +22,7 @@ struct Variation {
 /// Throws InputError.
 Variation parse_variation(const std::string& text);
 
-/// Text that is understood only once the measures are known.
+/// An objective or a requirement. It is parsed later, once the scenario's measures are known.
 struct Phrase {
   std::string text;
   Origin origin;

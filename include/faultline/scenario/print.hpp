@@ -7,7 +7,7 @@
 
 namespace faultline {
 
-/// TOML with every default filled in, from which parse_scenario gives the same scenario again.
+/// Writes TOML with every default filled in, from which parse_scenario gives the same scenario.
 std::string to_toml(const Scenario& scenario);
 
 struct Difference {
@@ -16,10 +16,10 @@ struct Difference {
   std::string after;
 };
 
-/// The keys in which two resolved scenarios differ.
+/// Returns the keys in which two resolved scenarios differ.
 std::vector<Difference> differences(const Scenario& before, const Scenario& after);
 
-/// Every key with its type, default and meaning, as Markdown.
+/// Lists every key with its type, default and meaning, as Markdown.
 std::string key_reference();
 
 }  // namespace faultline

@@ -14,13 +14,14 @@ struct Amount {
   bool is_time = false;
 };
 
-/// The ends of a range are its 2.5% and 97.5% points, so many standard deviations from its middle.
+/// The ends of a range, its 2.5% and 97.5% points, lie this many standard deviations from its
+/// middle.
 inline constexpr double range_end = 1.959963984540054;
 
-/// The same for a range from 0, which is half-normal.
+/// A range from 0 is half-normal, and its upper end is this many times its scale.
 inline constexpr double half_normal_range_end = 2.241402727604947;
 
-/// What the value of one key may be. It has either `events`, or `low` and `high`.
+/// The uncertainty of one key. It has either `events`, or `low` and `high`.
 struct PriorSpec {
   std::string key;
   std::optional<double> events;
@@ -28,10 +29,11 @@ struct PriorSpec {
   std::optional<Amount> high;
   Origin origin;
 
-  /// The correlation of a range with each cause of error that it shares with other ranges.
+  /// The range's correlation with each source of error that it shares with other ranges.
   std::map<std::string, double> shared{};
 
-  /// The workload gave this prior, and gives it again, so it is not printed.
+  /// Whether the workload supplied this prior. It does so on every load, so the prior is not
+  /// printed.
   bool derived = false;
 };
 

@@ -18,10 +18,10 @@ struct RecoverySpec {
 enum class Tier { memory, disk, file_system };
 inline constexpr std::size_t tier_count = 3;
 
-/// Where a second copy of each node's part of a checkpoint lies.
+/// Where a peer keeps a second copy of each node's part of a checkpoint.
 enum class Copy { none, same_rack, same_pod, other_pod };
 
-/// An interval that is left to the engine.
+/// Stands for a checkpoint interval that the engine chooses.
 struct Optimal {};
 
 struct TierSpec {
@@ -103,7 +103,7 @@ struct DiagnosisSpec {
   std::optional<GroupSpec> group;
   std::optional<C4dSpec> c4d;
 
-  /// The mean time between false alarms under the policy in force, if it has any.
+  /// Returns the mean time between false alarms under the chosen policy, if it has any.
   [[nodiscard]] std::optional<Duration> between_false_alarms() const;
 };
 

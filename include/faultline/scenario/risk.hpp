@@ -24,7 +24,7 @@ struct SlaSpec {
   std::vector<std::string> exclude;  // names of failure modes
   std::vector<CreditTier> credits;
   double confidence = 0.95;
-  std::optional<std::int64_t> rack_tolerates;  // nodes out
+  std::optional<std::int64_t> rack_tolerates;  // nodes that may be out in a rack that counts as up
 };
 
 }  // namespace faultline

@@ -19,14 +19,14 @@
 #include "faultline/scenario/risk.hpp"
 #include "faultline/workload/spec.hpp"
 
-// A scenario as the user wrote it. Initialisers here are the defaults of the keys, and
-// src/scenario/*keys.cpp say what each key means.
+// A scenario as the user wrote it. The initialisers here are the defaults of the keys, and
+// docs/reference/keys.md says what each key means.
 
 namespace faultline {
 
 enum class CheckpointRule { optimal, continuous, none };
 
-/// As a scenario spells them.
+/// These return the word that a scenario file uses for each value.
 std::string name_of(Unit unit);
 std::string name_of(Effect effect);
 std::string name_of(Stage stage);
@@ -41,7 +41,8 @@ struct ClusterSpec {
   std::optional<std::int64_t> racks_per_pod;
   std::optional<std::int64_t> racks{};
 
-  /// Of a whole unit, which the cluster has. It is 1 for a GPU and for the job.
+  /// Returns the nodes in one unit, which is 1 for a GPU or the job. The cluster must have the
+  /// unit.
   [[nodiscard]] std::int64_t nodes_in(Unit unit) const;
 };
 
@@ -60,7 +61,7 @@ struct CheckpointSpec {
   std::optional<bool> background{};
   std::optional<RandomTime> load{};
   std::optional<double> slowdown{};
-  std::array<std::optional<TierSpec>, tier_count - 1> tiers{};  // those before the file system
+  std::array<std::optional<TierSpec>, tier_count - 1> tiers{};  // memory and disk
 };
 
 struct FailureSpec {
@@ -77,7 +78,7 @@ struct FailureSpec {
   std::optional<RandomTime> detect;
   std::optional<RandomTime> diagnose;
   std::optional<RandomTime> restart;
-  bool staged = false;  // in place of `repair`
+  bool staged = false;  // set by repair = "staged"
   std::optional<Duration> every{};
   std::optional<Duration> first{};
   std::optional<double> cycles{};
@@ -98,10 +99,10 @@ struct FailureSpec {
   std::optional<bool> together{};
   std::optional<bool> any_hour{};
 
-  /// "failure.NAME", with the name quoted if TOML needs that.
+  /// Returns "failure.NAME", with the name quoted if TOML needs that.
   [[nodiscard]] std::string key() const;
 
-  /// The key that sets how often it fails by chance. Empty if none does.
+  /// Returns the key that holds the mode's failure rate, or an empty string if it has no rate.
   [[nodiscard]] std::string rate_key() const;
 };
 
@@ -119,7 +120,7 @@ struct RunSpec {
   std::optional<PrecisionSpec> precision;
   Duration snapshot_every = std::chrono::minutes(5);
   std::optional<bool> rare{};
-  std::optional<bool> point{};  // the inputs are exact: it has no prior, and learns nothing
+  std::optional<bool> point{};  // take the inputs as exact: no prior, and no learning
 };
 
 struct Scenario {
@@ -129,7 +130,7 @@ struct Scenario {
   CheckpointSpec checkpoint;
   RecoverySpec recovery;
   RepairSpec repair;
-  std::vector<FailureSpec> failures;  // in order of name, so the order in the file has no effect
+  std::vector<FailureSpec> failures;  // sorted by name, so the file's order has no effect
   RunSpec run;
 
   std::map<std::string, Origin> origins;  // by dotted key; "" is the file as a whole
@@ -150,24 +151,24 @@ struct Scenario {
   std::optional<CostSpec> cost{};
   PlanningSpec planning{};
   std::optional<WorkloadSpec> workload{};
-  std::set<std::string> derived{};  // keys whose values the workload gives; they are not printed
+  std::set<std::string> derived{};  // keys computed from others, which are not printed
   std::optional<ShortageSpec> shortages{};
   std::optional<DriftSpec> drift{};
-  std::optional<std::int64_t> nvlink_gpus{};  // of the job in one domain, if that spans nodes
+  std::optional<std::int64_t> nvlink_gpus{};  // the job's GPUs in a multi-node NVLink domain
 
   [[nodiscard]] bool needs_power() const { return power || heat || (cost && cost->kwh > 0); }
 
-  /// The step time is modelled, and `[today]` has steps or tokens to correct it with.
+  /// Whether the step time is modelled, and `[today]` has steps or tokens to correct it with.
   [[nodiscard]] bool learns_step_time() const;
 
-  /// `run.horizon`, or its default of 100 times the work.
+  /// Returns `run.horizon`, or its default of 100 times the work.
   [[nodiscard]] Duration horizon() const;
 
-  /// A problem, placed at the line of `key` or else of the nearest table around it.
+  /// Makes a problem that points to the line of `key`, or else of the nearest table around it.
   [[nodiscard]] Problem problem(const std::string& key, std::string what, std::string remedy) const;
 };
 
-/// Deadlines, piece counts and goodput thresholds are compared with this relative slack.
+/// Deadlines, checkpoint counts and goodput thresholds allow this relative error from rounding.
 inline constexpr double slack = 1e-9;
 
 }  // namespace faultline

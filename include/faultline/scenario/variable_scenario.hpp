@@ -24,10 +24,10 @@ struct Variable {
   [[nodiscard]] bool is_time() const { return std::holds_alternative<Duration*>(field); }
   [[nodiscard]] bool is_whole() const { return std::holds_alternative<std::int64_t*>(field); }
 
-  /// A whole number is rounded. False, with no change, if the key does not allow the value.
+  /// Sets the value, rounded if it must be whole. Returns false, with no change, if it is invalid.
   bool set(double number) const;  // NOLINT(modernize-use-nodiscard): some callers know that it does
 
-  /// The value goes as this power of the rate that it stands for.
+  /// Returns p such that the value is proportional to (failure rate)^p: 1 for afr, -1 for mtbf.
   [[nodiscard]] double power_of_rate() const;
 };
 
@@ -40,11 +40,12 @@ class VariableScenario {
   VariableScenario& operator=(const VariableScenario&) = delete;
   ~VariableScenario();
 
-  /// Nothing unless the key has one number or duration. It is valid as long as this object is.
+  /// Returns nothing unless the key holds one number or duration. The result points into this
+  /// object.
   std::optional<Variable> variable(const std::string& key);
 
-  /// Works out again what follows from the variables, and returns what is wrong with their values.
-  /// Without `check`, the caller knows that the keys agree with one another.
+  /// Recomputes the keys that are derived from the variables, and returns any problems. Pass
+  /// `check` as false to skip the checks across keys, if the values are known to be consistent.
   Problems update(bool check);
 
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }

@@ -2,7 +2,7 @@
 
 namespace faultline {
 
-/// A straggler. The slowest rank sets the pace of all.
+/// A straggler. All ranks run at the speed of the slowest.
 EffectRule slow_effect() {
   return {.name = "slow",
           .reaction = Reaction::runs_on,

@@ -1,3 +1,5 @@
+// A forecast from today: the job's progress and failures so far, and the fleet's present state.
+
 #include "scenario/today.hpp"
 
 #include <fmt/format.h>
@@ -7,6 +9,7 @@
 #include "faultline/core/hash.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/racks.hpp"
+#include "scenario/mechanism.hpp"
 
 namespace faultline {
 namespace {
@@ -52,7 +55,61 @@ struct Sentences {
   static std::string description() { return "a list of texts"; }
 };
 
-/// Nothing if the scenario does not say how long a step or a token takes.
+Keys past_keys(TodaySpec& today) {
+  const types::Number amount{0, 1e30};
+  return {
+      key("work_done", today.work_done, any_time, "The part of job.work that is done and saved."),
+      key("steps_done", today.steps_done, amount,
+          "Steps done so far. Replaces work_done, and needs a workload."),
+      key("tokens_done", today.tokens_done, amount,
+          "Tokens done so far. Replaces work_done, and needs a workload or cost.tokens."),
+      key("elapsed", today.elapsed, any_time,
+          "Time since the job began. The deadline and the horizon still count from then."),
+      key("paused", today.paused, any_time,
+          "The part of `elapsed` that the forecast should not learn from, such as a planned stop."),
+      key("failures", today.failures, CountsByMode{},
+          "Failures so far, including those of spares. A mode that you leave out is unknown, not "
+          "0."),
+      key("interruptions", today.interruptions, event_count,
+          "Faults that have stopped the job so far."),
+      key("slowdown", today.slowdown, types::Number{1, 1e6},
+          "From today, work takes this many times as long, for a cause that is not modelled."),
+  };
+}
+
+Keys today_keys(TodaySpec& today) {
+  const Keys fleet{
+      key("in_repair", today.in_repair, types::CountOrList{},
+          "Nodes that are in repair or cordoned now: how many, or their numbers from 0. By default "
+          "as many as in the steady state."),
+      key("repair", today.repair, random_time,
+          "Time that a crew still needs for each of those nodes. By default the residual time of "
+          "the modes' own repairs."),
+      key("bad_week", today.bad_week, types::Flag{},
+          "Whether a bad period of [bad_weeks] is under way. By default that is random."),
+  };
+  return joined({past_keys(today), fleet});
+}
+
+Keys learned_keys(LessonSpec& learned) {
+  return {
+      key("changes", learned.changes, Sentences{},
+          "The values and priors that were updated from the job's past. Faultline writes this "
+          "table, so that a resolved scenario does not learn twice."),
+      key("warnings", learned.warnings, Sentences{}, "What the stated inputs did not explain."),
+      key("unexplained", learned.unexplained, any_time, "Time lost so far with no known cause."),
+      key("past", learned.past, types::Text{}, "A checksum of the past that was learned from."),
+  };
+}
+
+void declare_today(Scenario& scenario, Tables& tables) {
+  tables.add_optional({"today"}, scenario.today, today_keys);
+  if (scenario.today)
+    tables.add_optional({"today", "learned"}, scenario.today->learned, learned_keys);
+}
+
+/// Converts the steps or tokens done into work. Returns nothing if the scenario does not say how
+/// long a step or a token takes.
 std::optional<Duration> time_of_progress(const Scenario& scenario) {
   const TodaySpec& today = *scenario.today;
   if (!scenario.workload) {
@@ -99,8 +156,8 @@ void check_progress(const Scenario& scenario, const TodaySpec& today, Checker& c
 void check_counts(const Scenario& scenario, const TodaySpec& today, Checker& checker) {
   const bool has_run = today.running_time() > Duration{};
   for (const char* key : {"today.failures", "today.interruptions"}) {
-    checker.only_if(has_run, key, "the job has not run yet",
-                    "set today.elapsed to the time that the count covers");
+    checker.refuse_unless(has_run, key, "the job has not run yet",
+                          "set today.elapsed to the time that the count covers");
   }
   if (!today.failures) return;
   std::vector<std::string> names;
@@ -113,7 +170,7 @@ void check_counts(const Scenario& scenario, const TodaySpec& today, Checker& che
       checker.report(key, "no such failure mode",
                      meant ? fmt::format("did you mean {}?", in_quotes(*meant))
                            : fmt::format("add [{}]", dotted("failure", name)));
-    } else if (mode->rate_key().empty() && count > 0 && !checker.unread(mode->key())) {
+    } else if (mode->rate_key().empty() && count > 0 && !checker.invalid(mode->key())) {
       checker.report(key,
                      "the mode is planned, replayed or switched off, so it has no rate to learn",
                      "leave it out, or give the mode an mtbf");
@@ -121,37 +178,61 @@ void check_counts(const Scenario& scenario, const TodaySpec& today, Checker& che
   }
 }
 
+bool warms_up(const Scenario& scenario) { return scenario.run.warmup > Duration{}; }
+
+void check_nodes_in_repair(const Scenario& scenario, const TodaySpec& today, Checker& checker) {
+  const std::string key = "today.in_repair";
+  const std::int64_t nodes = scenario.cluster.nodes;
+  if (today.nodes_in_repair() == 0) return;
+  if (const auto* list = std::get_if<std::vector<std::int64_t>>(&*today.in_repair)) {
+    std::vector<std::int64_t> sorted = *list;
+    std::sort(sorted.begin(), sorted.end());
+    if (sorted.back() >= nodes) {
+      checker.report(key, fmt::format("there is no node {}", sorted.back()),
+                     fmt::format("use numbers from 0 to {}", nodes - 1));
+    }
+    if (const auto twice = std::adjacent_find(sorted.begin(), sorted.end());
+        twice != sorted.end()) {
+      checker.report(key, fmt::format("node {} is listed twice", *twice), "list it once");
+    }
+  } else if (today.nodes_in_repair() > nodes) {
+    checker.report(key,
+                   fmt::format("{} nodes are in repair, but the cluster has {}",
+                               today.nodes_in_repair(), nodes),
+                   "lower it, or raise cluster.nodes, which includes them");
+  }
+  const bool modes_tell = std::ranges::any_of(scenario.failures, [](const FailureSpec& mode) {
+    return (mode.repair || mode.staged || mode.log) && !in_network(mode.unit) &&
+           rule_of(mode.effect).reaction != Reaction::runs_hot;
+  });
+  checker.refuse_unless(today.repair || modes_tell || checker.invalid("failure"), key,
+                        "nothing says when they come back",
+                        "add today.repair, or give a failure mode a repair");
+  checker.refuse_unless(!warms_up(scenario), key, "the warm-up would put more nodes into repair",
+                        "remove run.warmup");
+}
+
+void check_today(const Scenario& scenario, Checker& checker) {
+  if (!scenario.today || checker.invalid("today") || !checker.knows_sizes()) return;
+  const TodaySpec& today = *scenario.today;
+  check_progress(scenario, today, checker);
+  check_counts(scenario, today, checker);
+  if (scenario.horizon().count() > 0 && today.elapsed >= scenario.horizon()) {
+    checker.report("today.elapsed",
+                   fmt::format("{} is not before the horizon, {}", exact_text(today.elapsed),
+                               exact_text(scenario.horizon())),
+                   "raise run.horizon, which counts from the job's beginning");
+  }
+  check_nodes_in_repair(scenario, today, checker);
+  checker.refuse_unless(scenario.bad_weeks.has_value(), "today.bad_week", "there are no bad weeks",
+                        "add a table [bad_weeks]");
+  checker.refuse_unless(!warms_up(scenario), "today.bad_week",
+                        "a bad period may begin or end in the warm-up", "remove run.warmup");
+}
+
 }  // namespace
 
-Keys past_keys(TodaySpec& today) {
-  const types::Number amount{0, 1e30};
-  return {
-      key("work_done", today.work_done, any_time, "The part of job.work that is done and saved."),
-      key("steps_done", today.steps_done, amount, "With a workload: in place of work_done."),
-      key("tokens_done", today.tokens_done, amount,
-          "With a workload or cost.tokens: in place of work_done."),
-      key("elapsed", today.elapsed, any_time,
-          "Time since the job began. The deadline and the horizon still count from then."),
-      key("paused", today.paused, any_time,
-          "The part of `elapsed` that says nothing of the future, and is not learned from."),
-      key("failures", today.failures, CountsByMode{},
-          "Failures so far, those of spares included. Modes that are left out are not counted."),
-      key("interruptions", today.interruptions, event_count, "Faults that have stopped the job."),
-      key("slowdown", today.slowdown, types::Number{1, 1e6},
-          "From today, work takes this many times as long, for a cause that is not modelled."),
-  };
-}
-
-Keys lesson_keys(LessonSpec& lessons) {
-  return {
-      key("changes", lessons.changes, Sentences{},
-          "What the past has changed in the values and the prior. With this table, nothing more is "
-          "learned."),
-      key("warnings", lessons.warnings, Sentences{}, "What the stated inputs did not explain."),
-      key("unexplained", lessons.unexplained, any_time, "The loss so far that has no known cause."),
-      key("past", lessons.past, types::Text{}, "A checksum of the past that was learned from."),
-  };
-}
+Mechanism today_mechanism() { return {.tables = declare_today, .check = check_today}; }
 
 std::string TodaySpec::checksum_of_past() const {
   TodaySpec copy = *this;
@@ -162,7 +243,7 @@ std::string TodaySpec::checksum_of_past() const {
   return fmt::format("{:016x}", stable_hash(inline_table(keys)));
 }
 
-void check_lessons(const Scenario& scenario, Problems& problems) {
+void check_learned_past(const Scenario& scenario, Problems& problems) {
   const std::optional<TodaySpec>& today = scenario.today;
   if (!today || !today->learned || !today->learned->past) return;
   if (*today->learned->past == today->checksum_of_past()) return;
@@ -189,21 +270,11 @@ void derive_work_done(Scenario& scenario, Problems& problems) {
     return;
   }
   scenario.derived.insert("today.work_done");
-  // Steps that came faster than the model allows are what corrects it.
+  // If the job ran faster than the step model allows, learning will correct the model, so the work
+  // is capped here instead of being refused.
   today.work_done = scenario.learns_step_time()
                         ? std::min(*today.work_by_steps, today.running_time())
                         : *today.work_by_steps;
-}
-
-void check_past(const Scenario& scenario, const TodaySpec& today, Checker& checker) {
-  check_progress(scenario, today, checker);
-  check_counts(scenario, today, checker);
-  if (scenario.horizon().count() > 0 && today.elapsed >= scenario.horizon()) {
-    checker.report("today.elapsed",
-                   fmt::format("{} is not before the horizon, {}", exact_text(today.elapsed),
-                               exact_text(scenario.horizon())),
-                   "raise run.horizon, which counts from the job's beginning");
-  }
 }
 
 }  // namespace faultline
