@@ -56,7 +56,7 @@ std::string fabric_faults_text(const FabricView& view) {
   const std::span cut_off(view.surveys.front().cut_off);
   if (cut_off.empty()) return text + "  No node is cut off.\n";
   const auto shown = cut_off.first(std::min<std::size_t>(cut_off.size(), 8));
-  return text + fmt::format("  {} cut off ({}{}); spares are taken to stand in.\n",
+  return text + fmt::format("  {} cut off ({}{}); spares are assumed to replace them.\n",
                             counted(cut_off.size(), "node is", "nodes are"), fmt::join(shown, ", "),
                             shown.size() < cut_off.size() ? ", ..." : "");
 }
@@ -115,7 +115,7 @@ std::string planned_path_text(const PlannedPath& path, bool as_json) {
                        path.queue_pair, path.share, path.stops.front(), path.stops.back(),
                        fmt::join(via, " > "));
   }
-  // No name needs an escape.
+  // Faultline generates all these names, so none needs escaping.
   return fmt::format(R"({{"collective":"{}","owner":"{}","connection":{},"queue_pair":{},)"
                      R"("share":{},"from":"{}","to":"{}","via":["{}"]}})",
                      name_of(path.collective), owner, path.connection, path.queue_pair, path.share,
@@ -134,9 +134,10 @@ std::string fabric_text(const FabricView& view) {
   for (const FabricSurvey& each : view.surveys) {
     rows.push_back({name_of(each.routing), fmt::format("{:.3f}", each.pace)});
   }
-  return text +
-         fmt::format("\nStep time over the ideal\n{}\nECMP's figures are over {} hashings.\n",
-                     table(rows), with_commas(view.surveys.front().hashings));
+  return text + fmt::format(
+                    "\nStep time relative to a non-blocking fabric\n{}\nECMP's figures come from "
+                    "{} sampled hashings.\n",
+                    table(rows), with_commas(view.surveys.front().hashings));
 }
 
 std::string fabric_json(const FabricView& view) {

@@ -7,7 +7,7 @@ namespace faultline::cli {
 
 struct FabricView {
   const Scenario& scenario;
-  const FabricPlan& plan;  // that of C4P
+  const FabricPlan& plan;  // routed by C4P
   std::vector<GivenFault> faults;
   std::vector<FabricSurvey> surveys;  // in the order of Routing
 };

@@ -28,7 +28,9 @@ Blueprint::Blueprint(const Scenario& scenario, const TrafficLayout& layout)
 }
 
 UnitRange Blueprint::units_of(Unit unit, const NetworkFaultSpec& fault) const {
-  UnitRange range{unit, 0, 0, fault.bandwidth.value_or(0), fault.fails == Impairment::flap};
+  UnitRange range{.unit = unit,
+                  .bandwidth = fault.bandwidth.value_or(0),
+                  .flaps = fault.fails == Impairment::flap};
   if (unit == Unit::nic) {
     range.count = cluster_nodes * graph().nics;
   } else if (unit == Unit::node && graph().servers_forward) {
@@ -43,12 +45,12 @@ UnitRange Blueprint::units_of(Unit unit, const NetworkFaultSpec& fault) const {
 }
 
 Element Blueprint::element(const UnitRange& range, Id unit) const {
-  if (range.unit == Unit::node) return {place_of[unit]};
-  if (range.unit == Unit::network_switch) return {range.first + unit};
-  if (range.unit == Unit::link) return {none, range.first + unit, 1};
+  if (range.unit == Unit::node) return {.vertex = place_of[unit]};
+  if (range.unit == Unit::network_switch) return {.vertex = range.first + unit};
+  if (range.unit == Unit::link) return {.first_link = range.first + unit, .links = 1};
   const Graph& all = graph();
   const Id nic = place_of[unit / all.nics] * all.nics + unit % all.nics;
-  return {none, nic * all.nic_ports, all.nic_ports};
+  return {.first_link = nic * all.nic_ports, .links = all.nic_ports};
 }
 
 std::string Blueprint::vertex_name(Id vertex) const {
@@ -88,9 +90,10 @@ std::string FabricPlan::unit_name(std::size_t mode, std::uint32_t unit) const {
 }
 
 double FabricPlan::healthy_pace() const {
-  if (blueprint_->draws.size() == 1) return blueprint_->draws.front().pace;
+  if (blueprint_->route_sets.size() == 1) return blueprint_->route_sets.front().pace;
   double speed = 0;
-  for (const fabric::Draw& draw : blueprint_->draws) speed += draw.chance / draw.pace;
+  for (const fabric::RouteSet& route_set : blueprint_->route_sets)
+    speed += route_set.chance / route_set.pace;
   return std::max(1.0, 1 / speed);
 }
 

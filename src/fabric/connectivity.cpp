@@ -33,7 +33,7 @@ void Connectivity::clear() {
   stranded_.clear();
   cut_off_.clear();
   root_lost_ = false;
-  main_part_in_doubt_ = false;
+  main_part_may_have_moved_ = false;
 }
 
 bool Connectivity::attached(Id terminal) const {
@@ -55,7 +55,7 @@ bool Connectivity::is_leaf(Id vertex) const {
   return vertex >= graph_.terminals() && vertex < graph_.tier_switches[1];
 }
 
-/// Breadth first. If it finds no goal, `seen_` holds all that forward in the start's part.
+/// Searches breadth first. If it finds no goal, `seen_` holds every forwarding vertex it can reach.
 template <class Goal>
 bool Connectivity::search(Id start, Goal goal) {
   seen_.clear();
@@ -74,14 +74,14 @@ bool Connectivity::search(Id start, Goal goal) {
   return false;
 }
 
-/// Strands the vertex and all that it reaches, unless that includes the root.
+/// Marks the vertex and all that it reaches as stranded, unless it reaches the root.
 void Connectivity::examine(Id vertex) {
   if (!graph_.forwards(vertex) || !health_.alive(vertex) || stranded_.has(vertex)) return;
   const auto rooted = [&](Id other) {
     return graph_.forwards(other) && (examined_.has(other) || on_backbone(other));
   };
   if (rooted(vertex)) return;
-  Marks& found = search(vertex, rooted) ? examined_ : stranded_;
+  IdSet& found = search(vertex, rooted) ? examined_ : stranded_;
   for (const Id other : seen_.all()) found.add(other);
 }
 
@@ -124,14 +124,14 @@ std::span<const Id> Connectivity::update(const Element& element) {
   if (!root_lost_) {
     stranded_.clear();
     for (const Id vertex : were_stranded_) examine(vertex);
-    // A way that led through the element now ends next to it.
+    // Only the element's neighbours can have lost their path to the root.
     element.each_link(graph_, [&](Id link) {
       examine(graph_.links[link].lower);
       examine(graph_.links[link].upper);
     });
   }
-  main_part_in_doubt_ = root_lost_ || !root_has_majority();
-  if (main_part_in_doubt_) find_main_part();
+  main_part_may_have_moved_ = root_lost_ || !root_has_majority();
+  if (main_part_may_have_moved_) find_main_part();
 
   element.each_link(graph_, [&](Id link) { review_node(graph_.links[link].lower); });
   for (const Id vertex : were_stranded_) review_nodes_on(vertex);
@@ -159,14 +159,14 @@ void Connectivity::review_node(Id terminal) {
   changed_.push_back(node);
 }
 
-std::span<const Id> Connectivity::any_way(Connection connection) {
-  way_.clear();
-  if (!search(connection.from, [&](Id vertex) { return vertex == connection.to; })) return way_;
-  for (Id vertex = connection.to; vertex != connection.from; vertex = graph_.tail(way_.back())) {
-    way_.push_back(came_by_[vertex]);
+std::span<const Id> Connectivity::any_path(Connection connection) {
+  path_.clear();
+  if (!search(connection.from, [&](Id vertex) { return vertex == connection.to; })) return path_;
+  for (Id vertex = connection.to; vertex != connection.from; vertex = graph_.tail(path_.back())) {
+    path_.push_back(came_by_[vertex]);
   }
-  std::reverse(way_.begin(), way_.end());
-  return way_;
+  std::reverse(path_.begin(), path_.end());
+  return path_;
 }
 
 }  // namespace faultline::fabric

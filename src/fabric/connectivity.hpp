@@ -2,35 +2,36 @@
 
 #include "fabric/blueprint.hpp"
 #include "fabric/health.hpp"
-#include "fabric/marks.hpp"
+#include "fabric/id_set.hpp"
 
 namespace faultline::fabric {
 
 Backbone backbone_of(const Graph& graph);
 
-/// Which nodes are cut off: those with a terminal that has no working link to the main part of the
-/// fabric. That is the connected part with the most leaves, or with the first leaf among equals.
+/// Tracks which nodes are cut off: those with a terminal that has no working link to the main part
+/// of the fabric. The main part is the connected component with the most leaves, and among equals
+/// the one with the first leaf.
 class Connectivity {
  public:
   Connectivity(const Blueprint& blueprint, const Health& health);
 
   void clear();
 
-  /// After the element has gone down or come back. Gives the cluster's nodes that changed.
+  /// Call this after the element went down or came back. Returns the nodes whose state changed.
   std::span<const Id> update(const Element& element);
 
-  /// The last update may have made another part the main one, so even a fault may have joined
-  /// nodes.
-  [[nodiscard]] bool main_part_in_doubt() const { return main_part_in_doubt_; }
+  /// Whether the last update may have made another component the main one. Even a fault may then
+  /// have reconnected some nodes.
+  [[nodiscard]] bool main_part_may_have_moved() const { return main_part_may_have_moved_; }
 
   [[nodiscard]] bool cut_off(Id node) const { return cut_off_.has(node); }
   [[nodiscard]] bool reachable(Id terminal) const {
     return health_.alive(terminal) && attached(terminal);
   }
 
-  /// The arcs of a shortest way that works, between two reachable terminals. It searches the
-  /// graph, so it is for when the topology's own paths are all broken.
-  std::span<const Id> any_way(Connection connection);
+  /// Returns the arcs of a shortest working path between two reachable terminals. It searches the
+  /// whole graph, so use it only when the topology's own paths are all broken.
+  std::span<const Id> any_path(Connection connection);
 
  private:
   [[nodiscard]] bool attached(Id terminal) const;
@@ -40,7 +41,7 @@ class Connectivity {
   template <class Goal>
   bool search(Id start, Goal goal);
   void examine(Id vertex);
-  [[nodiscard]] bool root_has_majority() const;  // of the leaves, for sure
+  [[nodiscard]] bool root_has_majority() const;  // true only if it surely reaches most leaves
   void find_main_part();
   void review_nodes_on(Id vertex);
   void review_node(Id terminal);
@@ -48,18 +49,18 @@ class Connectivity {
   const Blueprint& blueprint_;
   const Graph& graph_;
   const Health& health_;
-  Marks stranded_;  // vertices that forward and are alive, outside the main part
-  Marks cut_off_;   // nodes
+  IdSet stranded_;  // vertices that forward and are alive, outside the main part
+  IdSet cut_off_;   // nodes
   bool root_lost_ = false;
-  bool main_part_in_doubt_ = false;
+  bool main_part_may_have_moved_ = false;
 
   // Scratch space.
-  Marks seen_;
-  Marks examined_;
+  IdSet seen_;
+  IdSet examined_;
   std::vector<Id> came_by_;
   std::vector<Id> were_stranded_;
   std::vector<Id> changed_;
-  std::vector<Id> way_;
+  std::vector<Id> path_;
 };
 
 }  // namespace faultline::fabric

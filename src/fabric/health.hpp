@@ -7,7 +7,7 @@
 namespace faultline::fabric {
 
 struct OpenFault {
-  std::uint64_t name;  // tells it from the others on the same element
+  std::uint64_t name;  // distinguishes faults of the same element
   Element element;
   double bandwidth = 0;
   bool flaps = false;
@@ -15,7 +15,7 @@ struct OpenFault {
   [[nodiscard]] bool down() const { return bandwidth == 0; }
 };
 
-/// The open faults, and what they leave of each link. Of several on one link the worst counts.
+/// The unrepaired faults, and each link's remaining bandwidth. A link's worst fault counts.
 class Health {
  public:
   explicit Health(const Graph& graph)
@@ -34,7 +34,7 @@ class Health {
     count(fault, 1);
   }
 
-  /// `fault` is one of `faults()`.
+  /// Removes a fault, which must point into `faults()`.
   void close(const OpenFault* fault) {
     count(*fault, -1);
     faults_.erase(faults_.begin() + (fault - faults_.data()));
@@ -48,7 +48,7 @@ class Health {
   [[nodiscard]] bool flaps(Id link) const { return links_[link].flapping > 0; }
   [[nodiscard]] bool alive(Id vertex) const { return vertex_faults_[vertex] == 0; }
 
-  /// It would work if the vertex at one end of it did.
+  /// Whether the link would work if `vertex`, which is one of its ends, were up.
   [[nodiscard]] bool works_but_for(Id link, Id vertex) const {
     return links_[link].down == vertex_faults_[vertex];
   }

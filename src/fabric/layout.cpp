@@ -7,8 +7,8 @@
 namespace faultline {
 namespace {
 
-/// A collective's share is what the step gains when its bandwidth between nodes is halved. That
-/// leaves out latency, and what computation hides even then.
+/// A collective's share is how much the step grows when its bandwidth between nodes is halved. That
+/// leaves out latency, and the traffic that computation hides even then.
 TrafficLayout layout_of_workload(const WorkloadSpec& workload, WorkloadSite site) {
   const ParallelSpec& parallel = workload.parallel;
   TrafficLayout layout{parallel.tensor, parallel.context, parallel.data, parallel.expert,

@@ -5,7 +5,7 @@
 
 namespace faultline::fabric {
 
-/// A blueprint with faults on it.
+/// The changing state of a fabric: its unrepaired faults, and the flows rerouted around them.
 class LiveFabric {
  public:
   LiveFabric(const Blueprint& blueprint, FabricSolver solver);
@@ -14,23 +14,23 @@ class LiveFabric {
 
   void restart(TrajectoryKey key);
   void restart_job();
-  void use_draw(std::size_t draw);
+  void use_route_set(std::size_t route_set);
 
-  /// Both give the nodes that changed.
+  /// These two return the nodes that were cut off or reconnected.
   std::span<const Id> open(const OpenFault& fault);
   std::span<const Id> close(std::uint64_t name);
 
   [[nodiscard]] double pace() const { return pace_; }
-  [[nodiscard]] double healthy_pace() const { return draw_->pace; }
+  [[nodiscard]] double healthy_pace() const { return route_set_->pace; }
   [[nodiscard]] const Health& health() const { return health_; }
   [[nodiscard]] const Connectivity& connectivity() const { return connectivity_; }
   [[nodiscard]] const Flows& flows(std::size_t phase) const { return *flows_[phase]; }
 
-  /// By the solver that was asked for.
-  [[nodiscard]] double strain(std::size_t phase) const;
+  /// Returns a phase's highest congestion, as computed by the chosen solver.
+  [[nodiscard]] double congestion(std::size_t phase) const;
 
  private:
-  [[nodiscard]] std::size_t random_draw();
+  [[nodiscard]] std::size_t random_route_set();
   void route_afresh();
   void update_pace();
 
@@ -38,9 +38,9 @@ class LiveFabric {
   FabricSolver solver_;
   Health health_;
   Connectivity connectivity_;
-  std::vector<std::unique_ptr<Flows>> flows_;  // of each phase
+  std::vector<std::unique_ptr<Flows>> flows_;  // one for each phase
   Stream hashings_;
-  const Draw* draw_;
+  const RouteSet* route_set_;
   double pace_ = 1;
 };
 

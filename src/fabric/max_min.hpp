@@ -4,38 +4,38 @@
 
 namespace faultline::fabric {
 
-/// A share of a connection's bytes that takes one way.
-struct Strand {
+/// The part of a flow that takes one path. C4P may split a flow over several paths.
+struct Subflow {
   Id flow;
   std::int32_t weight;
   Id first_step;
   Id steps;
 };
 
-class Strands {
+class Subflows {
  public:
   void clear() {
     all.clear();
     steps_.clear();
   }
 
-  void add(Id flow, std::int32_t weight, std::span<const Id> way) {
-    all.push_back({flow, weight, static_cast<Id>(steps_.size()), static_cast<Id>(way.size())});
-    for (const Id step : way) steps_.push_back(step);
+  void add(Id flow, std::int32_t weight, std::span<const Id> path) {
+    all.push_back({flow, weight, static_cast<Id>(steps_.size()), static_cast<Id>(path.size())});
+    for (const Id step : path) steps_.push_back(step);
   }
 
-  [[nodiscard]] std::span<const Id> way_of(const Strand& strand) const {
-    return {steps_.data() + strand.first_step, strand.steps};
+  [[nodiscard]] std::span<const Id> path_of(const Subflow& subflow) const {
+    return {steps_.data() + subflow.first_step, subflow.steps};
   }
 
-  std::vector<Strand> all;
+  std::vector<Subflow> all;
 
  private:
   std::vector<Id> steps_;
 };
 
-/// The weighted max-min fair rate of each strand, for each unit of its weight. A step of a way is
-/// an index into `capacities`.
-std::vector<double> max_min_rates(const Strands& strands, std::vector<double> capacities);
+/// Returns each subflow's weighted max-min fair rate, per unit of its weight. Each step of a path
+/// is an index into `capacities`.
+std::vector<double> max_min_rates(const Subflows& subflows, std::vector<double> capacities);
 
 }  // namespace faultline::fabric

@@ -9,7 +9,7 @@ std::uint64_t fault_name(std::size_t mode, std::uint32_t unit) {
   return std::uint64_t{mode} << 32 | unit;
 }
 
-/// No mode has this number.
+/// Names the fault of a server that is down, with a mode number that no real mode has.
 std::uint64_t server_name(std::uint32_t unit) { return fault_name(UINT32_MAX, unit); }
 
 }  // namespace

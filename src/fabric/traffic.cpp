@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint64_t most_flows = 16'000'000;
 
-/// The nodes of one group: so many, so far apart.
+/// The shape of a collective's groups: each has `members` nodes, whose numbers are `apart` apart.
 struct Groups {
   Id members;
   Id apart;
@@ -39,7 +39,8 @@ Id fan_of(Collective collective, Id members) {
   return collective == Collective::pipeline ? std::min<Id>(members - 1, 2) : 1;
 }
 
-/// Each NIC talks to the same NIC of its peers, as NVLink carries the rest of the way.
+/// Lists a collective's connections. Each NIC talks only to the same NIC of its peers, because
+/// NVLink carries the data within a node.
 class Wiring {
  public:
   Wiring(const Topology& topology, JobPlacement placement, std::vector<Connection>& connections)
@@ -91,17 +92,18 @@ class Wiring {
   const Topology& topology_;
   JobPlacement placement_;
   std::vector<Connection>& connections_;
-  std::vector<Id> group_;  // its places
+  std::vector<Id> group_;  // the places of the current group's nodes
 };
 
-/// Of its first nodes. With locality those are the first of each rack or pod.
+/// Returns the places of the nodes that the job starts on. With locality, those are the first nodes
+/// of each rack or pod.
 std::vector<Id> places_of_job(const Scenario& scenario, std::span<const Id> place_of) {
   const std::optional<LocalitySpec>& locality = scenario.locality;
   const std::int64_t used = locality ? locality->nodes : 1;
   const std::int64_t size = locality ? domain_nodes(scenario) : 1;
   std::vector<Id> places;
-  for (std::int64_t seat = 0; seat < scenario.job.nodes; ++seat) {
-    places.push_back(place_of[static_cast<std::size_t>(seat / used * size + seat % used)]);
+  for (std::int64_t node = 0; node < scenario.job.nodes; ++node) {
+    places.push_back(place_of[static_cast<std::size_t>(node / used * size + node % used)]);
   }
   return places;
 }
@@ -129,7 +131,9 @@ std::vector<Phase> phases_of(const Scenario& scenario, const TrafficLayout& layo
     const auto collective = static_cast<Collective>(kind);
     const Id members = groups_of(collective, layout, scenario).members;
     if (layout.shares[kind] <= 0 || members < 2) continue;
-    phases.push_back({collective, layout.shares[kind], {}, 0, fan_of(collective, members)});
+    phases.push_back({.collective = collective,
+                      .share = layout.shares[kind],
+                      .fan = fan_of(collective, members)});
     flows += (job.size() * phases.back().fan + tenants.size()) * topology.graph.nics *
              static_cast<std::uint64_t>(network.queue_pairs);
   }

@@ -10,18 +10,18 @@ namespace faultline::fabric {
 struct Phase {
   Collective collective = Collective::data;
   double share = 0;
-  std::vector<Connection> connections;  // the job's, then the tenants'
+  std::vector<Connection> connections{};  // the job's, then the tenants'
   Id job_connections = 0;
-  Id fan = 1;  // the most that one NIC of the job sends, and receives
+  Id fan = 1;  // the most connections that one of the job's NICs sends or receives
 };
 
-/// An all-to-all with more peers is represented by so many, evenly spaced.
+/// A larger all-to-all is represented by this many peers, evenly spaced.
 inline constexpr Id most_peers = 7;
 
-/// The place of each node: first the job's, then the spares, then the tenants'.
+/// Returns each node's place in the fabric. The job's nodes come first, then spares, then tenants.
 std::vector<Id> place_nodes(Id places, JobPlacement placement);
 
-/// Leaves out a collective that takes no time or stays inside nodes. Throws InputError.
+/// Returns a phase for each collective that takes time and crosses nodes. Throws InputError.
 std::vector<Phase> phases_of(const Scenario& scenario, const TrafficLayout& layout,
                              const Topology& topology, std::span<const Id> place_of);
 

@@ -6,7 +6,7 @@
 namespace faultline::fabric {
 namespace {
 
-/// What one more flow adds to a steep function of the loads, so that the fullest links count most.
+/// Returns the cost of one more flow on the path. The eighth power lets the fullest links dominate.
 double crowding(const Path& path, const std::vector<std::int32_t>& loads) {
   double sum = 0;
   for (const Id arc : path.steps()) {
@@ -47,7 +47,7 @@ std::vector<Id> Topology::spread(std::span<const Connection> connections, Id que
         for (const Id arc : arcs.steps()) loads[arc] += change;
       };
       if (pass > 0) load(-1);
-      // Until all flows are in, a detour would take links that only seem to be free.
+      // The first pass uses no detours, because links look free until all flows are placed.
       const PathCount count = paths(connection);
       numbers[flow] = least_crowded(*this, connection, numbers[flow],
                                     pass == 0 ? count.shortest : count.all, loads);

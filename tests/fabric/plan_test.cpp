@@ -129,7 +129,7 @@ TEST_CASE("the numbered paths are the shortest ways through the graph", "[fabric
 TEST_CASE("ECMP's largest load is that of balls in bins", "[fabric]") {
   // Each of two leaves throws 8 x 2 flows on its 8 uplinks.
   const auto plan = fabric_plan(2, 8, {"ports=16", "queue_pairs=2"});
-  const std::vector<double>& loads = plan->blueprint().sampled_strains.at(0);
+  const std::vector<double>& loads = plan->blueprint().sampled_congestions.at(0);
   const auto samples = static_cast<double>(loads.size());
   double speed = 0;
   double square = 0;
@@ -232,25 +232,26 @@ TEST_CASE("rates are max-min fair", "[fabric]") {
   const auto below = [&](Id count) { return choose(stream.next(), count).index; };
   std::vector<double> capacities(resources);
   for (double& capacity : capacities) capacity = 1 + below(4);
-  fabric::Strands strands;
+  fabric::Subflows subflows;
   for (Id flow = 0, count = 1 + below(30); flow < count; ++flow) {
     const std::set<Id> way{below(resources), below(resources), below(resources)};
-    strands.add(flow, 1 + static_cast<std::int32_t>(below(3)), std::vector(way.begin(), way.end()));
+    subflows.add(flow, 1 + static_cast<std::int32_t>(below(3)),
+                 std::vector(way.begin(), way.end()));
   }
-  const std::vector<double> rates = fabric::max_min_rates(strands, capacities);
+  const std::vector<double> rates = fabric::max_min_rates(subflows, capacities);
   std::vector<double> used(resources);
   std::vector<double> fastest(resources);
-  for (const fabric::Strand& strand : strands.all) {
-    for (const Id step : strands.way_of(strand)) {
-      used[step] += rates[strand.flow] * strand.weight;
-      fastest[step] = std::max(fastest[step], rates[strand.flow]);
+  for (const fabric::Subflow& subflow : subflows.all) {
+    for (const Id step : subflows.path_of(subflow)) {
+      used[step] += rates[subflow.flow] * subflow.weight;
+      fastest[step] = std::max(fastest[step], rates[subflow.flow]);
     }
   }
   for (Id step = 0; step < resources; ++step) CHECK(used[step] <= capacities[step] + 1e-12);
-  for (const fabric::Strand& strand : strands.all) {
-    const auto way = strands.way_of(strand);
+  for (const fabric::Subflow& subflow : subflows.all) {
+    const auto way = subflows.path_of(subflow);
     CHECK(std::any_of(way.begin(), way.end(), [&](Id step) {
-      return used[step] > capacities[step] - 1e-12 && rates[strand.flow] > fastest[step] - 1e-12;
+      return used[step] > capacities[step] - 1e-12 && rates[subflow.flow] > fastest[step] - 1e-12;
     }));
   }
 }

@@ -49,21 +49,21 @@ std::vector<bool> cut_off_by_definition(const fabric::Graph& graph, const fabric
 /// Every flow between two reachable terminals is whole, and on ways that work and join them.
 void check_strands(const fabric::Blueprint& blueprint, const fabric::LiveFabric& live) {
   const fabric::Graph& graph = blueprint.graph();
-  const fabric::Strands strands = live.flows(0).strands();
+  const fabric::Subflows subflows = live.flows(0).subflows();
   std::vector<std::int32_t> slices(blueprint.phases[0].connections.size() * blueprint.queue_pairs);
   bool sound = true;
-  for (const fabric::Strand& strand : strands.all) {
-    const auto ends = blueprint.phases[0].connections[strand.flow / blueprint.queue_pairs];
-    slices[strand.flow] += strand.weight;
+  for (const fabric::Subflow& subflow : subflows.all) {
+    const auto ends = blueprint.phases[0].connections[subflow.flow / blueprint.queue_pairs];
+    slices[subflow.flow] += subflow.weight;
     Id vertex = ends.from;
-    for (const Id arc : strands.way_of(strand)) {
+    for (const Id arc : subflows.path_of(subflow)) {
       sound = sound && graph.tail(arc) == vertex && (vertex == ends.from || graph.forwards(vertex));
       vertex = graph.head(arc);
     }
     const bool stands_in =
         !live.connectivity().reachable(ends.from) || !live.connectivity().reachable(ends.to);
-    sound =
-        sound && vertex == ends.to && (stands_in || live.health().all_work(strands.way_of(strand)));
+    sound = sound && vertex == ends.to &&
+            (stands_in || live.health().all_work(subflows.path_of(subflow)));
   }
   REQUIRE(sound);
   REQUIRE(slices == std::vector(slices.size(), blueprint.slices));

@@ -4,7 +4,7 @@
 
 namespace faultline::fabric {
 
-/// Of the units of a network's failure mode, about how many cut a node of the job off if one fails.
+/// Estimates how many units of a network mode would each cut a node of the job off by failing.
 double units_that_cut(const Scenario& scenario, const FailureSpec& mode);
 
 }  // namespace faultline::fabric

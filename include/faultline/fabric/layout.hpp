@@ -23,10 +23,10 @@ struct TrafficLayout {
   std::int64_t expert = 1;
   std::int64_t pipeline = 1;
 
-  /// Of a step on a non-blocking fabric, the share that waits for each Collective between nodes.
+  /// For each Collective, the share of an ideal step that waits for its traffic between nodes.
   std::array<double, collective_count> shares{};
 
-  /// From one rank of an expert group to the next. By default `expert` is the inner part of `data`.
+  /// The distance between ranks of an expert group. By default the groups are inside `data`.
   std::optional<std::int64_t> expert_stride{};
 
   double& share(Collective collective) { return shares[static_cast<std::size_t>(collective)]; }

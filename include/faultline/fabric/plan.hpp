@@ -17,21 +17,21 @@ struct Blueprint;
 /// A `mode` is an index into `Scenario::failures`.
 class FabricPlan {
  public:
-  /// The scenario has a [network]. Throws InputError if the traffic has too many flows.
+  /// The scenario must have a [network]. Throws InputError if the traffic has too many flows.
   explicit FabricPlan(const Scenario& scenario) : FabricPlan(scenario, traffic_layout(scenario)) {}
   FabricPlan(const Scenario& scenario, const TrafficLayout& layout);
   ~FabricPlan();
 
-  /// It is 0 for a mode that is not of the network.
+  /// Returns the number of units that a mode can strike, or 0 if it is not a network mode.
   [[nodiscard]] std::uint32_t units(std::size_t mode) const;
 
-  /// "node 17 NIC 3", "spine 4", "leaf 2 - spine 4"
+  /// Returns a name such as "node 17 NIC 3", "spine 4" or "leaf 2 - spine 4".
   [[nodiscard]] std::string unit_name(std::size_t mode, std::uint32_t unit) const;
 
-  /// Step time without faults over that on a non-blocking fabric. Of ECMP, at its mean speed.
+  /// Returns the healthy step time relative to a non-blocking fabric, at ECMP's mean speed.
   [[nodiscard]] double healthy_pace() const;
 
-  /// Whether FabricState needs to hear of the nodes that are down.
+  /// Whether nodes forward traffic, so that FabricState must be told which are down.
   [[nodiscard]] bool servers_forward() const;
 
   [[nodiscard]] const fabric::Blueprint& blueprint() const { return *blueprint_; }

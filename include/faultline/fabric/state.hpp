@@ -18,8 +18,8 @@ enum class FabricSolver { incremental, full };
 /// The network in one trajectory. Each thread has its own.
 class FabricState {
  public:
-  /// The cluster's nodes that a call cut off from the others or joined to them again, as
-  /// `cut_off` tells. Valid until the next call that is not const.
+  /// The nodes that a call cut off or reconnected; `cut_off` tells which. The span is valid until
+  /// the next call that is not const.
   using Nodes = std::span<const std::uint32_t>;
 
   explicit FabricState(std::shared_ptr<const FabricPlan> plan,
@@ -28,13 +28,13 @@ class FabricState {
   FabricState& operator=(FabricState&& other) noexcept;
   ~FabricState();
 
-  /// Everything works again, and the job has been started once.
+  /// Begins a trajectory: clears all faults, and draws the job's first ECMP hashing.
   void restart(TrajectoryKey key);
 
-  /// The job opens its connections anew, so ECMP hashes them anew.
+  /// Draws a new ECMP hashing, because a restarted job opens its connections anew.
   void restart_job();
 
-  /// False from `fail` until `mend` of this very mode and unit. Failing twice is failing once.
+  /// Returns false between `fail` and `mend` of this mode and unit. A second `fail` has no effect.
   [[nodiscard]] bool in_service(std::size_t mode, std::uint32_t unit) const;
   Nodes fail(std::size_t mode, std::uint32_t unit);
   Nodes mend(std::size_t mode, std::uint32_t unit);
@@ -45,10 +45,10 @@ class FabricState {
 
   [[nodiscard]] bool cut_off(std::uint32_t node) const;
 
-  /// Step time now over that on a non-blocking fabric: finite, and at least 1.
+  /// Returns the step time relative to a non-blocking fabric. It is finite, and at least 1.
   [[nodiscard]] double pace() const;
 
-  /// Step time now over that with no fault and the same hashing. At least 1.
+  /// Returns the step time relative to this fabric with no fault and the same hashing, at least 1.
   [[nodiscard]] double pace_over_healthy() const;
 
  private:

@@ -7,56 +7,56 @@
 
 #include "faultline/fabric/plan.hpp"
 
-// A fabric at one moment, for people to look at.
+// A report on a fabric with given faults, as `faultline fabric` prints it.
 namespace faultline {
 
-/// With the unit `node`, a server that is down.
+/// A fault that the user names. The unit `node` means a server that is down.
 struct GivenFault {
   Unit unit = Unit::link;
   NetworkFaultSpec how;
   std::uint32_t number = 0;
 };
 
-/// How many there are of what the fault names.
+/// Returns how many units the fabric has of the fault's kind and tier.
 std::uint32_t units_like(const FabricPlan& plan, const GivenFault& fault);
 std::string name_of(const FabricPlan& plan, const GivenFault& fault);
 
-/// As shares of the bus bandwidth on a non-blocking fabric. Only ECMP's has a spread.
+/// Bus bandwidth, as a share of that on a non-blocking fabric. It varies only under ECMP.
 struct BusBandwidth {
   static constexpr std::array percentiles{1, 10, 50, 90, 99};
 
   double mean = 0;
-  double standard_error = 0;  // of the hashings that were sampled
+  double standard_error = 0;  // from sampling ECMP's hashings
   std::array<double, percentiles.size()> at{};
 };
 
-/// What is asked of one direction of a link, over what it carries. Above 1 it holds its flows back.
+/// Traffic offered to one direction of a link, over its capacity. Above 1 it slows its flows.
 struct LinkLoad {
   std::string from;
   std::string to;
   double load = 0;
 };
 
-/// How many directions of links have each load, to the nearest twentieth.
+/// The number of link directions with each load, which is rounded to 0.05.
 using LoadCounts = std::map<double, std::uint64_t>;
 
 struct CollectiveSurvey {
   Collective collective = Collective::data;
   double share = 0;
   BusBandwidth bus_bandwidth;
-  std::vector<LinkLoad> hottest;  // this and the next are of ECMP's median hashing
+  std::vector<LinkLoad> hottest;  // under ECMP, these two are for the median hashing
   std::vector<LoadCounts> loads_by_tier;
 };
 
 struct FabricSurvey {
   Routing routing = Routing::ecmp;
   double pace = 1;
-  std::size_t hashings = 0;  // behind the bus bandwidths
+  std::size_t hashings = 0;  // how many the bus bandwidths are averaged over
   std::vector<std::uint32_t> cut_off;
   std::vector<CollectiveSurvey> collectives;
 };
 
-/// Each fault's number is below its `units_like`.
+/// Each fault's number must be below its `units_like`.
 FabricSurvey survey(const FabricPlan& plan, std::span<const GivenFault> faults = {});
 
 struct PlannedPath {
@@ -68,7 +68,7 @@ struct PlannedPath {
   std::vector<std::string> stops;  // from the sender to the receiver
 };
 
-/// The plan's routing is C4P.
+/// Calls `visit` for each path of each queue pair. The plan's routing must be C4P.
 void each_planned_path(const FabricPlan& plan, std::span<const GivenFault> faults,
                        const std::function<void(const PlannedPath&)>& visit);
 

@@ -49,15 +49,15 @@ struct Link {
 /// Vertices are the terminals, where flows begin and end, and then the switches by tier. Links
 /// are in order of tier too, and begin with the ports of each NIC of each place.
 struct Graph {
-  Id places = 0;  // for nodes
-  Id nics = 0;    // of a place
+  Id places = 0;  // positions at which a node can be cabled
+  Id nics = 0;    // NICs at each place
   Id nic_ports = 1;
-  bool servers_forward = false;  // a terminal is then a whole server, and else a NIC
+  bool servers_forward = false;  // if so, a terminal is a server, and otherwise a NIC
 
   std::array<Id, 4> tier_switches{};  // the first vertex of each tier, and the end
   std::array<Id, 4> tier_links{};
   std::vector<Link> links;
-  Lists leaving;  // the arcs of each vertex
+  Lists leaving;  // the arcs that leave each vertex
 
   [[nodiscard]] Id vertices() const { return tier_switches.back(); }
   [[nodiscard]] Id arcs() const { return 2 * tier_links.back(); }
@@ -87,7 +87,7 @@ struct Graph {
   }
 };
 
-/// What can fail: a vertex with all its links, or a run of links.
+/// A part that can fail: a vertex with all its links, or a range of links.
 struct Element {
   Id vertex = none;
   Id first_link = 0;

@@ -6,7 +6,7 @@
 // The network between the nodes as the user wrote it. docs/model/network.md says what it does.
 namespace faultline {
 
-/// A position in the list of topologies. Those after the named ones need no enumerator.
+/// An index into topologies(). A topology needs an enumerator only if C++ code refers to it.
 enum class TopologyKind { fat_tree, rail, bcube };
 enum class Routing { ecmp, c4p, spray };
 enum class JobPlacement { packed, scattered };
@@ -35,24 +35,24 @@ struct NetworkSpec {
   std::optional<double> expert_share{};
 };
 
-/// The sizes that a [network] leaves open. They need not be possible.
+/// The sizes that follow from a [network] table. They may be impossible until they are checked.
 struct NetworkSizes {
-  std::int64_t places = 0;  // for nodes, the tenants' too
-  std::int64_t nics = 0;    // of a node
+  std::int64_t places = 0;  // positions for nodes, including the tenants'
+  std::int64_t nics = 0;    // NICs of each node
   std::int64_t nic_ports = 1;
   std::int64_t tiers = 1;
 
-  // Of a Clos.
-  std::int64_t down = 0;  // ports of a leaf
+  // These describe a Clos.
+  std::int64_t down = 0;  // downlinks of a leaf; `up` counts its uplinks
   std::int64_t up = 0;
   std::int64_t leaves = 0;
   std::int64_t pod_leaves = 0;
   std::int64_t pods = 0;
   std::int64_t spine_up = 0;
 
-  // Of a BCube, whose nodes have k + 1 NICs.
+  // These describe a BCube, whose nodes have k + 1 NICs.
   std::int64_t n = 0;
-  std::int64_t bcube_places = 0;  // n^(k + 1), or some number past any limit
+  std::int64_t bcube_places = 0;  // n^(k + 1), capped far above any limit
 
   [[nodiscard]] std::int64_t links() const {
     return places * nics * nic_ports + up * (leaves + pods * spine_up);

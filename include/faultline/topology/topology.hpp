@@ -4,7 +4,7 @@
 
 namespace faultline::fabric {
 
-/// Between two terminals.
+/// A one-way connection between two terminals.
 struct Connection {
   Id from;
   Id to;
@@ -18,7 +18,7 @@ class Path {
   [[nodiscard]] std::span<const Id> steps() const { return {steps_.data(), size_}; }
 
  private:
-  std::array<Id, 18> steps_;  // a detour through all 8 levels of a BCube
+  std::array<Id, 18> steps_;  // enough for a detour through all 8 levels of a BCube
   std::size_t size_ = 0;
 };
 
@@ -34,27 +34,27 @@ class Topology {
 
   [[nodiscard]] virtual PathCount paths(Connection connection) const = 0;
 
-  /// False if that path lacks a part because the fabric is not full.
+  /// Writes a path's arcs. Returns false if the fabric is only partly built and lacks that path.
   virtual bool path(Connection connection, Id number, Path& arcs) const = 0;
 
-  /// A path for each queue pair of each connection, so that the links are loaded evenly. A
-  /// topology that knows no exact way leaves it to a local search.
+  /// Chooses a path for each queue pair of each connection, so that links are loaded evenly. The
+  /// default is a local search, which a topology may replace with an exact method.
   [[nodiscard]] virtual std::vector<Id> spread(std::span<const Connection> connections,
                                                Id queue_pairs) const;
 
-  /// A cut is a set of links of which every path of some connections needs one. Its directions
-  /// are numbered like those of a link.
+  /// Writes the cuts that a connection crosses. A cut is a set of links of which each of its paths
+  /// uses one. The two directions of a cut are numbered like those of a link.
   virtual void cuts_crossed(Connection connection, Path& directed_cuts) const = 0;
 
-  /// The second may be `none`.
+  /// Returns the cuts that contain the link. The second may be `none`.
   [[nodiscard]] virtual std::array<Id, 2> cuts_with(Id link) const = 0;
 
-  /// A ring that knows the topology visits places in this order.
+  /// Returns the key by which a topology-aware ring orders its places.
   [[nodiscard]] virtual std::uint64_t ring_order(Id place, Id /*nic*/) const { return place; }
 
   Graph graph;
   Id cuts = 0;
-  Id breadth = 0;  // so many paths in a row try every way out of a terminal and its switches
+  Id breadth = 0;  // this many consecutive paths cover all exits of a terminal and its switches
 };
 
 }  // namespace faultline::fabric

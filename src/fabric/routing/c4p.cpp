@@ -1,5 +1,5 @@
-// Paths are planned for all jobs together. When a link has a fault, the load of its queue pairs is
-// dealt out in slices over the paths that probing finds the least loaded.
+// C4P plans the paths of all jobs together. When a link has a fault, the load of its queue pairs is
+// spread in slices over the least loaded paths.
 
 #include <limits>
 #include <utility>
@@ -16,12 +16,12 @@ void plan_c4p(Blueprint& blueprint) {
   const Id pairs = blueprint.queue_pairs;
   blueprint.slices =
       static_cast<std::int32_t>(divide_up(slices_of_a_port * blueprint.graph().nic_ports, pairs));
-  Draw& draw = blueprint.draws.emplace_back();
+  RouteSet& route_set = blueprint.route_sets.emplace_back();
   for (const Phase& phase : blueprint.phases) {
-    draw.routes.push_back(
+    route_set.routes.push_back(
         routes_along(blueprint, phase, blueprint.topology->spread(phase.connections, pairs)));
   }
-  finish(blueprint, draw);
+  rank_congestion(blueprint, route_set);
 }
 
 class PlannedFlows final : public PathFlows {
@@ -33,27 +33,28 @@ class PlannedFlows final : public PathFlows {
 
   struct Probe {
     double room = endless;  // slices that fit under the level
-    double strain = 0;      // with one more slice
+    double congestion = 0;  // the congestion after adding one more slice
   };
 
-  [[nodiscard]] bool leaves(Id /*link*/) const override { return true; }
+  [[nodiscard]] bool reroutes_around(Id /*link*/) const override { return true; }
 
   [[nodiscard]] bool usable(Id link) const {
-    return at.health.works(link) && !(wary_ && at.health.flaps(link));
+    return context.health.works(link) && !(avoid_flapping_ && context.health.flaps(link));
   }
 
-  /// A NIC's only link says nothing about which path is better.
+  /// Whether every path must use this link, in which case its load cannot tell paths apart.
   [[nodiscard]] bool unavoidable(Id link) const {
-    const Graph& graph = at.blueprint.graph();
+    const Graph& graph = context.blueprint.graph();
     return link < graph.tier_links[1] && !graph.servers_forward &&
            (graph.nic_ports == 1 || !usable(link ^ 1));
   }
 
-  /// The job is held to the pace of such a link anyway, so spreading more finely gains it nothing.
+  /// A NIC's only link limits the job anyway, so other links may be filled up to its congestion.
   void raise_level_for_nics(const Path& path, std::int32_t slices) {
     for (const Id arc : {path.steps().front(), path.steps().back()}) {
       if (!unavoidable(link_of(arc))) continue;
-      level_ = std::max(level_, (load_on(arc).all + slices) / at.health.bandwidth(link_of(arc)));
+      level_ =
+          std::max(level_, (load_on(arc).all + slices) / context.health.bandwidth(link_of(arc)));
     }
   }
 
@@ -66,20 +67,22 @@ class PlannedFlows final : public PathFlows {
     Probe found;
     for (const Id arc : path.steps()) {
       if (unavoidable(link_of(arc))) continue;
-      const double capacity = at.health.bandwidth(link_of(arc));
+      const double capacity = context.health.bandwidth(link_of(arc));
       const double load = load_on(arc).all;
       found.room = std::min(found.room, level_ * capacity - load);
-      found.strain = std::max(found.strain, capacity == 1 ? load + 1 : (load + 1) / capacity);
+      found.congestion =
+          std::max(found.congestion, capacity == 1 ? load + 1 : (load + 1) / capacity);
     }
     return found;
   }
 
-  /// Fills paths up to the level, from the flow's own on. Gives the level at which more would fit.
+  /// Fills paths up to `level_`, beginning with the flow's planned one. Returns the lowest level at
+  /// which another slice would fit.
   double fill(Id flow, std::int32_t& slices) {
-    const Topology& topology = *at.blueprint.topology;
+    const Topology& topology = *context.blueprint.topology;
     const Connection connection = connection_of(flow);
     const Id count = topology.paths(connection).all;
-    const bool of_job = at.blueprint.of_job(at.phase, flow);
+    const bool of_job = context.blueprint.of_job(context.phase, flow);
     double next_level = endless;
     Path path;
     Id number = routes().numbers[flow];
@@ -93,7 +96,7 @@ class PlannedFlows final : public PathFlows {
           slices -= fit;
           if (slices > 0) found = probe(path);
         }
-        next_level = std::min(next_level, found.strain);
+        next_level = std::min(next_level, found.congestion);
       }
       number = number + 1 == count ? 0 : number + 1;
     }
@@ -101,30 +104,30 @@ class PlannedFlows final : public PathFlows {
   }
 
   void place(std::span<const Id> flows) override {
-    level_ = routes().hottest.front().strain;
+    level_ = routes().hottest.front().congestion;
     for (const Id flow : flows) {
-      wary_ = true;
-      for (std::int32_t slices = at.blueprint.slices; slices > 0;) {
+      avoid_flapping_ = true;
+      for (std::int32_t slices = context.blueprint.slices; slices > 0;) {
         const double next_level = fill(flow, slices);
         if (slices == 0) break;
         if (next_level < endless) {
           level_ = std::max(level_, next_level);
-        } else if (!std::exchange(wary_, false)) {
-          put(flow, std::exchange(slices, 0), at.connectivity.any_way(connection_of(flow)));
+        } else if (!std::exchange(avoid_flapping_, false)) {
+          put(flow, std::exchange(slices, 0), context.connectivity.any_path(connection_of(flow)));
         }
       }
     }
   }
 
-  double level_ = 0;  // the strain up to which paths are filled
-  bool wary_ = true;  // of links that flap
+  double level_ = 0;  // paths are filled up to this congestion
+  bool avoid_flapping_ = true;
 };
 
 }  // namespace
 
 RoutingMethod c4p_method() {
-  return {plan_c4p, [](const Surroundings& surroundings) -> std::unique_ptr<Flows> {
-            return std::make_unique<PlannedFlows>(surroundings);
+  return {plan_c4p, [](const RoutingContext& fabric) -> std::unique_ptr<Flows> {
+            return std::make_unique<PlannedFlows>(fabric);
           }};
 }
 

@@ -1,6 +1,6 @@
-// Each queue pair hashes to one of its shortest paths, and hashes again while that one is down.
-// A restart would hash them all anew. So many hashings are sampled beforehand, and a few are kept
-// whole, with chances that give them the mean speed of all.
+// ECMP hashes each queue pair to one of its shortest paths, and hashes again if that path is down.
+// A restart of the job rehashes all flows, which is too slow to simulate. So many hashings are
+// sampled beforehand, and a few are kept in full, weighted to give the mean speed of all.
 
 #include "fabric/routing/path_flows.hpp"
 #include "faultline/random/stream.hpp"
@@ -14,7 +14,7 @@ constexpr std::size_t most_samples = 8192;
 constexpr std::size_t kept_bytes = 400 << 20;
 constexpr std::size_t most_kept = 16;
 
-/// Finds a usable path, among the detours only if the shortest seem to have none.
+/// Returns a usable path's number, or `none`. Tries detours only if no shortest path is found.
 template <class Usable>
 Id hashed_path(const Topology& topology, Connection connection, std::uint64_t hash, Path& path,
                Usable usable) {
@@ -36,17 +36,17 @@ std::uint64_t hash_of(std::uint64_t salt, const Phase& phase, Id flow) {
 
 Id healthy_path(const Topology& topology, Connection connection, std::uint64_t hash, Path& path) {
   Id number = hashed_path(topology, connection, hash, path, [](const Path&) { return true; });
-  while (number == none) {  // in a BCube with few of its servers
+  while (number == none) {  // a partly filled BCube lacks many paths
     hash = mix(hash + 1);
     number = hashed_path(topology, connection, hash, path, [](const Path&) { return true; });
   }
   return number;
 }
 
-/// The highest strain of a phase under one hashing after another.
-class StrainSampler {
+/// Computes the highest congestion of one phase under many hashings.
+class CongestionSampler {
  public:
-  StrainSampler(const Blueprint& blueprint, const Phase& phase)
+  CongestionSampler(const Blueprint& blueprint, const Phase& phase)
       : blueprint_(blueprint), phase_(phase), fixed_(blueprint.resources()) {
     for (Id connection = 0; connection < phase.connections.size(); ++connection) {
       if (blueprint.topology->paths(phase.connections[connection]).shortest == 1)
@@ -60,7 +60,7 @@ class StrainSampler {
     return hashed_.size() * blueprint_.queue_pairs + fixed_.size() / 8;
   }
 
-  double strain(std::uint64_t salt) {
+  double congestion(std::uint64_t salt) {
     loads_ = fixed_;
     for (const Id connection : hashed_) add(connection, salt, loads_);
     std::int32_t most = 0;
@@ -81,7 +81,7 @@ class StrainSampler {
 
   const Blueprint& blueprint_;
   const Phase& phase_;
-  std::vector<Load> fixed_;  // of the connections with one path
+  std::vector<Load> fixed_;  // loads of the connections that have only one path
   std::vector<Load> loads_;
   std::vector<Id> hashed_;
 };
@@ -91,9 +91,10 @@ struct Hashing {
   double pace;
 };
 
-/// Fastest first. They depend on no seed, so that all runs of a fabric have the same plan.
+/// Returns the hashings, fastest first. They use no seed, so all runs of a fabric have the same
+/// plan.
 std::vector<Hashing> sample_hashings(Blueprint& blueprint) {
-  std::vector<StrainSampler> samplers;
+  std::vector<CongestionSampler> samplers;
   std::size_t effort = 1;
   for (const Phase& phase : blueprint.phases) {
     effort += samplers.emplace_back(blueprint, phase).effort();
@@ -104,10 +105,10 @@ std::vector<Hashing> sample_hashings(Blueprint& blueprint) {
   Stream salts({}, Purpose("fabric hashings"));
   for (Hashing& hashing : hashings) hashing = {salts.next(), 1};
   for (std::size_t phase = 0; phase < samplers.size(); ++phase) {
-    std::vector<double>& strains = blueprint.sampled_strains.emplace_back();
+    std::vector<double>& congestions = blueprint.sampled_congestions.emplace_back();
     for (Hashing& hashing : hashings) {
-      strains.push_back(samplers[phase].strain(hashing.salt));
-      hashing.pace += blueprint.delay(blueprint.phases[phase], strains.back());
+      congestions.push_back(samplers[phase].congestion(hashing.salt));
+      hashing.pace += blueprint.delay(blueprint.phases[phase], congestions.back());
     }
   }
   std::stable_sort(hashings.begin(), hashings.end(),
@@ -115,8 +116,8 @@ std::vector<Hashing> sample_hashings(Blueprint& blueprint) {
   return hashings;
 }
 
-Draw whole_draw(const Blueprint& blueprint, std::uint64_t salt) {
-  Draw draw{salt, 0, 1, {}};
+RouteSet routes_for_salt(const Blueprint& blueprint, std::uint64_t salt) {
+  RouteSet route_set{.salt = salt, .chance = 0};
   Path path;
   for (const Phase& phase : blueprint.phases) {
     std::vector<Id> numbers(phase.connections.size() * blueprint.queue_pairs);
@@ -125,35 +126,36 @@ Draw whole_draw(const Blueprint& blueprint, std::uint64_t salt) {
           healthy_path(*blueprint.topology, phase.connections[flow / blueprint.queue_pairs],
                        hash_of(salt, phase, flow), path);
     }
-    draw.routes.push_back(routes_along(blueprint, phase, std::move(numbers)));
+    route_set.routes.push_back(routes_along(blueprint, phase, std::move(numbers)));
   }
-  finish(blueprint, draw);
-  return draw;
+  rank_congestion(blueprint, route_set);
+  return route_set;
 }
 
-/// Keeps hashings at even quantiles. Each of the others is shared out between its two neighbours.
+/// Keeps the hashings at evenly spaced quantiles. The weight of each other one is split between the
+/// two kept ones on either side.
 void plan_ecmp(Blueprint& blueprint) {
   const std::vector<Hashing> hashings = sample_hashings(blueprint);
-  std::vector<Draw>& draws = blueprint.draws;
-  draws.push_back(whole_draw(blueprint, hashings.front().salt));
+  std::vector<RouteSet>& route_sets = blueprint.route_sets;
+  route_sets.push_back(routes_for_salt(blueprint, hashings.front().salt));
   std::size_t bytes = 1;
-  for (const Routes& routes : draws.front().routes) {
+  for (const Routes& routes : route_sets.front().routes) {
     bytes += routes.flows_on.bytes() + std::span(routes.numbers).size_bytes() +
              std::span(routes.loads).size_bytes();
   }
   const std::size_t gaps = std::clamp<std::size_t>(kept_bytes / bytes, 2, most_kept) - 1;
   const double each = 1 / static_cast<double>(hashings.size());
-  draws.front().chance = each;
+  route_sets.front().chance = each;
   for (std::size_t gap = 0; gap < gaps; ++gap) {
     const std::size_t first = gap * (hashings.size() - 1) / gaps;
     const std::size_t last = (gap + 1) * (hashings.size() - 1) / gaps;
-    draws.push_back(whole_draw(blueprint, hashings[last].salt));
+    route_sets.push_back(routes_for_salt(blueprint, hashings[last].salt));
     const double fast = 1 / hashings[first].pace;
     const double slow = 1 / hashings[last].pace;
     for (std::size_t i = first + 1; i <= last; ++i) {
       const double part = fast > slow ? (fast - 1 / hashings[i].pace) / (fast - slow) : 0.5;
-      draws[gap].chance += each * (1 - part);
-      draws[gap + 1].chance += each * part;
+      route_sets[gap].chance += each * (1 - part);
+      route_sets[gap + 1].chance += each * part;
     }
   }
 }
@@ -163,16 +165,16 @@ class HashedFlows final : public PathFlows {
   using PathFlows::PathFlows;
 
  private:
-  [[nodiscard]] bool leaves(Id link) const override { return !at.health.works(link); }
+  [[nodiscard]] bool reroutes_around(Id link) const override { return !context.health.works(link); }
 
   void place(std::span<const Id> flows) override {
     Path path;
     for (const Id flow : flows) {
       const Connection connection = connection_of(flow);
-      const Id number =
-          hashed_path(*at.blueprint.topology, connection, hash_of(salt(), at.phase, flow), path,
-                      [&](const Path& tried) { return at.health.all_work(tried.steps()); });
-      put(flow, 1, number == none ? at.connectivity.any_way(connection) : path.steps());
+      const Id number = hashed_path(
+          *context.blueprint.topology, connection, hash_of(salt(), context.phase, flow), path,
+          [&](const Path& tried) { return context.health.all_work(tried.steps()); });
+      put(flow, 1, number == none ? context.connectivity.any_path(connection) : path.steps());
     }
   }
 };
@@ -180,8 +182,8 @@ class HashedFlows final : public PathFlows {
 }  // namespace
 
 RoutingMethod ecmp_method() {
-  return {plan_ecmp, [](const Surroundings& surroundings) -> std::unique_ptr<Flows> {
-            return std::make_unique<HashedFlows>(surroundings);
+  return {plan_ecmp, [](const RoutingContext& fabric) -> std::unique_ptr<Flows> {
+            return std::make_unique<HashedFlows>(fabric);
           }};
 }
 

@@ -20,70 +20,72 @@ Routes routes_along(const Blueprint& blueprint, const Phase& phase, std::vector<
   return routes;
 }
 
-PathFlows::PathFlows(const Surroundings& surroundings)
-    : Flows(surroundings), lifted_(at.phase.connections.size() * at.blueprint.queue_pairs) {}
+PathFlows::PathFlows(const RoutingContext& fabric)
+    : Flows(fabric), displaced_(context.phase.connections.size() * context.blueprint.queue_pairs) {}
 
 void PathFlows::reset(const Routes& routes, std::uint64_t salt) {
   Flows::reset(routes, salt);
-  lifted_.clear();
+  displaced_.clear();
   detours_.clear();
 }
 
 bool PathFlows::relies_on(const Element& element) const {
   bool found = false;
-  element.each_link(at.blueprint.graph(), [&](Id link) {
+  element.each_link(context.blueprint.graph(), [&](Id link) {
     found = found || changed(upward(link)) || changed(downward(link));
   });
   return found;
 }
 
 void PathFlows::avoid(const Element& element) {
-  const std::size_t earlier = lifted_.all().size();
-  const Graph& graph = at.blueprint.graph();
+  const std::size_t earlier = displaced_.all().size();
+  const Graph& graph = context.blueprint.graph();
   element.each_link(graph, [&](Id link) {
     if (const double left = capacity(link); left < 1) {
       change(upward(link)).capacity = left;
       change(downward(link)).capacity = left;
     }
     const Id lower = graph.links[link].lower;
-    if (!leaves(link) || (!graph.forwards(lower) && !at.connectivity.reachable(lower))) return;
-    for (const Id flow : routes().flows_on[link]) lift(flow);
+    if (!reroutes_around(link) ||
+        (!graph.forwards(lower) && !context.connectivity.reachable(lower)))
+      return;
+    for (const Id flow : routes().flows_on[link]) displace(flow);
   });
-  place(std::span(lifted_.all()).subspan(earlier));
+  place(std::span(displaced_.all()).subspan(earlier));
 }
 
-void PathFlows::lift(Id flow) {
+void PathFlows::displace(Id flow) {
   const Connection connection = connection_of(flow);
-  if (lifted_.has(flow) || !at.connectivity.reachable(connection.from) ||
-      !at.connectivity.reachable(connection.to)) {
+  if (displaced_.has(flow) || !context.connectivity.reachable(connection.from) ||
+      !context.connectivity.reachable(connection.to)) {
     return;
   }
-  lifted_.add(flow);
+  displaced_.add(flow);
   Path path;
-  at.blueprint.topology->path(connection, routes().numbers[flow], path);
-  const bool of_job = at.blueprint.of_job(at.phase, flow);
-  for (const Id arc : path.steps()) change(arc).load.add(-at.blueprint.slices, of_job);
+  context.blueprint.topology->path(connection, routes().numbers[flow], path);
+  const bool of_job = context.blueprint.of_job(context.phase, flow);
+  for (const Id arc : path.steps()) change(arc).load.add(-context.blueprint.slices, of_job);
 }
 
 void PathFlows::put(Id flow, std::int32_t slices, std::span<const Id> arcs) {
-  const bool of_job = at.blueprint.of_job(at.phase, flow);
+  const bool of_job = context.blueprint.of_job(context.phase, flow);
   for (const Id arc : arcs) change(arc).load.add(slices, of_job);
   detours_.add(flow, slices, arcs);
 }
 
-Strands PathFlows::strands() const {
-  Strands all = detours_;
+Subflows PathFlows::subflows() const {
+  Subflows all = detours_;
   Path path;
   for (Id flow = 0; flow < routes().numbers.size(); ++flow) {
-    if (lifted_.has(flow)) continue;
-    at.blueprint.topology->path(connection_of(flow), routes().numbers[flow], path);
-    all.add(flow, at.blueprint.slices, path.steps());
+    if (displaced_.has(flow)) continue;
+    context.blueprint.topology->path(connection_of(flow), routes().numbers[flow], path);
+    all.add(flow, context.blueprint.slices, path.steps());
   }
   return all;
 }
 
 std::vector<double> PathFlows::capacities() const {
-  std::vector<double> all(at.blueprint.resources());
+  std::vector<double> all(context.blueprint.resources());
   for (Id arc = 0; arc < all.size(); ++arc) all[arc] = capacity(link_of(arc));
   return all;
 }

@@ -4,40 +4,41 @@
 
 namespace faultline::fabric {
 
-/// The loads and the index of flows that take the paths with these numbers.
+/// Builds the Routes in which flow i takes its path number `numbers[i]`.
 Routes routes_along(const Blueprint& blueprint, const Phase& phase, std::vector<Id> numbers);
 
-/// Flows with a path each. A fault lifts only those on its links, and `place` sets them down again.
+/// Flows that each follow one path. A fault displaces only the flows on its links, and `place`
+/// reroutes those.
 class PathFlows : public Flows {
  public:
-  explicit PathFlows(const Surroundings& surroundings);
+  explicit PathFlows(const RoutingContext& fabric);
 
   void reset(const Routes& routes, std::uint64_t salt) override;
   [[nodiscard]] bool relies_on(const Element& element) const override;
   void avoid(const Element& element) override;
-  [[nodiscard]] Strands strands() const override;
+  [[nodiscard]] Subflows subflows() const override;
   [[nodiscard]] std::vector<double> capacities() const override;
 
  protected:
-  /// Whether the routing moves the flows of a link that has a fault.
-  [[nodiscard]] virtual bool leaves(Id link) const = 0;
+  /// Whether this routing moves flows off a link that has a fault.
+  [[nodiscard]] virtual bool reroutes_around(Id link) const = 0;
 
-  /// Puts all slices of these flows on ways that work.
+  /// Puts all slices of these flows on paths that work.
   virtual void place(std::span<const Id> flows) = 0;
 
   [[nodiscard]] Connection connection_of(Id flow) const {
-    return at.phase.connections[flow / at.blueprint.queue_pairs];
+    return context.phase.connections[flow / context.blueprint.queue_pairs];
   }
   void put(Id flow, std::int32_t slices, std::span<const Id> arcs);
 
  private:
   [[nodiscard]] double capacity(Id link) const {
-    return at.health.works(link) ? at.health.bandwidth(link) : 1;
+    return context.health.works(link) ? context.health.bandwidth(link) : 1;
   }
-  void lift(Id flow);
+  void displace(Id flow);
 
-  Marks lifted_;
-  Strands detours_;
+  IdSet displaced_;
+  Subflows detours_;
 };
 
 }  // namespace faultline::fabric

@@ -6,38 +6,38 @@
 
 namespace faultline::fabric {
 
-/// What the flows of a phase run on.
-struct Surroundings {
+/// Everything that the flows of one phase need to know of the fabric.
+struct RoutingContext {
   const Blueprint& blueprint;
   const Phase& phase;
   const Health& health;
   Connectivity& connectivity;
 };
 
-/// The flows of one phase as they are now: healthy routes, and the few resources that differ.
+/// The current flows of one phase: the healthy routes, plus the few resources that faults changed.
 ///
-/// The flows of a terminal that is down or cut off stay where they were, as those of the spare
-/// that stands in for it. For them a resource that is wholly down counts as healthy.
+/// The flows of a terminal that is down or cut off stay where they were, and stand for those of the
+/// spare that replaces it. For them, a resource that is completely down counts as healthy.
 class Flows {
  public:
-  explicit Flows(const Surroundings& surroundings);
+  explicit Flows(const RoutingContext& fabric);
   virtual ~Flows() = default;
 
-  /// Back to the healthy fabric.
+  /// Forgets all faults, and starts again from these healthy routes.
   virtual void reset(const Routes& routes, std::uint64_t salt);
 
-  /// Whether a new fault there spoils what was done about the earlier ones.
+  /// Whether a new fault of `element` would invalidate the rerouting around earlier faults.
   [[nodiscard]] virtual bool relies_on(const Element& element) const = 0;
 
-  /// Deals with a fault that Health has already.
+  /// Reroutes around a fault, which must already be recorded in Health.
   virtual void avoid(const Element& element) = 0;
 
-  /// The highest strain on any resource. Under max-min fairness the fullest resource stops its
-  /// flows first, so this alone gives the rate of the slowest.
-  [[nodiscard]] double strain() const;
+  /// Returns the highest congestion of any resource. Under max-min fairness the most congested
+  /// resource limits its flows first, so this alone gives the rate of the slowest flow.
+  [[nodiscard]] double congestion() const;
 
-  /// For the full solver: all flows, and all capacities worked out afresh.
-  [[nodiscard]] virtual Strands strands() const = 0;
+  /// These two list all flows and all capacities from scratch, for the full solver.
+  [[nodiscard]] virtual Subflows subflows() const = 0;
   [[nodiscard]] virtual std::vector<double> capacities() const = 0;
 
  protected:
@@ -55,26 +55,26 @@ class Flows {
     if (!changed(resource)) {
       slots_[resource] = static_cast<Id>(changes_.size());
       changes_.push_back(
-          {resource, routes_->loads[resource], at.blueprint.healthy_capacity(resource)});
+          {resource, routes_->loads[resource], context.blueprint.healthy_capacity(resource)});
     }
     return changes_[slots_[resource]];
   }
   [[nodiscard]] const Routes& routes() const { return *routes_; }
   [[nodiscard]] std::uint64_t salt() const { return salt_; }
 
-  Surroundings at;
+  RoutingContext context;
 
  private:
   const Routes* routes_ = nullptr;
   std::uint64_t salt_ = 0;
-  std::vector<Id> slots_;  // into changes_, for each resource
+  std::vector<Id> slots_;  // each resource's index in changes_, or none
   std::vector<Change> changes_;
 };
 
 struct RoutingMethod {
-  /// Fills in the blueprint's draws.
+  /// Routes the healthy fabric, which fills in the blueprint's route sets.
   void (*plan)(Blueprint&);
-  std::unique_ptr<Flows> (*flows)(const Surroundings&);
+  std::unique_ptr<Flows> (*flows)(const RoutingContext&);
 };
 
 RoutingMethod ecmp_method();
@@ -86,7 +86,7 @@ inline RoutingMethod method_of(Routing routing) {
   return methods.at(static_cast<std::size_t>(routing))();
 }
 
-/// Ranks the loads of each phase's routes, and works out the pace.
-void finish(const Blueprint& blueprint, Draw& draw);
+/// Finds the most congested resources of each phase, and from them the pace.
+void rank_congestion(const Blueprint& blueprint, RouteSet& route_set);
 
 }  // namespace faultline::fabric

@@ -1,5 +1,5 @@
-// Ideal spraying uses all links of a cut as one. No routing can carry more across a cut than that,
-// so it bounds them all.
+// Ideal packet spraying uses all links of a cut as one link. No routing can carry more across a
+// cut, so this is an upper bound for all routings.
 
 #include "fabric/routing/routing.hpp"
 
@@ -20,36 +20,36 @@ void plan_spray(Blueprint& blueprint) {
   for (Id link = 0; link < topology.graph.links.size(); ++link) {
     each_cut_with(topology, link, [&](Id cut) { ++blueprint.cut_links[cut]; });
   }
-  Draw& draw = blueprint.draws.emplace_back();
+  RouteSet& route_set = blueprint.route_sets.emplace_back();
   Path crossed;
   for (const Phase& phase : blueprint.phases) {
-    std::vector<Load>& loads = draw.routes.emplace_back().loads;
+    std::vector<Load>& loads = route_set.routes.emplace_back().loads;
     loads.resize(blueprint.resources());
     for (Id flow = 0; flow < phase.connections.size(); ++flow) {
       topology.cuts_crossed(phase.connections[flow], crossed);
       for (const Id cut : crossed.steps()) loads[cut].add(1, blueprint.of_job(phase, flow));
     }
   }
-  finish(blueprint, draw);
+  rank_congestion(blueprint, route_set);
 }
 
 class SprayedFlows final : public Flows {
  public:
-  explicit SprayedFlows(const Surroundings& surroundings)
-      : Flows(surroundings), counted_(at.blueprint.graph().links.size()) {}
+  explicit SprayedFlows(const RoutingContext& fabric)
+      : Flows(fabric), counted_(context.blueprint.graph().links.size()) {}
 
   void reset(const Routes& routes, std::uint64_t salt) override {
     Flows::reset(routes, salt);
     counted_.clear();
   }
 
-  /// Any fault may cut off a terminal whose links have been counted.
+  /// Always true, because any fault may cut off a terminal whose links were already subtracted.
   [[nodiscard]] bool relies_on(const Element& /*element*/) const override { return true; }
 
   void avoid(const Element& element) override {
-    element.each_link(at.blueprint.graph(), [&](Id link) {
+    element.each_link(context.blueprint.graph(), [&](Id link) {
       if (!counted_.add(link)) return;
-      each_cut_with(*at.blueprint.topology, link, [&](Id cut) {
+      each_cut_with(*context.blueprint.topology, link, [&](Id cut) {
         for (const Id resource : {upward(cut), downward(cut)}) {
           double& capacity = change(resource).capacity;
           capacity = or_healthy(capacity - (1 - bandwidth(link)), resource);
@@ -58,20 +58,20 @@ class SprayedFlows final : public Flows {
     });
   }
 
-  [[nodiscard]] Strands strands() const override {
-    Strands all;
+  [[nodiscard]] Subflows subflows() const override {
+    Subflows all;
     Path crossed;
-    for (Id flow = 0; flow < at.phase.connections.size(); ++flow) {
-      at.blueprint.topology->cuts_crossed(at.phase.connections[flow], crossed);
+    for (Id flow = 0; flow < context.phase.connections.size(); ++flow) {
+      context.blueprint.topology->cuts_crossed(context.phase.connections[flow], crossed);
       all.add(flow, 1, crossed.steps());
     }
     return all;
   }
 
   [[nodiscard]] std::vector<double> capacities() const override {
-    std::vector<double> all(at.blueprint.resources());
-    for (Id arc = 0; arc < at.blueprint.graph().arcs(); ++arc) {
-      each_cut_with(*at.blueprint.topology, link_of(arc),
+    std::vector<double> all(context.blueprint.resources());
+    for (Id arc = 0; arc < context.blueprint.graph().arcs(); ++arc) {
+      each_cut_with(*context.blueprint.topology, link_of(arc),
                     [&](Id cut) { all[2 * cut + arc % 2] += bandwidth(link_of(arc)); });
     }
     for (Id cut = 0; cut < all.size(); ++cut) all[cut] = or_healthy(all[cut], cut);
@@ -79,26 +79,26 @@ class SprayedFlows final : public Flows {
   }
 
  private:
-  /// The spare that stands in for a terminal brings links of its own.
+  /// A link of an unreachable terminal counts as healthy, because its spare has links of its own.
   [[nodiscard]] double bandwidth(Id link) const {
-    const Graph& graph = at.blueprint.graph();
+    const Graph& graph = context.blueprint.graph();
     const bool replaced =
-        link < graph.tier_links[1] && !at.connectivity.reachable(graph.links[link].lower);
-    return replaced ? 1 : at.health.bandwidth(link);
+        link < graph.tier_links[1] && !context.connectivity.reachable(graph.links[link].lower);
+    return replaced ? 1 : context.health.bandwidth(link);
   }
 
   [[nodiscard]] double or_healthy(double capacity, Id resource) const {
-    return capacity > 0 ? capacity : at.blueprint.healthy_capacity(resource);
+    return capacity > 0 ? capacity : context.blueprint.healthy_capacity(resource);
   }
 
-  Marks counted_;  // links whose loss has been taken off their cuts
+  IdSet counted_;  // links whose loss has been taken off their cuts
 };
 
 }  // namespace
 
 RoutingMethod spray_method() {
-  return {plan_spray, [](const Surroundings& surroundings) -> std::unique_ptr<Flows> {
-            return std::make_unique<SprayedFlows>(surroundings);
+  return {plan_spray, [](const RoutingContext& fabric) -> std::unique_ptr<Flows> {
+            return std::make_unique<SprayedFlows>(fabric);
           }};
 }
 

@@ -24,11 +24,12 @@ class BCube final : public Topology {
     graph.links.resize(std::size_t{graph.places} * levels_);
     Id next_switch = graph.places;
     for (Id level = 0; level < levels_; ++level) {
-      // A digit worth more than all places is 0 in each, and cannot be set to anything else.
-      worth_[level] = level == 0 ? 1 : std::min<std::int64_t>(worth_[level - 1] * n_, graph.places);
+      // A digit whose place value exceeds all servers is always 0, so capping it avoids overflow.
+      place_value_[level] =
+          level == 0 ? 1 : std::min<std::int64_t>(place_value_[level - 1] * n_, graph.places);
       for (Id server = 0; server < graph.places; ++server) {
-        const auto digit = static_cast<std::uint16_t>(server / worth_[level] % n_);
-        const auto first = static_cast<Id>(server - digit * worth_[level]);
+        const auto digit = static_cast<std::uint16_t>(server / place_value_[level] % n_);
+        const auto first = static_cast<Id>(server - digit * place_value_[level]);
         digits_[server][level] = digit;
         graph.links[port(server, level)] = {
             server, digit == 0 ? next_switch++ : graph.links[port(first, level)].upper};
@@ -91,8 +92,8 @@ class BCube final : public Topology {
 
   /// The ring of NIC l counts with digit l as the lowest, so most of its hops use that NIC.
   [[nodiscard]] std::uint64_t ring_order(Id place, Id nic) const override {
-    const auto worth = static_cast<std::uint64_t>(worth_[nic]);
-    return place % worth * graph.places + place / worth;
+    const auto place_value = static_cast<std::uint64_t>(place_value_[nic]);
+    return place % place_value * graph.places + place / place_value;
   }
 
  private:
@@ -113,9 +114,9 @@ class BCube final : public Topology {
     return count;
   }
 
-  /// False if there is no such server.
+  /// Moves `server` to its neighbour with that digit. Returns false if there is no such server.
   bool hop(Id& server, Id level, std::int64_t digit, Path& arcs) const {
-    const std::int64_t next = server + (digit - digits_[server][level]) * worth_[level];
+    const std::int64_t next = server + (digit - digits_[server][level]) * place_value_[level];
     if (next == server) return true;
     if (next >= graph.places) return false;
     arcs.add(upward(port(server, level)));
@@ -126,7 +127,7 @@ class BCube final : public Topology {
 
   Id n_;
   Id levels_;
-  std::array<std::int64_t, 8> worth_{};
+  std::array<std::int64_t, 8> place_value_{};
   std::vector<Digits> digits_;
 };
 
@@ -147,31 +148,30 @@ void size_bcube(const NetworkSpec& network, NetworkSizes& shape) {
   shape.bcube_places = bcube_capacity(shape.n, shape.nics);
 }
 
-Objections check_bcube(const NetworkSpec& network, const NetworkSizes& shape) {
-  Objections objections;
+KeyProblems check_bcube(const NetworkSpec& network, const NetworkSizes& shape) {
+  KeyProblems problems;
   for (const char* key : {"network.tiers", "network.oversubscription", "network.nics_per_node"}) {
-    objections.push_back({.key = key,
-                          .what = "does not apply to a BCube, which bcube_n and bcube_k describe",
-                          .remedy = "remove it",
-                          .only_if_given = true});
+    problems.push_back({.key = key,
+                        .what = "does not apply to a BCube, which bcube_n and bcube_k describe",
+                        .remedy = "remove it",
+                        .only_if_given = true});
   }
   if (network.dual_port) {
-    objections.push_back({"network.dual_port", "a NIC of a BCube has one port",
-                          "remove it, or raise network.bcube_k"});
+    problems.push_back({"network.dual_port", "a NIC of a BCube has one port",
+                        "remove it, or raise network.bcube_k"});
   }
   if (shape.n > network.ports) {
-    objections.push_back(
+    problems.push_back(
         {"network.bcube_n",
          fmt::format("{} nodes do not fit a switch of {} ports", shape.n, network.ports),
          "lower it, or raise network.ports"});
   } else if (shape.places > shape.bcube_places) {
-    objections.push_back(
-        {network.bcube_n ? "network.bcube_n" : "network.ports",
-         fmt::format("BCube({}, {}) holds {} nodes, not {}", shape.n, shape.nics - 1,
-                     size_text(shape.bcube_places), size_text(shape.places)),
-         "raise it or network.bcube_k"});
+    problems.push_back({network.bcube_n ? "network.bcube_n" : "network.ports",
+                        fmt::format("BCube({}, {}) holds {} nodes, not {}", shape.n, shape.nics - 1,
+                                    size_text(shape.bcube_places), size_text(shape.places)),
+                        "raise it or network.bcube_k"});
   }
-  return objections;
+  return problems;
 }
 
 std::unique_ptr<Topology> make_bcube(const NetworkSizes& shape) {

@@ -1,6 +1,6 @@
-// Leaves, a row of spines for each pod, and for three tiers a row of cores above the spines that
-// have the same position in their pods. A fat-tree and a rail-optimised fabric differ only in the
-// leaf that a NIC is cabled to.
+// A Clos fabric has leaves, a row of spines for each pod and, with three tiers, a row of cores
+// above the spines that have the same position in their pods. A fat-tree and a rail-optimised
+// fabric differ only in the leaf that a NIC is cabled to.
 
 #include <fmt/format.h>
 
@@ -31,7 +31,7 @@ class Clos final : public Topology {
     for (Id place = 0; place < graph.places; ++place) {
       for (Id nic = 0; nic < graph.nics; ++nic) {
         const Id leaf = block_of(place, nic) * ports_;
-        homes_.push_back({leaf, leaf / pod_leaves_});
+        attachments_.push_back({leaf, leaf / pod_leaves_});
       }
     }
     graph.links.reserve(static_cast<std::size_t>(shape.links()));
@@ -41,8 +41,8 @@ class Clos final : public Topology {
   }
 
   [[nodiscard]] PathCount paths(Connection connection) const override {
-    const Home from = homes_[connection.from];
-    const Home to = homes_[connection.to];
+    const Attachment from = attachments_[connection.from];
+    const Attachment to = attachments_[connection.to];
     const Id over_spines = ports_ * ports_ * up_;
     if (from.leaf == to.leaf) return {ports_, ports_ == 1 ? 1 : ports_ + over_spines};
     const Id count = from.pod == to.pod ? over_spines : over_spines * spine_up_;
@@ -50,8 +50,8 @@ class Clos final : public Topology {
   }
 
   bool path(Connection connection, Id number, Path& arcs) const override {
-    const Home from = homes_[connection.from];
-    const Home to = homes_[connection.to];
+    const Attachment from = attachments_[connection.from];
+    const Attachment to = attachments_[connection.to];
     arcs.clear();
     if (from.leaf == to.leaf) {
       if (number < ports_) {
@@ -79,8 +79,8 @@ class Clos final : public Topology {
     return true;
   }
 
-  /// Queue pairs take turns at the ports. Spines are the colours of the flows between leaves, and
-  /// cores those of the flows between spines.
+  /// Queue pairs alternate between a NIC's ports. An edge colouring of the flows between leaves
+  /// picks their spines, and one of the flows between spines picks their cores.
   [[nodiscard]] std::vector<Id> spread(std::span<const Connection> connections,
                                        Id queue_pairs) const override {
     std::vector<Id> numbers(connections.size() * queue_pairs);
@@ -88,8 +88,8 @@ class Clos final : public Topology {
     std::vector<Connection> edges;
     for (Id flow = 0; flow < numbers.size(); ++flow) {
       const Id port = flow % ports_;
-      const Id from = homes_[connections[flow / queue_pairs].from].leaf;
-      const Id to = homes_[connections[flow / queue_pairs].to].leaf;
+      const Id from = attachments_[connections[flow / queue_pairs].from].leaf;
+      const Id to = attachments_[connections[flow / queue_pairs].to].leaf;
       numbers[flow] = from == to ? port : up_ * port * (1 + ports_);
       if (from == to) continue;
       climbing.push_back(flow);
@@ -111,8 +111,8 @@ class Clos final : public Topology {
 
   /// The cuts are the links of a NIC, the uplinks of its leaves, and those of a pod.
   void cuts_crossed(Connection connection, Path& directed_cuts) const override {
-    const Home from = homes_[connection.from];
-    const Home to = homes_[connection.to];
+    const Attachment from = attachments_[connection.from];
+    const Attachment to = attachments_[connection.to];
     const auto cross = [&](Id first, Id out_of, Id into) {
       if (out_of == into) return;
       directed_cuts.add(upward(first + out_of));
@@ -133,8 +133,8 @@ class Clos final : public Topology {
   }
 
  private:
-  struct Home {
-    Id leaf;  // of the first port
+  struct Attachment {
+    Id leaf;  // the leaf of the NIC's first port
     Id pod;
   };
 
@@ -150,8 +150,8 @@ class Clos final : public Topology {
       for (Id i = 0; i < count; ++i) graph.links.push_back({lower, first_upper + i});
     };
     std::array<Id, 4>& first = graph.tier_switches;
-    first[0] = static_cast<Id>(homes_.size());
-    for (Id nic = 0; nic < first[0]; ++nic) join(nic, first[0] + homes_[nic].leaf, ports_);
+    first[0] = static_cast<Id>(attachments_.size());
+    for (Id nic = 0; nic < first[0]; ++nic) join(nic, first[0] + attachments_[nic].leaf, ports_);
     graph.close_tier(0, leaves_);
     for (Id leaf = 0; leaf < leaves_; ++leaf) {
       join(first[0] + leaf, first[1] + leaf / pod_leaves_ * up_, up_);
@@ -164,13 +164,13 @@ class Clos final : public Topology {
     graph.index_arcs();
   }
 
-  Id ports_;  // of a NIC: 1 or 2
+  Id ports_;  // ports of a NIC: 1 or 2
   Id up_;
   Id spine_up_;
   Id leaves_;
   Id pod_leaves_;
   Id pods_;
-  std::vector<Home> homes_;  // of each NIC
+  std::vector<Attachment> attachments_;  // where each NIC is cabled
 };
 
 /// `blocks()` counts the leaves, or pairs of leaves, once `shape.down` is known.
@@ -188,17 +188,16 @@ void size_clos(const NetworkSpec& network, NetworkSizes& shape, Blocks blocks) {
   shape.spine_up = shape.tiers == 2 ? 0 : ports / 2;
 }
 
-Objections check_clos(const NetworkSpec& network, const NetworkSizes& shape) {
-  Objections objections;
+KeyProblems check_clos(const NetworkSpec& network, const NetworkSizes& shape) {
+  KeyProblems problems;
   const std::int64_t most_leaves = shape.pod_leaves * (shape.tiers == 2 ? 1 : network.ports);
   if (shape.up == 0) {
-    objections.push_back(
-        {"network.oversubscription",
-         fmt::format("{:g} to 1 leaves none of a leaf's {} ports for an uplink",
-                     network.oversubscription.value_or(1), network.ports),
-         fmt::format("use at most {}, or raise network.ports", network.ports - 1)});
+    problems.push_back({"network.oversubscription",
+                        fmt::format("{:g} to 1 leaves none of a leaf's {} ports for an uplink",
+                                    network.oversubscription.value_or(1), network.ports),
+                        fmt::format("use at most {}, or raise network.ports", network.ports - 1)});
   } else if (shape.leaves > most_leaves) {
-    objections.push_back(
+    problems.push_back(
         {"network.ports",
          fmt::format("{} nodes with {} NIC ports each need {} leaves with {} ports down, but {} "
                      "tiers of {}-port switches join at most {}",
@@ -208,19 +207,18 @@ Objections check_clos(const NetworkSpec& network, const NetworkSizes& shape) {
                           : "raise it or network.oversubscription"});
   }
   if (network.queue_pairs % shape.nic_ports != 0) {
-    objections.push_back(
-        {"network.queue_pairs",
-         fmt::format("{} cannot be shared evenly by two ports", network.queue_pairs),
-         "use an even number"});
+    problems.push_back({"network.queue_pairs",
+                        fmt::format("{} cannot be shared evenly by two ports", network.queue_pairs),
+                        "use an even number"});
   }
-  return objections;
+  return problems;
 }
 
 std::string describe_clos(const char* name, const NetworkSizes& shape) {
   return fmt::format("{}, leaves with {} ports down and {} up", name, shape.down, shape.up);
 }
 
-SoleWays sole_ways_of_clos(const NetworkSizes& shape, std::int64_t nodes) {
+SinglePoints single_points_of_clos(const NetworkSizes& shape, std::int64_t nodes) {
   const std::int64_t nics = nodes * shape.nics;
   if (shape.nic_ports > 1) return {.nics = nics};
   return {.nics = nics, .leaf_links = nics, .leaves = divide_up(nics, shape.down)};
@@ -255,7 +253,7 @@ TopologyRules fat_tree_topology() {
           .check = check_clos,
           .make = make_fat_tree,
           .describe = [](const NetworkSizes& shape) { return describe_clos("fat_tree", shape); },
-          .sole_ways = sole_ways_of_clos};
+          .single_points = single_points_of_clos};
 }
 
 TopologyRules rail_topology() {
@@ -265,7 +263,7 @@ TopologyRules rail_topology() {
           .check = check_clos,
           .make = make_rail,
           .describe = [](const NetworkSizes& shape) { return describe_clos("rail", shape); },
-          .sole_ways = sole_ways_of_clos};
+          .single_points = single_points_of_clos};
 }
 
 }  // namespace faultline::fabric

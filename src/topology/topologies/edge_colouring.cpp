@@ -88,7 +88,8 @@ std::vector<Id> colour_evenly(std::span<const Connection> edges, Id vertices, Id
   std::vector<Connection> grouped(edges.begin(), edges.end());
   ProperColouring colouring(split_into_groups(grouped, vertices, colours), colours);
   const auto count = static_cast<Id>(edges.size());
-  // Chains stay short while the edges to come are all over, and a run of edges stays in the cache.
+  // Adding edges in a scattered order keeps the chains short, and adding them in runs uses the
+  // cache.
   constexpr Id run = 256;
   const Id runs = divide_up(count, run);
   const Permutation order(runs);

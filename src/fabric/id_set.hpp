@@ -4,15 +4,15 @@
 
 namespace faultline::fabric {
 
-/// A set of small numbers, in the order in which they came. Emptying it costs only its size.
-class Marks {
+/// A set of ids below a limit, in order of insertion. Clearing it takes time only for its members.
+class IdSet {
  public:
-  explicit Marks(std::size_t limit) : marked_(limit) {}
+  explicit IdSet(std::size_t limit) : marked_(limit) {}
 
   [[nodiscard]] bool has(Id id) const { return marked_[id]; }
   [[nodiscard]] const std::vector<Id>& all() const { return all_; }
 
-  /// False if it was there.
+  /// Returns false if the id was already in the set.
   bool add(Id id) {
     if (has(id)) return false;
     marked_[id] = true;
