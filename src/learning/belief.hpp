@@ -6,7 +6,7 @@
 
 namespace faultline::learning {
 
-/// The entries of a vector that are not 0.
+/// One nonzero entry of a sparse vector.
 struct Entry {
   std::size_t index;
   double value;
@@ -15,13 +15,13 @@ using Sparse = std::vector<Entry>;
 
 double dot(const Sparse& a, const std::vector<double>& b);
 
-/// Adds `times` the vector `step`.
+/// Adds `times` the vector `step` to `point`.
 void move_along(const Sparse& step, double times, std::vector<double>& point);
 
-/// A normal distribution of several numbers, which may be exact or depend on one another.
+/// A multivariate normal distribution. Its covariance may be singular, as some inputs are exact.
 class Belief {
  public:
-  /// All are 0, and exact.
+  /// All means and variances start at 0.
   explicit Belief(std::size_t size) : mean(size), covariance_(size * size) {}
 
   [[nodiscard]] std::size_t size() const { return mean.size(); }
@@ -31,20 +31,21 @@ class Belief {
   [[nodiscard]] double variance(std::size_t index) const { return covariance(index, index); }
   [[nodiscard]] double correlation(std::size_t a, std::size_t b) const;
 
-  /// The covariance of each number with the weighted sum.
+  /// Returns the covariance of each coordinate with the weighted sum.
   [[nodiscard]] Sparse covariance_with(const Sparse& weights) const;
 
-  /// Adds a normal error along `step`, with that variance; a negative one takes doubt away.
+  /// Adds a normal error along `step` with that variance. A negative variance removes uncertainty.
   void add_error(const Sparse& step, double variance = 1);
 
-  /// Makes a number independent of the others, and gives it that variance.
+  /// Makes a coordinate independent of the others, and gives it that variance.
   void isolate(std::size_t index, double variance);
 
   /// Conditions on a measurement of the weighted sum, whose error has that variance.
   void observe(const Sparse& weights, double measured, double variance);
 
-  /// Steps that give this distribution if each is taken a standard normal number of times: the
-  /// columns of Cholesky's factor. The first of them hold all the doubt of the numbers `first`.
+  /// Returns the columns of the Cholesky factor: independent errors that add up to this
+  /// distribution. The leading columns hold all the variance of the coordinates for which `first`
+  /// is true.
   [[nodiscard]] std::vector<Sparse> errors(
       const std::function<bool(std::size_t)>& first = nullptr) const;
 

@@ -9,7 +9,7 @@
 namespace faultline::learning {
 namespace {
 
-// These two leave out the time for which units are idle or in repair.
+// These two formulas ignore the time for which units are idle or in repair.
 
 double failures_by_formula(const Mode& mode, double warmup, double hours) {
   if (!mode.lifetime) return 0;
@@ -24,7 +24,7 @@ double interruptions_by_formula(const Model& model, const Mode& mode, double hou
 }
 
 double by_formula(const Count& count, const Model& model, double hours) {
-  double sum = 1e-30;  // its logarithm is needed
+  double sum = 1e-30;  // not 0, because the caller takes the logarithm
   for (const std::size_t index : count.modes) {
     const Mode& mode = model.cluster.modes[index];
     sum += count.of_interruptions ? interruptions_by_formula(model, mode, hours)
@@ -54,12 +54,16 @@ struct Sums {
   }
 };
 
-/// A Poisson regression whose prior is the belief. One more coordinate, after those of the inputs,
-/// is the luck that all modes shared: more or fewer bad weeks than usual, or a drift.
+/// A Poisson regression whose prior is the belief. An extra coordinate, after those of the inputs,
+/// is a random effect that all modes share: more or fewer bad weeks than usual, or a drift.
 class Regression {
  public:
   Regression(const Belief& before, std::vector<Count>& counts, PastRuns& past)
-      : before_(before), counts_(counts), past_(past), luck_(before.size()), point_(before.mean) {
+      : before_(before),
+        counts_(counts),
+        past_(past),
+        shared_index_(before.size()),
+        point_(before.mean) {
     point_.push_back(0);
     corrections_.resize(counts.size(), 1);
   }
@@ -80,7 +84,7 @@ class Regression {
   }
 
  private:
-  /// A count of the past, or the events that a prior rests on.
+  /// One Poisson observation: a count from the past, or the events that a prior is based on.
   struct Term {
     double seen;
     double expected;
@@ -99,9 +103,9 @@ class Regression {
   void find_slopes() {
     constexpr double step = 1e-5;
     const std::vector<double> here = logs_by_formula(point_);
-    slopes_.assign(counts_.size(), {{luck_, 1}});
+    slopes_.assign(counts_.size(), {{shared_index_, 1}});
     gammas_.clear();
-    for (std::size_t index = 0; index < luck_; ++index) {
+    for (std::size_t index = 0; index < shared_index_; ++index) {
       const Input& input = past_.inputs()[index];
       if (!input.sets_counts() || before_.variance(index) == 0) continue;
       std::vector<double> moved = point_;
@@ -115,7 +119,7 @@ class Regression {
     }
   }
 
-  /// It has the prior of `events` that was stated, and none that was assumed on top.
+  /// Whether the input has a stated prior of `events` that has not been widened.
   [[nodiscard]] bool is_gamma(std::size_t index) const {
     constexpr double nearly_exact = 1e7;
     const Input& input = past_.inputs()[index];
@@ -129,7 +133,7 @@ class Regression {
     std::vector<Term> all;
     for (std::size_t index = 0; index < counts_.size(); ++index) {
       Count& count = counts_[index];
-      count.expected = corrections_[index] * portable::exp(logs[index] + point_[luck_]);
+      count.expected = corrections_[index] * portable::exp(logs[index] + point_[shared_index_]);
       all.push_back(
           {count.seen / count.dispersion, count.expected / count.dispersion, slopes_[index]});
     }
@@ -143,19 +147,19 @@ class Regression {
     return all;
   }
 
-  /// With the priors of `events` taken out, as they are among the terms.
+  /// Returns the prior without its `events` parts, because those enter as Poisson terms.
   [[nodiscard]] Belief normal_part() const {
     constexpr double flat = 1e4;
-    Belief belief(luck_ + 1);
+    Belief belief(shared_index_ + 1);
     std::ranges::copy(before_.mean, belief.mean.begin());
     for (const Sparse& error : errors_) belief.add_error(error);
     for (const std::size_t index : gammas_) belief.isolate(index, flat);
-    belief.isolate(luck_, luck_variance_);
+    belief.isolate(shared_index_, shared_variance_);
     return belief;
   }
 
-  /// By least squares on the logarithms, with weights that make its fixed point the true mode.
-  /// Newton's method would overshoot where a count is far above what is expected.
+  /// Finds the posterior mode by iteratively reweighted least squares on the logarithms. Newton's
+  /// method would overshoot where a count is far above its expectation.
   void find_mode() {
     constexpr int most_steps = 60;
     const Belief prior = normal_part();
@@ -173,7 +177,7 @@ class Regression {
     }
   }
 
-  /// Simulated histories show what the formulas leave out. What may be their noise is not taken.
+  /// Corrects the formulas by simulating the past. Differences within sampling noise are ignored.
   void compare_with_histories() {
     const Model& model = past_.set(point_);
     std::vector<Sums> sums(counts_.size());
@@ -187,7 +191,7 @@ class Regression {
       }
       total.add(all);
     }
-    const double noise = 3 * std::sqrt(2 / total.count);  // of a variance, relative to it
+    const double noise = 3 * std::sqrt(2 / total.count);  // three relative errors of a variance
     double apart = 0;
     double pairs = total.mean() * total.mean();
     for (const Sums& own : sums) {
@@ -196,8 +200,8 @@ class Regression {
     }
     const bool shared =
         (model.cluster.bad_weeks || model.cluster.drift) && total.variance() > apart * (1 + noise);
-    const double luck = shared ? (total.variance() - apart) / pairs : 0;
-    luck_variance_ = portable::log1p(luck);
+    const double shared_excess = shared ? (total.variance() - apart) / pairs : 0;
+    shared_variance_ = portable::log1p(shared_excess);
     for (std::size_t index = 0; index < counts_.size(); ++index) {
       const Sums& own = sums[index];
       if (own.values < 30) continue;
@@ -205,13 +209,14 @@ class Regression {
       const bool differs =
           std::abs(own.mean() - formula) > 3 * std::sqrt(own.variance() / own.count);
       corrections_[index] = differs ? own.mean() / formula : 1;
-      const double dispersion = own.variance() / own.mean() - luck * own.mean();
+      const double dispersion = own.variance() / own.mean() - shared_excess * own.mean();
       counts_[index].dispersion =
           model.needs_general_loop && dispersion > 1 + noise ? dispersion : 1;
     }
   }
 
-  /// The curvature at the mode gives the variance, and its slope the way from there to the mean.
+  /// Laplace's approximation: the curvature at the mode gives the variance, and the third
+  /// derivative gives the shift from the mode to the mean.
   Belief summary() {
     const std::vector<Term> all = terms();
     Belief joint = normal_part();
@@ -223,10 +228,10 @@ class Regression {
       move_along(gain, 1, dense);
       move_along(gain, -term.expected * dot(term.slopes, dense) / 2, joint.mean);
     }
-    Belief after(luck_);
-    std::copy_n(joint.mean.begin(), luck_, after.mean.begin());
+    Belief after(shared_index_);
+    std::copy_n(joint.mean.begin(), shared_index_, after.mean.begin());
     for (Sparse& error : joint.errors()) {
-      std::erase_if(error, [&](const Entry& entry) { return entry.index == luck_; });
+      std::erase_if(error, [&](const Entry& entry) { return entry.index == shared_index_; });
       after.add_error(error);
     }
     return after;
@@ -236,8 +241,8 @@ class Regression {
   const std::vector<Sparse> errors_ = before_.errors();
   std::vector<Count>& counts_;
   PastRuns& past_;
-  std::size_t luck_;
-  double luck_variance_ = 0;
+  std::size_t shared_index_;
+  double shared_variance_ = 0;
   std::vector<double> point_;
   std::vector<Sparse> slopes_;       // by count
   std::vector<double> corrections_;  // by count
@@ -246,7 +251,7 @@ class Regression {
 
 }  // namespace
 
-/// The square root of a Poisson count has a standard deviation of a half.
+/// Anscombe's transform: the square root of a Poisson count has a standard deviation of a half.
 double Count::surprise() const {
   const auto root = [&](double count) { return std::sqrt(count / dispersion + 3.0 / 8); };
   return 2 * std::abs(root(seen) - root(expected));
@@ -267,7 +272,7 @@ std::vector<Count> counts_of(const Scenario& scenario, PastRuns& past) {
     Count& count =
         counts.emplace_back(Count{static_cast<double>(today.failures->at(mode.name)), {index}});
     count.expected = by_formula(count, model, past.hours());
-    // Its interruptions must not be counted twice.
+    // This mode's interruptions are taken off the total, so that they are not counted twice.
     rest.seen -= count.seen * interruptions_by_formula(model, mode, past.hours()) / count.expected;
   }
   rest.seen = std::max(rest.seen, 0.0);

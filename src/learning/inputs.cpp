@@ -11,7 +11,7 @@
 namespace faultline::learning {
 namespace {
 
-/// Whole numbers have no small steps, and the other keys left out here do not shape the past.
+/// Whole numbers cannot be varied smoothly, and the other excluded keys do not affect the past.
 bool can_learn(const Variable& variable) {
   const std::set<std::string> tables{"job", "run", "cost", "sla", "today"};
   const std::string& name = variable.path.back();
@@ -22,12 +22,12 @@ bool can_learn(const Variable& variable) {
 Role role_of(const Variable& variable) {
   const std::set<std::string> tables{"lemons", "bad_weeks", "drift", "heat"};
   const std::set<std::string> keys{"lifetime", "idle_factor", "lemon_factor", "burst", "spread"};
-  const bool bears =
+  const bool affects_hazard =
       variable.mode ? keys.contains(variable.path[2]) : tables.contains(variable.path.front());
-  return bears ? Role::hazard : Role::other;
+  return affects_hazard ? Role::hazard : Role::other;
 }
 
-/// A time that is a distribution is stretched by one of its keys.
+/// A time may be a constant or a distribution, so this adds every key that could scale it.
 void add_recovery_times(const std::string& table, std::map<std::string, Role>& roles) {
   for (const char* time : {".detect", ".diagnose", ".restart"}) {
     for (const char* part : {"", ".mean", ".median", ".scale"}) {
@@ -36,7 +36,7 @@ void add_recovery_times(const std::string& table, std::map<std::string, Role>& r
   }
 }
 
-/// The keys that a prior may be assumed for, whether or not the scenario has them.
+/// Returns the keys for which a prior may have to be assumed, whether or not the scenario has them.
 std::map<std::string, Role> suspects_in(const Scenario& scenario) {
   std::map<std::string, Role> roles{{"today.slowdown", Role::slowdown},
                                     {"checkpoint.cost", Role::recovery}};
@@ -54,7 +54,7 @@ struct Normal {
   double deviation;
 };
 
-Normal law_of(const Input& input) {
+Normal normal_prior_of(const Input& input) {
   const double stated = input.coordinate_of(input.stated.value);
   if (!input.prior) return {stated, 0};
   if (const std::optional<double> events = input.prior->events) {
@@ -92,20 +92,20 @@ Inputs inputs_of(const Scenario& scenario) {
   for (const auto& [key, prior] : priors) {
     const std::optional<Variable> variable = varied.variable(key);
     if (!variable || !can_learn(*variable)) continue;
-    const bool is_nil = prior && prior->high ? prior->low->value == 0 && prior->high->value == 0
-                                             : variable->value() == 0;
-    // A value that the workload gives would be worked out again over ours.
+    const bool is_zero = prior && prior->high ? prior->low->value == 0 && prior->high->value == 0
+                                              : variable->value() == 0;
+    // A value that the workload supplies cannot be learned, because it would be derived again.
     const auto suspect = suspects.find(key);
     const bool is_step = suspect != suspects.end() && suspect->second == Role::step_time;
-    if (is_nil || (scenario.derived.contains(key) && !is_step)) continue;
-    inputs.push_back({key,
-                      suspect != suspects.end() ? suspect->second : role_of(*variable),
-                      variable->mode,
-                      {variable->value(), variable->is_time()},
-                      prior,
-                      variable->least,
-                      variable->most,
-                      variable->power_of_rate()});
+    if (is_zero || (scenario.derived.contains(key) && !is_step)) continue;
+    inputs.push_back({.key = key,
+                      .role = suspect != suspects.end() ? suspect->second : role_of(*variable),
+                      .mode = variable->mode,
+                      .stated = {variable->value(), variable->is_time()},
+                      .prior = prior,
+                      .least = variable->least,
+                      .most = variable->most,
+                      .power_of_rate = variable->power_of_rate()});
   }
   return inputs;
 }
@@ -120,7 +120,7 @@ Belief stated_belief(const Inputs& inputs) {
   Belief belief(inputs.size());
   std::map<std::string, Sparse> shared_errors;
   for (std::size_t index = 0; index < inputs.size(); ++index) {
-    const auto [mean, deviation] = law_of(inputs[index]);
+    const auto [mean, deviation] = normal_prior_of(inputs[index]);
     belief.mean[index] = mean;
     if (!inputs[index].prior) continue;
     double own = 1;

@@ -9,18 +9,18 @@
 
 namespace faultline::learning {
 
-/// What an input does, which decides what may be learned of it from what.
+/// An input's role decides which observations may update it.
 enum class Role {
   rate,       // the key that gives a mode's rate
-  hazard,     // another that bears on how many faults there are
+  hazard,     // any other key that affects the number of faults
   recovery,   // a time that each interruption or checkpoint costs
   step_time,  // workload.step_factor
   slowdown,   // today.slowdown
   other,
 };
 
-/// A key that the past may say something about. A Belief is about its coordinate, which is the
-/// logarithm of its value unless that may be negative.
+/// A key that can be learned from the past. A Belief describes its coordinate: the logarithm of its
+/// value, or the value itself if that may be negative.
 struct Input {
   std::string key;
   Role role = Role::other;
@@ -38,24 +38,24 @@ struct Input {
 
   [[nodiscard]] double coordinate_of(double value) const;
 
-  /// Kept within what the key allows.
+  /// Converts a coordinate to a value, clamped to the key's valid range.
   [[nodiscard]] double value_at(double coordinate) const;
 };
 
 using Inputs = std::vector<Input>;
 
-/// Those with a prior, and those that one may have to be assumed for. `scenario` gives
-/// today.slowdown, and workload.step_factor if that is to be learned.
+/// Returns the inputs that have a prior, and those for which one may have to be assumed. `scenario`
+/// must set today.slowdown, and workload.step_factor if that is to be learned.
 Inputs inputs_of(const Scenario& scenario);
 
-/// The coordinates of their stated values.
+/// Returns the coordinates of the inputs' stated values.
 std::vector<double> stated_point(const Inputs& inputs);
 
-/// By their priors. One that has none is exact.
+/// Returns the belief that the inputs' priors give. An input without a prior is exact.
 Belief stated_belief(const Inputs& inputs);
 
-/// Adds an error that these inputs share, and that can multiply or divide a rate or a time by
-/// `factor` within its 95% range. Their means stay.
+/// Adds an error that the inputs `which` share. Its 95% range multiplies or divides a rate or a
+/// time by `factor`, and their means do not change.
 void widen(Belief& belief, const Inputs& inputs, const std::vector<std::size_t>& which,
            double factor);
 

@@ -1,4 +1,5 @@
-// What is learned from what, and what is assumed where the stated inputs cannot explain the past.
+// Decides which observation updates which inputs, and which priors to assume where the stated
+// inputs cannot explain the past.
 
 #include "faultline/learning/learn.hpp"
 
@@ -26,7 +27,7 @@ constexpr double too_surprising = 4;  // standard deviations of a count
 
 using Indexes = std::vector<std::size_t>;
 
-/// With the key that only learning would set, so that it has a number to vary.
+/// Gives today.slowdown a value, so that learning has a number to vary.
 Scenario with_every_suspect(Scenario scenario) {
   scenario.today->slowdown = scenario.today->slowdown.value_or(1);
   return scenario;
@@ -106,7 +107,7 @@ class Learner {
       report(stated[index], counts[index]);
   }
 
-  /// Every mode has a count of its own.
+  /// Warns of interruptions that no mode can have caused, because every mode has its own count.
   void report_stray_interruptions(const std::vector<Count>& counts) {
     auto stray = static_cast<double>(scenario_.today->interruptions.value_or(0));
     for (const Count& count : counts) stray -= count.seen;
@@ -133,19 +134,20 @@ class Learner {
             ? "interruptions"
             : "failures of " + in_quotes(scenario_.failures[learned.modes.front()].name);
     lessons_.remarks.warnings.push_back(fmt::format(
-        "the stated inputs cannot explain the past: it had {:.0f} {}, where they give about "
+        "the stated inputs cannot explain the past: it had {:.0f} {}, where they predict about "
         "{:.3g}; {}",
         learned.seen, what, stated.expected,
-        follows ? fmt::format("doubt {}; the forecast follows the past, from an assumed prior of "
-                              "{:g} times more or less",
-                              names_of(rates), assumed_for_rates)
-                : "no rate could be found that does, so check the count and the failure modes"));
+        follows
+            ? fmt::format("check {}; the forecast follows the past, with an assumed prior of a "
+                          "factor of {:g} either way",
+                          names_of(rates), assumed_for_rates)
+            : "no failure rate explains that either, so check the count and the failure modes"));
   }
 
-  /// Keeps the result only if it explains the progress.
+  /// Updates `lessons` by the work done, and adopts it only if it then explains that work.
   bool try_to_explain(Lessons lessons) {
     lessons.belief = after_progress(lessons.belief, counts_govern_, past_);
-    if (!judge_progress(lessons.belief, past_).explained) return false;
+    if (!compare_progress(lessons.belief, past_).explained) return false;
     lessons_ = std::move(lessons);
     return true;
   }
@@ -156,65 +158,66 @@ class Learner {
     assume(wider, suspects, factor);
     if (suspects.empty() || !try_to_explain(std::move(wider))) return false;
     finding_ = fmt::format(
-        "doubt {}; the forecast follows the past, from an assumed prior of {:g} times more or less",
+        "check {}; the forecast follows the past, with an assumed prior of a factor of {:g} either "
+        "way",
         names_of(suspects), factor);
     return true;
   }
 
-  void book_as_unexplained(const Verdict& verdict) {
+  void book_as_unexplained(const ProgressFit& fit) {
     const Indexes slowdown = inputs_with(Role::slowdown);
-    const double ratio = portable::log(verdict.usual / (verdict.usual - verdict.shortfall));
-    const double doubt = std::max(ratio / 2, 3 * verdict.spread / verdict.usual);
+    const double ratio = portable::log(fit.usual / (fit.usual - fit.shortfall));
+    const double deviation = std::max(ratio / 2, 3 * fit.spread / fit.usual);
     lessons_.belief.mean[slowdown.front()] += ratio;
-    lessons_.belief.add_error({{slowdown.front(), doubt}});
+    lessons_.belief.add_error({{slowdown.front(), deviation}});
     lessons_.assumed[slowdown.front()] = true;
     lessons_.belief = after_progress(lessons_.belief, counts_govern_, past_);
-    lessons_.remarks.unexplained = Duration{std::round(100 * verdict.shortfall) / 100};
+    lessons_.remarks.unexplained = Duration{std::round(100 * fit.shortfall) / 100};
     finding_ = fmt::format(
-        "{} of the loss are not explained by {}; the forecast follows the past and books such loss "
-        "as slowdown, by an assumed prior on today.slowdown; doubt the recovery times, job.work or "
-        "the step time, and the list of failure modes",
-        hours_text(verdict.shortfall),
-        counts_govern_ ? "the counted faults" : "any rate of faults");
+        "{} of the loss are not explained by {}; the forecast takes such loss to continue, with an "
+        "assumed prior on today.slowdown; check the recovery times, job.work or the step time, and "
+        "the list of failure modes",
+        hours_text(fit.shortfall), counts_govern_ ? "the counted faults" : "any rate of faults");
   }
 
-  /// The model's measured error is no bound: some published runs lie far outside it.
+  /// The step model's default prior may be widened, because some published runs lie far outside it.
   [[nodiscard]] bool may_widen_step_prior() const {
     return std::ranges::any_of(inputs_, [](const Input& input) {
       return input.role == Role::step_time && input.prior && input.prior->derived;
     });
   }
 
-  void follow_progress(const Verdict& verdict) {
+  void follow_progress(const ProgressFit& fit) {
     if (may_widen_step_prior() && try_to_explain_by(Role::step_time, assumed_for_step_time)) return;
     if (!counts_govern_ && try_to_explain_by(Role::rate, assumed_for_rates)) return;
-    if (verdict.shortfall > 0) return book_as_unexplained(verdict);
+    if (fit.shortfall > 0) return book_as_unexplained(fit);
     if (try_to_explain_by(Role::recovery, assumed_for_recovery)) return;
     finding_ =
-        "no shorter recovery could be found that does, so the forecast may be too cautious; doubt "
+        "shorter recovery times do not explain that either, so the forecast may be too cautious; "
+        "check "
         "the checkpoints, the spares, and job.work or the step time";
   }
 
   void learn_from_progress() {
     Belief exact(inputs_.size());
     exact.mean = stated_point(inputs_);
-    const Verdict as_stated = judge_progress(exact, past_);
+    const ProgressFit as_stated = compare_progress(exact, past_);
     const double done = as_stated.usual - as_stated.shortfall;
     if (!try_to_explain(lessons_)) {
-      follow_progress(judge_progress(lessons_.belief, past_));
+      follow_progress(compare_progress(lessons_.belief, past_));
     } else if (!as_stated.explained) {
-      finding_ = finding_within_doubt();
+      finding_ = finding_within_prior();
     }
     if (finding_.empty()) return;
     lessons_.remarks.warnings.push_back(fmt::format(
-        "the stated inputs cannot explain the past: in {} the job did {} of work, where they give "
-        "about {}; {}{}",
+        "the stated inputs cannot explain the past: in {} the job did {} of work, where they "
+        "predict about {}; {}{}",
         hours_text(past_.hours()), hours_text(done), hours_text(as_stated.usual), finding_,
         as_stated.shortfall > 0 ? "; put time that will not be lost again in today.paused" : ""));
   }
 
-  /// Empty if the counts have told the same already.
-  [[nodiscard]] std::string finding_within_doubt() const {
+  /// Names the inputs that the work done has moved. Returns "" if only the counts moved any.
+  [[nodiscard]] std::string finding_within_prior() const {
     Indexes moved;
     bool is_step_alone = true;
     for (std::size_t index = 0; index < inputs_.size(); ++index) {
@@ -227,7 +230,7 @@ class Learner {
     }
     if (moved.empty()) return "";
     return fmt::format(
-        "doubt {}; the forecast follows the past, within {}", names_of(moved),
+        "check {}; the forecast follows the past, within {}", names_of(moved),
         is_step_alone && may_widen_step_prior() ? "the step model's error" : "[prior]");
   }
 

@@ -12,7 +12,7 @@
 namespace faultline::learning {
 namespace {
 
-/// To six digits, which keeps the resolved scenario readable.
+/// Rounds to six digits, which keeps the resolved scenario readable.
 Amount rounded(const Input& input, double coordinate) {
   const double value = std::stod(fmt::format("{:.5e}", input.value_at(coordinate)));
   return {std::clamp(value, input.least, input.most), input.stated.is_time};
@@ -22,7 +22,7 @@ std::string text_of(Amount amount) {
   return amount.is_time ? hours_text(amount.value) : fmt::format("{:.3g}", amount.value);
 }
 
-/// How far its mean or its standard deviation has changed, over the larger standard deviation.
+/// Returns how far an input's mean or standard deviation changed, in standard deviations.
 double movement(const Belief& before, const Belief& after, std::size_t index) {
   const double from = std::sqrt(before.variance(index));
   const double to = std::sqrt(after.variance(index));
@@ -30,7 +30,7 @@ double movement(const Belief& before, const Belief& after, std::size_t index) {
          std::max({from, to, 1e-6});
 }
 
-/// The inputs that have moved, and all that share an error with them; the furthest first.
+/// Returns the inputs that changed and all that are correlated with them, largest change first.
 std::vector<std::size_t> to_rewrite(const Belief& before, const Belief& after) {
   std::vector<std::size_t> found;
   std::vector<bool> is_found(after.size());
@@ -67,12 +67,13 @@ Update update_of(const Input& input, const Belief& before, const Lessons& lesson
                  std::size_t index) {
   const double mean = lessons.belief.mean[index];
   const double variance = lessons.belief.variance(index);
-  // A stated value need not be its range's median, and keeps its say as far as the doubt stays.
+  // A stated value may differ from its range's median. That offset shrinks as the variance does.
   const double offset = input.coordinate_of(input.stated.value) - before.mean[index];
-  const double say = before.variance(index) > 0 && !lessons.assumed[index]
-                         ? std::min(1.0, variance / before.variance(index))
-                         : 0;
-  Update update{rounded(input, mean + say * offset), {input.key, {}, {}, {}, {}}};
+  const double kept = before.variance(index) > 0 && !lessons.assumed[index]
+                          ? std::min(1.0, variance / before.variance(index))
+                          : 0;
+  Update update{rounded(input, mean + kept * offset), {}};
+  update.prior.key = input.key;
   if (stays_gamma(input, lessons, index)) {
     const double events = input.power_of_rate * input.power_of_rate / variance;
     update.value = rounded(input, mean + input.power_of_rate / (2 * events));

@@ -8,8 +8,8 @@
 namespace faultline::learning {
 namespace {
 
-/// A job that has no end goes on for as long as this one has run, on a fleet that is younger by as
-/// much, and of which nothing is known.
+/// Returns a scenario that simulates the past: an endless job that runs for as long as this one
+/// has, on a fleet that is younger by that much and whose state is unknown.
 Scenario scenario_of_past(Scenario scenario) {
   TodaySpec& today = scenario.today.value();
   scenario.run.horizon = today.elapsed + today.running_time();
@@ -57,7 +57,7 @@ const Model& PastRuns::set(const std::vector<double>& point) {
 }
 
 const Outcome& PastRuns::run(std::uint64_t history) {
-  // Not the scenario's seed: what the past teaches must not change with it.
+  // The seed is fixed, so that what is learned does not depend on run.seed.
   return model_.simulator().run({Purpose("the past").hash(), history});
 }
 

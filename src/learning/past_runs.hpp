@@ -5,31 +5,32 @@
 
 namespace faultline::learning {
 
-/// Histories of the time for which the job has run, as they might have gone.
+/// Simulates possible histories of the time for which the job has already run.
 class PastRuns {
  public:
-  /// `inputs` must outlive it.
+  /// `inputs` must outlive this object.
   PastRuns(const Scenario& scenario, const Inputs& inputs);
 
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
 
-  /// Without pauses.
+  /// Returns the hours for which the job has run, not counting pauses.
   [[nodiscard]] double hours() const { return hours_; }
 
-  /// Takes the coordinates of the inputs. More may follow them, and are ignored.
+  /// Sets the inputs to these coordinates. Any further coordinates are ignored.
   const Model& set(const std::vector<double>& point);
 
-  /// Under the inputs that were last set. The outcome includes the real past's work and time.
+  /// Simulates one history with the current inputs. The outcome includes the real past's work and
+  /// time.
   const Outcome& run(std::uint64_t history);
 
-  /// The hours of work that such a history keeps, and those that the job has really done.
+  /// These return the hours of work that a simulated history keeps, and that the job really did.
   double work_in(std::uint64_t history);
   [[nodiscard]] double work_done() const;
 
-  /// How far `work_done` may be off, as a person rounds it and it lags behind by a checkpoint.
+  /// Returns the uncertainty of `work_done`, which is rounded and may lag by a checkpoint.
   [[nodiscard]] double reading_error() const;
 
-  /// So many histories, or fewer if they are long, but at least `fewest`.
+  /// Returns how many histories fit the time budget: at most `wanted`, and at least `fewest`.
   [[nodiscard]] std::size_t affordable(std::size_t wanted, std::size_t fewest) const;
 
  private:

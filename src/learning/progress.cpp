@@ -1,5 +1,6 @@
-// The work that was done is one number, so it can tell only one thing: where the inputs lie along
-// the line on which they change it most. That is found by approximate Bayesian computation.
+// The work done is a single number, so it can constrain the inputs in only one direction: the one
+// in which they change the work most. Approximate Bayesian computation finds their position along
+// it.
 
 #include "learning/progress.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 
 constexpr double furthest = 5;  // in standard deviations of the belief
 
-/// Standard normals, the same for the same history.
+/// Returns standard normals that depend only on `history`.
 std::vector<double> normals(std::size_t count, std::uint64_t history) {
   SmallStream stream(mix(history ^ Purpose("inputs of the past").hash()));
   std::vector<double> values(count);
@@ -31,7 +32,7 @@ std::vector<double> point_at(const std::vector<double>& deviations,
   return mean;
 }
 
-/// The hours of work by which a history beats the job.
+/// Returns how many more hours of work a simulated history did than the real job.
 double surplus(PastRuns& past, std::uint64_t history) {
   return past.work_in(history) - past.work_done();
 }
@@ -49,13 +50,13 @@ struct Position {
   double variance = 1;
 };
 
-struct Stretch {
+struct Bracket {
   double from;
   double to;
 
   [[nodiscard]] double length() const { return to - from; }
 
-  /// The middle of one of `count` equal parts.
+  /// Returns the middle of one of `count` equal parts.
   [[nodiscard]] double at(std::size_t part, std::size_t count) const {
     return from + length() * (static_cast<double>(part) + 0.5) / static_cast<double>(count);
   }
@@ -74,31 +75,36 @@ class LineSearch {
     }
   }
 
-  /// Points the line to where more work is done. False if that is nowhere.
-  bool aim() {
-    // Nothing may matter until far out, where the spares run short.
+  /// Finds the direction in which more work is done. Returns false if no input affects the work.
+  bool find_direction() {
+    // Larger steps are tried too, because an input may matter only far out, where spares run short.
     return !free_.empty() &&
-           (aim_by(1, belief_.mean) || aim_by(2, belief_.mean) || aim_by(3.5, belief_.mean));
+           (direction_from_slopes(1, belief_.mean) || direction_from_slopes(2, belief_.mean) ||
+            direction_from_slopes(3.5, belief_.mean));
   }
 
-  /// What matters most may be something else where the inputs were found. True if the line turns.
-  bool aim_again() {
+  /// Finds the direction again at the posterior, where other inputs may matter more. Returns
+  /// whether it changed.
+  bool update_direction() {
     const std::vector<double> before = direction_;
     const std::vector<double> centre = point_at(found_, errors_, belief_.mean);
-    // Among many errors the noise of the slopes turns it for ever, and each turn costs more.
+    // With many inputs, noise in the slopes would change the direction for ever, so turns are
+    // limited.
     const int most_turns = free_.size() == 1 ? 0 : free_.size() <= 8 ? 4 : 1;
-    if (++turns_ > most_turns || (!aim_by(0.4, centre) && !aim_by(1, centre))) return false;
+    if (++turns_ > most_turns ||
+        (!direction_from_slopes(0.4, centre) && !direction_from_slopes(1, centre)))
+      return false;
     return std::inner_product(before.begin(), before.end(), direction_.begin(), 0.0) < 0.998;
   }
 
   Belief locate() {
     constexpr int most_rounds = 8;
-    Stretch stretch{worst_of_use(), furthest};
+    Bracket bracket{lowest_useful_position(), furthest};
     for (int round = 0; round < most_rounds; ++round) {
-      const Stretch before = std::exchange(stretch, narrowed(stretch));
-      if (stretch.length() > 0.7 * before.length()) break;
+      const Bracket before = std::exchange(bracket, narrowed(bracket));
+      if (bracket.length() > 0.7 * before.length()) break;
     }
-    const Position found = weigh(stretch);
+    const Position found = weigh(bracket);
     const std::vector<double> step =
         point_at(direction_, errors_, std::vector<double>(belief_.size()));
     Sparse line;
@@ -112,7 +118,7 @@ class LineSearch {
   }
 
  private:
-  bool aim_by(double step, const std::vector<double>& centre) {
+  bool direction_from_slopes(double step, const std::vector<double>& centre) {
     const std::size_t pairs =
         std::clamp<std::size_t>(past_.affordable(8000, 0) / free_.size(), 4, 200);
     std::vector<double> slopes(errors_.size());
@@ -127,7 +133,7 @@ class LineSearch {
     return true;
   }
 
-  /// 0 unless it stands out from the noise of the histories, which are the same on both sides.
+  /// Returns the slope from paired histories, or 0 if it is within their sampling noise.
   double slope_along(const Sparse& error, double step, const std::vector<double>& centre,
                      std::size_t pairs) {
     std::vector<double> gains(pairs);
@@ -164,8 +170,9 @@ class LineSearch {
     return surplus(past_, history);
   }
 
-  /// Beyond it every history does far worse than the job, and has faults that take long to sample.
-  double worst_of_use() {
+  /// Returns the position below which all histories do far less work than the job. Those have many
+  /// faults, so they are slow to sample as well as useless.
+  double lowest_useful_position() {
     constexpr std::uint64_t tries = 16;
     for (int position = -2; position > -furthest; --position) {
       std::uint64_t history = 0;
@@ -176,30 +183,31 @@ class LineSearch {
     return -furthest;
   }
 
-  /// Leaves out the ends at which every history does worse than the job, or better.
-  Stretch narrowed(Stretch stretch) {
+  /// Cuts off the ends of the bracket at which all histories do worse than the job, or all do
+  /// better.
+  Bracket narrowed(Bracket bracket) {
     const std::size_t count = past_.affordable(300, 48);
-    double first_as_good = stretch.to;
-    double last_as_bad = stretch.from;
+    double first_as_good = bracket.to;
+    double last_as_bad = bracket.from;
     for (std::size_t index = 0; index < count; ++index) {
-      const double position = stretch.at(index, count);
+      const double position = bracket.at(index, count);
       const double errors = surplus_at(position, next_history_++) / past_.reading_error();
       if (errors > -2) first_as_good = std::min(first_as_good, position);
       if (errors < 2) last_as_bad = position;
     }
     const auto [from, to] = std::minmax(first_as_good, last_as_bad);
-    const double margin = (to - from) / 4 + 3 * stretch.length() / static_cast<double>(count);
+    const double margin = (to - from) / 4 + 3 * bracket.length() / static_cast<double>(count);
     return {std::max(from - margin, -furthest), std::min(to + margin, furthest)};
   }
 
-  /// Spreads histories evenly over the stretch, and weighs each by the belief and by how near it
+  /// Spreads histories evenly over the bracket, and weights each by the prior and by how close it
   /// comes to the job's work.
-  Position weigh(Stretch stretch) {
+  Position weigh(Bracket bracket) {
     const std::size_t count = past_.affordable(4000, 160);
     std::vector<double> positions;
     std::vector<double> misses;
     for (std::size_t index = 0; index < count; ++index) {
-      positions.push_back(stretch.at(index, count));
+      positions.push_back(bracket.at(index, count));
       misses.push_back(std::abs(surplus_at(positions.back(), next_history_++)));
     }
     const double nearest = std::max(0.03, 6 / static_cast<double>(count));
@@ -218,23 +226,23 @@ class LineSearch {
     }
     for (double& deviation : found_) deviation /= weights;
     const double mean = sums.mean / weights;
-    const double spacing = stretch.length() / static_cast<double>(count);
+    const double spacing = bracket.length() / static_cast<double>(count);
     return {mean, std::max(sums.variance / weights - mean * mean, spacing * spacing)};
   }
 
   const Belief& belief_;
   PastRuns& past_;
   std::vector<Sparse> errors_;
-  std::vector<std::size_t> free_;  // the errors that may be learned of
-  std::vector<double> direction_;  // by error, and of length 1
-  std::vector<double> found_;      // by error: the mean of the histories that were like the job's
+  std::vector<std::size_t> free_;  // the indexes of the errors that the work may update
+  std::vector<double> direction_;  // a unit vector, with an entry for each error
+  std::vector<double> found_;      // the posterior mean of each error
   int turns_ = 0;
   std::uint64_t next_history_ = 1000;
 };
 
 }  // namespace
 
-Verdict judge_progress(const Belief& belief, PastRuns& past) {
+ProgressFit compare_progress(const Belief& belief, PastRuns& past) {
   const std::vector<Sparse> errors = belief.errors();
   std::vector<double> works;
   std::vector<double> surpluses;
@@ -245,20 +253,20 @@ Verdict judge_progress(const Belief& belief, PastRuns& past) {
     works.push_back(past.work_in(history));
     surpluses.push_back(works.back() - past.work_done());
   }
-  Verdict verdict{quantile_of(works, 0.5), quantile_of(surpluses, 0.5),
-                  (quantile_of(surpluses, 0.84) - quantile_of(surpluses, 0.16)) / 2};
-  // A small sample has no tails, so it is given some.
-  const double margin = 3 * past.reading_error() + (works.size() < 400 ? verdict.spread : 0);
-  verdict.explained =
-      quantile_of(surpluses, 0.005) < margin && quantile_of(surpluses, 0.995) > -margin;
-  return verdict;
+  ProgressFit fit{.usual = quantile_of(works, 0.5),
+                  .shortfall = quantile_of(surpluses, 0.5),
+                  .spread = (quantile_of(surpluses, 0.84) - quantile_of(surpluses, 0.16)) / 2};
+  // A small sample misses the tails, so its margin is wider.
+  const double margin = 3 * past.reading_error() + (works.size() < 400 ? fit.spread : 0);
+  fit.explained = quantile_of(surpluses, 0.005) < margin && quantile_of(surpluses, 0.995) > -margin;
+  return fit;
 }
 
 Belief after_progress(const Belief& before, bool counts_govern, PastRuns& past) {
   LineSearch search(before, counts_govern, past);
-  if (!search.aim()) return before;
+  if (!search.find_direction()) return before;
   Belief after = search.locate();
-  while (search.aim_again()) after = search.locate();
+  while (search.update_direction()) after = search.locate();
   return after;
 }
 

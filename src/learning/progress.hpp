@@ -4,18 +4,18 @@
 
 namespace faultline::learning {
 
-/// The work that was done, against that of the histories that a belief gives.
-struct Verdict {
+/// Compares the work that the job did with that of the histories that a belief predicts.
+struct ProgressFit {
   double usual = 0;      // hours of work in the median history
-  double shortfall = 0;  // of the job's, from that; negative if it did more
-  double spread = 0;     // of the histories' shortfalls: half the range of their middle 68%
+  double shortfall = 0;  // how much less the job did; negative if it did more
+  double spread = 0;     // half the range of the middle 68% of the shortfalls
   bool explained = true;
 };
 
-Verdict judge_progress(const Belief& belief, PastRuns& past);
+ProgressFit compare_progress(const Belief& belief, PastRuns& past);
 
-/// The belief after seeing how much work was done. With `counts_govern`, it stays as it is of the
-/// inputs that set the counts.
+/// Returns the posterior given the work done. With `counts_govern`, the inputs that determine the
+/// fault counts are left as they are.
 Belief after_progress(const Belief& before, bool counts_govern, PastRuns& past);
 
 }  // namespace faultline::learning

@@ -15,7 +15,7 @@ AliasTable::AliasTable(std::span<const double> weights) : slots_(weights.size())
     (share[i] < 1 ? light : heavy).push_back(i);
     slots_[i].alias_and_own = {i, i};
   }
-  // Slots left over when either list runs out are full but for rounding, and keep their own index.
+  // Slots that remain when either list runs out are full, up to rounding, and need no alias.
   while (!light.empty() && !heavy.empty()) {
     const std::uint32_t topped_up = light.back();
     const std::uint32_t donor = heavy.back();

@@ -21,7 +21,7 @@ namespace faultline::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// sign^k / (first + step * k)!, the Taylor coefficients of exp, sin and cos.
+/// Returns sign^k / (first + step * k)! for each k: the Taylor coefficients of exp, sin and cos.
 template <std::size_t Terms>
 constexpr std::array<double, Terms> inverse_factorials(std::size_t first, std::size_t step,
                                                        double sign) {
@@ -56,7 +56,8 @@ HWY_INLINE hn::Vec<D> polynomial(D d, hn::Vec<D> x, const std::array<double, Ter
   return hn::Add(even, hn::Mul(odd, x));
 }
 
-/// For normal x > 0. With x = 2^e m and m near 1, log m = 2 atanh((m - 1) / (m + 1)).
+/// Returns log x for a normal x > 0. With x = 2^e m and m near 1, log m = 2 atanh((m - 1) / (m +
+/// 1)).
 template <class D>
 HWY_INLINE hn::Vec<D> log_kernel(D d, hn::Vec<D> x) {
   static constexpr std::array<double, 10> atanh_terms{
@@ -79,7 +80,7 @@ HWY_INLINE hn::Vec<D> log_kernel(D d, hn::Vec<D> x) {
 constexpr double least_exponent = -708;
 constexpr double greatest_exponent = 709;
 
-/// Saturates outside the range above. With x = k ln 2 + r, exp x = 2^k exp r.
+/// Returns exp x, saturated outside the range above. With x = k ln 2 + r, exp x = 2^k exp r.
 template <class D>
 HWY_INLINE hn::Vec<D> exp_kernel(D d, hn::Vec<D> x) {
   static constexpr auto exp_terms = inverse_factorials<14>(0, 1, 1);

@@ -24,8 +24,8 @@ struct Tail {
   double slope;   // dH / d(log age), or dH / dz for the normal
 };
 
-/// The tail of the standard gamma distribution, from the series of the incomplete gamma function
-/// below the mean and from Legendre's continued fraction above it.
+/// Computes the tail of the standard gamma distribution, from the series of the incomplete gamma
+/// function below the mean and from Legendre's continued fraction above it.
 Tail gamma_tail(double shape, double x) {
   if (x <= 0) return {0, 0};
   const double log_scaled_density = shape * portable::log(x) - x - portable::log_gamma(shape);
@@ -54,7 +54,7 @@ Tail gamma_tail(double shape, double x) {
   return {portable::log(fraction) - log_scaled_density, fraction};
 }
 
-/// Z^2 / 2 is gamma distributed with shape 1/2.
+/// Computes the normal tail from the fact that Z^2 / 2 is gamma distributed with shape 1/2.
 Tail normal_tail(double z) {
   const double log_beyond = -gamma_tail(0.5, z * z / 2).hazard - std::numbers::ln2;
   const double hazard = z >= 0 ? -log_beyond : -portable::log1p(-portable::exp(log_beyond));
@@ -144,7 +144,7 @@ double Lifetime::age_at(double cumulative_hazard) const {
   return portable::exp(table_is_a_guess_ ? solve(log_hazard, log_age).log_age : log_age);
 }
 
-/// By a cubic Hermite polynomial.
+/// Interpolates between two knots with a cubic Hermite polynomial.
 double Lifetime::interpolate(double position) const {
   const auto index = static_cast<std::size_t>(position);
   const Knot& left = (*knots_)[index];

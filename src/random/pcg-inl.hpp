@@ -1,6 +1,6 @@
-// pcg64, several steps at once. The library takes one at a time, which was a fifth of a plain run.
-// k steps lead from state s to m^k s + (1 + m + ... + m^(k-1)) c, so each lane can take its own.
-// Highway includes this file once for each target, hence the toggling guard.
+// Runs several steps of pcg64 at once, because one at a time they take a fifth of a plain run. k
+// steps lead from state s to m^k s + (1 + m + ... + m^(k-1)) c, so each SIMD lane can jump ahead on
+// its own. Highway includes this file once for each target, hence the toggling guard.
 #if defined(FAULTLINE_PCG_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef FAULTLINE_PCG_INL
 #undef FAULTLINE_PCG_INL
@@ -31,25 +31,25 @@ struct WideVector {
   WordVector high;
 };
 
-/// Lane i is for i + 1 steps.
-struct Leaps {
+/// Jump-ahead constants. Lane i holds the one for i + 1 steps.
+struct Jumps {
   std::array<std::uint64_t, word_lanes> low{};
   std::array<std::uint64_t, word_lanes> high{};
   __uint128_t last = 0;
 };
 
-constexpr Leaps leaps_from(__uint128_t value, __uint128_t added) {
-  Leaps leaps;
+constexpr Jumps jumps_from(__uint128_t value, __uint128_t added) {
+  Jumps jumps;
   for (std::size_t lane = 0; lane < word_lanes; ++lane) {
-    leaps.last = value = value * Stream::Engine::multiplier() + added;
-    leaps.low[lane] = static_cast<std::uint64_t>(value);
-    leaps.high[lane] = static_cast<std::uint64_t>(value >> 64);
+    jumps.last = value = value * Stream::Engine::multiplier() + added;
+    jumps.low[lane] = static_cast<std::uint64_t>(value);
+    jumps.high[lane] = static_cast<std::uint64_t>(value >> 64);
   }
-  return leaps;
+  return jumps;
 }
 
-HWY_INLINE WideVector load(const Leaps& leaps) {
-  return {hn::LoadU(Words{}, leaps.low.data()), hn::LoadU(Words{}, leaps.high.data())};
+HWY_INLINE WideVector load(const Jumps& jumps) {
+  return {hn::LoadU(Words{}, jumps.low.data()), hn::LoadU(Words{}, jumps.high.data())};
 }
 
 HWY_INLINE WideVector in_all_lanes(__uint128_t value) {
@@ -59,13 +59,13 @@ HWY_INLINE WideVector in_all_lanes(__uint128_t value) {
 
 HWY_INLINE WordVector upper(WordVector x) { return hn::ShiftRight<32>(x); }
 
-/// Of their lower halves.
+/// Multiplies the lower 32 bits of each lane.
 HWY_INLINE WordVector product(WordVector a, WordVector b) {
   const hn::Repartition<std::uint32_t, Words> halves;
   return hn::MulEven(hn::BitCast(halves, a), hn::BitCast(halves, b));
 }
 
-/// a b + c, by long multiplication in digits of 32 bits.
+/// Returns a b + c, by long multiplication in digits of 32 bits.
 HWY_INLINE WideVector multiply_add(WideVector a, WideVector b, WideVector c) {
   const WordVector digit = hn::Set(Words{}, UINT32_MAX);
   const WordVector first = product(a.low, b.low) + (c.low & digit);
@@ -87,8 +87,8 @@ HWY_INLINE WordVector output(WideVector state) {
 }
 
 inline void random_words(Stream::Engine& engine, std::uint64_t* out, std::size_t size) {
-  static constexpr Leaps of_state = leaps_from(1, 0);
-  static constexpr Leaps of_increment = leaps_from(0, 1);
+  static constexpr Jumps of_state = jumps_from(1, 0);
+  static constexpr Jumps of_increment = jumps_from(0, 1);
   const WideVector factor = in_all_lanes(of_state.last);
   const WideVector added = in_all_lanes(of_increment.last * engine.increment());
   WideVector state = multiply_add(

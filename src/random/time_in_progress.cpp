@@ -8,7 +8,8 @@
 namespace faultline {
 namespace {
 
-/// Most families stay in the gamma or lognormal family when they are weighted by length.
+/// Returns the distribution from which next() makes a length-biased draw. For most families, that
+/// draw is a gamma or lognormal variate, or a power of one.
 Distribution base_of_weighted(const Distribution& distribution) {
   return std::visit(Overloaded{
                         [](const Constant& d) -> Distribution { return d; },

@@ -92,7 +92,7 @@ def test_the_loss_alone_gives_the_posterior_of_the_count_behind_it():
     assert abs(found["interruptions"]["mean"] - 1500 * mean) < 0.3 * 1500 * deviation
     assert found["interruptions"]["sd"] == pytest.approx(
         math.hypot(1500 * deviation, math.sqrt(1500 * mean)), rel=0.15)
-    assert re.search("doubt failure.gpu.mtbf.*within .prior", found["warnings"][0])
+    assert re.search("check failure.gpu.mtbf.*within .prior", found["warnings"][0])
 
 
 @pytest.mark.parametrize("done, restart, doubted", [
@@ -124,7 +124,7 @@ def test_a_tight_prior_gives_way_to_counts_that_refute_it():
     found = run(job('elapsed = "1000 h"\nwork_done = "1000 h"\nfailures = { gpu = 500 }',
                     '"failure.gpu.mtbf" = { events = 2000 }'), "-n", 2000)
     assert found["interruptions"]["mean"] == pytest.approx(500, rel=0.01)
-    assert re.search("500 failures.*doubt failure.gpu.mtbf.*assumed prior", found["warnings"][0])
+    assert re.search("500 failures.*check failure.gpu.mtbf.*assumed prior", found["warnings"][0])
 
 
 def test_a_loss_that_the_counts_do_not_explain_is_reported_apart():

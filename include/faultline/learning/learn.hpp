@@ -8,12 +8,12 @@
 
 namespace faultline {
 
-/// The scenario with its values and its prior updated by what `[today]` says of the past, and with
-/// `today.learned`. One that has that table, or `run.point`, or no past, comes back as it is.
+/// Updates the scenario's values and prior from what `[today]` says of the past, and adds
+/// `today.learned`. A scenario that has that table, `run.point` or no past is returned unchanged.
 /// Throws InputError.
 Scenario learn_from_today(Scenario scenario);
 
-/// The key is one of those that are learned from.
+/// Whether `key` is one of the keys of `[today]` that a forecast learns from.
 bool tells_of_past(std::string_view key);
 
 }  // namespace faultline

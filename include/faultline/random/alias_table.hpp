@@ -14,7 +14,7 @@ class AliasTable {
  public:
   AliasTable() = default;
 
-  /// Weights are not negative, and at least one is positive.
+  /// No weight may be negative, and at least one must be positive.
   explicit AliasTable(std::span<const double> weights);
 
   [[nodiscard]] std::uint32_t pick(std::uint64_t bits) const {
@@ -26,7 +26,7 @@ class AliasTable {
  private:
   struct Slot {
     Chance own;
-    std::array<std::uint32_t, 2> alias_and_own{};  // indexed, as a branch here is a coin toss
+    std::array<std::uint32_t, 2> alias_and_own{};  // an array, as a branch would be mispredicted
   };
 
   std::vector<Slot> slots_;

@@ -14,24 +14,24 @@ namespace faultline::batch {
 inline constexpr std::size_t smallest = 16;
 inline constexpr std::size_t largest = 64;
 
-/// Batches start small and grow, as what a trajectory leaves of its last one is thrown away.
+/// Batches start small and grow, because the unused rest of a trajectory's last batch is wasted.
 constexpr std::size_t size_after(std::size_t previous) {
   return std::clamp(2 * previous, smallest, largest);
 }
 
-/// What so many calls of next() would give. It may be twice as large as others.
+/// Fills `out` with what calls of Stream::next() would give. Its size may be up to 2 * `largest`.
 void words(Stream& stream, std::span<std::uint64_t> out);
 
 void exponential(Stream& stream, double mean, std::span<double> out);
 void normal(Stream& stream, std::span<double> out);
 
-/// x becomes factor * exp(slope * x).
+/// Replaces each x with factor * exp(slope * x).
 void scaled_exp(double factor, double slope, std::span<double> values);
 
-/// x becomes factor * x^power, for x > 0.
+/// Replaces each x > 0 with factor * x^power.
 void scaled_power(double factor, double power, std::span<double> values);
 
-/// The instruction set in use, such as "AVX2".
+/// Returns the instruction set in use, such as "AVX2".
 std::string instruction_set();
 
 }  // namespace faultline::batch

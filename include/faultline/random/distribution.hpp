@@ -51,8 +51,8 @@ struct Empirical {
   std::vector<double> values;
 };
 
-/// Variates that someone else makes, each only when it is needed. Importance sampling puts this in
-/// the place of a distribution, to tilt and weigh just the draws that a trajectory uses.
+/// Variates that a callback makes on demand. Importance sampling puts this in the place of a
+/// distribution, so that it tilts and weights only the draws that a trajectory uses.
 struct Supplied {
   std::function<double()> next;
   double mean;  // of the distribution that it stands for
@@ -69,7 +69,7 @@ struct Delay {
 
 double mean_of(const Distribution& distribution);
 
-/// No variate is smaller than this.
+/// Returns a lower bound on all variates.
 double least_of(const Distribution& distribution);
 
 /// Fills one batch (see batch.hpp) with independent variates.

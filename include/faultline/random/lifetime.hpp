@@ -12,41 +12,42 @@ namespace faultline {
 /// when H has grown by a unit exponential, whatever its age.
 class Lifetime {
  public:
-  /// One of Exponential, Weibull, Lognormal and Gamma.
+  /// `distribution` must be Exponential, Weibull, Lognormal or Gamma.
   explicit Lifetime(Distribution distribution);
 
-  /// One of the same family with other parameters, without the millisecond that a table takes.
+  /// Returns a lifetime with other parameters. It reuses this one's table, which takes a
+  /// millisecond to build, if the family is the same.
   [[nodiscard]] Lifetime varied(Distribution distribution) const;
 
   [[nodiscard]] bool memoryless() const;
   [[nodiscard]] double mean() const { return mean_of(distribution_); }
   [[nodiscard]] double cumulative_hazard(double age) const;
 
-  /// How much it grows in `span` from `age`. Finite even if both ends overflow.
+  /// Returns how much H grows in `span` from `age`. That is finite even if both ends overflow.
   [[nodiscard]] double hazard_over(double age, double span) const;
 
   /// The inverse of cumulative_hazard. For lognormal and gamma lifetimes it is interpolated, with
   /// a relative error below 1e-7.
   [[nodiscard]] double age_at(double cumulative_hazard) const;
 
-  /// The same for one batch (see batch.hpp) of positive values, in place.
+  /// Applies age_at in place to one batch (see batch.hpp) of positive values.
   void ages_at(std::span<double> cumulative_hazards) const;
 
  private:
   struct Knot {
     double log_age;
-    double slope;  // against log H
+    double slope;  // d(log age) / d(log H)
   };
 
   [[nodiscard]] Knot solve(double log_hazard, double guess) const;
 
-  /// The logarithm of the age for which the table was made.
+  /// Returns a log age of the distribution for which the table was built.
   [[nodiscard]] double interpolate(double position) const;
 
   Distribution distribution_;
   std::shared_ptr<const std::vector<Knot>> knots_;
 
-  // From the table's logarithm of an age to this lifetime's.
+  // This lifetime's log age is stretch_ times the table's, plus shift_.
   double stretch_ = 1;
   double shift_ = 0;
   bool table_is_a_guess_ = false;

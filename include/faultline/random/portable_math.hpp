@@ -9,10 +9,10 @@ double log1p(double x);
 double exp(double x);
 double expm1(double x);
 
-/// For x >= 0 and y > 0.
+/// Requires x >= 0 and y > 0.
 double pow(double x, double y);
 
-/// For x > 0.
+/// Requires x > 0.
 double log_gamma(double x);
 
 }  // namespace faultline::portable

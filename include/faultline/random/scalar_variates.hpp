@@ -9,7 +9,7 @@
 
 namespace faultline {
 
-/// By Marsaglia's polar method.
+/// Draws a standard normal by Marsaglia's polar method.
 inline double standard_normal(SmallStream& stream) {
   while (true) {
     const double x = 2 * open_uniform(stream()) - 1;
@@ -19,7 +19,7 @@ inline double standard_normal(SmallStream& stream) {
   }
 }
 
-/// Of mean 1 and a shape of at least 1, by Marsaglia and Tsang's method.
+/// Draws a gamma variate of mean 1 by Marsaglia and Tsang's method. The shape must be at least 1.
 inline double unit_gamma(double shape, SmallStream& stream) {
   const double base = shape - 1.0 / 3;
   const double step = 1 / std::sqrt(9 * base);

@@ -18,7 +18,7 @@ class SparseShuffle {
 
  private:
   struct Slot {
-    std::uint32_t generation = 0;  // slots of an earlier one are free
+    std::uint32_t generation = 0;  // a slot from before the last restart is free
     std::uint32_t position = 0;
     std::uint32_t value = 0;
   };

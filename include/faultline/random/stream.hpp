@@ -9,13 +9,13 @@
 
 namespace faultline {
 
-/// All that the randomness of a trajectory depends on.
+/// The seed and the index, which together determine every random number of a trajectory.
 struct TrajectoryKey {
   std::uint64_t seed = 0;
   std::uint64_t index = 0;
 };
 
-/// Names a source of randomness. By name, so that changing one source leaves the others alone.
+/// Names a source of randomness. Each has its own stream, so changing one leaves the others alone.
 class Purpose {
  public:
   constexpr explicit Purpose(std::string_view name) : hash_(stable_hash(name)) {}
@@ -28,7 +28,7 @@ class Purpose {
 /// The random bits of one purpose in one trajectory.
 class Stream {
  public:
-  /// pcg64, with what it takes to leap ahead.
+  /// pcg64, with access to the internals that jumping ahead needs.
   struct Engine : pcg64 {
     using pcg64::engine;
     using pcg64::increment;
@@ -55,10 +55,10 @@ class Stream {
   Engine engine_;
 };
 
-/// A stream in eight bytes, for things that come by the thousand and draw a few numbers each.
+/// A stream of only eight bytes, for when thousands are needed and each gives a few numbers.
 using SmallStream = pcg64_oneseq_once_insecure;
 
-/// Uniform on the open interval (0, 1), so that its logarithm is finite.
+/// Returns a uniform on the open interval (0, 1), so that its logarithm is finite.
 inline double open_uniform(std::uint64_t bits) {
   return (static_cast<double>(static_cast<std::int64_t>(bits >> 12)) + 0.5) * 0x1p-52;
 }

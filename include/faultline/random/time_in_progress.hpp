@@ -5,11 +5,11 @@
 
 namespace faultline {
 
-/// The length of a task that is found under way at a random instant. A long task is likelier to be
-/// found, so the density is x f(x) / mean. The instant is uniform within that length.
+/// Draws the total length of a task that is in progress at a random instant. A long task is
+/// likelier to be caught, so the density is length-biased: x f(x) / mean.
 class TimeInProgress {
  public:
-  /// `delay` is not Supplied, and must outlive this.
+  /// `delay` must not be Supplied, and must outlive this object.
   explicit TimeInProgress(const Delay& delay);
   TimeInProgress(const TimeInProgress&) = delete;
   TimeInProgress& operator=(const TimeInProgress&) = delete;
@@ -19,9 +19,9 @@ class TimeInProgress {
 
  private:
   const Distribution& distribution_;
-  Distribution base_;  // of what next() transforms
+  Distribution base_;  // next() transforms a draw from this
   VariateStream bases_;
-  AliasTable by_length_;  // of empirical values
+  AliasTable by_length_;  // picks an empirical value in proportion to its size
 };
 
 }  // namespace faultline

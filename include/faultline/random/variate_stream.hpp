@@ -14,7 +14,7 @@ class VariateStream {
   VariateStream(const Distribution& distribution, Purpose purpose);
   explicit VariateStream(const Delay& delay) : VariateStream(delay.distribution, delay.purpose) {}
 
-  /// Cheap, as seeding waits for the first draw.
+  /// Restarting is cheap, because the stream is seeded only at the first draw.
   void restart(TrajectoryKey key) {
     if (step_ == 0) return;
     key_ = key;
@@ -34,7 +34,7 @@ class VariateStream {
     return values_[position_];
   }
 
-  /// After peek().
+  /// Consumes the variate that peek() has just returned.
   void skip() { position_ += step_; }
 
  private:
