@@ -62,8 +62,12 @@ using Keys = std::vector<Key>;
 /// it.
 template <class Field, class Type>
 Key key(std::string name, Field& field, Type type, std::string help) {
-  auto read = [&field, type](const Node& node) { field = type.read(node); };
-  auto write = [&field, type]() -> std::optional<std::string> {
+  Key declared;
+  declared.name = std::move(name);
+  declared.type = type.description();
+  declared.help = std::move(help);
+  declared.read = [&field, type](const Node& node) { field = type.read(node); };
+  declared.write = [&field, type]() -> std::optional<std::string> {
     if constexpr (requires { field.has_value(); }) {
       if (!field.has_value()) return std::nullopt;
       return type.write(*field);
@@ -71,7 +75,7 @@ Key key(std::string name, Field& field, Type type, std::string help) {
       return type.write(field);
     }
   };
-  auto field_ref = [&field, type] {
+  declared.field_ref = [&field, type] {
     FieldRef found = ref_to_field(field);
     if constexpr (requires { type.each.least; }) {
       found.least = type.each.least;
@@ -84,12 +88,7 @@ Key key(std::string name, Field& field, Type type, std::string help) {
     }
     return found;
   };
-  return {.name = std::move(name),
-          .type = type.description(),
-          .help = std::move(help),
-          .read = read,
-          .write = write,
-          .field_ref = field_ref};
+  return declared;
 }
 
 inline Key required(Key declared) {
