@@ -9,7 +9,7 @@ faultline_bench(floor pcg::pcg)
 faultline_bench(reference faultline_reference)
 faultline_bench(variates faultline::random Boost::headers)
 faultline_bench(merge faultline::store)
-faultline_bench(root faultline::mpi)
+faultline_bench(root faultline::mpi faultline::planning)
 faultline_bench(diagnosis faultline::diagnosis)
 faultline_bench(fabric faultline::fabric)
 

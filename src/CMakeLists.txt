@@ -18,9 +18,9 @@ faultline_library(measures PUBLIC faultline::engine faultline::stats
 faultline_library(parallel PUBLIC faultline::stats PRIVATE TBB::tbb)
 faultline_library(mpi PUBLIC faultline::parallel PRIVATE MPI::MPI_C)
 faultline_library(store PUBLIC faultline::measures PRIVATE hdf5::hdf5 hdf5::hdf5_hl Boost::headers)
-faultline_library(study PUBLIC faultline::parallel faultline::store faultline::learning)
-faultline_library(planning PUBLIC faultline::study PRIVATE nlohmann_json::nlohmann_json
-                  INTERNALS scenario study)
+faultline_library(runner PUBLIC faultline::parallel faultline::store faultline::learning)
+faultline_library(planning PUBLIC faultline::runner PRIVATE nlohmann_json::nlohmann_json
+                  INTERNALS scenario)
 
 # The engine's parts are compiled as one, so that they are inlined into one another. The files that
 # hold the loops stay apart, or each loop would swallow all of them; but not for the linter.
@@ -56,7 +56,6 @@ add_library(faultline SHARED faultline.cpp $<TARGET_OBJECTS:faultline_core>
 add_library(faultline::faultline ALIAS faultline)
 target_compile_features(faultline PUBLIC cxx_std_20)
 target_include_directories(faultline PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
-faultline_show_folder(faultline PRIVATE src study)
-target_link_libraries(faultline PRIVATE faultline::study)
+target_link_libraries(faultline PRIVATE faultline::runner)
 set_target_properties(faultline PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -11,7 +11,7 @@ target_include_directories(faultline_test_support PUBLIC "${CMAKE_CURRENT_SOURCE
                                                          "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(faultline_test_support
                            PUBLIC FAULTLINE_INPUTS="${PROJECT_SOURCE_DIR}/inputs")
-target_link_libraries(faultline_test_support PUBLIC faultline::study fmt::fmt)
+target_link_libraries(faultline_test_support PUBLIC faultline::runner fmt::fmt)
 add_subdirectory(fuzz)
 
 file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp)

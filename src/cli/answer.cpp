@@ -3,7 +3,6 @@
 #include "cli/progress_display.hpp"
 #include "cli/sampling_options.hpp"
 #include "cli/terminal.hpp"
-#include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::cli {
@@ -33,6 +32,7 @@ std::vector<Option> study_options(std::vector<Option> own, const std::string& tr
       threads_option(),
       resume_option(),
       wall_time_option(),
+      shard_option(),
       force_option(),
       json_option(),
       quiet_option(),
@@ -41,32 +41,12 @@ std::vector<Option> study_options(std::vector<Option> own, const std::string& tr
   return own;
 }
 
-std::filesystem::path study_output(const Arguments& arguments, const std::string& command) {
-  const std::string stem = std::filesystem::path(arguments.files.front()).stem().string();
-  return arguments.value("output").value_or(stem + "." + command + ".h5");
-}
-
 int answer_question(const Arguments& arguments, World& world, planning::Request request) {
-  request.resume = arguments.has("resume");
-  request.force = arguments.has("force");
-  request.threads = arguments.whole("threads", 1, limits::threads, request.problems);
   const bool talks = !arguments.has("quiet");
-
-  std::optional<ProgressDisplay> display;
-  std::uint64_t shown_total = 0;
-  std::uint64_t shown_done = 0;
-  RunEvents events{stop_condition(arguments, world.is_root(), request.problems)};
-  events.warning = [](const std::string& text) { print_message("warning", text); };
-  if (talks) {
-    events.note = [](const std::string& text) { print_message("note", text); };
-    events.progress = [&](std::uint64_t sampled, std::uint64_t total, const Execution& execution) {
-      if (total != shown_total || sampled < shown_done) display.emplace();  // a new stage
-      display->update(shown_done = sampled, shown_total = total, execution);
-    };
-  }
-
-  const planning::Answer answer = investigate(world, request, events);
-  display.reset();
+  ProgressDisplay display;
+  const RunEvents events = terminal_events(arguments, world.is_root(), display, request.problems);
+  const planning::Answer answer = run_study(world, request, events);
+  display.clear();
   if (world.is_root()) {
     print_answer(answer, arguments.has("json"));
     if (talks) print_message("result", request.output.string());

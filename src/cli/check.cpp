@@ -9,9 +9,9 @@
 #include "faultline/learning/learn.hpp"
 #include "faultline/measures/checkpoints.hpp"
 #include "faultline/measures/warnings.hpp"
+#include "faultline/runner/simulation.hpp"
 #include "faultline/scenario/print.hpp"
 #include "faultline/scenario/racks.hpp"
-#include "faultline/study/study.hpp"
 
 namespace faultline::cli {
 namespace {
@@ -73,10 +73,10 @@ std::string text_of(const Scenario& scenario, const Model& model) {
 }
 
 int check_scenario(const Arguments& arguments) {
-  const Study study(
+  const Simulation simulation(
       learn_from_today(load_scenario(arguments.files.front(), arguments.overrides())));
-  const Scenario& scenario = study.scenario;
-  const Model& model = study.model;
+  const Scenario& scenario = simulation.scenario;
+  const Model& model = simulation.model;
   print_result(arguments.has("json") ? json_of(scenario, model).dump(2) + '\n'
                                      : text_of(scenario, model));
   for (const std::string& text : warnings_before(scenario, model)) print_message("warning", text);

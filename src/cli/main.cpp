@@ -11,7 +11,7 @@
 #include "faultline/core/version.hpp"
 #include "faultline/mpi/mpi_world.hpp"
 #include "faultline/parallel/launcher.hpp"
-#include "faultline/study/run.hpp"
+#include "faultline/runner/run.hpp"
 
 namespace faultline::cli {
 namespace {

@@ -1,5 +1,8 @@
-#include "faultline/study/merge.hpp"
+#include "faultline/runner/merge.hpp"
 
+#include <algorithm>
+
+#include "cli/answer.hpp"
 #include "cli/command.hpp"
 #include "cli/summary_text.hpp"
 #include "cli/terminal.hpp"
@@ -10,8 +13,13 @@ namespace {
 int merge_files(const Arguments& arguments) {
   const std::optional<std::string> output = arguments.value("output");
   if (!output) throw InputError({{}, "", "the merged file has no name", "add -o RESULT.h5"});
-  const RunReport report = merge_shards({arguments.files.begin(), arguments.files.end()}, *output,
-                                        arguments.has("force"));
+  const std::vector<std::filesystem::path> files(arguments.files.begin(), arguments.files.end());
+  if (std::ranges::any_of(files, is_study)) {
+    print_answer(planning::merge_study_shards(files, *output, arguments.has("force")),
+                 arguments.has("json"));
+    return done;
+  }
+  const RunReport report = merge_shards(files, *output, arguments.has("force"));
   print_summary(report, arguments.has("json"));
   for (const std::string& text : report.summary.warnings) print_message("warning", text);
   return done;
@@ -22,7 +30,7 @@ int merge_files(const Arguments& arguments) {
 Command merge_command() {
   return {"merge",
           "SHARD.h5...",
-          "Join the shards of a run into the result that one run gives.",
+          "Join the shards of a run or a study into the result that it gives whole.",
           {{"output", "RESULT.h5", "the merged file", 'o'}, json_option(), force_option()},
           merge_files};
 }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "cli/answer.hpp"
+#include "cli/sampling_options.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/load.hpp"
 
@@ -30,7 +31,8 @@ planning::Request request_to(const std::string& command, const Arguments& argume
   planning::Request request;
   request.pose = [&arguments, pose] { return pose(arguments); };
   request.scenarios.assign(arguments.files.begin(), arguments.files.end());
-  request.output = study_output(arguments, command);
+  read_sampling_options(arguments, request.scenarios.front().stem().string() + "." + command,
+                        request);
   return request;
 }
 
@@ -94,8 +96,9 @@ planning::Question pose_ranking(const Arguments& arguments) {
                       in_quotes(text) + " is not allowed",
                       "use a number above 1 and up to 1000, such as 1.2"});
   }
-  return planning::tornado(base_of(arguments), arguments.values("key"), factor,
-                           arguments.value("by").value_or("goodput"));
+  return planning::tornado(base_of(arguments), {.keys = arguments.values("key"),
+                                                .factor = factor,
+                                                .by = arguments.value("by").value_or("goodput")});
 }
 
 planning::Question pose_prediction(const Arguments& arguments) {

@@ -34,7 +34,11 @@ ProgressDisplay::ProgressDisplay() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void ProgressDisplay::update(std::uint64_t done, std::uint64_t total, const Execution& execution) {
   const auto now = std::chrono::steady_clock::now();
-  if (!start_) {
+  const bool is_new = !start_ || total != total_ || done < done_;
+  done_ = done;
+  total_ = total;
+  if (is_new) {
+    clear();
     start_ = now;
     done_at_start_ = done;
     next_seconds_ = on_terminal_ ? 0.2 : 10;

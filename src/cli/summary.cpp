@@ -2,7 +2,7 @@
 #include "cli/command.hpp"
 #include "cli/summary_text.hpp"
 #include "cli/terminal.hpp"
-#include "faultline/study/study.hpp"
+#include "faultline/runner/simulation.hpp"
 
 namespace faultline::cli {
 namespace {
@@ -14,8 +14,7 @@ int show_stored(const Arguments& arguments) {
     return done;
   }
   const StoredSummary stored = read_stored_summary(arguments.files.front());
-  Scenario scenario = parse_stored_scenario(stored.scenario);
-  if (scenario.workload) scenario = scenario_as_sampled(read_saved_run(arguments.files.front()));
+  const Scenario scenario = scenario_as_sampled(stored.scenario, stored.sampler);
   print_summary({scenario, stored.summary, stored.execution}, arguments.has("json"));
   for (const std::string& text : stored.summary.warnings) print_message("warning", text);
   return done;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "faultline/study/run.hpp"
+#include "faultline/runner/run.hpp"
 
 namespace faultline::cli {
 

@@ -7,28 +7,29 @@
 #include "faultline/core/text.hpp"
 #include "faultline/engine/drawn_model.hpp"
 #include "faultline/learning/learn.hpp"
+#include "faultline/runner/simulation.hpp"
 #include "faultline/store/result_file.hpp"
 #include "faultline/store/workspace.hpp"
-#include "faultline/study/study.hpp"
 
 namespace faultline::cli {
 namespace {
 
 constexpr std::size_t most_traced_failures = 1'000'000;
 
-Study study_to_trace(const Arguments& arguments, std::vector<std::filesystem::path>& inputs) {
+Simulation simulation_to_trace(const Arguments& arguments,
+                               std::vector<std::filesystem::path>& inputs) {
   const std::filesystem::path file = arguments.files.front();
   if (!is_hdf5(file)) {
-    return Study(learn_from_today(load_scenario(file, arguments.overrides(), inputs)));
+    return Simulation(learn_from_today(load_scenario(file, arguments.overrides(), inputs)));
   }
   inputs.push_back(file);
   const SavedRun run = read_saved_run(file);
-  Study stored(parse_stored_scenario(run.scenario));
+  Simulation stored(parse_stored_scenario(run.scenario));
   if (const std::string other = other_sampler(run.sampler, stored, true); !other.empty()) {
     throw InputError({{file.string()}, "", "cannot be replayed: " + other, "use that release"});
   }
   if (arguments.overrides().empty()) return stored;
-  return Study(parse_scenario(run.scenario, arguments.overrides(), inputs));
+  return Simulation(parse_scenario(run.scenario, arguments.overrides(), inputs));
 }
 
 int trace_trajectory(const Arguments& arguments) {
@@ -37,9 +38,9 @@ int trace_trajectory(const Arguments& arguments) {
   if (!arguments.has("trajectory")) {
     problems.push_back({{}, "", "no trajectory is named", "add --trajectory I, with I from 0"});
   }
-  std::optional<Study> study;
+  std::optional<Simulation> simulation;
   std::vector<std::filesystem::path> inputs;
-  collect(problems, [&] { study.emplace(study_to_trace(arguments, inputs)); });
+  collect(problems, [&] { simulation.emplace(simulation_to_trace(arguments, inputs)); });
   std::optional<Workspace> timeline;
   collect(problems, [&] {
     if (!arguments.has("output")) return;
@@ -49,14 +50,16 @@ int trace_trajectory(const Arguments& arguments) {
   });
   throw_if_any(std::move(problems));
 
-  const TrajectoryKey key{static_cast<std::uint64_t>(study->scenario.run.seed),
+  const TrajectoryKey key{static_cast<std::uint64_t>(simulation->scenario.run.seed),
                           static_cast<std::uint64_t>(index.value())};
   std::optional<DrawnModel> draws;
   const VariableModel* drawn =
-      study->model.has_prior ? &draws.emplace(study->scenario, study->model).draw(key) : nullptr;
-  const Model& model = drawn != nullptr ? drawn->model() : study->model;
+      simulation->model.has_prior
+          ? &draws.emplace(simulation->scenario, simulation->model).draw(key)
+          : nullptr;
+  const Model& model = drawn != nullptr ? drawn->model() : simulation->model;
   const Trace replay = trace(model, key, most_traced_failures);
-  TraceView view{study->scenario, model, replay, key.index};
+  TraceView view{simulation->scenario, model, replay, key.index};
   if (drawn != nullptr) view.draw = drawn->variables();
   if (timeline) {
     const std::string text = trace_timeline(view);

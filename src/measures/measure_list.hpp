@@ -9,7 +9,7 @@ namespace faultline {
 /// What each file in sets/ adds its measures to.
 struct MeasureList {
   const Model& model;
-  const Scenario* scenario = nullptr;  // null if there is no Assessor to take second looks
+  const Scenario* scenario = nullptr;  // null if there is no TrajectorySampler to replay
   bool catalogue = false;  // the model is blank, and just the measures of mechanisms are wanted
   Measures measures{};
 

@@ -8,14 +8,14 @@
 
 namespace faultline {
 
-/// A rank's wish for more trajectories.
+/// A rank's request for more trajectories.
 struct Request {
   std::uint64_t count;
   std::uint64_t after;  // it has room only once all trajectories before this one are done
 };
 
-/// The root's book of who samples what. It leases trajectories in order, and tracks the prefix in
-/// which all are done. Only that prefix is ever tallied, so a stop leaves no holes.
+/// The root's record of who samples what. It leases trajectories in order, and tracks the prefix
+/// in which all are done. Only that prefix is ever tallied, so a stop leaves no holes.
 class Dispatcher {
  public:
   struct Lease {

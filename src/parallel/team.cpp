@@ -13,12 +13,13 @@ constexpr int root = 0;
 enum class Kind : std::uint8_t {
   // To the root.
   request,  // Request
-  done,     // Range, kept rows, parcels
+  done,     // Range, kept rows, reports
+  pause,
   stop,     // the error, or ""
-  goodbye,  // the rank's last message of a stretch
+  goodbye,  // the rank's last message
   // From the root.
   lease,   // Range, prefix
-  finish,  // Stretch; the root's last message of a stretch
+  finish,  // SamplingEnd; the root's last message
 };
 
 template <class... Fields>
@@ -29,11 +30,11 @@ ByteWriter message(Kind kind, const Fields&... fields) {
   return out;
 }
 
-/// The root's part in a stretch, beside its part as a member.
+/// The root's part in the sampling, beside its part as a member.
 class Leader {
  public:
-  Leader(World& world, Range wanted, const Supervision& supervision)
-      : world_(world), supervision_(supervision), dispatcher_(wanted, world.size()) {}
+  Leader(World& world, Range wanted, const SamplingHooks& hooks)
+      : world_(world), hooks_(hooks), dispatcher_(wanted, world.size()) {}
 
   void handle(Kind kind, int from, ByteReader& in) {
     if (kind == Kind::goodbye) {
@@ -44,6 +45,8 @@ class Leader {
       dispatcher_.request(from, in.get<Request>());
     } else if (kind == Kind::done) {
       take_done(in);
+    } else if (kind == Kind::pause) {
+      dispatcher_.pause();
     } else {
       stop(std::string(in.get_text()));
     }
@@ -53,7 +56,7 @@ class Leader {
   void supervise() {
     if (finish_sent_) return;
     // A pause before anything is done would let a short period stall the run.
-    if (supervision_.should_pause && supervision_.should_pause(dispatcher_.prefix()) && any_done_) {
+    if (hooks_.should_pause && hooks_.should_pause(dispatcher_.prefix()) && any_done_) {
       dispatcher_.pause();
     }
     answer();
@@ -66,9 +69,9 @@ class Leader {
     const auto range = in.get<Range>();
     try {
       const std::vector<double> rows = in.get_all<double>();
-      if (supervision_.keep_rows) supervision_.keep_rows(range, rows);
-      for (std::uint64_t i = range.first; supervision_.keep_parcel && i < range.end; ++i) {
-        supervision_.keep_parcel(i, in.get_text());
+      if (hooks_.keep_rows && !rows.empty()) hooks_.keep_rows(range, rows);
+      for (std::uint64_t i = range.first; hooks_.keep_report && i < range.end; ++i) {
+        hooks_.keep_report(i, in.get_text());
       }
       dispatcher_.report_done(range);
       any_done_ = true;
@@ -78,8 +81,8 @@ class Leader {
   }
 
   void stop(std::string error) {
-    stretch_.stopped = true;
-    stretch_.error = std::move(error);
+    end_.stopped = true;
+    end_.error = std::move(error);
     dispatcher_.stop();
   }
 
@@ -89,26 +92,26 @@ class Leader {
     }
     if (finish_sent_ || !dispatcher_.finished()) return;
     finish_sent_ = true;
-    ByteWriter out = message(Kind::finish, dispatcher_.prefix(), stretch_.stopped);
-    out.put_text(stretch_.error);
+    ByteWriter out = message(Kind::finish, dispatcher_.prefix(), end_.stopped);
+    out.put_text(end_.error);
     const std::string bytes = out.take();
     for (int rank = 0; rank < world_.size(); ++rank) world_.post(rank, bytes);
   }
 
   World& world_;
-  const Supervision& supervision_;
+  const SamplingHooks& hooks_;
   Dispatcher dispatcher_;
-  Stretch stretch_;
+  SamplingEnd end_;
   bool any_done_ = false;
   bool finish_sent_ = false;
   int goodbyes_ = 0;
 };
 
-/// Every rank's part in a stretch.
+/// Every rank's part in the sampling.
 class Member {
  public:
-  Member(World& world, Workers& workers, const Supervision& supervision)
-      : world_(world), workers_(workers), supervision_(supervision) {}
+  Member(World& world, Workers& workers, const SamplingHooks& hooks)
+      : world_(world), workers_(workers), hooks_(hooks) {}
 
   void handle(Kind kind, ByteReader& in) {
     if (kind == Kind::lease) {
@@ -116,22 +119,21 @@ class Member {
       workers_.accept(range, in.get<std::uint64_t>());
       return;
     }
-    stretch_ = Stretch{in.get<std::uint64_t>(), in.get<bool>(), std::string(in.get_text())};
+    end_ = SamplingEnd{in.get<std::uint64_t>(), in.get<bool>(), std::string(in.get_text())};
     world_.post(root, message(Kind::goodbye).take());
   }
 
   void report() {
-    if (stretch_ || asked_to_stop_) return;
-    while (const auto sampled = workers_.next_sampled()) {
-      ByteWriter out = message(Kind::done, sampled->range);
-      out.put_all<double>(sampled->kept_rows);
-      for (const std::string& parcel : sampled->parcels) out.put_text(parcel);
-      world_.post(root, out.take());
-    }
-    if (const auto error = workers_.take_error()) {
+    if (end_ || asked_to_stop_) return;
+    std::optional<std::string> error = report_sampled();
+    if (!error) error = workers_.take_error();
+    if (error) {
       ask_to_stop(world_.size() == 1 ? *error : fmt::format("rank {}: {}", world_.rank(), *error));
-    } else if (supervision_.should_stop && supervision_.should_stop()) {
+    } else if (hooks_.should_stop && hooks_.should_stop()) {
       ask_to_stop("");
+    } else if (!asked_to_pause_ && hooks_.is_full && hooks_.is_full()) {
+      asked_to_pause_ = true;
+      world_.post(root, message(Kind::pause).take());
     } else {
       while (const auto request = workers_.next_request()) {
         world_.post(root, message(Kind::request, *request).take());
@@ -139,9 +141,28 @@ class Member {
     }
   }
 
-  [[nodiscard]] const std::optional<Stretch>& stretch() const { return stretch_; }
+  [[nodiscard]] const std::optional<SamplingEnd>& end() const { return end_; }
 
  private:
+  /// Returns the error if the rows of a lease cannot be kept. That lease is then not done.
+  std::optional<std::string> report_sampled() {
+    while (auto sampled = workers_.next_sampled()) {
+      if (hooks_.keep_rows) {
+        try {
+          hooks_.keep_rows(sampled->range, sampled->kept_rows);
+        } catch (const std::exception& error) {
+          return error.what();
+        }
+        sampled->kept_rows.clear();
+      }
+      ByteWriter out = message(Kind::done, sampled->range);
+      out.put_all<double>(sampled->kept_rows);
+      for (const std::string& report : sampled->reports) out.put_text(report);
+      world_.post(root, out.take());
+    }
+    return std::nullopt;
+  }
+
   void ask_to_stop(const std::string& error) {
     asked_to_stop_ = true;
     ByteWriter out = message(Kind::stop);
@@ -151,24 +172,25 @@ class Member {
 
   World& world_;
   Workers& workers_;
-  const Supervision& supervision_;
-  std::optional<Stretch> stretch_;
+  const SamplingHooks& hooks_;
+  std::optional<SamplingEnd> end_;
   bool asked_to_stop_ = false;
+  bool asked_to_pause_ = false;
 };
 
-/// Handles what has arrived. Returns false if there may be more: a flood of mail must not keep
+/// Handles what has arrived. Returns false if there may be more: a flood of them must not keep
 /// the root from its other duties.
-bool read_mail(World& world, Member& member, std::optional<Leader>& leader) {
+bool read_messages(World& world, Member& member, std::optional<Leader>& leader) {
   constexpr int most_at_once = 256;
   for (int read = 0; read < most_at_once; ++read) {
-    const std::optional<World::Message> mail = world.poll();
-    if (!mail) return true;
-    ByteReader in(mail->bytes);
+    const std::optional<World::Message> received = world.poll();
+    if (!received) return true;
+    ByteReader in(received->bytes);
     const auto kind = in.get<Kind>();
     if (kind == Kind::lease || kind == Kind::finish) {
       member.handle(kind, in);
     } else {
-      leader.value().handle(kind, mail->from, in);
+      leader.value().handle(kind, received->from, in);
     }
   }
   return false;
@@ -178,7 +200,7 @@ std::chrono::microseconds poll_period(const World& world) {
   return std::chrono::microseconds(world.size() == 1 ? 50'000 : world.sending() ? 500 : 4'000);
 }
 
-/// Up a binary tree, so that no rank merges more than log2(ranks) tallies.
+/// Tallies go up a binary tree, so that no rank merges more than log2(ranks) tallies.
 void merge_to_root(World& world, Tally& tally) {
   for (int step = 1; step < world.size(); step *= 2) {
     if (world.rank() % (2 * step) != 0) {
@@ -200,27 +222,31 @@ Team::Team(World& world, int threads, Experiment experiment)
 
 Team::~Team() = default;
 
-Stretch Team::sample(Range wanted, Tally& tally, const Supervision& supervision) {
+SamplingEnd Team::sample(Range wanted, Tally& tally, const SamplingHooks& hooks) {
   if (!world_.is_root()) tally = experiment_.empty_tally;
   workers_->begin(tally);
-  Member member(world_, *workers_, supervision);
+  Member member(world_, *workers_, hooks);
   std::optional<Leader> leader;
-  if (world_.is_root()) leader.emplace(world_, wanted, supervision);
+  if (world_.is_root()) leader.emplace(world_, wanted, hooks);
 
   while (true) {
     member.report();
     if (leader) leader->supervise();
-    const bool read_all = read_mail(world_, member, leader);
-    if (member.stretch() && (!leader || leader->all_have_left())) break;
-    if (!member.stretch()) workers_->advance();
+    const bool read_all = read_messages(world_, member, leader);
+    if (member.end() && (!leader || leader->all_have_left())) break;
+    if (!member.end()) workers_->advance();
     if (read_all) workers_->wait(poll_period(world_));
   }
   world_.finish_sending();
-  workers_->end(member.stretch()->end);
+  workers_->end(member.end()->end);
   merge_to_root(world_, tally);
-  // No rank may begin the next stretch while the root still reads the mail of this one.
+  // No rank may post anything new while the root still reads these messages.
   world_.greatest(0);
-  return *member.stretch();
+  return *member.end();
+}
+
+void Team::for_each(std::size_t count, const std::function<void(std::size_t)>& work) {
+  workers_->for_each(count, work);
 }
 
 }  // namespace faultline

@@ -9,7 +9,7 @@
 namespace faultline {
 namespace {
 
-/// With many ranks leases are longer, which keeps the root's mail in bounds.
+/// With many ranks leases are longer, which keeps the root's messages few.
 std::uint64_t lease_scale(int ranks) {
   return static_cast<std::uint64_t>(std::clamp(ranks / 256, 1, 4));
 }
@@ -90,7 +90,7 @@ std::optional<Workers::Sampled> Workers::next_sampled() {
                              threads_, most_rows_);
 
     const std::size_t kept = experiment_.kept_columns;
-    Sampled result{done.range, std::vector<double>(rows * kept), std::move(done.parcels)};
+    Sampled result{done.range, std::vector<double>(rows * kept), std::move(done.reports)};
     for (std::size_t row = 0; row < rows; ++row) {
       for (std::size_t column = 0; column < kept; ++column) {
         result.kept_rows[row * kept + column] = done.values[column * rows + row];
@@ -122,6 +122,10 @@ void Workers::end(std::uint64_t prefix) {
   }
 }
 
+void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& work) {
+  arena_.execute([&] { tbb::parallel_for(std::size_t{0}, count, work); });
+}
+
 template <class Task>
 void Workers::launch(Task task) {
   {
@@ -146,7 +150,7 @@ void Workers::launch(Task task) {
 void Workers::sample(Block& block) {
   const auto start = std::chrono::steady_clock::now();
   block.values.resize(block.range.size() * columns_);
-  block.parcels.assign(experiment_.has_parcels ? block.range.size() : 0, {});
+  block.reports.assign(experiment_.has_reports ? block.range.size() : 0, {});
   block.counters.assign(experiment_.empty_tally.counters.size(), 0);
   tbb::parallel_for(tbb::blocked_range<std::size_t>(0, block.range.size()),
                     [&](const auto& rows) { sample_rows(block, rows.begin(), rows.end()); });
@@ -165,7 +169,7 @@ void Workers::sample_rows(Block& block, std::size_t first, std::size_t end) {
         !local.sampler->sample(block.range.first + row, local.row, local.counters, cancelled_)) {
       return;
     }
-    if (experiment_.has_parcels) block.parcels[row] = local.sampler->take_parcel();
+    if (experiment_.has_reports) block.reports[row] = local.sampler->take_report();
     for (std::size_t column = 0; column < columns_; ++column) {
       block.values[column * rows + row] = local.row[column];
     }
@@ -182,6 +186,7 @@ void Workers::tally(const Block& block) {
   });
   for (std::size_t i = 0; i < block.counters.size(); ++i) tally_->counters[i] += block.counters[i];
   tally_->trajectories += rows;
+  if (experiment_.on_tallied) experiment_.on_tallied(block.range);
 }
 
 void Workers::wait_until_idle() {

@@ -26,7 +26,7 @@ class Workers {
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
 
-  /// Begins a stretch, whose trajectories go into `tally`.
+  /// Begins to sample trajectories into `tally`.
   void begin(Tally& tally);
 
   std::optional<Request> next_request();
@@ -38,7 +38,7 @@ class Workers {
   struct Sampled {
     Range range;
     std::vector<double> kept_rows;
-    std::vector<std::string> parcels;
+    std::vector<std::string> reports;
   };
 
   /// A lease that is done and was not yet returned from here.
@@ -53,6 +53,8 @@ class Workers {
   /// Tallies all before `prefix`, and throws away the rest.
   void end(std::uint64_t prefix);
 
+  void for_each(std::size_t count, const std::function<void(std::size_t)>& work);
+
  private:
   static constexpr std::uint64_t ring_size = 6;
   static constexpr std::uint64_t leases_in_hand = 2;  // so that no thread waits for the root
@@ -60,7 +62,7 @@ class Workers {
   struct Block {
     Range range;
     std::vector<double> values;  // column by column
-    std::vector<std::string> parcels;
+    std::vector<std::string> reports;
     std::vector<std::int64_t> counters;
     std::mutex counters_mutex;
     std::atomic<bool> sampled = false;
@@ -89,7 +91,7 @@ class Workers {
   std::uint64_t most_rows_;
   std::uint64_t lease_rows_;
 
-  // Counts of this stretch's leases, which pass through these stages in order.
+  // Counts of the leases since begin(), which pass through these stages in order.
   std::uint64_t requested_ = 0;
   std::uint64_t started_ = 0;
   std::uint64_t reported_ = 0;  // in any order

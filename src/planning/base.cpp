@@ -6,8 +6,7 @@
 #include "faultline/learning/learn.hpp"
 #include "faultline/planning/question.hpp"
 #include "faultline/scenario/print.hpp"
-#include "faultline/study/study.hpp"
-#include "planning/stage.hpp"
+#include "planning/design.hpp"
 #include "scenario/layers.hpp"
 #include "scenario/toml_text.hpp"
 
@@ -28,10 +27,11 @@ std::set<std::string> keys_of(const std::vector<Difference>& changes) {
   return keys;
 }
 
-/// The key of the value that a lesson changes or gives a prior: not one within a distribution.
-std::string subject_of(const Difference& lesson, const std::set<std::string>& known) {
-  std::vector<std::string> path = parse_key(lesson.key, {});
-  if (path.front() != "prior") return lesson.key;
+/// The key whose value or prior has changed. For a key inside a distribution it is the
+/// distribution.
+std::string subject_of(const Difference& change, const std::set<std::string>& known) {
+  std::vector<std::string> path = parse_key(change.key, {});
+  if (path.front() != "prior") return change.key;
   std::string key;
   for (const std::string& name : parse_key(path.back(), {})) {
     if (known.contains(key = dotted(key, name))) break;
@@ -39,12 +39,13 @@ std::string subject_of(const Difference& lesson, const std::set<std::string>& kn
   return key;
 }
 
-/// Leaves alone the keys that are the document's `own`, and their priors.
-void teach(Node& document, const std::vector<Difference>& lessons,
-           const std::set<std::string>& own) {
-  for (const Difference& lesson : lessons) {
-    if (own.contains(lesson.key) || own.contains(subject_of(lesson, own))) continue;
-    Assignment assignment = parse_assignment({lesson.key + "=" + lesson.after, "[today]"});
+/// Sets what was learned from [today], but leaves alone the keys that are the document's `own`, and
+/// their priors.
+void apply_learned(Node& document, const std::vector<Difference>& learned,
+                   const std::set<std::string>& own) {
+  for (const Difference& change : learned) {
+    if (own.contains(change.key) || own.contains(subject_of(change, own))) continue;
+    Assignment assignment = parse_assignment({change.key + "=" + change.after, "[today]"});
     const std::string& table = assignment.path.front();
     if (table == "prior") document.member(table, {}).erase(assignment.path.back());
     assign(document, std::move(assignment));
@@ -56,10 +57,7 @@ void teach(Node& document, const std::vector<Difference>& lessons,
 Base::Base(const std::filesystem::path& file, const std::vector<Override>& overrides,
            const Base* original)
     : name(file.filename().string()), stated_(load_scenario(file, overrides, files)) {
-  if (stated_.run.precision && !stated_.origins.contains("run.trajectories")) {
-    throw InputError(stated_.problem("run.precision", "a study samples a fixed number",
-                                     "give -n or run.trajectories"));
-  }
+  states_trajectories = !stated_.run.precision || stated_.origins.contains("run.trajectories");
   Node document = read_with_includes(file);
   apply_overrides(document, overrides);
   for (const char* table : {"sweep", "optimize"}) document.erase(table);
@@ -71,19 +69,34 @@ Base::Base(const std::filesystem::path& file, const std::vector<Override>& overr
   }
   stated_toml_ = text_of(document);
 
-  const bool has_lessons = original != nullptr && stated_.today && !stated_.today->learned &&
-                           original->scenario.today && original->scenario.today->learned;
+  const bool inherits = original != nullptr && stated_.today && !stated_.today->learned &&
+                        original->scenario.today && original->scenario.today->learned;
   const std::set<std::string> own =
-      has_lessons ? keys_of(differences(original->stated_, stated_)) : std::set<std::string>{};
-  if (has_lessons && !stated_.run.point && std::ranges::none_of(own, tells_of_past)) {
-    teach(document, differences(original->stated_, original->scenario), own);
+      inherits ? keys_of(differences(original->stated_, stated_)) : std::set<std::string>{};
+  if (inherits && !stated_.run.point && std::ranges::none_of(own, tells_of_past)) {
+    apply_learned(document, differences(original->stated_, original->scenario), own);
     scenario = learn_from_today(parse_scenario(text_of(document)));
   } else {
     scenario = learn_from_today(stated_);
-    if (scenario.today) teach(document, differences(stated_, scenario), {});
+    if (scenario.today) apply_learned(document, differences(stated_, scenario), {});
   }
-  static_cast<void>(Study(scenario));  // what it refuses is refused before any sampling
+  resolve_simulation();
   toml = text_of(document);
+}
+
+Base Base::stored(std::string name, std::string toml, const std::string& resolved) {
+  Base base;
+  base.name = std::move(name);
+  base.scenario = parse_scenario(resolved);
+  base.stated_toml_ = base.toml = std::move(toml);
+  base.resolve_simulation();
+  return base;
+}
+
+void Base::resolve_simulation() {
+  Scenario without_samples = scenario;
+  without_samples.run.samples = false;
+  simulation = std::make_shared<Simulation>(std::move(without_samples));
 }
 
 void Base::allow_for(const std::vector<Variation>& axes) {

@@ -5,8 +5,8 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/print.hpp"
+#include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
-#include "planning/laboratory.hpp"
 #include "planning/present.hpp"
 #include "scenario/toml_text.hpp"
 
@@ -46,7 +46,7 @@ std::vector<Contrast> contrasts_of(const Reading& a, const Reading& b) {
   return contrasts;
 }
 
-Paragraph verdict_of(const std::vector<Contrast>& contrasts, std::uint64_t trajectories) {
+Paragraph contrast_table(const std::vector<Contrast>& contrasts, std::uint64_t trajectories) {
   Paragraph table{"", {{"measure", "A", "B", "B - A", "variance reduction"}}};
   std::vector<std::string> names = headline_measures();
   names.insert(names.end(), {"paid_goodput", "interruptions", "energy"});
@@ -147,17 +147,20 @@ Paragraph changes_between(const Base& a, const Base& b) {
   return changed.empty() ? Paragraph{"A and B are the same scenario."} : table;
 }
 
-Findings answer_comparison(Laboratory& laboratory, const std::vector<Base>& bases) {
+Findings answer_comparison(DesignRunner& runner, const std::vector<Base>& bases) {
   const Base& a = bases[0];
   const Base& b = bases[1];
-  const std::vector<Reading> readings =
-      laboratory.sample({{a.toml, b.toml}, {{{}, 0}, {{}, 1}}, a.trajectories(), {}, 400, true});
+  const auto [readings, trajectories] = runner.sample({.bases = {a.toml, b.toml},
+                                                       .points = {{.base = 0}, {.base = 1}},
+                                                       .trajectories = a.trajectories(),
+                                                       .batches = 400,
+                                                       .by_mode = true});
   for (const Reading& reading : readings) {
     if (!reading.valid()) throw std::runtime_error(reading.reason);
   }
   const std::vector<Contrast> contrasts = contrasts_of(readings[0], readings[1]);
   Findings findings;
-  findings.page.paragraphs = {verdict_of(contrasts, a.trajectories()), changes_between(a, b)};
+  findings.page.paragraphs = {contrast_table(contrasts, trajectories), changes_between(a, b)};
   if (b.scenario.job.work) add_doubts(findings.page, a, readings, "scenarios");
   findings.json = {{"a", a.name}, {"b", b.name}};
   add_contrasts(findings, contrasts);
@@ -173,7 +176,10 @@ Findings answer_comparison(Laboratory& laboratory, const std::vector<Base>& base
 }  // namespace
 
 Question compare(Base a, Base b) {
-  return {"compare", {std::move(a), std::move(b)}, "", answer_comparison};
+  return {.kind = "compare",
+          .bases = {std::move(a), std::move(b)},
+          .terms = "",
+          .answer = answer_comparison};
 }
 
 }  // namespace faultline::planning

@@ -7,8 +7,8 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/stats/intervals.hpp"
+#include "planning/design.hpp"
 #include "planning/present.hpp"
-#include "planning/stage.hpp"
 #include "scenario/toml_text.hpp"
 
 namespace faultline::planning {

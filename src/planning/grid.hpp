@@ -1,8 +1,8 @@
 #pragma once
 
 #include "faultline/planning/question.hpp"
+#include "planning/design.hpp"
 #include "planning/json.hpp"
-#include "planning/stage.hpp"
 
 namespace faultline::planning {
 

@@ -5,197 +5,190 @@
 #include <algorithm>
 
 #include "faultline/core/hash.hpp"
+#include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/engine/sampler_version.hpp"
-#include "faultline/study/study.hpp"
-#include "planning/stage.hpp"
+#include "faultline/scenario/print.hpp"
 
 namespace faultline::planning {
 namespace {
 
-/// Raise it when a question comes to ask for other stages, or a stage is cut up otherwise.
+/// Raise it when a question comes to ask for other designs, or a pass is cut into other tasks.
 constexpr int method_version = 1;
 
-Study study_of(Scenario scenario) {
-  scenario.run.samples = false;  // a study keeps none
-  return Study(std::move(scenario));
+constexpr std::int32_t journal_format = 2;
+
+std::string identity_of(const Question& question) {
+  return fmt::format("{} {}\n{}", question.kind, method_version, question.terms);
 }
 
-Journal new_journal(const Question& question) {
-  Journal journal{fmt::format("{} {}\n{}", question.kind, method_version, question.terms), {}};
+std::string recipe_of(const Question& question) {
+  ByteWriter out;
+  out.put_text(question.kind);
+  out.put<std::uint64_t>(question.bases.size());
   for (const Base& base : question.bases) {
-    journal.question += fmt::format("\n{}", base.trajectories());
-    SavedRun run = study_of(base.scenario).new_run(0);
-    run.sampler = latest_sampler_version;  // its points may have mechanisms that the base lacks
-    journal.runs.push_back(run.to_bytes());
+    out.put_text(base.name);
+    out.put_text(base.toml);
+    out.put_text(to_toml(base.scenario));
   }
-  return journal;
+  const std::vector<Variation>& axes = question.bases.front().scenario.planning.sweep;
+  out.put<std::uint64_t>(axes.size());
+  for (const Variation& axis : axes) {
+    put_texts(out, axis.keys);
+    out.put<std::uint64_t>(axis.values.size());
+    for (const std::vector<std::string>& values : axis.values) put_texts(out, values);
+  }
+  put_texts(out, question.tornado.keys);
+  out.put(question.tornado.factor);
+  out.put_text(question.tornado.by);
+  out.put(question.draws);
+  return out.take();
 }
 
-/// Throws InputError unless `question` can go on from `journal`, which was read from `source`.
-void check_journal(const Journal& journal, const std::filesystem::path& source,
-                   const Question& question) {
-  std::string what;
-  if (journal.question != new_journal(question).question ||
-      journal.runs.size() != question.bases.size()) {
-    what = "it had another release, command, number of trajectories or choice of what to vary";
+Variation read_axis(ByteReader& in) {
+  Variation axis{.keys = get_texts(in), .values = {}, .origin = {}};
+  for (auto left = in.get<std::uint64_t>(); left > 0; --left) axis.values.push_back(get_texts(in));
+  const auto fits = [&](const auto& values) { return values.size() == axis.keys.size(); };
+  if (axis.keys.empty() || axis.values.empty() || !std::ranges::all_of(axis.values, fits)) {
+    throw std::runtime_error("an axis is incomplete");
   }
-  std::string remedy = "undo that, ";
-  for (std::size_t i = 0; what.empty() && i < question.bases.size(); ++i) {
-    const SavedRun run = SavedRun::from_bytes(journal.runs.at(i));
-    const Study study = study_of(question.bases[i].scenario);
-    what = mismatch(run, study);
-    remedy = remedy_for_keys(run, study);
-  }
-  if (what.empty()) return;
-  throw InputError({{source.string()},
-                    "",
-                    "cannot go on from this study: " + what,
-                    remedy + "choose another output with -o, or start afresh with --force"});
+  return axis;
 }
 
 bool is_sound(const Figure& figure) {
   constexpr std::size_t percentiles = 99;
   const std::size_t levels = figure.quantiles.size();
   return figure.quantity >= Quantity::flag && figure.quantity <= Quantity::energy &&
-         (levels == 0 || levels == summary_quantiles.size() || levels == percentiles);
+         (levels == 0 || levels == summary_quantiles.size() || levels == percentiles) &&
+         is_utf8(figure.name) && is_utf8(figure.long_name);
 }
 
-bool is_sound(const Reading& reading) {
-  return is_utf8(reading.reason) &&
-         std::all_of(reading.figures.begin(), reading.figures.end(), [](const Figure& figure) {
-           return is_sound(figure) && is_utf8(figure.name) && is_utf8(figure.long_name);
-         });
+void check_sound(const Reading& reading) {
+  if (!is_utf8(reading.reason) || !is_utf8(reading.no_steady_state) ||
+      !std::ranges::all_of(reading.figures, is_sound)) {
+    throw std::runtime_error("its figures do not add up");
+  }
 }
 
-bool is_sound(const Portion& portion) {
-  return is_sound(portion.reading) &&
-         portion.reading.figures.size() == portion.tally.columns.size();
-}
-
-/// Throws InputError, also if it is damaged.
-Journal journal_in(const std::filesystem::path& result, const Question& question) {
-  try {
-    Journal journal = Journal::from_bytes(read_study(result).journal);
-    check_journal(journal, result, question);
-    return journal;
-  } catch (const InputError&) {
-    throw;
-  } catch (const std::runtime_error& error) {
-    throw InputError({{result.string()},
-                      "",
-                      fmt::format("is truncated or damaged ({})", error.what()),
-                      "copy it again, or start afresh with --force"});
+void read_designs(ByteReader& in, Journal& journal) {
+  journal.trajectories = in.get<std::uint64_t>();
+  journal.shard = in.get<Shard>();
+  journal.recipe = in.get_text();
+  for (auto designs = in.get<std::uint64_t>(); designs > 0; --designs) {
+    DesignState& state = journal.designs.emplace_back();
+    state.trajectories = in.get<std::uint64_t>();
+    for (auto left = in.get<std::uint64_t>(); left > 0; --left) {
+      check_sound(state.points.emplace_back(FinishedPoint::read(in)).reading);
+    }
+    state.pass = Pass::read(in);
+    for (const auto& [point, finished] : state.pass.finished) check_sound(finished.reading);
   }
 }
 
 }  // namespace
 
+Journal Journal::of(const Question& question, Shard shard) {
+  Journal journal{.question = identity_of(question), .shard = shard};
+  journal.sampler = latest_sampler_version;
+  journal.continue_for(question);
+  return journal;
+}
+
+std::array<std::uint64_t, 3> Journal::progress() const {
+  std::uint64_t finished = 0;
+  for (const DesignState& state : designs) finished += state.trajectories;
+  return {finished, designs.empty() ? 0 : designs.back().pass.tasks.size(), old ? old->tasks : 0};
+}
+
+std::optional<Mismatch> Journal::mismatch(const Question& other) const {
+  if (question != identity_of(other) || runs.size() != other.bases.size()) {
+    return Mismatch{.what = "it had another release, command or choice of what to vary",
+                    .remedy = "undo that"};
+  }
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const SavedRun run = SavedRun::from_bytes(runs[i]);
+    if (auto difference = faultline::mismatch(run, *other.bases[i].simulation)) return difference;
+  }
+  return std::nullopt;
+}
+
+void Journal::continue_for(const Question& other) {
+  runs.clear();
+  for (const Base& base : other.bases) {
+    SavedRun run = base.simulation->new_run(0);
+    run.sampler = latest_sampler_version;  // its points may have mechanisms that the base lacks
+    runs.push_back(run.to_bytes());
+  }
+  recipe = shard.count > 1 ? recipe_of(other) : "";
+}
+
 std::string Journal::to_bytes() const {
   ByteWriter body;
   body.put_text(question);
   put_texts(body, runs);
-  body.put(tasks);
-  body.put<std::uint64_t>(readings.size());
-  for (const Reading& reading : readings) reading.write(body);
-  body.put_text(point.to_bytes());
-  body.put_text(pool.to_bytes());
-  const std::string bytes = body.take();
-  ByteWriter out;
-  out.put<std::int32_t>(format_version);
-  out.put(stable_hash(bytes));
-  return out.take() + bytes;
+  body.put(trajectories);
+  body.put(shard);
+  body.put_text(recipe);
+  body.put<std::uint64_t>(designs.size());
+  for (const DesignState& state : designs) {
+    body.put(state.trajectories);
+    body.put<std::uint64_t>(state.points.size());
+    for (const FinishedPoint& point : state.points) point.write(body);
+    state.pass.write(body);
+  }
+  std::string bytes = body.take();
+  ByteWriter head;
+  head.put(journal_format);
+  head.put(stable_hash(bytes));
+  bytes.insert(0, head.take());
+  return bytes;
 }
 
 Journal Journal::from_bytes(std::string_view bytes) {
   ByteReader in(bytes);
-  if (in.get<std::int32_t>() != format_version) throw std::runtime_error("its format is unknown");
+  const auto format = in.get<std::int32_t>();
+  if (format != 1 && format != journal_format) throw std::runtime_error("its format is unknown");
   const auto checksum = in.get<std::uint64_t>();
-  if (checksum != stable_hash(bytes.substr(sizeof(std::int32_t) + sizeof checksum))) {
+  if (checksum != stable_hash(bytes.substr(sizeof format + sizeof checksum))) {
     throw std::runtime_error("its checksum is wrong");
   }
-  Journal journal{std::string(in.get_text()), get_texts(in), in.get<std::uint64_t>()};
-  for (auto left = in.get<std::uint64_t>(); left > 0; --left) {
-    journal.readings.push_back(Reading::read(in));
+  Journal journal{.question = std::string(in.get_text()), .runs = get_texts(in)};
+  if (!journal.runs.empty()) journal.sampler = SavedRun::from_bytes(journal.runs.front()).sampler;
+  if (format == journal_format) {
+    read_designs(in, journal);
+  } else {
+    journal.trajectories = take_trajectories(journal.question, journal.runs.size());
+    std::ranges::for_each(journal.old.emplace(OldJournal::read(in)).readings, check_sound);
   }
-  journal.point = Portion::from_bytes(in.get_text());
-  journal.pool = Portion::from_bytes(in.get_text());
-  if (!is_sound(journal.point) || !is_sound(journal.pool) ||
-      !std::all_of(journal.readings.begin(), journal.readings.end(),
-                   [](const Reading& reading) { return is_sound(reading); })) {
-    throw std::runtime_error("its figures do not add up");
+  if (journal.shard.index >= journal.shard.count ||
+      journal.trajectories > static_cast<std::uint64_t>(limits::trajectories)) {
+    throw std::runtime_error("its size is out of range");
   }
   return journal;
 }
 
-Records::Records(Workspace& workspace, const Question& question, const Request& request,
-                 const RunEvents& events)
-    : workspace_(workspace),
-      journal_(new_journal(question)),
-      force_(request.force),
-      period_(question.bases.front().scenario.run.snapshot_every) {
-  if (!force_ && workspace.has_snapshot()) {
-    throw InputError({{workspace.folder().string()},
-                      "",
-                      "holds an unfinished run",
-                      "choose another output with -o, or start afresh with --force"});
+Question question_from(std::string_view recipe) {
+  ByteReader in(recipe);
+  const std::string_view kind = in.get_text();
+  std::vector<Base> bases;
+  for (auto left = in.get<std::uint64_t>(); left > 0; --left) {
+    const std::string name(in.get_text());
+    const std::string toml(in.get_text());
+    bases.push_back(Base::stored(name, toml, std::string(in.get_text())));
   }
-  // A snapshot that fits is used even without --resume, as the result will be the same.
-  if (request.resume || !force_) read_snapshot(question, events);
-  const FileStamp found = FileStamp::of(workspace.output());
-  if (request.resume && std::filesystem::exists(workspace.output())) {
-    try {
-      Journal stored = journal_in(workspace.output(), question);
-      if (stored.tasks > journal_.tasks) journal_ = std::move(stored);
-    } catch (const InputError&) {
-      if (!force_ && replaces_ != found) throw;
-    }
+  if (bases.size() != (kind == "compare" ? 2U : 1U))
+    throw std::runtime_error("it lacks a scenario");
+  for (auto left = in.get<std::uint64_t>(); left > 0; --left) {
+    bases[0].scenario.planning.sweep.push_back(read_axis(in));
   }
-  replaces_ = found;
-  saved_tasks_ = journal_.tasks;
-  if (journal_.tasks == 0) workspace.drop_snapshot();
-  if (journal_.tasks > 0) events.note("going on from what was sampled before");
-}
-
-void Records::read_snapshot(const Question& question, const RunEvents& events) {
-  try {
-    const std::string bytes = workspace_.load_journal();
-    if (bytes.empty()) return;
-    ByteReader in(bytes);
-    const auto replaces = in.get<FileStamp>();
-    Journal saved = Journal::from_bytes(in.get_text());
-    check_journal(saved, workspace_.folder(), question);
-    journal_ = std::move(saved);
-    replaces_ = replaces;
-  } catch (const InputError&) {
-    if (!force_) throw;
-  } catch (const std::runtime_error& error) {
-    events.warning(
-        fmt::format("the snapshot in {} cannot be used ({}), so its trajectories are sampled again",
-                    workspace_.folder().string(), error.what()));
-  }
-}
-
-void Records::take_snapshot() {
-  // Tasks that end out of turn add nothing yet, and must not put off the next snapshot.
-  if (journal_.tasks == saved_tasks_) return;
-  ByteWriter out;
-  out.put(replaces_);
-  out.put_text(journal_.to_bytes());
-  workspace_.save_journal(out.take());
-  saved_tasks_ = journal_.tasks;
-  last_snapshot_ = std::chrono::steady_clock::now();
-}
-
-void Records::take_snapshot_if_due() {
-  if (std::chrono::steady_clock::now() - last_snapshot_ >= period_) take_snapshot();
-}
-
-void Records::publish(const StudyContent& content) {
-  const bool replace =
-      force_ || (replaces_ != FileStamp{} && replaces_ == FileStamp::of(workspace_.output()));
-  workspace_.publish([&](const auto& draft) { write_study(draft, content); }, replace);
-  workspace_.drop_snapshot();
+  const TornadoSpec spec{
+      .keys = get_texts(in), .factor = in.get<double>(), .by = std::string(in.get_text())};
+  if (kind == "sweep") return sweep(bases[0]);
+  if (kind == "compare") return compare(bases[0], bases[1]);
+  if (kind == "tornado") return tornado(bases[0], spec);
+  const auto draws = in.get<std::uint64_t>();
+  if (kind != "predict" || draws == 0) throw std::runtime_error("its command is unknown");
+  return predict(bases[0], draws);
 }
 
 }  // namespace faultline::planning

@@ -1,22 +1,39 @@
 #pragma once
 
+#include <array>
 #include <deque>
 
 #include "faultline/planning/question.hpp"
-#include "faultline/store/workspace.hpp"
-#include "planning/reading.hpp"
+#include "planning/old_journal.hpp"
+#include "planning/pass.hpp"
 
 namespace faultline::planning {
 
-/// All that a study has sampled. A question asks for the same stages whenever it has been given
+/// All that a study has sampled. A question asks for the same designs whenever it has been given
 /// the same readings, so it is resumed by asking it again.
 struct Journal {
-  std::string question;           // its kind and terms
-  std::vector<std::string> runs;  // an empty SavedRun of each base, to tell whether it changed
-  std::uint64_t tasks = 0;        // of all stages, in order
-  std::deque<Reading> readings{};
-  Portion point{};  // that is under way
-  Portion pool{};
+  std::string question;             // its kind and terms
+  std::vector<std::string> runs{};  // an empty SavedRun of each base, to tell whether it changed
+  std::uint64_t trajectories = 0;   // the -n that the latest pass leads to
+  Shard shard{};
+  std::string recipe{};  // in a shard: the question, for the merge to ask
+  std::deque<DesignState> designs{};
+
+  // These two are not stored.
+  int sampler = 0;                  // the version that sampled what was read
+  std::optional<OldJournal> old{};  // what was read of format 1, and is not yet in `designs`
+
+  /// A journal with nothing sampled.
+  static Journal of(const Question& question, Shard shard);
+
+  /// It grows with every task.
+  [[nodiscard]] std::array<std::uint64_t, 3> progress() const;
+
+  /// Why it is not of this question. Its shard and its number of trajectories do not count.
+  [[nodiscard]] std::optional<Mismatch> mismatch(const Question& other) const;
+
+  /// Takes over the descriptions of a question that fits, whose title, say, may differ.
+  void continue_for(const Question& other);
 
   [[nodiscard]] std::string to_bytes() const;
 
@@ -24,29 +41,8 @@ struct Journal {
   static Journal from_bytes(std::string_view bytes);
 };
 
-/// The root's files during a study.
-class Records {
- public:
-  /// Finds where to start. Throws InputError if starting would lose a result or a snapshot.
-  Records(Workspace& workspace, const Question& question, const Request& request,
-          const RunEvents& events);
-
-  Journal& journal() { return journal_; }
-
-  void take_snapshot();
-  void take_snapshot_if_due();
-  void publish(const StudyContent& content);
-
- private:
-  void read_snapshot(const Question& question, const RunEvents& events);
-
-  Workspace& workspace_;
-  Journal journal_;
-  FileStamp replaces_;  // the output that the study may replace
-  bool force_;
-  Duration period_;
-  std::uint64_t saved_tasks_ = 0;  // that a snapshot or the output holds
-  std::chrono::steady_clock::time_point last_snapshot_ = std::chrono::steady_clock::now();
-};
+/// Asks the question of a shard's recipe again, without any of its files. Throws
+/// std::runtime_error if the bytes are damaged.
+Question question_from(std::string_view recipe);
 
 }  // namespace faultline::planning

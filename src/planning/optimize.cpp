@@ -122,9 +122,8 @@ void add_candidates(Findings& findings, const Race& race, const Grid& grid, cons
                              Array::Numbers(race.trajectories.begin(), race.trajectories.end())});
 }
 
-Findings answer_search(Laboratory& laboratory, const Base& base, const Grid& grid,
-                       const Goal& goal) {
-  const Race race(laboratory, base, grid, goal);
+Findings answer_search(DesignRunner& runner, const Base& base, const Grid& grid, const Goal& goal) {
+  const Race race(runner, base, grid, goal);
   const TradeOff curve = trade_off_in(race, grid, goal);
   Findings findings{recommendation(race, base, grid, goal),
                     {},
@@ -154,12 +153,14 @@ Question optimize(Base base) {
   for (const Requirement& each : goal->requirements) terms += fmt::format(" {}", each.bound);
   // Release 0.3 kept cut-off candidates in such a race, so its journal does not fit.
   if (goal->must_complete && is_share(goal->objective.quantity)) terms += " if complete";
-  return {"optimize",
-          {std::move(base)},
-          terms,
-          [grid, goal](Laboratory& laboratory, const auto& bases) {
-            return answer_search(laboratory, bases.front(), *grid, *goal);
-          }};
+  return {.kind = "optimize",
+          .bases = {std::move(base)},
+          .terms = terms,
+          .answer =
+              [grid, goal](DesignRunner& runner, const auto& bases) {
+                return answer_search(runner, bases.front(), *grid, *goal);
+              },
+          .extends = false};
 }
 
 }  // namespace faultline::planning

@@ -6,9 +6,9 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/engine/drawn_model.hpp"
+#include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
 #include "planning/grid.hpp"
-#include "planning/laboratory.hpp"
 #include "planning/present.hpp"
 #include "planning/spread.hpp"
 
@@ -16,25 +16,22 @@ namespace faultline::planning {
 namespace {
 
 /// A point for each draw, with trajectories of its own; and the drawn values, as arrays.
-Stage drawn_stage(const Base& base, std::uint64_t draws, std::vector<Array>& arrays) {
-  Stage stage{{base.toml},
-              std::vector<Point>(draws),
-              base.trajectories() / draws,
-              headline_measures(),
-              1,
-              false,
-              true};
-  stage.measures.insert(stage.measures.end(), {"interruptions", "completed"});
+Design design_of_draws(const Base& base, std::uint64_t draws, std::vector<Array>& arrays) {
+  Design design{.bases = {base.toml},
+                .points = std::vector<Point>(draws),
+                .trajectories = base.trajectories() / draws,
+                .measures = headline_measures(),
+                .batches = 1,
+                .of_draws = true};
+  design.measures.insert(design.measures.end(), {"interruptions", "completed"});
   Array::Numbers numbers(draws);
   std::iota(numbers.begin(), numbers.end(), 0);
   arrays.push_back({"draw", "number of the draw of the uncertain inputs", "1", {}, numbers});
   const std::vector<PriorSpec>& priors = base.scenario.planning.priors;
-  const Model planned = resolve(base.scenario);
-  DrawnModel model(base.scenario, planned);
+  DrawnModel model(base.scenario, base.simulation->model);
   std::vector<Array::Numbers> values(priors.size());
   std::span<const Variable> variables;
   for (std::uint64_t draw = 0; draw < draws; ++draw) {
-    stage.points[draw] = {.settings = {}, .first = draw * stage.trajectories, .draw = draw};
     variables = model.draw({static_cast<std::uint64_t>(base.scenario.run.seed), draw}).variables();
     for (std::size_t i = 0; i < priors.size(); ++i) values[i].push_back(variables[i].value());
   }
@@ -43,7 +40,7 @@ Stage drawn_stage(const Base& base, std::uint64_t draws, std::vector<Array>& arr
     arrays.push_back(
         {array_name(key, arrays), key, variables[i].is_time() ? "h" : "1", {"draw"}, values[i]});
   }
-  return stage;
+  return design;
 }
 
 double at_percent(const Figure& pooled, double percent) {
@@ -96,10 +93,10 @@ void add_predictions(Findings& findings, const std::vector<Reading>& draws, cons
   findings.page.paragraphs.push_back(table);
 }
 
-Paragraph outlook(const std::vector<Reading>& draws, const Stage& stage) {
+Paragraph outlook(const std::vector<Reading>& draws, std::uint64_t trajectories) {
   const std::string basis =
       fmt::format("{} draws of the uncertain inputs, with {} trajectories each",
-                  with_commas(draws.size()), with_commas(stage.trajectories));
+                  with_commas(draws.size()), with_commas(trajectories));
   std::vector<double> chances;
   for (const Reading& draw : draws) {
     const double chance = draw["service_reliability"].mean.value;
@@ -110,7 +107,7 @@ Paragraph outlook(const std::vector<Reading>& draws, const Stage& stage) {
       fmt::format("Over {}, service reliability is {}.", basis,
                   shown(spread_parts(draws, "service_reliability").mean, Quantity::flag));
   // With fewer, the draws would differ mostly by sampling error.
-  if (stage.trajectories < 100) return {mean};
+  if (trajectories < 100) return {mean};
   std::sort(chances.begin(), chances.end());
   const std::size_t tenth = chances.size() / 10;
   return {fmt::format("{} In eight draws of ten it is from {} to {}.", mean,
@@ -118,17 +115,17 @@ Paragraph outlook(const std::vector<Reading>& draws, const Stage& stage) {
                       shown(chances[chances.size() - 1 - tenth], Quantity::flag))};
 }
 
-Findings answer_prediction(Laboratory& laboratory, const Base& base, std::uint64_t count) {
+Findings answer_prediction(DesignRunner& runner, const Base& base, std::uint64_t count) {
   Findings findings;
-  const Stage stage = drawn_stage(base, count, findings.arrays);
-  std::vector<Reading> draws = laboratory.sample(stage);
+  const Design design = design_of_draws(base, count, findings.arrays);
+  auto [draws, trajectories] = runner.sample(design);
   const Reading pool = std::move(draws.back());
   draws.pop_back();
   add_doubts(findings.page, base, draws, "draws");
   add_readings(findings.arrays, {"draw"}, draws);
-  findings.page.paragraphs.push_back(outlook(draws, stage));
+  findings.page.paragraphs.push_back(outlook(draws, trajectories));
   findings.json = {{"draws", count}};
-  std::vector<std::string> measures = defined_in(draws, stage.measures);
+  std::vector<std::string> measures = defined_in(draws, design.measures);
   std::erase(measures, "completed");
   add_predictions(findings, draws, pool, measures);
   return findings;
@@ -154,12 +151,13 @@ Question predict(Base base, std::uint64_t draws) {
                     with_commas(most_points))));
   }
   throw_if_any(std::move(problems));
-  return {"predict",
-          {std::move(base)},
-          std::to_string(draws),
-          [=](Laboratory& laboratory, const auto& bases) {
-            return answer_prediction(laboratory, bases.front(), draws);
-          }};
+  return {
+      .kind = "predict",
+      .bases = {std::move(base)},
+      .terms = std::to_string(draws),
+      .answer = [=](DesignRunner& runner,
+                    const auto& bases) { return answer_prediction(runner, bases.front(), draws); },
+      .draws = draws};
 }
 
 }  // namespace faultline::planning

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "planning/design_runner.hpp"
 #include "planning/goal.hpp"
 #include "planning/grid.hpp"
-#include "planning/laboratory.hpp"
 
 namespace faultline::planning {
 
@@ -11,7 +11,7 @@ namespace faultline::planning {
 /// meets them all.
 struct Race {
   /// Throws InputError if no candidate is valid.
-  Race(Laboratory& laboratory, const Base& base, const Grid& grid, const Goal& goal);
+  Race(DesignRunner& runner, const Base& base, const Grid& grid, const Goal& goal);
 
   std::vector<Reading> readings;            // of each candidate, from its last round
   std::vector<std::uint64_t> trajectories;  // of each, in all its rounds

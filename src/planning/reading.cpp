@@ -4,24 +4,14 @@
 #include <cmath>
 
 #include "faultline/measures/bounds.hpp"
-#include "faultline/measures/results.hpp"
-#include "faultline/stats/order_statistics.hpp"
+#include "faultline/measures/summary.hpp"
+#include "faultline/stats/intervals.hpp"
 
 namespace faultline::planning {
 namespace {
 
 /// Marks the count of a reading's figures if they have bounds, which those of release 0.3 lack.
 constexpr std::uint64_t with_bounds = std::uint64_t{1} << 63;
-
-std::vector<double> quantile_levels(bool every_percent) {
-  std::vector<double> levels;
-  for (int percent = 1; every_percent && percent < 100; ++percent)
-    levels.push_back(percent / 100.0);
-  for (const SummaryQuantile& quantile : summary_quantiles) {
-    if (!every_percent) levels.push_back(quantile.level);
-  }
-  return levels;
-}
 
 double count_of(const Figure& figure) {
   double count = 0;
@@ -75,60 +65,6 @@ Reading Reading::read(ByteReader& in) {
     figure.mean = figure.bounds.cut(figure.mean);
   }
   return reading;
-}
-
-void Portion::merge(Portion other, std::size_t batch) {
-  if (!reading.valid()) return;
-  if (!other.reading.valid() || tally.trajectories == 0) {
-    *this = std::move(other);
-    return;
-  }
-  tally.merge(other.tally);
-  for (std::size_t i = 0; i < reading.figures.size(); ++i) {
-    Bounds& bounds = reading.figures[i].bounds;
-    bounds = bounds.joined(other.reading.figures[i].bounds);
-    std::vector<Batch>& batches = reading.figures[i].batches;
-    for (const Batch& more : other.reading.figures[i].batches) {
-      batches.resize(std::max(batches.size(), batch + 1));
-      batches[batch].sum += more.sum;
-      batches[batch].count += more.count;
-    }
-  }
-}
-
-Reading Portion::finished(bool every_percent) const {
-  Reading result = reading;
-  for (std::size_t i = 0; i < result.figures.size(); ++i) {
-    Figure& figure = result.figures[i];
-    const Column& column = tally.columns.at(i);
-    if (column.moments.count() == 0) continue;
-    const Report report = figure.quantity == Quantity::flag ? Report::probability : Report::mean;
-    figure.mean =
-        within(figure.bounds, figure.quantity,
-               estimate_of({"", "", "", figure.quantity, report, {}, false, figure.scale}, column));
-    const auto count = static_cast<double>(column.moments.count());
-    figure.variance = figure.mean.standard_error * figure.mean.standard_error * count;
-    // The standard error of a probability is that of n values, and not of n - 1.
-    if (report == Report::probability) figure.variance *= count / (count - 1);
-    if (!column.histogram) continue;
-    const OrderStatistics sorted(*column.histogram);
-    for (const double level : quantile_levels(every_percent)) {
-      figure.quantiles.push_back(bounds_of(figure.quantity).clamp(sorted.quantile(level)));
-    }
-  }
-  return result;
-}
-
-std::string Portion::to_bytes() const {
-  ByteWriter out;
-  reading.write(out);
-  out.put_text(tally.to_bytes());
-  return out.take();
-}
-
-Portion Portion::from_bytes(std::string_view bytes) {
-  ByteReader in(bytes);
-  return {Reading::read(in), Tally::from_bytes(in.get_text())};
 }
 
 bool has_quantiles(std::string_view name) {

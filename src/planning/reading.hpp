@@ -39,7 +39,7 @@ inline constexpr std::string_view not_sampled = "not sampled yet";
 struct Reading {
   std::string reason;  // why it has no figures
   std::vector<Figure> figures{};
-  std::string no_steady_state{};  // why the point starts new; not stored, as it follows from it
+  std::string no_steady_state{};  // why the point starts new; write() leaves it out
 
   [[nodiscard]] bool valid() const { return reason.empty(); }
 
@@ -53,20 +53,6 @@ struct Reading {
 /// A new cluster has an advantage over one in its steady state, so the two cannot be ranked. This
 /// stands in for a reading whose start is not of the kind of those that it would be ranked with.
 Reading not_comparable(const Reading& reading);
-
-/// Some tasks of a point, or of a pool of points.
-struct Portion {
-  Reading reading;  // with batches, but no estimates
-  Tally tally;      // a column for each figure
-
-  /// `other` goes into batch number `batch`. Floating sums depend on the order, so keep to one.
-  void merge(Portion other, std::size_t batch);
-
-  [[nodiscard]] Reading finished(bool every_percent = false) const;
-
-  [[nodiscard]] std::string to_bytes() const;
-  static Portion from_bytes(std::string_view bytes);
-};
 
 /// The measures whose quantiles are kept.
 bool has_quantiles(std::string_view name);

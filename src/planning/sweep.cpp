@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "faultline/core/text.hpp"
+#include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
 #include "planning/grid.hpp"
-#include "planning/laboratory.hpp"
 #include "planning/present.hpp"
 
 namespace faultline::planning {
@@ -35,16 +35,16 @@ Paragraph sweep_table(const Grid& grid, const std::vector<Reading>& readings,
   return table;
 }
 
-Findings answer_sweep(Laboratory& laboratory, const Base& base, const Grid& grid) {
-  Stage stage{{base.toml}, {}, base.trajectories()};
+Findings answer_sweep(DesignRunner& runner, const Base& base, const Grid& grid) {
+  Design design{.bases = {base.toml}, .trajectories = base.trajectories()};
   for (std::size_t point = 0; point < grid.size(); ++point) {
-    stage.points.push_back({grid.settings(point)});
+    design.points.push_back({.settings = grid.settings(point)});
   }
-  const std::vector<Reading> readings = laboratory.sample_until_stopped(stage);
+  const auto [readings, trajectories] = runner.sample_until_stopped(std::move(design));
 
   Findings findings;
   add_doubts(findings.page, base, readings, "points");
-  findings.page.paragraphs.push_back(sweep_table(grid, readings, base.trajectories()));
+  findings.page.paragraphs.push_back(sweep_table(grid, readings, trajectories));
   const std::vector<std::string> axes = grid.add_axes(findings.arrays);
   add_readings(findings.arrays, axes, readings);
   Json points = Json::array();
@@ -62,10 +62,12 @@ Findings answer_sweep(Laboratory& laboratory, const Base& base, const Grid& grid
 Question sweep(Base base) {
   base.allow_for(base.scenario.planning.sweep);
   const Grid grid(base, base.scenario.planning.sweep, "sweep");
-  return {
-      "sweep", {std::move(base)}, grid.terms(), [grid](Laboratory& laboratory, const auto& bases) {
-        return answer_sweep(laboratory, bases.front(), grid);
-      }};
+  return {.kind = "sweep",
+          .bases = {std::move(base)},
+          .terms = grid.terms(),
+          .answer = [grid](DesignRunner& runner, const auto& bases) {
+            return answer_sweep(runner, bases.front(), grid);
+          }};
 }
 
 }  // namespace faultline::planning

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "faultline/core/text.hpp"
+#include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
-#include "planning/laboratory.hpp"
 #include "planning/levers.hpp"
 #include "planning/present.hpp"
 
@@ -104,13 +104,17 @@ void add_swings(Findings& findings, const std::vector<Swing>& swings) {
   }
 }
 
-Findings answer_ranking(Laboratory& laboratory, const Base& base, const std::vector<Lever>& levers,
+Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vector<Lever>& levers,
                         double factor, const std::string& by) {
-  Stage stage{{base.toml}, {Point{}}, base.trajectories(), ranking_measures(), 100};
+  Design design{.bases = {base.toml},
+                .points = {Point{}},
+                .trajectories = base.trajectories(),
+                .measures = ranking_measures(),
+                .batches = 100};
   for (const Lever& lever : levers) {
-    for (const auto& settings : lever.settings) stage.points.push_back({settings});
+    for (const auto& settings : lever.settings) design.points.push_back({.settings = settings});
   }
-  std::vector<Reading> readings = laboratory.sample(stage);
+  std::vector<Reading> readings = runner.sample(design).readings;
   const bool steady = readings.front().no_steady_state.empty();
   for (Reading& each : readings) {
     if (each.valid() && each.no_steady_state.empty() != steady) each = not_comparable(each);
@@ -134,8 +138,8 @@ Findings answer_ranking(Laboratory& laboratory, const Base& base, const std::vec
 
 }  // namespace
 
-Question tornado(Base base, const std::vector<std::string>& keys, double factor,
-                 const std::string& by) {
+Question tornado(Base base, const TornadoSpec& spec) {
+  const std::string& by = spec.by;
   const JobSpec& job = base.scenario.job;
   if (by != "goodput" && (by != "service_reliability" || (!job.deadline && !job.min_goodput))) {
     throw InputError({{"--by"},
@@ -143,13 +147,18 @@ Question tornado(Base base, const std::vector<std::string>& keys, double factor,
                       in_quotes(by) + " is not allowed",
                       "use goodput, or service_reliability with job.deadline or job.min_goodput"});
   }
-  const std::vector<Lever> levers = levers_of(base, keys, factor);
+  const std::vector<Lever> levers = levers_of(base, spec.keys, spec.factor);
   std::string terms;
   for (const Lever& lever : levers)
     terms += setting_of(lever, 0) + '\t' + setting_of(lever, 1) + '\n';
-  return {"tornado", {std::move(base)}, terms, [=](Laboratory& laboratory, const auto& bases) {
-            return answer_ranking(laboratory, bases.front(), levers, factor, by);
-          }};
+  return {.kind = "tornado",
+          .bases = {std::move(base)},
+          .terms = terms,
+          .answer =
+              [levers, spec](DesignRunner& runner, const auto& bases) {
+                return answer_ranking(runner, bases.front(), levers, spec.factor, spec.by);
+              },
+          .tornado = spec};
 }
 
 }  // namespace faultline::planning

@@ -5,7 +5,8 @@
 #include <functional>
 #include <utility>
 
-#include "planning/stage.hpp"
+#include "faultline/learning/learn.hpp"
+#include "planning/design.hpp"
 #include "scenario/toml_text.hpp"
 
 namespace faultline::planning {
@@ -41,6 +42,12 @@ const Scenario& Variants::with(const std::vector<std::string>& settings) {
     if (const Scenario* scenario = with_mode(*mode, settings)) return *scenario;
   }
   return whole_ = sampled_plainly(scenario_of(toml_, settings));
+}
+
+const Scenario& Variants::learned_with(const std::vector<std::string>& settings) {
+  const Scenario& scenario = with(settings);
+  if (!scenario.today || scenario.today->learned) return scenario;
+  return whole_ = learn_from_today(scenario);
 }
 
 std::optional<std::size_t> Variants::lone_mode(const std::vector<std::string>& settings) const {

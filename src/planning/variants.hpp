@@ -20,6 +20,9 @@ class Variants {
   /// studies sample plainly. Throws InputError.
   const Scenario& with(const std::vector<std::string>& settings);
 
+  /// The same, after learning from its [today] if it has yet to.
+  const Scenario& learned_with(const std::vector<std::string>& settings);
+
  private:
   /// Its index, if there is one mode that all `settings` lie in.
   [[nodiscard]] std::optional<std::size_t> lone_mode(
@@ -33,7 +36,7 @@ class Variants {
   Node modes_;
   std::map<std::string, std::string> prior_lines_;  // by mode
   std::vector<PriorSpec> priors_;
-  std::optional<Scenario> base_;  // but for one mode:
+  std::optional<Scenario> base_;  // mode number `changed_` in it has replaced `unchanged_`
   std::size_t changed_ = 0;
   FailureSpec unchanged_;
   Scenario whole_;

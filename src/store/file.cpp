@@ -48,6 +48,10 @@ int open_descriptor(const fs::path& path, int flags) {
   return ::open(path.c_str(), flags | O_CLOEXEC, 0666);
 }
 
+/// NFS widens a buffered write to whole pages, and so would overwrite a neighbour's bytes with
+/// stale ones. It does not widen a synchronous write.
+int flags_for(File::Writers writers) { return writers == File::Writers::many ? O_DSYNC : 0; }
+
 using Identity = std::pair<dev_t, ino_t>;
 
 std::optional<Identity> identity_of(const fs::path& path) {
@@ -93,13 +97,19 @@ File::File(fs::path path, int descriptor, const char* action)
   if (descriptor_ < 0) fail(action, path_);
 }
 
-File File::create(const fs::path& path) { return create(path, path); }
+File File::create(const fs::path& path, Writers writers) {
+  return {path, open_descriptor(path, O_WRONLY | O_CREAT | O_EXCL | flags_for(writers)), "create"};
+}
 
 File File::create(const fs::path& path, fs::path name) {
   return {std::move(name), open_descriptor(path, O_RDWR | O_CREAT | O_EXCL), "create"};
 }
 
 File File::open(const fs::path& path) { return {path, open_descriptor(path, O_RDONLY), "open"}; }
+
+File File::open_to_write(const fs::path& path, Writers writers) {
+  return {path, open_descriptor(path, O_WRONLY | flags_for(writers)), "write"};
+}
 
 File File::open_or_create(const fs::path& path) {
   return {path, open_descriptor(path, O_RDWR | O_CREAT), "create"};
@@ -139,6 +149,10 @@ FileStamp File::stamp() const {
 
 void File::finish() {
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail("write", path_);
+  // With many writers, NFS may have cached a page whose other part it never read.
+  if ((::fcntl(descriptor_, F_GETFL) & O_DSYNC) != 0) {
+    ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+  }
   if (::close(std::exchange(descriptor_, -1)) != 0) fail("write", path_);
 }
 

@@ -139,9 +139,14 @@ std::uint64_t Dataset::size() const {
   return static_cast<std::uint64_t>(check(H5Sget_simple_extent_npoints(space.id())));
 }
 
-void Dataset::write_at(std::uint64_t offset, std::span<const double> values) {
-  check(H5Dwrite(handle_.id(), H5T_NATIVE_DOUBLE, space_of({values.size()}).id(),
-                 slice_of(handle_.id(), offset, values.size()).id(), H5P_DEFAULT, values.data()));
+std::uint64_t Dataset::reserve() {
+  // HDF5 allocates a contiguous dataset whole at its first write, and fills in nothing else.
+  const double zero = 0;
+  check(H5Dwrite(handle_.id(), H5T_NATIVE_DOUBLE, space_of({1}).id(),
+                 slice_of(handle_.id(), 0, 1).id(), H5P_DEFAULT, &zero));
+  const haddr_t offset = H5Dget_offset(handle_.id());
+  if (offset == HADDR_UNDEF) throw std::runtime_error(last_error());
+  return offset;
 }
 
 void Dataset::read_at(std::uint64_t offset, std::span<double> values) const {

@@ -45,8 +45,10 @@ class Dataset {
 
   [[nodiscard]] std::uint64_t size() const;
 
-  // Of a one-dimensional dataset. HDF5 converts from and to its type.
-  void write_at(std::uint64_t offset, std::span<const double> values);
+  /// Makes room for the values of a one-dimensional dataset, and returns their offset in the file.
+  std::uint64_t reserve();
+
+  /// Reads from a one-dimensional dataset. HDF5 converts from its type.
   void read_at(std::uint64_t offset, std::span<double> values) const;
 
   [[nodiscard]] double read_number() const;

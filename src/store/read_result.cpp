@@ -120,7 +120,8 @@ StoredSummary read_stored_summary(const fs::path& path) {
     return StoredSummary{migrated_scenario(file.dataset("scenario").read_text()),
                          summary_from_json(file.dataset("summary/json").read_text()),
                          {static_cast<int>(file.integer("ranks")),
-                          static_cast<int>(file.integer("threads")), file.real("wall_time")}};
+                          static_cast<int>(file.integer("threads")), file.real("wall_time")},
+                         static_cast<int>(file.integer("sampler_version"))};
   });
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
-#include "faultline/store/file.hpp"
 #include "faultline/store/result_file.hpp"
 
 namespace faultline {
@@ -44,6 +44,20 @@ RowReader join_pieces(std::vector<RowPiece> pieces, std::vector<std::string> col
       range.first = part.end;
     }
   };
+}
+
+void RowWriter::write(Range range, std::span<const double> rows) {
+  attempt([&] { file_.write_at((range.first - first_) * row_bytes_, std::as_bytes(rows)); });
+}
+
+void RowWriter::sync() {
+  attempt([&] { file_.sync(); });
+}
+
+void RowWriter::attempt(const std::function<void()>& step) {
+  if (std::exchange(failed_, true)) throw std::runtime_error("the samples are not on disk");
+  step();
+  failed_ = false;
 }
 
 }  // namespace faultline

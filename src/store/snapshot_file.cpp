@@ -1,4 +1,4 @@
-#include "store/snapshot_file.hpp"
+#include "faultline/store/snapshot_file.hpp"
 
 #include <boost/crc.hpp>
 
@@ -45,25 +45,25 @@ std::string snapshot_bytes(const Snapshot& snapshot) {
   return out.take();
 }
 
-Snapshot read_snapshot(const std::filesystem::path& file, const std::filesystem::path& output) {
-  const File source = File::open(file);
-  std::string whole(source.stamp().size, '\0');
-  source.read_at(0, std::as_writable_bytes(std::span(whole)));
+Snapshot read_snapshot(const Workspace& workspace) {
+  const std::string whole = workspace.load_snapshot(Workspace::Kind::run);
   ByteReader in(whole);
   if (in.get_text() != snapshot_signature) throw std::runtime_error("it is not a snapshot");
-  check_format_version(file, in.get<std::int32_t>());
+  check_format_version(workspace.folder(), in.get<std::int32_t>());
   const auto expected = in.get<std::uint32_t>();
   const std::string_view bytes = in.get_text();
   if (checksum(bytes) != expected) throw std::runtime_error("its checksum is wrong");
 
   ByteReader body(bytes);
-  Snapshot snapshot{
-      SavedRun::from_bytes(body.get_text()), {}, body.get<double>(), body.get<FileStamp>()};
+  Snapshot snapshot{.run = SavedRun::from_bytes(body.get_text()),
+                    .wall_seconds = body.get<double>(),
+                    .replaces = body.get<FileStamp>()};
   for (auto left = body.get<std::uint64_t>(); left > 0; --left) {
     const auto range = body.get<Range>();
     const std::filesystem::path name = std::filesystem::path(body.get_text()).filename();
-    snapshot.rows.push_back(
-        {range, name.empty() ? output : file.parent_path() / name, name.empty()});
+    snapshot.rows.push_back({.range = range,
+                             .file = name.empty() ? workspace.output() : workspace.folder() / name,
+                             .in_result = name.empty()});
   }
   if (!rows_are_whole(snapshot)) throw std::runtime_error("its samples do not match its tally");
   return snapshot;

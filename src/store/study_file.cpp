@@ -31,6 +31,29 @@ void write_arrays(hdf5::Group& file, const std::vector<Array>& arrays) {
   }
 }
 
+/// Calls `read` with the open file, and puts whatever goes wrong in the user's terms.
+template <class Read>
+auto reading_study(const std::filesystem::path& path, Read read) {
+  if (!is_study(path)) {
+    throw InputError({{path.string()},
+                      "",
+                      "is not the result of a study, or is damaged",
+                      "choose another output with -o, or replace it with --force"});
+  }
+  try {
+    const hdf5::Group file = hdf5::Group::open_file(path);
+    check_format_version(path, file.integer("format_version"));
+    return read(file);
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    throw InputError({{path.string()},
+                      "",
+                      fmt::format("is truncated or damaged ({})", error.what()),
+                      "copy it again, or repeat the study"});
+  }
+}
+
 }  // namespace
 
 void write_study(const std::filesystem::path& path, const StudyContent& content) {
@@ -42,10 +65,10 @@ void write_study(const std::filesystem::path& path, const StudyContent& content)
   file.set("sampler_version", latest_sampler_version);
   file.set("title", content.scenario.title);
   file.set("seed", content.scenario.run.seed);
-  file.set("complete", content.complete ? 1 : 0, hdf5::Type::flag);
-  file.set("ranks", content.execution.ranks);
-  file.set("threads", content.execution.threads);
-  file.set_real("wall_time", content.execution.wall_seconds);
+  file.set("complete", content.state.complete ? 1 : 0, hdf5::Type::flag);
+  file.set("ranks", content.state.execution.ranks);
+  file.set("threads", content.state.execution.threads);
+  file.set_real("wall_time", content.state.execution.wall_seconds);
   write_arrays(file, content.arrays);
   {
     hdf5::Group summary = file.add_group("summary");
@@ -55,7 +78,7 @@ void write_study(const std::filesystem::path& path, const StudyContent& content)
     summary.add_text({"page", "what faultline summary shows, as JSON"}, content.texts.page);
   }
   file.add_group("state").add_bytes({"journal", "what --resume goes on from"},
-                                    content.texts.journal);
+                                    content.state.journal);
   file.close();
 }
 
@@ -68,27 +91,22 @@ bool is_study(const std::filesystem::path& path) {
 }
 
 StudyTexts read_study(const std::filesystem::path& path) {
-  if (!is_study(path)) {
-    throw InputError({{path.string()},
-                      "",
-                      "is not the result of a study, or is damaged",
-                      "choose another output with -o, or replace it with --force"});
-  }
-  try {
-    const hdf5::Group file = hdf5::Group::open_file(path);
-    check_format_version(path, file.integer("format_version"));
-    std::string page = file.dataset("summary/page").read_text();
-    check_json(page);
-    return {file.dataset("summary/json").read_text(), std::move(page),
-            file.dataset("state/journal").read_bytes()};
-  } catch (const InputError&) {
-    throw;
-  } catch (const std::runtime_error& error) {
-    throw InputError({{path.string()},
-                      "",
-                      fmt::format("is truncated or damaged ({})", error.what()),
-                      "copy it again, or repeat the study"});
-  }
+  return reading_study(path, [](const hdf5::Group& file) {
+    StudyTexts texts{.json = file.dataset("summary/json").read_text(),
+                     .page = file.dataset("summary/page").read_text()};
+    check_json(texts.page);
+    return texts;
+  });
+}
+
+StudyState read_study_state(const std::filesystem::path& path) {
+  return reading_study(path, [](const hdf5::Group& file) {
+    return StudyState{.journal = file.dataset("state/journal").read_bytes(),
+                      .complete = file.integer("complete") != 0,
+                      .execution = {.ranks = static_cast<int>(file.integer("ranks")),
+                                    .threads = static_cast<int>(file.integer("threads")),
+                                    .wall_seconds = file.real("wall_time")}};
+  });
 }
 
 }  // namespace faultline

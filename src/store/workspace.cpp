@@ -8,7 +8,7 @@
 
 #include "faultline/core/input_error.hpp"
 #include "faultline/core/text.hpp"
-#include "store/snapshot_file.hpp"
+#include "faultline/store/snapshot_file.hpp"
 
 namespace faultline {
 namespace {
@@ -78,28 +78,26 @@ void Workspace::refuse_existing_output(const std::string& other_way) const {
                                other_way.empty() ? "" : other_way + ", "));
 }
 
-bool Workspace::has_snapshot() const {
-  std::error_code ignored;
-  return fs::exists(folder_ / "snapshot", ignored);
+fs::path Workspace::snapshot_path(Kind kind) const {
+  return folder_ / (kind == Kind::run ? "snapshot" : "journal");
 }
 
-Snapshot Workspace::load() const { return read_snapshot(folder_ / "snapshot", output_); }
+bool Workspace::has_snapshot(Kind kind) const {
+  std::error_code ignored;
+  return fs::exists(snapshot_path(kind), ignored);
+}
 
-void Workspace::save(const Snapshot& snapshot) { put("snapshot", snapshot_bytes(snapshot)); }
-
-std::string Workspace::load_journal() const {
-  std::string bytes(FileStamp::of(folder_ / "journal").size, '\0');
-  if (!bytes.empty())
-    File::open(folder_ / "journal").read_at(0, std::as_writable_bytes(std::span(bytes)));
+std::string Workspace::load_snapshot(Kind kind) const {
+  const File file = File::open(snapshot_path(kind));
+  std::string bytes(file.stamp().size, '\0');
+  file.read_at(0, std::as_writable_bytes(std::span(bytes)));
   return bytes;
 }
 
-void Workspace::save_journal(std::string_view bytes) { put("journal", bytes); }
-
-void Workspace::put(const std::string& name, std::string_view bytes) {
+void Workspace::save_snapshot(Kind kind, std::string_view bytes) {
   Draft draft(new_path("draft"));
   write_new_file(draft.path(), bytes);
-  draft.publish(folder_ / name, true);
+  draft.publish(snapshot_path(kind), true);
 }
 
 fs::path Workspace::new_path(const std::string& kind) {
@@ -117,8 +115,8 @@ void Workspace::tidy() noexcept {
         if (extension == ".rows" || extension == ".draft") unwanted.insert(entry.path());
       }
     }
-    if (has_snapshot()) {
-      for (const RowPiece& piece : load().rows) unwanted.erase(piece.file);
+    if (has_snapshot(Kind::run)) {
+      for (const RowPiece& piece : read_snapshot(*this).rows) unwanted.erase(piece.file);
     }
     for (const fs::path& file : unwanted) fs::remove(file);
   } catch (const std::exception&) {
@@ -128,8 +126,7 @@ void Workspace::tidy() noexcept {
 
 void Workspace::drop_snapshot() noexcept {
   std::error_code ignored;
-  fs::remove(folder_ / "snapshot", ignored);
-  fs::remove(folder_ / "journal", ignored);
+  for (const Kind kind : {Kind::run, Kind::study}) fs::remove(snapshot_path(kind), ignored);
 }
 
 void Workspace::publish(const std::function<void(const fs::path&)>& write, bool replace) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 #include "faultline/core/text.hpp"
 #include "faultline/core/version.hpp"
@@ -193,41 +192,28 @@ Type type_of(Quantity quantity) {
   return quantity == Quantity::count ? Type::integer : Type::real;
 }
 
-void write_samples(Group group, const ResultContent& content) {
-  const Range all = content.run.done();
-  const std::size_t columns = sample_columns(content.measures);
-  Dataset trajectory =
-      group.add_axis({"trajectory", "number of the trajectory"}, Type::integer, all.size());
-  std::vector<Dataset> datasets;
-  for (std::size_t column = 0; column < columns; ++column) {
+SampleLayout reserve_samples(Group group, const ResultContent& content) {
+  using Number = SampleLayout::Number;
+  SampleLayout layout{.trajectories = content.run.done()};
+  Dataset trajectory = group.add_axis({"trajectory", "number of the trajectory"}, Type::integer,
+                                      layout.trajectories.size());
+  layout.datasets.push_back({trajectory.reserve(), Number::int64});
+  for (std::size_t column = 0; column < sample_columns(content.measures); ++column) {
     const Measure& measure = content.measures[column];
-    datasets.push_back(
-        group.add_empty(label_of(measure), type_of(measure.quantity), {&trajectory}));
+    const Type type = type_of(measure.quantity);
+    Dataset dataset = group.add_empty(label_of(measure), type, {&trajectory});
+    layout.datasets.push_back({dataset.reserve(), type == Type::flag      ? Number::int8
+                                                  : type == Type::integer ? Number::int64
+                                                                          : Number::float64});
+    dataset.close();
   }
-
-  constexpr std::uint64_t rows_at_once = 16384;
-  std::vector<double> rows;
-  std::vector<double> values;
-  for (std::uint64_t first = all.first; first < all.end; first += rows_at_once) {
-    const Range part{first, std::min(first + rows_at_once, all.end)};
-    rows.resize(part.size() * columns);
-    values.resize(part.size());
-    content.read_rows(part, rows);
-    std::iota(values.begin(), values.end(), static_cast<double>(first));
-    trajectory.write_at(first - all.first, values);
-    for (std::size_t column = 0; column < columns; ++column) {
-      for (std::size_t row = 0; row < values.size(); ++row)
-        values[row] = rows[row * columns + column];
-      datasets[column].write_at(first - all.first, values);
-    }
-  }
-  for (Dataset& dataset : datasets) dataset.close();
   trajectory.close();
+  return layout;
 }
 
 }  // namespace
 
-void write_result(const std::filesystem::path& path, const ResultContent& content) {
+SampleLayout write_result(const std::filesystem::path& path, const ResultContent& content) {
   Group file = Group::create_file(path);
   write_attributes(file, content);
   file.add_text({"scenario", "the fully resolved scenario, as TOML"}, content.run.scenario);
@@ -239,10 +225,12 @@ void write_result(const std::filesystem::path& path, const ResultContent& conten
     write_fabric(file.add_group("fabric"), *content.model.cluster.fabric);
   file.add_group("state").add_bytes({"run", "what --resume and merge go on from"},
                                     content.run.to_bytes());
-  if (content.read_rows && !content.run.done().empty()) {
-    write_samples(file.add_group("samples"), content);
+  SampleLayout layout;
+  if (content.has_samples && !content.run.done().empty()) {
+    layout = reserve_samples(file.add_group("samples"), content);
   }
   file.close();
+  return layout;
 }
 
 }  // namespace faultline

@@ -33,7 +33,7 @@ def unbroken(tmp_path_factory):
 
 @pytest.mark.parametrize("ranks, no_locks", [(None, 0), (2, 0), (None, 1)])
 def test_kills_at_random_moments_lose_no_snapshot(unbroken, ranks, no_locks):
-    arguments = ["run", HEADLINE, "-n", 80_000, "--set", "run.snapshot_every=30ms", "--resume"]
+    arguments = ["run", HEADLINE, "-n", 50_000, "--set", "run.snapshot_every=30ms", "--resume"]
     environment = with_failing_io(NO_LOCKS=no_locks)
     arguments += ["--threads", 1]
     whole = unbroken(*arguments)

@@ -127,10 +127,11 @@ def test_a_working_folder_holds_no_input_and_no_other_output(line, errors_of):
     assert "working folder" in errors_of(line)
 
 
-# Each with the number of files that it writes before it replaces any.
+# Each with the number of files that it writes before it replaces any. A result counts twice, as it
+# is opened again for its samples.
 WRITERS = {
-    "run s.txt -n 20 -o out": 2,
-    "merge s0.h5 s1.h5 -o out": 1,
+    "run s.txt -n 20 -o out": 3,
+    "merge s0.h5 s1.h5 -o out": 2,
     f"{TRACE} r.h5 -o out": 1,
     "fabric net.json -o out.csv": 1,
     "diagnose t -o out": 1,
@@ -169,7 +170,8 @@ def test_one_failed_write_is_not_hidden_by_those_after_it():
     """A result's axes are among its first writes, and HDF5 would put them off until a close."""
     words = ["merge", "s0.h5", "s1.h5", "-o", "out"]
     for write in range(10, 40):
-        faultline(*words, status=1, env=with_failing_io(FAIL_WRITE=write))
+        failed = faultline(*words, status=1, env=with_failing_io(FAIL_WRITE=write))
+        assert "No space left" in failed.stderr
     assert not Path("out").exists()
 
 

@@ -89,10 +89,11 @@ def test_a_frozen_rank_holds_nothing_up_once_it_thaws():
     arguments = ["run", HEADLINE, "-n", 40_000, *OFTEN]
     with in_background(command(*arguments, "-o", "r.h5", ranks=3)) as process:
         wait_until(SNAPSHOT.exists)
-        last = ranks_under(process.pid)[-1:]
-        send(signal.SIGSTOP, last)
+        _, _, last = ranks_under(process.pid)
+        send(signal.SIGSTOP, [last])
         time.sleep(1)
-        send(signal.SIGCONT, last)
+        assert process.poll() is None
+        send(signal.SIGCONT, [last])
         assert process.wait(120) == 0
     faultline(*arguments, "-o", "whole.h5")
     assert_same_datasets("whole.h5", "r.h5")

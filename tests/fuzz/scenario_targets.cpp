@@ -4,10 +4,10 @@
 #include <set>
 
 #include "faultline/measures/results.hpp"
+#include "faultline/runner/experiment.hpp"
+#include "faultline/runner/simulation.hpp"
 #include "faultline/scenario/load.hpp"
 #include "faultline/scenario/print.hpp"
-#include "faultline/study/experiment.hpp"
-#include "faultline/study/study.hpp"
 #include "fuzz/harness.hpp"
 #include "support/random_scenario.hpp"
 
@@ -26,10 +26,11 @@ Inputs duration_seeds() {
   return {"20 min", "1.5h", "+3 Days", "1e-12 h", "1e15 hours", "0 s", "2\u00a0w", "250 ms", "6 y"};
 }
 
-void sample_briefly(const Study& study) {
-  if (study.scenario.run.rare.value_or(false)) return;  // its pilot has 20,000 trajectories
-  const Experiment experiment = experiment_for(study.scenario, study.model, study.measures);
-  SavedRun run = study.new_run(0);
+void sample_briefly(const Simulation& simulation) {
+  if (simulation.scenario.run.rare.value_or(false)) return;  // its pilot has 20,000 trajectories
+  const Experiment experiment =
+      experiment_for(simulation.scenario, simulation.model, simulation.measures);
+  SavedRun run = simulation.new_run(0);
   std::vector<double> row(run.columns.size());
   const std::atomic<bool> cancelled = true;  // so a long trajectory ends at its first look at this
   if (!experiment.make_sampler()->sample(0, row, run.tally.counters, cancelled)) return;
@@ -37,9 +38,9 @@ void sample_briefly(const Study& study) {
   for (std::size_t i = 0; i < row.size(); ++i) run.tally.columns[i].add({&row[i], 1}, 0);
   // What we store, we must accept again.
   run = SavedRun::from_bytes(run.to_bytes());
-  require(run.has_tally_of(study.model, study.measures), "its own tally does not fit");
-  summary_from_json(to_json(study.summary_of(run, study.all())));
-  curves_of(study.model, study.measures, run.tally);
+  require(run.has_tally_of(simulation.model, simulation.measures), "its own tally does not fit");
+  summary_from_json(to_json(simulation.summary_of(run, simulation.all())));
+  curves_of(simulation.model, simulation.measures, run.tally);
 }
 
 template <class Load>
@@ -49,9 +50,9 @@ bool accepts_loaded(Load load) {
   const std::string printed = to_toml(scenario);
   require(to_toml(parse_scenario(printed)) == printed, "it is printed as another scenario");
   if (scenario.cluster.nodes > (scenario.network ? 64 : 20'000)) return true;  // slow by right
-  std::optional<Study> study;
-  if (!passes<InputError>([&] { study.emplace(scenario); })) return false;
-  sample_briefly(*study);
+  std::optional<Simulation> simulation;
+  if (!passes<InputError>([&] { simulation.emplace(scenario); })) return false;
+  sample_briefly(*simulation);
   return true;
 }
 

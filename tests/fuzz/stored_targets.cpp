@@ -5,11 +5,11 @@
 #include "faultline/core/hash.hpp"
 #include "faultline/measures/results.hpp"
 #include "faultline/planning/question.hpp"
-#include "faultline/store/workspace.hpp"
-#include "faultline/study/experiment.hpp"
-#include "faultline/study/study.hpp"
+#include "faultline/runner/experiment.hpp"
+#include "faultline/runner/run.hpp"
+#include "faultline/runner/simulation.hpp"
+#include "faultline/store/snapshot_file.hpp"
 #include "fuzz/harness.hpp"
-#include "store/snapshot_file.hpp"
 
 namespace faultline::fuzz {
 namespace {
@@ -24,15 +24,16 @@ sweep."cluster.nodes" = [3, 4, 5]
 prior."failure.gpu.mtbf".events = 9
 )";
 
-const Study& stored_study() {
-  static const Study study(parse_scenario(stored_scenario));
-  return study;
+const Simulation& stored_simulation() {
+  static const Simulation simulation(parse_scenario(stored_scenario));
+  return simulation;
 }
 
 SavedRun run_of(std::uint64_t trajectories) {
-  const Study& study = stored_study();
-  const auto sampler = experiment_for(study.scenario, study.model, study.measures).make_sampler();
-  SavedRun run = study.new_run(0);
+  const Simulation& simulation = stored_simulation();
+  const auto sampler =
+      experiment_for(simulation.scenario, simulation.model, simulation.measures).make_sampler();
+  SavedRun run = simulation.new_run(0);
   std::vector<double> row(run.columns.size());
   for (Tally& tally = run.tally; tally.trajectories < trajectories; ++tally.trajectories) {
     sampler->sample(tally.trajectories, row, tally.counters, false);
@@ -45,19 +46,20 @@ SavedRun run_of(std::uint64_t trajectories) {
 
 /// As in a merge of two shards.
 bool accepts_tally(const std::string& input) {
-  const Study& study = stored_study();
+  const Simulation& simulation = stored_simulation();
   static const SavedRun other_shard = run_of(2);
   return passes<std::runtime_error>([&] {
     SavedRun run = other_shard;
     run.tally = Tally::from_bytes(input);
     run = SavedRun::from_bytes(run.to_bytes());
-    if (!run.has_tally_of(study.model, study.measures)) throw std::runtime_error("it does not fit");
+    if (!run.has_tally_of(simulation.model, simulation.measures))
+      throw std::runtime_error("it does not fit");
     run.tally.merge(other_shard.tally);
-    to_json(study.summary_of(run, study.all()));
-    curves_of(study.model, study.measures, run.tally);
-    for (std::size_t i = 0; i < study.measures.size(); ++i) {
+    to_json(simulation.summary_of(run, simulation.all()));
+    curves_of(simulation.model, simulation.measures, run.tally);
+    for (std::size_t i = 0; i < simulation.measures.size(); ++i) {
       const Column& column = run.tally.columns[i];
-      if (column.histogram && column.moments.count() > 0) tabulate(study.measures[i], column);
+      if (column.histogram && column.moments.count() > 0) tabulate(simulation.measures[i], column);
     }
   });
 }
@@ -120,11 +122,13 @@ planning::Request study_request(const test::Scratch& folder, char kind) {
   return request;
 }
 
-StudyTexts finished_study(char kind) {
+/// Calls `read` with the result of the study.
+template <class Read>
+auto from_finished_study(char kind, Read read) {
   const test::Scratch folder;
   SingleRank world;
-  investigate(world, study_request(folder, kind));
-  return read_study(folder.path() / "out.h5");
+  run_study(world, study_request(folder, kind));
+  return read(folder.path() / "out.h5");
 }
 
 /// The first byte chooses the question.
@@ -132,7 +136,7 @@ bool accepts_journal(const std::string& input) {
   if (input.empty()) return false;
   const std::string body = input.substr(1);
   ByteWriter seal;
-  seal.put<std::int32_t>(format_version);
+  seal.put<std::int32_t>(2);  // the journal's format
   seal.put(stable_hash(body));
   ByteWriter file;
   file.put(FileStamp{});
@@ -141,7 +145,7 @@ bool accepts_journal(const std::string& input) {
   const test::Scratch folder;
   folder.write("out.h5.resume/journal", file.take());
   return resumes([&](World& world, const RunEvents& events) {
-    investigate(world, study_request(folder, input.front()), events);
+    run_study(world, study_request(folder, input.front()), events);
   });
 }
 
@@ -149,7 +153,7 @@ Inputs journal_seeds() {
   constexpr std::size_t seal_bytes = sizeof(std::int32_t) + sizeof(std::uint64_t);
   Inputs seeds;
   for (const char kind : {'0', '1'}) {
-    seeds.push_back(kind + finished_study(kind).journal.substr(seal_bytes));
+    seeds.push_back(kind + from_finished_study(kind, read_study_state).journal.substr(seal_bytes));
   }
   return seeds;
 }
@@ -160,8 +164,9 @@ bool accepts_summary(const std::string& input) {
 }
 
 Inputs summary_seeds() {
-  const Study& study = stored_study();
-  return {to_json(study.summary_of(run_of(5), study.all())), finished_study('0').page};
+  const Simulation& simulation = stored_simulation();
+  return {to_json(simulation.summary_of(run_of(5), simulation.all())),
+          from_finished_study('0', read_study).page};
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ def test_a_point_has_the_figures_of_its_own_run_and_an_invalid_one_its_reason():
     assert "1 of 2 points are invalid" in found["warnings"][0]
     alone = run_json(MINIMAL, "-n", 500, "--set", "cluster.nodes=260", "--set", "job.nodes=256")
     for measure in ("goodput", "completion_time", "service_reliability"):
-        assert point[measure].items() <= alone[measure].items()
+        assert "mean" in point[measure] and point[measure].items() <= alone[measure].items()
     with package.open("minimal.sweep.h5") as result:
         assert list(result.data["reason"].values) == [invalid["reason"], ""]
         assert result.data["paid_goodput"].values[1] == alone["paid_goodput"]["mean"]

@@ -74,6 +74,7 @@ def test_a_point_of_a_sweep_or_a_comparison_is_a_run(seed):
             ours = [result.data[name + suffix].values[1] for suffix in ("", "_low", "_high")]
             assert ours == [alone[name]["mean"], *alone[name]["ci95"]], name
     compared = ask("compare", "s.toml", "-n", 40, "--set-b", f"{key}={second}")["measures"]
+    assert sum(compared[name]["b"] is not None for name in compared.keys() & alone.keys()) > 10
     for name in compared.keys() & alone.keys():
         assert (compared[name]["b"] or {}).items() <= (alone[name] or {}).items(), name
 

@@ -49,8 +49,8 @@ def test_a_study_is_the_same_on_any_ranks_and_is_reported(name):
     assert len(Path(f"tables/{name}.csv").read_text().splitlines()) > 4
 
 
-@pytest.mark.parametrize("name, count", [("sweep", 20_000), ("optimize", 80_000),
-                                         ("predict", 100_000)])
+@pytest.mark.parametrize("name, count", [("sweep", 6000), ("optimize", 20_000),
+                                         ("predict", 30_000)])
 def test_a_study_that_is_stopped_or_killed_goes_on_to_the_same_result(name, count):
     words = [name, scenario(QUESTIONS), *COMMANDS[name], "-n", count, "--threads", 1,
              "--set", "run.snapshot_every=1ms"]

@@ -1,8 +1,8 @@
 #include <bit>
 
+#include "faultline/runner/simulation.hpp"
 #include "faultline/scenario/load.hpp"
-#include "faultline/store/workspace.hpp"
-#include "faultline/study/study.hpp"
+#include "faultline/store/snapshot_file.hpp"
 #include "planning/journal.hpp"
 #include "support/catch.hpp"
 #include "support/scratch.hpp"
@@ -65,14 +65,16 @@ TEST_CASE("from none to all of a stored run's trajectories are in an outage", "[
 }
 
 TEST_CASE("a stored tally must fit its scenario's measures", "[store]") {
-  const Study study(load_scenario(FAULTLINE_INPUTS "/minimal.toml"));
-  SavedRun run = study.new_run(0);
-  REQUIRE(run.has_tally_of(study.model, study.measures));
+  const Simulation simulation(load_scenario(FAULTLINE_INPUTS "/minimal.toml"));
+  SavedRun run = simulation.new_run(0);
+  REQUIRE(run.has_tally_of(simulation.model, simulation.measures));
   std::vector<Column>& columns = run.tally.columns;
   SECTION("counters") { run.tally.counters.pop_back(); }
-  SECTION("histograms") { columns[column_of(study.measures, "goodput")].histogram.reset(); }
-  SECTION("flags") { columns[column_of(study.measures, "completed")].moments.add(GENERATE(-1, 2)); }
-  CHECK_FALSE(run.has_tally_of(study.model, study.measures));
+  SECTION("histograms") { columns[column_of(simulation.measures, "goodput")].histogram.reset(); }
+  SECTION("flags") {
+    columns[column_of(simulation.measures, "completed")].moments.add(GENERATE(-1, 2));
+  }
+  CHECK_FALSE(run.has_tally_of(simulation.model, simulation.measures));
 }
 
 TEST_CASE("the samples of a snapshot must be those of its tally", "[store]") {
@@ -80,8 +82,10 @@ TEST_CASE("the samples of a snapshot must be those of its tally", "[store]") {
   OutputGuard guard;
   Workspace workspace(folder.path() / "out.h5", guard);
   const auto reload = [&](Range first, Range second) {
-    workspace.save({{"", 1, 10, {}, {5, {}, {}}}, {{first, "a.rows"}, {second, "b.rows"}}, 0, {}});
-    return workspace.load();
+    workspace.save_snapshot(Workspace::Kind::run,
+                            snapshot_bytes({.run = {"", 1, 10, {}, {5, {}, {}}},
+                                            .rows = {{first, "a.rows"}, {second, "b.rows"}}}));
+    return read_snapshot(workspace);
   };
   CHECK_NOTHROW(reload({10, 12}, {12, 15}));
   CHECK_THROWS(reload({10, 12}, {13, 15}));
@@ -91,12 +95,13 @@ TEST_CASE("the samples of a snapshot must be those of its tally", "[store]") {
 
 TEST_CASE("the figures of a journal must be whole", "[store]") {
   planning::Journal journal;
-  planning::Figure& figure = journal.readings.emplace_back().figures.emplace_back();
+  planning::Figure& figure =
+      journal.designs.emplace_back().points.emplace_back().reading.figures.emplace_back();
   REQUIRE_NOTHROW(planning::Journal::from_bytes(journal.to_bytes()));
   SECTION("quantiles") { figure.quantiles.resize(2); }
   SECTION("quantity") { figure.quantity = std::bit_cast<Quantity>(99); }
   SECTION("name") { figure.name = "\xff"; }
-  SECTION("a figure without a column") { journal.point.reading.figures.push_back(figure); }
+  SECTION("shard") { journal.shard = {.index = 2, .count = 2}; }
   CHECK_THROWS_AS(planning::Journal::from_bytes(journal.to_bytes()), std::runtime_error);
 }
 

@@ -8,6 +8,7 @@
 //   LOSS_AT_SYNC=1      the next sync through the descriptor or a duplicate says so, and no close
 //   LOSE_STDOUT=1       closing standard output, or a duplicate of it, fails with EDQUOT
 //   NO_LOCKS=1          flock and link are not supported
+//   NO_SHARED_FOLDER=1  no file in a .resume folder can be opened
 //   LIKE_NFS=1          link and rename work but report failure, and a folder cannot be removed
 //                       while a removed file of it is open
 
@@ -18,8 +19,10 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include <fcntl.h>
 
@@ -95,6 +98,18 @@ ssize_t pwrite(int file, const void* bytes, size_t size, off_t offset) {
 
 ssize_t pwrite64(int file, const void* bytes, size_t size, off_t offset) {
   return pwrite(file, bytes, size, offset);
+}
+
+int open(const char* path, int flags, ...) {
+  if (setting("NO_SHARED_FOLDER") != 0 && std::strstr(path, ".resume/") != nullptr) {
+    return fail_with(ENOENT);
+  }
+  std::va_list more;
+  va_start(more, flags);
+  const bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
+  const mode_t mode = creates ? va_arg(more, mode_t) : 0;
+  va_end(more);
+  return openat(AT_FDCWD, path, flags, mode);
 }
 
 // Nothing here cuts the power, so a real sync would only slow the tests.

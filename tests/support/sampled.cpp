@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "faultline/study/experiment.hpp"
+#include "faultline/runner/experiment.hpp"
 
 namespace faultline::test {
 

@@ -51,7 +51,7 @@ using Measures = std::vector<Measure>;
 /// Those that /samples holds come first.
 Measures measures_of(const Model& model);
 
-/// With those of `run.rare` and `[sla]`, which take an Assessor to sample.
+/// With those of `run.rare` and `[sla]`, which take a TrajectorySampler.
 Measures measures_of(const Scenario& scenario, const Model& model);
 
 std::size_t sample_columns(const Measures& measures);

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "faultline/core/range.hpp"
 #include "faultline/stats/tally.hpp"
 
 namespace faultline {
@@ -20,16 +21,20 @@ class Sampler {
   virtual bool sample(std::uint64_t trajectory, std::span<double> row,
                       std::span<std::int64_t> counters, const std::atomic<bool>& cancelled) = 0;
 
-  /// What else the root is to get of the latest sample, if the experiment has parcels.
-  virtual std::string take_parcel() { return {}; }
+  /// Bytes about the latest sample that go straight to the root, if the experiment has reports.
+  virtual std::string take_report() { return {}; }
 };
 
 /// All that the parallel layer knows of what it samples.
 struct Experiment {
   Tally empty_tally;
-  std::size_t kept_columns = 0;  // the first so many of each row are sent to the root
+  std::size_t kept_columns = 0;  // the first so many of each row are kept as samples
   std::function<std::unique_ptr<Sampler>()> make_sampler;
-  bool has_parcels = false;
+  bool has_reports = false;
+
+  /// Called on a worker thread, in order, for each range of this rank as it is tallied. A range
+  /// that was sampled beyond a stop never is.
+  std::function<void(Range)> on_tallied{};
 };
 
 }  // namespace faultline

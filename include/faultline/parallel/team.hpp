@@ -13,25 +13,28 @@ namespace faultline {
 
 class Workers;
 
-/// How the caller follows and steers a stretch of sampling. Each is optional.
-struct Supervision {
+/// How the caller follows and steers the sampling. Each hook is optional.
+struct SamplingHooks {
   /// Asked on every rank. True on any of them stops all at once.
   std::function<bool()> should_stop;
 
-  /// Asked on the root, with the end of the trajectories that are done. True ends the stretch
-  /// as soon as the work in hand is done.
+  /// Asked on the root, with the end of the trajectories that are done. True ends the sampling as
+  /// soon as the work in hand is done.
   std::function<bool(std::uint64_t)> should_pause;
 
-  /// Gets the kept columns on the root, row by row, with ranges in any order. It may get rows
-  /// beyond the end of a stretch that is stopped.
+  /// Asked on every rank. True on any of them pauses all, so that the rank can free its memory.
+  std::function<bool()> is_full;
+
+  /// Gets the kept columns of this rank's trajectories, row by row, with ranges in any order. On
+  /// the root it also gets those of the ranks that lack this hook. It may get rows beyond a stop.
   std::function<void(Range, std::span<const double>)> keep_rows;
 
-  /// Gets each parcel on the root, with its number, in the same manner.
-  std::function<void(std::uint64_t, std::string_view)> keep_parcel{};
+  /// Gets each report on the root, with its number, in the same manner.
+  std::function<void(std::uint64_t, std::string_view)> keep_report;
 };
 
-/// The same on every rank.
-struct Stretch {
+/// Where and why sampling ended. It is the same on every rank.
+struct SamplingEnd {
   std::uint64_t end = 0;  // all trajectories before it are tallied, and none after
   bool stopped = false;
   std::string error;  // of the rank that stopped it, if it did so for an error
@@ -46,7 +49,10 @@ class Team {
   Team& operator=(const Team&) = delete;
 
   /// Samples `wanted`, or a first part of it, into the root's `tally`. All ranks call it together.
-  Stretch sample(Range wanted, Tally& tally, const Supervision& supervision = {});
+  SamplingEnd sample(Range wanted, Tally& tally, const SamplingHooks& hooks = {});
+
+  /// Calls `work` with each number below `count`, on this rank's threads.
+  void for_each(std::size_t count, const std::function<void(std::size_t)>& work);
 
  private:
   World& world_;

@@ -1,17 +1,22 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "faultline/parallel/world.hpp"
+#include "faultline/runner/request.hpp"
+#include "faultline/runner/simulation.hpp"
+#include "faultline/scenario/load.hpp"
 #include "faultline/store/study_file.hpp"
-#include "faultline/study/run.hpp"
 
-// Questions that take several scenarios to answer. docs/reference/planning.md has their methods.
+// Questions that take several scenarios to answer. Answering one is a study, and
+// docs/reference/planning.md has the methods.
 
 namespace faultline::planning {
 
-/// Of a grid, and of draws from priors.
+/// The limit on the points of a grid, and on the draws from a prior.
 inline constexpr std::uint64_t most_points = 50'000;
 
 /// A scenario that is to be varied.
@@ -21,10 +26,13 @@ struct Base {
   Base(const std::filesystem::path& file, const std::vector<Override>& overrides,
        const Base* original = nullptr);
 
+  /// Restores a base from its `toml` and its resolved scenario, and reads no files.
+  static Base stored(std::string name, std::string toml, const std::string& resolved);
+
   /// Where the past itself is varied, each point learns from its own.
   void allow_for(const std::vector<Variation>& axes);
 
-  /// With each KEY=VALUE of `settings`. Throws InputError.
+  /// The scenario with each KEY=VALUE of `settings`. Throws InputError.
   [[nodiscard]] Scenario with(const std::vector<std::string>& settings) const;
 
   [[nodiscard]] std::uint64_t trajectories() const {
@@ -36,9 +44,14 @@ struct Base {
   std::string toml;  // not resolved, so that defaults still follow the keys that are varied
   std::vector<std::filesystem::path> files;  // all that were read for it
   bool holds_config = false;                 // `toml` has the keys that workload.model.config gave
+  bool states_trajectories = true;           // false if only run.precision sets their number
+  std::shared_ptr<const Simulation> simulation;  // without samples, as a study keeps none
 
  private:
-  // Before anything was learned from [today].
+  Base() = default;
+  void resolve_simulation();
+
+  // These two are as stated, before anything was learned from [today].
   Scenario stated_;
   std::string stated_toml_;
 };
@@ -61,13 +74,26 @@ struct Page {
 };
 
 struct Findings;
-class Laboratory;
+class DesignRunner;
+
+struct TornadoSpec {
+  std::vector<std::string> keys{};  // with none, it finds those that can be improved
+  double factor = 2;
+  std::string by{};  // the measure that ranks them
+};
 
 struct Question {
   std::string kind;
   std::vector<Base> bases;
   std::string terms;  // all but the scenarios that decides what is sampled
-  std::function<Findings(Laboratory&, const std::vector<Base>&)> answer;
+  std::function<Findings(DesignRunner&, const std::vector<Base>&)> answer;
+
+  /// It has one design, which does not depend on what is sampled. So it can be extended or sharded.
+  bool extends = true;
+
+  // A merge asks the question again from these and the bases.
+  TornadoSpec tornado{};
+  std::uint64_t draws = 0;
 };
 
 // These throw InputError, and sample nothing.
@@ -75,22 +101,13 @@ struct Question {
 Question sweep(Base base);
 Question compare(Base a, Base b);
 Question optimize(Base base);
-
-/// With no `keys`, it finds those that can be improved. `by` is the measure that ranks them.
-Question tornado(Base base, const std::vector<std::string>& keys, double factor,
-                 const std::string& by);
-
+Question tornado(Base base, const TornadoSpec& spec);
 Question predict(Base base, std::uint64_t draws);
 
-struct Request {
+struct Request : SamplingOptions {
   std::function<Question()> pose;                // called on the root
   std::vector<std::filesystem::path> scenarios;  // that it reads, known even if it throws
-  std::filesystem::path output;
-  std::filesystem::path winner;  // empty if the question has none
-  bool force = false;
-  bool resume = false;
-  std::optional<int> threads;
-  Problems problems;
+  std::filesystem::path winner;                  // empty if the question has none
 };
 
 struct Answer {
@@ -100,6 +117,11 @@ struct Answer {
 };
 
 /// Answers a question into a result file. All ranks call it together, and it throws as run() does.
-Answer investigate(World& world, const Request& request, const RunEvents& events = {});
+Answer run_study(World& world, const Request& request, const RunEvents& events = {});
+
+/// Joins the shards of one study into the result that it gives without shards. Throws InputError
+/// if one is missing, repeated, unfinished or of another study.
+Answer merge_study_shards(const std::vector<std::filesystem::path>& shards,
+                          const std::filesystem::path& output, bool force);
 
 }  // namespace faultline::planning

@@ -24,18 +24,22 @@ bool is_same_file(const std::filesystem::path& one, const std::filesystem::path&
 /// Where writing to `path` leads: a symbolic link is written through, not replaced.
 std::filesystem::path target_of(std::filesystem::path path);
 
-/// Its parent, which is "." for a bare name.
+/// The path's parent, which is "." for a bare name.
 std::filesystem::path folder_of(const std::filesystem::path& path);
 
 /// An open file. Every failure throws a std::system_error that names it.
 class File {
  public:
-  /// It must not exist yet.
-  static File create(const std::filesystem::path& path);
+  /// With `many`, processes on several nodes write to different parts of the file.
+  enum class Writers { one, many };
+
+  /// The file must not exist yet.
+  static File create(const std::filesystem::path& path, Writers writers = Writers::one);
 
   /// The same, for a draft whose errors are to give the `name` that the user knows.
   static File create(const std::filesystem::path& path, std::filesystem::path name);
   static File open(const std::filesystem::path& path);
+  static File open_to_write(const std::filesystem::path& path, Writers writers);
   static File open_or_create(const std::filesystem::path& path);
 
   /// Shares the open file of `descriptor`, and so also the errors of its writes.
@@ -53,7 +57,7 @@ class File {
   /// written must end so: NFS, Lustre and quotas may report a lost write only now, and only here.
   void finish();
 
-  /// As sure as finish(), but the file stays open.
+  /// Makes the writes as safe as finish() does, but the file stays open.
   void sync();
 
   enum class Lock { held, busy, unsupported };

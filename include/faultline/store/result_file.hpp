@@ -6,6 +6,7 @@
 #include "faultline/measures/measure.hpp"
 #include "faultline/measures/summary.hpp"
 #include "faultline/store/rows.hpp"
+#include "faultline/store/sample_layout.hpp"
 #include "faultline/store/saved_run.hpp"
 
 // docs/reference/result-file.md describes the format.
@@ -29,17 +30,20 @@ struct ResultContent {
   const Measures& measures;
   const Summary& summary;
   Execution execution;
-  RowReader read_rows;     // empty if no samples were kept
+  bool has_samples;
   bool replayable = true;  // this release samples the same trajectories
 };
 
-/// Throws std::runtime_error, and then leaves a broken file: write to a Draft.
-void write_result(const std::filesystem::path& path, const ResultContent& content);
+/// Writes all but the values of /samples, which the caller fills in. Throws std::runtime_error, and
+/// then leaves a broken file: write to a Draft.
+[[nodiscard]] SampleLayout write_result(const std::filesystem::path& path,
+                                        const ResultContent& content);
 
 struct StoredSummary {
   std::string scenario;
   Summary summary;
   Execution execution;
+  int sampler = 0;
 };
 
 bool is_hdf5(const std::filesystem::path& path);

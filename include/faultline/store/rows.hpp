@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "faultline/core/range.hpp"
+#include "faultline/store/file.hpp"
 
 namespace faultline {
 
@@ -26,5 +27,31 @@ RowReader open_piece(const RowPiece& piece, const std::vector<std::string>& colu
 /// Reads across `pieces`, which are in order and leave no gap. Of those that are not held
 /// open, it opens one at a time.
 RowReader join_pieces(std::vector<RowPiece> pieces, std::vector<std::string> columns);
+
+/// Writes into a plain file of rows, which begins with that of trajectory `first`.
+class RowWriter {
+ public:
+  RowWriter(File file, std::uint64_t first, std::size_t columns)
+      : file_(std::move(file)), first_(first), row_bytes_(columns * sizeof(double)) {}
+
+  [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
+  [[nodiscard]] std::uint64_t first() const { return first_; }
+
+  // Once one of these has failed, all later calls fail: rows may be lost although the file system
+  // accepts the next write or sync.
+  void write(Range range, std::span<const double> rows);
+  void sync();
+
+  /// Has the same effect, for when another writer of the file has failed.
+  void give_up() { failed_ = true; }
+
+ private:
+  void attempt(const std::function<void()>& step);
+
+  File file_;
+  std::uint64_t first_;
+  std::size_t row_bytes_;
+  bool failed_ = false;
+};
 
 }  // namespace faultline

@@ -28,17 +28,21 @@ struct Array {
 
 struct StudyTexts {
   std::string json;
-  std::string page;     // what is shown to people, as JSON
-  std::string journal;  // what --resume goes on from
+  std::string page;  // what is shown to people, as JSON
+};
+
+struct StudyState {
+  std::string journal;  // what --resume and merge go on from
+  bool complete = false;
+  Execution execution;
 };
 
 struct StudyContent {
   std::string kind;
   const Scenario& scenario;
-  bool complete;
-  Execution execution;
   const std::vector<Array>& arrays;
   StudyTexts texts;
+  StudyState state;
 };
 
 /// Throws std::runtime_error, and then leaves a broken file: write to a Draft.
@@ -46,7 +50,9 @@ void write_study(const std::filesystem::path& path, const StudyContent& content)
 
 bool is_study(const std::filesystem::path& path);
 
-/// Throws InputError if the file is missing, damaged, foreign or of a newer format.
+// These throw InputError if the file is missing, damaged, foreign or of a newer format.
+
 StudyTexts read_study(const std::filesystem::path& path);
+StudyState read_study_state(const std::filesystem::path& path);
 
 }  // namespace faultline

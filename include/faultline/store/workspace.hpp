@@ -1,24 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "faultline/store/file.hpp"
 #include "faultline/store/output_guard.hpp"
-#include "faultline/store/rows.hpp"
-#include "faultline/store/saved_run.hpp"
 
 namespace faultline {
-
-struct Snapshot {
-  SavedRun run;
-  std::vector<RowPiece> rows;
-  double wall_seconds = 0;
-  FileStamp replaces;      // the output that the run was allowed to replace
-  bool is_output = false;  // it was read from the output, and is not stored as a snapshot
-};
 
 /// The folder OUTPUT.resume, with the lock, the last snapshot, sample rows and drafts.
 ///
@@ -36,20 +27,16 @@ class Workspace {
 
   [[nodiscard]] const std::filesystem::path& output() const { return output_; }
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-  [[nodiscard]] bool has_snapshot() const;
 
   /// Throws InputError if the output exists. `other_way` is one more remedy to offer.
   void refuse_existing_output(const std::string& other_way = "") const;
 
-  /// Throws InputError if it is of a newer format, and std::runtime_error if it is damaged.
-  [[nodiscard]] Snapshot load() const;
+  /// Whose snapshot it is. That of a study is its journal.
+  enum class Kind { run, study };
 
-  /// The rows that it names must be on disk already.
-  void save(const Snapshot& snapshot);
-
-  /// A study keeps a journal in place of a snapshot. It is empty if there is none.
-  [[nodiscard]] std::string load_journal() const;
-  void save_journal(std::string_view bytes);
+  [[nodiscard]] bool has_snapshot(Kind kind) const;
+  [[nodiscard]] std::string load_snapshot(Kind kind) const;
+  void save_snapshot(Kind kind, std::string_view bytes);
 
   /// A name for a new file of "rows" or a "draft", which no other run uses.
   std::filesystem::path new_path(const std::string& kind);
@@ -57,7 +44,7 @@ class Workspace {
   /// Removes what killed runs left behind, other than the snapshot and its rows.
   void tidy() noexcept;
 
-  /// For when the result holds it all.
+  /// Removes the snapshot of either kind.
   void drop_snapshot() noexcept;
 
   /// Has `write` fill and finish a draft, and gives that the output's name.
@@ -65,7 +52,7 @@ class Workspace {
 
  private:
   void lock();
-  void put(const std::string& name, std::string_view bytes);
+  [[nodiscard]] std::filesystem::path snapshot_path(Kind kind) const;
 
   std::filesystem::path output_;
   std::filesystem::path target_;  // the same, with symbolic links followed

@@ -1,0 +1,157 @@
+#include "planning/point_tally.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "faultline/measures/bounds.hpp"
+#include "faultline/measures/results.hpp"
+#include "faultline/stats/order_statistics.hpp"
+#include "planning/variants.hpp"
+
+namespace faultline::planning {
+namespace {
+
+bool is_wanted(const Measure& measure, const Design& design) {
+  if (measure.estimator) return false;  // a study compares means
+  if (!design.measures.empty()) {
+    return std::count(design.measures.begin(), design.measures.end(), measure.path()) > 0;
+  }
+  return measure.report != Report::curve_only &&
+         (design.by_mode || measure.group.empty() || measure.group == ledger_group);
+}
+
+}  // namespace
+
+void PointTally::merge(const PointTally& other) {
+  if (reason.empty() && other.reason.empty()) {
+    tally.merge(other.tally);
+  } else if (!other.reason.empty() && (reason.empty() || other.failed_at < failed_at)) {
+    *this = other;
+  }
+}
+
+std::string PointTally::to_bytes() const {
+  ByteWriter out;
+  out.put_text(tally.to_bytes());
+  out.put_text(reason);
+  out.put(failed_at);
+  return out.take();
+}
+
+PointTally PointTally::from_bytes(std::string_view bytes) {
+  ByteReader in(bytes);
+  return {.tally = Tally::from_bytes(in.get_text()),
+          .reason = std::string(in.get_text()),
+          .failed_at = in.get<std::uint64_t>()};
+}
+
+std::string merged_tallies(std::vector<std::string> parts) {
+  if (parts.size() == 1) return std::move(parts.front());
+  PointTally all = PointTally::from_bytes(parts.front());
+  for (std::size_t i = 1; i < parts.size(); ++i) all.merge(PointTally::from_bytes(parts[i]));
+  return all.to_bytes();
+}
+
+void FinishedPoint::write(ByteWriter& out) const {
+  reading.write(out);
+  out.put_text(reading.no_steady_state);
+  out.put_text(tally);
+  out.put_text(precision_met);
+}
+
+FinishedPoint FinishedPoint::read(ByteReader& in) {
+  FinishedPoint point{.reading = Reading::read(in)};
+  point.reading.no_steady_state = in.get_text();
+  point.tally = in.get_text();
+  point.precision_met = in.get_text();
+  return point;
+}
+
+std::string precision_text(const PrecisionSpec& precision) {
+  return fmt::format("{} {}", precision.measure, half_width_of(precision));
+}
+
+PointMeasures::PointMeasures(const Design& design, const Scenario& scenario, const Model& model)
+    : measures_(measures_of(scenario, model)) {
+  // No trajectory is then replayed for a measure that the design leaves out.
+  std::erase_if(measures_, [&](const Measure& measure) { return !is_wanted(measure, design); });
+  empty_ = empty_tally(model, measures_);
+  for (std::size_t i = 0; i < measures_.size(); ++i) {
+    const Measure& measure = measures_[i];
+    if (!has_quantiles(measure.path()) && !measure.needs_histogram) {
+      empty_.columns[i].histogram.reset();
+    }
+    blank_.figures.push_back({.name = measure.path(),
+                              .long_name = measure.long_name,
+                              .quantity = measure.quantity,
+                              .scale = measure.scale,
+                              .bounds = bounds_of(measure, model)});
+  }
+  // For draws of the prior, the scenario as written has the warning.
+  if (!design.of_draws) blank_.no_steady_state = model.cluster.no_steady_state;
+  if (!design.precision) return;
+  Scenario goal;
+  goal.job = scenario.job;
+  goal.run.precision = design.precision;
+  precision_text_ = precision_text(*design.precision);
+  Problems lacks_the_measure;
+  collect(lacks_the_measure, [&] { precision_.emplace(goal, model, measures_); });
+}
+
+PointMeasures PointMeasures::at(const Design& design, std::uint64_t point) {
+  Variants variants(design.bases.at(design.points.at(point).base));
+  const Scenario& scenario = variants.learned_with(design.points[point].settings);
+  return {design, scenario, resolve(scenario)};
+}
+
+bool PointMeasures::fits(const Tally& tally) const {
+  return tally.emptied().to_bytes() == empty_.to_bytes();
+}
+
+FinishedPoint PointMeasures::finish(const Tally& tally, std::span<const double> levels) const {
+  if (!fits(tally)) throw std::runtime_error("a stored tally does not fit its point");
+  FinishedPoint point{.reading = blank_};
+  for (std::size_t i = 0; i < measures_.size(); ++i) {
+    Figure& figure = point.reading.figures[i];
+    const Column& column = tally.columns[i];
+    if (column.moments.count() == 0) continue;
+    figure.mean = within(figure.bounds, figure.quantity, estimate_of(measures_[i], tally, i));
+    const auto count = static_cast<double>(column.moments.count());
+    figure.variance = figure.mean.standard_error * figure.mean.standard_error * count;
+    // The standard error of a probability is that of n values, and not of n - 1.
+    if (measures_[i].report == Report::probability) figure.variance *= count / (count - 1);
+    if (!has_quantiles(figure.name)) continue;
+    const OrderStatistics sorted(column.histogram.value());
+    for (const double level : levels) {
+      figure.quantiles.push_back(bounds_of(figure.quantity).clamp(sorted.quantile(level)));
+    }
+  }
+  if (precision_ && precision_->shortfall(tally).empty()) point.precision_met = precision_text_;
+  return point;
+}
+
+FinishedPoint finish_point(const Tasks& tasks, std::uint64_t point, const std::string& tally,
+                           const PointMeasures* known) {
+  const PointTally whole = PointTally::from_bytes(tally);
+  FinishedPoint finished{.reading = {.reason = whole.reason}};
+  if (whole.reason.empty()) {
+    std::vector<double> levels;
+    levels.reserve(summary_quantiles.size());
+    for (const SummaryQuantile& quantile : summary_quantiles) levels.push_back(quantile.level);
+    finished = known != nullptr
+                   ? known->finish(whole.tally, levels)
+                   : PointMeasures::at(tasks.design(), point).finish(whole.tally, levels);
+  }
+  if (tasks.design().keeps_tallies(tasks.pass().end)) finished.tally = tally;
+  return finished;
+}
+
+FinishedPoint finish_pool(const Design& design, const std::string& tally) {
+  if (tally.empty()) return {};  // no draw was valid
+  std::vector<double> levels;
+  for (int percent = 1; percent < 100; ++percent) levels.push_back(percent / 100.0);
+  return PointMeasures::at(design, 0).finish(PointTally::from_bytes(tally).tally, levels);
+}
+
+}  // namespace faultline::planning

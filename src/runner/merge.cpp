@@ -1,0 +1,103 @@
+#include "faultline/runner/merge.hpp"
+
+#include <algorithm>
+
+#include "faultline/engine/sampler_version.hpp"
+#include "faultline/runner/simulation.hpp"
+
+namespace faultline {
+namespace {
+
+/// Adds up shards as they are read, so that memory does not depend on their number.
+class Merger {
+ public:
+  ShardMerge::Contents add(const std::filesystem::path& file) {
+    const SavedRun shard = read_saved_run(file);
+    const StoredSummary stored = read_stored_summary(file);
+    if (!simulation_) begin_with(file, shard);
+    if (const auto difference = mismatch(shard, *simulation_, rules_)) {
+      throw foreign_shard(first_file_, file, difference->what);
+    }
+    whole_.tally.merge(shard.tally);
+    execution_ = side_by_side(execution_, stored.execution);
+    // A run that has reached its precision is whole without the rest of its trajectories.
+    const Range all = simulation_->all();
+    return {.range = shard.done(),
+            .whole = simulation_->is_complete(whole_, all) ? whole_.done().end : all.end,
+            .complete = stored.summary.complete};
+  }
+
+  RunReport publish(ShardMerge& shards) {
+    const Simulation& simulation = *simulation_;
+    RunReport report{.scenario = simulation.scenario,
+                     .summary = simulation.summary_of(whole_, simulation.all()),
+                     .execution = execution_};
+    if (rules_.earlier_sampler) {
+      report.summary.warnings.push_back(
+          "this run is out of date: " + other_sampler(whole_.sampler, simulation) +
+          "; sample it again");
+    }
+    std::vector<RowPiece> pieces;
+    for (const ShardMerge::Part& part : shards.parts()) {
+      pieces.push_back({.range = part.range, .file = part.file, .in_result = true});
+    }
+    const ResultContent content{
+        .run = whole_,
+        .model = simulation.model,
+        .measures = simulation.measures,
+        .summary = report.summary,
+        .execution = execution_,
+        .has_samples = simulation.scenario.run.samples,
+        .replayable = other_sampler(whole_.sampler, simulation, true).empty()};
+    shards.publish([&](const std::filesystem::path& draft) {
+      const SampleLayout layout = write_result(draft, content);
+      layout.fill(draft, File::Writers::one, layout.trajectories,
+                  join_pieces(pieces, simulation.sample_names()));
+    });
+    return report;
+  }
+
+ private:
+  void begin_with(const std::filesystem::path& file, const SavedRun& shard) {
+    simulation_.emplace(scenario_as_sampled(shard.scenario, shard.sampler));
+    const bool known = shard.sampler >= 1 && shard.sampler <= latest_sampler_version;
+    if (known && !other_sampler(shard.sampler, *simulation_).empty()) {
+      follow_earlier_sampler(file, shard);
+    }
+    whole_ = simulation_->new_run(0);
+    whole_.sampler = shard.sampler;
+    first_file_ = file;
+  }
+
+  /// The shards of an earlier sampler still join, into the result that it would have given.
+  void follow_earlier_sampler(const std::filesystem::path& file, const SavedRun& shard) {
+    rules_.earlier_sampler = shard.sampler;
+    std::erase_if(simulation_->measures, [&](const Measure& measure) {
+      return std::ranges::count(shard.columns, measure.path()) == 0;
+    });
+    Model& model = simulation_->model;
+    if (simulation_->scenario.workload && model.job.plan.has_work()) {
+      model.job.plan.work = read_work(file) - model.past.work;  // by the step model of its day
+    }
+    if (shard.done().empty()) return;
+    model.job.availability_grid = read_availability_grid(file, shard.tally.counters.size());
+  }
+
+  std::optional<Simulation> simulation_;
+  ShardRules rules_{.same_count = true};
+  std::filesystem::path first_file_;
+  SavedRun whole_;
+  Execution execution_{.ranks = 0};
+};
+
+}  // namespace
+
+RunReport merge_shards(const std::vector<std::filesystem::path>& shards,
+                       const std::filesystem::path& output, bool force) {
+  Merger merger;
+  ShardMerge merge(shards, output, force, {"trajectory", "trajectories"},
+                   [&](const std::filesystem::path& file) { return merger.add(file); });
+  return merger.publish(merge);
+}
+
+}  // namespace faultline
