@@ -25,7 +25,8 @@ Workers::Workers(int threads, int ranks, const Experiment& experiment)
       columns_(experiment.empty_tally.columns.size()),
       threads_(static_cast<std::uint64_t>(threads)),
       lease_seconds_(0.1 * static_cast<double>(lease_scale(ranks))),
-      most_rows_(std::max(threads_, block_bytes(threads_, ranks) / (columns_ * sizeof(double)))),
+      block_bytes_(block_bytes(threads_, ranks)),
+      most_rows_(std::max(threads_, block_bytes_ / (columns_ * sizeof(double)))),
       lease_rows_(threads_),
       // TBB counts the main thread, which takes no slot here.
       allowance_(tbb::global_control::max_allowed_parallelism, threads_ + 1),
@@ -87,7 +88,7 @@ std::optional<Workers::Sampled> Workers::next_sampled() {
     const std::uint64_t rows = done.range.size();
     const double affordable = static_cast<double>(rows) * lease_seconds_ / (done.seconds + 1e-9);
     lease_rows_ = std::clamp(std::min(static_cast<std::uint64_t>(affordable), 8 * lease_rows_),
-                             threads_, most_rows_);
+                             threads_, most_rows_like(done));
 
     const std::size_t kept = experiment_.kept_columns;
     Sampled result{done.range, std::vector<double>(rows * kept), std::move(done.reports)};
@@ -150,6 +151,7 @@ void Workers::launch(Task task) {
 void Workers::sample(Block& block) {
   const auto start = std::chrono::steady_clock::now();
   block.values.resize(block.range.size() * columns_);
+  block.details.assign(experiment_.empty_tally.needs_details() ? block.range.size() : 0, {});
   block.reports.assign(experiment_.has_reports ? block.range.size() : 0, {});
   block.counters.assign(experiment_.empty_tally.counters.size(), 0);
   tbb::parallel_for(tbb::blocked_range<std::size_t>(0, block.range.size()),
@@ -169,6 +171,7 @@ void Workers::sample_rows(Block& block, std::size_t first, std::size_t end) {
         !local.sampler->sample(block.range.first + row, local.row, local.counters, cancelled_)) {
       return;
     }
+    if (!block.details.empty()) block.details[row] = *local.sampler->details();
     if (experiment_.has_reports) block.reports[row] = local.sampler->take_report();
     for (std::size_t column = 0; column < columns_; ++column) {
       block.values[column * rows + row] = local.row[column];
@@ -182,11 +185,19 @@ void Workers::sample_rows(Block& block, std::size_t first, std::size_t end) {
 void Workers::tally(const Block& block) {
   const std::size_t rows = block.range.size();
   tbb::parallel_for(std::size_t{0}, columns_, [&](std::size_t column) {
-    tally_->columns[column].add({block.values.data() + column * rows, rows}, block.range.first);
+    tally_->add_to_column(column, {block.values.data() + column * rows, rows}, block.details, block.range.first);
   });
   for (std::size_t i = 0; i < block.counters.size(); ++i) tally_->counters[i] += block.counters[i];
   tally_->trajectories += rows;
   if (experiment_.on_tallied) experiment_.on_tallied(block.range);
+}
+
+/// Pooled values can make a row far larger than its columns, so they get a budget of their own.
+std::uint64_t Workers::most_rows_like(const Block& block) const {
+  std::uint64_t bytes = 0;
+  for (const RowDetails& details : block.details) bytes += details.bytes();
+  if (bytes == 0) return most_rows_;
+  return std::clamp(4 * block_bytes_ * block.range.size() / bytes, threads_, most_rows_);
 }
 
 void Workers::wait_until_idle() {

@@ -62,6 +62,7 @@ class Workers {
   struct Block {
     Range range;
     std::vector<double> values;  // column by column
+    std::vector<RowDetails> details;  // by row, if the tally needs them
     std::vector<std::string> reports;
     std::vector<std::int64_t> counters;
     std::mutex counters_mutex;
@@ -82,12 +83,14 @@ class Workers {
   void sample(Block& block);
   void sample_rows(Block& block, std::size_t first, std::size_t end);
   void tally(const Block& block);
+  [[nodiscard]] std::uint64_t most_rows_like(const Block& block) const;
   void wait_until_idle();
 
   const Experiment& experiment_;
   std::size_t columns_;
   std::uint64_t threads_;
   double lease_seconds_;
+  std::uint64_t block_bytes_;
   std::uint64_t most_rows_;
   std::uint64_t lease_rows_;
 

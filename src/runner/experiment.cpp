@@ -46,7 +46,7 @@ bool TrajectorySampler::sample(std::uint64_t trajectory, std::span<double> row,
                                const std::atomic<bool>& cancelled) {
   const Outcome* outcome = simulate({seed_, trajectory}, cancelled);
   if (outcome == nullptr) return false;
-  for (std::size_t i = 0; i < row.size(); ++i) row[i] = measures_[i].value(*outcome);
+  fill_row(measures_, *outcome, row, details_);
   for (std::size_t i = 0; i < counters.size(); ++i) counters[i] += outcome->outage_steps[i];
   return true;
 }

@@ -30,7 +30,7 @@ std::size_t occupied_at(const std::vector<Histogram::Bin>& sorted, int level) {
   return occupied;
 }
 
-/// Whether they are distinct bins of this level, in order, of finite values.
+/// Whether the stored bins are distinct at this level, are in order, and hold finite values.
 bool are_bins(const std::vector<Histogram::Bin>& bins, int level) {
   constexpr auto most_values = static_cast<std::uint64_t>(limits::trajectories);
   for (std::size_t i = 0; i < bins.size(); ++i) {
@@ -61,7 +61,7 @@ void Histogram::add(double value, std::uint64_t trajectory) {
   value += 0.0;  // no negative zero
   note_extremes({value, 1}, {value, 1});
   insert({value, value, 1, trajectory});
-  restore_bounds();
+  grow_or_coarsen();
 }
 
 void Histogram::merge(const Histogram& other) {
@@ -75,7 +75,7 @@ void Histogram::merge(const Histogram& other) {
   for (const Slot& slot : other.slots_) {
     if (slot.bin.count == 0) continue;
     insert(slot.bin);
-    restore_bounds();
+    grow_or_coarsen();
   }
 }
 
@@ -110,9 +110,9 @@ void Histogram::insert(const Bin& bin) {
     slots_[at] = {key, bin};
     ++occupied_;
   } else {
-    const bool lower = bin.low == held.low ? bin.witness < held.witness : bin.low < held.low;
+    const bool lower = bin.low == held.low ? bin.example < held.example : bin.low < held.low;
     held = {std::min(held.low, bin.low), std::max(held.high, bin.high), held.count + bin.count,
-            lower ? bin.witness : held.witness};
+            lower ? bin.example : held.example};
   }
 }
 
@@ -123,7 +123,7 @@ void Histogram::rebuild(std::size_t slots) {
   }
 }
 
-void Histogram::restore_bounds() {
+void Histogram::grow_or_coarsen() {
   if (2 * occupied_ <= slots_.size()) return;
   if (occupied_ <= most_bins) {
     rebuild(2 * slots_.size());

@@ -9,12 +9,6 @@
 namespace faultline {
 namespace {
 
-/// Rounded, so that the last bits of the math library do not reach the result.
-double student_95(double degrees) {
-  if (degrees > 1e7) return z95;
-  return std::round(1e6 * quantile(boost::math::students_t(degrees), 0.975)) / 1e6;
-}
-
 /// The greatest rank r with P(Binomial(count, level) < r) <= 2.5%.
 std::uint64_t lower_rank(std::uint64_t count, double level) {
   const auto trials = static_cast<double>(count);
@@ -28,15 +22,27 @@ std::uint64_t lower_rank(std::uint64_t count, double level) {
   return static_cast<std::uint64_t>(rank);
 }
 
+Estimate with_student_interval(double value, double variance, std::uint64_t count) {
+  if (count < 2) return {.value = value};
+  const double error = std::sqrt(variance);
+  const double half_width = student_95(static_cast<double>(count - 1)) * error;
+  return {.value = value, .standard_error = error, .low = value - half_width, .high = value + half_width};
+}
+
 }  // namespace
 
+double student_95(double degrees) {
+  if (degrees > 1e7) return z95;
+  // Rounding keeps the last bits of the math library out of the result.
+  return std::round(1e6 * quantile(boost::math::students_t(degrees), 0.975)) / 1e6;
+}
+
 Estimate estimate_mean(const Moments& moments) {
-  const double mean = moments.mean();
-  if (moments.count() < 2) return {mean};
-  const auto count = static_cast<double>(moments.count());
-  const double error = std::sqrt(moments.variance() / count);
-  const double half_width = student_95(count - 1) * error;
-  return {mean, error, mean - half_width, mean + half_width};
+  return with_student_interval(moments.mean(), moments.variance() / static_cast<double>(moments.count()), moments.count());
+}
+
+Estimate estimate_ratio(const Moments& numerators, const Denominators& denominators) {
+  return with_student_interval(denominators.ratio(numerators), denominators.variance_of_ratio(numerators), numerators.count());
 }
 
 Estimate estimate_probability(std::uint64_t successes, std::uint64_t trials) {
@@ -44,11 +50,11 @@ Estimate estimate_probability(std::uint64_t successes, std::uint64_t trials) {
   const auto n = static_cast<double>(trials);
   const double p = static_cast<double>(successes) / n;
   const double variance = p * (static_cast<double>(trials - successes) / n) / n;
-  const double pull = z95 * z95 / n;
-  const double centre = (p + pull / 2) / (1 + pull);
-  const double half_width = z95 * std::sqrt(variance + pull / (4 * n)) / (1 + pull);
-  return {p, std::sqrt(variance), successes == 0 ? 0 : centre - half_width,
-          successes == trials ? 1 : centre + half_width};
+  const double shrinkage = z95 * z95 / n;
+  const double centre = (p + shrinkage / 2) / (1 + shrinkage);
+  const double half_width = z95 * std::sqrt(variance + shrinkage / (4 * n)) / (1 + shrinkage);
+  return {.value = p, .standard_error = std::sqrt(variance), .low = successes == 0 ? 0 : centre - half_width,
+          .high = successes == trials ? 1 : centre + half_width};
 }
 
 Ranks enclosing_ranks(std::uint64_t count, double level) {

@@ -23,6 +23,35 @@ void add_at(std::array<__int128_t, Limbs>& limbs, std::int64_t digits, int posit
       __int128_t{digits} * (std::int64_t{1} << position % limb_bits);
 }
 
+/// A value is digits * 2^(position - fraction_bits).
+struct FixedPoint {
+  std::int64_t digits = 0;
+  int position = 0;
+};
+
+FixedPoint fixed_point_of(double value) {
+  if (!(std::abs(value) < 0x1p128)) throw std::overflow_error("a value is too large to tally");
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  const int position = static_cast<int>(bits >> 52 & 0x7ff) - 1075 + fraction_bits;
+  if (position < 0) return {};
+  const auto mantissa = static_cast<std::int64_t>((bits | std::uint64_t{1} << 52) & mantissa_mask);
+  return {.digits = value < 0 ? -mantissa : mantissa, .position = position};
+}
+
+/// The product goes in as two halves, so that no limb can overflow.
+template <std::size_t Limbs>
+void add_product(std::array<__int128_t, Limbs>& limbs, FixedPoint a, FixedPoint b) {
+  const __int128_t product = __int128_t{a.digits} * b.digits;
+  const int position = a.position + b.position;
+  add_at(limbs, static_cast<std::int64_t>(product & mantissa_mask), position);
+  add_at(limbs, static_cast<std::int64_t>(product >> mantissa_bits), position + mantissa_bits);
+}
+
+template <std::size_t Limbs>
+void add_limbs(std::array<__int128_t, Limbs>& limbs, const std::array<__int128_t, Limbs>& more) {
+  std::ranges::transform(limbs, more, limbs.begin(), std::plus());
+}
+
 template <std::size_t Limbs>
 Integer total_of(const std::array<__int128_t, Limbs>& limbs) {
   Integer total = 0;
@@ -34,16 +63,16 @@ Integer total_of(const std::array<__int128_t, Limbs>& limbs) {
 }
 
 /// numerator / denominator / 2^scale, correctly rounded.
-double ratio(const Integer& numerator, const Integer& denominator, int scale) {
+double rounded_quotient(const Integer& numerator, const Integer& denominator, int scale) {
   if (denominator == 0) return std::numeric_limits<double>::quiet_NaN();
   if (numerator == 0) return 0;
   Integer top = abs(numerator);
-  Integer bottom = denominator;
+  Integer bottom = abs(denominator);
   const int shift = 62 - static_cast<int>(msb(top)) + static_cast<int>(msb(bottom));
   (shift > 0 ? top : bottom) <<= std::abs(shift);
   // The last bit records any remainder, so that the conversion breaks no false tie.
   const auto quotient = static_cast<std::uint64_t>(top / bottom) | (top % bottom != 0 ? 1 : 0);
-  return std::ldexp(static_cast<double>(quotient), -shift - scale) * numerator.sign();
+  return std::ldexp(static_cast<double>(quotient), -shift - scale) * numerator.sign() * denominator.sign();
 }
 
 /// Few limbs are ever used, so only those are written.
@@ -70,34 +99,26 @@ void read_limbs(std::array<__int128_t, Limbs>& limbs, std::uint64_t count, ByteR
 }  // namespace
 
 void Moments::add(double value) {
-  if (!(std::abs(value) < 0x1p128)) throw std::overflow_error("a value is too large to tally");
+  const FixedPoint fixed = fixed_point_of(value);
   ++count_;
-  const auto bits = std::bit_cast<std::uint64_t>(value);
-  const int position = static_cast<int>(bits >> 52 & 0x7ff) - 1075 + fraction_bits;
-  if (position < 0) return;
-  const auto mantissa = static_cast<std::int64_t>((bits | std::uint64_t{1} << 52) & mantissa_mask);
-  add_at(sum_, value < 0 ? -mantissa : mantissa, position);
-  const __int128_t square = __int128_t{mantissa} * mantissa;
-  add_at(squares_, static_cast<std::int64_t>(square & mantissa_mask), 2 * position);
-  add_at(squares_, static_cast<std::int64_t>(square >> mantissa_bits),
-         2 * position + mantissa_bits);
+  add_at(sum_, fixed.digits, fixed.position);
+  add_product(squares_, fixed, fixed);
 }
 
 void Moments::merge(const Moments& other) {
   count_ += other.count_;
-  std::transform(sum_.begin(), sum_.end(), other.sum_.begin(), sum_.begin(), std::plus());
-  std::transform(squares_.begin(), squares_.end(), other.squares_.begin(), squares_.begin(),
-                 std::plus());
+  add_limbs(sum_, other.sum_);
+  add_limbs(squares_, other.squares_);
 }
 
-double Moments::sum() const { return ratio(total_of(sum_), 1, fraction_bits); }
+double Moments::sum() const { return rounded_quotient(total_of(sum_), 1, fraction_bits); }
 
-double Moments::mean() const { return ratio(total_of(sum_), count_, fraction_bits); }
+double Moments::mean() const { return rounded_quotient(total_of(sum_), count_, fraction_bits); }
 
 double Moments::variance() const {
   const Integer count = count_;
   const Integer sum = total_of(sum_);
-  return ratio(count * total_of(squares_) - sum * sum, count * (count - 1), 2 * fraction_bits);
+  return rounded_quotient(count * total_of(squares_) - sum * sum, count * (count - 1), 2 * fraction_bits);
 }
 
 void Moments::write(ByteWriter& out) const {
@@ -113,6 +134,41 @@ Moments Moments::read(ByteReader& in) {
   read_limbs(moments.sum_, moments.count_, in);
   read_limbs(moments.squares_, moments.count_, in);
   return moments;
+}
+
+void Denominators::add(double numerator, double denominator) {
+  add_product(products_, fixed_point_of(numerator), fixed_point_of(denominator));
+  moments_.add(denominator);
+}
+
+void Denominators::merge(const Denominators& other) {
+  moments_.merge(other.moments_);
+  add_limbs(products_, other.products_);
+}
+
+double Denominators::ratio(const Moments& numerators) const {
+  return rounded_quotient(total_of(numerators.sum_), total_of(moments_.sum_), 0);
+}
+
+double Denominators::variance_of_ratio(const Moments& numerators) const {
+  const Integer count = moments_.count_;
+  const Integer x = total_of(moments_.sum_);
+  const Integer y = total_of(numerators.sum_);
+  const Integer residuals = x * x * total_of(numerators.squares_) -
+                            2 * x * y * total_of(products_) + y * y * total_of(moments_.squares_);
+  return rounded_quotient(count * residuals, (count - 1) * x * x * x * x, 0);
+}
+
+void Denominators::write(ByteWriter& out) const {
+  moments_.write(out);
+  write_limbs(products_, out);
+}
+
+Denominators Denominators::read(ByteReader& in) {
+  Denominators denominators;
+  denominators.moments_ = Moments::read(in);
+  read_limbs(denominators.products_, denominators.moments_.count_, in);
+  return denominators;
 }
 
 }  // namespace faultline

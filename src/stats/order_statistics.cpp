@@ -34,8 +34,8 @@ double OrderStatistics::skewness() const {
   return third / (second * std::sqrt(second));
 }
 
-std::uint64_t OrderStatistics::witness(double level) const {
-  return bins_.at(bin_of(rank_of(level))).witness;
+std::uint64_t OrderStatistics::example_trajectory(double level) const {
+  return bins_.at(bin_of(rank_of(level))).example;
 }
 
 double OrderStatistics::resolution(double level) const {

@@ -12,7 +12,7 @@
 
 namespace faultline {
 
-/// One thread's means of turning a trajectory's number into a row of values.
+/// Turns a trajectory's number into a row of values. Each thread has its own.
 class Sampler {
  public:
   virtual ~Sampler() = default;
@@ -20,6 +20,10 @@ class Sampler {
   /// Fills `row` and adds to `counters`. May give up, with false, once `cancelled` is set.
   virtual bool sample(std::uint64_t trajectory, std::span<double> row,
                       std::span<std::int64_t> counters, const std::atomic<bool>& cancelled) = 0;
+
+  /// The denominators and pooled values of the latest sample. They may be null only if no column
+  /// of the tally needs them.
+  [[nodiscard]] virtual const RowDetails* details() const { return nullptr; }
 
   /// Bytes about the latest sample that go straight to the root, if the experiment has reports.
   virtual std::string take_report() { return {}; }

@@ -23,6 +23,7 @@ class TrajectorySampler : public Sampler {
 
   bool sample(std::uint64_t trajectory, std::span<double> row, std::span<std::int64_t> counters,
               const std::atomic<bool>& cancelled) override;
+  [[nodiscard]] const RowDetails* details() const override { return &details_; }
 
  private:
   void make_second_passes(const Scenario& scenario, const Model& model);
@@ -32,6 +33,7 @@ class TrajectorySampler : public Sampler {
 
   const Measures& measures_;
   std::uint64_t seed_;
+  RowDetails details_;
   std::optional<Simulator> exact_;
   std::optional<DrawnModel> draws_;
   std::optional<std::uint64_t> fixed_draw_;

@@ -8,7 +8,7 @@ namespace faultline {
 
 inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
-/// With its standard error and 95% interval.
+/// An estimated value, with its standard error and 95% interval.
 struct Estimate {
   double value = undefined;
   double standard_error = undefined;
@@ -18,7 +18,7 @@ struct Estimate {
   /// How far the interval reaches from the value, on its longer side.
   [[nodiscard]] double margin() const { return std::max(high - value, value - low); }
 
-  /// Its two sides differ by more than rounding.
+  /// Whether the interval's two sides differ by more than rounding.
   [[nodiscard]] bool is_lopsided() const {
     return std::abs(high - value - (value - low)) > 1e-6 * margin() + 1e-14 * std::abs(value);
   }
@@ -29,7 +29,7 @@ struct Bounds {
   double least = -std::numeric_limits<double>::infinity();
   double most = std::numeric_limits<double>::infinity();
 
-  /// Cuts off what is impossible. Only rounding can put a value outside, and its interval then
+  /// Cuts the interval to the bounds. Only rounding can put a value outside, and its interval then
   /// still holds it.
   [[nodiscard]] Estimate cut(Estimate estimate) const {
     estimate.low = std::max(estimate.low, std::min(least, estimate.value));
@@ -37,7 +37,7 @@ struct Bounds {
     return estimate;
   }
 
-  /// Moves the value inside too.
+  /// Moves the value, as well as its interval, inside the bounds.
   [[nodiscard]] Estimate clamp(Estimate estimate) const {
     for (double* each : {&estimate.value, &estimate.low, &estimate.high}) {
       *each = std::clamp(*each, least, most);
@@ -45,7 +45,7 @@ struct Bounds {
     return estimate;
   }
 
-  /// The narrowest that hold both.
+  /// The narrowest bounds that hold both these and the others.
   [[nodiscard]] Bounds joined(const Bounds& other) const {
     return {std::min(least, other.least), std::max(most, other.most)};
   }

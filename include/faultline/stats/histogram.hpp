@@ -16,12 +16,12 @@ class Histogram {
  public:
   static constexpr std::size_t most_bins = 16384;
 
-  /// With the least and the greatest of its values.
+  /// `low` and `high` are the least and the greatest value in the bin, and not its edges.
   struct Bin {
     double low;
     double high;
     std::uint64_t count;
-    std::uint64_t witness;  // the first trajectory whose value is `low`
+    std::uint64_t example;  // the first trajectory whose value is `low`
   };
 
   /// The least or greatest of all values, which is often an atom: no wait, no failure.
@@ -33,10 +33,10 @@ class Histogram {
   void add(double value, std::uint64_t trajectory);
   void merge(const Histogram& other);
 
-  /// Those that are occupied, in ascending order.
+  /// The bins that are occupied, in ascending order.
   [[nodiscard]] std::vector<Bin> bins() const;
 
-  /// Tiny as long as every distinct value has its own bin.
+  /// The width of a bin, which is tiny as long as every distinct value has its own bin.
   [[nodiscard]] double width() const;
 
   [[nodiscard]] std::uint64_t count() const;
@@ -55,7 +55,7 @@ class Histogram {
   void note_extremes(Extreme low, Extreme high);
   void insert(const Bin& bin);
   void rebuild(std::size_t slots);
-  void restore_bounds();
+  void grow_or_coarsen();
 
   std::vector<Slot> slots_ = std::vector<Slot>(16);  // open addressing
   std::size_t occupied_ = 0;

@@ -17,17 +17,17 @@ class OrderStatistics {
   [[nodiscard]] double least() const { return least_.value; }
   [[nodiscard]] double greatest() const { return greatest_.value; }
 
-  // The rest needs at least one value.
+  // The functions below need at least one value.
 
   /// The least value that a share `level` of the values do not exceed. Its interval is widened to
   /// the ends of the bins, so it holds at any resolution.
   [[nodiscard]] Estimate quantile(double level) const;
 
-  /// Of all values, each taken at the middle of its bin. NaN if they are all the same.
+  /// Each value is taken at the middle of its bin. The skewness is NaN if all are the same.
   [[nodiscard]] double skewness() const;
 
   /// A trajectory whose value is in the quantile's bin. At level 0 it has the least value.
-  [[nodiscard]] std::uint64_t witness(double level) const;
+  [[nodiscard]] std::uint64_t example_trajectory(double level) const;
 
   /// The most by which quantile() can differ from the same quantile of the raw values.
   [[nodiscard]] double resolution(double level) const;
