@@ -49,7 +49,7 @@ def _figures(study: Result) -> Iterator[tuple[str, Figure]]:
     elif study.kind == "optimize":
         yield "The trade-off", study_plots.trade_off(study)
     elif study.kind == "tornado":
-        for name in sorted(defined, key=lambda name: name != str(study.json["by"])):
+        for name in dict.fromkeys([str(study.json["by"]), *defined]):
             yield f"What moves {name}", study_plots.tornado(study, name)
     elif study.kind == "predict":
         yield "Ignorance and chance", study_plots.ignorance(study)

@@ -16,6 +16,7 @@ from faultline._arrays import lazy_samples, load_group
 FORMAT_VERSION = 1
 _BEST_COMPRESSION = 1100  # of gzip, should the file be repacked
 _DAMAGE = (OSError, LookupError, RuntimeError, TypeError, ValueError, AttributeError, OverflowError)
+_Path = tuple[str, ...]
 
 
 class ResultError(Exception):
@@ -29,6 +30,23 @@ def _plausible(group: h5py.Group) -> h5py.Group:
                 item.size * item.dtype.itemsize > _BEST_COMPRESSION * item.id.get_storage_size()):
             raise ValueError(f"{item.name} is larger than what is stored of it")
     return group
+
+
+def _labelled(group: h5py.Group, path: _Path = ()) -> Iterator[tuple[_Path, Any]]:
+    """Yields whatever has a long name, at any depth, with the real names of its path."""
+    for link, item in group.items():
+        own = (*path, str(item.attrs.get("name", link)))
+        if "long_name" in item.attrs:
+            yield own, item
+        elif isinstance(item, h5py.Group):
+            yield from _labelled(item, own)
+
+
+def _nested_measures(summary: h5py.Group) -> dict[_Path, xr.DataArray]:
+    """The statistics of the measures that lie in groups under /summary."""
+    return {path: xr.DataArray(_plausible(item.parent)[item.name][()], attrs=dict(item.attrs),
+                               coords=[("statistic", item.parent["statistic"].asstr()[()])])
+            for path, item in _labelled(summary) if len(path) > 1 and "name" in item.attrs}
 
 
 class Result:
@@ -48,6 +66,7 @@ class Result:
             holder = self._file if self.kind == "run" else self._file["summary"]
             self.scenario: str = _plausible(holder)["scenario"].asstr()[()]
             self._summary = load_group(_plausible(self._file["summary"]))
+            self._nested = _nested_measures(self._file["summary"])
             self.json: dict[str, Any] = json.loads(self._summary["json"].item())
             if not (isinstance(self.scenario, str) and isinstance(self.json["title"], str)
                     and isinstance(self.json["trajectories"], int)):
@@ -73,7 +92,10 @@ class Result:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each measure, such as "goodput" or "time.lost", and a column by statistic."""
+        """A row for each measure and a column for each statistic.
+
+        A row is named by the measure's path: "goodput", "time.lost" or "jobs.small.queue_time".
+        """
         self._need_run("summary")
         with self._reading():
             rows = {}
@@ -85,7 +107,25 @@ class Result:
                     rows.update(zip((f"{name}.{member}" for member in members), table.values))
             columns = self._summary["statistic"].values
             frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
-        return frame.rename_axis("measure")
+            if self._nested:
+                nested = pd.DataFrame.from_dict(
+                    {".".join(path): each.to_series() for path, each in self._nested.items()},
+                    orient="index")
+                frame = pd.concat([frame.reindex(columns=nested.columns).astype(float), nested])
+        return frame.rename_axis(index="measure", columns=None)
+
+    def group(self, path: str) -> pd.DataFrame:
+        """The rows of `summary` under a path, such as "time" or "jobs.small", named from there."""
+        rows = self.summary[self.summary.index.str.startswith(f"{path}.")]
+        if rows.empty:
+            raise ResultError(f"{self.path}: has no group of measures called {path}")
+        return rows.rename(index=lambda name: name[len(path) + 1:])
+
+    def subgroups(self, path: str) -> list[str]:
+        """The names of the groups directly under a path, as of each job under "jobs"."""
+        return list(dict.fromkeys(parts[depth] for parts in self._nested
+                                  for depth in range(len(parts) - 1)
+                                  if ".".join(parts[:depth]) == path))
 
     @cached_property
     def data(self) -> xr.Dataset:
@@ -125,13 +165,13 @@ class Result:
 
     def distribution(self, measure: str) -> xr.Dataset:
         """The histogram and quantiles of a measure, named as in `summary`."""
-        path = measure.replace(".", "/", 1)
+        what = f"distribution of {measure}"
+        self._need_open()
         with self._reading():
-            if measure.startswith("failures.") and "distributions/failures" in self._file:
-                for name, group in self._file["distributions/failures"].items():
-                    if f"failures.{group.attrs['name']}" == measure:
-                        path = f"failures/{name}"
-        return self._load(f"distributions/{path}", f"distribution of {measure}")
+            for path, group in _labelled(self._file.get("distributions", {})):
+                if ".".join(path) == measure:
+                    return self._load(group.name, what)
+        raise ResultError(f"{self.path}: has no {what}")
 
     def trace(self, which: str) -> pd.DataFrame:
         """The spans of the "median" or "worst" trajectory by goodput; its number is in attrs."""
@@ -151,8 +191,12 @@ class Result:
         return frame
 
     def long_name(self, measure: str) -> str:
-        """What a top-level measure is, in words."""
-        return str(self._summary[measure].attrs["long_name"])
+        """What a measure is, in words."""
+        return self._label(measure, "long_name")
+
+    def units(self, measure: str) -> str:
+        """The unit of a measure, such as "h"; it is "1" for a count or a share."""
+        return self._label(measure, "units")
 
     def setting(self, name: str) -> float | None:
         """One of work, deadline, min_goodput and spares; None if the scenario has none."""
@@ -164,9 +208,19 @@ class Result:
             raise ResultError(
                 f"{self.path}: is from faultline {self.kind}, and has no {what}; use its data")
 
-    def _load(self, path: str, what: str) -> xr.Dataset:
+    def _need_open(self) -> None:
         if not self._file:
             raise ResultError(f"{self.path}: is closed")
+
+    def _label(self, measure: str, attribute: str) -> str:
+        for path, statistics in self._nested.items():
+            if ".".join(path) == measure:
+                return str(statistics.attrs[attribute])
+        # The members of a table by account or by mode share its labels.
+        return str(self._summary[measure.partition(".")[0]].attrs[attribute])
+
+    def _load(self, path: str, what: str) -> xr.Dataset:
+        self._need_open()
         with self._reading():
             if path not in self._file:
                 raise ResultError(f"{self.path}: has no {what}")

@@ -136,14 +136,18 @@ def trade_off(result: Result) -> Figure:
 def tornado(result: Result, measure: str = "goodput", most: int = 15) -> Figure:
     """The change that a lower and a higher value make, for the parameters that gain most."""
     order = np.argsort(-result.data[measure].fillna(-np.inf).max("side").values, kind="stable")
+    if measure == result.json["by"]:
+        order = np.sort(order)  # the study has ranked them, and knows which way is better
+    is_share = measure in ("goodput", "service_reliability")
+    scale, unit = (100, "percentage points") if is_share else (1, result.data[measure].units)
     data = result.data.isel(parameter=order[:most])
     figure, axes = new_axes(1.2 + 0.32 * data.sizes["parameter"])
     places = _rows(axes, data["parameter"].values)
     for side in (0, 1):
-        change = 100 * data[measure].values[:, side]
+        change = scale * data[measure].values[:, side]
         axes.barh(places + 0.2 * (2 * side - 1), change, height=0.4, color=colour(side),
-                  xerr=100 * data[f"{measure}_high"].values[:, side] - change)
-    axes.set_xlabel(f"change in {measure} (percentage points)")
+                  xerr=scale * data[f"{measure}_high"].values[:, side] - change)
+    axes.set_xlabel(f"change in {measure}" + ("" if unit == "1" else f" ({unit})"))
     factor = result.json["factor"]
     legend(axes, [Patch(color=colour(0)), Patch(color=colour(1))],
            [f"divided by {factor:g}", f"multiplied by {factor:g}"])

@@ -1,5 +1,6 @@
 """Tables of one or more results, and their export. Times are in hours."""
 
+import math
 import os
 from pathlib import Path
 from typing import Callable
@@ -10,8 +11,13 @@ from faultline._outputs import write_whole
 from faultline._text import Results, as_list, labels_of
 from faultline.result import Result
 
-__all__ = ["summary", "ledger", "modes", "mechanisms", "curves", "to_csv", "csv_text",
-           "csv_bytes"]
+__all__ = ["summary", "ledger", "modes", "mechanisms", "by_subgroup", "curves", "to_csv",
+           "csv_text", "csv_bytes"]
+
+# These top-level measures belong to no mechanism, or have a section of the report to themselves.
+_NOT_OF_MECHANISMS = ("wall_time", "completed", "goodput", "interruptions", "peak_nodes_out",
+                      "service_reliability", "miss_probability", "completion_time", "waited",
+                      "paid_goodput", "plain_miss_probability", "effective_misses")
 
 
 def _stacked(results: Results, table_of: Callable[[Result], pd.DataFrame]) -> pd.DataFrame:
@@ -23,7 +29,15 @@ def _stacked(results: Results, table_of: Callable[[Result], pd.DataFrame]) -> pd
 
 
 def _means(result: Result, group: str) -> list[float]:
-    return [result.summary.at[f"{group}.{name}", "mean"] for name in result.json[group]]
+    """The mean for each account or mode, which is NaN where the result lacks the group."""
+    means = result.summary["mean"]
+    names = result.json["time" if group == "time" else "failures"]
+    return [means.get(f"{group}.{name}", math.nan) for name in names]
+
+
+def _wall_time(result: Result) -> float:
+    """It is NaN for a scenario with no job of its own."""
+    return float(result.summary["mean"].get("wall_time", math.nan))
 
 
 def summary(results: Results) -> pd.DataFrame:
@@ -36,7 +50,7 @@ def ledger(results: Results) -> pd.DataFrame:
     def table_of(result: Result) -> pd.DataFrame:
         table = pd.DataFrame({"account": list(result.json["time"]),
                               "hours": _means(result, "time")})
-        return table.assign(share=table["hours"] / result.summary.at["wall_time", "mean"])
+        return table.assign(share=table["hours"] / _wall_time(result))
     return _stacked(results, table_of)
 
 
@@ -55,7 +69,7 @@ def modes(results: Results) -> pd.DataFrame:
         slows = result.json.get("slowdown_by_mode")
         slowdown = _means(result, "slowdown_by_mode") if slows else 0.0
         table["hours"] += slowdown
-        table["share"] = table["hours"] / result.summary.at["wall_time", "mean"]
+        table["share"] = table["hours"] / _wall_time(result)
         if any_slows:
             table["slowdown_hours"] = slowdown
         return table.sort_values("hours", ascending=False, kind="stable")
@@ -65,13 +79,25 @@ def modes(results: Results) -> pd.DataFrame:
 def mechanisms(results: Results) -> pd.DataFrame:
     """The measures that only some scenarios have: of the fleet, of recovery, of energy and cost."""
     def table_of(result: Result) -> pd.DataFrame:
-        names = list(result.json)
-        own = names[names.index("paid_goodput") + 1:] if "paid_goodput" in names else []
         rows = [(name, result.long_name(name), result.json[name]["mean"],
                  result.json[name].get("p99"))
-                for name in own if name in result.summary.index and result.json[name]
-                and not name.startswith(("sla_", "plain_miss", "effective_miss"))]
+                for name in result.json if name in result.summary.index and result.json[name]
+                and name not in _NOT_OF_MECHANISMS and not name.startswith("sla_")]
         return pd.DataFrame(rows, columns=["measure", "meaning", "mean", "p99"])
+    return _stacked(results, table_of)
+
+
+def by_subgroup(results: Results, group: str, statistic: str = "mean") -> pd.DataFrame:
+    """A row for each group under `group`, and a column for each measure directly in it.
+
+    With "jobs.small.by_size" and "p95", a row is a size and a column the p95 of a measure.
+    """
+    def table_of(result: Result) -> pd.DataFrame:
+        rows = [{"name": name, **{measure: value for measure, value
+                                  in result.group(f"{group}.{name}")[statistic].items()
+                                  if "." not in measure}}
+                for name in result.subgroups(group)]
+        return pd.DataFrame(rows, columns=None if rows else ["name"])
     return _stacked(results, table_of)
 
 

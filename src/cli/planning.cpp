@@ -145,7 +145,7 @@ std::vector<Command> planning_commands() {
       {"tornado", "SCENARIO.toml", "Rank the parameters by what improving each would gain.",
        study_options({{"key", "KEY", "rank only these; repeatable"},
                       {"factor", "F", "divide and multiply each by this; by default 2"},
-                      {"by", "MEASURE", "goodput, the default, or service_reliability"}},
+                      {"by", "MEASURE", "any measure or quantile; by default goodput"}},
                      "of each variant"),
        nullptr,
        [](const Arguments& arguments, World& world) {

@@ -1,6 +1,7 @@
 #include "cli/summary_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -80,7 +81,7 @@ std::string rare_miss(const Scenario& scenario, const Summary& summary) {
       counted(static_cast<std::uint64_t>(std::llround(seen)), "miss", "misses"));
 }
 
-std::string doubt(const Scenario& scenario) {
+std::string uncertain_inputs(const Scenario& scenario) {
   constexpr std::size_t most_shown = 10;
   const std::size_t uncertain = scenario.planning.priors.size();
   if (uncertain == 0) return "";
@@ -235,8 +236,9 @@ std::string mechanisms(const Summary& summary) {
   std::set<std::string> groups_shown;
   for (const Measure& measure : all_mechanism_measures()) {
     const bool grouped = !measure.group.empty();
-    if (grouped && !groups_shown.insert(measure.group).second) continue;
-    for (const MeasureSummary& found : summary.group(measure.group)) {
+    const std::string group = fmt::to_string(fmt::join(measure.group, "."));
+    if (grouped && !groups_shown.insert(group).second) continue;
+    for (const MeasureSummary& found : summary.group(group)) {
       if (found.count == 0 || (!grouped && found.name != measure.name)) continue;
       const std::string label = measure.long_name + (grouped ? ": " + found.name : "");
       rows.push_back(mechanism_row(label, measure.quantity, found));
@@ -249,10 +251,14 @@ std::string summary_text(const Scenario& scenario, const Summary& summary,
                          const Execution& execution) {
   std::string text = summary.title.empty() ? "" : printable(summary.title) + "\n\n";
   if (summary.trajectories > 0) {
-    text += fmt::format("{}{}{}{}\n{}\n{}{}{}\n", answer(scenario, summary),
-                        rare_miss(scenario, summary), doubt(scenario), contract(scenario, summary),
-                        distributions(summary), ledger(scenario, summary), costliest_modes(summary),
-                        mechanisms(summary));
+    // A scenario of many jobs need have no [job], and then has none of its measures.
+    const bool has_job = summary.find("goodput") != nullptr;
+    if (has_job) text += answer(scenario, summary) + rare_miss(scenario, summary);
+    text += uncertain_inputs(scenario) + contract(scenario, summary);
+    if (has_job)
+      text += "\n" + distributions(summary) + "\n" + ledger(scenario, summary) +
+              costliest_modes(summary);
+    text += mechanisms(summary) + "\n";
   }
   if (!summary.complete) text += "Stopped early, after ";
   return text + fmt::format("{}, seed {}, {:.1f} s on {}\n",

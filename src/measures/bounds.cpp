@@ -20,8 +20,8 @@ Bounds bounds_of(const Measure& measure, const Model& model) {
   }
   if (path == "peak_nodes_out") return {0, static_cast<double>(model.cluster.nodes)};
   if (path == "paid_goodput") return {0, std::min(1.0, measure.scale)};
-  // Each time in a group is a part of the wall time.
-  const bool part = measure.quantity == Quantity::time && !measure.group.empty();
+  // Each time by account or by mode is a part of the wall time.
+  const bool part = measure.quantity == Quantity::time && is_by_account_or_mode(measure);
   return part || path == "bad_week_time" ? Bounds{0, end} : bounds_of(measure.quantity);
 }
 

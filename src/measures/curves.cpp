@@ -70,6 +70,7 @@ Counts available_counts(const Model& model, const Tally& tally) {
 }  // namespace
 
 std::vector<Curve> curves_of(const Model& model, const Measures& measures, const Tally& tally) {
+  if (!find_column(measures, "first_interruption")) return {};
   const char* since = model.past.elapsed > 0 ? "time since today" : "time since the job started";
   std::vector<Curve> curves{
       with_points({"reliability",

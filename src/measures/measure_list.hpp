@@ -6,32 +6,33 @@
 
 namespace faultline {
 
-/// What each file in sets/ adds its measures to.
+/// Each file in sets/ adds its measures to this.
 struct MeasureList {
   const Model& model;
-  const Scenario* scenario = nullptr;  // null if there is no TrajectorySampler to replay
+  const Scenario* scenario = nullptr;  // null if the caller cannot make second passes
   bool catalogue = false;  // the model is blank, and just the measures of mechanisms are wanted
   Measures measures{};
 
-  /// One that the summary has a place of its own for, or leaves out.
+  /// Adds a measure that the printed summary has a place of its own for, or leaves out.
   void add(Measure measure) {
     if (!catalogue) measures.push_back(std::move(measure));
   }
 
-  /// One of a mechanism. The summary lists it wherever it is `wanted`.
+  /// Adds a measure of a mechanism, which the printed summary lists wherever it is `wanted`.
   void add_if(bool wanted, Measure measure) {
     if (wanted || catalogue) measures.push_back(std::move(measure));
   }
 
-  /// The same at the top level, with the usual report.
+  /// The same at the top level, reported as a probability or else as a distribution.
   void add_if(bool wanted, const char* name, const char* long_name, Quantity quantity,
-              std::function<double(const Outcome&)> value) {
+              Better better, Extractor value, Prominence prominence = Prominence::normal) {
     const Report report = quantity == Quantity::flag ? Report::probability : Report::distribution;
-    add_if(wanted, {"", name, long_name, quantity, report, std::move(value)});
+    add_if(wanted, {{}, name, long_name, quantity, better, report, std::move(value), prominence});
   }
 
+  /// The same for the number of events of one kind, of which fewer are better.
   void count_if(bool wanted, const char* name, const char* long_name, EventKind what) {
-    add_if(wanted, name, long_name, Quantity::count,
+    add_if(wanted, name, long_name, Quantity::count, Better::less,
            [what](const Outcome& o) { return o.totals.count(what); });
   }
 };

@@ -12,7 +12,7 @@
 namespace faultline {
 namespace {
 
-std::size_t find_column(const Scenario& scenario, const Measures& measures) {
+std::size_t column_to_watch(const Scenario& scenario, const Measures& measures) {
   const std::string& name = scenario.run.precision.value().measure;
   std::vector<std::string> names;
   for (std::size_t column = 0; column < measures.size(); ++column) {
@@ -34,9 +34,9 @@ void check_defined(const Scenario& scenario, const std::string& name) {
                                     fmt::format("add {}", needed)));
 }
 
-/// By more than rounding.
-bool has_varied(const Moments& moments) {
-  return std::sqrt(moments.variance()) > slack * std::abs(moments.mean());
+/// Whether the trajectories behind a mean differ by more than rounding.
+bool has_varied(const Estimate& mean, double count) {
+  return mean.standard_error * std::sqrt(count) > slack * std::abs(mean.value);
 }
 
 /// Wilson's interval and a bound hold as they are, but their value may lie near one end.
@@ -51,11 +51,11 @@ double half_width_of_chance(const Estimate& chance, const Measure& measure, doub
 }  // namespace
 
 PrecisionGoal::PrecisionGoal(const Scenario& scenario, const Model& model, const Measures& measures)
-    : column_(find_column(scenario, measures)),
+    : column_(column_to_watch(scenario, measures)),
       measure_(measures[column_]),
-      surprises_(model, measure_) {
+      unseen_(model, measures, measure_) {
   for (std::size_t column = 0; column < measures.size(); ++column) {
-    if (measure_.path() == "wall_time" && measures[column].group == ledger_group) {
+    if (measure_.path() == "wall_time" && measures[column].is_in(ledger_group)) {
       parts_.push_back(column);
     }
   }
@@ -100,29 +100,35 @@ double PrecisionGoal::half_width(const Tally& tally) const {
   const Moments& moments = tally.columns[column_].moments;
   const auto count = static_cast<double>(moments.count());
   if (measure_.report == Report::probability || measure_.safeguard) {
-    return half_width_of_chance(estimate, measure_, count);
+    const auto& denominators = tally.columns[column_].denominators;
+    return half_width_of_chance(estimate, measure_,
+                                denominators ? denominators->moments().sum() : count);
   }
   const double reported = (estimate.high - estimate.low) / 2;
   if (measure_.estimator || std::isnan(reported)) return reported;
 
   // What was never seen shifts the mean, and gets only a quarter of the half-width for that.
-  const double unseen = 4 * surprises_.unseen_shift(tally.trajectories);
-  if (!has_varied(moments)) {
+  const double unseen = 4 * unseen_.shift_of_mean(tally.trajectories);
+  if (!has_varied(estimate, count)) {
     const double may_differ = estimate_probability(0, moments.count()).high;
-    return std::max({reported, unseen, may_differ * surprises_.reach()});
+    return std::max({reported, unseen, may_differ * unseen_.largest_deviation()});
   }
   constexpr double enough = 25;  // Cochran's rule for Student's interval
-  return std::max(unseen, reported * std::max(1.0, enough / telling_values(tally)));
+  return std::max(unseen, reported * std::max(1.0, enough / influential_values(tally)));
 }
 
-double PrecisionGoal::telling_values(const Tally& tally) const {
+double PrecisionGoal::influential_values(const Tally& tally) const {
   const auto by_variance = [&](std::size_t a, std::size_t b) {
     return tally.columns[a].moments.variance() < tally.columns[b].moments.variance();
   };
   const Column& column =
       tally.columns[parts_.empty() ? column_ : *std::ranges::max_element(parts_, by_variance)];
   const auto count = static_cast<double>(column.moments.count());
-  // Both come to k if k values are alike, and far from all the others.
+  // Each formula gives k if k values are alike, and lie far from all the others.
+  if (column.denominators) {
+    const Estimate ratio = estimate_of(measure_, column);
+    return ratio.value * ratio.value / (ratio.standard_error * ratio.standard_error);
+  }
   if (column.histogram) {
     const double skewness = OrderStatistics(*column.histogram).skewness();
     return count / (skewness * skewness);

@@ -5,7 +5,8 @@
 namespace faultline {
 namespace {
 
-MeasureSummary less(MeasureSummary whole, double spent, const char* name) {
+/// The same measure from today on: each of its values less what is already spent.
+MeasureSummary remainder_of(MeasureSummary whole, double spent, const char* name) {
   whole.name = name;
   const auto deduct = [&](std::initializer_list<double*> values) {
     for (double* value : values) *value = std::max(*value - spent, 0.0);
@@ -22,32 +23,51 @@ MeasureSummary less(MeasureSummary whole, double spent, const char* name) {
 }  // namespace
 
 Measures measures_of_what_remains() {
-  return {
-      {"", "remaining_time", "time from today, of completed trajectories", Quantity::time,
-       Report::distribution, nullptr},
-      {"", "remaining_cost", "cost from today", Quantity::number, Report::distribution, nullptr},
-      {"", "unexplained_loss", "loss before today that the inputs do not explain", Quantity::time,
-       Report::mean, nullptr}};
+  return {{{},
+           "remaining_time",
+           "time from today until the job finished, where it did",
+           Quantity::time,
+           Better::less,
+           Report::distribution,
+           nullptr},
+          {{},
+           "remaining_cost",
+           "cost from today",
+           Quantity::number,
+           Better::less,
+           Report::distribution,
+           nullptr},
+          {{},
+           "unexplained_loss",
+           "loss before today that the inputs do not explain",
+           Quantity::time,
+           Better::less,
+           Report::mean,
+           nullptr}};
 }
 
 void add_what_remains(const Scenario& scenario, const Model& model, const Measures& measures,
                       Summary& summary) {
   const Past& past = model.past;
-  if (past.elapsed == 0) return;
-  summary.measures.push_back(less(summary.at("completion_time"), past.elapsed, "remaining_time"));
+  if (past.elapsed == 0 || summary.find("completion_time") == nullptr) return;
+  summary.measures.push_back(
+      remainder_of(summary.at("completion_time"), past.elapsed, "remaining_time"));
   if (model.cost) {
     Outcome so_far;
     so_far.wall_time = past.elapsed;
     so_far.ledger[Account::productive] = past.work;
     so_far.ledger[Account::lost] = past.elapsed - past.work;
     const double spent = measures[column_of(measures, "cost")].value(so_far);
-    summary.measures.push_back(less(summary.at("cost"), spent, "remaining_cost"));
+    summary.measures.push_back(remainder_of(summary.at("cost"), spent, "remaining_cost"));
   }
   const std::optional<LessonSpec>& lessons = scenario.today.value().learned;
   if (lessons && lessons->unexplained) {
     const double hours = lessons->unexplained->count();
     summary.measures.push_back(
-        {"", "unexplained_loss", summary.trajectories, {hours, 0, hours, hours}, {}});
+        {.group = "",
+         .name = "unexplained_loss",
+         .count = summary.trajectories,
+         .mean = {.value = hours, .standard_error = 0, .low = hours, .high = hours}});
   }
 }
 

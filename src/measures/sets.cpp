@@ -7,7 +7,7 @@ namespace faultline {
 
 using MeasureSet = void(MeasureList&);
 
-/// In the order of a tally's columns, which stored runs depend on.
+/// The order is that of a tally's columns, which stored runs depend on.
 static std::vector<MeasureSet*> measure_sets() {
   return {
       FAULTLINE_EXTERN(MeasureSet, add_sampled_measures),
@@ -29,10 +29,10 @@ static Measures filled(MeasureList list) {
   return std::move(list.measures);
 }
 
-Measures measures_of(const Model& model) { return filled({model}); }
+Measures measures_of(const Model& model) { return filled({.model = model}); }
 
 Measures measures_of(const Scenario& scenario, const Model& model) {
-  return filled({model, &scenario});
+  return filled({.model = model, .scenario = &scenario});
 }
 
 Measures all_mechanism_measures() {

@@ -1,5 +1,7 @@
 #include "faultline/measures/summary.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -11,7 +13,7 @@
 namespace faultline {
 namespace {
 
-// It writes NaN as null.
+// The library writes NaN as null.
 using Json = nlohmann::ordered_json;
 
 Json interval_json(const Estimate& estimate) {
@@ -25,15 +27,17 @@ Json measure_json(const MeasureSummary& measure) {
             {"stderr", measure.mean.standard_error},
             {"ci95", interval_json(measure.mean)},
             {"count", measure.count}};
+  if (measure.pooled_values > 0) json["values"] = measure.pooled_values;
   if (!measure.spread) return json;
   json["sd"] = measure.spread->sd;
   json["min"] = measure.spread->min;
   json["max"] = measure.spread->max;
   Json errors;
   Json intervals;
-  for (std::size_t i = 0; i < summary_quantiles.size(); ++i) {
-    const std::string name(summary_quantiles[i].name);
-    const Estimate& quantile = measure.spread->quantiles[i];
+  for (const SummaryQuantile& each : pooled_quantiles) {
+    const std::string name(each.name);
+    if (name == "p95" && !measure.spread->p95) continue;
+    const Estimate quantile = measure.spread->quantile(name);
     json[name] = quantile.value;
     errors[name] = quantile.standard_error;
     intervals[name] = interval_json(quantile);
@@ -46,25 +50,32 @@ Json measure_json(const MeasureSummary& measure) {
 double number_from(const Json& json) { return json.is_null() ? undefined : json.get<double>(); }
 
 Estimate estimate_from(const Json& value, const Json& error, const Json& interval) {
-  if (interval.is_null()) return {number_from(value), number_from(error)};
-  return {number_from(value), number_from(error), number_from(interval.at(0)),
-          number_from(interval.at(1))};
+  Estimate estimate{.value = number_from(value), .standard_error = number_from(error)};
+  if (interval.is_null()) return estimate;
+  estimate.low = number_from(interval.at(0));
+  estimate.high = number_from(interval.at(1));
+  return estimate;
 }
 
-MeasureSummary measure_from(const std::string& group, const std::string& name, const Json& json) {
-  MeasureSummary measure{group, name, 0, {}, {}};
+MeasureSummary measure_from(const std::vector<std::string>& group, const std::string& name,
+                            const Json& json) {
+  MeasureSummary measure{
+      .group = fmt::to_string(fmt::join(group, ".")), .name = name, .group_parts = group};
   if (json.is_null()) return measure;
   measure.count = json.at("count");
+  measure.pooled_values = json.value("values", std::uint64_t{0});
   measure.mean = estimate_from(json.at("mean"), json.at("stderr"), json.at("ci95"));
   if (!json.contains("sd")) return measure;
-  Spread& spread = measure.spread.emplace();
-  spread = {
-      number_from(json.at("sd")), number_from(json.at("min")), number_from(json.at("max")), {}};
-  for (std::size_t i = 0; i < summary_quantiles.size(); ++i) {
-    const std::string level(summary_quantiles[i].name);
-    spread.quantiles[i] = estimate_from(json.at(level), json.at("quantile_stderr").at(level),
-                                        json.at("quantile_ci95").at(level));
+  Spread spread{.sd = number_from(json.at("sd")),
+                .min = number_from(json.at("min")),
+                .max = number_from(json.at("max"))};
+  for (const SummaryQuantile& each : pooled_quantiles) {
+    const std::string level(each.name);
+    if (level == "p95" && !json.contains(level)) continue;
+    spread.set_quantile(level, estimate_from(json.at(level), json.at("quantile_stderr").at(level),
+                                             json.at("quantile_ci95").at(level)));
   }
+  measure.spread = spread;
   return measure;
 }
 
@@ -81,7 +92,51 @@ bool is_measure(const Json& json) {
   return json.is_null() || (json.contains("count") && json.at("count").is_number());
 }
 
+/// Adds the measures in `json`, which is the object of `group`, at any depth.
+void read_measures(const Json& json, const std::vector<std::string>& group,
+                   std::vector<MeasureSummary>& measures) {
+  for (const auto& [name, value] : json.items()) {
+    if (is_measure(value)) {
+      measures.push_back(measure_from(group, name, value));
+    } else if (value.is_object()) {
+      std::vector<std::string> inner = group;
+      inner.push_back(name);
+      read_measures(value, inner, measures);
+    } else if (!group.empty()) {
+      throw std::runtime_error("its summary has a group with something other than measures");
+    }
+  }
+}
+
+/// The object of the measure's group, which is made if it is not there yet.
+Json& group_json(Json& root, const MeasureSummary& measure) {
+  if (measure.group_parts.empty()) return root[measure.group];
+  Json* json = &root;
+  for (const std::string& part : measure.group_parts) json = &(*json)[part];
+  return *json;
+}
+
+/// The place of a quantile other than p95 in Spread::quantiles.
+std::size_t place_of_quantile(std::string_view name) {
+  return static_cast<std::size_t>(
+      std::ranges::find(summary_quantiles, name, &SummaryQuantile::name) -
+      summary_quantiles.begin());
+}
+
 }  // namespace
+
+Estimate Spread::quantile(std::string_view name) const {
+  return name == "p95" ? p95.value_or(Estimate{}) : quantiles.at(place_of_quantile(name));
+}
+
+void Spread::set_quantile(std::string_view name, const Estimate& estimate) {
+  (name == "p95" ? p95.emplace() : quantiles.at(place_of_quantile(name))) = estimate;
+}
+
+const MeasureSummary& Summary::at(std::string_view path) const {
+  if (const MeasureSummary* found = find(path)) return *found;
+  throw std::out_of_range("the summary has no measure called " + std::string(path));
+}
 
 const MeasureSummary& Summary::at(std::string_view group, std::string_view name) const {
   for (const MeasureSummary& measure : measures) {
@@ -90,9 +145,9 @@ const MeasureSummary& Summary::at(std::string_view group, std::string_view name)
   throw std::out_of_range("the summary has no measure called " + std::string(name));
 }
 
-const MeasureSummary* Summary::find(std::string_view name) const {
+const MeasureSummary* Summary::find(std::string_view path) const {
   for (const MeasureSummary& measure : measures) {
-    if (measure.group.empty() && measure.name == name) return &measure;
+    if (path.ends_with(measure.name) && measure.path() == path) return &measure;
   }
   return nullptr;
 }
@@ -112,13 +167,13 @@ std::string to_json(const Summary& summary) {
             {"seed", summary.seed}};
   for (const MeasureSummary& measure : summary.group(""))
     json[measure.name] = measure_json(measure);
-  // These are there even if no failure mode is.
+  // Scripts may look into these groups without asking whether they have members.
   for (const char* group :
        {"time", "failures", "interruptions_by_mode", "time_by_mode", "slowdown_by_mode"}) {
     json[group] = Json::object();
   }
   for (const MeasureSummary& measure : summary.measures) {
-    if (!measure.group.empty()) json[measure.group][measure.name] = measure_json(measure);
+    if (!measure.group.empty()) group_json(json, measure)[measure.name] = measure_json(measure);
   }
   if (!summary.checkpoints.empty()) json["checkpoints"] = checkpoints_json(summary.checkpoints);
   json["warnings"] = summary.warnings;
@@ -133,21 +188,19 @@ Summary summary_from_json(std::string_view json) {
   check_json(json);
   try {
     const Json parsed = Json::parse(json);
-    Summary summary{parsed.at("title"),    parsed.at("trajectories"), parsed.at("complete"),
-                    parsed.at("censored"), parsed.at("seed"),         {},
-                    parsed.at("warnings")};
-    for (const auto& [name, value] : parsed.items()) {
-      if (is_measure(value)) {
-        summary.measures.push_back(measure_from("", name, value));
-      } else if (value.is_object()) {
-        for (const auto& [member, inner] : value.items()) {
-          summary.measures.push_back(measure_from(name, member, inner));
-        }
-      }
-    }
+    Summary summary{.title = parsed.at("title"),
+                    .trajectories = parsed.at("trajectories"),
+                    .complete = parsed.at("complete"),
+                    .censored = parsed.at("censored"),
+                    .seed = parsed.at("seed"),
+                    .measures = {},
+                    .warnings = parsed.at("warnings")};
+    read_measures(parsed, {}, summary.measures);
     for (const Json& each : parsed.value("checkpoints", Json::array())) {
-      summary.checkpoints.push_back(
-          {each.at("tier"), each.at("rule"), number_from(each.at("interval")), each.at("optimal")});
+      summary.checkpoints.push_back({.tier = each.at("tier"),
+                                     .rule = each.at("rule"),
+                                     .interval = number_from(each.at("interval")),
+                                     .optimal = each.at("optimal")});
     }
     return summary;
   } catch (const Json::exception& error) {

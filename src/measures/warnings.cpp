@@ -139,7 +139,8 @@ std::string why_censored(const Summary& summary) {
 
 /// Possible only with over nine million trajectories and a few extreme outliers among them.
 void warn_of_coarse_quantiles(const Measure& measure, const Column& column, Warnings& warnings) {
-  if (measure.report != Report::distribution || column.moments.count() < 2) return;
+  if (measure.report != Report::distribution || measure.pooled || column.moments.count() < 2)
+    return;
   const OrderStatistics sorted(column.histogram.value());
   double worst = 0;
   for (const SummaryQuantile& quantile : summary_quantiles) {
@@ -149,7 +150,7 @@ void warn_of_coarse_quantiles(const Measure& measure, const Column& column, Warn
   warnings.push_back(fmt::format(
       "quantiles of {} are resolved only to {:.2g}, over 1% of its standard deviation; their "
       "intervals allow for that",
-      measure.name, worst));
+      measure.path(), worst));
 }
 
 }  // namespace

@@ -185,7 +185,8 @@ void Workers::sample_rows(Block& block, std::size_t first, std::size_t end) {
 void Workers::tally(const Block& block) {
   const std::size_t rows = block.range.size();
   tbb::parallel_for(std::size_t{0}, columns_, [&](std::size_t column) {
-    tally_->add_to_column(column, {block.values.data() + column * rows, rows}, block.details, block.range.first);
+    tally_->add_to_column(column, {block.values.data() + column * rows, rows}, block.details,
+                          block.range.first);
   });
   for (std::size_t i = 0; i < block.counters.size(); ++i) tally_->counters[i] += block.counters[i];
   tally_->trajectories += rows;

@@ -61,7 +61,7 @@ class Workers {
 
   struct Block {
     Range range;
-    std::vector<double> values;  // column by column
+    std::vector<double> values;       // column by column
     std::vector<RowDetails> details;  // by row, if the tally needs them
     std::vector<std::string> reports;
     std::vector<std::int64_t> counters;

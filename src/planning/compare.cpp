@@ -46,9 +46,10 @@ std::vector<Contrast> contrasts_of(const Reading& a, const Reading& b) {
   return contrasts;
 }
 
-Paragraph contrast_table(const std::vector<Contrast>& contrasts, std::uint64_t trajectories) {
+Paragraph contrast_table(const Base& base, const std::vector<Contrast>& contrasts,
+                         std::uint64_t trajectories) {
   Paragraph table{"", {{"measure", "A", "B", "B - A", "variance reduction"}}};
-  std::vector<std::string> names = headline_measures();
+  std::vector<std::string> names = headline_measures(base);
   names.insert(names.end(), {"paid_goodput", "interruptions", "energy"});
   for (const std::string& account : account_names()) names.push_back("time." + account);
   for (const std::string& name : names) {
@@ -160,7 +161,7 @@ Findings answer_comparison(DesignRunner& runner, const std::vector<Base>& bases)
   }
   const std::vector<Contrast> contrasts = contrasts_of(readings[0], readings[1]);
   Findings findings;
-  findings.page.paragraphs = {contrast_table(contrasts, trajectories), changes_between(a, b)};
+  findings.page.paragraphs = {contrast_table(a, contrasts, trajectories), changes_between(a, b)};
   if (b.scenario.job.work) add_doubts(findings.page, a, readings, "scenarios");
   findings.json = {{"a", a.name}, {"b", b.name}};
   add_contrasts(findings, contrasts);

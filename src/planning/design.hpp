@@ -20,9 +20,9 @@ struct Design {
   std::vector<Point> points{};
   std::uint64_t trajectories = 0;       // of each point; with a precision, the most
   std::uint64_t first = 0;              // the number of each point's first trajectory
-  std::vector<std::string> measures{};  // none stands for all
+  std::vector<std::string> measures{};  // paths, or quantiles as in cost.p95; none stands for all
   std::uint64_t batches = 0;            // for paired differences
-  bool by_mode = false;                 // "all" includes the measures of each failure mode
+  bool by_mode = false;                 // "all" includes details, such as each failure mode
 
   /// Point i is draw i of the prior, and has trajectories of its own. One more reading, the last,
   /// pools all points.

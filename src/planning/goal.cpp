@@ -22,34 +22,6 @@ void check_defined(const std::string& measure, const Scenario& scenario) {
   if (measure.starts_with("sla_") && !scenario.sla) {
     throw BadValue(measure + " is not defined", "add [sla]");
   }
-  if (measure == "sla_safe_promise") {
-    throw BadValue("sla_safe_promise is a quantile of sla_worst_window that studies do not keep",
-                   "use sla_breach, or sla_worst_window for the mean of the worst window");
-  }
-}
-
-Statistic statistic_called(std::string_view text, const Scenario& scenario,
-                           const Measures& measures) {
-  const std::string name(trimmed(text));
-  std::vector<std::string> known;
-  check_defined(name.substr(0, name.find('.')), scenario);
-  for (const Measure& measure : measures) {
-    if (measure.report == Report::curve_only || measure.estimator) continue;
-    std::vector<std::string> kinds{"mean"};
-    for (const SummaryQuantile& quantile : summary_quantiles) {
-      if (has_quantiles(measure.path())) kinds.emplace_back(quantile.name);
-    }
-    for (const std::string& which : kinds) {
-      Statistic statistic{measure.path(), which, measure.quantity};
-      if (name == statistic.name() || name == measure.path() + "." + which) return statistic;
-      known.push_back(statistic.name());
-    }
-  }
-  const auto meant = nearest(name, known);
-  throw BadValue(in_quotes(name) + " is not a measure",
-                 meant ? fmt::format("did you mean {}?", *meant)
-                       : "use one of the JSON summary, such as service_reliability, "
-                         "completion_time, completion_time.p99 or cost");
 }
 
 std::optional<Amount> bound_in(std::string text) {
@@ -61,14 +33,48 @@ std::optional<Amount> bound_in(std::string text) {
   return bound;
 }
 
-Requirement requirement_from(const std::string& text, const Scenario& scenario,
-                             const Measures& measures) {
+}  // namespace
+
+Statistic Statistic::called(std::string_view text, const Scenario& scenario,
+                            const Measures& measures) {
+  const std::string name(trimmed(text));
+  std::vector<std::string> known;
+  check_defined(name.substr(0, name.find('.')), scenario);
+  for (const Measure& measure : measures) {
+    if (measure.report == Report::curve_only) continue;
+    Statistic statistic{.measure = measure.path(),
+                        .quantity = measure.quantity,
+                        .better = measure.better,
+                        .is_ratio = measure.is_ratio()};
+    if (name == statistic.measure || name == statistic.measure + ".mean") return statistic;
+    known.push_back(statistic.measure);
+    if (measure.report != Report::distribution) continue;
+    for (const SummaryQuantile& quantile : pooled_quantiles) {
+      statistic.which = quantile.name;
+      if (name == statistic.name()) return statistic;
+      known.push_back(statistic.name());
+    }
+  }
+  const auto meant = nearest(name, known);
+  throw BadValue(in_quotes(name) + " is not a measure",
+                 meant ? fmt::format("did you mean {}?", *meant)
+                       : "use one of the JSON summary, such as service_reliability, "
+                         "completion_time, completion_time.p99 or cost");
+}
+
+Estimate Statistic::change(const Reading& from, const Reading& to) const {
+  return which == "mean" ? paired_difference(from[measure], to[measure])
+                         : unpaired_difference(of(from), of(to));
+}
+
+Requirement Requirement::from(const std::string& text, const Scenario& scenario,
+                              const Measures& measures) {
   const std::size_t sign = std::min(text.find(">="), text.find("<="));
   if (sign == std::string::npos) {
     throw BadValue(in_quotes(text) + " has no >= or <=",
                    R"(write it in quotes, as in "service_reliability >= 99%")");
   }
-  const Statistic statistic = statistic_called(text.substr(0, sign), scenario, measures);
+  const Statistic statistic = Statistic::called(text.substr(0, sign), scenario, measures);
   const std::optional<Amount> bound = bound_in(std::string(trimmed(text.substr(sign + 2))));
   const bool time = statistic.quantity == Quantity::time;
   if (!bound || bound->is_time != time || (is_share(statistic.quantity) && bound->value > 1)) {
@@ -77,10 +83,8 @@ Requirement requirement_from(const std::string& text, const Scenario& scenario,
                    : is_share(statistic.quantity) ? "give a share, such as 0.99 or 99%"
                                                   : "give a number");
   }
-  return {statistic, text[sign] == '>', bound->value};
+  return {.statistic = statistic, .at_least = text[sign] == '>', .bound = bound->value};
 }
-
-}  // namespace
 
 bool Requirement::holds(const Reading& reading, double stretch) const {
   const Estimate estimate = statistic.of(reading);
@@ -103,11 +107,10 @@ std::string Requirement::text() const {
                      at_least ? ">=" : "<=", shown(bound, statistic.quantity));
 }
 
-Goal::Goal(const Base& base) {
+Goal::Goal(const Base& base) : headline(headline_measures(base)) {
   const Scenario& scenario = base.scenario;
   const OptimizeSpec& spec = scenario.planning.optimize;
-  const Model model = resolve(scenario);
-  const Measures measures = measures_of(sampled_plainly(scenario), model);
+  const Measures measures = measures_of(sampled_plainly(scenario), base.simulation->model);
   Problems problems;
   const auto read = [&](const Phrase& phrase, const char* key, const auto& use) {
     try {
@@ -118,7 +121,7 @@ Goal::Goal(const Base& base) {
   };
   if (spec.objective) {
     read(*spec.objective, "optimize.objective",
-         [&](const std::string& text) { objective = statistic_called(text, scenario, measures); });
+         [&](const std::string& text) { objective = Statistic::called(text, scenario, measures); });
   } else {
     problems.push_back(
         scenario.problem("optimize.objective", "missing",
@@ -126,14 +129,10 @@ Goal::Goal(const Base& base) {
   }
   for (const Phrase& phrase : spec.require) {
     read(phrase, "optimize.require", [&](const std::string& text) {
-      requirements.push_back(requirement_from(text, scenario, measures));
+      requirements.push_back(Requirement::from(text, scenario, measures));
     });
   }
   throw_if_any(std::move(problems));
-  const std::string& measure = objective.measure;
-  maximise = measure == "service_reliability" || measure == "completed" ||
-             measure == "time.productive" || measure == "sla_worst_window" ||
-             measure.ends_with("goodput");
   must_complete = scenario.job.work && (!is_share(objective.quantity) || limits_a_total());
 }
 
@@ -147,8 +146,8 @@ std::uint64_t Goal::fewest_trajectories() const {
   double fewest = 0;
   for (const Requirement& each : requirements) {
     const double risk = each.at_least ? 1 - each.bound : each.bound;
-    // A risk of 0 can only ask that none is seen.
-    if (each.statistic.quantity != Quantity::flag || risk == 0) continue;
+    // A risk of 0 can only ask that none is seen. A ratio has many trials in each trajectory.
+    if (each.statistic.quantity != Quantity::flag || each.statistic.is_ratio || risk == 0) continue;
     fewest = std::max(fewest, std::ceil(z95 * z95 * (1 - risk) / risk));
   }
   return static_cast<std::uint64_t>(std::min(fewest, 1e18));
@@ -157,7 +156,7 @@ std::uint64_t Goal::fewest_trajectories() const {
 double Goal::loss(const Reading& reading) const {
   const double value = objective.of(reading).value;
   if (std::isnan(value)) return HUGE_VAL;
-  return maximise ? -value : value;
+  return objective.better == Better::more ? -value : value;
 }
 
 bool Goal::holds(const Reading& reading, double stretch) const {
@@ -172,14 +171,11 @@ double Goal::shortfall(const Reading& reading) const {
 }
 
 bool Goal::is_worse(const Reading& reading, const Reading& other, double stretch) const {
-  const Estimate mine = objective.of(reading);
-  const Estimate theirs = objective.of(other);
-  // Quantiles have no paired interval, and count as independent.
-  double half_width = maximise ? std::hypot(mine.high - mine.value, theirs.value - theirs.low)
-                               : std::hypot(mine.value - mine.low, theirs.high - theirs.value);
-  if (objective.which == "mean") {
-    half_width = paired_difference(other[objective.measure], reading[objective.measure]).margin();
-  }
+  const Estimate change = objective.change(other, reading);
+  // The interval of a quantile is lopsided, and only its side towards "no worse" matters.
+  const double half_width = objective.which == "mean"          ? change.margin()
+                            : objective.better == Better::more ? change.high - change.value
+                                                               : change.value - change.low;
   return loss(reading) - loss(other) > stretch * half_width;
 }
 
@@ -187,8 +183,8 @@ std::string Goal::text() const {
   std::vector<std::string> wanted(requirements.size());
   std::transform(requirements.begin(), requirements.end(), wanted.begin(),
                  std::mem_fn(&Requirement::text));
-  return fmt::format("the {} {}{}", maximise ? "highest" : "lowest", objective.name(),
-                     wanted.empty() ? "" : " with " + listed(wanted, "and"));
+  return fmt::format("the {} {}{}", objective.better == Better::more ? "highest" : "lowest",
+                     objective.name(), wanted.empty() ? "" : " with " + listed(wanted, "and"));
 }
 
 }  // namespace faultline::planning

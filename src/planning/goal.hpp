@@ -5,11 +5,17 @@
 
 namespace faultline::planning {
 
-/// The mean or a quantile of a measure, as in "cost" or "completion_time.p99".
+/// The mean or a quantile of a measure, as in "cost" or "jobs.small.queue_time.p95".
 struct Statistic {
   std::string measure;
   std::string which = "mean";
   Quantity quantity = Quantity::number;
+  Better better = Better::less;
+  bool is_ratio = false;
+
+  /// Finds the statistic that a user has named. Throws BadValue.
+  static Statistic called(std::string_view text, const Scenario& scenario,
+                          const Measures& measures);
 
   [[nodiscard]] std::string name() const {
     return which == "mean" ? measure : measure + "." + which;
@@ -17,6 +23,9 @@ struct Statistic {
   [[nodiscard]] Estimate of(const Reading& reading) const {
     return reading[measure].statistic(which);
   }
+
+  /// Its value in `to` less that in `from`. Only a difference of means has a paired interval.
+  [[nodiscard]] Estimate change(const Reading& from, const Reading& to) const;
 };
 
 struct Requirement {
@@ -24,8 +33,12 @@ struct Requirement {
   bool at_least = true;
   double bound = 0;
 
-  /// It is met at the worse end of the 95% interval, stretched `stretch` times: 0 is the estimate,
-  /// and below 0 lies the better end.
+  /// Reads a text such as "completion_time.p99 <= 54 d". Throws BadValue.
+  static Requirement from(const std::string& text, const Scenario& scenario,
+                          const Measures& measures);
+
+  /// Whether it is met at `stretch` times the distance from the estimate to the worse end of its
+  /// 95% interval. So 0 tests the estimate itself, and -1 the better end.
   [[nodiscard]] bool holds(const Reading& reading, double stretch) const;
 
   /// How far the estimate falls short, as a share of the bound.
@@ -39,28 +52,30 @@ struct Goal {
   /// Throws InputError.
   explicit Goal(const Base& base);
 
-  /// Some requirement caps a time, a cost or a count, which grow as long as the job runs.
+  /// Whether some requirement caps a time, a cost or a count, which grow as long as the job runs.
   [[nodiscard]] bool limits_a_total() const;
 
-  /// With fewer, not even a flawless record shows that the required probabilities are met.
+  /// Fewer trajectories than this cannot show a required probability, even if none of them fails.
   [[nodiscard]] std::uint64_t fewest_trajectories() const;
 
-  /// The objective, with the sign that makes less better. Infinite if it is undefined.
+  /// The objective, with the sign that makes less better. It is infinite if undefined.
   [[nodiscard]] double loss(const Reading& reading) const;
 
-  /// Of all requirements.
+  // These two cover all requirements.
   [[nodiscard]] bool holds(const Reading& reading, double stretch) const;
   [[nodiscard]] double shortfall(const Reading& reading) const;
 
-  /// `reading` is worse than `other` by more than their difference's interval, stretched.
+  /// Whether `reading` is worse than `other` by over `stretch` times their difference's margin.
   [[nodiscard]] bool is_worse(const Reading& reading, const Reading& other, double stretch) const;
 
   [[nodiscard]] std::string text() const;
 
   Statistic objective;
-  bool maximise = false;
   std::vector<Requirement> requirements;
-  bool must_complete = false;  // or a job that is cut off at the horizon would look quick and cheap
+  std::vector<std::string> headline;  // the measures that are shown beside those of the goal
+
+  /// Without this, a job that is cut off at the horizon would look quick and cheap.
+  bool must_complete = false;
 };
 
 }  // namespace faultline::planning

@@ -23,8 +23,7 @@ Json estimate(const Estimate& value, const Json& more) {
 
 Json figure(const Figure& value) {
   Json quantiles = Json::object();
-  for (const SummaryQuantile& quantile : summary_quantiles) {
-    if (value.quantiles.empty()) break;
+  for (const SummaryQuantile& quantile : value.levels()) {
     quantiles[std::string(quantile.name)] = number(value.statistic(quantile.name).value);
   }
   return estimate(value.mean, quantiles);

@@ -23,7 +23,7 @@ std::vector<Statistic> statistics_of(const Goal& goal, const Reading& example, b
     }
   };
   for (const Requirement& each : goal.requirements) add(each.statistic);
-  for (const std::string& name : defined_in({example}, headline_measures())) {
+  for (const std::string& name : defined_in({example}, goal.headline)) {
     if (headline) add({name, "mean", example[name].quantity});
   }
   return all;

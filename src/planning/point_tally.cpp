@@ -3,22 +3,43 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "faultline/measures/bounds.hpp"
 #include "faultline/measures/results.hpp"
-#include "faultline/stats/order_statistics.hpp"
 #include "planning/variants.hpp"
 
 namespace faultline::planning {
 namespace {
 
+bool is_named(const Design& design, const std::string& name) {
+  return std::ranges::count(design.measures, name) > 0;
+}
+
+/// The quantiles of a measure that a design keeps. Their histograms are large, so it keeps them
+/// only for headline measures, and where it names one.
+std::span<const SummaryQuantile> quantiles_kept(const Measure& measure, const Design& design) {
+  if (measure.report != Report::distribution) return {};
+  const auto asked = [&](const SummaryQuantile& each) {
+    return is_named(design, fmt::format("{}.{}", measure.path(), each.name));
+  };
+  if (measure.prominence != Prominence::headline &&
+      (design.measures.empty() || std::ranges::none_of(pooled_quantiles, asked)))
+    return {};
+  if (measure.pooled || is_named(design, measure.path() + ".p95")) return pooled_quantiles;
+  return summary_quantiles;
+}
+
 bool is_wanted(const Measure& measure, const Design& design) {
-  if (measure.estimator) return false;  // a study compares means
-  if (!design.measures.empty()) {
-    return std::count(design.measures.begin(), design.measures.end(), measure.path()) > 0;
+  if (design.measures.empty()) {
+    return measure.report != Report::curve_only &&
+           (design.by_mode || measure.prominence != Prominence::detail);
   }
-  return measure.report != Report::curve_only &&
-         (design.by_mode || measure.group.empty() || measure.group == ledger_group);
+  const std::string prefix = measure.path() + ".";
+  return is_named(design, measure.path()) ||
+         std::ranges::any_of(pooled_quantiles, [&](const SummaryQuantile& each) {
+           return is_named(design, prefix + std::string(each.name));
+         });
 }
 
 }  // namespace
@@ -73,20 +94,28 @@ std::string precision_text(const PrecisionSpec& precision) {
 }
 
 PointMeasures::PointMeasures(const Design& design, const Scenario& scenario, const Model& model)
-    : measures_(measures_of(scenario, model)) {
+    : PointMeasures(design, scenario, model, measures_of(scenario, model)) {}
+
+PointMeasures::PointMeasures(const Design& design, const Scenario& scenario, const Model& model,
+                             Measures all)
+    : measures_(std::move(all)) {
   // No trajectory is then replayed for a measure that the design leaves out.
   std::erase_if(measures_, [&](const Measure& measure) { return !is_wanted(measure, design); });
   empty_ = empty_tally(model, measures_);
   for (std::size_t i = 0; i < measures_.size(); ++i) {
     const Measure& measure = measures_[i];
-    if (!has_quantiles(measure.path()) && !measure.needs_histogram) {
+    const std::size_t quantiles = quantiles_kept(measure, design).size();
+    if (quantiles == 0 && !measure.needs_histogram) {
       empty_.columns[i].histogram.reset();
+      empty_.columns[i].pooled.reset();
     }
     blank_.figures.push_back({.name = measure.path(),
                               .long_name = measure.long_name,
                               .quantity = measure.quantity,
                               .scale = measure.scale,
-                              .bounds = bounds_of(measure, model)});
+                              .quantiles = std::vector<Estimate>(quantiles),
+                              .bounds = bounds_of(measure, model),
+                              .has_estimator = bool(measure.estimator)});
   }
   // For draws of the prior, the scenario as written has the warning.
   if (!design.of_draws) blank_.no_steady_state = model.cluster.no_steady_state;
@@ -105,11 +134,19 @@ PointMeasures PointMeasures::at(const Design& design, std::uint64_t point) {
   return {design, scenario, resolve(scenario)};
 }
 
-bool PointMeasures::fits(const Tally& tally) const {
-  return tally.emptied().to_bytes() == empty_.to_bytes();
+bool PointMeasures::fits(const Tally& tally) const { return tally.has_shape_of(empty_); }
+
+void PointMeasures::add_to_batch(std::span<const double> row, const RowDetails& details,
+                                 std::span<Batch> sums) const {
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    const double count = measures_[i].is_ratio() ? details.denominator(i) : 1;
+    if (std::isnan(row[i]) || std::isnan(count)) continue;
+    sums[i] = {.sum = sums[i].sum + row[i], .count = sums[i].count + count};
+  }
 }
 
-FinishedPoint PointMeasures::finish(const Tally& tally, std::span<const double> levels) const {
+FinishedPoint PointMeasures::finish(const Tally& tally,
+                                    std::span<const double> other_levels) const {
   if (!fits(tally)) throw std::runtime_error("a stored tally does not fit its point");
   FinishedPoint point{.reading = blank_};
   for (std::size_t i = 0; i < measures_.size(); ++i) {
@@ -119,13 +156,15 @@ FinishedPoint PointMeasures::finish(const Tally& tally, std::span<const double> 
     figure.mean = within(figure.bounds, figure.quantity, estimate_of(measures_[i], tally, i));
     const auto count = static_cast<double>(column.moments.count());
     figure.variance = figure.mean.standard_error * figure.mean.standard_error * count;
+    figure.trajectories = count;
     // The standard error of a probability is that of n values, and not of n - 1.
-    if (measures_[i].report == Report::probability) figure.variance *= count / (count - 1);
-    if (!has_quantiles(figure.name)) continue;
-    const OrderStatistics sorted(column.histogram.value());
-    for (const double level : levels) {
-      figure.quantiles.push_back(bounds_of(figure.quantity).clamp(sorted.quantile(level)));
-    }
+    if (measures_[i].report == Report::probability && !column.denominators)
+      figure.variance *= count / (count - 1);
+    if (figure.quantiles.empty()) continue;
+    std::vector<double> levels;
+    for (const SummaryQuantile& quantile : figure.levels()) levels.push_back(quantile.level);
+    figure.quantiles =
+        quantiles_of(measures_[i], column, other_levels.empty() ? levels : other_levels);
   }
   if (precision_ && precision_->shortfall(tally).empty()) point.precision_met = precision_text_;
   return point;
@@ -136,12 +175,8 @@ FinishedPoint finish_point(const Tasks& tasks, std::uint64_t point, const std::s
   const PointTally whole = PointTally::from_bytes(tally);
   FinishedPoint finished{.reading = {.reason = whole.reason}};
   if (whole.reason.empty()) {
-    std::vector<double> levels;
-    levels.reserve(summary_quantiles.size());
-    for (const SummaryQuantile& quantile : summary_quantiles) levels.push_back(quantile.level);
-    finished = known != nullptr
-                   ? known->finish(whole.tally, levels)
-                   : PointMeasures::at(tasks.design(), point).finish(whole.tally, levels);
+    finished = known != nullptr ? known->finish(whole.tally)
+                                : PointMeasures::at(tasks.design(), point).finish(whole.tally);
   }
   if (tasks.design().keeps_tallies(tasks.pass().end)) finished.tally = tally;
   return finished;

@@ -41,6 +41,9 @@ class PointMeasures {
  public:
   PointMeasures(const Design& design, const Scenario& scenario, const Model& model);
 
+  /// Chooses among `all`, and not among the scenario's own measures.
+  PointMeasures(const Design& design, const Scenario& scenario, const Model& model, Measures all);
+
   /// Resolves the point, which must be valid.
   static PointMeasures at(const Design& design, std::uint64_t point);
 
@@ -51,8 +54,13 @@ class PointMeasures {
   /// Whether sampling these measures could have given `tally`.
   [[nodiscard]] bool fits(const Tally& tally) const;
 
+  /// Adds one trajectory to the sums of its batch, which are one for each measure, or none.
+  void add_to_batch(std::span<const double> row, const RowDetails& details,
+                    std::span<Batch> sums) const;
+
   /// The reading has no batches yet. Throws std::runtime_error unless the tally fits.
-  [[nodiscard]] FinishedPoint finish(const Tally& tally, std::span<const double> levels) const;
+  [[nodiscard]] FinishedPoint finish(const Tally& tally,
+                                     std::span<const double> other_levels = {}) const;
 
  private:
   Measures measures_;

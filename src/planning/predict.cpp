@@ -20,7 +20,7 @@ Design design_of_draws(const Base& base, std::uint64_t draws, std::vector<Array>
   Design design{.bases = {base.toml},
                 .points = std::vector<Point>(draws),
                 .trajectories = base.trajectories() / draws,
-                .measures = headline_measures(),
+                .measures = headline_measures(base),
                 .batches = 1,
                 .of_draws = true};
   design.measures.insert(design.measures.end(), {"interruptions", "completed"});

@@ -43,15 +43,27 @@ void add_figure(std::vector<Array>& arrays, const std::vector<std::string>& axes
     add_estimates(arrays, {example.name + suffix, long_name, example.units(), axes, {}}, estimates);
   };
   add("mean", "");
-  for (const SummaryQuantile& quantile : summary_quantiles) {
-    if (has_quantiles(example.name)) add(quantile.name, fmt::format("_{}", quantile.name));
+  // Release 0.3 stored no quantiles for a point where the measure had no value.
+  const Reading& fullest = *std::ranges::max_element(
+      readings, {}, [&](const Reading& each) { return each[example.name].levels().size(); });
+  for (const SummaryQuantile& quantile : fullest[example.name].levels()) {
+    add(quantile.name, fmt::format("_{}", quantile.name));
   }
 }
 
 }  // namespace
 
-std::vector<std::string> headline_measures() {
-  return {"service_reliability", "goodput", "completion_time", "cost", "sla_breach", "sla_credit"};
+std::vector<std::string> headline_measures(const Base& base) {
+  // The JSON of a study always has these fields, even where they are null.
+  std::vector<std::string> names{"service_reliability", "goodput",   "completion_time", "cost",
+                                 "sla_breach",          "sla_credit"};
+  for (const Measure& measure : base.simulation->measures) {
+    if (measure.prominence == Prominence::headline &&
+        std::ranges::count(names, measure.path()) == 0) {
+      names.push_back(measure.path());
+    }
+  }
+  return names;
 }
 
 std::vector<std::string> defined_in(const std::vector<Reading>& readings,

@@ -12,7 +12,7 @@ inline bool is_share(Quantity quantity) {
 }
 
 /// Those that a table has room for.
-std::vector<std::string> headline_measures();
+std::vector<std::string> headline_measures(const Base& base);
 
 /// Those of `measures` that some reading has a value for.
 std::vector<std::string> defined_in(const std::vector<Reading>& readings,

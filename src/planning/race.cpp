@@ -24,10 +24,10 @@ std::vector<std::uint64_t> round_sizes(std::uint64_t last) {
 }
 
 Design design_of(const Base& base, const Goal& goal) {
-  Design design{.bases = {base.toml}, .measures = headline_measures(), .batches = 50};
-  design.measures.insert(design.measures.end(), {"completed", goal.objective.measure});
+  Design design{.bases = {base.toml}, .measures = headline_measures(base), .batches = 50};
+  design.measures.insert(design.measures.end(), {"completed", goal.objective.name()});
   for (const Requirement& each : goal.requirements)
-    design.measures.push_back(each.statistic.measure);
+    design.measures.push_back(each.statistic.name());
   return design;
 }
 
@@ -55,9 +55,7 @@ void eliminate(Candidates& remaining, const std::vector<Reading>& readings, cons
 
 /// Without figures if the objective cannot rank it.
 Reading screened(Reading reading, const Goal& goal) {
-  if (goal.must_complete && reading["completed"].mean.value < 1) {
-    return {"work left at run.horizon in some trajectories; raise that"};
-  }
+  if (goal.must_complete && reading["completed"].mean.value < 1) return left_unfinished();
   if (reading.valid() && std::isnan(goal.objective.of(reading).value)) {
     return {goal.objective.name() +
             " has no value in any trajectory; choose another optimize.objective"};

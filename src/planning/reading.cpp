@@ -10,8 +10,9 @@
 namespace faultline::planning {
 namespace {
 
-/// Marks the count of a reading's figures if they have bounds, which those of release 0.3 lack.
+// The stored count of a reading's figures has these marks for fields that release 0.3 lacks.
 constexpr std::uint64_t with_bounds = std::uint64_t{1} << 63;
+constexpr std::uint64_t with_kind = std::uint64_t{1} << 62;
 
 double count_of(const Figure& figure) {
   double count = 0;
@@ -23,11 +24,18 @@ double count_of(const Figure& figure) {
 
 std::string Figure::units() const { return units_of(quantity); }
 
+std::span<const SummaryQuantile> Figure::levels() const {
+  if (quantiles.size() == summary_quantiles.size()) return summary_quantiles;
+  if (quantiles.size() == pooled_quantiles.size()) return pooled_quantiles;
+  return {};
+}
+
 Estimate Figure::statistic(std::string_view which) const {
-  for (std::size_t i = 0; i < summary_quantiles.size(); ++i) {
-    if (summary_quantiles[i].name == which) return quantiles.empty() ? Estimate{} : quantiles[i];
+  if (which == "mean") return mean;
+  for (std::size_t i = 0; i < levels().size(); ++i) {
+    if (levels()[i].name == which) return quantiles[i];
   }
-  return mean;
+  return {};
 }
 
 const Figure& Reading::operator[](std::string_view name) const {
@@ -39,7 +47,7 @@ const Figure& Reading::operator[](std::string_view name) const {
 
 void Reading::write(ByteWriter& out) const {
   out.put_text(reason);
-  out.put<std::uint64_t>(figures.size() | with_bounds);
+  out.put<std::uint64_t>(figures.size() | with_bounds | with_kind);
   for (const Figure& figure : figures) {
     out.put_text(figure.name);
     out.put_text(figure.long_name);
@@ -50,32 +58,49 @@ void Reading::write(ByteWriter& out) const {
     out.put(figure.variance);
     out.put_all<Estimate>(figure.quantiles);
     out.put(figure.bounds);
+    out.put(figure.trajectories);
+    out.put<std::uint8_t>(figure.has_estimator ? 1 : 0);
   }
 }
 
 Reading Reading::read(ByteReader& in) {
-  Reading reading{std::string(in.get_text())};
+  Reading reading{.reason = std::string(in.get_text())};
   const auto count = in.get<std::uint64_t>();
-  for (auto left = count & ~with_bounds; left > 0; --left) {
-    reading.figures.push_back({std::string(in.get_text()), std::string(in.get_text()),
-                               in.get<Quantity>(), in.get<double>(), in.get_all<Batch>(),
-                               in.get<Estimate>(), in.get<double>(), in.get_all<Estimate>()});
+  for (auto left = count & ~(with_bounds | with_kind); left > 0; --left) {
+    reading.figures.push_back({.name = std::string(in.get_text()),
+                               .long_name = std::string(in.get_text()),
+                               .quantity = in.get<Quantity>(),
+                               .scale = in.get<double>(),
+                               .batches = in.get_all<Batch>(),
+                               .mean = in.get<Estimate>(),
+                               .variance = in.get<double>(),
+                               .quantiles = in.get_all<Estimate>()});
     Figure& figure = reading.figures.back();
     figure.bounds = (count & with_bounds) != 0 ? in.get<Bounds>() : bounds_of(figure.quantity);
     figure.mean = figure.bounds.cut(figure.mean);
+    figure.trajectories = (count & with_kind) != 0 ? in.get<double>() : count_of(figure);
+    figure.has_estimator = (count & with_kind) != 0 && in.get<std::uint8_t>() != 0;
   }
   return reading;
 }
 
-bool has_quantiles(std::string_view name) {
-  return name == "completion_time" || name == "goodput" || name == "cost" || name == "sla_credit";
+Estimate unpaired_difference(const Estimate& a, const Estimate& b) {
+  const double difference = b.value - a.value;
+  return {.value = difference,
+          .standard_error = std::hypot(a.standard_error, b.standard_error),
+          .low = difference - std::hypot(b.value - b.low, a.high - a.value),
+          .high = difference + std::hypot(b.high - b.value, a.value - a.low)};
 }
 
 Estimate paired_difference(const Figure& a, const Figure& b) {
   const double difference = b.mean.value - a.mean.value;
   if (std::isnan(difference)) return {};
-  // A mean is a ratio of sums, as batches differ in their counts. These are its linear terms.
-  const auto pull = [](const Figure& figure, std::size_t i, double count) {
+  const Bounds possible{.least = b.bounds.least - a.bounds.most,
+                        .most = b.bounds.most - a.bounds.least};
+  if (a.has_estimator) return possible.cut(unpaired_difference(a.mean, b.mean));
+  // Each mean is a ratio of sums over the batches. By the delta method, its error is the sum of
+  // these terms.
+  const auto residual = [](const Figure& figure, std::size_t i, double count) {
     const Batch& batch = figure.batches.at(i);
     return (figure.scale * batch.sum - figure.mean.value * batch.count) / count;
   };
@@ -84,15 +109,16 @@ Estimate paired_difference(const Figure& a, const Figure& b) {
   Moments moments;
   for (std::size_t i = 0; i < a.batches.size(); ++i) {
     moments.add(static_cast<double>(a.batches.size()) *
-                (pull(b, i, count_b) - pull(a, i, count_a)));
+                (residual(b, i, count_b) - residual(a, i, count_a)));
   }
   const Estimate noise = estimate_mean(moments);
   double half_width = noise.high - noise.value;
-  // Where no pair was seen to differ, up to 3.7 in so many still may.
+  // Even if none of n pairs was seen to differ, the 95% interval allows that 3.7 / n of all do.
   if (a.quantity == Quantity::flag) half_width = std::max(half_width, 3.7 / count_a);
-  const Bounds possible{b.bounds.least - a.bounds.most, b.bounds.most - a.bounds.least};
-  return possible.cut(
-      {difference, noise.standard_error, difference - half_width, difference + half_width});
+  return possible.cut({.value = difference,
+                       .standard_error = noise.standard_error,
+                       .low = difference - half_width,
+                       .high = difference + half_width});
 }
 
 Reading not_comparable(const Reading& reading) {
@@ -101,6 +127,10 @@ Reading not_comparable(const Reading& reading) {
            ? "it has a steady state to start in, and the scenario has none"
            : "it has no steady state to start in, unlike the others: " + reading.no_steady_state) +
       "; to rank all alike, set run.warmup"};
+}
+
+Reading left_unfinished() {
+  return {.reason = "work left at run.horizon in some trajectories; raise that"};
 }
 
 std::string reason_of(const InputError& error) {

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "faultline/measures/measure.hpp"
-#include "faultline/stats/estimate.hpp"
+#include "faultline/measures/summary.hpp"
 
 namespace faultline::planning {
 
-/// Of the values of one measure in some trajectories.
+/// The sum and the number of one measure's values in some trajectories. For a ratio of sums they
+/// are the sums of its numerators and of its denominators.
 struct Batch {
   double sum = 0;
   double count = 0;
@@ -22,13 +24,18 @@ struct Figure {
   double scale = 1;
   std::vector<Batch> batches{};  // task i is in batch i modulo their number
   Estimate mean{};
-  double variance = undefined;
-  std::vector<Estimate> quantiles{};  // at the summary's levels; in a pool, at every percent
+  double variance = undefined;        // what one trajectory adds to the error of the mean
+  std::vector<Estimate> quantiles{};  // none, or at levels(); in a pool of draws, at every percent
   Bounds bounds{};
+  double trajectories = 0;     // those that the measure applies to
+  bool has_estimator = false;  // `mean` is then no mean, and does not follow from the batches
 
   [[nodiscard]] std::string units() const;
 
-  /// "mean", or one of "p01" to "p99" as in the summary.
+  /// The quantiles that the figure holds.
+  [[nodiscard]] std::span<const SummaryQuantile> levels() const;
+
+  /// `which` is "mean", or a quantile such as "p99". One that was not kept is undefined.
   [[nodiscard]] Estimate statistic(std::string_view which) const;
 };
 
@@ -43,7 +50,7 @@ struct Reading {
 
   [[nodiscard]] bool valid() const { return reason.empty(); }
 
-  /// One with nothing defined if the point lacks the measure.
+  /// If the point lacks the measure, nothing in the figure is defined.
   [[nodiscard]] const Figure& operator[](std::string_view name) const;
 
   void write(ByteWriter& out) const;
@@ -54,14 +61,18 @@ struct Reading {
 /// stands in for a reading whose start is not of the kind of those that it would be ranked with.
 Reading not_comparable(const Reading& reading);
 
-/// The measures whose quantiles are kept.
-bool has_quantiles(std::string_view name);
+/// This stands in for a reading whose job was unfinished at the horizon in some trajectory.
+Reading left_unfinished();
+
+/// `b` less `a`, with an interval as if the two were independent. On the same trajectories they
+/// move together, so it is wider than it need be.
+Estimate unpaired_difference(const Estimate& a, const Estimate& b);
 
 /// The mean of `b` less that of `a`, which were sampled on the same trajectories. The interval is
 /// Student's, from the differences of their batches.
 Estimate paired_difference(const Figure& a, const Figure& b);
 
-/// The problems in one line, without the places, which are not the user's.
+/// Puts the problems in one line. It leaves out their places, which are in text that we generated.
 std::string reason_of(const InputError& error);
 
 }  // namespace faultline::planning

@@ -11,6 +11,7 @@ namespace {
 
 /// Over draws, each weighted by the trajectories that the measure applies to.
 struct DrawSums {
+  double trajectories_per_count = 1;  // not 1 for a ratio, whose batches count its denominators
   double draws = 0;
   double count = 0;
   double count_squared = 0;
@@ -19,14 +20,14 @@ struct DrawSums {
   double within = 0;
 
   void add(const Figure& figure, double origin, double sign) {
-    const double n = figure.batches.front().count;
+    const double n = figure.batches.front().count * trajectories_per_count;
     const double mean = figure.mean.value - origin;
     draws += sign;
     count += sign * n;
     count_squared += sign * n * n;
     sum += sign * n * mean;
     squares += sign * n * mean * mean;
-    if (n > 1) within += sign * (n - 1) * figure.variance;
+    if (n > 1) within += sign * (n - 1) * figure.variance * (n / figure.trajectories);
   }
 
   [[nodiscard]] double mean() const { return sum / count; }
@@ -64,7 +65,13 @@ SpreadParts spread_parts(const std::vector<Reading>& draws, const std::string& m
   }
   if (figures.empty()) return {};
   const double origin = figures.front()->mean.value;
-  DrawSums sums;
+  double trajectories = 0;
+  double counted = 0;
+  for (const Figure* figure : figures) {
+    trajectories += figure->trajectories;
+    counted += figure->batches.front().count;
+  }
+  DrawSums sums{.trajectories_per_count = trajectories / counted};
   Bounds bounds = figures.front()->bounds;
   for (const Figure* figure : figures) {
     sums.add(*figure, origin, 1);
@@ -75,8 +82,8 @@ SpreadParts spread_parts(const std::vector<Reading>& draws, const std::string& m
   if (figures.front()->quantity == Quantity::flag) {
     // It is never surer than as many independent trajectories, even if all agree.
     const Estimate independent =
-        estimate_probability(static_cast<std::uint64_t>(std::round(mean.value * sums.count)),
-                             static_cast<std::uint64_t>(sums.count));
+        estimate_probability(static_cast<std::uint64_t>(std::round(mean.value * counted)),
+                             static_cast<std::uint64_t>(counted));
     mean.low = std::min(mean.low, independent.low);
     mean.high = std::max(mean.high, independent.high);
   }

@@ -11,10 +11,10 @@
 namespace faultline::planning {
 namespace {
 
-Paragraph sweep_table(const Grid& grid, const std::vector<Reading>& readings,
+Paragraph sweep_table(const Base& base, const Grid& grid, const std::vector<Reading>& readings,
                       std::uint64_t trajectories) {
   constexpr std::size_t most_rows = 60;
-  const std::vector<std::string> measures = defined_in(readings, headline_measures());
+  const std::vector<std::string> measures = defined_in(readings, headline_measures(base));
   Paragraph table{
       fmt::format("{} of {} each, with 95% intervals{}.", counted(grid.size(), "point", "points"),
                   counted(trajectories, "trajectory", "trajectories"),
@@ -44,13 +44,13 @@ Findings answer_sweep(DesignRunner& runner, const Base& base, const Grid& grid) 
 
   Findings findings;
   add_doubts(findings.page, base, readings, "points");
-  findings.page.paragraphs.push_back(sweep_table(grid, readings, trajectories));
+  findings.page.paragraphs.push_back(sweep_table(base, grid, readings, trajectories));
   const std::vector<std::string> axes = grid.add_axes(findings.arrays);
   add_readings(findings.arrays, axes, readings);
   Json points = Json::array();
   for (std::size_t point = 0; point < grid.size(); ++point) {
     Json fields{{"settings", grid.json(point)}};
-    fields.update(json::reading(readings[point], headline_measures()));
+    fields.update(json::reading(readings[point], headline_measures(base)));
     points.push_back(std::move(fields));
   }
   findings.json = {{"axes", axes}, {"points", std::move(points)}};

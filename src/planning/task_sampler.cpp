@@ -1,7 +1,5 @@
 #include "planning/task_sampler.hpp"
 
-#include <cmath>
-
 namespace faultline::planning {
 
 TaskSampler::ResolvedPoint::ResolvedPoint(const Design& design, const Point& from,
@@ -39,12 +37,9 @@ std::optional<TaskResult> TaskSampler::sample_task(std::uint64_t task,
         cancelled.load(std::memory_order_relaxed)) {
       return std::nullopt;
     }
-    ++tally.trajectories;
-    for (std::size_t i = 0; i < row.size(); ++i) tally.columns[i].add({&row[i], 1}, trajectory_);
-    for (std::size_t i = 0; i < sums_.size(); ++i) {
-      if (!std::isnan(row[i]))
-        sums_[i] = {.sum = sums_[i].sum + row[i], .count = sums_[i].count + 1};
-    }
+    const RowDetails& details = *resolved_->sampler.details();
+    tally.add_row(trajectory_, row, details);
+    resolved_->measures->add_to_batch(row, details, sums_);
   }
   return TaskResult{.tally = {.tally = std::move(tally)}, .measures = resolved_->measures};
 }

@@ -7,13 +7,33 @@
 #include "faultline/core/text.hpp"
 #include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
+#include "planning/goal.hpp"
 #include "planning/levers.hpp"
 #include "planning/present.hpp"
 
 namespace faultline::planning {
 namespace {
 
-std::vector<std::string> ranking_measures() { return {"goodput", "service_reliability"}; }
+/// Every tornado has these, whatever it ranks by.
+std::vector<Statistic> usual_statistics() {
+  return {{.measure = "goodput", .quantity = Quantity::fraction, .better = Better::more},
+          {.measure = "service_reliability", .quantity = Quantity::flag, .better = Better::more}};
+}
+
+bool is_usual(const Statistic& by) {
+  return std::ranges::count(usual_statistics(), by.name(), &Statistic::name) > 0;
+}
+
+std::vector<Statistic> statistics_beside(const Statistic& by) {
+  std::vector<Statistic> all = usual_statistics();
+  if (!is_usual(by)) all.push_back(by);
+  return all;
+}
+
+/// A change of a probability is not itself one, so it is shown as any other share is.
+std::string change_text(const Estimate& change, const Statistic& of) {
+  return shown_change(change, is_share(of.quantity) ? Quantity::fraction : of.quantity);
+}
 
 std::string setting_of(const Lever& lever, std::size_t side) {
   return fmt::format("{}", fmt::join(lever.settings[side], " "));
@@ -25,53 +45,57 @@ struct Swing {
   const Reading* base;
   std::array<const Reading*, 2> sides;
 
-  [[nodiscard]] Estimate change(const std::string& measure, std::size_t side) const {
-    return paired_difference((*base)[measure], (*sides[side])[measure]);
+  [[nodiscard]] Estimate change(const Statistic& of, std::size_t side) const {
+    return of.change(*base, *sides[side]);
   }
-  [[nodiscard]] double gain(const std::string& measure, std::size_t side) const {
-    const double value = change(measure, side).value;
-    return std::isnan(value) ? -HUGE_VAL : value;
+  [[nodiscard]] double gain(const Statistic& of, std::size_t side) const {
+    const double value = change(of, side).value;
+    return std::isnan(value) ? -HUGE_VAL : of.better == Better::more ? value : -value;
   }
-  [[nodiscard]] std::size_t better(const std::string& measure) const {
-    return gain(measure, 1) > gain(measure, 0) ? 1 : 0;
+  [[nodiscard]] std::size_t better(const Statistic& of) const {
+    return gain(of, 1) > gain(of, 0) ? 1 : 0;
   }
 };
 
-Paragraph ranking_table(const std::vector<Swing>& swings, const std::string& by, double factor) {
+Paragraph ranking_table(const std::vector<Swing>& swings, const Statistic& by, double factor) {
   const Reading& base = *swings.front().base;
-  const std::vector<std::string> measures = defined_in({base}, ranking_measures());
+  std::vector<Statistic> statistics = statistics_beside(by);
+  std::erase_if(statistics, [&](const Statistic& each) { return std::isnan(each.of(base).value); });
   Paragraph table{"", {{"parameter", "better at"}}};
   std::vector<std::string> now;
-  for (const std::string& name : measures) {
-    now.push_back(name + " is " + shown(base[name].mean.value, base[name].quantity));
-    table.rows[0].push_back(name);
+  for (const Statistic& each : statistics) {
+    now.push_back(each.name() + " is " + shown(each.of(base).value, each.quantity));
+    table.rows[0].push_back(each.name());
   }
-  table.rows[0].insert(table.rows[0].end(), {"worse at", by});
+  table.rows[0].insert(table.rows[0].end(), {"worse at", by.name()});
   table.text = fmt::format(
-      "Now {}. A factor of {:g} in one parameter changes that by so many "
-      "percentage points, with paired 95% intervals:",
+      "Now {}. A factor of {:g} in one parameter makes these changes, with 95% intervals. Shares "
+      "change by percentage points.",
       listed(now, "and"), factor);
   for (const Swing& swing : swings) {
     const std::size_t side = swing.better(by);
     auto& row = table.rows.emplace_back(std::vector{swing.lever->name, swing.lever->labels[side]});
-    for (const std::string& name : measures) {
-      row.push_back(shown_change(swing.change(name, side), Quantity::fraction));
-    }
+    for (const Statistic& each : statistics)
+      row.push_back(change_text(swing.change(each, side), each));
     row.push_back(swing.lever->labels[1 - side]);
-    row.push_back(shown_change(swing.change(by, 1 - side), Quantity::fraction));
+    row.push_back(change_text(swing.change(by, 1 - side), by));
   }
   return table;
 }
 
-Paragraph first_fix(const Swing& top, const std::string& by) {
+Paragraph first_fix(const Swing& top, const Statistic& by) {
   const std::size_t side = top.better(by);
-  if (!(top.change(by, side).low > 0)) return {fmt::format("No one change clearly raises {}.", by)};
-  return {fmt::format("Fix {} first: at {} it gives {} percentage points of {}.", top.lever->name,
-                      top.lever->labels[side],
-                      shown_change(top.change(by, side), Quantity::fraction), by)};
+  const Estimate change = top.change(by, side);
+  const bool more = by.better == Better::more;
+  if (!(more ? change.low > 0 : change.high < 0)) {
+    return {fmt::format("No one change clearly {} {}.", more ? "raises" : "lowers", by.name())};
+  }
+  return {fmt::format("Fix {} first: at {} it gives {} {}of {}.", top.lever->name,
+                      top.lever->labels[side], change_text(change, by),
+                      is_share(by.quantity) ? "percentage points " : "", by.name())};
 }
 
-void add_swings(Findings& findings, const std::vector<Swing>& swings) {
+void add_swings(Findings& findings, const std::vector<Swing>& swings, const Statistic& by) {
   const Array::Texts sides{"lower", "higher"};
   Array::Texts names;
   Array::Texts labels;
@@ -83,8 +107,8 @@ void add_swings(Findings& findings, const std::vector<Swing>& swings) {
       labels.push_back(swing.lever->labels[side]);
       Json own = json::reading(*swing.sides[side], {});
       own["setting"] = setting_of(*swing.lever, side);
-      for (const std::string& name : ranking_measures()) {
-        own[name] = json::estimate(swing.change(name, side));
+      for (const Statistic& each : statistics_beside(by)) {
+        own[each.name()] = json::estimate(swing.change(each, side));
       }
       fields[sides[side]] = own;
     }
@@ -95,22 +119,31 @@ void add_swings(Findings& findings, const std::vector<Swing>& swings) {
   findings.arrays = {{"parameter", "the greatest gain first", "1", {}, names},
                      {"side", "of the scenario's value", "1", {}, sides},
                      {"value", "of the parameter", "1", axes, labels}};
-  for (const std::string& name : ranking_measures()) {
+  for (const Statistic& each : statistics_beside(by)) {
     std::vector<Estimate> changes;
     for (const Swing& swing : swings) {
-      changes.insert(changes.end(), {swing.change(name, 0), swing.change(name, 1)});
+      changes.insert(changes.end(), {swing.change(each, 0), swing.change(each, 1)});
     }
-    add_estimates(findings.arrays, {name, "change in " + name, "1", axes, {}}, changes);
+    add_estimates(findings.arrays,
+                  {each.name(), "change in " + each.name(), units_of(each.quantity), axes, {}},
+                  changes);
   }
 }
 
 Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vector<Lever>& levers,
-                        double factor, const std::string& by) {
+                        double factor, const Statistic& by) {
   Design design{.bases = {base.toml},
                 .points = {Point{}},
                 .trajectories = base.trajectories(),
-                .measures = ranking_measures(),
                 .batches = 100};
+  std::vector<std::string> measures;
+  for (const Statistic& each : statistics_beside(by)) {
+    measures.push_back(each.measure);
+    design.measures.push_back(each.name());
+  }
+  // A job that is cut off at the horizon would look quick and cheap.
+  const bool must_complete = base.scenario.job.work && !is_share(by.quantity);
+  if (must_complete) design.measures.emplace_back("completed");
   for (const Lever& lever : levers) {
     for (const auto& settings : lever.settings) design.points.push_back({.settings = settings});
   }
@@ -118,6 +151,7 @@ Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vecto
   const bool steady = readings.front().no_steady_state.empty();
   for (Reading& each : readings) {
     if (each.valid() && each.no_steady_state.empty() != steady) each = not_comparable(each);
+    if (must_complete && each["completed"].mean.value < 1) each = left_unfinished();
   }
   std::vector<Swing> swings;
   for (std::size_t i = 0; i < levers.size(); ++i) {
@@ -129,34 +163,37 @@ Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vecto
   Findings findings;
   add_doubts(findings.page, base, readings, "variants");
   findings.page.paragraphs = {first_fix(swings.front(), by), ranking_table(swings, by, factor)};
-  findings.json = {{"by", by},
+  findings.json = {{"by", by.name()},
                    {"factor", json::number(factor)},
-                   {"base", json::reading(readings.front(), ranking_measures())}};
-  add_swings(findings, swings);
+                   {"base", json::reading(readings.front(), measures)}};
+  add_swings(findings, swings, by);
   return findings;
+}
+
+Statistic ranking_statistic(const Base& base, const std::string& name) {
+  try {
+    return Statistic::called(name, base.scenario,
+                             measures_of(sampled_plainly(base.scenario), base.simulation->model));
+  } catch (const BadValue& bad) {
+    throw InputError(bad.at({"--by"}, ""));
+  }
 }
 
 }  // namespace
 
 Question tornado(Base base, const TornadoSpec& spec) {
-  const std::string& by = spec.by;
-  const JobSpec& job = base.scenario.job;
-  if (by != "goodput" && (by != "service_reliability" || (!job.deadline && !job.min_goodput))) {
-    throw InputError({{"--by"},
-                      "",
-                      in_quotes(by) + " is not allowed",
-                      "use goodput, or service_reliability with job.deadline or job.min_goodput"});
-  }
+  const Statistic by = ranking_statistic(base, spec.by);
   const std::vector<Lever> levers = levers_of(base, spec.keys, spec.factor);
   std::string terms;
   for (const Lever& lever : levers)
     terms += setting_of(lever, 0) + '\t' + setting_of(lever, 1) + '\n';
+  if (!is_usual(by)) terms += by.name();  // a stored study has not sampled any other
   return {.kind = "tornado",
           .bases = {std::move(base)},
           .terms = terms,
           .answer =
-              [levers, spec](DesignRunner& runner, const auto& bases) {
-                return answer_ranking(runner, bases.front(), levers, spec.factor, spec.by);
+              [levers, spec, by](DesignRunner& runner, const auto& bases) {
+                return answer_ranking(runner, bases.front(), levers, spec.factor, by);
               },
           .tornado = spec};
 }

@@ -26,7 +26,10 @@ Estimate with_student_interval(double value, double variance, std::uint64_t coun
   if (count < 2) return {.value = value};
   const double error = std::sqrt(variance);
   const double half_width = student_95(static_cast<double>(count - 1)) * error;
-  return {.value = value, .standard_error = error, .low = value - half_width, .high = value + half_width};
+  return {.value = value,
+          .standard_error = error,
+          .low = value - half_width,
+          .high = value + half_width};
 }
 
 }  // namespace
@@ -38,11 +41,13 @@ double student_95(double degrees) {
 }
 
 Estimate estimate_mean(const Moments& moments) {
-  return with_student_interval(moments.mean(), moments.variance() / static_cast<double>(moments.count()), moments.count());
+  return with_student_interval(
+      moments.mean(), moments.variance() / static_cast<double>(moments.count()), moments.count());
 }
 
 Estimate estimate_ratio(const Moments& numerators, const Denominators& denominators) {
-  return with_student_interval(denominators.ratio(numerators), denominators.variance_of_ratio(numerators), numerators.count());
+  return with_student_interval(denominators.ratio(numerators),
+                               denominators.variance_of_ratio(numerators), numerators.count());
 }
 
 Estimate estimate_probability(std::uint64_t successes, std::uint64_t trials) {
@@ -53,7 +58,9 @@ Estimate estimate_probability(std::uint64_t successes, std::uint64_t trials) {
   const double shrinkage = z95 * z95 / n;
   const double centre = (p + shrinkage / 2) / (1 + shrinkage);
   const double half_width = z95 * std::sqrt(variance + shrinkage / (4 * n)) / (1 + shrinkage);
-  return {.value = p, .standard_error = std::sqrt(variance), .low = successes == 0 ? 0 : centre - half_width,
+  return {.value = p,
+          .standard_error = std::sqrt(variance),
+          .low = successes == 0 ? 0 : centre - half_width,
           .high = successes == trials ? 1 : centre + half_width};
 }
 

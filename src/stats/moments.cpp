@@ -72,7 +72,8 @@ double rounded_quotient(const Integer& numerator, const Integer& denominator, in
   (shift > 0 ? top : bottom) <<= std::abs(shift);
   // The last bit records any remainder, so that the conversion breaks no false tie.
   const auto quotient = static_cast<std::uint64_t>(top / bottom) | (top % bottom != 0 ? 1 : 0);
-  return std::ldexp(static_cast<double>(quotient), -shift - scale) * numerator.sign() * denominator.sign();
+  return std::ldexp(static_cast<double>(quotient), -shift - scale) * numerator.sign() *
+         denominator.sign();
 }
 
 /// Few limbs are ever used, so only those are written.
@@ -118,7 +119,8 @@ double Moments::mean() const { return rounded_quotient(total_of(sum_), count_, f
 double Moments::variance() const {
   const Integer count = count_;
   const Integer sum = total_of(sum_);
-  return rounded_quotient(count * total_of(squares_) - sum * sum, count * (count - 1), 2 * fraction_bits);
+  return rounded_quotient(count * total_of(squares_) - sum * sum, count * (count - 1),
+                          2 * fraction_bits);
 }
 
 void Moments::write(ByteWriter& out) const {

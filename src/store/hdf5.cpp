@@ -180,6 +180,10 @@ std::string Dataset::read_bytes() const {
   return bytes;
 }
 
+void Dataset::set(const std::string& attribute, const std::string& text) {
+  write_text_attribute(handle_.id(), attribute, text);
+}
+
 Dataset Dataset::as_axis(const std::string& name) && {
   check(H5DSset_scale(handle_.id(), name.c_str()));
   return std::move(*this);

@@ -55,6 +55,8 @@ class Dataset {
   [[nodiscard]] std::string read_text() const;
   [[nodiscard]] std::string read_bytes() const;
 
+  void set(const std::string& attribute, const std::string& text);
+
   /// Makes it the coordinate of a dimension of its own name.
   Dataset as_axis(const std::string& name) &&;
 

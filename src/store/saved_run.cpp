@@ -33,11 +33,13 @@ bool outages_add_up(const Tally& tally) {
 }  // namespace
 
 bool SavedRun::has_tally_of(const Model& model, const Measures& measures) const {
-  if (tally.emptied().to_bytes() != empty_tally(model, measures).to_bytes()) return false;
+  if (!tally.has_shape_of(empty_tally(model, measures))) return false;
   for (std::size_t i = 0; i < measures.size(); ++i) {
     if (measures[i].report != Report::probability || measures[i].estimator) continue;
-    const Moments& flags = tally.columns[i].moments;
-    if (flags.sum() < 0 || flags.sum() > static_cast<double>(flags.count())) return false;
+    const Column& column = tally.columns[i];
+    const double trials = column.denominators ? column.denominators->moments().sum()
+                                              : static_cast<double>(column.moments.count());
+    if (column.moments.sum() < 0 || column.moments.sum() > trials || trials >= 0x1p64) return false;
   }
   return true;
 }

@@ -1,15 +1,12 @@
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <map>
 
-#include "faultline/core/text.hpp"
 #include "faultline/core/version.hpp"
-#include "faultline/measures/remaining.hpp"
 #include "faultline/measures/results.hpp"
 #include "faultline/store/result_file.hpp"
 #include "store/hdf5.hpp"
+#include "store/measure_groups.hpp"
 #include "store/write_fabric.hpp"
+#include "store/write_summary.hpp"
 #include "store/write_traces.hpp"
 
 namespace faultline {
@@ -40,89 +37,7 @@ void write_attributes(Group& file, const ResultContent& content) {
   file.set_real("wall_time", content.execution.wall_seconds);
 }
 
-std::vector<std::string> statistic_names() {
-  std::vector<std::string> names{"mean", "stderr", "ci95_low", "ci95_high", "sd", "min", "max"};
-  for (const SummaryQuantile& quantile : summary_quantiles) names.emplace_back(quantile.name);
-  return names;
-}
-
-void append_statistics(const MeasureSummary& measure, std::vector<double>& values) {
-  const Spread spread = measure.spread.value_or(Spread{});
-  values.insert(values.end(), {measure.mean.value, measure.mean.standard_error, measure.mean.low,
-                               measure.mean.high, spread.sd, spread.min, spread.max});
-  for (const Estimate& quantile : spread.quantiles) values.push_back(quantile.value);
-}
-
-/// So that a reader needs no parser of scenarios to draw a deadline.
-void write_settings(Group& group, const Model& model) {
-  const auto write = [&](const Label& label, Type type, std::optional<double> value) {
-    if (value) group.add(label, type, {}, std::vector{*value});
-  };
-  write({"work", "job.work", "h"}, Type::real,
-        model.job.plan.has_work() ? std::optional(model.past.work + model.job.plan.work)
-                                  : std::nullopt);
-  write({"deadline", "job.deadline", "h"}, Type::real, model.job.deadline);
-  write({"min_goodput", "job.min_goodput"}, Type::real, model.job.min_goodput);
-  write({"spares", "nodes beyond those of the job"}, Type::integer,
-        model.cluster.nodes - model.job.nodes);
-}
-
-std::vector<std::string> reported_modes(const Model& model) {
-  std::vector<std::string> names;
-  for (const Mode& mode : model.cluster.modes) {
-    if (mode.reported) names.push_back(mode.name);
-  }
-  return names;
-}
-
-Measures summarised_measures(const ResultContent& content) {
-  Measures measures = content.measures;
-  for (const Measure& measure : measures_of_what_remains()) {
-    if (content.summary.find(measure.name) != nullptr) measures.push_back(measure);
-  }
-  return measures;
-}
-
-void write_summary(Group group, const ResultContent& content) {
-  const Summary& summary = content.summary;
-  group.add_text({"json", "the summary as faultline summary --json prints it"}, to_json(summary));
-  group.add({"trajectories", "trajectories sampled"}, Type::integer, {},
-            std::vector{static_cast<double>(summary.trajectories)});
-  group.add({"censored", "trajectories that reached the horizon with work left"}, Type::integer, {},
-            std::vector{static_cast<double>(summary.censored)});
-
-  write_settings(group, content.model);
-
-  const Dataset statistic = group.add_axis({"statistic", "statistic"}, statistic_names());
-  const Dataset account = group.add_axis({"account", "account of the ledger"}, account_names());
-  const std::vector<std::string> mode_names = reported_modes(content.model);
-  std::optional<Dataset> mode;
-  if (!mode_names.empty()) mode.emplace(group.add_axis({"mode", "failure mode"}, mode_names));
-
-  for (const Measure& measure : summarised_measures(content)) {
-    std::vector<double> values;
-    if (measure.group.empty() && measure.report != Report::curve_only) {
-      append_statistics(summary.at(measure.name), values);
-      group.add(label_of(measure), Type::real, {&statistic}, values);
-    } else if (!measure.group.empty() && !group.has(measure.group)) {
-      std::vector<std::string> names;
-      for (const MeasureSummary& member : summary.group(measure.group)) {
-        append_statistics(member, values);
-        names.push_back(member.name);
-      }
-      const bool ledger = measure.group == ledger_group;
-      std::optional<Dataset> own;
-      if (!ledger && names != mode_names) {
-        own.emplace(group.add_axis({measure.group + "_member", "member of the group"}, names));
-      }
-      const Dataset& members = ledger ? account : own ? *own : mode.value();
-      group.add({measure.group, ledger ? "time by account" : measure.long_name, measure.units()},
-                Type::real, {&members, &statistic}, values);
-    }
-  }
-}
-
-/// As `label.name`, and with _stderr, _low and _high after that.
+/// Writes `label.name`, and three more datasets whose names end in _stderr, _low and _high.
 void write_estimates(Group& group, const Label& label, const Dataset& axis,
                      const std::vector<Estimate>& estimates) {
   const auto write = [&](const char* suffix, const char* prefix, double Estimate::*field) {
@@ -147,35 +62,25 @@ void write_distribution(Group group, const Measure& measure, const Column& colum
       group.add_axis({"bin_high", "upper edge, in the bin", units}, edges.subspan(1));
   group.add({"bin_low", "lower edge, not in the bin unless it is 0", units}, Type::real, {&bin},
             edges.first(edges.size() - 1));
-  group.add({"count", "trajectories in the bin"}, Type::integer, {&bin},
-            std::vector<double>(table.counts.begin(), table.counts.end()));
+  group.add(
+      {"count", measure.pooled ? "weight of the values in the bin" : "trajectories in the bin"},
+      Type::integer, {&bin}, std::vector<double>(table.counts.begin(), table.counts.end()));
   const Dataset level = group.add_axis({"level", "probability level"}, table.levels);
   write_estimates(group, {"quantile", "quantile of " + measure.long_name, units}, level,
                   table.quantiles);
+  if (table.examples.empty()) return;
   group.add({"example", "a trajectory at about this quantile"}, Type::integer, {&level},
             std::vector<double>(table.examples.begin(), table.examples.end()));
 }
 
-/// A mode may be called anything, and an HDF5 or netCDF group may not.
-std::string group_name(const std::string& name, std::size_t index) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789_-";
-  const bool usable = lowercase(name).find_first_not_of(plain) == std::string::npos;
-  return usable && name.front() != '-' ? name : fmt::format("mode.{}", index);
-}
-
 void write_distributions(Group group, const ResultContent& content) {
-  std::map<std::string, Group> subgroups;
-  std::map<std::string, std::size_t> members;
+  MeasureGroups groups(std::move(group));
   for (std::size_t i = 0; i < content.measures.size(); ++i) {
     const Measure& measure = content.measures[i];
     const Column& column = content.run.tally.columns[i];
     if (measure.report != Report::distribution || column.moments.count() == 0) continue;
-    if (!measure.group.empty() && !subgroups.contains(measure.group)) {
-      subgroups.emplace(measure.group, group.add_group(measure.group));
-    }
-    Group& parent = measure.group.empty() ? group : subgroups.at(measure.group);
-    write_distribution(parent.add_group(group_name(measure.name, members[measure.group]++)),
-                       measure, column);
+    MeasureGroups::Node& parent = groups.at(measure.group);
+    write_distribution(parent.group.add_group(parent.link_for(measure.name)), measure, column);
   }
 }
 

@@ -43,11 +43,12 @@ void write_trace(hdf5::Group group, const ResultContent& content, std::uint64_t 
 }  // namespace
 
 void write_traces(hdf5::Group group, const ResultContent& content) {
-  const OrderStatistics goodput(
-      content.run.tally.columns[column_of(content.measures, "goodput")].histogram.value());
+  const auto column = find_column(content.measures, "goodput");
+  if (!column) return;
+  const OrderStatistics goodput(content.run.tally.columns[*column].histogram.value());
   if (goodput.count() == 0) return;
-  write_trace(group.add_group("median"), content, goodput.witness(0.5));
-  write_trace(group.add_group("worst"), content, goodput.witness(0));
+  write_trace(group.add_group("median"), content, goodput.example_trajectory(0.5));
+  write_trace(group.add_group("worst"), content, goodput.example_trajectory(0));
 }
 
 }  // namespace faultline

@@ -85,8 +85,8 @@ TEST_CASE("quantiles are good to 1% of the standard deviation, and counts are ex
     const double level = static_cast<double>(percent) / 100;
     const double error = std::abs(sorted.quantile(level).value - values[percent * 10'000 - 1]);
     CHECK(error <= sorted.resolution(level));
-    CHECK(std::abs(std::bit_cast<double>(sorted.example_trajectory(level)) - values[percent * 10'000 - 1]) <=
-          0.01 * sd);
+    CHECK(std::abs(std::bit_cast<double>(sorted.example_trajectory(level)) -
+                   values[percent * 10'000 - 1]) <= 0.01 * sd);
     CHECK(sorted.resolution(level) <= 0.01 * sd);
   }
   const std::vector<double> edges = sorted.edges(values.front(), values.back(), 100);

@@ -7,10 +7,10 @@
 
 namespace faultline {
 
-/// For their names and quantities.
+/// These have descriptions, but no values to tally.
 Measures measures_of_what_remains();
 
-/// Adds those that the scenario has.
+/// Adds to the summary those of them that the scenario has.
 void add_what_remains(const Scenario& scenario, const Model& model, const Measures& measures,
                       Summary& summary);
 

@@ -19,19 +19,35 @@ struct SummaryQuantile {
 inline constexpr std::array<SummaryQuantile, 5> summary_quantiles{
     {{"p01", 0.01}, {"p10", 0.1}, {"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}}};
 
+/// Pooled values, such as the queue times of many jobs, also report p95.
+inline constexpr std::array<SummaryQuantile, 6> pooled_quantiles{
+    {{"p01", 0.01}, {"p10", 0.1}, {"p50", 0.5}, {"p90", 0.9}, {"p95", 0.95}, {"p99", 0.99}}};
+
+/// How the values of a measure are distributed.
 struct Spread {
   double sd = undefined;
   double min = undefined;
   double max = undefined;
-  std::array<Estimate, summary_quantiles.size()> quantiles;
+  std::array<Estimate, summary_quantiles.size()> quantiles{};
+  std::optional<Estimate> p95{};  // only pooled values have it
+
+  /// `name` is one of those in `pooled_quantiles`.
+  [[nodiscard]] Estimate quantile(std::string_view name) const;
+  void set_quantile(std::string_view name, const Estimate& estimate);
 };
 
 struct MeasureSummary {
-  std::string group;
+  std::string group;  // such as "time" or "jobs.small"; it is empty at the top level
   std::string name;
   std::uint64_t count = 0;  // trajectories that it applies to; with none, the rest is undefined
-  Estimate mean;
-  std::optional<Spread> spread;
+  Estimate mean{};
+  std::optional<Spread> spread{};
+
+  /// The parts of `group`, which cannot be split at its dots, as a user's name may have some.
+  std::vector<std::string> group_parts{};
+  std::uint64_t pooled_values = 0;  // of all trajectories, if the measure pools values
+
+  [[nodiscard]] std::string path() const { return group.empty() ? name : group + "." + name; }
 };
 
 /// How often one tier of checkpoints is written.
@@ -47,19 +63,21 @@ struct Summary {
   std::string title;
   std::uint64_t trajectories = 0;
   bool complete = true;
-  std::uint64_t censored = 0;
+  std::uint64_t censored = 0;  // trajectories in which the job had not finished by the horizon
   std::uint64_t seed = 0;
   std::vector<MeasureSummary> measures;
   std::vector<std::string> warnings;
   std::vector<CheckpointSummary> checkpoints{};  // the fastest first; older files have none
 
-  /// These throw std::out_of_range if there is no such measure.
-  [[nodiscard]] const MeasureSummary& at(std::string_view name) const { return at("", name); }
+  /// These throw std::out_of_range if there is no such measure. A path is a name with its groups,
+  /// as in "goodput", "time.lost" or "jobs.small.queue_time".
+  [[nodiscard]] const MeasureSummary& at(std::string_view path) const;
   [[nodiscard]] const MeasureSummary& at(std::string_view group, std::string_view name) const;
 
-  /// Null if there is no such top-level measure. Some exist only where their mechanism does.
-  [[nodiscard]] const MeasureSummary* find(std::string_view name) const;
+  /// Returns null if there is no such measure. Some exist only where their mechanism does.
+  [[nodiscard]] const MeasureSummary* find(std::string_view path) const;
 
+  /// The measures directly in a group, without those of the groups inside it.
   [[nodiscard]] std::vector<MeasureSummary> group(std::string_view name) const;
 };
 

@@ -19,7 +19,8 @@ Estimate estimate_mean(const Moments& moments);
 /// The ratio of two sums, with Student's interval on the standard error of the delta method.
 Estimate estimate_ratio(const Moments& numerators, const Denominators& denominators);
 
-/// The share of successes, with Wilson's interval, which gives a bound and not certainty when nothing was seen.
+/// The share of successes, with Wilson's interval, which gives a bound and not certainty when
+/// nothing was seen.
 Estimate estimate_probability(std::uint64_t successes, std::uint64_t trials);
 
 /// Ranks count from 1. The order statistics of these two enclose the quantile at least 95% of the

@@ -64,16 +64,20 @@ void add_energy_measures(MeasureList& list) {
   const Model& model = list.model;
   const auto add = [&, meter = Meter(model)](bool wanted, const char* name, const char* long_name,
                                              Quantity quantity,
-                                             double (Meter::*reading)(const Outcome&) const) {
-    list.add_if(wanted, name, long_name, quantity, [meter, reading](const Outcome& o) {
-      return o.drawn != nullptr ? (Meter(*o.drawn).*reading)(o) : (meter.*reading)(o);
-    });
+                                             double (Meter::*reading)(const Outcome&) const,
+                                             Prominence prominence = Prominence::normal) {
+    list.add_if(
+        wanted, name, long_name, quantity, Better::less,
+        [meter, reading](const Outcome& o) {
+          return o.drawn != nullptr ? (Meter(*o.drawn).*reading)(o) : (meter.*reading)(o);
+        },
+        prominence);
   };
   const bool power = model.cluster.power.has_value();
   add(power, "energy", "energy, in kWh", Quantity::energy, &Meter::kwh);
   add(power, "wasted_energy", "energy that gave no kept work, in kWh", Quantity::energy,
       &Meter::wasted_kwh);
-  add(model.cost.has_value(), "cost", "cost", Quantity::number, &Meter::cost);
+  add(model.cost.has_value(), "cost", "cost", Quantity::number, &Meter::cost, Prominence::headline);
   add(model.cost && model.cost->tokens, "cost_per_million_tokens", "cost of a million tokens",
       Quantity::number, &Meter::cost_per_million_tokens);
 }

@@ -9,9 +9,10 @@ void add_fault_measures(MeasureList& list) {
   list.count_if(model.cluster.lemons.has_value(), "lemon_failures", "failures of lemons",
                 EventKind::lemon_fails);
   list.add_if(model.cluster.bad_weeks.has_value(), "bad_week_time", "time in bad spells",
-              Quantity::time, [](const Outcome& o) { return o.totals.bad_week_time; });
+              Quantity::time, Better::less,
+              [](const Outcome& o) { return o.totals.bad_week_time; });
   list.add_if(model.cluster.drift.has_value(), "drift_factor", "mean factor of the drift",
-              Quantity::number, [](const Outcome& o) { return o.totals.mean_drift; });
+              Quantity::number, Better::less, [](const Outcome& o) { return o.totals.mean_drift; });
   list.count_if(std::ranges::any_of(model.cluster.modes,
                                     [](const Mode& mode) { return mode.burst.has_value(); }),
                 "bursts", "bursts", EventKind::burst);

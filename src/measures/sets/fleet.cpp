@@ -20,22 +20,24 @@ void add_fleet_measures(MeasureList& list) {
                 "nodes that a shortage kept away", EventKind::held);
   list.count_if(staged, "uncured_repairs", "units that returned uncured", EventKind::uncured);
   list.add_if(model.cluster.retirement.has_value(), "retired_nodes", "nodes retired",
-              Quantity::count,
+              Quantity::count, Better::less,
               [](const Outcome& o) { return static_cast<double>(o.totals.retired); });
   list.add_if(model.cluster.retirement.has_value(), "depleted",
-              "too few nodes were left for the job", Quantity::flag,
+              "too few nodes were left for the job", Quantity::flag, Better::less,
               [](const Outcome& o) { return o.totals.depleted ? 1 : 0; });
   list.count_if(model.job.pools.cold > 0, "cold_starts", "cold spares waited for",
                 EventKind::cold_spare);
   list.count_if(model.job.pools.borrowed > 0, "loans", "nodes borrowed", EventKind::borrowed);
   list.add_if(model.job.pools.borrowed > 0, "loan_time", "time on loan, over all nodes",
-              Quantity::time, [](const Outcome& o) { return o.totals.borrowed_node_hours; });
+              Quantity::time, Better::less,
+              [](const Outcome& o) { return o.totals.borrowed_node_hours; });
   list.count_if(model.cluster.fabric != nullptr, "cut_off_nodes", "nodes that the network cut off",
                 EventKind::cut_off);
   list.count_if(model.job.domains.local, "moves", "racks or pods that the job left",
                 EventKind::vacated);
   list.add_if(model.job.domains.local, "stranded_gpus", "healthy GPUs stranded, on average",
-              Quantity::number, [gpus = model.cluster.gpus_per_node](const Outcome& o) {
+              Quantity::number, Better::less,
+              [gpus = model.cluster.gpus_per_node](const Outcome& o) {
                 return gpus * o.totals.mean_stranded;
               });
 }

@@ -2,14 +2,18 @@
 
 namespace faultline {
 
-/// Tallied so that it equals the goodput where no node is borrowed. A stored tally that lacks it
-/// can then be given it.
+/// The tallied value is scaled so that it equals the goodput where no node is borrowed. A tally of
+/// release 0.1, which lacks this measure, can then be given a copy of the goodput's column.
 void add_paid_goodput_measures(MeasureList& list) {
   const Model& model = list.model;
   const double own_nodes = model.cluster.nodes - model.job.pools.borrowed;
   const double scale = model.job.nodes / own_nodes;
-  list.add({"", "paid_goodput", "productive GPU-hours over all GPU-hours held, spares included",
-            Quantity::fraction, Report::distribution,
+  list.add({{},
+            "paid_goodput",
+            "productive GPU-hours over all GPU-hours held, spares included",
+            Quantity::fraction,
+            Better::more,
+            Report::distribution,
             [own_nodes, scale](const Outcome& o) {
               const double own = o.drawn != nullptr
                                      ? o.drawn->cluster.nodes - o.drawn->job.pools.borrowed
@@ -18,7 +22,9 @@ void add_paid_goodput_measures(MeasureList& list) {
                                    (o.wall_time + o.totals.borrowed_node_hours / own);
               return o.drawn != nullptr ? share * (o.drawn->job.nodes / own / scale) : share;
             },
-            false, scale});
+            Prominence::normal,
+            false,
+            scale});
 }
 
 }  // namespace faultline

@@ -10,12 +10,14 @@ static Measure effective_misses(Measure miss) {
   miss.name = "effective_misses";
   miss.long_name = "effective sample size of the weighted misses";
   miss.quantity = Quantity::number;
+  miss.better = Better::more;
   miss.report = Report::mean;
   miss.estimator = effective_count;
   return miss;
 }
 
-/// Makes the miss a weighted one, and adds the plain one and the effective sample size.
+/// With `run.rare`, the chance of a miss comes from importance sampling. This adds the estimate of
+/// plain sampling beside it, and the effective sample size.
 void add_rare_measures(MeasureList& list) {
   if (list.scenario == nullptr || !list.scenario->run.rare.value_or(false)) return;
   const auto seed = static_cast<std::uint64_t>(list.scenario->run.seed);
@@ -27,7 +29,7 @@ void add_rare_measures(MeasureList& list) {
   plain.long_name += ", in plain sampling";
 
   if (list.model.has_prior) {
-    // A tilt is made for one model. Plain sampling has an interval that holds, with weights of 1.
+    // A proposal distribution fits only one model, so with a prior every weight stays 1.
     list.add(plain);
     list.add(effective_misses(plain));
     return;

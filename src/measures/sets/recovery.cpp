@@ -40,7 +40,7 @@ void add_recovery_measures(MeasureList& list) {
   list.count_if(straggles, "stragglers_found", "stragglers found", EventKind::straggler_found);
   list.count_if(taints, "corruptions_found", "corruptions found", EventKind::corruption_found);
   list.add_if(taints, "undetected_corruption", "a finished job is corrupt", Quantity::flag,
-              [has_work = model.job.plan.has_work()](const Outcome& o) {
+              Better::less, [has_work = model.job.plan.has_work()](const Outcome& o) {
                 return has_work && !o.completed ? undefined : o.totals.corrupted ? 1 : 0;
               });
   const auto& c4d = model.job.diagnosis.c4d;

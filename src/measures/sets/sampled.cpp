@@ -24,23 +24,55 @@ constexpr std::array<AccountText, account_count> account_texts{{
 
 }  // namespace
 
-/// Those that /samples holds.
+/// Adds the measures that /samples holds for each trajectory.
 void add_sampled_measures(MeasureList& list) {
   Measures measures{
-      {"", "wall_time", "time until completion or the horizon", Quantity::time, Report::mean,
+      {{},
+       "wall_time",
+       "time until completion or the horizon",
+       Quantity::time,
+       Better::less,
+       Report::mean,
        [](const Outcome& o) { return o.wall_time; }},
-      {"", "completed", "the work was done by the horizon", Quantity::flag, Report::probability,
+      {{},
+       "completed",
+       "the work was done by the horizon",
+       Quantity::flag,
+       Better::more,
+       Report::probability,
        [](const Outcome& o) { return as_flag(o.completed); }},
-      {"", "goodput", "productive time over wall time", Quantity::fraction, Report::distribution,
-       [](const Outcome& o) { return o.goodput(); }},
-      {"", "interruptions", "faults that stopped the job", Quantity::count, Report::distribution,
+      {{},
+       "goodput",
+       "productive time over wall time",
+       Quantity::fraction,
+       Better::more,
+       Report::distribution,
+       [](const Outcome& o) { return o.goodput(); },
+       Prominence::headline},
+      {{},
+       "interruptions",
+       "faults that stopped the job",
+       Quantity::count,
+       Better::less,
+       Report::distribution,
        [](const Outcome& o) { return static_cast<double>(o.interruptions); }},
-      {"", "peak_nodes_out", "most nodes out of service at once", Quantity::count,
-       Report::distribution, [](const Outcome& o) { return o.peak_nodes_out; }},
+      {{},
+       "peak_nodes_out",
+       "most nodes out of service at once",
+       Quantity::count,
+       Better::less,
+       Report::distribution,
+       [](const Outcome& o) { return o.peak_nodes_out; }},
   };
   for (std::size_t account = 0; account < account_count; ++account) {
-    measures.push_back({std::string(ledger_group), account_texts[account].name,
-                        account_texts[account].long_name, Quantity::time, Report::distribution,
+    const Better better =
+        static_cast<Account>(account) == Account::productive ? Better::more : Better::less;
+    measures.push_back({{std::string(ledger_group)},
+                        account_texts[account].name,
+                        account_texts[account].long_name,
+                        Quantity::time,
+                        better,
+                        Report::distribution,
                         [account](const Outcome& o) { return o.ledger.hours[account]; }});
   }
   for (Measure& measure : measures) {

@@ -3,17 +3,17 @@
 namespace faultline {
 namespace {
 
-/// The service requirement of a model.
-class Service {
+/// The deadline and the minimum goodput that the job must meet.
+class Requirement {
  public:
-  explicit Service(const Model& model)
+  explicit Requirement(const Model& model)
       : deadline_(model.job.deadline),
         min_goodput_(model.job.min_goodput),
         has_work_(model.job.plan.has_work()) {}
 
-  /// Or that of the outcome's own draw.
-  [[nodiscard]] Service for_draw_of(const Outcome& outcome) const {
-    return outcome.drawn != nullptr ? Service(*outcome.drawn) : *this;
+  /// Under a prior, each trajectory has the requirement of its own draw.
+  [[nodiscard]] Requirement for_draw_of(const Outcome& outcome) const {
+    return outcome.drawn != nullptr ? Requirement(*outcome.drawn) : *this;
   }
 
   [[nodiscard]] bool met_but_for_deadline(const Outcome& outcome) const {
@@ -36,26 +36,54 @@ class Service {
 }  // namespace
 
 void add_service_measures(MeasureList& list) {
-  const Service service(list.model);
-  list.add({"", "service_reliability", "the deadline and minimum goodput were met", Quantity::flag,
+  const Requirement required(list.model);
+  list.add({{},
+            "service_reliability",
+            "the deadline and minimum goodput were met",
+            Quantity::flag,
+            Better::more,
             Report::probability,
-            [service](const Outcome& o) { return service.for_draw_of(o).met(o); }});
-  list.add({"", "miss_probability", "the deadline or minimum goodput was missed", Quantity::flag,
+            [required](const Outcome& o) { return required.for_draw_of(o).met(o); },
+            Prominence::headline});
+  list.add({{},
+            "miss_probability",
+            "the deadline or minimum goodput was missed",
+            Quantity::flag,
+            Better::less,
             Report::probability,
-            [service](const Outcome& o) { return 1 - service.for_draw_of(o).met(o); }});
-  list.add({"", "completion_time", "wall time of completed trajectories", Quantity::time,
+            [required](const Outcome& o) { return 1 - required.for_draw_of(o).met(o); }});
+  list.add({{},
+            "completion_time",
+            "time until the job finished, where it did",
+            Quantity::time,
+            Better::less,
             Report::distribution,
-            [](const Outcome& o) { return o.completed ? o.wall_time : undefined; }});
-  list.add({"", "waited", "the job ever waited for nodes", Quantity::flag, Report::probability,
+            [](const Outcome& o) { return o.completed ? o.wall_time : undefined; },
+            Prominence::headline});
+  list.add({{},
+            "waited",
+            "the job ever waited for nodes",
+            Quantity::flag,
+            Better::less,
+            Report::probability,
             [](const Outcome& o) { return as_flag(o.ledger[Account::wait] > 0); }});
-  list.add({"", "first_interruption", "time of the first interruption", Quantity::time,
-            Report::curve_only, [](const Outcome& o) {
-              return o.interruptions > 0 ? o.first_interruption : undefined;
-            }});
-  list.add({"", "served_at", "completion time where the minimum goodput was met", Quantity::time,
-            Report::curve_only, [service](const Outcome& o) {
-              return o.completed && service.for_draw_of(o).met_but_for_deadline(o) ? o.wall_time
-                                                                                   : undefined;
+  list.add(
+      {{},
+       "first_interruption",
+       "time of the first interruption",
+       Quantity::time,
+       Better::more,
+       Report::curve_only,
+       [](const Outcome& o) { return o.interruptions > 0 ? o.first_interruption : undefined; }});
+  list.add({{},
+            "served_at",
+            "completion time where the minimum goodput was met",
+            Quantity::time,
+            Better::less,
+            Report::curve_only,
+            [required](const Outcome& o) {
+              return o.completed && required.for_draw_of(o).met_but_for_deadline(o) ? o.wall_time
+                                                                                    : undefined;
             }});
 }
 

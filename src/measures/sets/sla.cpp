@@ -10,7 +10,8 @@
 
 namespace faultline {
 
-/// A job with no hope is billed until the horizon, though a run samples only its first part.
+/// A job that can never finish is billed until the horizon, though a run samples only its first
+/// part.
 static void check_failure_limit(const Scenario& scenario, const Model& model) {
   if (model.stretch == 1) return;
   const double failures = expected_candidates(model, model.horizon);
@@ -29,17 +30,43 @@ void add_sla_measures(MeasureList& list) {
   const SlaSpec& sla = *list.scenario->sla;
   const auto worst = [](const Outcome& o) { return o.second_pass.worst_window; };
   Measures measures{
-      {"", "sla_breach", "some billing window fell below the promise", Quantity::flag,
+      {{},
+       "sla_breach",
+       "some billing window fell below the promise",
+       Quantity::flag,
+       Better::less,
        Report::probability,
-       [](const Outcome& o) { return std::min(o.second_pass.breached_windows, 1.0); }},
-      {"", "sla_breached_windows", "billing windows below the promise", Quantity::count,
-       Report::distribution, [](const Outcome& o) { return o.second_pass.breached_windows; }},
-      {"", "sla_credit", "credits as a share of the whole bill", Quantity::fraction,
-       Report::distribution, [](const Outcome& o) { return o.second_pass.credit; }},
-      {"", "sla_worst_window", "level of service in the worst billing window", Quantity::fraction,
-       Report::distribution, worst},
-      {"", "sla_safe_promise", "highest promise that holds in every window with sla.confidence",
-       Quantity::fraction, Report::mean, worst},
+       [](const Outcome& o) { return std::min(o.second_pass.breached_windows, 1.0); },
+       Prominence::headline},
+      {{},
+       "sla_breached_windows",
+       "billing windows below the promise",
+       Quantity::count,
+       Better::less,
+       Report::distribution,
+       [](const Outcome& o) { return o.second_pass.breached_windows; }},
+      {{},
+       "sla_credit",
+       "credits as a share of the whole bill",
+       Quantity::fraction,
+       Better::less,
+       Report::distribution,
+       [](const Outcome& o) { return o.second_pass.credit; },
+       Prominence::headline},
+      {{},
+       "sla_worst_window",
+       "level of service in the worst billing window",
+       Quantity::fraction,
+       Better::more,
+       Report::distribution,
+       worst},
+      {{},
+       "sla_safe_promise",
+       "highest promise that holds in every window with sla.confidence",
+       Quantity::fraction,
+       Better::more,
+       Report::mean,
+       worst},
   };
   measures.back().needs_histogram = true;
   measures.back().estimator = [risk = 1 - sla.confidence](const Column& column) {

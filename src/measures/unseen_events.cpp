@@ -1,4 +1,4 @@
-#include "faultline/measures/surprises.hpp"
+#include "faultline/measures/unseen_events.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,8 +10,8 @@
 namespace faultline {
 namespace {
 
-/// A kind of bad luck, and the time that it takes.
-struct Setback {
+/// A kind of event that delays the job, and the time that it takes.
+struct Disruption {
   double expected = 0;  // in one trajectory
   Ledger hours{};
   std::optional<std::size_t> mode{};
@@ -32,11 +32,11 @@ Outcome usual_outcome(const Model& model) {
   return outcome;
 }
 
-Outcome with_setback(const Model& model, Outcome outcome, const Setback& setback) {
+Outcome with_disruption(const Model& model, Outcome outcome, const Disruption& disruption) {
   const double end = model.past.elapsed + model.horizon;
   double time = 0;
   for (std::size_t account = 0; account < account_count; ++account) {
-    const double hours = std::min(setback.hours.hours[account], model.horizon);
+    const double hours = std::min(disruption.hours.hours[account], model.horizon);
     outcome.ledger.hours[account] += hours;
     time += hours;
   }
@@ -46,20 +46,20 @@ Outcome with_setback(const Model& model, Outcome outcome, const Setback& setback
     outcome.ledger[Account::checkpoint] *= kept;
   }
   outcome.wall_time = std::min(outcome.wall_time + time, end);
-  outcome.peak_nodes_out = static_cast<std::uint32_t>(setback.nodes);
-  if (setback.mode) {
+  outcome.peak_nodes_out = static_cast<std::uint32_t>(disruption.nodes);
+  if (disruption.mode) {
     outcome.interruptions = 1;
-    outcome.modes[*setback.mode] = {1, 1, time};
+    outcome.modes[*disruption.mode] = {.failures = 1, .interruptions = 1, .cost = time};
   }
   return outcome;
 }
 
-Setback one_fault(const Model& model, std::size_t index, double span) {
+Disruption one_fault(const Model& model, std::size_t index, double span) {
   const Mode& mode = model.cluster.modes[index];
   const auto mean = [&](std::uint32_t delay) {
     return mean_of(model.job.outage_delays[delay].distribution);
   };
-  Setback fault{rate_in_job(model, mode) * span, {}, index};
+  Disruption fault{.expected = rate_in_job(model, mode) * span, .mode = index};
   Ledger& hours = fault.hours;
   const double unnoticed = std::min(span, mode.found * mean(mode.detect) + (1 - mode.found) * span);
   if (mode.effect.slows) {
@@ -84,14 +84,15 @@ Setback one_fault(const Model& model, std::size_t index, double span) {
   return fault;
 }
 
-/// Faults that the spares could cover singly come together. Their count is taken to be Poisson.
-Setback no_spare_left(const Model& model, const std::vector<Setback>& faults, double span) {
+/// The spares run out when faults overlap that they could cover one at a time. The number of nodes
+/// in repair is taken to be Poisson.
+Disruption no_spare_left(const Model& model, const std::vector<Disruption>& faults, double span) {
   const bool starts_new = model.cluster.warmup == 0 && !model.cluster.steady_start;
   double count = 0;
   double load = 0;
   double repair = 0;
   double nodes = 0;
-  for (const Setback& fault : faults) {
+  for (const Disruption& fault : faults) {
     if (fault.nodes == 0 || fault.hours[Account::wait] > 0) continue;
     const double time = mean_absence(model, model.cluster.modes[fault.mode.value()]);
     const double own = fault.expected * (starts_new ? std::min(time / span, 0.5) : time / span);
@@ -107,63 +108,70 @@ Setback no_spare_left(const Model& model, const std::vector<Setback>& faults, do
       load >= covered
           ? 1
           : portable::exp(covered * portable::log(load) - load - portable::log_gamma(covered + 1));
-  Setback shortage{full * (count + (starts_new ? 0 : load / (covered + 1)))};
+  Disruption shortage{.expected = full * (count + (starts_new ? 0 : load / (covered + 1)))};
   shortage.hours[Account::wait] = std::max(repair / (covered + 1), repair - span);
   return shortage;
 }
 
-std::vector<Setback> setbacks_of(const Model& model, double span) {
-  std::vector<Setback> setbacks;
+std::vector<Disruption> disruptions_of(const Model& model, double span) {
+  std::vector<Disruption> disruptions;
   std::vector<double> begun(model.job.ladder.size());
   for (std::size_t index = 0; index < model.cluster.modes.size(); ++index) {
     const Mode& mode = model.cluster.modes[index];
     if (!mode.lifetime && mode.logged_rate == 0) continue;
-    setbacks.push_back(one_fault(model, index, span));
-    if (!begun.empty()) begun[mode.first_rung] += setbacks.back().expected;
+    disruptions.push_back(one_fault(model, index, span));
+    if (!begun.empty()) begun[mode.first_rung] += disruptions.back().expected;
   }
-  if (setbacks.empty()) return {};
-  setbacks.push_back(no_spare_left(model, setbacks, span));
-  double climbs = 0;
+  if (disruptions.empty()) return {};
+  disruptions.push_back(no_spare_left(model, disruptions, span));
+  double escalations = 0;
   for (std::size_t rung = 0; rung < begun.size(); ++rung) {
-    climbs += begun[rung];
-    setbacks.push_back({climbs});
-    setbacks.back().hours[Account::restart] = mean_of(model.job.ladder[rung].time.distribution);
-    climbs *= 1 - model.job.ladder[rung].success;
+    escalations += begun[rung];
+    disruptions.push_back({.expected = escalations});
+    disruptions.back().hours[Account::restart] = mean_of(model.job.ladder[rung].time.distribution);
+    escalations *= 1 - model.job.ladder[rung].success;
   }
-  return setbacks;
+  return disruptions;
 }
 
 }  // namespace
 
-Surprises::Surprises(const Model& model, const Measure& measure) {
+UnseenEvents::UnseenEvents(const Model& model, const Measures& measures, const Measure& measure) {
+  // The outcomes that are made up below are those of a single job, and hold nothing else.
+  if (!find_column(measures, "goodput") || measure.is_ratio() ||
+      !(measure.group.empty() || is_by_account_or_mode(measure))) {
+    largest_deviation_ = measure.quantity == Quantity::time ? model.horizon : 1;
+    return;
+  }
   const Outcome usual = usual_outcome(model);
   const double value = measure.scale * measure.value(usual);
-  const std::vector<Setback> setbacks = setbacks_of(model, usual.wall_time - model.past.elapsed);
+  const std::vector<Disruption> disruptions =
+      disruptions_of(model, usual.wall_time - model.past.elapsed);
   double greatest = 0;
   double expected = 0;
-  for (const Setback& setback : setbacks) {
+  for (const Disruption& disruption : disruptions) {
     const double effect =
-        std::abs(measure.scale * measure.value(with_setback(model, usual, setback)) - value);
+        std::abs(measure.scale * measure.value(with_disruption(model, usual, disruption)) - value);
     if (!(effect > slack * std::abs(value))) continue;
-    events_.push_back({setback.expected, effect});
+    events_.push_back({.expected = disruption.expected, .effect = effect});
     greatest = std::max(greatest, effect);
-    expected += setback.expected;
+    expected += disruption.expected;
   }
   // Mechanisms and contracts have more ways to move a measure than are listed here.
   const bool all_listed =
-      !model.needs_general_loop && !model.has_prior && (setbacks.empty() || !std::isnan(value));
+      !model.needs_general_loop && !model.has_prior && (disruptions.empty() || !std::isnan(value));
   if (all_listed && events_.empty()) return;
   if (measure.quantity == Quantity::time) {
     constexpr double negligible = 1e-9;
-    reach_ = expected < negligible ? usual.wall_time : model.horizon;
+    largest_deviation_ = expected < negligible ? usual.wall_time : model.horizon;
   } else {
-    reach_ = std::max({1.0, greatest, std::abs(value)});
+    largest_deviation_ = std::max({1.0, greatest, std::abs(value)});
   }
   const Bounds bounds = bounds_of(measure, model);
-  reach_ = std::min(reach_, bounds.most - bounds.least);
+  largest_deviation_ = std::min(largest_deviation_, bounds.most - bounds.least);
 }
 
-double Surprises::unseen_shift(std::uint64_t trajectories) const {
+double UnseenEvents::shift_of_mean(std::uint64_t trajectories) const {
   constexpr double surely_seen = 5;  // with so many expected, under 1% of samples have none
   double shift = 0;
   for (const auto& [expected, effect] : events_) {
