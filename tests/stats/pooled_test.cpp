@@ -146,17 +146,12 @@ TEST_CASE("intervals cover the truth though the values of a trajectory are corre
     p90.add(quantiles[2].value);
     p90_errors.add(quantiles[2].standard_error);
   }
-  // Values taken as independent would give about 30%. Student's interval falls somewhat short
-  // of 95% on skewed values, the more so the fewer they are.
+  // Student's interval falls short of 95% on skewed values, the more so the fewer they are.
   const double expected = trajectories < 100 ? 0.87 : 0.94;
   for (const auto& [name, count] : covered) {
     CAPTURE(trajectories, name);
-    UNSCOPED_INFO("COV " << count / double(repeats) << " " << bounded[name]);
     CHECK(count >= repeats * expected - 3 * std::sqrt(repeats * expected * (1 - expected)));
     CHECK((trajectories < 100 || bounded[name] >= 0.9 * repeats));
-    if (std::getenv("SHOW"))
-      printf("%d %s %.3f %d\n", int(trajectories), name.c_str(), count / double(repeats),
-             bounded[name]);
   }
   if (trajectories < 100) return;
   // The error is not too wide either. A standard deviation of 250 is good to 4.5%.
@@ -195,14 +190,13 @@ TEST_CASE("damaged pooled values are refused, or at least safe to read", "[stats
       std::string damaged = bytes;
       damaged[at] = static_cast<char>(damaged[at] ^ flip);
       try {
-        const Column column = Tally::from_bytes(damaged).columns.at(0);
-        const PooledHistogram& pooled = column.pooled.value();
+        Tally merged = empty_pool();
+        merged.merge(Tally::from_bytes(damaged));
+        const PooledHistogram& pooled = merged.columns[0].pooled.value();
         const double median = PooledQuantiles(pooled).quantile(0.5).value;
         REQUIRE((pooled.least() <= median && median <= pooled.greatest()));
       } catch (const std::runtime_error&) {
         ++refused;
-      } catch (const std::out_of_range&) {
-        ++refused;  // it has no columns, which a stored run's list of them shows up
       }
     }
   }
