@@ -50,7 +50,7 @@ def _nested_measures(summary: h5py.Group) -> dict[_Path, xr.DataArray]:
 
 
 class Result:
-    """Times are in hours. The file stays open, for the samples, until it is closed.
+    """Times are in hours. `samples` has a handle of its own, so it stays readable after close().
 
     `kind` is "run", or the command that wrote a study, whose figures are in `data`.
     """

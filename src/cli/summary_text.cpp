@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "cli/progress_display.hpp"
@@ -65,20 +66,19 @@ std::string rare_miss(const Scenario& scenario, const Summary& summary) {
       summary.at("plain_miss_probability").mean.value * static_cast<double>(summary.trajectories);
   if (!scenario.planning.priors.empty()) {
     return fmt::format(
-        "Chance of a miss: {:.3g} (95% interval {:.3g} to {:.3g}), by plain sampling\n", miss.value,
-        miss.low, miss.high);
+        "Chance of a miss: {:.3g} (95% interval {:.3g} to {:.3g}), without importance sampling\n",
+        miss.value, miss.low, miss.high);
   }
-  const char* finding =
-      miss_is_only_bounded(summary)
-          ? "at most {2:.3g}, a bound that does not rely on the tilt (95% interval {1:.3g} to "
-            "{2:.3g})\n  {0:.3g} of it was found"
-          : "{0:.3g} (95% interval {1:.3g} to {2:.3g})\n ";
+  const bool bounded = miss_is_only_bounded(summary);
   return fmt::format(
-      "Chance of a miss: {} by importance sampling, with an effective sample size of {}; plain "
-      "sampling saw {}\n",
-      fmt::format(fmt::runtime(finding), miss.value, miss.low, miss.high),
+      "Chance of a miss: {}{:.3g} (95% interval {:.3g} to {:.3g})\n"
+      "  Importance sampling gives {:.3g}, from an effective sample of {} misses. Plain sampling "
+      "saw {}.\n{}",
+      bounded ? "at most " : "", bounded ? miss.high : miss.value, miss.low, miss.high, miss.value,
       count_text(std::round(effective->mean.value)),
-      counted(static_cast<std::uint64_t>(std::llround(seen)), "miss", "misses"));
+      with_commas(static_cast<std::uint64_t>(std::llround(seen))),
+      bounded ? "  The upper end also covers any misses that importance sampling overlooks.\n"
+              : "");
 }
 
 std::string uncertain_inputs(const Scenario& scenario) {
@@ -91,11 +91,13 @@ std::string uncertain_inputs(const Scenario& scenario) {
   if (const std::size_t stated = uncertain - (of_step ? 1 : 0); stated > 0) {
     subjects.push_back(counted(stated, "input", "inputs"));
   }
-  std::string text = fmt::format("\nThe figures allow for doubt about {}; --point leaves it out.\n",
-                                 listed(subjects, "and"));
+  std::string text =
+      fmt::format("\nThese figures allow for doubt about {}. To leave that out, add --point.\n",
+                  listed(subjects, "and"));
   if (!scenario.today || !scenario.today->learned) return text;
   const std::vector<std::string>& changes = scenario.today->learned->changes;
-  if (!changes.empty()) text += "Learned from the past, with 95% ranges\n";
+  if (!changes.empty())
+    text += "Inputs that the job's history has changed, with their 95% ranges\n";
   for (std::size_t i = 0; i < std::min(changes.size(), most_shown); ++i) {
     text += "  " + printable(changes[i]) + "\n";
   }
@@ -118,15 +120,16 @@ std::string contract(const Scenario& scenario, const Summary& summary) {
                      levels.at(static_cast<std::size_t>(sla.level)), 100 * sla.promise,
                      exact_text(sla.window)) +
          table({{"", "", "95% interval"},
-                row("chance of a breach in any window", summary.at("sla_breach").mean),
-                row("credits, as a share of the bill: mean", credit.mean),
-                row("credits, as a share of the bill: p99", credit.spread.value().quantiles.back()),
-                row(fmt::format("highest promise at {:.6g}% confidence", 100 * sla.confidence),
+                row("chance that some window breaks the promise", summary.at("sla_breach").mean),
+                row("share of the bill refunded, on average", credit.mean),
+                row("share of the bill refunded, at p99", credit.spread.value().quantile("p99")),
+                row(fmt::format("highest promise kept with a chance of {:.6g}%",
+                                100 * sla.confidence),
                     summary.at("sla_safe_promise").mean)});
 }
 
 std::string distributions(const Summary& summary) {
-  std::vector<Row> rows{{"", "mean", "95%"}};
+  std::vector<Row> rows{{"", "mean", "95% margin"}};
   for (const SummaryQuantile& quantile : summary_quantiles) rows[0].emplace_back(quantile.name);
   const auto add = [&](const char* name, const char* label, std::string (*format)(double),
                        std::string (*format_margin)(double)) {
@@ -150,11 +153,15 @@ std::string distributions(const Summary& summary) {
   add("goodput", "goodput", goodput_text, points);
   add("paid_goodput", "paid goodput", goodput_text, points);
   add("interruptions", "interruptions", count_text, rough);
-  add("peak_nodes_out", "peak nodes out", count_text, rough);
-  std::string text = table(rows);
+  add("peak_nodes_out", "most nodes down", count_text, rough);
+  std::string text = table(rows) +
+                     "  The margin is the sampling error of the mean. In 90% of trajectories a "
+                     "value is at most its p90.\n";
   if (summary.censored > 0) {
-    text += fmt::format("  * {} of {} trajectories are censored and have no completion time\n",
-                        with_commas(summary.censored), with_commas(summary.trajectories));
+    text += fmt::format(
+        "  * This leaves out {} of {} trajectories, in which the job had not finished by the "
+        "horizon.\n",
+        with_commas(summary.censored), with_commas(summary.trajectories));
   }
   return text;
 }
@@ -163,7 +170,7 @@ std::string share_text(double time, const Summary& summary) {
   return goodput_text(time / summary.at("wall_time").mean.value);
 }
 
-/// Only where the engine had a say, by its choice or by rounding.
+/// The intervals are shown only if the engine chose or rounded them.
 std::string checkpoint_intervals(const Summary& summary) {
   const std::vector<CheckpointSummary>& tiers = summary.checkpoints;
   if (tiers.empty() || (tiers.size() == 1 && !tiers[0].optimal)) return "";
@@ -174,15 +181,26 @@ std::string unexplained_loss(const Summary& summary) {
   const MeasureSummary* loss = summary.find("unexplained_loss");
   if (loss == nullptr) return "";
   return fmt::format(
-      "  Of what was lost before today, {} are unexplained. Such loss goes on as slowdown.\n",
+      "  Of the time lost before today, {} is unexplained. The job is taken to go on that "
+      "slowly.\n",
       hours_text(loss->mean.value));
 }
 
+std::string account_label(const std::string& account) {
+  static const std::map<std::string, std::string> labels{
+      {"productive", "productive work"},     {"slowdown", "slowdown"},
+      {"checkpoint", "writing checkpoints"}, {"lost", "lost work"},
+      {"detect", "detecting faults"},        {"diagnose", "diagnosing faults"},
+      {"wait", "waiting for nodes"},         {"restart", "restarting"}};
+  const auto found = labels.find(account);
+  return found == labels.end() ? account : found->second;
+}
+
 std::string ledger(const Scenario& scenario, const Summary& summary) {
-  std::vector<Row> rows{{"", "mean", "share"}};
+  std::vector<Row> rows{{"", "mean", "of wall time"}};
   for (const MeasureSummary& account : summary.group(ledger_group)) {
     const double time = account.mean.value;
-    rows.push_back({account.name, hours_text(time), share_text(time, summary)});
+    rows.push_back({account_label(account.name), hours_text(time), share_text(time, summary)});
   }
   return "Where the time goes\n" + table(rows) +
          fmt::format("  With {}, the job waited for nodes in {} of trajectories.\n",
@@ -204,9 +222,9 @@ std::string costliest_modes(const Summary& summary) {
     costs.emplace_back(mode.mean.value + slowdown(mode), &mode);
   std::stable_sort(costs.begin(), costs.end(),
                    [](const auto& a, const auto& b) { return a.first > b.first; });
-  std::vector<Row> rows{{"", "failures", "interruptions", "time"}};
+  std::vector<Row> rows{{"", "failures", "interruptions", "time lost"}};
   if (slows) rows[0].emplace_back("slowdown");
-  rows[0].emplace_back("share");
+  rows[0].emplace_back("of wall time");
   for (std::size_t i = 0; i < std::min(modes.size(), most_shown); ++i) {
     const MeasureSummary& mode = *costs[i].second;
     Row& row =
@@ -218,14 +236,14 @@ std::string costliest_modes(const Summary& summary) {
   }
   if (modes.size() > most_shown)
     rows.push_back({fmt::format("and {} more", modes.size() - most_shown)});
-  return fmt::format("\nCostliest failure modes, by lost work{}\n{}",
-                     slows ? ", outage and slowdown" : " and outage", table(rows));
+  return "\nThe failure modes that cost most, on average over a run of the job\n" + table(rows) +
+         "  The time lost is the work that was rolled back, plus the outages.\n";
 }
 
 Row mechanism_row(const std::string& label, Quantity quantity, const MeasureSummary& found) {
   const auto format = quantity == Quantity::time ? hours_text : count_text;
   if (found.spread) {
-    return {label, format(found.mean.value), format(found.spread->quantiles.back().value)};
+    return {label, format(found.mean.value), format(found.spread->quantile("p99").value)};
   }
   if (quantity == Quantity::flag) return {"chance that " + label, percent(found.mean.value)};
   return {label, format(found.mean.value)};
@@ -244,7 +262,7 @@ std::string mechanisms(const Summary& summary) {
       rows.push_back(mechanism_row(label, measure.quantity, found));
     }
   }
-  return rows.size() == 1 ? "" : "\nIn one trajectory\n" + table(rows);
+  return rows.size() == 1 ? "" : "\nWhat else happens in one trajectory\n" + table(rows);
 }
 
 std::string summary_text(const Scenario& scenario, const Summary& summary,

@@ -4,7 +4,7 @@
 
 namespace faultline::cli {
 
-/// As text it gives the answer first, then where the time goes, then the costliest failure modes.
+/// The text gives the answer first, then where the time goes, then the costliest failure modes.
 void print_summary(const RunReport& report, bool as_json);
 
 }  // namespace faultline::cli

@@ -9,8 +9,10 @@ std::vector<CheckpointSummary> checkpoints_of(const Model& model) {
   for (const TierPlan& tier : model.job.tiers) {
     const bool optimal = model.job.interval_choice.optimal[checkpoints.size()];
     if (tier.every > 0) {
-      checkpoints.push_back(
-          {name_of(tier.tier), "interval", tier.every * model.job.piece, optimal});
+      checkpoints.push_back({.tier = name_of(tier.tier),
+                             .rule = "interval",
+                             .interval = tier.every * model.job.piece,
+                             .optimal = optimal});
     } else {
       checkpoints.push_back({name_of(tier.tier), model.job.plan.continuous ? "continuous" : "none",
                              undefined, optimal});

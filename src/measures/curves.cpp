@@ -6,7 +6,7 @@
 namespace faultline {
 namespace {
 
-/// How many trajectories the curve's statement holds for, by time.
+/// For each time, the number of trajectories that a curve counts.
 using Counts = std::map<double, std::uint64_t>;
 
 /// The number of values up to each of a set of times that is dense in the body of the
@@ -36,7 +36,8 @@ Counts served_counts(const Model& model, const Measures& measures, const Tally& 
   Counts counts = cumulative_counts(tally.columns[column_of(measures, "served_at")], false,
                                     model.past.elapsed + model.horizon);
   if (model.job.deadline) {
-    // A deadline has slack and an edge has none, so edges within that slack give way.
+    // The deadline is tested with a tolerance for rounding and bin edges are not, so drop the edges
+    // within that tolerance.
     counts.erase(counts.lower_bound(*model.job.deadline),
                  counts.upper_bound(*model.job.deadline * (1 + slack)));
     const bool weighted = measures[column_of(measures, "miss_probability")].look != nullptr;
@@ -73,30 +74,26 @@ std::vector<Curve> curves_of(const Model& model, const Measures& measures, const
   if (!find_column(measures, "first_interruption")) return {};
   const char* since = model.past.elapsed > 0 ? "time since today" : "time since the job started";
   std::vector<Curve> curves{
-      with_points({"reliability",
-                   "R(t): probability of no interruption up to t",
-                   "reliability_time",
-                   since,
-                   {},
-                   {}},
+      with_points({.name = "reliability",
+                   .long_name = "R(t): probability of no interruption up to t",
+                   .axis = "reliability_time",
+                   .axis_long_name = since},
                   uninterrupted_counts(model, measures, tally), tally.trajectories),
-      with_points({"availability",
-                   "A(t): probability that the job is computing, checkpointing or finished at t",
-                   "availability_time",
-                   since,
-                   {},
-                   {}},
-                  available_counts(model, tally), tally.trajectories),
+      with_points(
+          {.name = "availability",
+           .long_name =
+               "A(t): probability that the job is computing, checkpointing or finished at t",
+           .axis = "availability_time",
+           .axis_long_name = since},
+          available_counts(model, tally), tally.trajectories),
   };
   if (model.job.plan.has_work()) {
-    curves.push_back(
-        with_points({"service_reliability",
-                     "probability of finishing by the deadline with the minimum goodput",
-                     "deadline",
-                     "deadline",
-                     {},
-                     {}},
-                    served_counts(model, measures, tally), tally.trajectories));
+    curves.push_back(with_points(
+        {.name = "service_reliability",
+         .long_name = "probability of finishing by the deadline with the minimum goodput",
+         .axis = "deadline",
+         .axis_long_name = "deadline"},
+        served_counts(model, measures, tally), tally.trajectories));
   }
   return curves;
 }

@@ -1,4 +1,4 @@
-// Keys of the mechanisms that are valid, but do nothing or not what was likely meant.
+// Warns of keys that are valid, but that do nothing, or not what the user probably meant.
 
 #include <fmt/format.h>
 
@@ -22,21 +22,21 @@ void warn_of_idle_keys(const Model& model, std::vector<std::string>& warnings) {
   warn_if(staged && !model.cluster.lemons && !model.cluster.relapse &&
               std::ranges::any_of(model.cluster.stages,
                                   [](const StagePlan& stage) { return stage.miss > 0; }),
-          "a unit that returns uncured is as good as a cured one; add repair.relapse or [lemons]");
+          "a repair that misses the fault has no effect, as the fault never comes back; add "
+          "repair.relapse or [lemons]");
   warn_if(model.job.pools.cold == 0 && mean_of(model.job.pools.cold_delay.distribution) > 0,
           "spares.cold_delay has no effect, as spares.cold is 0");
   warn_if(model.cluster.lemons &&
               !std::ranges::any_of(model.cluster.modes,
                                    [](const Mode& mode) { return mode.lemon_factor > 1; }),
-          "[lemons] has no effect, as it raises the rate of no GPU or node mode");
+          "[lemons] has no effect, as it does not raise the failure rate of any GPU or node mode");
   warn_if(model.cluster.shortages && !std::ranges::any_of(model.cluster.modes, &Mode::needs_parts),
           "[shortages] has no effect, as no failure mode with a rate sends single nodes to repair");
   warn_if(model.cluster.drift && !std::ranges::any_of(model.cluster.modes, &Mode::drifts),
           "[drift] has no effect, as no failure mode has a rate");
-  warn_if(
-      model.cluster.repair_hours && !model.cluster.retirement &&
-          !std::ranges::any_of(model.cluster.modes, &Mode::keeps_hours),
-      "repair.hours has no effect, as no failure mode with a rate has a repair that keeps them");
+  warn_if(model.cluster.repair_hours && !model.cluster.retirement &&
+              !std::ranges::any_of(model.cluster.modes, &Mode::keeps_hours),
+          "repair.hours has no effect, as no failure mode has repairs that it applies to");
   warn_if(model.cluster.retirement && !std::ranges::any_of(model.cluster.modes, &Mode::on_record),
           "[retirement] has no effect, as no failure mode sends single nodes to repair");
 }
@@ -51,8 +51,8 @@ void warn_of_mode(const FailureSpec& spec, const Mode& mode, std::vector<std::st
   }
   if (mode.burst && mode.burst->mean > mode.nodes_per_site) {
     warnings.push_back(
-        fmt::format("{}.burst is {:g} nodes on average, but takes at most the {} of a {}", key,
-                    mode.burst->mean, mode.nodes_per_site, name_of(mode.unit)));
+        fmt::format("{}.burst is {:g} nodes on average, but takes at most the {} nodes of a {}",
+                    key, mode.burst->mean, mode.nodes_per_site, name_of(mode.unit)));
   }
 }
 
@@ -65,9 +65,10 @@ std::vector<std::string> mechanism_warnings(const Scenario& scenario, const Mode
     warn_of_mode(scenario.failures[index], model.cluster.modes[index], warnings);
   }
   if (model.past.elapsed > model.past.work) {
-    warnings.push_back(fmt::format(
-        "the {} before today that gave no work are booked as lost, and to no failure mode",
-        hours_text(model.past.elapsed - model.past.work)));
+    warnings.push_back(
+        fmt::format("the {} before today that gave no work counts as lost work, but not as that of "
+                    "any failure mode",
+                    hours_text(model.past.elapsed - model.past.work)));
   }
   if (scenario.heat &&
       model.cluster.power->point.busy_celsius >= scenario.heat->throttle * (1 - slack) &&

@@ -34,8 +34,8 @@ void warn_of_no_progress(const Model& model, Warnings& warnings) {
   } else if (const auto end = closed_form(model).completion_time;
              end && *end > model.horizon * (1 + slack)) {
     warnings.push_back(fmt::format(
-        "by the closed form the job needs {} but the horizon is {}, so expect censored "
-        "trajectories",
+        "the job needs about {}, but the horizon is {}, so it will often be unfinished (censored); "
+        "raise run.horizon",
         hours_text(model.past.elapsed + *end), hours_text(model.past.elapsed + model.horizon)));
   }
 }
@@ -44,13 +44,13 @@ void warn_of_few_spares(const Model& model, Warnings& warnings) {
   const double out = nodes_in_repair(model);
   const std::uint32_t spares = model.cluster.nodes - model.job.nodes;
   if (out < spares + 1 || model.job.elastic.policy != Elasticity::wait) return;
-  warnings.push_back(
-      fmt::format("{}: about {:.0f} nodes or more will be in repair or waiting for it, with {}; "
-                  "raise cluster.nodes{}",
-                  model.job.obstacle == Obstacle::too_few_nodes ? "the job can never make progress"
-                                                                : "the job will mostly wait",
-                  out, counted(spares, "spare", "spares"),
-                  model.cluster.crews == RepairSpec::unlimited ? "" : " or repair.crews"));
+  warnings.push_back(fmt::format(
+      "{}: about {:.0f} nodes or more will be in repair or waiting for it, and the cluster has {}; "
+      "raise cluster.nodes{}",
+      model.job.obstacle == Obstacle::too_few_nodes ? "the job can never make progress"
+                                                    : "the job will mostly wait",
+      out, counted(spares, "spare", "spares"),
+      model.cluster.crews == RepairSpec::unlimited ? "" : " or repair.crews"));
 }
 
 void warn_of_values_outside_priors(const Scenario& scenario, Warnings& warnings) {
@@ -65,7 +65,7 @@ void warn_of_values_outside_priors(const Scenario& scenario, Warnings& warnings)
     const double miss = std::max(prior.low->value - value, value - prior.high->value);
     if (miss <= 0.01 * std::abs(value)) continue;
     warnings.push_back(fmt::format(
-        "{} is {}, which lies outside its range in [prior]; the draws follow the range, so correct "
+        "{} is {}, which lies outside its range in [prior]; only the range is sampled, so correct "
         "one of the two",
         prior.key, variable->is_time() ? hours_text(value) : fmt::format("{:g}", value)));
   }
@@ -81,14 +81,14 @@ void warn_of_impossible_step(const Scenario& scenario, Warnings& warnings) {
       estimate.step.total(), 100 * estimate.mfu));
 }
 
-void warn_of_stretch(const Model& model, Warnings& warnings) {
+void warn_of_partial_sampling(const Model& model, Warnings& warnings) {
   if (model.stretch == 1) return;
   warnings.push_back(fmt::format(
-      "to end quickly, only the first {} of each trajectory are sampled; {}",
+      "as the job makes no progress, only the first {} of each trajectory is simulated; {}",
       hours_text(model.sampled_until()),
       model.job.obstacle == Obstacle::too_few_nodes
-          ? "the rest is booked as wait, and its failures are not counted"
-          : "its losses and counts are scaled up to the horizon, so they are only rough"));
+          ? "the rest counts as waiting for nodes, with no failures"
+          : "losses and counts are scaled up from that to the horizon, so they are rough"));
 }
 
 void warn_of_new_cluster(const Model& model, Warnings& warnings) {
@@ -132,12 +132,12 @@ std::string why_censored(const Summary& summary) {
                        : largest.name == "lost"       ? "checkpoint more often"
                        : largest.name == "checkpoint" ? "checkpoint less often"
                                                       : "recovery is too slow for so many faults";
-  return fmt::format("{:.0f}% of the time is booked to {}: {}",
+  return fmt::format("time.{1} takes {0:.0f}% of the time: {2}",
                      100 * largest.mean.value / summary.at("wall_time").mean.value, largest.name,
                      remedy);
 }
 
-/// Possible only with over nine million trajectories and a few extreme outliers among them.
+/// This can happen only with over nine million trajectories and a few extreme outliers among them.
 void warn_of_coarse_quantiles(const Measure& measure, const Column& column, Warnings& warnings) {
   if (measure.report != Report::distribution || measure.pooled || column.moments.count() < 2)
     return;
@@ -147,10 +147,10 @@ void warn_of_coarse_quantiles(const Measure& measure, const Column& column, Warn
     worst = std::max(worst, sorted.resolution(quantile.level));
   }
   if (worst <= 0.01 * std::sqrt(column.moments.variance())) return;
-  warnings.push_back(fmt::format(
-      "quantiles of {} are resolved only to {:.2g}, over 1% of its standard deviation; their "
-      "intervals allow for that",
-      measure.path(), worst));
+  warnings.push_back(
+      fmt::format("the quantiles of {} are accurate only to {:.2g}, which is over 1% of its "
+                  "standard deviation; their intervals allow for that",
+                  measure.path(), worst));
 }
 
 }  // namespace
@@ -162,7 +162,7 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
   warn_of_impossible_step(scenario, warnings);
   warn_of_no_progress(model, warnings);
   warn_of_few_spares(model, warnings);
-  warn_of_stretch(model, warnings);
+  warn_of_partial_sampling(model, warnings);
   if (model.job.deadline &&
       *model.job.deadline * (1 + slack) < model.past.elapsed + model.job.plan.work) {
     warnings.push_back(
@@ -193,8 +193,8 @@ Warnings warnings_after(const Model& model, const Measures& measures, const Tall
   Warnings warnings = rare_warnings(model, summary);
   if (summary.censored > 0) {
     warnings.push_back(fmt::format(
-        "{} of {} trajectories are censored: they reached the horizon of {} with work left, count "
-        "as misses and are left out of the completion time; {}",
+        "in {} of {} trajectories the job had not finished by the horizon of {}; these censored "
+        "trajectories count as misses, and the completion time leaves them out; {}",
         with_commas(summary.censored), with_commas(summary.trajectories),
         hours_text(model.past.elapsed + model.horizon), why_censored(summary)));
   }

@@ -11,17 +11,17 @@
 namespace faultline {
 namespace {
 
-/// What was never seen may yet happen, and with the greatest weight.
+/// Bounds the chance of misses that no trajectory met. Each could have had the greatest weight.
 double unseen_chance(std::uint64_t trajectories) {
   return estimate_probability(0, trajectories).high / plain_share;
 }
 
-/// By Chernoff's bound, a Poisson count of that mean gets so high less than once in 10,000 times.
+/// Whether, by Chernoff's bound, a Poisson count of that mean gets so high under once in 10,000.
 bool is_too_many(double count, double mean) {
   return count > mean && count * portable::log(count / mean) - (count - mean) > 9.2;
 }
 
-/// Every weight is 1, as the miss was too common to be tilted.
+/// Whether every weight is 1, as when misses are too common to need importance sampling.
 bool is_unweighted(const Column& column) {
   const double sum = column.moments.sum();
   return sum > 0 && std::abs(effective_count(column).value - sum) < 1e-9 * sum;
@@ -34,7 +34,10 @@ Estimate weighted_chance(const Column& column) {
   Estimate chance = estimate_mean(moments);
   if (moments.count() > 0 && !(chance.standard_error > 0)) {
     const double unseen = unseen_chance(moments.count());
-    chance = {chance.value, 0, chance.value - unseen, chance.value + unseen};
+    chance = {.value = chance.value,
+              .standard_error = 0,
+              .low = chance.value - unseen,
+              .high = chance.value + unseen};
   }
   return Bounds{0, 1}.clamp(chance);
 }
@@ -57,7 +60,7 @@ std::optional<double> MissBound::operator()(const Tally& tally) const {
   const bool enough = effective_count(weights).value >= fewest_effective_misses;
   if (all_is_tilted && enough && !refuted) return std::nullopt;
   double most = estimate_probability(static_cast<std::uint64_t>(misses.sum()), misses.count()).high;
-  // Misses that are more common than this would have shown among the tilted trajectories too.
+  // Misses that are more common than this would have shown under importance sampling too.
   if (!refuted) most = std::min(most, tilted.value + unseen_chance(misses.count()));
   return most > tilted.high ? std::optional(most) : std::nullopt;
 }

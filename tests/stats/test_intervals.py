@@ -5,7 +5,7 @@ import re
 
 import h5py
 import pytest
-from program import faultline, run_json, strict_json
+from program import MINIMAL, faultline, run_json, strict_json
 
 # The job takes 100 h, and 2,000 h more in one trajectory of 2,000.
 SELDOM = """
@@ -68,8 +68,11 @@ def test_no_interval_holds_what_is_impossible(words):
         with h5py.File("r.h5") as file:
             assert 0 <= min(file["goodput_low"]) and max(file["goodput_high"]) <= 1
     printed = faultline("summary", "r.h5").stdout
-    for share, margin in re.findall(r"([\d.]+)% +\+-([\d.]+)", printed):
-        assert float(margin) <= min(float(share), 100 - float(share)) + 0.01
+    shares = re.findall(r"([\d.]+)% +\+(?:-([\d.]+)|([\d.]+)%? -([\d.]+))", printed)
+    assert shares or words[0] == "tornado"  # its table holds only changes
+    for share, both, above, below in shares:
+        assert float(both or above) <= 100 - float(share) + 0.01
+        assert float(both or below) <= float(share) + 0.01
 
 
 @pytest.mark.parametrize("measure, exact, settings", [
@@ -102,4 +105,10 @@ def test_precision_stops_at_once_where_nothing_can_surprise(measure, half_width,
 
 def test_a_precision_that_rests_on_nothing_is_not_reached():
     summary = to_precision("completion_time", "6min", "run.seed=2", "run.trajectories=1000")
-    assert "rests on too few rare values" in summary["warnings"][-1]
+    assert re.match("run.precision was not .* rests on too few rare values", summary["warnings"][-1])
+
+
+def test_the_summary_says_when_it_allows_for_uncertain_inputs():
+    run = ["run", MINIMAL, "-n", 2, "--force", '--set=prior={ "failure.gpu.mtbf".events = 5 }']
+    assert "allow for doubt about 1 input" in faultline(*run).stdout
+    assert "allow for doubt" not in faultline(*run, "--point").stdout

@@ -8,7 +8,7 @@ namespace faultline {
 /// The intervals in force, the fastest tier first.
 std::vector<CheckpointSummary> checkpoints_of(const Model& model);
 
-/// As in "30 s to memory, 2 h to the file system (optimal)". A lone tier is not named.
+/// Gives "30 s to memory, 2 h to the file system (optimal)". A lone tier is not named.
 std::string intervals_text(const std::vector<CheckpointSummary>& checkpoints);
 
 }  // namespace faultline

@@ -47,8 +47,8 @@ struct Curve {
   std::string long_name;
   std::string axis;
   std::string axis_long_name;
-  std::vector<double> times;
-  std::vector<Estimate> probabilities;
+  std::vector<double> times{};
+  std::vector<Estimate> probabilities{};
 };
 
 /// R(t), A(t) and, for a job with work, service reliability against deadline. They are curves of

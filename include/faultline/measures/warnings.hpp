@@ -8,17 +8,17 @@
 
 namespace faultline {
 
-/// What may mislead in a scenario that is valid.
+/// Warnings about a scenario that is valid, but may mislead.
 std::vector<std::string> warnings_before(const Scenario& scenario, const Model& model);
 
-/// The part of that which is about keys that do nothing, or not what was likely meant.
+/// The part of warnings_before() about keys that do nothing, or not what was probably meant.
 std::vector<std::string> mechanism_warnings(const Scenario& scenario, const Model& model);
 
-/// What may mislead in its result.
+/// Warnings about what was sampled.
 std::vector<std::string> warnings_after(const Model& model, const Measures& measures,
                                         const Tally& tally, const Summary& summary);
 
-/// The part of those that is about `run.rare`.
+/// The part of warnings_after() about `run.rare`.
 std::vector<std::string> rare_warnings(const Model& model, const Summary& summary);
 
 }  // namespace faultline

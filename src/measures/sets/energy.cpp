@@ -74,11 +74,12 @@ void add_energy_measures(MeasureList& list) {
         prominence);
   };
   const bool power = model.cluster.power.has_value();
-  add(power, "energy", "energy, in kWh", Quantity::energy, &Meter::kwh);
-  add(power, "wasted_energy", "energy that gave no kept work, in kWh", Quantity::energy,
+  add(power, "energy", "energy used, in kWh", Quantity::energy, &Meter::kwh);
+  add(power, "wasted_energy", "energy not spent on productive work, in kWh", Quantity::energy,
       &Meter::wasted_kwh);
-  add(model.cost.has_value(), "cost", "cost", Quantity::number, &Meter::cost, Prominence::headline);
-  add(model.cost && model.cost->tokens, "cost_per_million_tokens", "cost of a million tokens",
+  add(model.cost.has_value(), "cost", "total cost", Quantity::number, &Meter::cost,
+      Prominence::headline);
+  add(model.cost && model.cost->tokens, "cost_per_million_tokens", "cost per million tokens",
       Quantity::number, &Meter::cost_per_million_tokens);
 }
 

@@ -8,7 +8,7 @@ void add_mode_measures(MeasureList& list) {
     const std::string& name = modes[mode].name;
     list.add({{"failures"},
               name,
-              "failures of the mode, those of spares and within outages included",
+              "failures of the mode, also of spares and during outages",
               Quantity::count,
               Better::less,
               Report::distribution,
@@ -16,7 +16,7 @@ void add_mode_measures(MeasureList& list) {
               Prominence::detail});
     list.add({{"interruptions_by_mode"},
               name,
-              "interruptions that the mode began",
+              "interruptions that the mode caused",
               Quantity::count,
               Better::less,
               Report::mean,
@@ -24,7 +24,7 @@ void add_mode_measures(MeasureList& list) {
               Prominence::detail});
     list.add({{"time_by_mode"},
               name,
-              "lost and outage time of interruptions that the mode began",
+              "lost work and outage time that the mode caused",
               Quantity::time,
               Better::less,
               Report::mean,

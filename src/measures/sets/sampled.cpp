@@ -14,7 +14,7 @@ struct AccountText {
 constexpr std::array<AccountText, account_count> account_texts{{
     {"productive", "work that was kept"},
     {"slowdown", "extra time that running slowly added to kept work"},
-    {"checkpoint", "time blocked on checkpoints that were kept"},
+    {"checkpoint", "time spent writing checkpoints that were kept"},
     {"lost", "work and partial checkpoints that were rolled back"},
     {"detect", "time until faults were noticed"},
     {"diagnose", "time spent finding faulty units"},

@@ -62,7 +62,7 @@ void add_sla_measures(MeasureList& list) {
        worst},
       {{},
        "sla_safe_promise",
-       "highest promise that holds in every window with sla.confidence",
+       "highest promise that every window keeps, with the chance sla.confidence",
        Quantity::fraction,
        Better::more,
        Report::mean,
