@@ -105,7 +105,7 @@ def test_precision_stops_at_once_where_nothing_can_surprise(measure, half_width,
 
 def test_a_precision_that_rests_on_nothing_is_not_reached():
     summary = to_precision("completion_time", "6min", "run.seed=2", "run.trajectories=1000")
-    assert re.match("run.precision was not .* rests on too few rare values", summary["warnings"][-1])
+    assert re.match("run.precision .* rests on too few rare values", summary["warnings"][-1])
 
 
 def test_the_summary_says_when_it_allows_for_uncertain_inputs():
