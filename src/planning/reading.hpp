@@ -39,7 +39,7 @@ struct Figure {
   [[nodiscard]] Estimate statistic(std::string_view which) const;
 };
 
-/// The reason of a point that a stopped study has not reached.
+/// This is the reason given for a point that a stopped study has not reached.
 inline constexpr std::string_view not_sampled = "not sampled yet";
 
 /// All that is kept of a point once it is sampled.

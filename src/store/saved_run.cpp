@@ -19,7 +19,8 @@ void add_paid_goodput(SavedRun& run) {
   run.columns.emplace_back("paid_goodput");
 }
 
-/// The counters are steps in the number of trajectories that are in an outage.
+/// The counters are steps in the number of trajectories that are in an outage, so their running sum
+/// must stay between none and all.
 bool outages_add_up(const Tally& tally) {
   const auto all = static_cast<std::int64_t>(tally.trajectories);
   std::int64_t in_outage = 0;

@@ -34,12 +34,13 @@ struct SyntheticRun {
   }
 
   void write(const std::filesystem::path& path) const {
-    write_result(path, {.run = saved,
-                        .model = model,
-                        .measures = measures,
-                        .summary = summary,
-                        .execution = {},
-                        .has_samples = false});
+    const SampleLayout samples = write_result(path, {.run = saved,
+                                                     .model = model,
+                                                     .measures = measures,
+                                                     .summary = summary,
+                                                     .execution = {},
+                                                     .has_samples = false});
+    CHECK(samples.datasets.empty());
   }
 
   Scenario scenario = load_scenario(FAULTLINE_INPUTS "/minimal.toml");
