@@ -180,10 +180,6 @@ std::string Dataset::read_bytes() const {
   return bytes;
 }
 
-void Dataset::set(const std::string& attribute, const std::string& text) {
-  write_text_attribute(handle_.id(), attribute, text);
-}
-
 Dataset Dataset::as_axis(const std::string& name) && {
   check(H5DSset_scale(handle_.id(), name.c_str()));
   return std::move(*this);
@@ -236,6 +232,7 @@ Dataset Group::create(const Label& label, Type type, const std::vector<hsize_t>&
                    H5Dclose});
   write_text_attribute(dataset.handle_.id(), "long_name", label.long_name);
   write_text_attribute(dataset.handle_.id(), "units", label.units);
+  if (!label.real_name.empty()) write_text_attribute(dataset.handle_.id(), "name", label.real_name);
   return dataset;
 }
 

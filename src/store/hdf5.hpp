@@ -37,6 +37,7 @@ struct Label {
   std::string name;
   std::string long_name;
   std::string units = "1";
+  std::string real_name{};  // the attribute `name`, where `name` may only stand in for it
 };
 
 class Dataset {
@@ -54,8 +55,6 @@ class Dataset {
   [[nodiscard]] double read_number() const;
   [[nodiscard]] std::string read_text() const;
   [[nodiscard]] std::string read_bytes() const;
-
-  void set(const std::string& attribute, const std::string& text);
 
   /// Makes it the coordinate of a dimension of its own name.
   Dataset as_axis(const std::string& name) &&;

@@ -111,12 +111,11 @@ void write_nested(Group root, const std::vector<Reported>& reported) {
       axes.emplace(measure->group, add_statistic_axis(parent.group, pooled_quantiles));
     std::vector<double> values;
     append_statistics(*summary, pooled_quantiles, values);
-    Dataset dataset = parent.group.add_empty(
-        {parent.link_for(measure->name), measure->long_name, measure->units()}, Type::real,
-        {&axes.at(measure->group)});
-    dataset.write_at(0, values);
-    dataset.set("name", measure->name);
-    dataset.close();
+    const Label label{.name = parent.link_for(measure->name),
+                      .long_name = measure->long_name,
+                      .units = measure->units(),
+                      .real_name = measure->name};
+    parent.group.add(label, Type::real, {&axes.at(measure->group)}, values);
   }
 }
 
