@@ -69,10 +69,11 @@ def test_no_interval_holds_what_is_impossible(words):
             assert 0 <= min(file["goodput_low"]) and max(file["goodput_high"]) <= 1
     printed = faultline("summary", "r.h5").stdout
     shares = re.findall(r"([\d.]+)% +\+(?:-([\d.]+)|([\d.]+)%? -([\d.]+))", printed)
-    assert shares or words[0] == "tornado"  # its table holds only changes
+    assert shares or words[0] in ("compare", "tornado")  # only their changes have margins
+    rounding = 0.5 if words[0] == "run" else 0.01  # a run prints two digits of a margin
     for share, both, above, below in shares:
-        assert float(both or above) <= 100 - float(share) + 0.01
-        assert float(both or below) <= float(share) + 0.01
+        assert float(both or above) <= 100 - float(share) + rounding
+        assert float(both or below) <= float(share) + rounding
 
 
 @pytest.mark.parametrize("measure, exact, settings", [

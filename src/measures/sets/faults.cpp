@@ -19,7 +19,7 @@ void add_fault_measures(MeasureList& list) {
                 "bursts", "faults that struck several nodes at once", EventKind::burst);
   list.count_if(
       std::ranges::any_of(model.cluster.modes, [](const Mode& mode) { return mode.spread > 0; }),
-      "spreads", "nodes hit by a neighbour's fault", EventKind::spreads);
+      "spreads", "nodes that a fault spread to", EventKind::spreads);
 }
 
 }  // namespace faultline
