@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+#include <bitset>
 #include <utility>
 #include <vector>
 
@@ -17,7 +17,7 @@ struct Span {
   [[nodiscard]] bool has(std::size_t node) const { return first <= node && node < end; }
 };
 
-/// In which spares are taken.
+/// The order in which spares are taken.
 enum class Order { number, idle_time, record };
 
 /// The state of every node.
@@ -47,17 +47,14 @@ class Cluster {
 
   [[nodiscard]] bool in_service(Unit unit, Span span) const {
     if (unit == Unit::job) return true;
-    const auto& out = nodes_[span.first].out_through;
     const std::size_t from = unit == Unit::node ? 0 : static_cast<std::size_t>(unit);
-    return std::count(out.begin() + from, out.end(), true) == 0 &&
+    return (nodes_[span.first].out_through >> from).none() &&
            (from > 0 || !nodes_[span.first].cut_off);
   }
 
-  [[nodiscard]] bool broken(std::size_t node) const {
-    return nodes_[node].out_through != std::array<bool, 5>{};
-  }
+  [[nodiscard]] bool broken(std::size_t node) const { return nodes_[node].out_through.any(); }
 
-  /// True if that is news.
+  /// Returns true if the node's state has changed.
   bool set_cut_off(std::size_t node, bool cut_off, double now) {
     if (nodes_[node].cut_off == cut_off) return false;
     nodes_out_ -= works(node) ? 0U : 1U;
@@ -145,17 +142,17 @@ class Cluster {
   }
 
   [[nodiscard]] bool works(std::size_t node) const {
-    return in_service(Unit::gpu, {node, node + 1});
+    return !broken(node) && !nodes_[node].cut_off;
   }
   [[nodiscard]] std::size_t held() const { return held_; }
   [[nodiscard]] std::size_t nodes_out() const { return nodes_out_; }
 
  private:
   struct Node {
-    std::array<bool, 5> out_through{};  // by Unit
+    std::bitset<5> out_through;  // a bit for each kind of Unit whose outage includes the node
     bool cut_off = false;
     bool in_job = false;
-    bool left_over = false;  // by a shrunken job that holds it
+    bool left_over = false;  // a shrunken job holds it but does not use it
     double idle_since = -1e300;
     std::size_t record = 0;
   };

@@ -9,37 +9,40 @@ namespace faultline::reference {
 /// The power, speed and temperature of the GPUs of one node.
 struct Gpu {
   Gpu(const World& world, std::size_t node, bool with_cooling_faults)
-      : power(world.scenario.power.value_or(PowerSpec{})),
-        heat(world.scenario.heat.value_or(HeatSpec{})) {
-    const auto rack =
-        node / static_cast<std::size_t>(world.scenario.cluster.nodes_per_rack.value_or(1));
-    inlet = heat.inlet[rack % heat.inlet.size()];
+      : power(world.power), heat(world.heat), inlet(inlet_of(world, node)) {
     double heats = 0;
     for (const Incident& fault : world.cooling_faults) {
       if (with_cooling_faults && fault.span.has(node)) heats = std::max(heats, *fault.mode->heats);
     }
     inlet += heats;
-    const double unhindered = power.idle + power.utilisation * (power.peak - power.idle);
-    watts = std::min(unhindered, power.cap.value_or(HUGE_VAL));
+    const double unthrottled = power.idle + power.utilisation * (power.peak - power.idle);
+    watts = std::min(unthrottled, power.cap.value_or(HUGE_VAL));
     if (world.scenario.heat)
       watts = std::min(watts, (heat.throttle - inlet) / heat.rise * power.peak);
-    const double clock = std::max(0.2, std::cbrt((watts - power.idle) / (unhindered - power.idle)));
-    watts = power.idle + std::pow(clock, 3) * (unhindered - power.idle);
+    const double share = (watts - power.idle) / (unthrottled - power.idle);
+    const double clock = share == 1 ? 1 : std::max(0.2, std::cbrt(share));
+    watts = power.idle + clock * clock * clock * (unthrottled - power.idle);
     pace = 1 - power.compute_share + power.compute_share / clock;
   }
 
-  static Gpu hottest_at_first(const World& world) {
+  static Gpu hottest_at_start(const World& world) {
     const Scenario& scenario = world.scenario;
     std::int64_t end = scenario.job.nodes;
     if (scenario.locality) {
       const std::int64_t each = scenario.locality->nodes;
       end = (end / each - 1) * scenario.cluster.nodes_in(scenario.locality->unit) + each;
     }
-    Gpu hottest(world, 0, false);
+    std::size_t hottest = 0;
     for (std::size_t node = 1; scenario.heat && node < static_cast<std::size_t>(end); ++node) {
-      if (const Gpu gpu(world, node, false); gpu.inlet > hottest.inlet) hottest = gpu;
+      if (inlet_of(world, node) > inlet_of(world, hottest)) hottest = node;
     }
-    return hottest;
+    return {world, hottest, false};
+  }
+
+  static double inlet_of(const World& world, std::size_t node) {
+    const auto rack =
+        node / static_cast<std::size_t>(world.scenario.cluster.nodes_per_rack.value_or(1));
+    return world.heat.inlet[rack % world.heat.inlet.size()];
   }
 
   [[nodiscard]] double celsius(bool busy) const {
@@ -53,8 +56,8 @@ struct Gpu {
                     (1 / (heat.reference + 273.15) - 1 / (celsius(busy) + 273.15)));
   }
 
-  PowerSpec power;
-  HeatSpec heat;
+  const PowerSpec& power;
+  const HeatSpec& heat;
   double inlet;
   double watts;
   double pace;

@@ -32,15 +32,22 @@ void Hazards::add_clocks(const FailureSpec& mode) {
       in_network(mode.unit)
           ? std::vector<Span>(world_.fabric_plan->units(world_.index_of({&mode, {}})))
           : world_.cluster.units(mode.unit);
+  const double at_horizon = laws_.back().cumulative_hazard(world_.horizon - birth);
   std::uint32_t number = 0;
   for (const Span span : units) {
     for (std::size_t node = span.first; node < span.end; ++node) {
       clocks_of_node_[node].push_back(clocks_.size());
     }
     if (mode.idle_factor != 1 || mode.unit == Unit::job || world_.scenario.heat) {
-      follow_job_.push_back(clocks_.size());
+      job_dependent_.push_back(clocks_.size());
     }
-    clocks_.push_back({laws_.size() - 1, {&mode, span, clocks_.size(), 0, number++}, birth});
+    clocks_.push_back({.law = laws_.size() - 1,
+                       .incident = {.mode = &mode,
+                                    .span = span,
+                                    .clock = clocks_.size(),
+                                    .network_unit = number++},
+                       .birth = birth,
+                       .hazard_at_horizon = at_horizon});
   }
 }
 
@@ -52,7 +59,7 @@ void Hazards::start() {
     for (std::size_t i = 0; i < nodes.size(); ++i)
       set_lemon(nodes[i], static_cast<double>(i) < count);
   }
-  if (world_.scenario.bad_weeks) start_weather();
+  if (world_.scenario.bad_weeks) start_bad_weeks();
   if (world_.scenario.drift) start_drift();
   if (world_.scenario.replay) start_replay();
   for (const FailureSpec& mode : modes_) {
@@ -112,6 +119,7 @@ void Hazards::refresh(std::size_t index) {
   const LifetimeLaw& law = laws_[clock.law];
   const double hazard =
       law.cumulative_hazard(world_.now - clock.birth) + world_.exponential(1 / factor);
+  if (hazard > clock.hazard_at_horizon) return;  // the inverse is slow, and no event would follow
   world_.at(std::max(world_.now, clock.birth + law.age_at(hazard)), Kind::fault,
             [this, index, version] {
               if (clocks_[index].version == version) fire(clocks_[index].incident);
@@ -124,14 +132,15 @@ void Hazards::refresh(Span span) {
   }
 }
 
-void Hazards::refresh_those_that_follow_the_job() {
-  for (const std::size_t clock : follow_job_) refresh(clock);
+void Hazards::refresh_job_dependent() {
+  for (const std::size_t clock : job_dependent_) refresh(clock);
 }
 
 void Hazards::renew(const Incident& incident) {
   if (!incident.clock) return;
   Clock& clock = clocks_[*incident.clock];
   clock.birth = world_.now;
+  clock.hazard_at_horizon = laws_[clock.law].cumulative_hazard(world_.horizon - world_.now);
   clock.factor = 0;
   ++clock.version;
   refresh(*incident.clock);
@@ -234,14 +243,14 @@ void Hazards::start_replay() {
   }
 }
 
-void Hazards::start_weather() {
+void Hazards::start_bad_weeks() {
   const BadWeekSpec& weeks = *world_.scenario.bad_weeks;
   bool bad =
       world_.today.bad_week.value_or(world_.chance(weeks.lasts / (weeks.lasts + weeks.every)));
   bad_week_ = bad;
   for (double time = world_.now; time < world_.horizon; bad = !bad) {
     const double end = time + world_.exponential((bad ? weeks.lasts : weeks.every).count());
-    if (bad) bad_spells_.emplace_back(time, end);
+    if (bad) bad_periods_.emplace_back(time, end);
     world_.at(time = end, Kind::fault, [this, bad] {
       bad_week_ = !bad;
       refresh_all();
@@ -249,7 +258,7 @@ void Hazards::start_weather() {
   }
 }
 
-/// By Euler's method in steps of six minutes, of which each hour keeps its middle one.
+/// Draws the drift by Euler's method in steps of six minutes. An hour has the value at its middle.
 void Hazards::start_drift() {
   constexpr int steps = 10;
   const DriftSpec& drift = *world_.scenario.drift;
@@ -269,7 +278,7 @@ void Hazards::start_drift() {
   }
 }
 
-/// The modes that mechanisms bring come after those of the scenario.
+/// Only the scenario's own modes drift. Those that mechanisms add come after them.
 bool Hazards::drifts(const FailureSpec& mode) const {
   return &mode < modes_.data() + world_.scenario.failures.size();
 }
@@ -300,11 +309,11 @@ void Hazards::relapse_later(const Incident& incident) {
             [this, again = Incident{incident.mode, incident.span}] { impose(again); });
 }
 
-void Hazards::heat_up() {
+void Hazards::apply_thermal_cycle() {
   std::vector<Incident> broken;
   for (const FailureSpec& mode : modes_) {
     if (!mode.cycles) continue;
-    const Gpu gpu = Gpu::hottest_at_first(world_);
+    const Gpu gpu = Gpu::hottest_at_start(world_);
     const double swing = (gpu.celsius(true) - gpu.celsius(false)) / gpu.heat.reference_swing;
     for (const Span span : world_.cluster.units(mode.unit)) {
       if (world_.chance(std::pow(swing, gpu.heat.fatigue_exponent) / *mode.cycles)) {
@@ -323,7 +332,7 @@ void Hazards::report(double end) {
     const double share = std::clamp(end - static_cast<double>(hour), 0.0, 1.0) / end;
     world_.count("drift_factor", share * drift_path_[hour]);
   }
-  for (const auto& [from, to] : bad_spells_) {
+  for (const auto& [from, to] : bad_periods_) {
     world_.count("bad_week_time", std::max(0.0, std::min(to, end) - std::max(from, 0.0)));
   }
 }
@@ -335,7 +344,7 @@ std::vector<std::size_t> Hazards::shuffled(Span span) {
   return nodes;
 }
 
-/// All nodes that a burst could reach, from its first on.
+/// Returns the nodes that a burst of neighbours could reach, in the order that it strikes them.
 std::vector<std::size_t> Hazards::neighbours(Span span, std::int64_t count) {
   std::size_t first = span.first + world_.random() % (span.end - span.first);
   const std::optional<std::int64_t>& rack_size = world_.scenario.cluster.nodes_per_rack;

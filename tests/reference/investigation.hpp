@@ -4,9 +4,9 @@
 
 namespace faultline::reference {
 
-/// How the search for one fault goes.
+/// The detection and diagnosis of one fault: how long they take, and which node they name.
 struct Investigation {
-  enum class Finds { culprit, innocent, nobody };
+  enum class Finds { faulty_node, wrong_node, no_node };
 
   Investigation() = default;
 
@@ -30,18 +30,18 @@ struct Investigation {
 
   double detect = 0;
   double diagnose = 0;
-  Finds finds = Finds::culprit;
+  Finds finds = Finds::faulty_node;
   bool group = false;
   bool by_c4d = false;
 
  private:
   void search_by_hand(World& world, const DiagnosisSpec& spec) {
-    const double luck = world.uniform();
-    if (luck < spec.no_node + spec.wrong_node)
-      finds = luck < spec.no_node ? Finds::nobody : Finds::innocent;
+    const double draw = world.uniform();
+    if (draw < spec.no_node + spec.wrong_node)
+      finds = draw < spec.no_node ? Finds::no_node : Finds::wrong_node;
     if (!spec.group) return;
     diagnose = world.time(spec.group->diagnose);
-    group = finds != Finds::nobody;
+    group = finds != Finds::no_node;
   }
 
   void ask_c4d(World& world, const Incident& incident, const C4dSpec& c4d) {
@@ -60,8 +60,8 @@ struct Investigation {
     }
     if (!by_c4d) return;
     diagnose = world.time(c4d.isolate);
-    finds =
-        incident.of_one_node() && world.chance(seen.wrong_node) ? Finds::innocent : Finds::culprit;
+    finds = incident.of_one_node() && world.chance(seen.wrong_node) ? Finds::wrong_node
+                                                                    : Finds::faulty_node;
     group = false;
   }
 };

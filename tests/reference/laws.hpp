@@ -4,7 +4,7 @@
 
 #include "faultline/scenario/scenario.hpp"
 
-// The reference simulator's own probability, from <random> and Boost.Math.
+// The reference simulator's distributions. They use <random> and Boost.Math, and not the engine's.
 
 namespace faultline::reference {
 

@@ -70,7 +70,7 @@ double Operators::repair_time(const Incident& incident) {
   return burst_repairs_.try_emplace({&mode, out_since_[incident.span.first]}, time).first->second;
 }
 
-/// From so long before the start that how they began is forgotten.
+/// Shortages are drawn from long before the start, so that they are in their steady state by then.
 void Operators::plan_shortages() {
   const ShortageSpec& spec = *world_.scenario.shortages;
   double time = world_.now - 20 * std::min(spec.every, spec.lasts).count();
@@ -92,7 +92,7 @@ double Operators::when_parts_come(const Incident& incident, bool counts_against_
 }
 
 void Operators::take_out(const Incident& incident) {
-  add_up();
+  accumulate();
   if (incident.mode->effect == Effect::heat) {
     world_.cooling_faults.push_back(incident);
   } else if (in_network(incident.unit())) {
@@ -158,7 +158,7 @@ void Operators::change_nodes(const std::function<void()>& change) {
   }
 }
 
-/// With it, the job has so many spares of its `own`.
+/// A repaired node replaces the spare that would be ready last. `own` counts the job's own spares.
 void Operators::take_return(std::int64_t own) {
   const std::int64_t warm =
       world_.scenario.cluster.nodes - world_.scenario.job.nodes - pools_.cold - pools_.borrowed;
@@ -180,9 +180,9 @@ void Operators::follow_fabric() {
   for (std::uint32_t node = 0; node < cluster.size(); ++node) {
     const bool cut_off = world_.fabric->cut_off(node);
     const bool in_use = cluster.touches_job(Unit::node, {node, node + 1});
-    bool is_news = false;
-    change_nodes([&] { is_news = cluster.set_cut_off(node, cut_off, world_.now); });
-    if (!is_news || !cut_off) continue;
+    bool changed = false;
+    change_nodes([&] { changed = cluster.set_cut_off(node, cut_off, world_.now); });
+    if (!changed || !cut_off) continue;
     world_.count("cut_off_nodes");
     for (const std::size_t left : cluster.release({node, node + 1})) {
       note_left(left);
@@ -278,7 +278,7 @@ void Operators::end_task(Task task, std::size_t station) {
 }
 
 void Operators::bring_back(const Incident& incident) {
-  add_up();
+  accumulate();
   if (incident.mode->effect == Effect::heat) {
     std::erase_if(world_.cooling_faults, [&](const Incident& fault) {
       return fault.mode == incident.mode && fault.span.first == incident.span.first;
@@ -296,7 +296,7 @@ void Operators::bring_back(const Incident& incident) {
 }
 
 bool Operators::fill_job(bool at_start) {
-  add_up();
+  accumulate();
   per_segment_ > 0 ? fill_segments(at_start) : fill_domains(at_start);
   if (at_start) peak_ = world_.cluster.nodes_out();
   fresh_returns_ = 0;
@@ -367,11 +367,11 @@ void Operators::fill_segments(bool at_start) {
       world_.cluster.set_idle(world_.cluster.release({node, node + 1}), world_.now);
       moves.push_back({node, false});
     }
-    homeless_.push_back(index);
+    unplaced_.push_back(index);
   }
   for (std::size_t domain = 0; domain < domains_.size(); ++domain) {
-    while (!homeless_.empty() && try_to_complete(homeless_.front(), domain, at_start)) {
-      homeless_.pop_front();
+    while (!unplaced_.empty() && try_to_complete(unplaced_.front(), domain, at_start)) {
+      unplaced_.pop_front();
     }
   }
 }
@@ -436,8 +436,8 @@ std::size_t Operators::ready_nodes() const {
 
 void Operators::confine(std::optional<std::size_t> nodes) {
   Cluster& cluster = world_.cluster;
-  confined_ = nodes.has_value();
-  cluster.set_left_over({0, cluster.size()}, false);
+  if (std::exchange(confined_, nodes.has_value()))
+    cluster.set_left_over({0, cluster.size()}, false);
   if (!nodes) return;
   const std::optional<LocalitySpec>& locality = world_.scenario.locality;
   const std::size_t each = locality ? per_domain_ : 1;
@@ -469,9 +469,9 @@ std::size_t Operators::viable_nodes() const {
   return nodes;
 }
 
-void Operators::add_up() {
-  const double hours = std::max(0.0, world_.now - added_up_until_);
-  added_up_until_ += hours;
+void Operators::accumulate() {
+  const double hours = std::max(0.0, world_.now - accumulated_until_);
+  accumulated_until_ += hours;
   if (pools_.borrowed > 0) {
     const auto spares = static_cast<std::int64_t>(world_.cluster.spares());
     world_.count("loan_time",
@@ -485,7 +485,7 @@ void Operators::add_up() {
 }
 
 void Operators::report(double end) {
-  add_up();
+  accumulate();
   world_.count("peak_nodes_out", static_cast<double>(peak_));
   world_.count("stranded_gpus",
                stranded_hours_ / end * static_cast<double>(world_.scenario.cluster.gpus_per_node));

@@ -8,7 +8,7 @@
 
 namespace faultline::reference {
 
-/// Those who repair and retire nodes, and hand out spares. They search all nodes for everything.
+/// Repairs and retires nodes, and hands out spares. For simplicity it scans all nodes each time.
 class Operators {
  public:
   /// `changed` is called when a unit has come back.
@@ -17,13 +17,13 @@ class Operators {
   void take_out(const Incident& incident);
   void send_to_repair(const Incident& incident, bool counts_against_node);
 
-  /// True if the job then lacks no node.
+  /// Gives the job spares. Returns true if it then has all its nodes.
   bool fill_job(bool at_start);
 
   [[nodiscard]] std::size_t usable_nodes() const;
   [[nodiscard]] std::size_t viable_nodes() const;
 
-  void add_up();
+  void accumulate();
   void report(double end);
 
   /// The usable nodes, less those whose spares are not up yet.
@@ -32,7 +32,7 @@ class Operators {
     return arrivals_.empty() ? 0 : arrivals_.rbegin()->first;
   }
 
-  /// The job uses only so many of its nodes, or all if none is given.
+  /// Makes the job use only this many of its nodes, or all of them if there is no number.
   void confine(std::optional<std::size_t> nodes);
 
   struct Move {
@@ -42,7 +42,7 @@ class Operators {
   };
   std::vector<Move> moves;
 
-  /// Of a node that the job holds from the start.
+  /// The position in the job of a node that it holds from the start.
   [[nodiscard]] std::size_t first_seat_of(std::size_t node) const {
     const std::size_t size = domains_.front().end;
     return node / size * per_domain_ + node % size;
@@ -99,7 +99,7 @@ class Operators {
   std::size_t per_domain_;
   std::set<std::size_t> occupied_;
 
-  // With locality and replica-local recovery.
+  /// The nodes of one replica in one domain. Only replica-local recovery with locality has these.
   struct Segment {
     std::optional<std::size_t> domain;
     std::set<std::size_t> nodes;
@@ -107,7 +107,7 @@ class Operators {
   std::size_t per_segment_ = 0;
   std::vector<Segment> segments_;
   std::vector<std::size_t> short_segments_;
-  std::deque<std::size_t> homeless_;
+  std::deque<std::size_t> unplaced_;
 
   std::array<Station, stage_count + 1> stations_;
   std::vector<std::vector<double>> fault_times_;
@@ -116,15 +116,15 @@ class Operators {
   std::vector<std::pair<double, double>> shortages_;
   std::vector<std::pair<double, double>> open_hours_;
   std::vector<double> out_since_;
-  std::map<std::pair<const FailureSpec*, double>, double> burst_repairs_;  // by when it struck
+  std::map<std::pair<const FailureSpec*, double>, double> burst_repairs_;  // by the burst's time
   std::multiset<double> warming_;
   std::multiset<double> bridging_;
-  std::multimap<double, std::size_t> arrivals_;  // of spares that were taken, by time
+  std::multimap<double, std::size_t> arrivals_;  // when each spare that was taken is ready
   std::set<std::size_t> lenders_out_;
   std::size_t fresh_returns_ = 0;
   bool confined_ = false;
   bool starved_ = false;
-  double added_up_until_ = 0;
+  double accumulated_until_ = 0;
   double stranded_hours_ = 0;
   std::size_t peak_ = 0;
 };

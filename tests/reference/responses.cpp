@@ -12,21 +12,21 @@ bool stays_in_rack(const FailureSpec& mode, const ClusterSpec& cluster) {
 }  // namespace
 
 void Training::strike(const Incident& incident) {
-  answer(incident);
-  if (world_.started) suffer_cuts(incident);
+  respond(incident);
+  if (world_.started) stop_if_cut_off(incident);
 }
 
-void Training::suffer_cuts(const Incident& incident) {
+void Training::stop_if_cut_off(const Incident& incident) {
   if (!std::exchange(world_.job_was_cut, false)) return;
   if (world_.running || state_ == State::restart) {
     const Investigation investigation(world_, incident);
     if (investigation.by_c4d) world_.count("localised");
     begin_outage(*incident.mode, investigation);
   }
-  go_back_after(incident);
+  roll_back_after(incident);
 }
 
-void Training::answer(const Incident& incident) {
+void Training::respond(const Incident& incident) {
   const FailureSpec& mode = *incident.mode;
   if (world_.started) world_.count("failures." + mode.name);
   if (!world_.started || !world_.touches_job(incident) || mode.effect == Effect::heat ||
@@ -34,11 +34,12 @@ void Training::answer(const Incident& incident) {
     return take_out(incident, true);
   }
   book();
-  if (mode.effect == Effect::slow || mode.effect == Effect::corrupt) return fall_ill(incident);
+  if (mode.effect == Effect::slow || mode.effect == Effect::corrupt)
+    return begin_latent_fault(incident);
   if (mode.effect == Effect::drain) {
     window_ends_ = std::max(window_ends_, world_.now + mode.window.value_or(Duration{}).count());
     if (!world_.running && !local_causes_.empty()) {
-      write_out_of_turn();
+      write_on_demand();
       window_ends_ += storage_.drain_cost;
     }
     if (!world_.running) return stop(incident);
@@ -52,12 +53,12 @@ void Training::answer(const Incident& incident) {
 
 void Training::stop(const Incident& incident) {
   if (!world_.running && state_ != State::restart) {
-    go_back_after(incident);
+    roll_back_after(incident);
     return take_out(incident, state_ == State::wait);
   }
   const Investigation investigation(world_, incident);
   begin_outage(*incident.mode, investigation);
-  go_back_after(incident);
+  roll_back_after(incident);
   leave_in_job(incident, investigation);
 }
 
@@ -85,28 +86,30 @@ void Training::stop_replicas(const Incident& incident) {
     world_.count("local_recoveries");
   }
   begin_outage(*incident.mode, investigation);
-  if (!enough) go_back_after(incident);
+  if (!enough) roll_back_after(incident);
   leave_in_job(incident, investigation);
 }
 
 void Training::leave_in_job(const Incident& incident, const Investigation& investigation) {
   act_on(incident, investigation);
-  if (investigation.finds == Investigation::Finds::culprit) return;
+  if (investigation.finds == Investigation::Finds::faulty_node) return;
   hazards_.renew(incident);
-  Incident latent = incident;
-  latent.clock.reset();
-  latent.takes_copies = false;
-  ailments_.push_back({latent, true, world_.time(world_.scenario.diagnosis->relapse)});
+  Incident missed = incident;
+  missed.clock.reset();
+  missed.takes_copies = false;
+  latent_faults_.push_back({.incident = missed,
+                            .in_unit = true,
+                            .due_in = world_.time(world_.scenario.diagnosis->relapse)});
 }
 
-/// Takes out whoever the investigation blames.
+/// Takes the nodes that the investigation names out of service.
 void Training::act_on(const Incident& incident, const Investigation& investigation) {
   using Finds = Investigation::Finds;
   if (investigation.by_c4d) world_.count("localised");
-  if (investigation.finds != Finds::culprit) world_.count("misdiagnoses");
+  if (investigation.finds != Finds::faulty_node) world_.count("misdiagnoses");
   if (!hazards_.in_service(incident)) return;
-  if (investigation.finds == Finds::culprit) take_out(incident, false);
-  if (investigation.finds != Finds::innocent && !investigation.group) return;
+  if (investigation.finds == Finds::faulty_node) take_out(incident, false);
+  if (investigation.finds != Finds::wrong_node && !investigation.group) return;
   std::vector<std::size_t> others;
   for (std::size_t node = 0; node < world_.cluster.size(); ++node) {
     const Incident other{&mode_called("group"), {node, node + 1}};
@@ -114,8 +117,8 @@ void Training::act_on(const Incident& incident, const Investigation& investigati
       others.push_back(node);
   }
   std::size_t suspect = incident.span.first;
-  if (investigation.finds == Finds::innocent && others.empty()) return;
-  if (investigation.finds == Finds::innocent) {
+  if (investigation.finds == Finds::wrong_node && others.empty()) return;
+  if (investigation.finds == Finds::wrong_node) {
     suspect = others[world_.random() % others.size()];
     take_out({incident.mode, {suspect, suspect + 1}, {}, incident.logged_repair}, false);
   }
@@ -127,73 +130,75 @@ void Training::act_on(const Incident& incident, const Investigation& investigati
   }
 }
 
-void Training::fall_ill(const Incident& incident) {
+void Training::begin_latent_fault(const Incident& incident) {
   hazards_.renew(incident);
   if (!incident.needs_repair() && !world_.running) return;
-  Ailment ailment{incident, incident.needs_repair()};
-  ailment.incident.clock.reset();
-  if (incident.mode->duration) ailment.clears_in = world_.time(*incident.mode->duration);
+  LatentFault latent{.incident = incident, .in_unit = incident.needs_repair()};
+  latent.incident.clock.reset();
+  if (incident.mode->duration) latent.clears_in = world_.time(*incident.mode->duration);
   if (incident.mode->effect == Effect::corrupt) {
-    ailment.taint = ++taints_;
-    if (storage_.continuous) storage_.write_now(weights_);
+    latent.taint = ++taints_;
+    if (storage_.continuous) storage_.write_now(progress_);
   }
-  await_discovery(ailment);
+  await_discovery(latent);
   if (world_.running) compute();
 }
 
-void Training::await_discovery(Ailment ailment) {
-  ailment.investigation = Investigation(world_, ailment.incident);
-  ailment.due_in =
-      ailment.investigation.detect + (ailment.taint > 0 ? 0 : ailment.investigation.diagnose);
-  ailments_.push_back(ailment);
+void Training::await_discovery(LatentFault latent) {
+  latent.investigation = Investigation(world_, latent.incident);
+  latent.due_in =
+      latent.investigation.detect + (latent.taint > 0 ? 0 : latent.investigation.diagnose);
+  latent_faults_.push_back(latent);
 }
 
-void Training::attend_to(std::list<Ailment>::iterator due, double detect) {
+void Training::handle_due(std::list<LatentFault>::iterator due, double detect) {
   book();
-  Ailment ailment = *due;
-  ailments_.erase(due);
-  const FailureSpec& mode = *ailment.incident.mode;
-  if (ailment.taint == 0 && ailment.clears_in <= ailment.due_in) return compute();
+  LatentFault latent = *due;
+  latent_faults_.erase(due);
+  const FailureSpec& mode = *latent.incident.mode;
+  if (latent.taint == 0 && latent.clears_in <= latent.due_in) return compute();
   if (mode.effect == Effect::crash || mode.effect == Effect::hang) {
     compute();
-    if (hazards_.in_service(ailment.incident)) strike(ailment.incident);
+    if (hazards_.in_service(latent.incident)) strike(latent.incident);
     return;
   }
-  Investigation& investigation = ailment.investigation;
-  world_.count(ailment.taint > 0 ? "corruptions_found" : "stragglers_found");
-  if (ailment.taint > 0) {
+  Investigation& investigation = latent.investigation;
+  world_.count(latent.taint > 0 ? "corruptions_found" : "stragglers_found");
+  if (latent.taint > 0) {
     investigation.detect = detect;
     begin_outage(mode, investigation);
-    go_back(storage_.restore_without(weights_, ailment.taint));
+    roll_back(storage_.restore_without(progress_, latent.taint));
   }
-  if (ailment.in_unit) act_on(ailment.incident, investigation);
-  if (!ailment.in_unit && investigation.by_c4d) world_.count("localised");
-  if (ailment.in_unit && investigation.finds != Investigation::Finds::culprit)
-    await_discovery(ailment);
-  if (ailment.taint == 0) begin_saving(mode, {});
+  if (latent.in_unit) act_on(latent.incident, investigation);
+  if (!latent.in_unit && investigation.by_c4d) world_.count("localised");
+  if (latent.in_unit && investigation.finds != Investigation::Finds::faulty_node)
+    await_discovery(latent);
+  if (latent.taint == 0) begin_saving(mode, {});
 }
 
-/// The work is done. False if no corruption is left to be found.
+/// Called when the work is done. Returns false if no corruption is left to be found.
 bool Training::await_last_corruption() {
-  const auto due_in = [](const Ailment& each) { return each.taint > 0 ? each.due_in : HUGE_VAL; };
-  const auto first = std::ranges::min_element(ailments_, {}, due_in);
-  if (first == ailments_.end() || due_in(*first) == HUGE_VAL) return false;
+  const auto due_in = [](const LatentFault& each) {
+    return each.taint > 0 ? each.due_in : HUGE_VAL;
+  };
+  const auto first = std::ranges::min_element(latent_faults_, {}, due_in);
+  if (first == latent_faults_.end() || due_in(*first) == HUGE_VAL) return false;
   const double detect = std::max(0.0, first->due_in);
-  for (Ailment& ailment : ailments_) ailment.due_in -= ailment.taint > 0 ? detect : 0;
-  attend_to(first, detect);
+  for (LatentFault& latent : latent_faults_) latent.due_in -= latent.taint > 0 ? detect : 0;
+  handle_due(first, detect);
   return true;
 }
 
-/// At the horizon.
+/// At the horizon, rolls back the work that a corruption yet to be found has spoiled.
 void Training::lose_corrupt_work() {
-  const Ailment* first = nullptr;
-  for (const Ailment& ailment : ailments_) {
-    if (ailment.due_in == HUGE_VAL || !weights_.taints.contains(ailment.taint)) continue;
-    if (first == nullptr || ailment.taint < first->taint) first = &ailment;
+  const LatentFault* first = nullptr;
+  for (const LatentFault& latent : latent_faults_) {
+    if (latent.due_in == HUGE_VAL || !progress_.taints.contains(latent.taint)) continue;
+    if (first == nullptr || latent.taint < first->taint) first = &latent;
   }
   if (first == nullptr) return;
   cause_ = first->incident.mode;
-  go_back(storage_.restore_without(weights_, first->taint));
+  roll_back(storage_.restore_without(progress_, first->taint));
 }
 
 void Training::begin_saving(const FailureSpec& mode, const Investigation& investigation) {
@@ -207,24 +212,25 @@ void Training::begin_saving(const FailureSpec& mode, const Investigation& invest
   compute();
 }
 
-void Training::go_back_after(const Incident& cause) {
+void Training::roll_back_after(const Incident& cause) {
   local_causes_.push_back(cause);
   for (const Incident& each : std::exchange(local_causes_, {})) {
     const bool as_rack = each.mode->unit == Unit::network_switch || each.takes_copies ||
                          stays_in_rack(*each.mode, world_.scenario.cluster);
     const Unit unit = as_rack ? Unit::rack : each.mode->unit;
-    go_back(storage_.restore(weights_, each.needs_repair() ? std::optional(unit) : std::nullopt));
+    roll_back(
+        storage_.restore(progress_, each.needs_repair() ? std::optional(unit) : std::nullopt));
   }
 }
 
-void Training::go_back(const Weights& to) {
-  const double lost = weights_.total() - to.total();
+void Training::roll_back(const Progress& to) {
+  const double lost = progress_.total() - to.total();
   world_.count("time.lost", lost);
   if (cause_ != nullptr) world_.count("time_by_mode." + cause_->name, lost);
-  weights_ = to;
+  progress_ = to;
   stall_left_.reset();
-  ailments_.remove_if([&](const Ailment& ailment) {
-    return !ailment.in_unit && !weights_.taints.contains(ailment.taint);
+  latent_faults_.remove_if([&](const LatentFault& latent) {
+    return !latent.in_unit && !progress_.taints.contains(latent.taint);
   });
 }
 
@@ -249,15 +255,15 @@ void Training::fleet_changed() {
              (elastic_.policy != Elasticity::wait || world_.scenario.heat || world_.fabric)) {
     book();
     take_nodes();
-    hazards_.refresh_those_that_follow_the_job();
+    hazards_.refresh_job_dependent();
     compute();
   }
 }
 
 void Training::take_nodes() {
-  review_ailments();
+  review_latent_faults();
   operators_.fill_job(false);
-  review_ailments();
+  review_latent_faults();
   for (const auto& [node, joined, seat] : std::exchange(operators_.moves, {})) {
     if (!by_replica()) continue;
     if (joined) seat_of_[node] = seat.value_or(empty_seats_.front());
@@ -273,11 +279,11 @@ void Training::take_nodes() {
   }
 }
 
-void Training::review_ailments() {
-  ailments_.remove_if([&](Ailment& ailment) {
-    if (!ailment.in_unit || world_.job_holds(ailment.incident)) return false;
-    ailment.in_unit = false;
-    return !weights_.taints.contains(ailment.taint);
+void Training::review_latent_faults() {
+  latent_faults_.remove_if([&](LatentFault& latent) {
+    if (!latent.in_unit || world_.job_holds(latent.incident)) return false;
+    latent.in_unit = false;
+    return !progress_.taints.contains(latent.taint);
   });
 }
 

@@ -26,8 +26,8 @@ struct Given {
 };
 
 struct History {
-  /// By the names of the summary: "goodput", "time.lost", "failures.gpu". One that does not apply
-  /// to the trajectory is left out.
+  /// The names are those of the summary: "goodput", "time.lost", "failures.gpu". A measure that
+  /// does not apply to the trajectory is left out, and so is a count that stays at 0.
   std::map<std::string, double> measures;
   std::vector<std::pair<double, double>> outages;  // the last may end at infinity
 };

@@ -7,7 +7,7 @@
 namespace faultline::reference {
 
 /// The state of the training: the time that went into it, and the corruptions that are in it.
-struct Weights {
+struct Progress {
   double work = 0;
   double slowdown = 0;
   double checkpoint = 0;
@@ -17,7 +17,7 @@ struct Weights {
   [[nodiscard]] double total() const { return work + slowdown + checkpoint; }
 };
 
-/// Every checkpoint, as a copy of the weights. It knows "optimal" only as the closed form.
+/// Keeps every checkpoint as a copy of the progress. It knows "optimal" only as the closed form.
 class Storage {
  public:
   Storage(World& world, double fault_rate) : world_(world) {
@@ -47,75 +47,75 @@ class Storage {
     drain_cost = continuous ? 0 : (files.cost + files.persist).count();
   }
 
-  /// At the end of a piece: the wait for the saves before, and then the cost of the new ones.
-  [[nodiscard]] double stall_after(const Weights& weights) const {
+  /// The stall at the end of an interval: the wait for earlier saves, plus the cost of new ones.
+  [[nodiscard]] double stall_after(const Progress& progress) const {
     double wait = 0;
     double cost = 0;
-    for (const Shelf& shelf : shelves_) {
-      if (!shelf.is_due(weights.pieces + 1)) continue;
-      cost += shelf.spec.cost.count();
-      for (const Copy& copy : shelf.copies)
-        wait = std::max(wait, copy.valid_from - weights.total());
+    for (const TierStore& store : tiers_) {
+      if (!store.is_due(progress.pieces + 1)) continue;
+      cost += store.spec.cost.count();
+      for (const Copy& copy : store.copies)
+        wait = std::max(wait, copy.valid_from - progress.total());
     }
     return wait + cost;
   }
 
-  /// Until the work is done at this pace. `under_way` is what is left of a stall that has begun.
-  [[nodiscard]] double stalls_ahead(Weights weights, double at_pace,
+  /// The sum of the stalls until the work is done. `under_way` is the rest of a current stall.
+  [[nodiscard]] double stalls_ahead(Progress progress, double at_pace,
                                     std::optional<double> under_way) const {
     Storage ahead = *this;
-    const double before = weights.checkpoint;
+    const double before = progress.checkpoint;
     while (true) {
-      const double end = static_cast<double>(weights.pieces + 1) * piece;
-      if (end >= world_.work * (1 - 1e-9)) return weights.checkpoint - before;
-      weights.slowdown += (end - weights.work) * (at_pace - 1);
-      weights.work = end;
-      weights.checkpoint += under_way.value_or(ahead.stall_after(weights));
+      const double end = static_cast<double>(progress.pieces + 1) * piece;
+      if (end >= world_.work * (1 - 1e-9)) return progress.checkpoint - before;
+      progress.slowdown += (end - progress.work) * (at_pace - 1);
+      progress.work = end;
+      progress.checkpoint += under_way.value_or(ahead.stall_after(progress));
       under_way.reset();
-      ++weights.pieces;
-      ahead.write_in_turn(weights);
+      ++progress.pieces;
+      ahead.write_scheduled(progress);
     }
   }
 
-  void write_in_turn(const Weights& weights) {
-    for (Shelf& shelf : shelves_) {
-      if (shelf.is_due(weights.pieces)) put(shelf, weights, shelf.spec.persist.count());
+  void write_scheduled(const Progress& progress) {
+    for (TierStore& store : tiers_) {
+      if (store.is_due(progress.pieces)) put(store, progress, store.spec.persist.count());
     }
   }
 
-  void write_now(const Weights& weights) { put(shelves_.back(), weights, 0); }
+  void write_now(const Progress& progress) { put(tiers_.back(), progress, 0); }
 
-  /// After a fault that takes `lost` with it, if any unit.
-  Weights restore(const Weights& weights, std::optional<Unit> lost) {
-    if (continuous) return weights;
-    drop_unpersisted(weights);
-    const Weights* best = &start_;
-    source_ = &shelves_.back();
-    for (std::size_t tier = shelves_.size(); tier-- > 0;) {
-      Shelf& shelf = shelves_[tier];
-      if (lost && !shelf.survives(*lost)) shelf.copies.clear();
-      if (shelf.copies.empty() || shelf.copies.back().weights.total() < best->total()) continue;
-      best = &shelf.copies.back().weights;
-      source_ = &shelf;
+  /// Returns the latest checkpoint that survives the loss of a unit of the kind `lost`.
+  Progress restore(const Progress& progress, std::optional<Unit> lost) {
+    if (continuous) return progress;
+    drop_unpersisted(progress);
+    const Progress* best = &start_;
+    source_ = &tiers_.back();
+    for (std::size_t tier = tiers_.size(); tier-- > 0;) {
+      TierStore& store = tiers_[tier];
+      if (lost && !store.survives(*lost)) store.copies.clear();
+      if (store.copies.empty() || store.copies.back().progress.total() < best->total()) continue;
+      best = &store.copies.back().progress;
+      source_ = &store;
     }
     return *best;
   }
 
-  Weights restore_without(const Weights& weights, int taint) {
-    drop_unpersisted(weights);
-    for (Shelf& shelf : shelves_) {
-      std::erase_if(shelf.copies, [&](const Copy& copy) {
-        return shelf.tier != Tier::file_system || copy.weights.taints.contains(taint);
+  Progress restore_without(const Progress& progress, int taint) {
+    drop_unpersisted(progress);
+    for (TierStore& store : tiers_) {
+      std::erase_if(store.copies, [&](const Copy& copy) {
+        return store.tier != Tier::file_system || copy.progress.taints.contains(taint);
       });
     }
-    source_ = &shelves_.back();
-    return source_->copies.empty() ? start_ : source_->copies.back().weights;
+    source_ = &tiers_.back();
+    return source_->copies.empty() ? start_ : source_->copies.back().progress;
   }
 
   double load() {
-    const Shelf& shelf = source_ != nullptr ? *source_ : shelves_.back();
-    if (shelves_.size() > 1) world_.count("restores_from_" + name_of(shelf.tier));
-    return world_.time(shelf.spec.load);
+    const TierStore& store = source_ != nullptr ? *source_ : tiers_.back();
+    if (tiers_.size() > 1) world_.count("restores_from_" + name_of(store.tier));
+    return world_.time(store.spec.load);
   }
 
   double piece = HUGE_VAL;
@@ -125,14 +125,14 @@ class Storage {
 
  private:
   struct Copy {
-    Weights weights;
-    double valid_from;  // a Weights::total()
+    Progress progress;
+    double valid_from;  // a Progress::total()
   };
 
-  struct Shelf {
+  struct TierStore {
     Tier tier;
     TierSpec spec;
-    std::int64_t every;  // pieces; 0 for never
+    std::int64_t every;  // intervals between saves, or 0 for none
     std::vector<Copy> copies;
 
     [[nodiscard]] bool is_due(std::int64_t pieces) const {
@@ -148,45 +148,45 @@ class Storage {
   };
 
   void add(Tier tier, const TierSpec& spec) {
-    const std::int64_t before = shelves_.empty() ? 1 : shelves_.back().every;
+    const std::int64_t before = tiers_.empty() ? 1 : tiers_.back().every;
     const double interval = std::get<Duration>(spec.interval).count();
-    if (shelves_.empty()) piece = interval;
+    if (tiers_.empty()) piece = interval;
     std::int64_t every = 0;
     if (std::isfinite(interval)) {
       every = before * std::lround(interval / (piece * static_cast<double>(before)));
       const double least = spec.persist.count() <= interval ? spec.persist.count() : 0;
       while (every == 0 || piece * static_cast<double>(every) < least * (1 - 1e-9)) every += before;
     }
-    shelves_.push_back({tier, spec, every, {}});
+    tiers_.push_back({tier, spec, every, {}});
     pace *= spec.slowdown;
   }
 
-  void put(Shelf& shelf, const Weights& weights, double persist) const {
+  void put(TierStore& store, const Progress& progress, double persist) const {
     // Only corruption ever needs more than the last two.
     const auto& modes = world_.scenario.failures;
     const bool keep_all = std::any_of(modes.begin(), modes.end(), [](const FailureSpec& mode) {
       return mode.effect == Effect::corrupt;
     });
-    if (!keep_all && shelf.copies.size() > 2) shelf.copies.erase(shelf.copies.begin());
-    shelf.copies.push_back({weights, weights.total() + persist});
+    if (!keep_all && store.copies.size() > 2) store.copies.erase(store.copies.begin());
+    store.copies.push_back({progress, progress.total() + persist});
   }
 
-  void drop_unpersisted(const Weights& weights) {
-    for (Shelf& shelf : shelves_) {
-      std::erase_if(shelf.copies,
-                    [&](const Copy& copy) { return copy.valid_from > weights.total() + 1e-11; });
-      for (Copy& copy : shelf.copies) copy.valid_from = 0;
+  void drop_unpersisted(const Progress& progress) {
+    for (TierStore& store : tiers_) {
+      std::erase_if(store.copies,
+                    [&](const Copy& copy) { return copy.valid_from > progress.total() + 1e-11; });
+      for (Copy& copy : store.copies) copy.valid_from = 0;
     }
-    std::vector<Copy>& files = shelves_.back().copies;
+    std::vector<Copy>& files = tiers_.back().copies;
     const std::int64_t excess =
         std::ssize(files) - world_.scenario.checkpoint.keep.value_or(INT64_MAX);
     if (excess > 0 && !continuous) files.erase(files.begin(), files.begin() + excess);
   }
 
   World& world_;
-  Weights start_;
-  std::vector<Shelf> shelves_;
-  const Shelf* source_ = nullptr;
+  Progress start_;
+  std::vector<TierStore> tiers_;
+  const TierStore* source_ = nullptr;
 };
 
 }  // namespace faultline::reference

@@ -18,7 +18,7 @@ Training::Training(const Scenario& scenario, Random& random, const Given& given)
       storage_(world_, hazards_.first_fault_rate()),
       elastic_(scenario.elastic.value_or(ElasticSpec{})),
       steady_pace_(storage_.pace * (by_replica() ? elastic_.slowdown : 1) *
-                   Gpu::hottest_at_first(world_).pace),
+                   Gpu::hottest_at_start(world_).pace),
       seat_of_(world_.cluster.size()) {
   if (elastic_.policy == Elasticity::wait) elastic_ = {Elasticity::wait, scenario.job.nodes};
   replicas_.resize(static_cast<std::size_t>(scenario.job.nodes / *elastic_.replica_nodes));
@@ -80,11 +80,11 @@ void Training::begin() {
   world_.job_was_cut = false;
   operators_.fill_job(true);
   world_.history.outages.emplace_back(0, HUGE_VAL);
-  hazards_.refresh_those_that_follow_the_job();
+  hazards_.refresh_job_dependent();
   try_to_restart();
 }
 
-/// Books the time since the last call to the present state.
+/// Adds the time since the last call to the account of the present state.
 void Training::book() {
   const double spent = world_.now - std::exchange(booked_until_, world_.now);
   if (state_ == State::before_start || state_ == State::done) return;
@@ -94,16 +94,16 @@ void Training::book() {
     return;
   }
   if (state_ == State::productive) {
-    weights_.work += spent / pace_;
-    weights_.slowdown += spent - spent / pace_;
+    progress_.work += spent / pace_;
+    progress_.slowdown += spent - spent / pace_;
   } else {
-    weights_.checkpoint += spent;
+    progress_.checkpoint += spent;
     (state_ == State::saving ? saving_left_ : *stall_left_) -= spent;
   }
-  for (Ailment& ailment : ailments_) {
-    ailment.due_in -= spent;
-    ailment.clears_in -= spent;
-    if (ailment.taint > 0 && spent > 0) weights_.taints.insert(ailment.taint);
+  for (LatentFault& latent : latent_faults_) {
+    latent.due_in -= spent;
+    latent.clears_in -= spent;
+    if (latent.taint > 0 && spent > 0) progress_.taints.insert(latent.taint);
   }
 }
 
@@ -116,7 +116,7 @@ void Training::enter(State next) {
   if (next == State::done || running == std::exchange(world_.running, running)) return;
   if (running) world_.history.outages.back().second = world_.now;
   if (!running) world_.history.outages.emplace_back(world_.now, HUGE_VAL);
-  hazards_.refresh_those_that_follow_the_job();
+  hazards_.refresh_job_dependent();
 }
 
 void Training::after(double duration, std::function<void()> action) {
@@ -128,14 +128,14 @@ void Training::after(double duration, std::function<void()> action) {
 
 double Training::pace() const {
   double straggler = 1;
-  for (const Ailment& ailment : ailments_)
-    straggler = std::max(straggler, ailment.incident.mode->slowdown.value_or(1));
+  for (const LatentFault& latent : latent_faults_)
+    straggler = std::max(straggler, latent.incident.mode->slowdown.value_or(1));
   double throttled = 1;
   for (const Incident& fault : world_.cooling_faults) {
     for (std::size_t node = fault.span.first; world_.job_holds(fault) && node < fault.span.end;
          ++node) {
       throttled =
-          std::max(throttled, Gpu(world_, node, true).pace / Gpu::hottest_at_first(world_).pace);
+          std::max(throttled, Gpu(world_, node, true).pace / Gpu::hottest_at_start(world_).pace);
     }
   }
   const bool measured = world_.scenario.workload && world_.scenario.workload->step_time;
@@ -158,11 +158,11 @@ void Training::compute() {
     after(*stall_left_, [this] { end_checkpoint(); });
   } else {
     const double end =
-        std::min(world_.work, static_cast<double>(weights_.pieces + 1) * storage_.piece);
-    after((end - weights_.work) * pace_, [this] { end_piece(); });
+        std::min(world_.work, static_cast<double>(progress_.pieces + 1) * storage_.piece);
+    after((end - progress_.work) * pace_, [this] { end_piece(); });
   }
-  for (auto ailment = ailments_.begin(); ailment != ailments_.end(); ++ailment) {
-    after(std::min(ailment->due_in, ailment->clears_in), [this, ailment] { attend_to(ailment); });
+  for (auto latent = latent_faults_.begin(); latent != latent_faults_.end(); ++latent) {
+    after(std::min(latent->due_in, latent->clears_in), [this, latent] { handle_due(latent); });
   }
   if (state_ == State::saving || elastic_.policy == Elasticity::wait) return;
   for (Replica& replica : replicas_) {
@@ -181,9 +181,9 @@ void Training::compute() {
         [this] { consider_growing(); });
 }
 
-double Training::time_unrestarted(double pace) const {
-  double rest = (world_.work - weights_.work) * pace;
-  if (rest < HUGE_VAL) rest += storage_.stalls_ahead(weights_, pace, stall_left_);
+double Training::time_to_next_restart(double pace) const {
+  double rest = (world_.work - progress_.work) * pace;
+  if (rest < HUGE_VAL) rest += storage_.stalls_ahead(progress_, pace, stall_left_);
   return std::min(rest, pace / world_.given.fault_rate);
 }
 
@@ -191,7 +191,7 @@ void Training::consider_growing() {
   book();
   const double gain = 1 - static_cast<double>(width_) / static_cast<double>(possible_width());
   const double narrow_pace = static_cast<double>(replicas_.size()) / static_cast<double>(width_);
-  if (gain * time_unrestarted(narrow_pace) < growth_cost()) {
+  if (gain * time_to_next_restart(narrow_pace) < growth_cost()) {
     declined_width_ = possible_width();
     grows_at_checkpoint_ = false;
     return compute();
@@ -205,7 +205,7 @@ void Training::consider_growing() {
   begin_saving(mode_called("grow"), {});
 }
 
-/// False if the job had better wait for its slow spares.
+/// Returns false if waiting for the spares that are starting costs less than shrinking.
 bool Training::shrink_to_fit() {
   width_ = static_cast<std::int64_t>(operators_.ready_nodes()) / *elastic_.replica_nodes;
   if (width_ < elastic_.min_replicas) return false;
@@ -213,7 +213,7 @@ bool Training::shrink_to_fit() {
     const double wait = operators_.ready_at() - world_.now;
     const double gain = 1 - static_cast<double>(width_) / static_cast<double>(possible_width());
     const double narrow_pace = static_cast<double>(replicas_.size()) / static_cast<double>(width_);
-    if (wait < std::min(gain * time_unrestarted(narrow_pace), gain * wait + growth_cost()))
+    if (wait < std::min(gain * time_to_next_restart(narrow_pace), gain * wait + growth_cost()))
       return false;
   }
   if (width_ < std::ssize(replicas_)) {
@@ -224,34 +224,34 @@ bool Training::shrink_to_fit() {
 
 void Training::end_piece() {
   book();
-  if (weights_.work >= world_.work * (1 - 1e-9)) {
+  if (progress_.work >= world_.work * (1 - 1e-9)) {
     if (!await_last_corruption()) enter(State::done);
     return;
   }
-  stall_left_ = storage_.stall_after(weights_);
+  stall_left_ = storage_.stall_after(progress_);
   grows_at_checkpoint_ ? consider_growing() : compute();
 }
 
 void Training::end_checkpoint() {
   book();
   stall_left_.reset();
-  ++weights_.pieces;
-  storage_.write_in_turn(weights_);
+  ++progress_.pieces;
+  storage_.write_scheduled(progress_);
   state_ = State::productive;
   compute();
 }
 
-void Training::write_out_of_turn() {
-  if (stall_left_) ++weights_.pieces;
-  if (!storage_.continuous) storage_.write_now(weights_);
+void Training::write_on_demand() {
+  if (stall_left_) ++progress_.pieces;
+  if (!storage_.continuous) storage_.write_now(progress_);
 }
 
 void Training::end_saving() {
   book();
-  write_out_of_turn();
+  write_on_demand();
   const FailureSpec& mode = *drain_cause_;
   begin_outage(mode, drain_investigation_);
-  go_back_after({&mode, {}});
+  roll_back_after({&mode, {}});
 }
 
 void Training::begin_outage(const FailureSpec& mode, const Investigation& investigation) {
@@ -281,7 +281,7 @@ void Training::try_to_restart() {
     enter(State::restart);
     return after(world_.time(elastic_.stall), [this] { resume(); });
   }
-  if (!local_causes_.empty()) go_back_after({cause_, {}});
+  if (!local_causes_.empty()) roll_back_after({cause_, {}});
   for (Replica& replica : replicas_) {
     if (replica.empty_seats == 0) replica = {};
   }
@@ -336,21 +336,21 @@ void Training::resume() {
   may_grow_at_ = world_.now + elastic_.grow_after.count();
   if (elastic_.policy != Elasticity::wait) take_nodes();
   compute();
-  if (cooled) hazards_.heat_up();
+  if (cooled) hazards_.apply_thermal_cycle();
 }
 
 History Training::finish() {
   const bool completed = state_ == State::done;
   if (!completed) world_.now = world_.horizon;
   enter(State::done);
-  const bool corrupt = !weights_.taints.empty();
+  const bool corrupt = !progress_.taints.empty();
   lose_corrupt_work();
   hazards_.report(world_.now);
   operators_.report(world_.now);
   const Scenario& scenario = world_.scenario;
   const JobSpec& job = scenario.job;
   const double wall_time = world_.today.elapsed.count() + world_.now;
-  const double productive = world_.today.work_done.count() + weights_.work;
+  const double productive = world_.today.work_done.count() + progress_.work;
   const double goodput = productive / wall_time;
   world_.count("time.lost", (world_.today.elapsed - world_.today.work_done).count());
   auto& measures = world_.history.measures;
@@ -361,15 +361,15 @@ History Training::finish() {
                    {"depleted", static_cast<std::int64_t>(operators_.viable_nodes()) <
                                     elastic_.min_replicas * *elastic_.replica_nodes},
                    {"time.productive", productive},
-                   {"time.slowdown", weights_.slowdown},
-                   {"time.checkpoint", weights_.checkpoint},
+                   {"time.slowdown", progress_.slowdown},
+                   {"time.checkpoint", progress_.checkpoint},
                    {"time.detect", hours_[State::detect]},
                    {"time.diagnose", hours_[State::diagnose]},
                    {"time.wait", hours_[State::wait]},
                    {"time.restart", hours_[State::restart]}});
   report_energy(wall_time, productive);
-  const bool good =
-      (completed || !job.work) && weights_.taints.empty() && goodput >= job.min_goodput.value_or(0);
+  const bool good = (completed || !job.work) && progress_.taints.empty() &&
+                    goodput >= job.min_goodput.value_or(0);
   if (completed || !job.work) measures["undetected_corruption"] = corrupt ? 1 : 0;
   if (completed) measures["completion_time"] = wall_time;
   if (completed && good) measures["served_at"] = wall_time;
@@ -389,7 +389,7 @@ void Training::report_energy(double wall_time, double productive) {
   const double held = gpus * (own * wall_time + measures["loan_time"]);
   const double job_gpus = gpus * static_cast<double>(scenario.job.nodes);
   measures["paid_goodput"] = job_gpus * productive / held;
-  const Gpu gpu = Gpu::hottest_at_first(world_);
+  const Gpu gpu = Gpu::hottest_at_start(world_);
   const double useful = job_gpus * productive * gpu.pace;
   const double lost = job_gpus * measures["time.lost"];
   const auto kwh = [&](double hours, double watts) {

@@ -8,7 +8,7 @@
 
 namespace faultline::reference {
 
-/// The job. training.cpp has its phases, and responses.cpp what it does about faults.
+/// The job. training.cpp has its phases, and responses.cpp has its responses to faults.
 class Training {
  public:
   Training(const Scenario& scenario, Random& random, const Given& given);
@@ -28,10 +28,11 @@ class Training {
     done
   };
 
-  struct Ailment {
+  /// A straggler, a corruption or a misdiagnosed fault that is still in the job.
+  struct LatentFault {
     Incident incident;
-    bool in_unit = false;
-    double due_in = HUGE_VAL;  // of computing time
+    bool in_unit = false;      // it ends when its unit leaves the job
+    double due_in = HUGE_VAL;  // hours of computing until it is found or strikes again
     double clears_in = HUGE_VAL;
     Investigation investigation{};
     int taint = 0;
@@ -58,7 +59,7 @@ class Training {
   void end_piece();
   void end_checkpoint();
   void end_saving();
-  void write_out_of_turn();
+  void write_on_demand();
   void begin_outage(const FailureSpec& mode, const Investigation& investigation);
   void try_to_restart();
   void restart();
@@ -70,29 +71,29 @@ class Training {
 
   // Responses.
   void strike(const Incident& incident);
-  void answer(const Incident& incident);
-  void suffer_cuts(const Incident& incident);
+  void respond(const Incident& incident);
+  void stop_if_cut_off(const Incident& incident);
   void stop(const Incident& incident);
   void stop_replicas(const Incident& incident);
-  void fall_ill(const Incident& incident);
-  void await_discovery(Ailment ailment);
-  void attend_to(std::list<Ailment>::iterator due, double detect = 0);
+  void begin_latent_fault(const Incident& incident);
+  void await_discovery(LatentFault latent);
+  void handle_due(std::list<LatentFault>::iterator due, double detect = 0);
   bool await_last_corruption();
   void lose_corrupt_work();
   void begin_saving(const FailureSpec& mode, const Investigation& investigation);
-  void go_back(const Weights& to);
-  void go_back_after(const Incident& cause);
+  void roll_back(const Progress& to);
+  void roll_back_after(const Incident& cause);
   void act_on(const Incident& incident, const Investigation& investigation);
   void leave_in_job(const Incident& incident, const Investigation& investigation);
   void take_out(const Incident& incident, bool at_once);
   void send_to_repair(const Incident& incident);
 
-  // Width.
+  // The number of replicas.
   void take_nodes();
-  void review_ailments();
+  void review_latent_faults();
   bool shrink_to_fit();
   void consider_growing();
-  [[nodiscard]] double time_unrestarted(double pace) const;
+  [[nodiscard]] double time_to_next_restart(double pace) const;
   [[nodiscard]] double growth_cost() const {
     return storage_.drain_cost + world_.given.mean_restart;
   }
@@ -112,9 +113,9 @@ class Training {
 
   State state_ = State::before_start;
   double booked_until_ = 0;
-  std::uint64_t version_ = 0;  // timers of an earlier one are void
+  std::uint64_t version_ = 0;  // a change cancels the pending timers
   double pace_ = 1;
-  Weights weights_;
+  Progress progress_;
   std::optional<double> stall_left_;
   double saving_left_ = 0;
   const FailureSpec* drain_cause_ = nullptr;
@@ -124,12 +125,12 @@ class Training {
   double window_ends_ = 0;
   double latest_load_ = 0;
   std::vector<Incident> undiagnosed_;
-  std::list<Ailment> ailments_;
+  std::list<LatentFault> latent_faults_;
   int taints_ = 0;
 
   std::int64_t width_ = 1;
   double may_grow_at_ = 0;
-  std::int64_t declined_width_ = 0;  // growing to it does not pay
+  std::int64_t declined_width_ = 0;  // the job has found that growing to this does not pay
   bool grows_at_checkpoint_ = false;
   std::vector<Replica> replicas_;
   std::vector<std::size_t> seat_of_;

@@ -10,14 +10,14 @@
 
 namespace faultline::reference {
 
-/// At one instant, events come in this order. So logged faults of one instant make one outage.
+/// Events of one instant come in this order, so that simultaneous logged faults make one outage.
 enum class Kind { repair_ends, logged_fault, phase_ends, fault };
 
-/// One mode on one unit, or on one node of a burst.
+/// A fault of one mode on one unit, or on one node of a burst.
 struct Incident {
   const FailureSpec* mode = nullptr;
   Span span;
-  std::optional<std::size_t> clock = {};  // to be renewed
+  std::optional<std::size_t> clock = {};  // the clock that fired, which a repair renews
   double logged_repair = 0;
   std::uint32_t network_unit = 0;
   bool takes_copies = false;  // it has spread to a node and to the one that holds its copy
@@ -35,6 +35,8 @@ struct World {
       : scenario(from),
         random(generator),
         cluster(from.cluster),
+        power(from.power.value_or(PowerSpec{})),
+        heat(from.heat.value_or(HeatSpec{})),
         today(from.today.value_or(TodaySpec{})),
         now(-from.run.warmup.value_or(Duration{}).count()),
         given(estimates),
@@ -47,16 +49,18 @@ struct World {
   }
 
   void at(double time, Kind kind, std::function<void()> action) {
-    if (time <= horizon) events_.push({time, kind, ++scheduled_, std::move(action)});
+    if (time > horizon) return;
+    events_.push({.time = time, .kind = kind, .number = actions_.size()});
+    actions_.push_back(std::move(action));
   }
 
-  /// False if nothing is left to happen.
+  /// Runs the next event. Returns false if there is none.
   bool step() {
     if (events_.empty()) return false;
     const Event event = events_.top();
     events_.pop();
     now = event.time;
-    event.action();
+    std::exchange(actions_[event.number], nullptr)();
     return true;
   }
 
@@ -86,6 +90,8 @@ struct World {
   const Scenario& scenario;
   Random& random;
   Cluster cluster;
+  PowerSpec power;
+  HeatSpec heat;
   TodaySpec today;
   double now;
   Given given;
@@ -103,8 +109,7 @@ struct World {
   struct Event {
     double time;
     Kind kind;
-    std::uint64_t number;
-    std::function<void()> action;
+    std::size_t number;  // in the order of scheduling
 
     bool operator>(const Event& other) const {
       return std::tie(time, kind, number) > std::tie(other.time, other.kind, other.number);
@@ -112,7 +117,7 @@ struct World {
   };
 
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
-  std::uint64_t scheduled_ = 0;
+  std::vector<std::function<void()>> actions_;  // by the event's number
 };
 
 }  // namespace faultline::reference

@@ -14,11 +14,12 @@
 namespace faultline::test {
 namespace {
 
-/// At some ten points from `from` on.
+/// Checks the curve at about ten times, leaving out those before `from`.
 template <class Truth>
 void check_curve(const Sampled& run, const std::string& name, Truth truth, double from = 0) {
   const Curve curve = run.curve(name);
   REQUIRE(curve.times.size() > 100);
+  REQUIRE(curve.times[curve.times.size() / 2] >= from);
   for (std::size_t i = 0; i < curve.times.size(); i += curve.times.size() / 10) {
     CAPTURE(name, curve.times[i]);
     if (curve.times[i] < from) continue;

@@ -1,4 +1,4 @@
-// A rate that drifts, against the moments of its lognormal law.
+// A drifting fault rate, against the moments of its lognormal distribution.
 
 #include <fmt/format.h>
 
@@ -23,7 +23,8 @@ const std::string drifting_fleet = R"(
   failure.a = { unit = "node", mtbf = "500 h" }
 )";
 
-const Override ageing_in_disguise{
+// The same constant hazard, written so that the engine samples it as one that ages.
+const Override constant_weibull{
     R"(failure.a.lifetime={ dist = "weibull", shape = 1, scale = "500 h" })"};
 
 template <class Function>
@@ -37,7 +38,7 @@ Estimate drifting_faults(const Sampled& run, const char* mode = "a") {
 
 TEST_CASE("a random walk of the rate gives the mean and variance of a Cox process",
           "[closed-form]") {
-  const Override path = GENERATE(Override{"title=memoryless"}, ageing_in_disguise);
+  const Override path = GENERATE(Override{"title=memoryless"}, constant_weibull);
   const Model model = resolve(parse_scenario(drifting_fleet, {path}));
   constexpr double v = 0.64 / 1000;
   constexpr double rate = 10.0 / 500;
@@ -62,7 +63,7 @@ TEST_CASE("a random walk of the rate gives the mean and variance of a Cox proces
 
 TEST_CASE("a drift reverts, and multiplies lemons, bad weeks and the job's faults",
           "[closed-form]") {
-  const Override path = GENERATE(Override{"title=memoryless"}, ageing_in_disguise);
+  const Override path = GENERATE(Override{"title=memoryless"}, constant_weibull);
   const Sampled run(drifting_fleet + R"(
     lemons = { fraction = 0.2, factor = 6 }
     bad_weeks = { factor = 4, every = "100 h", lasts = "50 h" }
@@ -82,7 +83,7 @@ TEST_CASE("a drift reverts, and multiplies lemons, bad weeks and the job's fault
 }
 
 TEST_CASE("a drift multiplies the hazard of a unit that ages", "[closed-form]") {
-  // With no chance in it the factor is known, and a repair that never ends allows one fault each.
+  // With a sigma of 0 the factor is known. A repair that never ends allows each node one fault.
   const double toward = GENERATE(0.05, 20.0);
   const Sampled run(drifting_fleet, 4000,
                     {{R"(failure.a.lifetime={ dist = "weibull", shape = 2, scale = "4000 h" })"},
@@ -98,8 +99,8 @@ TEST_CASE("a drift multiplies the hazard of a unit that ages", "[closed-form]") 
   check_within_4_se(drifting_faults(run), 200 * -std::expm1(-hazard));
 }
 
-TEST_CASE("the cap holds a drift of ten years", "[closed-form]") {
-  const Override path = GENERATE(Override{"title=memoryless"}, ageing_in_disguise);
+TEST_CASE("the cap bounds a drift over ten years", "[closed-form]") {
+  const Override path = GENERATE(Override{"title=memoryless"}, constant_weibull);
   const Sampled run(drifting_fleet, 500,
                     {path, {"run.horizon=87600h"}, {"drift.cap=3"}, {"drift.sigma=0.3"}});
   const double exposure = integral_to(87'600, [](double t) {

@@ -21,7 +21,7 @@ const std::string fleet_of_ten = R"(
   failure.a = { unit = "node", mtbf = "100 h" }
 )";
 
-// The same hazard, which the engine takes for one that ages, and thins.
+// The same constant hazard, written so that the engine samples it by thinning, as one that ages.
 const Override as_if_ageing{
     R"(failure.a.lifetime={ dist = "weibull", shape = 1, scale = "100 h" })"};
 
@@ -29,12 +29,13 @@ Override either_path() { return GENERATE(Override{"title=memoryless"}, as_if_age
 
 Estimate failures_of(const Sampled& run) { return run.summary.at("failures", "a").mean; }
 
-TEST_CASE("lemons, and those that appear later", "[closed-form]") {
+TEST_CASE("lemons fail at their factor, including nodes that become lemons later",
+          "[closed-form]") {
   const Sampled run(fleet_of_ten + R"(lemons = { fraction = 0.25, factor = 5, onset = "200 h" })",
                     20'000, {either_path()});
-  const double sound_hours = 0.75 * 200 * (1 - std::exp(-0.5));
-  check_within_4_se(run.mean("lemon_failures"), 10 * 0.05 * (100 - sound_hours));
-  check_within_4_se(failures_of(run), 10 * (0.01 * sound_hours + 0.05 * (100 - sound_hours)));
+  const double healthy_hours = 0.75 * 200 * (1 - std::exp(-0.5));
+  check_within_4_se(run.mean("lemon_failures"), 10 * 0.05 * (100 - healthy_hours));
+  check_within_4_se(failures_of(run), 10 * (0.01 * healthy_hours + 0.05 * (100 - healthy_hours)));
 }
 
 TEST_CASE("a lemon fails until a repair cures it, and burn-in catches some that do not",
@@ -56,8 +57,8 @@ TEST_CASE("a lemon fails until a repair cures it, and burn-in catches some that 
   check_within_4_se(run.mean("uncured_repairs"), all * uncured);
 }
 
-TEST_CASE("a shortage keeps the nodes that it catches until it ends", "[closed-form]") {
-  // One node is a chain: up in calm, up in a shortage, or caught. Its repair takes no time.
+TEST_CASE("a parts shortage holds repairs until it ends", "[closed-form]") {
+  // The node is a Markov chain: up, up during a shortage, or held. Its repair takes no time.
   const double fails = 0.1;
   const double caught = 0.4 * fails;
   const double ends = 1 / 15.0;
@@ -78,7 +79,7 @@ TEST_CASE("a shortage keeps the nodes that it catches until it ends", "[closed-f
   check_within_4_se(run.mean("held_repairs"), 200 * down * ends);
 }
 
-TEST_CASE("a shortage is on at the start for its share of the time, and shortens no repair",
+TEST_CASE("a shortage is under way at the start for its share of the time, and shortens no repair",
           "[closed-form]") {
   // The one fault is at once, and its repair of 5 h outlasts some shortages.
   const Sampled run(R"(
@@ -164,7 +165,7 @@ TEST_CASE("stages with few crews are a closed Jackson network", "[closed-form]")
   check_within_4_se(run.mean("goodput"), weights[1] / (weights[0] + weights[1]));
 }
 
-TEST_CASE("a fleet retires itself", "[closed-form]") {
+TEST_CASE("retirement without replacement depletes a fleet", "[closed-form]") {
   const std::string rule = GENERATE("retirement.faults=2", "retirement.score=2");
   const Sampled run(fleet_of_ten, 20'000,
                     {{rule}, {"failure.a.repair=0h"}, {"job.nodes=7"}, {"job.work=100h"}});
@@ -222,7 +223,7 @@ TEST_CASE("cold and borrowed spares take time, and loans are paid for", "[closed
   }
 }
 
-TEST_CASE("spares that must be in the right rack", "[closed-form]") {
+TEST_CASE("with locality, a spare helps only in its own rack", "[closed-form]") {
   const int spare_racks = GENERATE(0, 3);
   const Sampled run(R"(
     cluster = { gpus_per_node = 4, nodes_per_rack = 18 }
@@ -270,7 +271,7 @@ TEST_CASE("the cleanest spare goes first", "[closed-form]") {
   CHECK_FALSE(next_node_is_1("cleanest"));
 }
 
-TEST_CASE("a forecast from today", "[closed-form]") {
+TEST_CASE("a forecast from today starts with the stated progress and repairs", "[closed-form]") {
   const Sampled run(
       fleet_of_ten + R"(
     recovery.restart = "2 h"

@@ -42,7 +42,7 @@ TEST_CASE("the fast fabric gives the goodput of the full solver to 0.2%", "[clos
     job.nodes = 16
     checkpoint.interval = "continuous"
     recovery.restart = "5 min"
-    network = { ports = 16, oversubscription = 1, placement = "scattered", communication = 0.2 }
+    network = { ports = 16, oversubscription = 3, placement = "scattered", communication = 0.2 }
     failure.link = { unit = "link", mtbf = "300 h", repair = "4 h" }
     failure.switch = { unit = "switch", tier = "spine", mtbf = "200 h", repair = "8 h" }
     failure.software = { unit = "job", mtbf = "5 h" }
@@ -54,9 +54,13 @@ TEST_CASE("the fast fabric gives the goodput of the full solver to 0.2%", "[clos
   Simulator first(fast);
   Simulator second(full);
   Moments ratios;
+  double slowdown = 0;
   for (std::uint64_t index = 0; index < 300; ++index) {
-    ratios.add(first.run({1, index}).goodput() / second.run({1, index}).goodput());
+    const Outcome& solved = second.run({1, index});
+    ratios.add(first.run({1, index}).goodput() / solved.goodput());
+    for (const ModeOutcome& mode : solved.modes) slowdown += mode.slowdown / solved.wall_time / 300;
   }
+  CHECK(slowdown > 0.01);  // or a fabric that ignored faults would pass
   const Estimate ratio = estimate_mean(ratios);
   CAPTURE(routing, topology, ratio.value, ratio.standard_error);
   CHECK(std::abs(ratio.value - 1) < 0.002 + 4 * ratio.standard_error);

@@ -102,7 +102,7 @@ class LongJobWriter : Dice {
   double mtbf_ = 0;
 };
 
-/// One in two is short and harsh, and mixes all the mechanisms that there are.
+/// Every second scenario is a short job with frequent faults and any mix of mechanisms.
 Scenario scenario_to_optimise(std::uint64_t seed) {
   if (seed % 2 == 0) return parse_scenario(LongJobWriter(seed).scenario());
   Scenario scenario =
@@ -132,7 +132,7 @@ Model with_fixed(Scenario scenario, const std::vector<double>& intervals) {
   return resolve(scenario);
 }
 
-/// Intervals near and far, and those that cut the work evenly.
+/// Multiples and fractions of `interval`, and the intervals that divide the work evenly.
 std::vector<double> grid_around(double interval, double work) {
   std::vector<double> grid;
   for (const double factor : {1.07, 1.15, 1.3, 1.5, 2.0, 3.0, 5.0, 10.0, 30.0, 100.0}) {
@@ -142,7 +142,7 @@ std::vector<double> grid_around(double interval, double work) {
   return grid;
 }
 
-/// To move a stated interval by rounding is to change the scenario.
+/// A rival is unfair if rounding has moved an interval that the scenario states.
 bool is_fair(const std::vector<double>& rival, const Model& chosen) {
   const std::vector<double> own = intervals_in(chosen);
   bool fair = rival != own;
@@ -153,7 +153,7 @@ bool is_fair(const std::vector<double>& rival, const Model& chosen) {
   return fair;
 }
 
-/// Each chosen tier in turn takes other intervals.
+/// Each rival has another interval in one of the tiers that are "optimal".
 std::vector<Model> rivals_of(const Scenario& scenario, const Model& chosen) {
   const std::vector<double> own = intervals_in(chosen);
   const auto& optimal = chosen.job.interval_choice.optimal;
@@ -190,7 +190,7 @@ double average(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-/// The better half goes on to twice the trajectories.
+/// Finds the best by successive halving: the better rivals go on to twice the trajectories.
 Model best_among(std::vector<Model> rivals, double trajectories) {
   for (; rivals.size() > 1; trajectories *= 2) {
     std::vector<std::pair<double, std::size_t>> ranked;
@@ -221,7 +221,9 @@ TEST_CASE("optimal intervals are within 0.2 points of the best fixed ones", "[op
   const char* asked = std::getenv("OPTIMAL_SEEDS");
   const std::string seeds = asked != nullptr ? asked : "0-23";
   const std::uint64_t last = std::stoull(seeds.substr(seeds.find('-') + 1));
-  for (std::uint64_t seed = std::stoull(seeds); seed <= last; ++seed) {
+  const std::uint64_t first = std::stoull(seeds);
+  std::uint64_t compared = 0;
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
     const Scenario scenario = scenario_to_optimise(seed);
     CAPTURE(seed, to_toml(scenario));
     const auto began = std::chrono::steady_clock::now();
@@ -241,7 +243,10 @@ TEST_CASE("optimal intervals are within 0.2 points of the best fixed ones", "[op
           chosen.job.interval_choice.departs_from_closed_form ? "departs" : "stays", took.count());
     }
     CHECK(lead.value <= 0.002 + 2 * lead.standard_error);
+    compared += lead.standard_error < 0.002 ? 1 : 0;
   }
+  // A scenario without rivals, or with too much noise to see the gap, has shown nothing.
+  CHECK(4 * compared >= 3 * (last - first));
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
-// Spares, lenders and elastic jobs: more of a good thing does no harm.
+// Policies for spares and elastic jobs. More spares or faster repairs must not lower the goodput.
 
 #include <fmt/format.h>
+
+#include <map>
 
 #include "faultline/engine/simulator.hpp"
 #include "support/catch.hpp"
@@ -10,8 +12,8 @@
 namespace faultline::test {
 namespace {
 
-/// On paired trajectories, within the error of their differences.
-void check_no_worse(const std::string& toml, const std::vector<Override>& before,
+/// Compares goodputs on paired trajectories. Returns true if `after` is significantly better.
+bool check_no_worse(const std::string& toml, const std::vector<Override>& before,
                     const std::vector<Override>& after, std::uint64_t trajectories) {
   const Model worse = resolve(parse_scenario(toml, before));
   const Model better = resolve(parse_scenario(toml, after));
@@ -24,9 +26,10 @@ void check_no_worse(const std::string& toml, const std::vector<Override>& before
   const Estimate gain = estimate_mean(gains);
   CAPTURE(gain.value, gain.standard_error);
   CHECK(gain.value >= -4 * gain.standard_error - 1e-12);
+  return gain.value > 4 * gain.standard_error + 1e-12;
 }
 
-TEST_CASE("a lender bears the faults of its own idle nodes", "[policies]") {
+TEST_CASE("faults of a lender's idle nodes do not add to the time on loan", "[policies]") {
   const std::string toml = R"(
     job.nodes = 200
     checkpoint.interval = "continuous"
@@ -86,7 +89,7 @@ TEST_CASE("each replica stays in its pod", "[policies]") {
     failure.node = { unit = "node", mtbf = "40 d", repair = "1 d" }
     run.horizon = "90 d")",
                     1000);
-  // A pod costs its replica. That of the spares costs one too, if any node is in repair.
+  // The outage of a pod stops its replica. That of the spares' pod stops one if a spare is in use.
   const double pod_down = 0.5 / 90.5;
   check_within_4_se(run.mean("goodput"), 1 - pod_down * (1 + 0.25 * -std::expm1(-256.0 / 41)));
 }
@@ -155,7 +158,7 @@ class RandomFleet : Dice {
     for (int& pool : pools_) pool = chance(0.5) ? whole(1, 3) : 0;
   }
 
-  /// With more warm, cold and borrowed spares, and a repair that takes `factor` times as long.
+  /// The settings for `more` warm, cold and borrowed spares, and repairs `factor` times as long.
   [[nodiscard]] std::vector<Override> with(std::array<int, 3> more, double factor = 1) const {
     for (std::size_t pool = 0; pool < more.size(); ++pool) more[pool] += pools_[pool];
     const std::string mean = fmt::format("'{} h'", repair_ * factor);
@@ -176,17 +179,26 @@ class RandomFleet : Dice {
 };
 
 TEST_CASE("more spares, a larger lender or a faster repair never lower the goodput", "[policies]") {
-  const auto seed = GENERATE(range<std::uint64_t>(0, 150));
-  const RandomFleet fleet(seed);
-  const auto [change, improved] =
-      GENERATE_COPY(table<std::string, std::vector<Override>>({{"warm", fleet.with({1, 0, 0})},
+  std::map<std::string, int> helped;
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    const RandomFleet fleet(seed);
+    std::string settings;
+    for (const Override& setting : fleet.with({})) settings += setting.assignment + " ";
+    const std::map<std::string, std::vector<Override>> changes{{"warm", fleet.with({1, 0, 0})},
                                                                {"cold", fleet.with({0, 2, 0})},
                                                                {"borrowed", fleet.with({0, 0, 5})},
-                                                               {"repair", fleet.with({}, 0.5)}}));
-  std::string settings;
-  for (const Override& setting : fleet.with({})) settings += setting.assignment + " ";
-  CAPTURE(seed, fleet.toml, settings, change);
-  check_no_worse(fleet.toml, fleet.with({}), improved, 300);
+                                                               {"repair", fleet.with({}, 0.5)}};
+    for (const auto& change : changes) {
+      CAPTURE(seed, fleet.toml, settings, change.first);
+      helped[change.first] +=
+          check_no_worse(fleet.toml, fleet.with({}), change.second, 300) ? 1 : 0;
+    }
+  }
+  // An engine that ignored a change would never lower the goodput either.
+  for (const auto& change : helped) {
+    CAPTURE(change.first);
+    CHECK(change.second > 15);
+  }
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace faultline::test {
 namespace {
 
-bool books_balance(const Model& model, const Outcome& outcome) {
+bool ledger_adds_up(const Model& model, const Outcome& outcome) {
   const auto& hours = outcome.ledger.hours;
   const double tolerance = 1e-11 * outcome.wall_time;
   double by_mode = 0;
@@ -24,7 +24,7 @@ bool books_balance(const Model& model, const Outcome& outcome) {
   const double wasted = outcome.wall_time - outcome.ledger[Account::productive] -
                         outcome.ledger[Account::slowdown] - outcome.ledger[Account::checkpoint] -
                         (model.past.elapsed - model.past.work);
-  // Only a wait at the very start is no mode's doing.
+  // Only a wait at the very start can be attributed to no mode.
   const double unattributed =
       model.cluster.warmup > 0 || model.cluster.steady_start || model.past.nodes_in_repair > 0
           ? outcome.ledger[Account::wait]
@@ -43,7 +43,7 @@ TEST_CASE("the ledger adds up in every trajectory", "[properties]") {
     const Model model = resolve(parse_scenario(any_random_scenario(seed)));
     Simulator simulator(model);
     std::uint64_t index = 0;
-    while (index < 300 && books_balance(model, simulator.run({seed, index}))) ++index;
+    while (index < 300 && ledger_adds_up(model, simulator.run({seed, index}))) ++index;
     CAPTURE(seed);
     REQUIRE(index == 300);
   }
@@ -80,7 +80,7 @@ TEST_CASE("the loop with every mechanism gives the same histories where none is 
                    : 0;
     }
   }
-  // They order spares differently that return from different repairs at one instant.
+  // The loops differ in the order of spares that return from different repairs at one instant.
   CHECK(alike > 0.97 * compared);
   CHECK(compared > 2000);
 }
@@ -147,7 +147,7 @@ TEST_CASE("neighbouring trajectories and seeds are uncorrelated", "[properties]"
   for (const Moments& product : products) check_within_4_se(estimate_mean(product), 0);
 }
 
-TEST_CASE("a change of policy leaves the faults alone", "[properties]") {
+TEST_CASE("a change of policy does not change the faults", "[properties]") {
   const std::string toml = R"(
     cluster.nodes = 20
     job.nodes = 16
@@ -160,6 +160,7 @@ TEST_CASE("a change of policy leaves the faults alone", "[properties]") {
   const Sampled fast(toml, 50, {{"recovery.restart=1min"}, {"checkpoint.interval=1h"}});
   CHECK(slow.mean("goodput").value < fast.mean("goodput").value);
   for (const char* mode : {"gpu", "node"}) {
+    CHECK(slow.summary.at("failures", mode).mean.value > 0);
     CHECK(slow.summary.at("failures", mode).mean.value ==
           fast.summary.at("failures", mode).mean.value);
   }

@@ -22,7 +22,7 @@ Estimate by_mode(const Sampled& run, const char* mode) {
   return run.summary.at("interruptions_by_mode", mode).mean;
 }
 
-TEST_CASE("a restart climbs the ladder from the mode's rung", "[closed-form]") {
+TEST_CASE("a failed restart escalates, starting from the mode's rung", "[closed-form]") {
   const std::string toml = five_faults + R"(
     recovery.restart = "0.5 h"
     ladder.in_process = { time = "0.1 h", success = 0.6 }

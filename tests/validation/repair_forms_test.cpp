@@ -11,7 +11,7 @@
 namespace faultline::test {
 namespace {
 
-// Few nodes are out at once, so faults are all but a Poisson stream of one in 10 h.
+// Few nodes are out at once, so faults are nearly a Poisson process with one in 10 h.
 const std::string large_fleet = R"(
   cluster = { nodes = 36000, nodes_per_rack = 18 }
   job.nodes = 18000
@@ -110,6 +110,7 @@ TEST_CASE("a replay can keep the log's racks", "[closed-form]") {
     failure.a = { unit = "node", log = [[1, 2, 10], [1, 3, 10]] }
   )",
                     200);
+  CHECK(run.summary.at("failures", "a").mean.value == near(2 * 100 / 20.0));
   CHECK(run.mean("goodput").value == near(1));
 }
 
@@ -126,7 +127,7 @@ double time_left_today(const Trace& replay) {
   return sum / count;
 }
 
-TEST_CASE("the nodes in repair today have what is left of their modes' repairs", "[start]") {
+TEST_CASE("the nodes in repair today have the residual times of their modes' repairs", "[start]") {
   const std::string today = R"(
     cluster = { nodes = 40, nodes_per_rack = 4 }
     job.nodes = 20
@@ -137,7 +138,7 @@ TEST_CASE("the nodes in repair today have what is left of their modes' repairs",
   const auto left = [&](const std::vector<Override>& overrides) {
     return mean_in_traces(today, overrides, 3000, time_left_today);
   };
-  // It is E[R^2] / 2 E[R], over all faults.
+  // The mean residual time of a repair R is E[R^2] / 2 E[R], over all faults.
   check_within_4_se(left({}), 5);
   check_within_4_se(left({{"today.in_repair=[0, 7, 8, 39]"}, {"run.warmup=0h"}}), 5);
   check_within_4_se(

@@ -102,14 +102,14 @@ class StationaryChain {
   std::vector<Move> moves_;
 };
 
-TEST_CASE("nodes start in repair as often as they usually are, and stay so", "[start]") {
+TEST_CASE("the number of nodes in repair starts and stays in its steady state", "[start]") {
   const std::string repair = GENERATE(R"("10 h")", R"({ dist = "exponential", mean = "10 h" })",
                                       R"({ dist = "lognormal", sigma = 2, mean = "10 h" })",
                                       R"({ dist = "weibull", shape = 0.5, mean = "10 h" })",
                                       R"({ dist = "gamma", shape = 0.3, mean = "10 h" })",
                                       R"({ dist = "uniform", min = "2 h", max = "18 h" })",
                                       R"({ dist = "empirical", values = ["0 h", "3 h", "27 h"] })");
-  // One for each of the engine's loops.
+  // Each of these selects another of the engine's loops.
   const std::string loop = GENERATE("", R"(failure.b = { unit = "rack", mtbf = "1e9 h" })",
                                     "spares.prefer = 'cleanest'");
   CAPTURE(repair, loop);
@@ -127,7 +127,7 @@ TEST_CASE("nodes start in repair as often as they usually are, and stay so", "[s
   }
 }
 
-TEST_CASE("the queue for a crew starts as long as it usually is", "[start]") {
+TEST_CASE("the queue for a crew starts in its steady state", "[start]") {
   check_nodes_out(Sampled(first_instant + "repair.crews = 2", start_samples),
                   crew_queue_shares(20, 0.1, 2));
 
@@ -175,7 +175,7 @@ TEST_CASE("the stages of repair start with their queues", "[start]") {
   check_nodes_out(run, chain.shares());
 }
 
-TEST_CASE("replacements are pending at the start, and nobody is retired for good", "[start]") {
+TEST_CASE("replacements are pending at the start, and no node is retired without one", "[start]") {
   SECTION("every third fault") {
     const std::string toml = first_instant + R"(retirement = { faults = 3, replace = "40 h" })";
     const double load = (2 * 10 + 40) / 300.0;
@@ -198,7 +198,7 @@ TEST_CASE("replacements are pending at the start, and nobody is retired for good
   }
 }
 
-TEST_CASE("a shortage that is on at the start holds its usual nodes", "[start]") {
+TEST_CASE("a shortage that is under way at the start already holds nodes", "[start]") {
   StationaryChain chain;
   for (int held = 0; held <= 20; ++held) {
     chain.add({held, 1}, {held + 1, 1}, 0.5 * (20 - held) / 100);
@@ -214,7 +214,7 @@ TEST_CASE("a shortage that is on at the start holds its usual nodes", "[start]")
                     std::accumulate(shares.begin(), shares.begin() + 5, 0.0), start_samples);
 }
 
-TEST_CASE("a bad week at the start has had its faults", "[start]") {
+TEST_CASE("a bad week that is under way at the start has more nodes out", "[start]") {
   StationaryChain chain;
   for (int out = 0; out <= 20; ++out) {
     for (const int bad : {0, 1}) {
@@ -266,7 +266,7 @@ TEST_CASE("what the user states holds at time 0", "[start]") {
   }
 }
 
-TEST_CASE("racks, bursts, logs and idle nodes start as they usually are", "[start]") {
+TEST_CASE("racks, bursts, logs and idle nodes start in their steady state", "[start]") {
   const auto nodes_out = [](const std::string& more, const std::vector<Override>& overrides = {}) {
     return Sampled(first_instant + more, start_samples, overrides).mean("peak_nodes_out");
   };
@@ -343,7 +343,7 @@ TEST_CASE("the steady start is where a long warm-up ends, in random scenarios", 
     CAPTURE(seed, drawn.value, warmed.value);
     CHECK(std::abs(drawn.value - warmed.value) <=
           4.5 * std::hypot(drawn.standard_error, warmed.standard_error));
-    ++compared;
+    compared += drawn.value > 0 ? 1 : 0;
   }
   CHECK(compared > 60);
 }

@@ -1,4 +1,4 @@
-// What counts as a success, and which mode the time is booked to.
+// What counts as a success, and to which failure mode lost time is attributed.
 
 #include <fmt/format.h>
 
@@ -46,7 +46,7 @@ TEST_CASE("work that is corrupt at the horizon is not kept", "[closed-form]") {
   check_within_4_se(run.mean("goodput"), -std::expm1(-1));
 }
 
-TEST_CASE("C4D notices a fault of no node, and people diagnose it", "[closed-form]") {
+TEST_CASE("C4D detects a fault that belongs to no node, but cannot localise it", "[closed-form]") {
   const std::string toml = R"(
     cluster.nodes = 8
     job = { nodes = 8, work = "240 h" }
@@ -65,7 +65,7 @@ TEST_CASE("C4D notices a fault of no node, and people diagnose it", "[closed-for
 
 TEST_CASE("a fault that spreads takes the copies of the neighbours that it hits", "[closed-form]") {
   const double spread = GENERATE(0.3, 1.0);
-  // One fault is likely to be all, and it strikes a rack of four that the job holds.
+  // Each fault strikes a rack of four that the job holds.
   const Sampled run(R"(
     cluster = { nodes = 8, nodes_per_rack = 4 }
     job.nodes = 8
@@ -90,26 +90,26 @@ const std::string slowable = R"(
   run.horizon = "2000 h"
 )";
 
-TEST_CASE("the slowest straggler is to blame, for the slowdown of work that is kept",
-          "[closed-form]") {
+TEST_CASE("the slowdown of kept work is attributed to the slowest straggler", "[closed-form]") {
   const std::string stragglers = R"(
     failure.mild = { unit = "job", effect = "slow", slowdown = 1.25, mtbf = "10 h", duration = "2 h", found = 0 }
-    failure.grave = { unit = "job", effect = "slow", slowdown = 2, mtbf = "20 h", duration = "2 h", found = 0 }
+    failure.severe = { unit = "job", effect = "slow", slowdown = 2, mtbf = "20 h", duration = "2 h", found = 0 }
   )";
   const Sampled run(slowable + stragglers, 500);
-  const double grave = -std::expm1(-0.1);
-  const double mild = -std::expm1(-0.2) * (1 - grave);
-  check_within_4_se(slowdown_of(run, "grave"), 2000 * grave * 0.5);
+  const double severe = -std::expm1(-0.1);
+  const double mild = -std::expm1(-0.2) * (1 - severe);
+  check_within_4_se(slowdown_of(run, "severe"), 2000 * severe * 0.5);
   check_within_4_se(slowdown_of(run, "mild"), 2000 * mild * 0.2);
 
   const Sampled lossy(slowable + stragglers + R"(failure.crash = { unit = "job", mtbf = "10 h" })",
                       50, {{"checkpoint.interval=5h"}});
-  CHECK(slowdown_of(lossy, "mild").value + slowdown_of(lossy, "grave").value ==
+  CHECK(slowdown_of(lossy, "mild").value + slowdown_of(lossy, "severe").value ==
         near(lossy.time("slowdown").value, 1e-9));
   CHECK(slowdown_of(lossy, "crash").value == 0);
 }
 
-TEST_CASE("a narrow job blames the modes whose nodes are out", "[closed-form]") {
+TEST_CASE("a shrunken job's slowdown is attributed to the modes whose nodes are out",
+          "[closed-form]") {
   const Sampled run(slowable + R"(
     elastic.replica_nodes = 1
     failure.brief = { unit = "node", mtbf = "100 h", repair = "1 h" }
@@ -120,7 +120,7 @@ TEST_CASE("a narrow job blames the modes whose nodes are out", "[closed-form]") 
   check_within_4_se(brief, 2000 * 0.01 / 1.05);
 }
 
-TEST_CASE("cooling and network faults are to blame for their slowdown, and nobody for the rest",
+TEST_CASE("cooling and network faults are charged only with the slowdown that they add",
           "[closed-form]") {
   const Sampled hot(slowable + R"(
     heat = {}
@@ -135,9 +135,9 @@ TEST_CASE("cooling and network faults are to blame for their slowdown, and nobod
     failure.link = { unit = "link", mtbf = "3000 h", repair = "10 h" }
     failure.bug = { unit = "job", mtbf = "100 h" })",
                      50);
-  const double sound = (thin.model.job.healthy_fabric_pace - 1) * thin.time("productive").value;
+  const double healthy = (thin.model.job.healthy_fabric_pace - 1) * thin.time("productive").value;
   CHECK(slowdown_of(thin, "link").value ==
-        Approx(thin.time("slowdown").value - sound).epsilon(1e-6));
+        Approx(thin.time("slowdown").value - healthy).epsilon(1e-6));
   CHECK(slowdown_of(thin, "link").value > 0);
   CHECK(slowdown_of(thin, "bug").value == 0);
 }
