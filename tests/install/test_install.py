@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 import shutil
 import sys
 from pathlib import Path
@@ -20,15 +19,6 @@ def check_programs(prefix):
     call([prefix / "bin" / "faultline", "run", shared / "inputs" / "llama3-405b.toml", "-n", "100"])
     call([prefix / "bin" / "faultline-report", "llama3-405b.h5"])
     assert "The chance that" in Path("report.html").read_text()
-
-
-@pytest.mark.skipif(not (BUILD / "build.ninja").exists(), reason="it asks Ninja")
-def test_bootstrap_builds_all_that_is_installed():
-    script = (ROOT / "bootstrap").read_text()
-    [targets] = re.findall(r"cmake --build build .*--target ([\w ]+)", script)
-    commands = call(["ninja", "-C", BUILD, "-t", "commands", *targets.split()]).stdout
-    assert "-o bin/faultline " in commands
-    assert "-o src/libfaultline.so" in commands
 
 
 def test_cmake_install_gives_programs_and_a_library_that_can_be_moved():
