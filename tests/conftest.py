@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -5,6 +6,9 @@ import pytest
 
 TESTS = Path(__file__).resolve().parent
 sys.path[:0] = [str(TESTS / "support"), str(TESTS.parent / "analysis")]
+
+# MPI would scan the PCI bus at each start of the program, which takes a third of a short run.
+os.environ.setdefault("HWLOC_COMPONENTS", "-linuxio,-pci")
 
 
 @pytest.fixture(autouse=True)

@@ -76,5 +76,6 @@ def test_the_stated_sizes_work():
 
 def test_a_title_cannot_drive_the_terminal():
     title = r'title="a\u001b[2Jb"'
-    assert "\033" not in faultline("run", MINIMAL, "-n", 10, "--set", title).stdout
-    assert "\033" not in faultline("check", MINIMAL, "--set", title).stdout
+    for words in (["run", MINIMAL, "-n", 10], ["check", MINIMAL]):
+        printed = faultline(*words, "--set", title).stdout
+        assert "[2Jb" in printed and "\033" not in printed

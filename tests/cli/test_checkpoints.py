@@ -132,7 +132,7 @@ def test_run_check_and_summary_show_the_choice():
         {"tier": "file_system", "rule": "interval", "interval": 24, "optimal": True}]
 
 
-def test_a_network_does_not_hide_its_cuts_from_the_choice():
+def test_the_optimal_interval_counts_nodes_that_a_network_cuts_off():
     words = [ROOT / "inputs" / "fabric.toml", "--set", "checkpoint.interval=optimal"]
     checked = strict_json(program("check", *words, "--json").stdout)
     assert intervals(*words)[0] < checked["mtbf"]

@@ -97,6 +97,7 @@ def test_the_size_of_a_transfer_may_have_another_name(form, name):
 def test_what_python_writes_for_no_value_reads(word):
     generate("t", "--format", "jsonl")
     clean = faultline("diagnose", "t").stdout
+    assert "null" in Path("t/collectives.jsonl").read_text()
     for path in Path("t").iterdir():
         path.write_text(path.read_text().replace("null", word).replace("node-", word + "-"))
     assert faultline("diagnose", "t").stdout == clean.replace("node-", word + "-")

@@ -27,7 +27,7 @@ def test_the_c4_inputs_are_calibrated_to_the_published_downtimes(name, downtime)
     assert lost / summary["wall_time"]["mean"] == pytest.approx(downtime, rel=0.03)
 
 
-def test_a_fleet_that_retires_itself_is_censored_and_says_so():
+def test_a_fleet_that_retirement_depletes_is_censored_with_a_warning():
     done = program("run", MINIMAL, "-n", 200, "--json", *settings("retirement.faults=1"))
     summary = strict_json(done.stdout)
     assert summary["censored"] == 200 * summary["depleted"]["mean"] > 190
@@ -86,7 +86,7 @@ def test_every_mechanism_shows_in_the_summary_the_trace_and_the_report():
     (["replay={ nodes = 2, span = '1 d' }", "failure.x={ unit = 'node', log = [[1, 2, 3]] }"],
      "entry 1 is of node 2"),
 ])
-def test_what_does_not_add_up_is_refused_with_the_numbers(assignments, message):
+def test_inconsistent_keys_are_refused_with_the_numbers(assignments, message):
     assert message in program("check", MINIMAL, *settings(*assignments), status=2).stderr
 
 
@@ -132,7 +132,7 @@ def test_a_fault_that_comes_back_in_no_time_ends_the_run(assignments):
     (["failure.gpu.effect=corrupt"], "is noticed as soon as a crash is"),
     (["failure.x={ unit = 'cluster', afr = 1, burst = 200 }"], "takes at most the 130"),
 ])
-def test_doubtful_keys_get_a_warning(assignments, message):
+def test_keys_that_are_probably_mistakes_get_a_warning(assignments, message):
     assert message in program("check", MINIMAL, *settings(*assignments)).stderr
 
 
@@ -140,7 +140,7 @@ def check_json(*arguments):
     return strict_json(program("check", *arguments, "--json").stdout)
 
 
-def test_the_optimal_interval_knows_of_corruption_and_of_nodes_that_are_cut_off():
+def test_the_optimal_interval_allows_for_corruption_and_for_nodes_that_are_cut_off():
     quiet = settings("checkpoint.interval=optimal", "failure.gpu.afr=0", "failure.software.afr=0")
     cases = [["failure.software.mtbf=10h"],
              ["failure.software={ mtbf = '5 h', effect = 'corrupt', found = 0.5 }"],

@@ -43,7 +43,7 @@ def test_the_summary_leads_with_the_answer_and_can_be_printed_again():
     assert faultline("summary", "llama3-405b.h5").stdout == printed
 
 
-def test_the_headline_is_calibrated_and_in_doubt():
+def test_the_headline_input_is_calibrated_and_its_deadline_is_at_risk():
     summary = run_json(HEADLINE, "-n", 5000)
     in_54_days = summary["interruptions"]["mean"] * 54 * 24 / summary["wall_time"]["mean"]
     assert in_54_days == pytest.approx(419, rel=0.01)
@@ -80,6 +80,9 @@ def test_ranks_share_the_cores_that_they_may_use():
     assert threads(cores, ranks=2) == 1
     assert threads(cores[:1]) == 1
     assert threads(cores, SLURM_CPUS_PER_TASK="1") == 1
+    quotas = [Path("/sys/fs/cgroup", name) for name in ("cpu.max", "cpu/cpu.cfs_quota_us")]
+    if all(quota.read_text().startswith(("max", "-1")) for quota in quotas if quota.exists()):
+        assert threads(cores, SLURM_CPUS_PER_TASK="2") == len(cores)
 
 
 def test_progress_is_a_bar_only_on_a_terminal():
@@ -95,7 +98,7 @@ def test_progress_is_a_bar_only_on_a_terminal():
     assert faultline("run", MINIMAL, "-n", 10, "--quiet", "--force").stderr == ""
 
 
-def test_a_hopeless_job_ends_as_censored_and_says_why():
+def test_a_job_that_cannot_progress_ends_as_censored_and_says_why():
     done = faultline("run", HEADLINE, "-n", 2000, "--set", "checkpoint.interval=none", "--json")
     summary = strict_json(done.stdout)
     assert (summary["censored"], summary["completion_time"]) == (2000, None)

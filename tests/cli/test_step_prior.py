@@ -1,4 +1,4 @@
-"""A modelled step time is uncertain, and forecasts carry that doubt."""
+"""A modelled step time is uncertain, and forecasts include that uncertainty."""
 
 import math
 from pathlib import Path
@@ -69,8 +69,8 @@ def test_a_printed_scenario_can_be_given_its_measured_step():
     Path("again.toml").write_text(faultline("check", "w.toml").stdout)
     assert run_json("again.toml", "-n", 20)["completion_time"] == run_json(
         "w.toml", "-n", 20)["completion_time"]
-    assert "doubt" not in faultline("run", "again.toml", "-n", 20, "--force",
-                                    "--set=workload.step_time=2s").stdout
+    assert "the modelled step time" not in faultline("run", "again.toml", "-n", 20, "--force",
+                                                     "--set=workload.step_time=2s").stdout
 
 
 def test_studies_draw_the_step_time_too():

@@ -15,10 +15,11 @@ def test_a_trace_is_the_row_of_the_run(scenario):
     assert strict_json(faultline("trace", "r.h5", *arguments).stdout) == trace
     with h5py.File("r.h5") as file:
         row = {name: column[17] for name, column in file["samples"].items()}
+    assert len(trace["time"]) == 8
     assert trace["time"] == {account: row[account] for account in trace["time"]}
     assert (trace["wall_time"], trace["goodput"]) == (row["wall_time"], row["goodput"])
     times = [event["time"] for event in trace["events"]]
-    assert times == sorted(times)
+    assert len(times) > row["interruptions"] > 0 and times == sorted(times)
 
 
 def test_the_timeline_has_no_overlap_on_a_track():

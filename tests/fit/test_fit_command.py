@@ -81,7 +81,7 @@ def test_bursts_come_more_often_in_a_larger_cluster():
     assert re.search(r"burst = \[?3\b", result["scenario"]) and "nodes = 80" in result["scenario"]
 
 
-def test_the_fit_carries_its_doubt_under_both_names():
+def test_the_fit_writes_its_priors_under_both_file_names():
     write_log([(node, start, end, "a.b") for node, start, end, _ in SMALL])
     fit("--nodes", 10, "--scenario", "--no-page")
     priors = dict(re.findall(r'\n(".*") = \{ (.*) \}', Path("fitted.toml").read_text()))

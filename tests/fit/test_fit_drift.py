@@ -1,4 +1,4 @@
-"""Drift and its forecasts, on logs that NumPy generates, and so owe nothing to the engine."""
+"""Drift and its forecasts, on logs that NumPy generates, independently of the engine."""
 
 import math
 from pathlib import Path
@@ -116,7 +116,7 @@ def test_a_forecast_starts_from_the_recent_level():
 
 
 @pytest.mark.parametrize("before, after", [(2.0, 8.0), (8.0, 2.0)])
-def test_a_lasting_change_is_no_bad_spell(before, after):
+def test_a_lasting_change_is_not_fitted_as_bad_weeks(before, after):
     model = fit_model(log_of(np.random.default_rng(21), np.repeat([before, after], [240, 120])))
     assert model.hazards.weather is None
     today = model.modes[0].lifetime.time
@@ -139,7 +139,7 @@ def test_the_bands_hold_the_months_of_drifting_fleets():
     assert np.mean(held) > 0.9 - special.ndtri(1 - RARE) * 0.2 / math.sqrt(len(held))
 
 
-def test_doubt_about_lemons_leaves_the_fleet_s_rate_as_sure_as_its_count():
+def test_uncertain_lemons_do_not_widen_the_prior_of_the_fleet_s_total_rate():
     random, weights = np.random.default_rng(5), np.repeat([6.0, 1.0], [400, 1600])
     log = log_of(random, np.full(720, 2.0), weights=weights / weights.sum())
     model = fit_model(log)

@@ -46,6 +46,7 @@ def test_bursts_keep_their_sizes_and_rounded_times_make_none():
     rows = engine_faults(CASES["bursts"][0])
     log = read_log(write_log(rows), LogOptions(NODES))
     starts = np.unique([start for _, start, _, name in rows if name == "power"], return_counts=True)
+    assert (starts[1] > 1).sum() > 10
     assert sorted(find_bursts(log)[0].value_counts()) == sorted(starts[1][starts[1] > 1])
     for step in (1, 24):
         rounded = [(node, start // step * step, end and end // step * step, name)
@@ -143,12 +144,12 @@ def test_the_level_of_repair_times_varies_as_much_as_from_month_to_month(spread)
     repairs = repairs_of(log_of([(*row, "x") for row in zip(range(6000), starts, ends)], 6000,
                                 720 * months))
     [prior] = [each.estimate for each in repairs.priors(["x"]) if each.key == ("repair", "factor")]
-    # A quarter more variance stands for the doubt about the mean level.
+    # A quarter more variance stands for the uncertainty of the mean level.
     assert abs(prior.log_error / 1.25 ** 0.5 - spread) < 3.5 * spread / math.sqrt(2 * months) + 0.06
     assert prior.value * math.exp(prior.log_error ** 2 / 2) == pytest.approx(1, abs=0.1)
 
 
-def test_the_doubt_about_empirical_times_is_that_of_their_mean():
+def test_the_uncertainty_of_empirical_times_is_that_of_their_mean():
     hours = np.tile(np.repeat([1, 100.0], [9, 1]), 40)
     repairs = repairs_of(log_of([(at, 10 * at + at % 7 / 3, 10 * at + at % 7 / 3 + each, "x")
                                  for at, each in enumerate(hours)], 400, 4200))
@@ -172,7 +173,7 @@ def test_repair_times_follow_the_fault_rate_to_today_s(power):
     assert prior.shared["level"] * prior.estimate.log_error == pytest.approx(0.3 * power, abs=0.05)
 
 
-def test_the_doubt_about_a_shortage_that_caught_all_stays_within_what_the_engine_takes():
+def test_the_prior_of_a_shortage_that_held_every_repair_stays_within_0_and_1():
     rows = [(node, 40.0 * node + node % 7, 40.0 * node + 9, "x") for node in range(100)
             if not 50 <= node < 62] + [(node, 40.1 * node, 2490, "x") for node in range(50, 62)]
     priors = {each.key: each.estimate for each in repairs_of(log_of(rows, 100, 4000)).priors([])}

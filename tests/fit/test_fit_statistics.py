@@ -22,13 +22,20 @@ def model_of(rows, nodes, hours, **options):
     return fit_model(log, **options)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if "lemons and" not in case])
-def test_the_engine_s_structure_is_found_and_its_parameters_are_covered(case):
-    logs = 4
-    right, covered = coverage(case, logs)
-    assert right >= stats.binom.ppf(RARE, logs, 0.95)
-    trials = right * len(covered)
-    assert sum(covered.values()) >= stats.binom.ppf(RARE, trials, 0.95)
+def test_the_true_model_is_chosen_and_its_intervals_cover_the_true_parameters():
+    """Four logs can show only a gross fault in one case, so all cases are also judged together."""
+    def check(successes, trials, what):
+        assert successes >= stats.binom.ppf(RARE, trials, 0.95), what
+
+    logs, counts = 4, []
+    for case in [case for case in CASES if "lemons and" not in case]:
+        right, covered = coverage(case, logs)
+        counts.append([(right, logs), (sum(covered.values()), right * len(covered))])
+        check(*counts[-1][0], f"the model of {case}")
+        check(*counts[-1][1], f"the intervals of {case}")
+    models, intervals = np.sum(counts, axis=0)
+    check(*models, "all models")
+    check(*intervals, "all intervals")
 
 
 def test_ageing_lemons_and_bad_weeks_are_told_apart():
@@ -52,7 +59,7 @@ def test_few_faults_give_an_exponential_over_the_time_that_nodes_worked():
 @pytest.mark.parametrize("text, hours", [
     (CASES["Weibull, steady"][0], HOURS), (CASES["Weibull, new nodes"][0], 1500),
     (LEMONS + CONSTANT, HOURS)], ids=["steady", "young", "lemons"])
-def test_the_written_modes_fail_as_the_fleet_goes_on_to(text, hours):
+def test_the_fitted_modes_forecast_the_fleet_s_next_month(text, hours):
     nodes = 1000
     future = engine_faults(text, nodes=nodes, hours=hours + 720)
     model = model_of([row for row in future if row[1] < hours], nodes, hours)
@@ -77,13 +84,13 @@ def relapsing(**options):
     return model_of(rows + relapses, 2000, 9000, **options)
 
 
-def test_relapses_make_no_lifetime_of_millennia():
+def test_relapses_are_not_fitted_as_a_falling_hazard():
     model = relapsing()
     assert model.modes[0].lifetime.family == "exponential"
     assert any("failed again" in line and '"x"' in line for line in findings.sentences(model))
 
 
-def test_a_lifetime_far_beyond_the_log_is_told_by_the_share_that_fails():
+def test_a_lifetime_far_beyond_the_log_is_reported_as_the_share_that_fails():
     lives = 1e9 * np.random.default_rng(0).weibull(0.3, 3000)
     rows = [(node, life, None, "x") for node, life in enumerate(lives) if life < 1000]
     model = model_of(rows, 3000, 1000, known_age=0)
@@ -103,7 +110,7 @@ def test_a_prior_near_the_longest_time_stays_centred_on_its_estimate():
     assert (prior.estimate.low, prior.estimate.high) == pytest.approx((2.5e11, TIMES[1]))
 
 
-def test_a_storm_makes_no_bad_weeks_of_a_thousand_times():
+def test_one_storm_of_faults_does_not_give_bad_weeks_a_huge_factor():
     random = np.random.default_rng(0)
     starts = np.append(random.uniform(0, 8000, 60), random.uniform(4000, 4100, 600))
     model = model_of([(at, start, start, "x") for at, start in enumerate(starts)], 9000, 8000)

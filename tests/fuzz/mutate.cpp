@@ -64,7 +64,7 @@ class Mutator {
     text.replace(static_cast<std::size_t>(old.data() - text.data()), old.size(), with);
   }
 
-  /// The first number after so many commas, in each of some lines: statistics shrug off one.
+  /// Changes one column in several lines, because robust statistics ignore a single odd value.
   void replace_column(std::string& text, std::string_view with) {
     const std::size_t column = below(9);
     std::size_t at = below(2) * below(text.size());

@@ -4,7 +4,7 @@
 
 namespace faultline::fuzz {
 
-TEST_CASE("mutated inputs are accepted, or refused in good order", "[fuzz]") {
+TEST_CASE("mutated inputs are accepted, or refused with a reason", "[fuzz]") {
   for (const Target& target : all_targets()) {
     DYNAMIC_SECTION(target.name) {
       const Inputs seeds = target.seeds();
@@ -16,7 +16,7 @@ TEST_CASE("mutated inputs are accepted, or refused in good order", "[fuzz]") {
         INFO("mutation " << number << ": " << printable(input.substr(0, 4000)));
         REQUIRE_NOTHROW(accepted += target.accepts(input) ? 1 : 0);
       }
-      // Or the seeds have gone stale, or the mutations reach nothing.
+      // A reader that refuses everything, or accepts everything, would pass the loop above.
       CHECK(accepted > target.quick_mutations / 20);
       CHECK(accepted < target.quick_mutations);
     }

@@ -32,11 +32,11 @@ void sample_briefly(const Simulation& simulation) {
       experiment_for(simulation.scenario, simulation.model, simulation.measures);
   SavedRun run = simulation.new_run(0);
   std::vector<double> row(run.columns.size());
-  const std::atomic<bool> cancelled = true;  // so a long trajectory ends at its first look at this
+  const std::atomic<bool> cancelled = true;  // so that a long trajectory ends early
   if (!experiment.make_sampler()->sample(0, row, run.tally.counters, cancelled)) return;
   run.tally.trajectories = 1;
   for (std::size_t i = 0; i < row.size(); ++i) run.tally.columns[i].add({&row[i], 1}, 0);
-  // What we store, we must accept again.
+  // A run that we store must be readable again.
   run = SavedRun::from_bytes(run.to_bytes());
   require(run.has_tally_of(simulation.model, simulation.measures), "its own tally does not fit");
   summary_from_json(to_json(simulation.summary_of(run, simulation.all())));
@@ -49,7 +49,7 @@ bool accepts_loaded(Load load) {
   if (!passes<InputError>([&] { scenario = load(); })) return false;
   const std::string printed = to_toml(scenario);
   require(to_toml(parse_scenario(printed)) == printed, "it is printed as another scenario");
-  if (scenario.cluster.nodes > (scenario.network ? 64 : 20'000)) return true;  // slow by right
+  if (scenario.cluster.nodes > (scenario.network ? 64 : 20'000)) return true;  // too slow to run
   std::optional<Simulation> simulation;
   if (!passes<InputError>([&] { simulation.emplace(scenario); })) return false;
   sample_briefly(*simulation);
@@ -70,7 +70,7 @@ Inputs scenario_seeds() {
   const std::filesystem::directory_iterator folder(FAULTLINE_INPUTS);
   Inputs seeds;
   for (const auto& file : std::set<std::filesystem::path>(begin(folder), end(folder))) {
-    // Some are only there to be included.
+    // Some inputs are fragments, which load only when another file includes them.
     passes<InputError>([&] { seeds.push_back(to_toml(load_scenario(file))); });
   }
   for (std::uint64_t seed = 0; seed < 40; ++seed) seeds.push_back(test::any_random_scenario(seed));

@@ -44,7 +44,7 @@ SavedRun run_of(std::uint64_t trajectories) {
   return run;
 }
 
-/// As in a merge of two shards.
+/// Uses the tally as a merge of two shards would.
 bool accepts_tally(const std::string& input) {
   const Simulation& simulation = stored_simulation();
   static const SavedRun other_shard = run_of(2);
@@ -66,7 +66,7 @@ bool accepts_tally(const std::string& input) {
 
 Inputs tally_seeds() { return {run_of(1).tally.to_bytes(), run_of(5).tally.to_bytes()}; }
 
-/// False if what was saved is refused, or passed over with a warning.
+/// Returns false if the saved state is refused, or skipped with a warning.
 template <class Resume>
 bool resumes(Resume resume) {
   SingleRank world;
@@ -109,7 +109,7 @@ Inputs snapshot_seeds() {
   return seeds;
 }
 
-/// Of a sweep or, if `kind` is odd, of a prediction.
+/// The request for a sweep or, if `kind` is odd, for a prediction.
 planning::Request study_request(const test::Scratch& folder, char kind) {
   planning::Request request;
   request.pose = [kind, file = folder.write("scenario.toml", stored_scenario)] {

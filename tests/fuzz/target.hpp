@@ -9,11 +9,11 @@ namespace faultline::fuzz {
 
 using Inputs = std::vector<std::string>;
 
-/// A reader of what users supply, with all that relies on what it accepted.
+/// A reader of users' input, together with the code that uses what it has accepted.
 struct Target {
   std::string_view name;
 
-  /// False if the input was refused in good order. Any exception is a fault.
+  /// Returns false if the reader refused the input with a reason. Any exception is a bug.
   bool (*accepts)(const std::string& input);
 
   /// Good inputs, to be mutated.

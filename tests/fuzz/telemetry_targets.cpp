@@ -91,7 +91,7 @@ std::string dump_entry(int group, int sequence, const char* state, const char* o
       std::string_view(state) == "completed", group, sequence, sequence + 1, sequence + 1);
 }
 
-/// Of four ranks, the third of which never came to what the others wait in.
+/// The dumps of four ranks. The third never entered the calls in which the others wait.
 std::string dumps_waiting_in(const std::string& entries, const char* world) {
   std::string dumps;
   for (int rank = 0; rank < 4; ++rank) {

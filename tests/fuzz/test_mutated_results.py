@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-from contextlib import suppress
 
 import h5py
 import pytest
@@ -33,38 +32,89 @@ def damaged_copies(original, among, count):
         yield f"mutation {number}, of {place}"
 
 
-def read_everything(path):
-    with Result(path) as result:
-        for read in (lambda: (repr(result), result.title, result.scenario, result.paragraphs),
-                     lambda: result.summary, lambda: result.data, lambda: result.curves,
-                     lambda: result.fabric, lambda: result.samples.load(),
-                     lambda: result.distribution("failures.gpu"), lambda: result.trace("worst"),
-                     lambda: result.setting("deadline")):
-            with suppress(ResultError):
-                read()
+PARTS = {
+    "header": lambda result: (repr(result), result.title, result.scenario, result.paragraphs),
+    "summary": lambda result: result.summary,
+    "data": lambda result: result.data,
+    "curves": lambda result: result.curves,
+    "fabric": lambda result: result.fabric,
+    "samples": lambda result: result.samples.load(),
+    "distribution": lambda result: result.distribution("failures.gpu"),
+    "trace": lambda result: result.trace("worst"),
+    "setting": lambda result: result.setting("deadline"),
+}
+PARTS_OF = {"run": PARTS.keys() - {"data"}, "sweep": {"header", "data", "fabric", "setting"}}
+
+
+def readable_parts(path):
+    """The names of the parts that Python reads. Any error but a ResultError escapes."""
+    try:
+        result = Result(path)
+    except ResultError:
+        return set()
+    readable = set()
+    with result:
+        for name, read in PARTS.items():
+            try:
+                read(result)
+                readable.add(name)
+            except ResultError:
+                pass
+    return readable
+
+
+def accepting_commands(original, path):
+    """The names of the commands that take the file. The others must refuse it with a message."""
+    accepting = set()
+    for name, arguments in {
+        "summary": ["summary", path],
+        "merge": ["merge", path, "-o", "merged.h5", "--force"],
+        "resume": [*COMMANDS[original.stem], "-n", 10, "-o", path, "--resume"],
+    }.items():
+        done = subprocess.run(command(*arguments), capture_output=True, timeout=60)
+        if done.returncode == 0:
+            accepting.add(name)
+        else:
+            assert done.returncode in (1, 2) and done.stderr.startswith(b"error: "), done
+    return accepting
+
+
+def test_an_undamaged_result_is_read_in_full(original):
+    shutil.copy(original, "whole.h5")
+    assert readable_parts("whole.h5") == PARTS_OF[original.stem]
+    expected = {"summary", "resume", "merge"} if original.stem == "run" else {"summary", "resume"}
+    assert accepting_commands(original, "whole.h5") >= expected
+
+
+@pytest.mark.parametrize("original", ["run"], indirect=True)
+@pytest.mark.parametrize("group, part", [("curves", "curves"), ("samples", "samples"),
+                                         ("traces", "trace"), ("distributions", "distribution")])
+def test_python_refuses_only_the_part_that_is_missing(original, group, part):
+    shutil.copy(original, "damaged.h5")
+    with h5py.File("damaged.h5", "r+") as file:
+        del file[group]
+    assert readable_parts("damaged.h5") == PARTS_OF["run"] - {part}
 
 
 def test_python_reads_or_refuses_a_damaged_result(original):
     among = [place for place in places(original)
              if not place.startswith("distributions/") or "failures/gpu" in place]
+    readable = set()
     for mutation in damaged_copies(original, among, 10):
-        try:
-            with suppress(ResultError):
-                read_everything("damaged.h5")
-        except Exception as error:
-            raise AssertionError(mutation) from error
+        print(mutation)  # pytest shows it if the test fails
+        readable |= readable_parts("damaged.h5")
+    # A mutation damages one place, so each part survives some of them.
+    assert readable == PARTS_OF[original.stem]
 
 
 def test_the_program_reads_or_refuses_a_damaged_result(original):
     among = [place for place in places(original) if place.startswith(READ_BY_THE_PROGRAM)
              and "@" not in place[2:]]
+    outcomes = []
     for mutation in damaged_copies(original, among, 8):
-        for arguments in (["summary", "damaged.h5"],
-                          ["merge", "damaged.h5", "-o", "merged.h5", "--force"],
-                          [*COMMANDS[original.stem], "-n", 10, "-o", "damaged.h5", "--resume"]):
-            done = subprocess.run(command(*arguments), capture_output=True, timeout=60)
-            refused = done.returncode in (1, 2) and done.stderr.startswith(b"error: ")
-            assert done.returncode == 0 or refused, (mutation, arguments, done.stderr)
+        print(mutation)
+        outcomes.append(accepting_commands(original, "damaged.h5"))
+    assert set().union(*outcomes) >= {"summary", "resume"}
 
 
 def test_an_array_that_is_declared_but_not_stored_is_not_read(original):

@@ -47,7 +47,7 @@ def assert_finds(summary, exact, within=0.05):
     miss = summary["miss_probability"]
     assert miss["stderr"] < within * exact
     assert miss["mean"] == pytest.approx(exact, abs=4 * miss["stderr"])
-    assert not [warning for warning in summary["warnings"] if "only bounded" in warning]
+    assert miss["ci95"][1] < miss["mean"] + 3 * miss["stderr"]  # an interval, and not only a bound
 
 
 def poisson(mean, most):
@@ -217,7 +217,7 @@ def test_ageing_and_scarce_spares_agree_with_plain_sampling_at_one_in_ten_thousa
     assert_agree(ours, plain)
 
 
-def test_what_cannot_be_tilted_leaves_it_unbiased():
+def test_mechanisms_that_are_not_tilted_leave_the_estimate_unbiased():
     summary = sample(written(AGEING_AND_SCARCE_SPARES), 30_000, "job.deadline=390h",
                      "cluster.nodes_per_rack=4", "lemons.fraction=0.05", "lemons.factor=3",
                      "failure.rack.unit=rack", "failure.rack.repair=5h",
@@ -231,7 +231,7 @@ def test_what_cannot_be_tilted_leaves_it_unbiased():
     assert_agree(summary["miss_probability"], summary["plain_miss_probability"])
 
 
-def test_it_says_why_it_gives_only_a_bound():
+def test_a_warning_says_why_there_is_only_a_bound():
     few = sample(EXACT_TAIL, 100)
     assert "effective sample size is" in few["warnings"][0]
     assert few["miss_probability"]["ci95"][1] == few["plain_miss_probability"]["ci95"][1]

@@ -119,12 +119,12 @@ def test_slowdown_falls_in_the_window_where_it_happens():
 
 
 @pytest.mark.parametrize("settings, breached", [
-    # The job has no checkpoints and no hope, and each window breaches if 1 h of its 50 is lost.
+    # The job has no checkpoints and cannot finish, and each window breaches if 1 h of its 50 is lost.
     (["job.work=400h", "failure.node.repair=1h", "failure.node.mtbf=1h", "sla.promise=0.98"], 40),
     # Nodes retire until the job cannot run, and soon all are gone.
     (["retirement.faults=1", "job.nodes=24", "failure.node.mtbf=1h", "sla.promise=0.5"], 40),
 ])
-def test_a_contract_outlasts_a_hopeless_job(settings, breached):
+def test_a_contract_is_billed_to_the_horizon_though_the_job_cannot_finish(settings, breached):
     summary = sample(FLEET, 10, "run.horizon=2000h", "run.warmup=0h", "sla.window=50h", *settings)
     assert summary["sla_breached_windows"]["mean"] == breached
 

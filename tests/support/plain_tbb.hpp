@@ -39,7 +39,7 @@ class task_arena {
   static inline thread_local std::size_t slot = 0;  // 0 outside an arena
 
   task_arena(int threads, unsigned /*reserved*/) {
-    constexpr int extra = 3;  // or each would be busy with a task of its own, and share no loop
+    constexpr int extra = 3;  // so that some threads are free to share a loop
     for (int i = 0; i < threads + extra; ++i) threads_.emplace_back([this, i] { serve(i); });
   }
 

@@ -61,7 +61,7 @@ def datasets(path):
 
 def assert_same_datasets(path, other):
     ours, theirs = datasets(path), datasets(other)
-    assert ours.keys() == theirs.keys()
+    assert ours and ours.keys() == theirs.keys()
     assert [name for name in ours if ours[name] != theirs[name]] == []
 
 
@@ -71,7 +71,7 @@ def attribute(path, name):
 
 
 def unreadable_files(result):
-    """Files that no reader may take for a result, each with what it should be told."""
+    """Files that no reader may take for a result, each with a part of the expected message."""
     whole = Path(result).read_bytes()
     Path("cut.h5").write_bytes(whole[:len(whole) // 2])
     Path("newer.h5").write_bytes(whole)
@@ -119,7 +119,7 @@ def descendants(pid):
 
 
 def ranks_under(pid):
-    """In the order in which they were started, which is that of rank."""
+    """The ids of the program's processes under `pid`, in the order of their ranks."""
     found = []
     for each in [pid, *descendants(pid)]:
         with suppress(OSError):

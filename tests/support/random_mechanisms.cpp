@@ -253,7 +253,7 @@ class MechanismWriter : Dice {
     if (in_node && heat_) maybe(key + "activation_energy", number(0, 0.6));
   }
 
-  /// True if it is staged.
+  /// Returns true if the repair is staged.
   bool add_repair(const std::string& key, bool cools) {
     const bool staged = staged_ && !cools && chance(0.7);
     set(key + "repair", staged ? R"("staged")" : delay(1, 8));

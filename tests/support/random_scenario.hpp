@@ -5,10 +5,10 @@
 
 namespace faultline::test {
 
-/// The TOML of a small, busy scenario that uses a random mix of all features.
+/// The TOML of a small, busy scenario that has random failure modes and no optional mechanism.
 std::string random_scenario(std::uint64_t seed);
 
-/// The same with a random choice of all the other mechanisms.
+/// The same kind of scenario, with a random choice of the optional mechanisms.
 std::string random_managed_scenario(std::uint64_t seed);
 
 inline std::string any_random_scenario(std::uint64_t seed) {

@@ -8,7 +8,7 @@
 
 namespace faultline::test {
 
-/// A folder that goes away with all that is in it.
+/// A temporary folder, which the destructor removes.
 class Scratch {
  public:
   Scratch() { std::filesystem::create_directory(path_); }
