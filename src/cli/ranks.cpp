@@ -99,7 +99,7 @@ void require_one_run(World& world, const Launch& launch, const std::vector<std::
   std::string difference;
   if (command != root_command) {
     difference =
-        fmt::format("the ranks have different arguments: rank 0 has \"{}\", and rank {} has \"{}\"",
+        fmt::format(R"(the ranks have different arguments: rank 0 has "{}", and rank {} has "{}")",
                     root_command, world.rank(), command);
   } else if (folder != root_folder && !is_in_folder(root_folder)) {
     difference = fmt::format("the ranks are in different folders: rank 0 in {}, and rank {} in {}",

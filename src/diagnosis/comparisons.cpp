@@ -90,6 +90,7 @@ class RankComparer {
     if (context_.telemetry.dumps) rules.timing_error = context_.telemetry.dumps->timing_error;
     PeerJudgements peers(groups_[communicator], rules, threshold);
     std::vector<bool> slow;
+    slow.reserve(peers.judgements.size());
     for (const Judgement& judgement : peers.judgements) slow.push_back(judgement.slow);
     if (!rules.staggered) rules.overlaps = peers.timings.overlaps(slow);
     if (rules.overlaps != PeerTimings::Overlaps{})

@@ -53,6 +53,7 @@ std::vector<Route> routes_of(const Telemetry& telemetry, const std::vector<Timed
   std::vector<Route> routes;
   for (auto& [ends, route] : by_ends) {
     std::vector<float> levels;
+    levels.reserve(route.links.size());
     for (const TimedLink* link : route.links) levels.push_back(lasting_level(*link->series, least));
     route.level = median_of(levels);
     if (!ends.first) route.nodes = ends.second;

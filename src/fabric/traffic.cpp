@@ -102,6 +102,7 @@ std::vector<Id> places_of_job(const Scenario& scenario, std::span<const Id> plac
   const std::int64_t used = locality ? locality->nodes : 1;
   const std::int64_t size = locality ? domain_nodes(scenario) : 1;
   std::vector<Id> places;
+  places.reserve(static_cast<std::size_t>(scenario.job.nodes));
   for (std::int64_t node = 0; node < scenario.job.nodes; ++node) {
     places.push_back(place_of[static_cast<std::size_t>(node / used * size + node % used)]);
   }

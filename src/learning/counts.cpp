@@ -94,6 +94,7 @@ class Regression {
   std::vector<double> logs_by_formula(const std::vector<double>& point) {
     const Model& model = past_.set(point);
     std::vector<double> logs;
+    logs.reserve(counts_.size());
     for (const Count& count : counts_) {
       logs.push_back(portable::log(by_formula(count, model, past_.hours())));
     }

@@ -36,6 +36,7 @@ struct Contrast {
 
 std::vector<Contrast> contrasts_of(const Reading& a, const Reading& b) {
   std::vector<Contrast> contrasts;
+  contrasts.reserve(a.figures.size());
   for (const Figure& figure : a.figures) {
     contrasts.push_back(
         {figure, figure, b[figure.name], paired_difference(figure, b[figure.name])});

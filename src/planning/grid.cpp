@@ -17,6 +17,7 @@ namespace {
 
 std::vector<std::string> settings_at(const Variation& axis, std::size_t step) {
   std::vector<std::string> settings;
+  settings.reserve(axis.keys.size());
   for (std::size_t i = 0; i < axis.keys.size(); ++i) {
     settings.push_back(axis.keys[i] + "=" + axis.values[step][i]);
   }
@@ -180,6 +181,7 @@ std::vector<std::string> Grid::settings(std::size_t point) const {
 
 std::vector<std::string> Grid::header() const {
   std::vector<std::string> names;
+  names.reserve(axes_.size());
   for (const Variation& axis : axes_)
     names.push_back(fmt::format("{}", fmt::join(axis.keys, ", ")));
   return names;
@@ -187,6 +189,7 @@ std::vector<std::string> Grid::header() const {
 
 std::vector<std::string> Grid::cells(std::size_t point) const {
   std::vector<std::string> labels;
+  labels.reserve(axes_.size());
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     labels.push_back(label_at(axes_[axis], step(point, axis)));
   }

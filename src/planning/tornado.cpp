@@ -154,6 +154,7 @@ Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vecto
     if (must_complete && each["completed"].mean.value < 1) each = left_unfinished();
   }
   std::vector<Swing> swings;
+  swings.reserve(levers.size());
   for (std::size_t i = 0; i < levers.size(); ++i) {
     swings.push_back({&levers[i], readings.data(), {&readings[2 * i + 1], &readings[2 * i + 2]}});
   }

@@ -61,7 +61,7 @@ using Keys = std::vector<Key>;
 /// field that is not a std::optional is always printed, with its default if the user did not set
 /// it.
 template <class Field, class Type>
-Key key(std::string name, Field& field, Type type, std::string help) {
+Key key(std::string name, Field& field, const Type& type, std::string help) {
   Key declared;
   declared.name = std::move(name);
   declared.type = type.description();

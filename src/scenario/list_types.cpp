@@ -31,6 +31,7 @@ std::vector<double> Numbers::read(const Node& node) const {
                    "use " + description());
   }
   std::vector<double> numbers;
+  numbers.reserve(node.children.size());
   for (const Node& element : node.children) numbers.push_back(each.read(element));
   return numbers;
 }

@@ -228,6 +228,7 @@ WeeklyHours Hours::read(const Node& node) {
 
 std::string Hours::write(const WeeklyHours& hours) {
   std::vector<std::string> texts;
+  texts.reserve(hours.as_written.size());
   for (const std::string& text : hours.as_written) texts.push_back(toml_string(text));
   return texts.size() == 1 ? texts[0] : fmt::format("[{}]", fmt::join(texts, ", "));
 }

@@ -24,6 +24,7 @@ void write_fabric(hdf5::Group group, const FabricPlan& plan) {
   if (loads.empty()) return;
 
   std::vector<std::string> tier_names;
+  tier_names.reserve(tiers);
   for (std::size_t tier = 0; tier < tiers; ++tier) {
     tier_names.push_back(name_of(static_cast<NetworkTier>(tier)));
   }

@@ -354,6 +354,7 @@ std::vector<std::size_t> Hazards::neighbours(Span span, std::int64_t count) {
     if (count > rack_size.value_or(1)) first = rack.first;
   }
   std::vector<std::size_t> nodes;
+  nodes.reserve(span.end - span.first);
   for (std::size_t i = 0; i < span.end - span.first; ++i) {
     nodes.push_back(span.first + (first - span.first + i) % (span.end - span.first));
   }

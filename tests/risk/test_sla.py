@@ -119,7 +119,7 @@ def test_slowdown_falls_in_the_window_where_it_happens():
 
 
 @pytest.mark.parametrize("settings, breached", [
-    # The job has no checkpoints and cannot finish, and each window breaches if 1 h of its 50 is lost.
+    # The job cannot finish without checkpoints, and a window breaches if 1 h of its 50 is lost.
     (["job.work=400h", "failure.node.repair=1h", "failure.node.mtbf=1h", "sla.promise=0.98"], 40),
     # Nodes retire until the job cannot run, and soon all are gone.
     (["retirement.faults=1", "job.nodes=24", "failure.node.mtbf=1h", "sla.promise=0.5"], 40),

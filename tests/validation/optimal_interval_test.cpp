@@ -117,6 +117,7 @@ Scenario scenario_to_optimise(std::uint64_t seed) {
 
 std::vector<double> intervals_in(const Model& model) {
   std::vector<double> intervals;
+  intervals.reserve(model.job.tiers.size());
   for (const TierPlan& tier : model.job.tiers) {
     intervals.push_back(tier.every > 0 ? tier.every * model.job.piece : 2 * model.horizon);
   }

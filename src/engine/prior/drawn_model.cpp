@@ -10,6 +10,7 @@ namespace {
 
 std::vector<std::string> uncertain_keys(const Scenario& scenario) {
   std::vector<std::string> keys;
+  keys.reserve(scenario.planning.priors.size());
   for (const PriorSpec& prior : scenario.planning.priors) keys.push_back(prior.key);
   return keys;
 }

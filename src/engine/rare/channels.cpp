@@ -76,6 +76,7 @@ double last_chance(const Model& model) {
 
 std::vector<Delay*> delays_of(Model& model) {
   std::vector<Delay*> delays;
+  delays.reserve(model.cluster.modes.size());
   for (Mode& mode : model.cluster.modes) delays.push_back(&mode.repair);
   for (StagePlan& stage : model.cluster.stages) delays.push_back(&stage.time);
   for (Delay& delay : model.job.outage_delays) delays.push_back(&delay);

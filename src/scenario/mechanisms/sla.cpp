@@ -25,6 +25,7 @@ struct ListOf {
                      fmt::format("use at most {}", limits::modes));
     }
     std::vector<Value> values;
+    values.reserve(node.children.size());
     for (const Node& element : node.children) values.push_back(Type::read(element));
     return values;
   }
@@ -82,6 +83,7 @@ void declare_sla(Scenario& scenario, Tables& tables) {
 
 void check_exclusions(const Scenario& scenario, Checker& checker) {
   std::vector<std::string> names;
+  names.reserve(scenario.failures.size());
   for (const FailureSpec& mode : scenario.failures) names.push_back(mode.name);
   for (const std::string& name : scenario.sla->exclude) {
     if (std::count(names.begin(), names.end(), name) > 0) continue;

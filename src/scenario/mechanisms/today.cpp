@@ -42,6 +42,7 @@ struct Sentences {
   static std::vector<std::string> read(const Node& node) {
     if (!node.is_array()) throw BadValue(node.shown() + " is not a list", "remove it");
     std::vector<std::string> texts;
+    texts.reserve(node.children.size());
     for (const Node& text : node.children) texts.push_back(types::Text::read(text));
     return texts;
   }
@@ -161,6 +162,7 @@ void check_counts(const Scenario& scenario, const TodaySpec& today, Checker& che
   }
   if (!today.failures) return;
   std::vector<std::string> names;
+  names.reserve(scenario.failures.size());
   for (const FailureSpec& mode : scenario.failures) names.push_back(mode.name);
   for (const auto& [name, count] : *today.failures) {
     const std::string key = dotted("today.failures", name);

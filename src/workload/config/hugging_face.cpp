@@ -44,6 +44,7 @@ class Translation {
     const auto mtp = static_cast<std::size_t>(value_of("@mtp_length").number());
 
     std::vector<KeyColumn> columns;
+    columns.reserve(config_.family.keys.size());
     for (const std::string& key : config_.family.keys) {
       columns.push_back({key.substr(1), given_.contains(key)});
     }
