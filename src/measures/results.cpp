@@ -70,6 +70,7 @@ Spread spread_of(const Measure& measure, const Column& column) {
       .min = std::min(measure.scale * least, most),
       .max = std::min(measure.scale * greatest, most)};
   std::vector<double> levels;
+  levels.reserve(pooled_quantiles.size());
   for (const SummaryQuantile& each : pooled_quantiles) levels.push_back(each.level);
   const std::vector<Estimate> quantiles = quantiles_of(measure, column, levels);
   for (std::size_t i = 0; i < levels.size(); ++i)

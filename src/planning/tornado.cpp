@@ -90,9 +90,12 @@ Paragraph first_fix(const Swing& top, const Statistic& by) {
   if (!(more ? change.low > 0 : change.high < 0)) {
     return {fmt::format("No one change clearly {} {}.", more ? "raises" : "lowers", by.name())};
   }
-  return {fmt::format("Fix {} first: at {} it gives {} {}of {}.", top.lever->name,
-                      top.lever->labels[side], change_text(change, by),
-                      is_share(by.quantity) ? "percentage points " : "", by.name())};
+  const std::string effect =
+      is_share(by.quantity)
+          ? fmt::format("gives {} percentage points of {}", change_text(change, by), by.name())
+          : fmt::format("changes {} by {}", by.name(), change_text({.value = change.value}, by));
+  return {
+      fmt::format("Fix {} first: at {} it {}.", top.lever->name, top.lever->labels[side], effect)};
 }
 
 void add_swings(Findings& findings, const std::vector<Swing>& swings, const Statistic& by) {
