@@ -30,7 +30,7 @@ std::string label_at(const Variation& axis, std::size_t step) {
   return fmt::format("{}", fmt::join(values, ", "));
 }
 
-/// Numbers if all are numbers, hours if all are durations, and otherwise text.
+/// An axis holds numbers if all its values are numbers, hours if all are durations, and else text.
 Array coordinate_of(const Variation& axis) {
   Array::Numbers numbers;
   Array::Texts labels;
@@ -48,7 +48,7 @@ Array coordinate_of(const Variation& axis) {
   return {"", keys, times > 0 ? "h" : "1", {}, numbers};
 }
 
-/// The same text for the same value, as for 60min and 1h, or 2 and 2.0.
+/// Gives equal values the same text, as for 60min and 1h, or 2 and 2.0.
 std::string one_spelling(const Node& value) {
   if (value.is_table() || value.is_array()) {
     std::string text = "(";

@@ -24,17 +24,17 @@ class Grid {
 
   [[nodiscard]] std::vector<std::string> settings(std::size_t point) const;
 
-  /// For a table: a cell for each axis.
+  /// These two give a table one cell for each axis.
   [[nodiscard]] std::vector<std::string> header() const;
   [[nodiscard]] std::vector<std::string> cells(std::size_t point) const;
 
-  /// Each key with its value, as JSON.
+  /// The point's keys with their values.
   [[nodiscard]] Json json(std::size_t point) const;
 
-  /// Adds its axes, and returns their names.
+  /// Adds an array for each axis, and returns their names.
   std::vector<std::string> add_axes(std::vector<Array>& arrays) const;
 
-  /// The same only for the same grid.
+  /// A text that is equal only for equal grids, so that a resumed study can tell.
   [[nodiscard]] std::string terms() const;
 
  private:

@@ -14,13 +14,13 @@ namespace json {
 /// A whole number is written without a decimal point.
 Json number(double value);
 
-/// With mean, stderr and ci95, and then the members of `more`.
+/// An object with mean, stderr and ci95, and then the members of `more`.
 Json estimate(const Estimate& value, const Json& more = Json::object());
 
-/// Its mean and its quantiles.
+/// An object with the figure's mean and quantiles.
 Json figure(const Figure& value);
 
-/// The reason, and the figure of each of `measures`.
+/// An object with the reason, and the figure of each of `measures`.
 Json reading(const Reading& value, const std::vector<std::string>& measures);
 
 /// Replaces what is not UTF-8, as a file's name may be. By default it is one line.

@@ -21,7 +21,7 @@ bool holds_time(const Node& value) {
          std::any_of(value.children.begin(), value.children.end(), holds_time);
 }
 
-/// Multiplies every duration in it, and so the variates of a distribution.
+/// Multiplies every duration in the value, and so scales the variates of a distribution.
 Node stretched(Node value, double factor) {
   const std::optional<Amount> amount = amount_of(value);
   if (amount && amount->is_time)

@@ -13,9 +13,9 @@ struct Lever {
   std::array<std::string, 2> labels;
 };
 
-/// The value of each key divided and multiplied by `factor`; "spares" stands for the nodes beyond
-/// the job's. With no keys: the spares, and every rate, time and count of crews that engineering
-/// can change. Throws InputError.
+/// Divides and multiplies the value of each key by `factor`; "spares" stands for the nodes beyond
+/// the job's. With no keys it takes the spares, and every rate, time and count of crews that
+/// engineering can change. Throws InputError.
 std::vector<Lever> levers_of(const Base& base, const std::vector<std::string>& keys, double factor);
 
 }  // namespace faultline::planning

@@ -9,8 +9,8 @@ struct TradeOff {
   std::vector<std::size_t> candidates;  // the winner is among them
 };
 
-/// Those that no other beats on both the objective and the first requirement. Where the two
-/// hardly conflict, the best at each value of the first axis.
+/// Finds the Pareto front of the objective and the first requirement. Where the two hardly
+/// conflict, it takes the best candidate at each value of the first axis.
 TradeOff trade_off_in(const Race& race, const Grid& grid, const Goal& goal);
 
 }  // namespace faultline::planning

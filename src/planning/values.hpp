@@ -11,10 +11,10 @@ class Values {
  public:
   explicit Values(const Base& base);
 
-  /// Null if it is not set. Throws InputError if `key` is no dotted key.
+  /// Null if the key is not set. Throws InputError if `key` is no dotted key.
   [[nodiscard]] const Node* find(const std::string& key, const Origin& origin = {}) const;
 
-  /// 0 if it is not set.
+  /// 0 if the key is not set.
   [[nodiscard]] double number(const std::string& key) const;
 
   [[nodiscard]] const Node& all() const { return document_; }
@@ -25,7 +25,7 @@ class Values {
 
 bool takes_whole_numbers(Variants& variants, const std::string& key);
 
-/// For workload.parallel = "all": each split of the workload's GPUs into tensor, pipeline and data.
+/// Expands workload.parallel = "all" to each split of the GPUs into tensor, pipeline and data.
 Variation all_layouts(const Base& base, const Origin& origin);
 
 }  // namespace faultline::planning

@@ -16,15 +16,15 @@ class Variants {
  public:
   explicit Variants(std::string toml);
 
-  /// Each is KEY=VALUE. The scenario is valid until the next call, and has no `run.rare`, as
-  /// studies sample plainly. Throws InputError.
+  /// Each setting is KEY=VALUE. The scenario is valid until the next call, and has no `run.rare`,
+  /// as studies sample plainly. Throws InputError.
   const Scenario& with(const std::vector<std::string>& settings);
 
   /// The same, after learning from its [today] if it has yet to.
   const Scenario& learned_with(const std::vector<std::string>& settings);
 
  private:
-  /// Its index, if there is one mode that all `settings` lie in.
+  /// The index of the mode that all `settings` lie in, if there is one.
   [[nodiscard]] std::optional<std::size_t> lone_mode(
       const std::vector<std::string>& settings) const;
 
