@@ -42,7 +42,8 @@ def seconds_to_copy(ranks: int, count: int) -> float:
     """Of writing the rows of a finished run into a new result, which a new title makes it do."""
     def rewrite(folder: str, rows: int) -> float:
         command = [MPIEXEC, "-n", str(ranks), str(FAULTLINE), "run", str(HEADLINE), "-n", str(rows),
-                   "--threads", "1", "--set", "job.work=1h", "--resume", "-o", f"{folder}/{rows}.h5"]
+                   "--threads", "1", "--set", "job.work=1h", "--resume",
+                   "-o", f"{folder}/{rows}.h5"]
         subprocess.run(command, check=True, capture_output=True)
         start = time.perf_counter()
         subprocess.run([*command, "--set", "title=again"], check=True, capture_output=True)
@@ -76,8 +77,8 @@ def studies_at_scale(rounds: int, merge_per_byte: float) -> Iterator[Row]:
     each = (run(HEADLINE, 200_001).seconds - run(HEADLINE, 1).seconds) / 200_000
     tasks = max(1, round(LEASE_SECONDS / (TASK * each)))
     with tempfile.TemporaryDirectory() as folder:
-        printed = subprocess.run([str(FAULTLINE), "compare", str(HEADLINE), str(HEADLINE), "-n", "9",
-                                  "--json"], cwd=folder, check=True, capture_output=True).stdout
+        command = [str(FAULTLINE), "compare", str(HEADLINE), str(HEADLINE), "-n", "9", "--json"]
+        printed = subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
     measures = len(json.loads(printed)["measures"])
     for name, sums in [("sweep", (0, 0)), ("tornado", (tasks, 2)), ("compare", (tasks, measures))]:
         [lease] = least_of(rounds, [partial(lease_seconds, *sums)])

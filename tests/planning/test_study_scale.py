@@ -3,12 +3,15 @@
 import glob
 import math
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
-from program import ROOT, assert_same_datasets, faultline, run_json
+from program import ROOT, assert_same_datasets, command, faultline, run_json, with_failing_io
 from studies import (MTBF, OUTAGE, POISSON, WORK, ask, assert_near, poisson_cdf, poisson_goodput,
                      scenario)
+
+from faultline import cli
 
 PRIOR = '[prior]\n"failure.crash.mtbf" = { events = 400 }\n'
 STUDIES = {
@@ -59,7 +62,8 @@ def test_a_merge_knows_what_was_derived_and_learned(words):
 
 def test_merge_refuses_what_is_not_one_whole_study():
     def shard(which, name, *more, **options):
-        return faultline(*study("sweep", 99), "--shard", which, "-o", f"{name}.h5", *more, **options)
+        return faultline(*study("sweep", 99), "--shard", which, "-o", f"{name}.h5", *more,
+                         **options)
 
     for number in range(3):
         shard(f"{number}/3", number)
@@ -85,6 +89,7 @@ def test_merge_refuses_what_is_not_one_whole_study():
     assert "use its --shard" in shard("1/3", "2", "--resume", status=2).stderr
     assert "extend the merged" in shard("2/3", "2", "--resume", "-n", 200, status=2).stderr
     shard("2/3", "stopped", "--resume")
+    assert cli.main(["0.h5"]) == 0 and "one shard" in Path("report.html").read_text()
     faultline("merge", "0.h5", "1.h5", "stopped.h5", "-o", "all.h5")
     assert_same_datasets("whole.h5", "all.h5")
 
@@ -111,6 +116,33 @@ def test_an_extended_sweep_is_the_longer_sweep():
     assert f"sampling {4 * (3000 - 123):,} trajectories" in longer.stderr
     assert_same_datasets("whole.h5", "r.h5")
     assert "raise -n" in faultline(*study("sweep", 2999), "-o", "r.h5", "--resume", status=2).stderr
+
+
+def killed_until_done(*words):
+    """Kills each start a few writes later than the last, and counts those that resumed."""
+    resumed, write = 0, 1
+    while True:
+        done = subprocess.run(command(*words, "--resume"), capture_output=True, text=True,
+                              env=with_failing_io(KILL_AT_WRITE=write))
+        assert done.returncode in (0, -9) and "cannot be used" not in done.stderr, done.stderr
+        resumed += "going on" in done.stderr
+        if done.returncode == 0:
+            return resumed
+        write += 1 + write // 2
+
+
+@pytest.mark.parametrize("name", ["compare", "predict"])
+def test_kills_change_neither_a_shard_nor_an_extension(name):
+    often = ["--set", "run.snapshot_every=1ms"]
+    faultline(*study(name, 3000), *often, "-o", "whole.h5", ranks=5)
+    for number in (0, 2):
+        faultline(*study(name, 3000), *often, "--shard", f"{number}/3", "-o", f"{number}.h5")
+    assert killed_until_done(*study(name, 3000), *often, "--shard", "1/3", "-o", "1.h5") > 2
+    faultline("merge", "0.h5", "1.h5", "2.h5", "-o", "r.h5")
+    assert_same_datasets("whole.h5", "r.h5")
+    faultline(*study(name, 5000), *often, "-o", "whole.h5", "--resume", ranks=3)
+    killed_until_done(*study(name, 5000), *often, "-o", "r.h5")
+    assert_same_datasets("whole.h5", "r.h5")
 
 
 def test_an_extended_comparison_has_the_longer_ones_means_and_a_right_interval():
