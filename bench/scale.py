@@ -9,9 +9,10 @@ import time
 from functools import partial
 from typing import Iterator
 
-from measure import (FAULTLINE, HEADLINE, MPIEXEC, Row, helper, in_turns, least_of, median_ratio,
-                     run)
+from measure import (FAULTLINE, HEADLINE, MPIEXEC, ROOT, Row, helper, in_turns, least_of,
+                     median_ratio, run)
 
+MINIMAL = ROOT / "inputs" / "minimal.toml"
 RANKS = 10_000
 RUN_SECONDS = 600
 PAUSES = 3  # a snapshot every 4.5 min, and the end
@@ -41,8 +42,8 @@ def seconds_to_stop(folder: str, samples: bool) -> float:
 def seconds_to_copy(ranks: int, count: int) -> float:
     """Of writing the rows of a finished run into a new result, which a new title makes it do."""
     def rewrite(folder: str, rows: int) -> float:
-        command = [MPIEXEC, "-n", str(ranks), str(FAULTLINE), "run", str(HEADLINE), "-n", str(rows),
-                   "--threads", "1", "--set", "job.work=1h", "--resume",
+        command = [MPIEXEC, "-n", str(ranks), str(FAULTLINE), "run", str(MINIMAL), "-n", str(rows),
+                   "--threads", "1", "--set", "job.work=1h", "--set", "job.deadline=2h", "--resume",
                    "-o", f"{folder}/{rows}.h5"]
         subprocess.run(command, check=True, capture_output=True)
         start = time.perf_counter()
