@@ -47,7 +47,7 @@ void RankTallies::pack(Held& held) {
   if (!held.tally) return;
   held.packed = held.tally->to_bytes();
   held.tally.reset();
-  constexpr std::size_t bytes_of_a_measure = 600;
+  constexpr std::size_t bytes_of_a_measure = sizeof(Measure) + sizeof(Column) + sizeof(Figure);
   held_bytes_ += held.packed.size() +
                  (held.measures ? held.measures->measures().size() * bytes_of_a_measure : 0);
 }
