@@ -7,8 +7,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from program import (HEADLINE, MINIMAL, assert_same_datasets, attribute, command, datasets,
-                     faultline, in_background, ranks_under, run_json, send, strict_json,
+from program import (HEADLINE, MINIMAL, MPIEXEC, assert_same_datasets, attribute, call, command,
+                     datasets, faultline, in_background, ranks_under, run_json, send, strict_json,
                      wait_until)
 
 OFTEN = ["--set", "run.snapshot_every=50ms"]
@@ -22,14 +22,20 @@ SNAPSHOT = Path("r.h5.resume/snapshot")
     (signal.SIGUSR1, 3, 2), (signal.SIGTERM, 3, 0),
 ])
 def test_a_signal_stops_the_run_with_a_result_of_its_first_trajectories(number, ranks, target):
-    words = command("run", HEADLINE, "-n", 10**8, "-o", "r.h5", "--json", *OFTEN, ranks=ranks)
-    with in_background(words) as process:
+    arguments = ["run", HEADLINE, "-n", 10**8, "-o", "r.h5", *OFTEN]
+    with in_background(command(*arguments, ranks=ranks)) as process:
         wait_until(SNAPSHOT.exists)
         send(number, [process.pid if target == "launcher" else ranks_under(process.pid)[target]])
-        output, errors = process.communicate(timeout=60)
-    assert process.returncode == 75, errors
+        _, errors = process.communicate(timeout=60)
+    is_open_mpi = "Open MPI" in call([MPIEXEC, "--version"]).stdout
+    if is_open_mpi and target == "launcher" and number != signal.SIGUSR1:
+        # Its launcher kills the ranks, so the run is saved from its last snapshot.
+        errors = faultline(*arguments, "--resume", "--max-wall-time", "0s", status=75).stderr
+        assert "going on after" in errors
+    else:
+        assert process.returncode == 75, errors
     assert "--resume" in errors and os.listdir() == ["r.h5"]
-    stopped = strict_json(output[output.index("{"):])
+    stopped = strict_json(faultline("summary", "r.h5", "--json").stdout)
     assert stopped["complete"] is False and attribute("r.h5", "complete") == 0
 
     whole = run_json(HEADLINE, "-n", stopped["trajectories"], "-o", "short.h5")

@@ -97,7 +97,8 @@ def test_the_users_choice_of_pmi_holds_and_a_wrong_one_gets_advice(slurm):
     assert not Path("minimal.h5").exists()
 
 
-@pytest.mark.parametrize("words, name", [(["run", MINIMAL, "-n", 900], "minimal")])
+@pytest.mark.parametrize("words, name", [(["run", MINIMAL, "-n", 900], "minimal"),
+                                         (SWEEP, "minimal.sweep")])
 def test_an_array_and_its_merge_give_the_bits_of_one_job(slurm, words, name):
     array = ["--cpus-per-task=1", SCRIPTS / "slurm-array.sh", *words]
     jobs = [slurm.sbatch("--array=0,2", *array, SHARDS="3"),

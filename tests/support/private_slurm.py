@@ -24,9 +24,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from program import BUILD, FAULTLINE, descendants
+from program import FAULTLINE, ROOT, descendants
 
-UNPACKED = BUILD / "slurm" / "usr"
+UNPACKED = ROOT / "build" / "slurm" / "usr"
 SEARCH_PATH = f"{UNPACKED}/bin:{UNPACKED}/sbin:{os.environ['PATH']}:/usr/sbin:/sbin"
 ENDED = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "PREEMPTED", "NODE_FAIL", "OUT_OF_MEMORY"}
 CONTROLLER_PORT, ACCOUNTING_PORT, DATABASE_PORT, FIRST_NODE_PORT = 6817, 6819, 3306, 20001
@@ -107,6 +107,7 @@ class PrivateSlurm:
                             if not re.match("SLURM|SBATCH|SRUN|SQUEUE|SACCT|SINFO|PMI", name)} | {
             "SLURM_CONF": str(self.folder / "slurm.conf"),
             "PATH": f"{FAULTLINE.parent}:{SEARCH_PATH}",
+            "OMPI_MCA_btl_tcp_if_include": "lo",  # Open MPI ignores loopback by default
             "LD_LIBRARY_PATH": ":".join([*libraries, *self.plugins,
                                          *filter(None, [os.environ.get("LD_LIBRARY_PATH")])])}
         self._make_namespaces()
@@ -154,6 +155,7 @@ class PrivateSlurm:
             *shared, "ClusterName=test", "SlurmctldHost=localhost", "MailProg=/bin/true",
             f"SlurmdUser={getpass.getuser()}", f"SlurmctldPort={CONTROLLER_PORT}",
             f"StateSaveLocation={self.folder}/state", f"SlurmdSpoolDir={self.folder}/%n",
+            f"TmpFS={self.folder}/%n",  # or the PMIx servers of the nodes would share a folder
             f"SlurmctldPidFile={self.folder}/slurmctld.pid", f"SlurmdPidFile={self.folder}/%n.pid",
             # The nodes are larger than the machine, and no cgroup or binding holds them to it.
             "SlurmdParameters=config_overrides", "ProctrackType=proctrack/linuxproc",
