@@ -8,6 +8,7 @@ from typing import Callable, Iterator
 
 from diagnosis import diagnosis
 from dumps import dumps
+from estimates import estimates
 from fabric import fabric
 from fit import fit
 from fleet_size import fleet_size
@@ -115,7 +116,7 @@ def main() -> None:
     main_table = (speed, simpy, everything, size, parallel, samples)
     parts = {part.__name__: part for part in (
         *main_table, reference, mechanisms, prior, memory, long_run, scale, diagnosis, dumps,
-        fabric, planning, tornado, rare, fit, fleet_size)}
+        fabric, planning, tornado, rare, fit, fleet_size, estimates)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--all", action="store_true", help="run every part, not the main table's")

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/check_resources.hpp"
 #include "cli/check_workload.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
@@ -72,14 +73,38 @@ std::string text_of(const Scenario& scenario, const Model& model) {
                             100 * estimate.goodput, estimate.interruptions);
 }
 
+/// JSON has no pilot by default, so that programs get the same output each time.
+std::optional<Duration> pilot_length(const Arguments& arguments) {
+  const std::optional<std::string> text = arguments.value("pilot");
+  if (!text && arguments.has("json")) return std::nullopt;
+  try {
+    const Duration length = parse_duration(text.value_or("0.05s"));
+    return length > Duration{} ? std::optional(length) : std::nullopt;
+  } catch (const BadValue& bad) {
+    throw InputError(bad.at({"--pilot"}, ""));
+  }
+}
+
 int check_scenario(const Arguments& arguments) {
+  const std::optional<Duration> pilot = pilot_length(arguments);
   const Simulation simulation(
       learn_from_today(load_scenario(arguments.files.front(), arguments.overrides())));
   const Scenario& scenario = simulation.scenario;
   const Model& model = simulation.model;
-  print_result(arguments.has("json") ? json_of(scenario, model).dump(2) + '\n'
-                                     : text_of(scenario, model));
+  std::optional<Resources> resources;
+  if (pilot) resources = estimate_resources(simulation, *pilot);
+  if (arguments.has("json")) {
+    Json json = json_of(scenario, model);
+    if (resources) json["resources"] = resources_json(*resources);
+    print_result(json.dump(2) + '\n');
+  } else {
+    print_result(text_of(scenario, model) +
+                 (resources ? resources_text(*resources, simulation) : ""));
+  }
   for (const std::string& text : warnings_before(scenario, model)) print_message("warning", text);
+  if (resources && !resources->error.empty()) {
+    print_message("warning", "a run would fail: " + resources->error);
+  }
   return done;
 }
 
@@ -88,8 +113,13 @@ int check_scenario(const Arguments& arguments) {
 Command check_command() {
   return {"check",
           "SCENARIO.toml",
-          "Validate a scenario, and print it resolved, with a closed-form estimate.",
-          {set_option(), point_option(), json_option()},
+          "Validate a scenario, print it resolved, and estimate its answer and its cost.",
+          {{"trajectories", "N", "override run.trajectories", 'n'},
+           set_option(),
+           point_option(),
+           {"pilot", "TIME",
+            "sample this long to estimate the cost; by default 0.05s, and 0s with --json"},
+           json_option()},
           check_scenario};
 }
 
