@@ -201,6 +201,12 @@ std::string_view name_of(Trace::Impact impact) {
   return names.at(static_cast<std::size_t>(impact));
 }
 
+std::string_view name_of(Trace::Run::End end) {
+  constexpr std::array<std::string_view, 6> names{"completed", "fault",         "preempted",
+                                                  "limit",     "nodes_changed", "cut_off"};
+  return names.at(static_cast<std::size_t>(end));
+}
+
 Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures) {
   AnyDriver<Recorder> any = driver_for<Recorder>(model);
   return std::visit(

@@ -31,6 +31,7 @@ struct Mode {
   bool of_network = false;  // such a mode has no site either
   bool impairs = false;     // a fault of the network or the cooling, which takes no node itself
   bool on_record = false;   // a fault takes one node, and counts toward that node's retirement
+  Unit per = Unit::job;     // for a mode of the job: each of its nodes or GPUs may add to its rate
   bool follows_bad_weeks = false;
   bool drifts = false;
   bool keeps_hours = false;  // its units come back only in repair.hours

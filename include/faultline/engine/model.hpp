@@ -19,6 +19,7 @@
 namespace faultline {
 
 class FabricPlan;
+struct SharedModel;
 
 /// The hardware, how it fails and how it is repaired. It holds whatever runs on the cluster.
 struct ClusterModel {
@@ -119,6 +120,8 @@ struct JobModel {
 struct Model {
   ClusterModel cluster;
   JobModel job;
+  bool has_job = true;  // if not, `job` is a placeholder that nothing may report
+  std::shared_ptr<const SharedModel> shared;  // null unless a scheduler shares the cluster
   Past past;
   std::optional<CostSpec> cost;
 

@@ -11,6 +11,7 @@
 namespace faultline {
 
 struct Model;
+struct SharedOutcome;
 
 enum class Account { productive, slowdown, checkpoint, lost, detect, diagnose, wait, restart };
 inline constexpr std::size_t account_count = 8;
@@ -78,6 +79,10 @@ struct Outcome {
 
   /// Under a prior: the model with this trajectory's draw, whose prices or deadline may be its own.
   const Model* drawn = nullptr;
+
+  /// Null unless the cluster is shared. The fields above are then those of `[job]`, if there is
+  /// one.
+  const SharedOutcome* shared = nullptr;
 
   [[nodiscard]] double goodput() const { return ledger[Account::productive] / wall_time; }
 };

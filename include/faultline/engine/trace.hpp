@@ -33,6 +33,24 @@ struct Trace {
     bool taken_out = false;
   };
 
+  /// On a shared cluster: a time in which one job held one set of nodes.
+  struct Run {
+    enum class End { completed, fault, preempted, limit, nodes_changed, cut_off };
+    struct NodeRange {
+      std::uint32_t first;
+      std::uint32_t count;
+    };
+
+    std::uint32_t kind;    // index into SharedModel::kinds
+    std::uint64_t number;  // of the job, among those of its group
+    double submitted;
+    double start;
+    double end;
+    End how;
+    std::vector<NodeRange> nodes;
+  };
+
+  std::vector<Run> runs;  // in order of their ends; only those that end after time 0
   std::vector<Span> spans;
   std::vector<Failure> failures;
   std::vector<LoggedEvent> notes;
@@ -41,8 +59,10 @@ struct Trace {
 };
 
 std::string_view name_of(Trace::Impact impact);
+std::string_view name_of(Trace::Run::End end);
 
-/// Replays a trajectory exactly as a run samples it, up to about `most_failures`.
+/// Replays a trajectory exactly as a run samples it, up to about `most_failures` and ten times as
+/// many runs.
 Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures);
 
 }  // namespace faultline

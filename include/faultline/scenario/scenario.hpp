@@ -17,6 +17,7 @@
 #include "faultline/scenario/planning.hpp"
 #include "faultline/scenario/recovery.hpp"
 #include "faultline/scenario/risk.hpp"
+#include "faultline/scenario/shared_cluster.hpp"
 #include "faultline/workload/spec.hpp"
 
 // A scenario as the user wrote it. The initialisers here are the defaults of the keys, and
@@ -51,6 +52,8 @@ struct JobSpec {
   std::optional<Duration> work;
   std::optional<Duration> deadline;
   std::optional<double> min_goodput;
+  std::optional<std::int64_t> priority{};
+  std::optional<std::string> team{};
 };
 
 struct CheckpointSpec {
@@ -62,6 +65,44 @@ struct CheckpointSpec {
   std::optional<RandomTime> load{};
   std::optional<double> slowdown{};
   std::array<std::optional<TierSpec>, tier_count - 1> tiers{};  // memory and disk
+};
+
+/// One `[jobs.NAME]`: a stream of jobs, a number of like jobs, or a trace.
+struct JobGroupSpec {
+  std::string name;
+
+  // A stream.
+  std::optional<Duration> every;
+  std::optional<std::vector<double>> daily;   // relative rates in equal parts of a day
+  std::optional<std::vector<double>> weekly;  // the same of a week, from Monday
+
+  // Like jobs that are submitted at one time. This is the kind if it is neither of the others.
+  std::optional<Duration> submit;
+  std::optional<std::int64_t> count;
+
+  // A trace.
+  std::optional<std::string> trace;
+  std::shared_ptr<const JobTrace> traced;
+  std::optional<std::int64_t> processors_per_node;
+  std::optional<bool> fold;
+  std::optional<double> load;
+
+  // Except for a trace, a group has `work`, and either `nodes` or `gpus`. A workload may give them.
+  std::optional<JobSize> nodes;
+  std::optional<JobSize> gpus;
+  std::optional<RandomTime> work;
+  std::optional<Duration> limit;
+  std::optional<Duration> deadline;
+  std::optional<std::string> team;
+  std::int64_t priority = 0;
+  std::optional<OnFault> on_fault;
+
+  // Its own tables. as_single_job() lays the first two over the scenario's defaults.
+  std::optional<CheckpointSpec> checkpoint;
+  std::optional<RecoverySpec> recovery;
+  std::optional<LocalitySpec> locality;
+  std::optional<ElasticSpec> elastic;
+  std::optional<WorkloadSpec> workload;
 };
 
 struct FailureSpec {
@@ -98,6 +139,7 @@ struct FailureSpec {
   std::optional<bool> adjacent{};
   std::optional<bool> together{};
   std::optional<bool> any_hour{};
+  std::optional<Unit> per{};  // a job's rate grows with its count of these: node or gpu
 
   /// Returns "failure.NAME", with the name quoted if TOML needs that.
   [[nodiscard]] std::string key() const;
@@ -155,6 +197,13 @@ struct Scenario {
   std::optional<ShortageSpec> shortages{};
   std::optional<DriftSpec> drift{};
   std::optional<std::int64_t> nvlink_gpus{};  // the job's GPUs in a multi-node NVLink domain
+  std::optional<SchedulerSpec> scheduler{};
+  std::vector<TeamSpec> teams{};     // in order of name; those that a trace or a job names too
+  std::vector<JobGroupSpec> jobs{};  // in order of name
+
+  /// A scheduler shares the cluster among jobs. Such a scenario need not have a `[job]`.
+  [[nodiscard]] bool is_shared() const { return scheduler || !jobs.empty(); }
+  [[nodiscard]] bool has_job() const { return job.nodes > 0; }
 
   [[nodiscard]] bool needs_power() const { return power || heat || (cost && cost->kwh > 0); }
 
@@ -167,6 +216,12 @@ struct Scenario {
   /// Makes a problem that points to the line of `key`, or else of the nearest table around it.
   [[nodiscard]] Problem problem(const std::string& key, std::string what, std::string remedy) const;
 };
+
+/// The same cluster with no `jobs`, and with one job of the group as its `[job]`: `checkpoint`,
+/// `recovery`, `locality` and `elastic` are those that hold for the group, and what its workload
+/// gives is filled in. `job.nodes` is that of the group's largest job, and `job.work` is set only
+/// if all its jobs have the same.
+Scenario as_single_job(const Scenario& scenario, const JobGroupSpec& group);
 
 /// Deadlines, checkpoint counts and goodput thresholds allow this relative error from rounding.
 inline constexpr double slack = 1e-9;
