@@ -50,6 +50,14 @@ std::vector<Source> sources_of_events(const Scenario& scenario, const Model& mod
   return sources;
 }
 
+bool can_move_sizes(const PriorSpec& prior) {
+  const std::string table = prior.key.substr(0, prior.key.find('.'));
+  return table == "job" || table == "workload" || table == "cluster" || table == "spares" ||
+         table == "network" || table == "today" || prior.key == "cost.tokens";
+}
+
+}  // namespace
+
 void check_event_limit(const Scenario& scenario, const Model& model, double until) {
   const std::vector<Source> sources = sources_of_events(scenario, model, until);
   double events = 0;
@@ -66,14 +74,7 @@ void check_event_limit(const Scenario& scenario, const Model& model, double unti
       busiest.remedy + ", or shorten job.work, run.horizon or run.warmup"));
 }
 
-bool can_move_sizes(const PriorSpec& prior) {
-  const std::string table = prior.key.substr(0, prior.key.find('.'));
-  return table == "job" || table == "workload" || table == "cluster" || table == "spares" ||
-         table == "network" || table == "today" || prior.key == "cost.tokens";
-}
-
-Model resolve_all_but_checkpoints(const Scenario& scenario, Baseline baseline,
-                                  ResidualLives& residuals) {
+Model resolve_cluster_and_job(const Scenario& scenario, Baseline baseline) {
   Model model;
   model.has_prior = !scenario.planning.priors.empty();
   model.sizes_are_drawn = baseline.planned != nullptr
@@ -86,14 +87,11 @@ Model resolve_all_but_checkpoints(const Scenario& scenario, Baseline baseline,
   model.cluster.warmup = scenario.run.warmup.value_or(Duration{}).count();
   model.horizon = scenario.horizon().count() - model.past.elapsed;
   resolve_recovery(scenario, model);
-  resolve_modes(scenario, baseline.planned, model);
+  resolve_modes(scenario, baseline, model);
   resolve_energy(scenario, model);
   resolve_policies(scenario, baseline.planned, model);
-  resolve_start(scenario, residuals, model);
   return model;
 }
-
-}  // namespace
 
 double ClusterModel::regime_change_rate() const {
   double rate = bad_weeks ? 2 / (bad_weeks->calm + bad_weeks->bad) : 0;
@@ -105,11 +103,16 @@ double ClusterModel::regime_change_rate() const {
 std::string why_no_steady_state(const Scenario& scenario) {
   if (!may_lack_steady_state(scenario)) return "";
   ResidualLives residuals;
-  return resolve_all_but_checkpoints(scenario, {}, residuals).cluster.no_steady_state;
+  if (scenario.is_shared()) return resolve_shared(scenario, {}, residuals).cluster.no_steady_state;
+  Model model = resolve_cluster_and_job(scenario, {});
+  resolve_start(scenario, residuals, model);
+  return model.cluster.no_steady_state;
 }
 
 Model resolve_as_planned(const Scenario& scenario, Baseline baseline, ResidualLives& residuals) {
-  Model model = resolve_all_but_checkpoints(scenario, baseline, residuals);
+  if (scenario.is_shared()) return resolve_shared(scenario, baseline, residuals);
+  Model model = resolve_cluster_and_job(scenario, baseline);
+  resolve_start(scenario, residuals, model);
   resolve_checkpoints(scenario, baseline.planned, model);
   model.job.obstacle = obstacle_to_progress(model);
   model.stretch = stretch_for(model);
@@ -120,7 +123,9 @@ Model resolve_as_planned(const Scenario& scenario, Baseline baseline, ResidualLi
 
 Model resolve(const Scenario& scenario) {
   ResidualLives residuals;
-  Model model = resolve_all_but_checkpoints(scenario, {}, residuals);
+  if (scenario.is_shared()) return resolve_shared(scenario, {}, residuals);
+  Model model = resolve_cluster_and_job(scenario, {});
+  resolve_start(scenario, residuals, model);
   resolve_checkpoints(scenario, nullptr, model);
 
   model.job.obstacle = obstacle_to_progress(model);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "engine/drivers/any_driver.hpp"
+#include "engine/drivers/shared_cluster.hpp"
 #include "engine/extend_outcome.hpp"
 #include "faultline/core/limits.hpp"
 
@@ -32,11 +33,18 @@ bool may_go_on(std::uint64_t candidates, const std::atomic<bool>& cancelled) {
 }
 
 struct Simulator::Loop {
+  explicit Loop(const Model& model) : specialised(driver_for<Watchdog>(model)) {}
+
   AnyDriver<Watchdog> specialised;
 };
 
-Simulator::Simulator(const Model& model)
-    : model_(model), loop_(new Loop{driver_for<Watchdog>(model)}) {}
+Simulator::Simulator(const Model& model) : model_(model) {
+  if (model.shared) {
+    shared_ = std::make_unique<SharedClusterSampler>(model);
+  } else {
+    loop_ = std::make_unique<Loop>(model);
+  }
+}
 
 Simulator::~Simulator() = default;
 
@@ -46,12 +54,14 @@ const Outcome& Simulator::run(TrajectoryKey key) {
 }
 
 const Outcome* Simulator::run(TrajectoryKey key, const std::atomic<bool>& cancelled) {
-  Outcome* outcome = std::visit(
-      [&](auto& loop) {
-        loop.observer().cancelled = &cancelled;
-        return loop.run(key);
-      },
-      loop_->specialised);
+  const auto run_loop = [&](auto& loop) {
+    loop.observer().cancelled = &cancelled;
+    return loop.run(key);
+  };
+  Outcome* outcome =
+      shared_
+          ? shared_->run(key, [&](std::uint64_t events) { return may_go_on(events, cancelled); })
+          : std::visit(run_loop, loop_->specialised);
   if (outcome != nullptr) extend_outcome(model_, *outcome);
   return outcome;
 }

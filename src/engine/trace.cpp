@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "engine/drivers/any_driver.hpp"
+#include "engine/drivers/shared_cluster.hpp"
 #include "engine/extend_outcome.hpp"
+#include "faultline/engine/shared_outcome.hpp"
 
 namespace faultline {
 namespace {
@@ -80,7 +82,11 @@ class Recorder : public Observer {
   }
 
   [[gnu::noinline]] void fault(const Fault& fault, bool touches_job, double now) {
-    add(fault, now, impact_of((*modes_)[fault.mode], touches_job));
+    add_fault(fault, phase_, touches_job, now);
+  }
+
+  void add_fault(const Fault& fault, Phase phase, bool touches_job, double now) {
+    add(fault, now, impact_of((*modes_)[fault.mode], phase, touches_job));
   }
 
   [[gnu::noinline]] void blamed(const Fault& fault, double now) {
@@ -138,8 +144,11 @@ class Recorder : public Observer {
            candidates < 1000 * most_failures_;
   }
 
-  Trace finish(const Outcome* outcome) {
-    if (outcome != nullptr) end_phase(*outcome, outcome->wall_time, outcome->totals.spoilt_by);
+  void end_job(const Outcome& outcome) {
+    end_phase(outcome, outcome.wall_time, outcome.totals.spoilt_by);
+  }
+
+  Trace finish() {
     if (own_shop_) end_own_repairs(spans_.reached());
     trace_.spans = std::move(spans_.spans);
     return std::move(trace_);
@@ -152,15 +161,15 @@ class Recorder : public Observer {
             .origin = FaultOrigin::log_entry(static_cast<std::uint32_t>(index))};
   }
 
-  [[nodiscard]] Trace::Impact impact_of(const Mode& mode, bool touches_job) const {
+  static Trace::Impact impact_of(const Mode& mode, Phase phase, bool touches_job) {
     const EffectRule& effect = mode.effect;
-    if (phase_ == Phase::warming_up) return Trace::Impact::warm_up;
+    if (phase == Phase::warming_up) return Trace::Impact::warm_up;
     if (!touches_job) return Trace::Impact::spare;
     if (effect.straggles() || mode.impairs) return Trace::Impact::slows;
     if (effect.taints) return Trace::Impact::corrupts;
-    if (phase_ == Phase::computing && effect.reaction == Reaction::saves_and_stops)
+    if (phase == Phase::computing && effect.reaction == Reaction::saves_and_stops)
       return Trace::Impact::drains;
-    const bool stoppable = phase_ == Phase::computing || phase_ == Phase::restarting;
+    const bool stoppable = phase == Phase::computing || phase == Phase::restarting;
     return stoppable ? Trace::Impact::interrupts : Trace::Impact::joins_outage;
   }
 
@@ -193,6 +202,54 @@ class Recorder : public Observer {
   bool sent_at_once_ = false;
 };
 
+/// Adds the runs of a shared cluster's jobs to what a Recorder keeps.
+class SharedRecorder final : public SharedObserver {
+ public:
+  Trace record(const Model& model, TrajectoryKey key, std::size_t most_failures) {
+    SharedClusterSampler sampler(model, this);
+    recorder_.start(model, key, most_failures, sampler.event_log());
+    Outcome* outcome = sampler.run(key, [&](std::uint64_t events) {
+      return recorder_.keep_going(events / 1000) && runs_.size() < 10 * most_failures;
+    });
+    Trace result = recorder_.finish();
+    result.runs = std::move(runs_);
+    result.slowdowns = std::move(sampler.event_log().slowdowns);
+    if (outcome == nullptr) return result;
+    result.shared = std::make_shared<SharedOutcome>(*outcome->shared);
+    extend_outcome(model, result.outcome.emplace(*outcome));
+    result.outcome->shared = result.shared.get();
+    return result;
+  }
+
+  void fault(const Fault& fault, std::optional<Phase> phase, double now) override {
+    recorder_.add_fault(fault, now < 0 ? Phase::warming_up : phase.value_or(Phase::computing),
+                        phase.has_value(), now);
+  }
+  void blamed(const Fault& fault, double now) override { recorder_.blamed(fault, now); }
+  void taken_out(const Fault& fault) override { recorder_.taken_out(fault, false); }
+  void found_in_repair(const RepairTask& task, double struck) override {
+    recorder_.found_in_repair(task, struck);
+  }
+  void repaired(const Fault& fault, double now) override { recorder_.repaired(fault, now); }
+  void phase(const JobState& job, double now) override { recorder_.phase(job.phase(), job, now); }
+  void main_job_ends(const Outcome& outcome) override { recorder_.end_job(outcome); }
+
+  void run_begins(JobId job, Trace::Run run) override { entry_of(open_, job) = std::move(run); }
+
+  void run_ends(JobId job, Trace::Run::End how, double now) override {
+    Trace::Run& run = open_[job];
+    run.end = now;
+    run.how = how;
+    const bool is_empty = how == Trace::Run::End::nodes_changed && run.start == now;
+    if (now >= 0 && !is_empty) runs_.push_back(std::move(run));
+  }
+
+ private:
+  Recorder recorder_;
+  std::vector<Trace::Run> open_;  // by job
+  std::vector<Trace::Run> runs_;
+};
+
 }  // namespace
 
 std::string_view name_of(Trace::Impact impact) {
@@ -208,12 +265,14 @@ std::string_view name_of(Trace::Run::End end) {
 }
 
 Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures) {
+  if (model.shared) return SharedRecorder().record(model, key, most_failures);
   AnyDriver<Recorder> any = driver_for<Recorder>(model);
   return std::visit(
       [&](auto& loop) {
         loop.observer().start(model, key, most_failures, loop.event_log());
         Outcome* outcome = loop.run(key);
-        Trace result = loop.observer().finish(outcome);
+        if (outcome != nullptr) loop.observer().end_job(*outcome);
+        Trace result = loop.observer().finish();
         result.slowdowns = std::move(loop.event_log().slowdowns);
         if (outcome != nullptr) extend_outcome(model, result.outcome.emplace(*outcome));
         return result;

@@ -19,6 +19,10 @@ inline constexpr double faults_per_trajectory = 1e8;
 /// Expected rounds of one repair, and expected attempts at the last step of a restart ladder.
 inline constexpr double attempts = 1000;
 
+/// Expected jobs in one trajectory, and the jobs that can be queued or running at once.
+inline constexpr double jobs_per_trajectory = 1e8;
+inline constexpr std::size_t jobs_in_system = 2'000'000;
+
 inline constexpr double shortest_hours = 1e-12;
 inline constexpr double longest_hours = 1e15;
 

@@ -93,6 +93,7 @@ struct JobModel {
   PoolPlan pools;
   ElasticPlan elastic;
 
+  static constexpr std::uint32_t restart_delay = 2;  // the index of `recovery.restart` below
   std::vector<Delay> outage_delays;
   std::vector<RungPlan> ladder;
   DiagnosisPlan diagnosis;

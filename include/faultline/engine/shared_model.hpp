@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct JobKind {
   std::uint32_t team = no_team;
   std::uint32_t nodes = 0;  // 0 if its jobs are smaller than a node
   std::uint32_t gpus = 0;
+  double mean_restart = 0;
   JobModel model;  // with no work, as that is each job's own
 };
 
@@ -45,6 +47,7 @@ struct JobGroup {
 
   std::vector<std::uint32_t> kinds;         // indexes into SharedModel::kinds
   std::vector<std::uint32_t> size_classes;  // those that its jobs can have, in ascending order
+  std::vector<double> weights;              // of the kinds, except for a trace
   AliasTable kind_by_weight;
   Delay work;
 
@@ -86,10 +89,23 @@ struct SharedModel {
 
   /// With no `run.warmup`, streams begin this long before time 0 to reach their steady state.
   double lead = 0;
-  bool lead_is_cut_short = false;  // the load is too near the capacity for that to be afforded
-  std::shared_ptr<const Model> before_zero;  // its faults have the hazards of time 0
+  bool lead_is_cut_short = false;  // the load is so near the capacity that a longer one is too dear
+
+  /// The faults as the fault source draws them: a mode of the job has a unit for each job that can
+  /// run, or for each GPU. During the lead they come from `faults_in_lead`, at the hazards of time
+  /// 0.
+  std::shared_ptr<const Model> faults;
+  std::shared_ptr<const Model> faults_in_lead;
+
+  bool repairs_are_stated = false;  // by `[today]`, so the lead sends no node to repair
+  std::optional<std::uint32_t> kind_before_today;  // holds the nodes of `[job]` during the lead
+  double coolest_pace =
+      1;  // with `[heat]`: that of the coolest rack, which each kind's pace includes
 
   [[nodiscard]] bool has_main_job() const { return groups.back().is_main_job; }
+  [[nodiscard]] bool shares_nodes() const {
+    return std::ranges::any_of(kinds, [](const JobKind& kind) { return kind.nodes == 0; });
+  }
 };
 
 }  // namespace faultline

@@ -43,7 +43,7 @@ struct JobTotals {
 
 struct JobSetOutcome {
   JobTotals all;
-  std::vector<JobTotals> by_size;  // in the order of its model's `size_classes`
+  std::vector<JobTotals> by_size;  // by size class, up to the largest that the set has
   double node_hours = 0;           // that it held in the measured time
 };
 

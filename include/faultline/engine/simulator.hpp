@@ -8,6 +8,8 @@
 
 namespace faultline {
 
+class SharedClusterSampler;
+
 /// Whether a trajectory may go on after so many candidates. Throws if they are past the limit.
 bool may_go_on(std::uint64_t candidates, const std::atomic<bool>& cancelled);
 
@@ -30,7 +32,8 @@ class Simulator {
   struct Loop;
 
   const Model& model_;
-  std::unique_ptr<Loop> loop_;
+  std::unique_ptr<Loop> loop_;  // one of these two is null
+  std::unique_ptr<SharedClusterSampler> shared_;
 };
 
 }  // namespace faultline

@@ -41,8 +41,8 @@ struct Trace {
       std::uint32_t count;
     };
 
-    std::uint32_t kind;    // index into SharedModel::kinds
-    std::uint64_t number;  // of the job, among those of its group
+    std::uint32_t kind;   // index into SharedModel::kinds
+    std::int64_t number;  // of the job in its group; below 0 if it came before time 0
     double submitted;
     double start;
     double end;
@@ -54,8 +54,9 @@ struct Trace {
   std::vector<Span> spans;
   std::vector<Failure> failures;
   std::vector<LoggedEvent> notes;
-  std::vector<Slowdown> slowdowns;  // beyond what the job has all the time
-  std::optional<Outcome> outcome;   // none if the trace was cut short
+  std::vector<Slowdown> slowdowns;              // beyond what the job has all the time
+  std::optional<Outcome> outcome;               // none if the trace was cut short
+  std::shared_ptr<const SharedOutcome> shared;  // what Outcome::shared points to
 };
 
 std::string_view name_of(Trace::Impact impact);

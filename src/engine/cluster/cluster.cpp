@@ -27,9 +27,10 @@ void Cluster::restart(TrajectoryKey key) {
   if (fabric_) fabric_->restart(key);
 }
 
-void Cluster::resume_history(Retirement* records, Shortages& shortages) {
+void Cluster::resume_history(Retirement* records, Shortages& shortages, double origin) {
+  records_origin_ = origin;
   if (records != nullptr) records_ = records;
-  pipeline_.shortages().follow(shortages);
+  pipeline_.shortages().follow(shortages, origin);
 }
 
 template <class Change>
@@ -60,7 +61,7 @@ void Cluster::disable(const Fault& fault, double now) {
 
 Cluster::Disposal Cluster::send_to_repair(const Fault& fault, bool by_lender, double now) {
   if (!model_.modes[fault.mode].on_record ||
-      !records_->must_retire_after_fault(fault.first_node, now)) {
+      !records_->must_retire_after_fault(fault.first_node, now - records_origin_)) {
     pipeline_.admit(fault, by_lender, now);
     return Disposal::repair;
   }

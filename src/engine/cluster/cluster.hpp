@@ -40,10 +40,11 @@ class Cluster {
   void restart(TrajectoryKey key);
 
   // These start a trajectory in the steady state: disable() each task's unit, and resume its
-  // repair. The records and shortages must outlive the trajectory.
+  // repair. The records and shortages must outlive the trajectory, and their time 0 is our
+  // `origin`.
   void disable(const Fault& fault, double now);
   void resume_repair(const RepairTask& task) { pipeline_.take_over(task); }
-  void resume_history(Retirement* records, Shortages& shortages);
+  void resume_history(Retirement* records, Shortages& shortages, double origin = 0);
 
   /// Neither the fault's unit nor one around it is out of service.
   bool in_service(const Mode& mode, const Fault& fault) {
@@ -75,6 +76,7 @@ class Cluster {
 
   [[nodiscard]] const NodeHealth& health() const { return health_; }
   ReactivatedNodes& reactivated() { return reactivated_; }
+  double monday() { return pipeline_.hours().monday(); }
   Cooling& cooling() { return cooling_; }
   std::optional<FabricState>& fabric() { return fabric_; }
 
@@ -95,6 +97,7 @@ class Cluster {
   RepairPipeline pipeline_;
   Retirement clean_records_;
   Retirement* records_ = &clean_records_;
+  double records_origin_ = 0;
   Cooling cooling_;
   std::optional<FabricState> fabric_;
   bool servers_forward_ = false;  // a broken node then also breaks paths of the network

@@ -43,6 +43,9 @@ class RepairHours {
     return -monday_ - closed;
   }
 
+  /// The start of the week that holds time 0.
+  [[nodiscard]] double monday() const { return monday_; }
+
  private:
   [[nodiscard]] double week_of(double time) const {
     return std::floor((time - monday_) / hours_per_week);
@@ -50,7 +53,7 @@ class RepairHours {
   [[nodiscard]] double start_of(double week) const { return monday_ + week * hours_per_week; }
 
   const std::optional<HoursPlan>& plan_;
-  double monday_ = 0;  // the start of the week that holds time 0
+  double monday_ = 0;
 };
 
 }  // namespace faultline

@@ -29,12 +29,12 @@ class Shortages {
     plan_shortage(on ? start_ : start_ + length(plan_->calm));
   }
 
-  /// Goes on from the state that `past` has at time 0.
-  void follow(Shortages& past) {
+  /// Goes on, at the time `origin`, from the state that `past` has at its time 0.
+  void follow(Shortages& past, double origin) {
     past.pass_shortages_until(0);
     number_ = past.number_;
-    begins_ = past.begins_;
-    ends_ = past.ends_;
+    begins_ = origin + past.begins_;
+    ends_ = origin + past.ends_;
   }
 
   /// Fixes whether a shortage is under way at time 0, and returns it if so.

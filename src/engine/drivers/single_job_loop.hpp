@@ -275,7 +275,9 @@ class SingleJobLoop {
   }
 
   bool follow_up(const auto& timer_result) {
-    const auto& [fault, strikes_again, response] = timer_result;
+    const auto& [latent, strikes_again, response] = timer_result;
+    if (!latent) return response.interrupts;
+    const Fault& fault = *latent;
     // The unit may be on its way out already, in a drain.
     if ((strikes_again || response.blame.on != Blame::nobody) &&
         in_service(modes_[fault.mode], fault, now_)) {

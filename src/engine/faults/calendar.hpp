@@ -46,6 +46,12 @@ class Calendar {
     entries_.push({time, uncured.without_clock(), unplanned});
   }
 
+  void take_over_relapses(const Calendar& past) {
+    for (const Entry& entry : past.entries_.events()) {
+      if (entry.turn == unplanned) entries_.push(entry);
+    }
+  }
+
  private:
   static constexpr std::uint64_t unplanned = UINT64_MAX;
 

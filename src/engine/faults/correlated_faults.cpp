@@ -13,7 +13,7 @@ bool follows_all_factors(const Model& model, const Mode& mode) {
 CorrelatedFaults::CorrelatedFaults(const Model& model, EventLog& log)
     : modes_(model.cluster.modes.data()),
       start_(-model.cluster.warmup),
-      worst_weather_(model.cluster.bad_weeks ? model.cluster.bad_weeks->factor : 1),
+      bad_week_factor_(model.cluster.bad_weeks ? model.cluster.bad_weeks->factor : 1),
       log_(log),
       bad_weeks_(model, log),
       drift_(model, log),
@@ -29,11 +29,11 @@ CorrelatedFaults::CorrelatedFaults(const Model& model, EventLog& log)
       replay_(model),
       simultaneous_(model, log) {}
 
-void CorrelatedFaults::restart(TrajectoryKey key) {
+void CorrelatedFaults::restart(TrajectoryKey key, TrajectoryKey same_lemons) {
   now_ = start_;
   bad_weeks_.restart(key);
   drift_.restart(key);
-  lemons_.restart(key);
+  lemons_.restart(key, same_lemons);
   in_bad_weeks_.restart(key);
   drifting_.restart(key);
   steady_.restart(key);
@@ -101,7 +101,7 @@ void CorrelatedFaults::prepare_logged() {
 bool CorrelatedFaults::prepare_ageing() {
   const Candidate candidate = ageing_.pop();
   const Mode& mode = modes_[candidate.fault.mode];
-  double share = mode.follows_bad_weeks ? bad_weeks_.factor() / worst_weather_ : 1;
+  double share = mode.follows_bad_weeks ? bad_weeks_.factor() / bad_week_factor_ : 1;
   share *= drift_.factor() / ageing_.ceiling();
   if (mode.lemon_factor > 1 && !lemons_.is_lemon(candidate.fault.first_node)) {
     share /= mode.lemon_factor;

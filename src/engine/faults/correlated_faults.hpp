@@ -19,13 +19,22 @@ class CorrelatedFaults {
  public:
   CorrelatedFaults(const Model& model, EventLog& log);
 
-  void restart(TrajectoryKey key);
+  void restart(TrajectoryKey key) { restart(key, key); }
+  void restart(TrajectoryKey key, TrajectoryKey same_lemons);
   void take_over(WorkInProgress& work);
+
+  /// Goes on at time 0 with the relapses that `past` still expects.
+  void take_over_relapses(const CorrelatedFaults& past) {
+    calendar_.take_over_relapses(past.calendar_);
+    look_ahead();
+  }
+
+  [[nodiscard]] double drift_factor() const { return drift_.factor(); }
   SuspendedClocks& suspended() { return ageing_.suspended(); }
 
   [[nodiscard]] double next_time() const {
     if (mid_event()) return now_;
-    return std::max(now_, std::min(next_in_weather(), next_of_the_rest_));
+    return std::max(now_, std::min(next_in_bad_weeks(), next_of_the_rest_));
   }
 
   [[nodiscard]] bool mid_event() const { return !simultaneous_.empty(); }
@@ -36,7 +45,7 @@ class CorrelatedFaults {
       return impose(simultaneous_.pop());
     }
     imposed_ = false;
-    if (next_of_the_rest_ < next_in_weather()) return prepare_the_rest();
+    if (next_of_the_rest_ < next_in_bad_weeks()) return prepare_the_rest();
     if (in_bad_weeks_.next_time() <= lemons_.next_exposure()) return offer(in_bad_weeks_.pop());
     const std::optional<Candidate> candidate = lemons_.pop(now);
     return candidate && offer(*candidate);
@@ -86,6 +95,12 @@ class CorrelatedFaults {
     simultaneous_.add_fatigue();
   }
 
+  /// The same for one of many jobs. `node_at(i)` gives the node of its GPU i.
+  void heat_up(double now, std::uint32_t gpus, const SimultaneousFaults::NodeOfGpu& node_at) {
+    now_ = now;
+    simultaneous_.add_fatigue(gpus, node_at);
+  }
+
   void renew(const RepairEnd& repair_end, double now);
 
   void report(const Outcome& outcome) {
@@ -94,7 +109,7 @@ class CorrelatedFaults {
   }
 
  private:
-  [[nodiscard]] double next_in_weather() const {
+  [[nodiscard]] double next_in_bad_weeks() const {
     return bad_weeks_.time_at(std::min(in_bad_weeks_.next_time(), lemons_.next_exposure()));
   }
 
@@ -132,7 +147,7 @@ class CorrelatedFaults {
 
   const Mode* modes_;
   double start_;
-  double worst_weather_;
+  double bad_week_factor_;
   EventLog& log_;
   BadWeeks bad_weeks_;
   Drift drift_;

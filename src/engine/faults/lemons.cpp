@@ -20,12 +20,12 @@ Lemons::Lemons(const Model& model, EventLog& log)
   if (!rates.empty()) by_rate_ = AliasTable(rates);
 }
 
-void Lemons::restart(TrajectoryKey key) {
+void Lemons::restart(TrajectoryKey key, TrajectoryKey same_lemons) {
   static constexpr std::array purposes{Purpose("faults of lemons"), Purpose("onsets of lemons"),
                                        Purpose("cures of lemons")};
   if (!present_) return;
   faults_ = Stream(key, purposes[0]);
-  onsets_ = Stream(key, purposes[1]);
+  onsets_ = Stream(same_lemons, purposes[1]);
   cures_ = Stream(key, purposes[2]);
   gaps_.restart(key);
   onset_gaps_.restart(key);

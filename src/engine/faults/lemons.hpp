@@ -21,7 +21,10 @@ class Lemons {
   Lemons(const Lemons&) = delete;
   Lemons& operator=(const Lemons&) = delete;
 
-  void restart(TrajectoryKey key);
+  void restart(TrajectoryKey key) { restart(key, key); }
+
+  /// The lemons are those of the trajectory `same_lemons`, and their faults are drawn from `key`.
+  void restart(TrajectoryKey key, TrajectoryKey same_lemons);
 
   bool is_lemon(std::uint32_t node) { return present_ && state_of(node).lemon; }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "faultline/core/arithmetic.hpp"
 #include "faultline/random/portable_math.hpp"
 
 namespace faultline {
@@ -82,15 +83,32 @@ void SimultaneousFaults::add_spread(const Candidate& cause) {
   }
 }
 
+/// Takes so many units through one cycle, and calls `break_unit(index)` for each that fails.
+template <class Break>
+void SimultaneousFaults::wear(Fatigue& fatigue, std::uint32_t units, Break break_unit) {
+  while (fatigue.survivors < units) {
+    break_unit(static_cast<std::uint32_t>(fatigue.survivors));
+    fatigue.survivors +=
+        1 + misses_before_hit(model_.cluster.modes[fatigue.mode].fails_per_cycle, cycles_);
+  }
+  fatigue.survivors -= units;
+}
+
+void SimultaneousFaults::add_fatigue(std::uint32_t gpus, const NodeOfGpu& node_at) {
+  for (Fatigue& each : fatigue_) {
+    const std::uint32_t gpus_in_unit =
+        model_.cluster.gpus_per_node / model_.cluster.modes[each.mode].units_per_site;
+    wear(each, divide_up(gpus, gpus_in_unit),
+         [&](std::uint32_t unit) { add(each.mode, node_at(unit * gpus_in_unit)); });
+  }
+}
+
 void SimultaneousFaults::add_fatigue() {
   for (Fatigue& each : fatigue_) {
     const Mode& mode = model_.cluster.modes[each.mode];
-    while (each.survivors < mode.units()) {
-      const auto unit = static_cast<std::uint32_t>(each.survivors);
+    wear(each, mode.units(), [&](std::uint32_t unit) {
       faults_.push_back({each.mode, unit, mode.first_node_of(unit)});
-      each.survivors += 1 + misses_before_hit(mode.fails_per_cycle, cycles_);
-    }
-    each.survivors -= mode.units();
+    });
   }
   // Only one can strike a job that computes, so none may be favoured.
   for (auto left = static_cast<std::uint32_t>(faults_.size()); left > 1; --left) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "engine/cluster/node_set.hpp"
@@ -38,6 +39,10 @@ class SimultaneousFaults {
   /// Adds a fault for each unit that one more thermal cycle would break, in the job or not.
   void add_fatigue();
 
+  /// The same among the GPUs of one job.
+  using NodeOfGpu = std::function<std::uint32_t(std::uint32_t)>;
+  void add_fatigue(std::uint32_t gpus, const NodeOfGpu& node_at);
+
  private:
   void add(std::uint32_t mode, std::uint32_t node);
   void add_at_random(std::uint32_t mode, NodeSet among, double count, SmallStream& stream);
@@ -49,6 +54,9 @@ class SimultaneousFaults {
     std::uint32_t mode;
     double survivors;  // cycles of single units before the next that breaks one
   };
+
+  template <class Break>
+  void wear(Fatigue& fatigue, std::uint32_t units, Break break_unit);
 
   std::vector<Fatigue> fatigue_;
   SmallStream cycles_;

@@ -12,7 +12,7 @@ namespace faultline {
 struct AllocationPace {
   SlowdownCause cooling;
   double healthy_network = 1;
-  SlowdownCause network_faults;
+  SlowdownCause network_faults{};
   double product = 1;
 };
 

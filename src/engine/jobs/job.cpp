@@ -6,7 +6,7 @@ Job::Job(const Model& model, const JobModel& job, Allocation& nodes, EventLog& l
     : JobState(job, model.cluster.modes),
       job_(job),
       modes_(model.cluster.modes),
-      horizon_(model.horizon),
+      horizon_(model.shared ? never : model.horizon),
       elastic_(job.elastic),
       adapts_(elastic_.policy != Elasticity::wait || model.cluster.heat || model.cluster.fabric),
       nodes_(nodes),
@@ -31,7 +31,8 @@ void Job::restart(TrajectoryKey key) {
   stalls_.restart(key);
   livelock_guard_.restart();
   for (VariateStream& stream : loads_) stream.restart(key);
-  uptime_ = window_ends_ = 0;
+  uptime_ = 0;
+  window_ends_ = -never;
   outer_pace_ = job_.steady_pace;
   saved_at_ = wider_at_ = never;
   allocation_pace_ = {};
@@ -58,7 +59,7 @@ void Job::begin_restart(double now) {
   if (job_.tiers.size() > 1) {
     log_.note(now, after(EventKind::from_memory, static_cast<std::size_t>(job_.tiers[tier].tier)));
   }
-  const double up = ladder_.climb(modes_[cause()].first_rung, std::max(now, window_ends_));
+  const double up = ladder_.climb(first_rung_, std::max(now, window_ends_));
   enter(Phase::restarting, now, up + restart_ + loads_[tier].next());
 }
 
@@ -171,6 +172,7 @@ void Job::pause(std::uint32_t mode, double now, double lost, const Verdict& verd
   saved_at_ = never;
   grows_at_checkpoint_ = saves_in_turn_ = false;
   if (adapts_) nodes_.lift_confinement();
+  first_rung_ = modes_[mode].first_rung;
   begin_outage(mode, now, lost, verdict.detect, verdict.diagnose);
 }
 

@@ -12,14 +12,14 @@ namespace faultline {
 
 /// What a job asks of its driver when a timer has gone off while it computes.
 struct TimerResult {
-  Fault fault{};
-  bool strikes_again = false;  // the fault is to strike as a new one, and `response` is unused
+  std::optional<Fault> fault{};  // the latent fault that the timer was for
+  bool strikes_again = false;    // the fault is to strike as a new one, and `response` is unused
   Response response{.blame = {.on = Blame::nobody}};
 };
 
 /// A job with every effect of a fault, diagnosis that can err, tiers of checkpoints, a ladder of
 /// restarts and an elastic width. job.cpp has its phases, job_faults.cpp its responses to faults,
-/// and job_elasticity.cpp its changes of width.
+/// job_elasticity.cpp its changes of width, and job_scheduling.cpp what a scheduler does to it.
 class Job : public JobState {
  public:
   /// All four arguments must outlive the job.
@@ -60,6 +60,40 @@ class Job : public JobState {
 
   Outcome& finish(double horizon);
 
+  // What only a scheduler does to a job, or asks of it; see job_scheduling.cpp.
+
+  /// Takes the place of restart().
+  void submit(TrajectoryKey key, double work, double now);
+
+  /// In any phase, the job must give up its nodes. Returns the time that it loses.
+  double on_evicted(double now, bool may_save);
+
+  /// After on_diagnosed(), the job gives up its nodes in place of replacing the faulty ones.
+  void on_requeued();
+
+  /// Another job has found a unit faulty that this one uses too.
+  void on_unit_withdrawn(const Fault& fault, double now);
+
+  /// The ladder has a rung for this outage that needs no new allocation.
+  [[nodiscard]] bool can_restart_in_place() const {
+    return !job_.ladder.empty() && job_.ladder[first_rung_].rung < Rung::requeue;
+  }
+  [[nodiscard]] bool takes_nodes() const {
+    return phase() == Phase::waiting || (phase() == Phase::computing && !saving());
+  }
+  [[nodiscard]] bool is_stalled() const { return local_; }
+  [[nodiscard]] bool is_corrupt_for_good() const { return latent_.taint_for_good(progress_.now()); }
+
+  /// The computing that is left if no further fault comes.
+  double time_left(double now);
+
+  /// The accounts of computing so far. Unsaved work counts as kept.
+  Ledger progress_at(double now);
+
+  // The latent faults that stay with their units. Their times count from `now`.
+  void list_latent_faults(double now, std::vector<LatentFault>& faults);
+  void inherit(LatentFault latent, double now);
+
  private:
   /// What happens at phase_end() while the job computes.
   enum class Next { done, done_but_corrupt, saved, latent_fault_due, may_grow };
@@ -74,6 +108,8 @@ class Job : public JobState {
   void begin_saving(std::uint32_t mode, const Verdict& verdict, double now);
   void pause(std::uint32_t mode, double now, double lost, const Verdict& verdict);
   void interrupt(std::uint32_t mode, double now, double lost, const Verdict& verdict);
+
+  void leave_nodes();
 
   // Responses to faults.
   Response stop(const Fault& fault, BlastRadius lost, double now, bool cut_off = false);
@@ -132,6 +168,7 @@ class Job : public JobState {
   SlowdownCause narrowness_;
   double window_ends_ = 0;
   double restart_ = 0;
+  std::uint32_t first_rung_ = 0;
 
   // The drain in progress.
   double saved_at_ = never;

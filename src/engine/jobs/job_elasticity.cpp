@@ -102,7 +102,7 @@ void Job::read_allocation(double now) {
     narrowness_.mode = replicas_.blame();
   } else {
     const bool spares_are_up = nodes_.ready_nodes(now) / elastic_.replica_nodes == widest();
-    wider_at_ = std::max(may_grow_at_, spares_are_up ? 0 : nodes_.ready_at());
+    wider_at_ = std::max(may_grow_at_, spares_are_up ? -never : nodes_.ready_at());
     if (widest() <= width_) wider_at_ = never;
     grows_at_checkpoint_ &= widest() > width_;
     // Once its nodes are back, the mode that took them stays to blame until the job has grown.
@@ -126,7 +126,7 @@ void Job::widen(double now) {
   }
   // Where a fault may well restart the job first, it stops no sooner than it would have anyway.
   const bool has_plan = job_.piece < WorkPlan::endless;
-  const double between_checkpoints = std::min(job_.piece, job_.plan.work) * pace();
+  const double between_checkpoints = std::min(job_.piece, progress_.work()) * pace();
   if (has_plan && !grows_at_checkpoint_ && fault_rate(width_) * between_checkpoints > gain) {
     grows_at_checkpoint_ = true;
     return;

@@ -76,7 +76,7 @@ TimerResult Job::handle_latent_fault(LatentFault latent, double now, double dete
   const Fault& fault = latent.fault;
   if (!latent.corrupts && latent.clears <= latent.due) {
     log_.note(now, EventKind::straggler_clears);
-    return {};
+    return {.fault = fault};
   }
   if (modes_[fault.mode].effect.reaction == Reaction::stops)
     return {.fault = fault, .strikes_again = true};

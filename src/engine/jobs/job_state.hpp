@@ -53,6 +53,7 @@ class JobState {
 
   // These describe the outage in progress.
   [[nodiscard]] double detect_time() const { return detect_; }
+  [[nodiscard]] double detected_at() const { return phase_start_ + detect_; }
   [[nodiscard]] std::uint32_t cause() const {
     return static_cast<std::uint32_t>(cause_ - outcome_.modes.data());
   }
@@ -84,6 +85,13 @@ class JobState {
     ledger()[Account::wait] += now - phase_start_;
     phase_start_ = now;
     return !std::exchange(has_run_, true);
+  }
+
+  /// The job waits in a scheduler's queue from now on, through no fault's doing.
+  void wait_in_queue(double now) {
+    cause_ = &no_cause_;
+    interrupted_at_ = now;
+    enter(Phase::waiting, now, never);
   }
 
   Ledger& ledger() { return outcome_.ledger; }

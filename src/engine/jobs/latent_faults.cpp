@@ -86,6 +86,32 @@ void LatentFaults::review_released(const ProgressPoint& now, Allocation& nodes) 
   }
 }
 
+void LatentFaults::leave_all_units(const ProgressPoint& now) {
+  for (auto& [size, by_node] : in_units_) {
+    while (!by_node.empty()) leave_unit(by_node.begin()->second, now);
+  }
+}
+
+void LatentFaults::list_in_units(double uptime, std::vector<LatentFault>& faults) const {
+  for (const auto& [size, by_node] : in_units_) {
+    for (const auto& [node, number] : by_node) {
+      LatentFault& latent = faults.emplace_back(all_.at(number));
+      latent.due = std::max(0.0, latent.due - uptime - (latent.corrupts ? searched_ : 0));
+      latent.clears -= uptime;
+    }
+  }
+}
+
+bool LatentFaults::has_in_unit(const Fault& fault) const {
+  const auto units = in_units_.find(size_of(fault));
+  if (units == in_units_.end()) return false;
+  for (auto entry = units->second.lower_bound({fault.first_node, 0});
+       entry != units->second.end() && entry->first == fault.first_node; ++entry) {
+    if (all_.at(entry->second).fault.mode == fault.mode) return true;
+  }
+  return false;
+}
+
 void LatentFaults::leave_unit(Number number, const ProgressPoint& now) {
   LatentFault& latent = all_.at(number);
   if (!latent.corrupts || !taints(number, now)) {

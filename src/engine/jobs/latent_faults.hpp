@@ -64,6 +64,12 @@ class LatentFaults {
     nodes.released().clear();
   }
 
+  void leave_all_units(const ProgressPoint& now);
+
+  /// Appends those that last with their unit. Their times then count from `uptime`.
+  void list_in_units(double uptime, std::vector<LatentFault>& faults) const;
+  [[nodiscard]] bool has_in_unit(const Fault& fault) const;
+
   /// Whether the work up to `mark` is corrupt.
   [[nodiscard]] bool taint(const ProgressPoint& mark) const {
     return !corruptions_.empty() && taints(*corruptions_.begin(), mark);

@@ -61,7 +61,8 @@ std::optional<std::uint32_t> Replicas::blame() {
 }
 
 Replicas::Down& Replicas::stop(std::uint32_t replica, std::optional<std::uint32_t> mode) {
-  Down& down = down_.try_emplace(replica, Down{mode, 0, latest_reload_}).first->second;
+  Down& down =
+      down_.try_emplace(replica, Down{.mode = mode, .reload = latest_reload_}).first->second;
   cancel_return(replica, down);
   return down;
 }

@@ -41,7 +41,7 @@ class Replicas {
  private:
   struct Down {
     std::optional<std::uint32_t> mode;
-    double found = 0;
+    double found = -never;
     double reload = 0;
     double has_nodes = 0;  // when its spares are up
     double back = never;

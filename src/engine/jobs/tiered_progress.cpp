@@ -19,15 +19,19 @@ TieredProgress::TieredProgress(const JobModel& job)
     : tiers_(job.tiers.data()),
       last_(job.tiers.size() - 1),
       written_(last_ + (job.tiers.back().every > 0 ? 1 : 0)),
-      work_(job.plan.work),
       piece_(job.piece),
-      last_piece_(pieces_of(work_, piece_) - 1),
-      all_stalls_(stalls_within(last_piece_)),
       keep_(job.checkpoints_kept),
       continuous_(job.plan.continuous) {
+  set_work(job.plan.work);
   for (std::size_t tier = 0; tier < written_; ++tier) {
     stalls_of_turn_[tier] = stalls_within(tiers_[tier].every);
   }
+}
+
+void TieredProgress::set_work(double work) {
+  work_ = work;
+  last_piece_ = work <= piece_ ? 0 : pieces_of(work, piece_) - 1;
+  all_stalls_ = stalls_within(last_piece_);
 }
 
 void TieredProgress::restart() {

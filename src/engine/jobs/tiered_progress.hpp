@@ -28,6 +28,8 @@ class TieredProgress {
   explicit TieredProgress(const JobModel& job);
 
   void restart();
+  void set_work(double work);
+  [[nodiscard]] double work() const { return work_; }
 
   /// `pace` is the time that an hour of work takes.
   void advance(double hours, double pace);
@@ -81,10 +83,10 @@ class TieredProgress {
   const TierPlan* tiers_;
   std::size_t last_;     // the file system
   std::size_t written_;  // tiers that are written in turn: all, or all but the last
-  double work_;
+  double work_ = 0;
   double piece_;
-  double last_piece_;
-  double all_stalls_;
+  double last_piece_ = 0;
+  double all_stalls_ = 0;
   std::array<double, tier_count> stalls_of_turn_{};
   double keep_;
   bool continuous_;

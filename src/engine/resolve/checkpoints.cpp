@@ -97,7 +97,8 @@ double pieces_of(double work, double interval) {
   return std::max(1.0, std::ceil(work / interval * (1 - slack)));
 }
 
-void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& model) {
+void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& model,
+                         bool searches) {
   const CheckpointSpec& checkpoint = scenario.checkpoint;
   intervals::Intervals given{};
   for (std::size_t index = 0; index < checkpoint.tiers.size(); ++index) {
@@ -116,7 +117,8 @@ void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& 
   intervals::lay_out(given, model);
 
   IntervalChoice& choice = model.job.interval_choice;
-  if (planned != nullptr || model.job.plan.continuous || choice.optimal == IntervalChoice{}.optimal)
+  if (!searches || planned != nullptr || model.job.plan.continuous ||
+      choice.optimal == IntervalChoice{}.optimal)
     return;
   const double by_closed_form = model.job.plan.interval;
   intervals::lay_out(intervals::best_intervals(model, given), model);

@@ -179,6 +179,12 @@ class ModeResolver {
   void set_hazard(const FailureSpec& spec, Mode& mode) {
     if (mode.sites == 0) return;  // a fabric with no such units
     mode.lifetime = lifetime_of(spec, as_planned());
+    mode.per = spec.per.value_or(Unit::job);
+    if (mode.lifetime && mode.per != Unit::job) {
+      const double count =
+          model_.job.nodes * (mode.per == Unit::gpu ? 1.0 * model_.cluster.gpus_per_node : 1);
+      mode.lifetime = Lifetime(Exponential{mode.lifetime->mean() / count});
+    }
     mode.age = spec.age.count();
     mode.idle_factor = spec.idle_factor;
     mode.bound = std::max(1.0, spec.idle_factor);
@@ -275,13 +281,13 @@ double Mode::units_in_job(const Model& model) const {
   return static_cast<double>(sites_in_job) * units_per_site;
 }
 
-void resolve_modes(const Scenario& scenario, const Model* planned, Model& model) {
+void resolve_modes(const Scenario& scenario, Baseline baseline, Model& model) {
   model.cluster.modes.reserve(scenario.failures.size());
-  ModeResolver resolver(scenario, planned, model);
+  ModeResolver resolver(scenario, baseline.planned, model);
   for (const FailureSpec& spec : scenario.failures) resolver.add_failure(spec);
   std::stable_sort(model.cluster.replay.entries.begin(), model.cluster.replay.entries.end(),
                    [](const LogEntry& a, const LogEntry& b) { return a.time < b.time; });
-  if (model.job.elastic.policy == Elasticity::shrink) {
+  if (model.job.elastic.policy == Elasticity::shrink || baseline.has_grow_mode) {
     model.job.elastic.grow_mode = resolver.add(job_drain(ElasticSpec::grow_mode, std::nullopt));
   }
   if (const std::optional<DiagnosisSpec>& diagnosis = scenario.diagnosis) {

@@ -11,6 +11,7 @@ namespace faultline {
 struct Baseline {
   const Model* planned = nullptr;
   bool keeps_fabric = false;
+  bool has_grow_mode = false;  // some job of a shared cluster shrinks, and all have the same modes
 };
 
 /// Like resolve(), with no search and no check of limits.
@@ -20,11 +21,23 @@ Model resolve_as_planned(const Scenario& scenario, Baseline baseline, ResidualLi
 
 void resolve_fleet(const Scenario& scenario, Baseline baseline, Model& model);
 void resolve_recovery(const Scenario& scenario, Model& model);
-void resolve_modes(const Scenario& scenario, const Model* planned, Model& model);
+void resolve_modes(const Scenario& scenario, Baseline baseline, Model& model);
 void resolve_energy(const Scenario& scenario, Model& model);
 void resolve_policies(const Scenario& scenario, const Model* planned, Model& model);
 void resolve_start(const Scenario& scenario, ResidualLives& residuals, Model& model);
-void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& model);
+
+/// Without `searches`, an "optimal" interval of the file system is that of the closed form.
+void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& model,
+                         bool searches = true);
+
+/// The steps before resolve_start().
+Model resolve_cluster_and_job(const Scenario& scenario, Baseline baseline);
+
+/// Resolves a scenario with a scheduler. It checks the limits if there is no planned model.
+Model resolve_shared(const Scenario& scenario, Baseline baseline, ResidualLives& residuals);
+
+/// Throws InputError if the time up to `until` has too many events.
+void check_event_limit(const Scenario& scenario, const Model& model, double until);
 
 /// False if the keys alone show that the cluster has a steady state, or needs none.
 bool may_lack_steady_state(const Scenario& scenario);

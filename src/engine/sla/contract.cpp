@@ -55,7 +55,9 @@ class ContractBilling {
                       "run.horizon",
                       most_failures));
     }
-    const WindowSums none(contract_->sla.window.count(), history.spans.back().end);
+    const WindowSums none(contract_->sla.window.count(), history.spans.empty()
+                                                             ? history.outcome->wall_time
+                                                             : history.spans.back().end);
     bill(contract_->sla.level == ServiceLevel::goodput ? goodputs(history, none)
                                                        : uptimes(history, none),
          none, results);

@@ -14,24 +14,6 @@ double sent_back(const Model& model) {
   return uncured_before_burn_in(model) * burn_in_of(model).chance * (1 - burn_in_of(model).miss);
 }
 
-/// The mode's hazard at time 0. A falling hazard has no bound at age 0, but no more units can be in
-/// repair than have failed in their life so far.
-double hazard_at_first(const Model& model, const Mode& mode) {
-  const Lifetime& lifetime = *mode.lifetime;
-  if (lifetime.memoryless()) return 1 / lifetime.mean();
-  if (mode.age == 0) {
-    // Only an exponential in disguise has a hazard other than 0 or infinity here.
-    const double whole = lifetime.cumulative_hazard(lifetime.mean());
-    const double early = 1024 * lifetime.cumulative_hazard(lifetime.mean() / 1024);
-    return std::abs(whole - 1) < 1e-6 && std::abs(early - 1) < 1e-6 ? 1 / lifetime.mean() : 0;
-  }
-  const double span = 1e-6 * mode.age;
-  const double hazard = lifetime.hazard_over(mode.age, span) / span;
-  const double so_far = lifetime.cumulative_hazard(mode.age);
-  const bool falling = hazard * mode.age < so_far * (1 - 1e-4);
-  return falling ? std::min(hazard, so_far / mean_repair(model, mode)) : hazard;
-}
-
 /// The nodes that one candidate of the mode takes.
 double batch_of(const Model& model, const Mode& mode) {
   if (mode.burst) return std::min<double>(mode.burst->mean, mode.nodes_per_site);
@@ -61,6 +43,24 @@ void weigh_idle_nodes(const Model& model, std::vector<SteadyStart::Source>& sour
 }
 
 }  // namespace
+
+/// A falling hazard has no bound at age 0, but no more units can be in
+/// repair than have failed in their life so far.
+double hazard_at_first(const Model& model, const Mode& mode) {
+  const Lifetime& lifetime = *mode.lifetime;
+  if (lifetime.memoryless()) return 1 / lifetime.mean();
+  if (mode.age == 0) {
+    // Only an exponential in disguise has a hazard other than 0 or infinity here.
+    const double whole = lifetime.cumulative_hazard(lifetime.mean());
+    const double early = 1024 * lifetime.cumulative_hazard(lifetime.mean() / 1024);
+    return std::abs(whole - 1) < 1e-6 && std::abs(early - 1) < 1e-6 ? 1 / lifetime.mean() : 0;
+  }
+  const double span = 1e-6 * mode.age;
+  const double hazard = lifetime.hazard_over(mode.age, span) / span;
+  const double so_far = lifetime.cumulative_hazard(mode.age);
+  const bool falling = hazard * mode.age < so_far * (1 - 1e-4);
+  return falling ? std::min(hazard, so_far / mean_repair(model, mode)) : hazard;
+}
 
 double hazard_of_own_nodes(const Model& model, const Mode& mode, double working) {
   const double busy =

@@ -31,6 +31,9 @@ RepairEnd::State state_after(const Model& model, std::uint8_t station, std::uint
 /// Faults for each fault that a mode's rate gives, as uncured units fail again.
 double with_relapses(const Model& model, const Mode& mode);
 
+/// The hazard at time 0 of a mode that has a lifetime.
+double hazard_at_first(const Model& model, const Mode& mode);
+
 std::int64_t crews_at(const Model& model, std::uint8_t station);
 
 /// Whether the mode's hazard before time 0 depends on how many of the working nodes are busy.

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "engine/cluster/repair_task.hpp"
+#include "engine/event_log.hpp"
+#include "engine/jobs/job_state.hpp"
+#include "engine/scheduling/job_record.hpp"
+#include "faultline/engine/trace.hpp"
+
+namespace faultline {
+
+/// Sees the events of a shared cluster, for a trace. Observer says what most of them mean.
+class SharedObserver {
+ public:
+  /// `phase` is that of a job that the fault touches, if it touches any.
+  virtual void fault(const Fault& fault, std::optional<Phase> phase, double now) = 0;
+  virtual void blamed(const Fault& fault, double now) = 0;
+  virtual void taken_out(const Fault& fault) = 0;
+  virtual void found_in_repair(const RepairTask& task, double struck) = 0;
+  virtual void repaired(const Fault& fault, double now) = 0;
+
+  // These two are of `[job]` alone.
+  virtual void phase(const JobState& job, double now) = 0;
+  virtual void main_job_ends(const Outcome& outcome) = 0;
+
+  /// The run's `end` and `how` are not yet known.
+  virtual void run_begins(JobId job, Trace::Run run) = 0;
+  virtual void run_ends(JobId job, Trace::Run::End how, double now) = 0;
+
+ protected:
+  ~SharedObserver() = default;
+};
+
+class EventQueueDriver;
+
+/// Samples the trajectories of a model with a scheduler. This hides the driver's many headers.
+class SharedClusterSampler {
+ public:
+  /// It is asked now and then, with the number of events so far.
+  using KeepGoing = std::function<bool(std::uint64_t)>;
+
+  /// Both must outlive the sampler.
+  explicit SharedClusterSampler(const Model& model, SharedObserver* observer = nullptr);
+  ~SharedClusterSampler();
+  SharedClusterSampler(const SharedClusterSampler&) = delete;
+  SharedClusterSampler& operator=(const SharedClusterSampler&) = delete;
+
+  EventLog& event_log();
+
+  /// The outcome is valid until the next call. It is null if the trajectory was called off.
+  Outcome* run(TrajectoryKey key, const KeepGoing& keep_going);
+
+ private:
+  std::unique_ptr<EventQueueDriver> driver_;
+};
+
+}  // namespace faultline
