@@ -20,6 +20,12 @@ void Checker::require_unit(Unit unit, const std::string& key) {
          "add " + listed(missing, "and"));
 }
 
+void Checker::require_usable_name(const std::string& name, const std::string& key) {
+  if (!name.empty() && name.size() <= limits::name_bytes && printable(name) == name) return;
+  report(key, "not a usable name",
+         fmt::format("use 1 to {} bytes with no control characters", limits::name_bytes));
+}
+
 void Checker::reserve_mode_name(const std::string& name, const std::string& use) {
   for (const FailureSpec& mode : scenario_.failures) {
     if (mode.name != name) continue;

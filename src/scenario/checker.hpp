@@ -34,6 +34,10 @@ class Checker {
     problems_.push_back(scenario_.problem(key, std::move(what), std::move(remedy)));
   }
 
+  void report(Problem problem) { problems_.push_back(std::move(problem)); }
+
+  [[nodiscard]] const Problems& problems() const { return problems_; }
+
   /// Reports `key` only if it is given.
   void refuse(const std::string& key, std::string what, std::string remedy) {
     if (given(key)) report(key, std::move(what), std::move(remedy));
@@ -45,6 +49,9 @@ class Checker {
 
   /// Reports `key` if the cluster has no such unit.
   void require_unit(Unit unit, const std::string& key);
+
+  /// Reports `key` unless `name` can stand for a mode, a job or a team in the results.
+  void require_usable_name(const std::string& name, const std::string& key);
 
   /// Refuses a failure mode with this name, under which the results report `use` instead.
   void reserve_mode_name(const std::string& name, const std::string& use);

@@ -46,22 +46,10 @@ Keys job_keys(JobSpec& job, bool has_workload) {
       key("deadline", job.deadline, positive_time, "The job succeeds only if it is done by then."),
       key("min_goodput", job.min_goodput, probability,
           "The job succeeds only if productive time is at least this share of wall time (ETTR)."),
+      key("priority", job.priority, job_priority,
+          "With a scheduler: the job's place among the others. By default 0."),
+      key("team", job.team, types::Text{}, "With a scheduler: the team that the job counts for."),
   };
-}
-
-Keys checkpoint_keys(CheckpointSpec& checkpoint) {
-  const Keys own{
-      key("interval", checkpoint.interval, types::Interval{},
-          "Work between two checkpoints on the file system."),
-      key("cost", checkpoint.cost, any_time, "How long a checkpoint blocks the job."),
-      key("background", checkpoint.background, types::Flag{},
-          "Makes a workload save asynchronously: its save time becomes `persist`, and `cost` is "
-          "only the copy to the host."),
-      key("keep", checkpoint.keep, types::Whole{1, 1'000'000'000},
-          "How many of the latest checkpoints are kept, to roll back to after corruption. By "
-          "default all."),
-  };
-  return joined({own, save_and_load_keys(checkpoint)});
 }
 
 Keys repair_keys(RepairSpec& repair) {
@@ -117,11 +105,28 @@ void check_times(const Scenario& scenario, Checker& checker) {
 
 }  // namespace
 
+Keys checkpoint_keys(CheckpointSpec& checkpoint) {
+  const Keys own{
+      key("interval", checkpoint.interval, types::Interval{},
+          "Work between two checkpoints on the file system."),
+      key("cost", checkpoint.cost, any_time, "How long a checkpoint blocks the job."),
+      key("background", checkpoint.background, types::Flag{},
+          "Makes a workload save asynchronously: its save time becomes `persist`, and `cost` is "
+          "only the copy to the host."),
+      key("keep", checkpoint.keep, types::Whole{1, 1'000'000'000},
+          "How many of the latest checkpoints are kept, to roll back to after corruption. By "
+          "default all."),
+  };
+  return joined({own, save_and_load_keys(checkpoint)});
+}
+
 void declare_core_tables(Scenario& scenario, Tables& tables) {
   tables.add({}, joined({top_keys(scenario), planning_keys(scenario.planning)}));
   tables.add({"cluster"},
              cluster_keys(scenario.cluster, scenario.origins.contains("cluster.racks")));
-  tables.add({"job"}, job_keys(scenario.job, scenario.workload.has_value()));
+  if (expects_job(scenario)) {
+    tables.add({"job"}, job_keys(scenario.job, scenario.workload.has_value()));
+  }
   tables.add({"checkpoint"}, checkpoint_keys(scenario.checkpoint));
   tables.add({"recovery"}, outage_keys(scenario.recovery, ""));
   tables.add({"repair"}, repair_keys(scenario.repair));
@@ -164,12 +169,12 @@ Keys precision_keys(PrecisionSpec& spec) {
 
 void check_core_tables(const Scenario& scenario, Checker& checker) {
   check_sizes(scenario, checker);
-  check_times(scenario, checker);
+  if (expects_job(scenario)) check_times(scenario, checker);
   checker.refuse_unless(checker.given("repair.hours"), "repair.time_zero",
                         "nothing depends on the time of the week", "add repair.hours");
   const JobSpec& job = scenario.job;
   if (scenario.run.rare.value_or(false) && !job.deadline && !job.min_goodput &&
-      !checker.invalid("job")) {
+      !checker.invalid("job") && !scenario.is_shared()) {
     checker.report("run.rare", "the job has no deadline or goodput target to miss",
                    "add job.deadline or job.min_goodput");
   }

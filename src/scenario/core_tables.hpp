@@ -10,6 +10,7 @@ namespace faultline {
 void declare_core_tables(Scenario& scenario, Tables& tables);
 
 Keys core_mode_keys(FailureSpec& mode);
+Keys checkpoint_keys(CheckpointSpec& checkpoint);
 Keys run_keys(RunSpec& run);
 
 void check_core_tables(const Scenario& scenario, Checker& checker);

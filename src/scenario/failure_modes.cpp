@@ -76,11 +76,7 @@ std::vector<std::string> rate_keys() {
 }
 
 void check_core_of_mode(const FailureSpec& mode, const std::string& key, Checker& checker) {
-  if (mode.name.empty() || mode.name.size() > limits::name_bytes ||
-      printable(mode.name) != mode.name) {
-    checker.report(mode.key(), "not a usable name",
-                   fmt::format("use 1 to {} bytes with no control characters", limits::name_bytes));
-  }
+  checker.require_usable_name(mode.name, mode.key());
   checker.require_unit(mode.unit, key + "unit");
   checker.refuse_unless(mode.unit != Unit::job, key + "repair", "a job is never repaired",
                         "remove repair, or use restart for the time that it takes to come back");

@@ -22,6 +22,7 @@ std::string remedy_for_unknown(const std::string& name, const Keys& keys) {
   Scenario example = scenario_with_every_table();
   std::vector<std::string> tables;
   for (const Section& section : sections_of(example)) {
+    if (section.is_own_table_of_job()) continue;
     const std::vector<std::string> there = names_in(section.keys);
     if (std::count(there.begin(), there.end(), name) == 0) continue;
     tables.push_back(section.path.empty() ? "no table, at the top of the file"

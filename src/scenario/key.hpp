@@ -53,6 +53,11 @@ struct Key {
   std::function<void(const Node&)> read{};              // empty if other code reads the key
   std::function<std::optional<std::string>()> write{};  // gives TOML, or nothing if it is not set
   std::function<FieldRef()> field_ref{};
+  void* field = nullptr;
+  void (*assign)(void* to, const void* from) = nullptr;
+
+  /// Takes the value of the same key, bound to another struct.
+  void copy_from(const Key& other) const { assign(field, other.field); }
 };
 
 using Keys = std::vector<Key>;
@@ -66,6 +71,10 @@ Key key(std::string name, Field& field, const Type& type, std::string help) {
   declared.name = std::move(name);
   declared.type = type.description();
   declared.help = std::move(help);
+  declared.field = &field;
+  declared.assign = [](void* to, const void* from) {
+    *static_cast<Field*>(to) = *static_cast<const Field*>(from);
+  };
   declared.read = [&field, type](const Node& node) { field = type.read(node); };
   declared.write = [&field, type]() -> std::optional<std::string> {
     if constexpr (requires { field.has_value(); }) {
@@ -78,8 +87,8 @@ Key key(std::string name, Field& field, const Type& type, std::string help) {
   declared.field_ref = [&field, type] {
     FieldRef found = ref_to_field(field);
     if constexpr (requires { type.each.least; }) {
-      found.least = type.each.least;
-      found.most = type.each.most;
+      found.least = static_cast<double>(type.each.least);
+      found.most = static_cast<double>(type.each.most);
     } else if constexpr (requires { type.least + type.most; }) {
       found.least = static_cast<double>(type.least);
       found.most = static_cast<double>(type.most);
@@ -94,6 +103,11 @@ Key key(std::string name, Field& field, const Type& type, std::string help) {
 inline Key required(Key declared) {
   declared.required = true;
   return declared;
+}
+
+/// Declares a key that holds a table, which is read as a section of its own.
+inline Key inner_table(std::string name, std::string help) {
+  return {.name = std::move(name), .type = "a table", .help = std::move(help)};
 }
 
 inline Keys joined(const std::vector<Keys>& parts) {

@@ -1,6 +1,7 @@
 #include "scenario/keys.hpp"
 
 #include "scenario/core_tables.hpp"
+#include "scenario/job_tables.hpp"
 
 namespace faultline {
 namespace {
@@ -34,6 +35,7 @@ std::vector<Section> sections_of(Scenario& scenario) {
   for (FailureSpec& mode : scenario.failures)
     tables.add({"failure", mode.name}, all_mode_keys(mode));
   tables.add({"run"}, run_keys(scenario.run));
+  hide_inherited_keys(scenario, tables.sections);
   return std::move(tables.sections);
 }
 
@@ -45,6 +47,9 @@ void open_tables(const Node& document, Scenario& scenario) {
 Scenario scenario_with_every_table() {
   Scenario scenario;
   scenario.failures.emplace_back().name = "NAME";
+  scenario.teams.emplace_back().name = "NAME";
+  scenario.jobs.emplace_back().name = "NAME";
+  scenario.origins["job"] = {};
   Tables tables([](const TablePath&) { return true; });
   declare_mechanism_tables(scenario, tables);
   return scenario;
@@ -69,11 +74,8 @@ Keys distribution_keys(DistributionSpec& spec, bool lifetime) {
 }
 
 std::vector<std::vector<std::string>> alternative_keys() {
-  return {rate_keys(),
-          {"mean", "scale", "median"},
-          {"events", "low"},
-          {"events", "high"},
-          {"events", "shared"}};
+  return {rate_keys(),       {"mean", "scale", "median"}, {"nodes", "gpus"},
+          {"events", "low"}, {"events", "high"},          {"events", "shared"}};
 }
 
 types::Word<Unit> units() {

@@ -18,6 +18,7 @@ inline constexpr types::Time any_time{.may_be_zero = true};
 inline constexpr types::Time positive_time{.may_be_zero = false};
 inline constexpr types::TimeOrDistribution random_time;
 inline constexpr types::Whole node_count{1, limits::nodes};
+inline constexpr types::Whole job_priority{-1'000'000'000'000, 1'000'000'000'000};
 inline constexpr types::Number probability{0, 1};
 inline constexpr types::Number hazard_factor{1, 1e6};
 
@@ -26,6 +27,9 @@ struct Section {
   std::vector<std::string> names;  // the table's path from the top of the document
   std::string path;                // the same path as a dotted key
   Keys keys;
+
+  /// Such a table, as [jobs.NAME.checkpoint], has the keys of one at the top level.
+  [[nodiscard]] bool is_own_table_of_job() const { return names.size() > 2 && names[0] == "jobs"; }
 };
 
 /// Returns every table of `scenario` in the order of printing, beginning with the top level.
@@ -34,7 +38,7 @@ std::vector<Section> sections_of(Scenario& scenario);
 /// Gives `scenario` the optional tables that `document` has.
 void open_tables(const Node& document, Scenario& scenario);
 
-/// Returns a scenario with every optional table, and one failure mode called NAME.
+/// Returns a scenario with every optional table, and a failure mode, team and job called NAME.
 Scenario scenario_with_every_table();
 
 Keys distribution_keys(DistributionSpec& spec, bool lifetime);
@@ -44,12 +48,18 @@ Keys planning_keys(PlanningSpec& spec);
 /// Returns the keys that say how often a mode fails. A mode has exactly one of them.
 std::vector<std::string> rate_keys();
 
-/// Returns the groups of keys of which a mode, a distribution or a prior takes only one.
+/// Returns the groups of keys of which a mode, a job, a distribution or a prior takes only one.
 std::vector<std::vector<std::string>> alternative_keys();
 
 types::Word<Unit> units();
 types::Word<Family> families();
 types::Word<Effect> effects();
+
+/// Only a scenario with other jobs may leave out [job]. This holds before its keys are read, too.
+inline bool expects_job(const Scenario& scenario) {
+  return (scenario.jobs.empty() && !scenario.origins.contains("jobs")) || scenario.has_job() ||
+         scenario.origins.contains("job");
+}
 
 constexpr bool is_gpu_or_node(Unit unit) { return unit == Unit::gpu || unit == Unit::node; }
 

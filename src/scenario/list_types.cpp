@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
+#include "faultline/core/text.hpp"
 #include "scenario/keys.hpp"
 
 namespace faultline::types {
@@ -60,6 +63,42 @@ std::string Burst::write(BurstSpec burst) {
   auto* mean = std::get_if<double>(&burst);
   return mean != nullptr ? inline_table(mean_size_keys(*mean))
                          : write_counts(std::get<Counts>(burst));
+}
+
+JobSize Sizes::read(const Node& node) const {
+  constexpr std::size_t most_sizes = 1000;
+  if (!node.is_table() && !node.is_array()) return each.read(node);
+  WeightedSizes sizes;
+  const auto read_values = [&](const Node& list) {
+    if (!list.is_array() || list.children.empty() || list.children.size() > most_sizes) {
+      throw BadValue(fmt::format("is not a list of 1 to {} sizes", most_sizes),
+                     "use " + description());
+    }
+    sizes.values = read_counts(list, each);
+  };
+  if (node.is_array()) {
+    read_values(node);
+  } else {
+    read_inline_table(
+        node, {{.name = "values", .type = "a list of sizes", .required = true, .read = read_values},
+               key("weights", sizes.weights, Numbers{{0, 1e15}, most_sizes}, "")});
+  }
+  if (sizes.weights.empty()) sizes.weights.assign(sizes.values.size(), 1);
+  if (sizes.weights.size() != sizes.values.size()) {
+    throw BadValue(fmt::format("has {} and {}", counted(sizes.values.size(), "value", "values"),
+                               counted(sizes.weights.size(), "weight", "weights")),
+                   "give one weight for each value");
+  }
+  if (std::ranges::max(sizes.weights) == 0)
+    throw BadValue("all weights are 0", "raise one of them");
+  return sizes;
+}
+
+std::string Sizes::write(const JobSize& size) {
+  const auto* sizes = std::get_if<WeightedSizes>(&size);
+  if (sizes == nullptr) return Whole::write(std::get<std::int64_t>(size));
+  return fmt::format("{{ values = {}, weights = [{}] }}", write_counts(sizes->values),
+                     fmt::join(sizes->weights, ", "));
 }
 
 std::vector<LoggedFault> FaultLog::read(const Node& node) {

@@ -8,6 +8,7 @@
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
 #include "scenario/checker.hpp"
+#include "scenario/job_tables.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/layers.hpp"
 #include "scenario/mode_names.hpp"
@@ -44,46 +45,103 @@ Problem not_a_table(const Node& node, const std::string& path, const std::string
           fmt::format("put its keys under a line [{}]", header)};
 }
 
-/// An override of a mode that does not exist would create a new one, which is usually a typo.
-std::optional<Problem> misspelt_mode(const Node& mode, const Node& modes) {
-  if (mode.origin.line > 0 || mode.find("unit") != nullptr) return std::nullopt;
-  std::vector<std::string> others;
-  for (const Node& other : modes.children) {
-    if (other.find("unit") != nullptr) others.push_back(other.name);
+/// A table, such as [failure], whose members are tables that the user names.
+struct NamedTables {
+  std::string table;
+  std::string noun;
+  std::string plural;
+  std::size_t most;
+  std::string remedy_for_too_many;
+  std::vector<std::string> defining_keys;  // a member has at least one, unless the list is empty
+  std::string remedy_for_new;
+
+  [[nodiscard]] bool is_defined(const Node& member) const {
+    return defining_keys.empty() || std::ranges::any_of(defining_keys, [&](const std::string& key) {
+             return member.find(key) != nullptr;
+           });
   }
-  const auto meant = nearest(mode.name, others);
-  return Problem{mode.origin, dotted("failure", mode.name), "no such failure mode",
-                 meant ? fmt::format("did you mean {}?", dotted("failure", *meant))
-                       : "to add one, set its unit too"};
+};
+
+/// An override of a member that does not exist would create a new one, which is usually a typo.
+std::optional<Problem> misspelt_member(const Node& member, const Node& all,
+                                       const NamedTables& kind) {
+  if (member.origin.line > 0 || kind.is_defined(member)) return std::nullopt;
+  std::vector<std::string> others;
+  for (const Node& other : all.children) {
+    if (kind.is_defined(other)) others.push_back(other.name);
+  }
+  const auto meant = nearest(member.name, others);
+  return Problem{
+      member.origin, dotted(kind.table, member.name), "no such " + kind.noun,
+      meant ? fmt::format("did you mean {}?", dotted(kind.table, *meant)) : kind.remedy_for_new};
 }
 
-std::vector<FailureSpec> named_modes(const Node& document, Problems& problems) {
-  const Node* modes = document.find("failure");
-  if (modes == nullptr) return {};
-  if (!modes->is_table()) {
-    problems.push_back(not_a_table(*modes, "failure", "failure.NAME"));
+template <class Spec>
+std::vector<Spec> named_tables(const Node& document, const NamedTables& kind, Problems& problems) {
+  const Node* all = document.find(kind.table);
+  if (all == nullptr) return {};
+  const std::string header = kind.table + ".NAME";
+  if (!all->is_table()) {
+    problems.push_back(not_a_table(*all, kind.table, header));
     return {};
   }
-  if (modes->children.size() > limits::modes) {
+  if (all->children.size() > kind.most) {
     problems.push_back(
-        {modes->origin, "failure",
-         fmt::format("{} modes are past the limit of {}", with_commas(modes->children.size()),
-                     with_commas(limits::modes)),
-         "join modes that differ only in name, by adding their rates"});
+        {all->origin, kind.table,
+         fmt::format("{} {} are past the limit of {}", with_commas(all->children.size()),
+                     kind.plural, with_commas(kind.most)),
+         kind.remedy_for_too_many});
     return {};
   }
-  std::vector<FailureSpec> specs;
-  for (const Node& mode : modes->children) {
-    if (!mode.is_table()) {
-      problems.push_back(not_a_table(mode, dotted("failure", mode.name), "failure.NAME"));
-    } else if (const auto problem = misspelt_mode(mode, *modes)) {
+  std::vector<Spec> specs;
+  for (const Node& member : all->children) {
+    if (!member.is_table()) {
+      problems.push_back(not_a_table(member, dotted(kind.table, member.name), header));
+    } else if (const auto problem = misspelt_member(member, *all, kind)) {
       problems.push_back(*problem);
     } else {
-      specs.emplace_back().name = mode.name;
-      check_exactly_one(mode, rate_keys(), specs.back().key(), problems);
+      specs.emplace_back().name = member.name;
     }
   }
   return specs;
+}
+
+void open_named_tables(const Node& document, Scenario& scenario, Problems& problems) {
+  constexpr std::size_t most_groups = 2'000;
+  scenario.failures = named_tables<FailureSpec>(
+      document,
+      {.table = "failure",
+       .noun = "failure mode",
+       .plural = "modes",
+       .most = limits::modes,
+       .remedy_for_too_many = "join modes that differ only in name, by adding their rates",
+       .defining_keys = {"unit"},
+       .remedy_for_new = "to add one, set its unit too"},
+      problems);
+  for (const FailureSpec& mode : scenario.failures) {
+    check_exactly_one(*document.find_path({"failure", mode.name}), rate_keys(), mode.key(),
+                      problems);
+  }
+  scenario.jobs = named_tables<JobGroupSpec>(
+      document,
+      {.table = "jobs",
+       .noun = "job",
+       .plural = "tables",
+       .most = most_groups,
+       .remedy_for_too_many = "list the jobs in a CSV file, and give that as a trace",
+       .defining_keys = {"nodes", "gpus", "trace", "workload"},
+       .remedy_for_new = "to add one, set its nodes and work too"},
+      problems);
+  scenario.teams = named_tables<TeamSpec>(document,
+                                          {.table = "teams",
+                                           .noun = "team",
+                                           .plural = "teams",
+                                           .most = most_groups,
+                                           .remedy_for_too_many = "join the smallest teams",
+                                           .defining_keys = {},
+                                           .remedy_for_new = ""},
+                                          problems);
+  if (!scenario.jobs.empty()) scenario.scheduler.emplace();
 }
 
 void read_section(const Node& document, const Section& section, Problems& problems) {
@@ -101,13 +159,18 @@ void read_section(const Node& document, const Section& section, Problems& proble
 /// Adds the names of each table's sub-tables to its keys, so that they are not reported as unknown.
 /// The sub-tables are read as sections of their own.
 void add_table_names(std::vector<Section>& sections) {
-  sections.front().keys.emplace_back().name = "failure";
+  for (const char* name : {"failure", "jobs", "teams"})
+    sections.front().keys.emplace_back().name = name;
   Scenario example = scenario_with_every_table();
   for (const Section& inner : sections_of(example)) {
     if (inner.names.empty()) continue;
-    const std::vector<std::string> outer(inner.names.begin(), inner.names.end() - 1);
+    std::vector<std::string> outer(inner.names.begin(), inner.names.end() - 1);
     for (Section& section : sections) {
-      if (section.names == outer) section.keys.emplace_back().name = inner.names.back();
+      if (inner.is_own_table_of_job() && section.names.size() > 1) outer[1] = section.names[1];
+      if (section.names == outer &&
+          std::ranges::count(section.keys, inner.names.back(), &Key::name) == 0) {
+        section.keys.emplace_back().name = inner.names.back();
+      }
     }
   }
 }
@@ -118,6 +181,9 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
   collect(problems, [&] { apply_overrides(document, overrides); });
   respell_counts(document);
   add_config_file(document, files);
+  if (const Node* jobs = document.find("jobs")) {
+    for (const Node& group : jobs->children) add_config_file(group, files);
+  }
   if (const Node* include = document.find("include")) {
     problems.push_back(
         {include->origin, "include", "only a file can include files", "move it into the file"});
@@ -130,7 +196,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
 
   Scenario scenario;
   record_origins(document, "", scenario);
-  scenario.failures = named_modes(document, problems);
+  open_named_tables(document, scenario, problems);
   open_tables(document, scenario);
   std::vector<Section> sections = sections_of(scenario);
   add_table_names(sections);
@@ -138,9 +204,16 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
   if (scenario.run.precision && !scenario.origins.contains("run.trajectories")) {
     scenario.run.trajectories = 100'000'000;
   }
-  if (scenario.workload) read_config(document, scenario.workload->model, problems);
+  refuse_tables_without_job(scenario, problems);
+  if (scenario.workload) read_config(document, "", scenario.workload->model, problems);
   size_cluster(scenario, problems);
   if (scenario.workload) apply_workload(scenario, problems);
+  for (JobGroupSpec& group : scenario.jobs) {
+    const Node& table = *document.find_path({"jobs", group.name});
+    if (group.workload) read_config(table, group.key(), group.workload->model, problems);
+  }
+  apply_job_workloads(scenario, problems);
+  add_named_teams(scenario);
   derive_work_done(scenario, problems);
   check_consistency(scenario, problems);
   if (problems.empty()) check_learned_past(scenario, problems);

@@ -12,6 +12,11 @@ namespace faultline {
 
 using TablePath = std::vector<std::string>;
 
+inline TablePath operator/(TablePath path, std::string name) {
+  path.push_back(std::move(name));
+  return path;
+}
+
 /// Collects the tables that a scenario has, each with its keys bound to the scenario's fields.
 class Tables {
  public:

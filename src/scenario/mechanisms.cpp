@@ -34,6 +34,10 @@ std::span<const Mechanism> mechanisms() {
       FAULTLINE_EXTERN(MakeMechanism, cost_mechanism)(),
       FAULTLINE_EXTERN(MakeMechanism, network_mechanism)(),
       FAULTLINE_EXTERN(MakeMechanism, workload_mechanism)(),
+      FAULTLINE_EXTERN(MakeMechanism, job_faults_mechanism)(),
+      FAULTLINE_EXTERN(MakeMechanism, scheduler_mechanism)(),
+      FAULTLINE_EXTERN(MakeMechanism, teams_mechanism)(),
+      FAULTLINE_EXTERN(MakeMechanism, jobs_mechanism)(),
   };
   return all;
 }

@@ -26,7 +26,11 @@ std::string reference_table(const std::string& heading, const Keys& keys) {
 /// Calls `visit(table, name, value)` for each key that has a value, defaults included.
 template <class Visit>
 void for_each_value(Scenario scenario, Visit visit) {
-  scenario.run.horizon = scenario.horizon();
+  // With a scheduler, a horizon that is stated measures other jobs than none does.
+  if (!scenario.is_shared()) scenario.run.horizon = scenario.horizon();
+  // A workload may give all other keys of [job], and the table must not vanish.
+  if (scenario.is_shared() && scenario.has_job())
+    scenario.job.priority = scenario.job.priority.value_or(0);
   for (const Section& section : sections_of(scenario)) {
     for (const Key& key : section.keys) {
       if (scenario.derived.contains(dotted(section.path, key.name))) continue;
@@ -80,7 +84,7 @@ std::string key_reference() {
   const std::vector<Section> sections = sections_of(defaults);
   std::vector<std::string> headings;
   for (auto section = sections.begin(); section != sections.end(); ++section) {
-    if (section->keys.empty()) continue;
+    if (section->keys.empty() || section->is_own_table_of_job()) continue;
     headings.push_back(section->path.empty() ? "Top level" : "`[" + section->path + "]`");
     const auto next = section + 1;
     if (next != sections.end() &&

@@ -31,6 +31,16 @@ std::string exact_toml(Amount amount) {
                         : types::Number::write(amount.value);
 }
 
+/// Results are kept by the size of a job, so with a scheduler every draw must have the same sizes.
+bool decides_size_or_count(std::vector<std::string> path) {
+  if (path.size() > 2 && path[0] == "jobs") path.erase(path.begin(), path.begin() + 2);
+  if (path.size() > 1 && path[0] == "job") path.erase(path.begin());
+  const std::set<std::string> names{"nodes", "gpus", "count", "processors_per_node", "locality"};
+  return names.contains(path[0]) || path.back() == "gpus_per_node" ||
+         path.back() == "replica_nodes" ||
+         (path.size() > 1 && path[0] == "workload" && path[1] == "parallel");
+}
+
 /// Returns why the prior does not suit its key, without regard to the other keys.
 std::optional<Problem> problem_with(const PriorSpec& prior,
                                     const std::optional<Variable>& variable) {
@@ -120,6 +130,9 @@ void check_priors(const Scenario& scenario, Problems& problems) {
     const std::optional<Variable> variable = varied.variable(prior.key);
     if (!keys.insert(prior.key).second) {
       problems.push_back({prior.origin, prior.key, "has two priors", "keep one of them"});
+    } else if (scenario.is_shared() && decides_size_or_count(parse_key(prior.key, {}))) {
+      problems.push_back({prior.origin, prior.key, "the size or count of jobs cannot be uncertain",
+                          "give a mix of sizes, or sweep over the key"});
     } else if (std::optional<Problem> problem = problem_with(prior, variable)) {
       problems.push_back(std::move(*problem));
     } else if (!prior.events) {

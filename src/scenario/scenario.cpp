@@ -45,6 +45,8 @@ std::optional<Duration> DiagnosisSpec::between_false_alarms() const {
 
 std::string FailureSpec::key() const { return dotted("failure", name); }
 
+std::string JobGroupSpec::key() const { return dotted("jobs", name); }
+
 std::string FailureSpec::rate_key() const {
   if (lifetime) {
     return key() + ".lifetime." +

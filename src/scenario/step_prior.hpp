@@ -4,7 +4,7 @@
 
 namespace faultline {
 
-/// Gives `workload.step_factor` the step model's measured error as its prior, if the forecast
+/// Gives each `workload.step_factor` the step model's measured error as its prior, if the forecast
 /// depends on a modelled step time and the user gave no such prior. The scenario must be valid.
 void add_step_prior(Scenario& scenario);
 

@@ -37,6 +37,12 @@ std::string word_in(const Node& node) {
   return text == nullptr ? "" : lowercase(trimmed(*text));
 }
 
+std::filesystem::path path_in(const Node& node) {
+  // A name from --set has no line, and is relative to the working folder instead of to a file.
+  const std::filesystem::path naming = node.origin.line > 0 ? node.origin.source : "";
+  return naming.parent_path() / Text::read(node);
+}
+
 std::string Text::read(const Node& node) {
   constexpr std::size_t longest = 2000;
   const auto* text = std::get_if<std::string>(&node.value);
@@ -71,7 +77,8 @@ std::int64_t Whole::read(const Node& node) const {
 
 std::string Whole::description() const {
   return fmt::format(
-      "a whole number from {} to {}", least,
+      "a whole number from {} to {}",
+      least < 0 ? "-" + with_commas(static_cast<std::uint64_t>(-least)) : std::to_string(least),
       most == INT64_MAX ? "2^63 - 1" : with_commas(static_cast<std::uint64_t>(most)));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <variant>
 #include <vector>
@@ -70,6 +71,9 @@ struct Times {
 /// Returns the node's string in lower case, or an empty one if the node is not a string.
 std::string word_in(const Node& node);
 
+/// Returns the file that the node names, relative to the file in which it was written.
+std::filesystem::path path_in(const Node& node);
+
 /// Returns the index of the node's word in `names`, ignoring letter case.
 std::size_t read_word(const Node& node, const std::vector<std::string>& names);
 
@@ -130,6 +134,14 @@ struct Burst {
   static BurstSpec read(const Node& node);
   static std::string write(BurstSpec burst);
   static std::string description() { return "a count, a list of counts, or { mean = 4 }"; }
+};
+
+struct Sizes {
+  Whole each;
+
+  [[nodiscard]] JobSize read(const Node& node) const;
+  static std::string write(const JobSize& size);
+  static std::string description() { return "a count, or { values = [1, 8], weights = [9, 1] }"; }
 };
 
 struct FaultLog {

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "faultline/core/overloaded.hpp"
 #include "faultline/scenario/racks.hpp"
 #include "scenario/checker.hpp"
+#include "scenario/job_tables.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/today.hpp"
 #include "scenario/toml_text.hpp"
@@ -52,6 +54,12 @@ bool is_input_of_workload(const KeyPath& path) {
          path.back().ends_with("_gb_s") || path == KeyPath{"job", "nodes"};
 }
 
+void keep_layout(WorkloadSpec& spec, const WorkloadSite& site) {
+  const WorkloadEstimate chosen = estimate_workload(spec, site);
+  spec.micro_batch = chosen.micro_batch;
+  if (chosen.chunks > 1) spec.parallel.chunks = chosen.chunks;
+}
+
 }  // namespace
 
 double Variable::value() const {
@@ -76,11 +84,14 @@ double Variable::power_of_rate() const {
 
 struct VariableScenario::Tables {
   std::map<KeyPath, Keys> keys;
+  std::map<JobGroupSpec*, Duration> works_at_factor_1;  // of the groups whose step_factor varies
+  bool changes_job_workloads = false;
 };
 
 VariableScenario::VariableScenario(Scenario scenario)
     : scenario_(std::move(scenario)), tables_(std::make_unique<Tables>()) {
-  scenario_.run.horizon = scenario_.horizon();  // the default would change with the work
+  // The default would change with the work. With a scheduler, stating it would change its meaning.
+  if (!scenario_.is_shared()) scenario_.run.horizon = scenario_.horizon();
   for (Section& section : sections_of(scenario_)) {
     tables_->keys.emplace(std::move(section.names), std::move(section.keys));
   }
@@ -107,25 +118,40 @@ std::optional<Variable> VariableScenario::variable(const std::string& key) {
   if (found->distribution != nullptr && found->distribution->dist == Family::uniform) {
     uniform_.emplace_back(key, found->distribution);
   }
+  follow_job_workloads(*found);
   // step_factor only scales the work, so there is no need to run the slow step model again.
   const bool scales_step = key == "workload.step_factor";
   if (scales_step && scenario_.workload->tokens && scenario_.job.work) {
     work_at_factor_1_ = *scenario_.job.work / found->value();
   }
   if (scenario_.workload && !changes_workload_ && !scales_step && is_input_of_workload(path)) {
-    keep_layout();
+    changes_workload_ = true;
+    keep_layout(*scenario_.workload, site_of(scenario_));
   }
   changes_progress_ |= changes_workload_ || scales_step || key == "job.work" ||
                        key == "cost.tokens" || (path.front() == "today" && key != "today.slowdown");
   return found;
 }
 
-void VariableScenario::keep_layout() {
-  changes_workload_ = true;
-  WorkloadSpec& spec = *scenario_.workload;
-  const WorkloadEstimate chosen = estimate_workload(spec, site_of(scenario_));
-  spec.micro_batch = chosen.micro_batch;
-  if (chosen.chunks > 1) spec.parallel.chunks = chosen.chunks;
+void VariableScenario::follow_job_workloads(const Variable& variable) {
+  KeyPath path = variable.path;
+  if (path.front() == "jobs") {
+    JobGroupSpec& group = *std::ranges::find(scenario_.jobs, path[1], &JobGroupSpec::name);
+    path.erase(path.begin(), path.begin() + 2);
+    if (!group.workload) return;
+    if (path == KeyPath{"workload", "step_factor"}) {
+      if (!group.workload->tokens) return;
+      tables_->works_at_factor_1.try_emplace(&group,
+                                             std::get<Duration>(*group.work) / variable.value());
+      return;
+    }
+  } else if (path.front() == "workload") {
+    return;
+  }
+  if (!is_input_of_workload(path) || std::exchange(tables_->changes_job_workloads, true)) return;
+  for (JobGroupSpec& group : scenario_.jobs) {
+    if (group.workload) keep_layout(*group.workload, site_of(as_single_job(scenario_, group)));
+  }
 }
 
 Problems VariableScenario::update(bool check) {
@@ -136,6 +162,10 @@ Problems VariableScenario::update(bool check) {
   }
   if (work_at_factor_1_) scenario_.job.work = *work_at_factor_1_ * *scenario_.workload->step_factor;
   if (changes_workload_) apply_workload(scenario_, problems);
+  for (const auto& [group, work] : tables_->works_at_factor_1) {
+    group->work = work * *group->workload->step_factor;
+  }
+  if (tables_->changes_job_workloads) apply_job_workloads(scenario_, problems);
   if (changes_progress_) derive_work_done(scenario_, problems);
   if (check) check_consistency(scenario_, problems);
   return problems;

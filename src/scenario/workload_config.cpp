@@ -12,9 +12,7 @@ namespace faultline {
 namespace {
 
 std::filesystem::path config_path(const Node& name) {
-  // A name from --set has no line, and is relative to the working folder instead of to a file.
-  const std::filesystem::path naming = name.origin.line > 0 ? name.origin.source : "";
-  const std::filesystem::path path = naming.parent_path() / types::Text::read(name);
+  const std::filesystem::path path = types::path_in(name);
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored) ? path / "config.json" : path;
 }
@@ -46,8 +44,9 @@ Keys with_config_key(Keys keys) {
   return keys;
 }
 
-void read_config(const Node& document, TransformerSpec& model, Problems& problems) {
-  const Node* name = document.find_path({"workload", "model", "config"});
+void read_config(const Node& table, const std::string& path, TransformerSpec& model,
+                 Problems& problems) {
+  const Node* name = table.find_path({"workload", "model", "config"});
   if (name == nullptr) return;
   std::map<std::string, std::string> given;
   for (const Key& known : model_keys(model)) {
@@ -63,14 +62,14 @@ void read_config(const Node& document, TransformerSpec& model, Problems& problem
       take_entry(entry, model);
     }
   } catch (const BadValue& bad) {
-    Problem problem = bad.at(name->origin, "workload.model.config");
+    Problem problem = bad.at(name->origin, dotted(path, "workload") + ".model.config");
     problem.what = place + problem.what;
     problems.push_back(problem);
   }
 }
 
-void add_config_file(const Node& document, std::vector<std::filesystem::path>& files) {
-  const Node* name = document.find_path({"workload", "model", "config"});
+void add_config_file(const Node& table, std::vector<std::filesystem::path>& files) {
+  const Node* name = table.find_path({"workload", "model", "config"});
   if (name == nullptr) return;
   try {
     files.push_back(config_path(*name));

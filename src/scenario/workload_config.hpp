@@ -12,10 +12,12 @@ namespace faultline {
 /// scenario does not need the file.
 Keys with_config_key(Keys keys);
 
-/// Fills in those keys of `model` that are not set, from the config.json that `document` names.
-void read_config(const Node& document, TransformerSpec& model, Problems& problems);
+/// Fills in those keys of `model` that are not set, from the config.json that the workload in
+/// `table` names. `path` is the table's dotted key, which is empty for the top level.
+void read_config(const Node& table, const std::string& path, TransformerSpec& model,
+                 Problems& problems);
 
-/// Adds to `files` the config.json that `document` names, if it names one.
-void add_config_file(const Node& document, std::vector<std::filesystem::path>& files);
+/// Adds to `files` the config.json that the workload in `table` names, if it names one.
+void add_config_file(const Node& table, std::vector<std::filesystem::path>& files);
 
 }  // namespace faultline

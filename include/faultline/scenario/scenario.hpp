@@ -86,6 +86,7 @@ struct JobGroupSpec {
   std::optional<std::int64_t> processors_per_node;
   std::optional<bool> fold;
   std::optional<double> load;
+  TraceOptions trace_options;
 
   // Except for a trace, a group has `work`, and either `nodes` or `gpus`. A workload may give them.
   std::optional<JobSize> nodes;
@@ -103,6 +104,10 @@ struct JobGroupSpec {
   std::optional<LocalitySpec> locality;
   std::optional<ElasticSpec> elastic;
   std::optional<WorkloadSpec> workload;
+  std::optional<std::int64_t> nvlink_gpus;  // as in Scenario
+
+  /// Returns "jobs.NAME", with the name quoted if TOML needs that.
+  [[nodiscard]] std::string key() const;
 };
 
 struct FailureSpec {
@@ -222,6 +227,12 @@ struct Scenario {
 /// gives is filled in. `job.nodes` is that of the group's largest job, and `job.work` is set only
 /// if all its jobs have the same.
 Scenario as_single_job(const Scenario& scenario, const JobGroupSpec& group);
+
+/// Returns as_single_job() of every group, in time that is linear in their number.
+std::vector<Scenario> as_single_jobs(const Scenario& scenario);
+
+/// Returns the scenario with no scheduler, teams or `jobs`, so that `[job]` has the cluster alone.
+Scenario without_other_jobs(Scenario scenario);
 
 /// Deadlines, checkpoint counts and goodput thresholds allow this relative error from rounding.
 inline constexpr double slack = 1e-9;

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "faultline/core/input_error.hpp"
 #include "faultline/scenario/random_time.hpp"
 
 // The tables of a cluster that many jobs share. docs/model/scheduling.md says what they do.
@@ -41,6 +43,15 @@ struct WeightedSizes {
 
 using JobSize = std::variant<std::int64_t, WeightedSizes>;
 
+/// How a trace file is read, where the file itself does not say.
+struct TraceOptions {
+  std::optional<std::map<std::string, std::string>> columns;  // names in the header, by meaning
+  std::optional<std::map<std::string, std::string>> units;    // of plain numbers, by meaning
+  std::optional<std::string> checksum;                        // of the jobs that were read
+};
+
+struct RecordedTrace;
+
 /// The jobs of a trace file, in order of submission. There is at least one.
 struct JobTrace {
   struct Row {
@@ -52,7 +63,11 @@ struct JobTrace {
   };
 
   std::vector<Row> rows;
+  std::uint32_t most_gpus = 0;         // of any row
+  Origin largest;                      // the file and line of that row
   std::vector<std::string> teams{""};  // the first stands for none
+  std::vector<std::string> notes;      // whole sentences for the user, such as what was skipped
+  std::shared_ptr<const RecordedTrace> recorded;  // the jobs, before they met this cluster's nodes
 };
 
 }  // namespace faultline

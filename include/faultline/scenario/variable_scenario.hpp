@@ -53,7 +53,7 @@ class VariableScenario {
  private:
   struct Tables;
 
-  void keep_layout();
+  void follow_job_workloads(const Variable& variable);
 
   Scenario scenario_;
   std::unique_ptr<Tables> tables_;

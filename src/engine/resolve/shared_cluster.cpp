@@ -29,8 +29,7 @@ class SharedResolver {
 
   Model resolve() {
     shared_.scheduler = scenario_.scheduler.value_or(SchedulerSpec{});
-    for (const JobGroupSpec& spec : scenario_.jobs)
-      views_.push_back(as_single_job(scenario_, spec));
+    views_ = as_single_jobs(scenario_);
     const auto shrinks = [](const Scenario& of) {
       return of.elastic && of.elastic->policy == Elasticity::shrink;
     };

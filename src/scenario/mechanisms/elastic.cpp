@@ -2,10 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "scenario/mechanism.hpp"
+#include "scenario/job_tables.hpp"
 
 namespace faultline {
 namespace {
+
+void declare_elastic(Scenario& scenario, Tables& tables) {
+  tables.add_optional({"elastic"}, scenario.elastic, elastic_keys);
+}
+
+}  // namespace
 
 Keys elastic_keys(ElasticSpec& spec) {
   return {
@@ -26,10 +32,6 @@ Keys elastic_keys(ElasticSpec& spec) {
           "For replica_local: whether neighbouring nodes are in the same replica or in different "
           "ones."),
   };
-}
-
-void declare_elastic(Scenario& scenario, Tables& tables) {
-  tables.add_optional({"elastic"}, scenario.elastic, elastic_keys);
 }
 
 void check_elastic(const Scenario& scenario, Checker& checker) {
@@ -58,8 +60,6 @@ void check_elastic(const Scenario& scenario, Checker& checker) {
   if (spec.policy == Elasticity::shrink)
     checker.reserve_mode_name(ElasticSpec::grow_mode, "restarts in order to grow");
 }
-
-}  // namespace
 
 Mechanism elastic_mechanism() { return {.tables = declare_elastic, .check = check_elastic}; }
 

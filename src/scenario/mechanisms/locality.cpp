@@ -3,10 +3,16 @@
 #include <fmt/format.h>
 
 #include "faultline/scenario/racks.hpp"
-#include "scenario/mechanism.hpp"
+#include "scenario/job_tables.hpp"
 
 namespace faultline {
 namespace {
+
+void declare_locality(Scenario& scenario, Tables& tables) {
+  tables.add_optional({"locality"}, scenario.locality, locality_keys);
+}
+
+}  // namespace
 
 Keys locality_keys(LocalitySpec& locality) {
   return {
@@ -18,10 +24,6 @@ Keys locality_keys(LocalitySpec& locality) {
           "Divides each rack or pod into blocks of this many nodes, to which the rules then "
           "apply."),
   };
-}
-
-void declare_locality(Scenario& scenario, Tables& tables) {
-  tables.add_optional({"locality"}, scenario.locality, locality_keys);
 }
 
 void check_locality(const Scenario& scenario, Checker& checker) {
@@ -65,8 +67,6 @@ void check_locality(const Scenario& scenario, Checker& checker) {
                    fmt::format("set cluster.nodes to {} or more", needed * size));
   }
 }
-
-}  // namespace
 
 Mechanism locality_mechanism() { return {.tables = declare_locality, .check = check_locality}; }
 

@@ -194,6 +194,7 @@ void check_network_tiers(const Scenario& scenario, const NetworkShape& shape, Ch
 
 void check_network(const Scenario& scenario, Checker& checker) {
   if (!scenario.network || checker.invalid("network") || checker.invalid("cluster")) return;
+  if (scenario.is_shared()) return;  // the scheduler's check refuses the whole table
   const NetworkSpec& network = *scenario.network;
   check_network_traffic(scenario, checker);
   const NetworkShape shape(network, scenario.cluster);

@@ -31,6 +31,7 @@ void declare_pools(Scenario& scenario, Tables& tables) {
 
 void check_pools(const Scenario& scenario, Checker& checker) {
   if (!scenario.spares || checker.invalid("spares") || !checker.knows_sizes()) return;
+  if (scenario.is_shared()) return;  // the scheduler's check refuses the whole table
   const SpareSpec& pools = *scenario.spares;
   const std::int64_t spares = scenario.cluster.nodes - scenario.job.nodes;
   const std::int64_t sum = pools.warm.value_or(0) + pools.cold + pools.borrowed;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "scenario/core_tables.hpp"
+#include "scenario/job_tables.hpp"
 
 namespace faultline {
 namespace {
@@ -44,10 +45,7 @@ Keys tier_keys(TierSpec& tier) {
 }
 
 void declare_tiers(Scenario& scenario, Tables& tables) {
-  for (std::size_t tier = 0; tier < scenario.checkpoint.tiers.size(); ++tier) {
-    tables.add_optional({"checkpoint", name_of(static_cast<Tier>(tier))},
-                        scenario.checkpoint.tiers[tier], tier_keys);
-  }
+  add_tier_tables({"checkpoint"}, scenario.checkpoint, tables);
 }
 
 void check_copy(const ClusterSpec& cluster, Copy copy, const std::string& key, Checker& checker) {
@@ -77,15 +75,25 @@ void check_copy(const ClusterSpec& cluster, Copy copy, const std::string& key, C
                         "choose another, or check the sizes in [cluster]");
 }
 
+}  // namespace
+
+void add_tier_tables(const TablePath& path, CheckpointSpec& checkpoint, Tables& tables) {
+  for (std::size_t tier = 0; tier < checkpoint.tiers.size(); ++tier) {
+    tables.add_optional(path / name_of(static_cast<Tier>(tier)), checkpoint.tiers[tier], tier_keys);
+  }
+}
+
 void check_tiers(const Scenario& scenario, Checker& checker) {
   if (checker.invalid("checkpoint")) return;
   const CheckpointSpec& checkpoint = scenario.checkpoint;
-  const auto needs_workload = [&](const std::string& key) {
-    checker.refuse_unless(checker.given("workload"), key,
+  const bool is_for_others = some_job_has_workload(scenario);
+  const auto needs_workload = [&](const std::string& key, const std::string& instead) {
+    const bool is_not_needed = !scenario.has_job() || instead.empty() || checker.given(instead);
+    checker.refuse_unless(checker.given("workload") || (is_for_others && is_not_needed), key,
                           "needs the size of a checkpoint, which only a workload gives",
                           "add [workload], or give cost, persist and load as times");
   };
-  needs_workload("checkpoint.background");
+  needs_workload("checkpoint.background", "");
   const auto* rule = std::get_if<CheckpointRule>(&checkpoint.interval);
   const bool free =
       checkpoint.cost.count() == 0 && checkpoint.persist.value_or(Duration{}).count() == 0;
@@ -102,8 +110,8 @@ void check_tiers(const Scenario& scenario, Checker& checker) {
   for (std::size_t index = 0; index < checkpoint.tiers.size(); ++index) {
     const std::optional<TierSpec>& tier = checkpoint.tiers[index];
     const std::string table = "checkpoint." + name_of(static_cast<Tier>(index));
-    needs_workload(table + ".write_gb_s");
-    needs_workload(table + ".read_gb_s");
+    needs_workload(table + ".write_gb_s", table + ".cost");
+    needs_workload(table + ".read_gb_s", table + ".load");
     if (tier) check_copy(scenario.cluster, tier->copy, table + ".copy", checker);
     if (const Duration* stated = tier ? std::get_if<Duration>(&tier->interval) : nullptr) {
       check(table, *stated);
@@ -115,8 +123,6 @@ void check_tiers(const Scenario& scenario, Checker& checker) {
   }
   if (rule == nullptr) check("checkpoint", std::get<Duration>(checkpoint.interval));
 }
-
-}  // namespace
 
 Mechanism tiers_mechanism() { return {.tables = declare_tiers, .check = check_tiers}; }
 

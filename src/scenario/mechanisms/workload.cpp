@@ -7,7 +7,7 @@
 #include "faultline/core/text.hpp"
 #include "faultline/workload/gpus.hpp"
 #include "faultline/workload/schedules.hpp"
-#include "scenario/mechanism.hpp"
+#include "scenario/job_tables.hpp"
 #include "scenario/model_keys.hpp"
 #include "scenario/workload_config.hpp"
 
@@ -59,10 +59,6 @@ ListedName schedule_names() {
 constexpr types::Whole workload_size{1, 1'000'000};
 constexpr types::Whole workload_count{1, 100'000'000};
 constexpr types::Number workload_rate{1e-3, 1e9};
-
-Key inner_table(std::string name, std::string help) {
-  return {.name = std::move(name), .type = "a table", .help = std::move(help)};
-}
 
 Keys training_keys(WorkloadSpec& spec) {
   return {
@@ -197,17 +193,20 @@ Keys startup_keys(StartupSpec& startup) {
 }
 
 void declare_workload(Scenario& scenario, Tables& tables) {
-  tables.add_optional({"workload"}, scenario.workload, training_keys);
-  if (!scenario.workload) return;
-  WorkloadSpec& workload = *scenario.workload;
-  tables.add({"workload", "model"}, with_config_key(model_keys(workload.model)));
-  tables.add({"workload", "parallel"}, parallel_keys(workload.parallel));
-  tables.add({"workload", "hardware"}, hardware_keys(workload.hardware));
-  tables.add({"workload", "storage"}, storage_keys(workload.storage));
-  tables.add({"workload", "startup"}, startup_keys(workload.startup));
+  add_workload_tables({"workload"}, scenario.workload, tables);
 }
 
 }  // namespace
+
+void add_workload_tables(const TablePath& path, std::optional<WorkloadSpec>& spec, Tables& tables) {
+  tables.add_optional(path, spec, training_keys);
+  if (!spec) return;
+  tables.add(path / "model", with_config_key(model_keys(spec->model)));
+  tables.add(path / "parallel", parallel_keys(spec->parallel));
+  tables.add(path / "hardware", hardware_keys(spec->hardware));
+  tables.add(path / "storage", storage_keys(spec->storage));
+  tables.add(path / "startup", startup_keys(spec->startup));
+}
 
 Mechanism workload_mechanism() { return {.tables = declare_workload}; }
 
