@@ -18,6 +18,7 @@ dependencies:
   - fmt
   - libhwy
   - icu
+  - zlib
   - python >=3.10
   - beautifulsoup4 >=4.10
   - h5netcdf >=1.1

@@ -18,6 +18,7 @@ find_package(hwy REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # pcg-cpp is three headers. It has no CMake package, and neither conda-forge nor Spack has it.
 find_path(PCG_INCLUDE_DIR pcg_random.hpp PATH_SUFFIXES pcg-cpp pcg)

@@ -1,7 +1,7 @@
 include("${PROJECT_SOURCE_DIR}/cmake/layers.cmake")
 
 # One library for each folder. It sees only those that it links, which must come before it here.
-faultline_library(core PRIVATE ICU::uc nlohmann_json::nlohmann_json)
+faultline_library(core PRIVATE ICU::uc ZLIB::ZLIB nlohmann_json::nlohmann_json)
 faultline_library(random PUBLIC faultline::core pcg::pcg PRIVATE hwy::hwy)
 faultline_library(workload PUBLIC faultline::core PRIVATE nlohmann_json::nlohmann_json)
 faultline_library(topology PUBLIC faultline::core PRIVATE faultline::random)

@@ -5,6 +5,7 @@
 #include "cli/answer.hpp"
 #include "cli/sampling_options.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/runner/earlier_scenario.hpp"
 #include "faultline/scenario/load.hpp"
 
 namespace faultline::cli {
@@ -12,8 +13,8 @@ namespace {
 
 using planning::Base;
 
-Base base_of(const Arguments& arguments) {
-  return {arguments.files.front(), arguments.overrides()};
+Base base_of(const Arguments& arguments, const EarlierScenario& earlier) {
+  return {arguments.files.front(), arguments.overrides(), nullptr, earlier};
 }
 
 /// What the command line varies takes the place of what the file varies.
@@ -27,17 +28,19 @@ void take_variations(const Arguments& arguments, std::vector<Variation>& variati
 }
 
 planning::Request request_to(const std::string& command, const Arguments& arguments,
-                             planning::Question (*pose)(const Arguments&)) {
+                             planning::Question (*pose)(const Arguments&, const EarlierScenario&)) {
   planning::Request request;
-  request.pose = [&arguments, pose] { return pose(arguments); };
   request.scenarios.assign(arguments.files.begin(), arguments.files.end());
   read_sampling_options(arguments, request.scenarios.front().stem().string() + "." + command,
                         request);
+  request.pose = [&arguments, pose, earlier = earlier_scenario(request)] {
+    return pose(arguments, earlier);
+  };
   return request;
 }
 
-planning::Question pose_sweep(const Arguments& arguments) {
-  Base base = base_of(arguments);
+planning::Question pose_sweep(const Arguments& arguments, const EarlierScenario& earlier) {
+  Base base = base_of(arguments, earlier);
   take_variations(arguments, base.scenario.planning.sweep);
   return planning::sweep(std::move(base));
 }
@@ -54,27 +57,29 @@ void check_pairing(const Scenario& b) {
   throw_if_any(std::move(problems));
 }
 
-planning::Question pose_comparison(const Arguments& arguments) {
+planning::Question pose_comparison(const Arguments& arguments, const EarlierScenario& earlier) {
   if (arguments.files.size() > 2 || (arguments.files.size() == 1 && !arguments.has("set-b"))) {
     throw InputError({{},
                       "",
                       "compare takes two scenarios",
                       "name two files, or one and its change with --set-b KEY=VALUE"});
   }
-  Base a = base_of(arguments);
+  Base a = base_of(arguments, earlier);
   std::vector<Override> overrides = arguments.overrides();
   for (const std::string& text : arguments.values("set-b")) overrides.push_back({text, "--set-b"});
-  if (arguments.has("set-b")) check_pairing(load_scenario(arguments.files.back(), overrides));
+  if (std::vector<std::filesystem::path> files; arguments.has("set-b")) {
+    check_pairing(load_scenario(arguments.files.back(), overrides, files, earlier));
+  }
   // Pairs need the same trajectories.
   overrides.push_back({fmt::format("run.seed={}", a.scenario.run.seed)});
   overrides.push_back({fmt::format("run.trajectories={}", a.trajectories())});
-  Base b(arguments.files.back(), overrides, &a);
+  Base b(arguments.files.back(), overrides, &a, earlier);
   if (arguments.has("set-b")) b.name += " with changes";
   return planning::compare(std::move(a), std::move(b));
 }
 
-planning::Question pose_search(const Arguments& arguments) {
-  Base base = base_of(arguments);
+planning::Question pose_search(const Arguments& arguments, const EarlierScenario& earlier) {
+  Base base = base_of(arguments, earlier);
   OptimizeSpec& spec = base.scenario.planning.optimize;
   take_variations(arguments, spec.vary);
   if (const auto text = arguments.value("objective"))
@@ -86,7 +91,7 @@ planning::Question pose_search(const Arguments& arguments) {
   return planning::optimize(std::move(base));
 }
 
-planning::Question pose_ranking(const Arguments& arguments) {
+planning::Question pose_ranking(const Arguments& arguments, const EarlierScenario& earlier) {
   const std::string text = arguments.value("factor").value_or("2");
   char* end = nullptr;
   const double factor = std::strtod(text.c_str(), &end);
@@ -96,16 +101,18 @@ planning::Question pose_ranking(const Arguments& arguments) {
                       in_quotes(text) + " is not allowed",
                       "use a number above 1 and up to 1000, such as 1.2"});
   }
-  return planning::tornado(base_of(arguments), {.keys = arguments.values("key"),
-                                                .factor = factor,
-                                                .by = arguments.value("by").value_or("goodput")});
+  return planning::tornado(base_of(arguments, earlier),
+                           {.keys = arguments.values("key"),
+                            .factor = factor,
+                            .by = arguments.value("by").value_or("goodput")});
 }
 
-planning::Question pose_prediction(const Arguments& arguments) {
+planning::Question pose_prediction(const Arguments& arguments, const EarlierScenario& earlier) {
   Problems problems;
   const auto draws = arguments.whole("draws", 10, planning::most_points, problems);
   throw_if_any(std::move(problems));
-  return planning::predict(base_of(arguments), static_cast<std::uint64_t>(draws.value_or(1000)));
+  return planning::predict(base_of(arguments, earlier),
+                           static_cast<std::uint64_t>(draws.value_or(1000)));
 }
 
 int search(const Arguments& arguments, World& world) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <unicode/ucnv.h>
+#include <zlib.h>
 
 #include <array>
 #include <cerrno>
@@ -40,7 +41,17 @@ class TextFile::Decoder {
 
 TextFile::TextFile(const std::filesystem::path& path, std::size_t chunk_bytes)
     : path_(path), stream_(path, std::ios::binary), chunk_bytes_(chunk_bytes) {
-  if (!stream_) {
+  begin();
+}
+
+TextFile::TextFile(const std::filesystem::path& path, Gzip /*unpack*/)
+    : path_(path), chunk_bytes_(1 << 20) {
+  gzip_.reset(gzopen(path.c_str(), "rb"), gzclose);
+  begin();
+}
+
+void TextFile::begin() {
+  if (!stream_.is_open() && !gzip_) {
     throw error("", "cannot be read: " + std::generic_category().message(errno), "check the path");
   }
   read_chunk();
@@ -70,22 +81,36 @@ void TextFile::require_text() const {
 }
 
 void TextFile::decode_from(std::size_t first) {
-  if (decoder_ && !decoder_->convert(buffer_, first, stream_.eof())) {
+  if (decoder_ && !decoder_->convert(buffer_, first, at_end_)) {
     throw error("", "the file's encoding cannot be read", "save it as UTF-8");
   }
 }
 
+std::size_t TextFile::read_bytes(char* into) {
+  if (gzip_) {
+    const int count = gzread(gzip_.get(), into, static_cast<unsigned>(chunk_bytes_));
+    int status = Z_OK;
+    const std::string_view message = gzerror(gzip_.get(), &status);
+    if (status == Z_OK) return static_cast<std::size_t>(count);
+    throw error("", fmt::format("cannot be read:{}", message.substr(message.rfind(':') + 1)),
+                "check that the file is whole");
+  }
+  stream_.read(into, static_cast<std::streamsize>(chunk_bytes_));
+  if (stream_.bad()) {
+    throw error("", "cannot be read: " + std::generic_category().message(errno), "check the file");
+  }
+  return static_cast<std::size_t>(stream_.gcount());
+}
+
 bool TextFile::read_chunk() {
-  if (stream_.eof()) return false;
+  if (at_end_) return false;
   buffer_.erase(0, used_);
   used_ = 0;
   const std::size_t kept = buffer_.size();
   buffer_.resize(kept + chunk_bytes_);
-  stream_.read(buffer_.data() + kept, static_cast<std::streamsize>(chunk_bytes_));
-  if (stream_.bad()) {
-    throw error("", "cannot be read: " + std::generic_category().message(errno), "check the file");
-  }
-  buffer_.resize(kept + static_cast<std::size_t>(stream_.gcount()));
+  const std::size_t count = read_bytes(buffer_.data() + kept);
+  at_end_ = count < chunk_bytes_;
+  buffer_.resize(kept + count);
   decode_from(kept);
   return true;
 }

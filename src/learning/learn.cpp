@@ -27,8 +27,10 @@ constexpr double too_surprising = 4;  // standard deviations of a count
 
 using Indexes = std::vector<std::size_t>;
 
-/// Gives today.slowdown a value, so that learning has a number to vary.
+/// Gives today.slowdown a value, so that learning has a number to vary. The past is that of [job],
+/// so it is explained as if there were no other jobs.
 Scenario with_every_suspect(Scenario scenario) {
+  scenario = without_other_jobs(std::move(scenario));
   scenario.today->slowdown = scenario.today->slowdown.value_or(1);
   return scenario;
 }

@@ -141,7 +141,7 @@ Scenario with_lessons(const Scenario& scenario, const Inputs& inputs, Lessons le
   Scenario learned = scenario;
   if (!settings.empty()) {
     learned.planning.priors.clear();
-    learned = parse_scenario(to_toml(learned), settings);
+    learned = parse_scenario(to_stored_text(learned), settings);
     for (auto& [key, origin] : learned.origins) origin = scenario.problem(key, "", "").origin;
     learned.planning = scenario.planning;
   }

@@ -21,6 +21,14 @@ std::string text_of(const Node& document) {
   return toml;
 }
 
+/// Puts a model's keys in place of its config.json, and names a trace as its stored jobs are named.
+void replace_file_names(Node& table, const Node& resolved) {
+  if (table.find_path({"workload", "model", "config"}) != nullptr) {
+    table.member("workload", {}).member("model", {}) = *resolved.find_path({"workload", "model"});
+  }
+  if (const Node* trace = resolved.find("trace")) table.member("trace", {}) = *trace;
+}
+
 std::set<std::string> keys_of(const std::vector<Difference>& changes) {
   std::set<std::string> keys;
   for (const Difference& change : changes) keys.insert(change.key);
@@ -55,19 +63,21 @@ void apply_learned(Node& document, const std::vector<Difference>& learned,
 }  // namespace
 
 Base::Base(const std::filesystem::path& file, const std::vector<Override>& overrides,
-           const Base* original)
-    : name(file.filename().string()), stated_(load_scenario(file, overrides, files)) {
+           const Base* original, const EarlierScenario& earlier)
+    : name(file.filename().string()), stated_(load_scenario(file, overrides, files, earlier)) {
   states_trajectories = !stated_.run.precision || stated_.origins.contains("run.trajectories");
   Node document = read_with_includes(file);
   apply_overrides(document, overrides);
   for (const char* table : {"sweep", "optimize"}) document.erase(table);
   // Other ranks read no files.
   holds_config = document.find_path({"workload", "model", "config"}) != nullptr;
-  if (holds_config) {
-    document.member("workload", {}).member("model", {}) =
-        *parse_toml(to_toml(stated_), "").find_path({"workload", "model"});
+  const Node resolved = parse_toml(to_toml(stated_), "");
+  replace_file_names(document, resolved);
+  for (const JobGroupSpec& group : stated_.jobs) {
+    replace_file_names(document.member("jobs", {}).member(group.name, {}),
+                       *resolved.find_path({"jobs", group.name}));
   }
-  stated_toml_ = text_of(document);
+  stated_toml_ = with_traces(text_of(document), stated_);
 
   const bool inherits = original != nullptr && stated_.today && !stated_.today->learned &&
                         original->scenario.today && original->scenario.today->learned;
@@ -75,13 +85,13 @@ Base::Base(const std::filesystem::path& file, const std::vector<Override>& overr
       inherits ? keys_of(differences(original->stated_, stated_)) : std::set<std::string>{};
   if (inherits && !stated_.run.point && std::ranges::none_of(own, tells_of_past)) {
     apply_learned(document, differences(original->stated_, original->scenario), own);
-    scenario = learn_from_today(parse_scenario(text_of(document)));
+    scenario = learn_from_today(parse_scenario(with_traces(text_of(document), stated_)));
   } else {
     scenario = learn_from_today(stated_);
     if (scenario.today) apply_learned(document, differences(stated_, scenario), {});
   }
   resolve_simulation();
-  toml = text_of(document);
+  toml = with_traces(text_of(document), stated_);
 }
 
 Base Base::stored(std::string name, std::string toml, const std::string& resolved) {

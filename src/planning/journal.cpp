@@ -29,7 +29,7 @@ std::string recipe_of(const Question& question) {
   for (const Base& base : question.bases) {
     out.put_text(base.name);
     out.put_text(base.toml);
-    out.put_text(to_toml(base.scenario));
+    out.put_text(to_stored_text(base.scenario));
   }
   const std::vector<Variation>& axes = question.bases.front().scenario.planning.sweep;
   out.put<std::uint64_t>(axes.size());

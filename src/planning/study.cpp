@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A point of a grid can name a model's config.json of its own.
+/// A point of a grid can name a model's config.json or a trace of its own.
 void add_varied_files(const std::vector<Variation>& axes, std::vector<fs::path>& files) {
   for (const Variation& axis : axes) {
     for (const std::vector<std::string>& values : axis.values) {
@@ -27,6 +27,7 @@ void add_varied_files(const std::vector<Variation>& axes, std::vector<fs::path>&
                 [&] { assign(point, parse_assignment({axis.keys[i] + "=" + values[i]})); });
       }
       add_config_file(point, files);
+      add_files_of_jobs(point, files);
     }
   }
 }

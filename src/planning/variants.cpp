@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "faultline/learning/learn.hpp"
+#include "faultline/scenario/print.hpp"
 #include "planning/design.hpp"
 #include "scenario/toml_text.hpp"
 
@@ -17,7 +18,7 @@ static std::string mode_of(const std::string& key) {
 }
 
 Variants::Variants(std::string toml) : toml_(std::move(toml)) {
-  Node document = parse_toml(toml_, "scenario");
+  Node document = parse_toml(without_traces(toml_), "scenario");
   for (Node& entry : document.children) {
     if (entry.name == "failure") {
       modes_ = std::move(entry);
@@ -65,8 +66,9 @@ std::optional<std::size_t> Variants::lone_mode(const std::vector<std::string>& s
 
 const Scenario* Variants::with_mode(std::size_t mode, const std::vector<std::string>& settings) {
   const Node& table = modes_.children[mode];
-  const std::string toml = fmt::format("{}{}{} = {}\n", without_modes_, prior_lines_[table.name],
-                                       dotted("failure", table.name), toml_of(table));
+  const std::string toml =
+      fmt::format("{}{}{} = {}\n{}", without_modes_, prior_lines_[table.name],
+                  dotted("failure", table.name), toml_of(table), attached_traces(toml_));
   Scenario alone;
   try {
     alone = scenario_of(toml, settings);

@@ -4,6 +4,7 @@
 
 #include "faultline/learning/learn.hpp"
 #include "faultline/measures/warnings.hpp"
+#include "faultline/runner/earlier_scenario.hpp"
 #include "faultline/runner/experiment.hpp"
 #include "faultline/runner/sampling.hpp"
 #include "faultline/scenario/print.hpp"
@@ -29,8 +30,8 @@ class RunRoot {
     Problems problems = request.problems;
     std::vector<std::filesystem::path> inputs;
     collect(problems, [&] {
-      simulation_.emplace(
-          learn_from_today(load_scenario(request.scenario, request.overrides, inputs)));
+      simulation_.emplace(learn_from_today(
+          load_scenario(request.scenario, request.overrides, inputs, earlier_scenario(request))));
       check_shard_has_no_precision(request.shard, simulation_->scenario);
     });
     collect(problems, [&] {
@@ -127,8 +128,9 @@ SamplingEnd sample_run(World& world, int threads, const Simulation& simulation, 
 
 RunReport run(World& world, const RunRequest& request, const RunEvents& events) {
   std::optional<RunRoot> root;
-  const std::string toml = on_root(
-      world, [&] { return to_toml(root.emplace(world, request, events).simulation().scenario); });
+  const std::string toml = on_root(world, [&] {
+    return to_stored_text(root.emplace(world, request, events).simulation().scenario);
+  });
   std::optional<Simulation> copy;  // the root needs none, and a network takes long to plan
   const Simulation& simulation = root ? root->simulation() : copy.emplace(parse_scenario(toml));
   const std::vector<std::string> columns = simulation.sample_names();

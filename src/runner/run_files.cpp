@@ -82,7 +82,7 @@ RunFiles::RunFiles(ResumableOutput& output, const Simulation& simulation, Range 
       simulation_(simulation),
       state_(starting_state(output, simulation, wanted, events)) {
   const Range done = run().done();
-  const std::string resolved = to_toml(simulation.scenario);
+  const std::string resolved = to_stored_text(simulation.scenario);
   output_is_final_ =
       state_.is_output && run().scenario == resolved && simulation.is_complete(run(), wanted);
   run().scenario = resolved;

@@ -27,7 +27,8 @@ bool leaves_trajectories_alone(const Difference& difference) {
          difference.key == "run.snapshot_every" ||
          // What these change shows in other keys.
          difference.key == "workload.parallel.uneven" || difference.key == "run.point" ||
-         difference.key.starts_with("today.learned.");
+         difference.key.starts_with("today.learned.") ||
+         (difference.key.starts_with("jobs.") && difference.key.ends_with(".trace"));
 }
 
 /// Sampler 1 wrote out that nothing was in repair at the start, even if the user had not said so.
@@ -72,7 +73,7 @@ Simulation::Simulation(Scenario from)
 }
 
 SavedRun Simulation::new_run(std::uint64_t first) const {
-  return {to_toml(scenario), sampler_version(scenario, model), first, column_names(measures),
+  return {to_stored_text(scenario), sampler_version(scenario, model), first, column_names(measures),
           empty_tally(model, measures)};
 }
 

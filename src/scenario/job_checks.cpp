@@ -228,8 +228,8 @@ class GroupChecks {
     if (!passes(check_locality)) return false;
     view_.job.nodes = nodes;
     const std::int64_t size = domain_nodes(view_);
-    const std::int64_t last = (nodes - 1) % segment + 1;
-    const std::int64_t needed = (nodes - last) / segment * size + last;
+    // Even a smaller last segment waits for a rack that has room for a whole one.
+    const std::int64_t needed = (divide_up(nodes, segment) - 1) * size + std::min(nodes, segment);
     if (needed <= scenario_.cluster.nodes) return true;
     never_fits(
         fmt::format("it takes only {} of each {} nodes", segment, size),

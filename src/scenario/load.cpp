@@ -7,6 +7,7 @@
 
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/scenario/print.hpp"
 #include "scenario/checker.hpp"
 #include "scenario/job_tables.hpp"
 #include "scenario/keys.hpp"
@@ -17,6 +18,7 @@
 #include "scenario/step_prior.hpp"
 #include "scenario/today.hpp"
 #include "scenario/toml_text.hpp"
+#include "scenario/traces/load_traces.hpp"
 #include "scenario/workload.hpp"
 #include "scenario/workload_config.hpp"
 
@@ -176,14 +178,12 @@ void add_table_names(std::vector<Section>& sections) {
 }
 
 Scenario to_scenario(Node document, const std::vector<Override>& overrides,
-                     std::vector<std::filesystem::path>& files) {
+                     std::vector<std::filesystem::path>& files, const StoredTraces& stored) {
   Problems problems;
   collect(problems, [&] { apply_overrides(document, overrides); });
   respell_counts(document);
   add_config_file(document, files);
-  if (const Node* jobs = document.find("jobs")) {
-    for (const Node& group : jobs->children) add_config_file(group, files);
-  }
+  add_files_of_jobs(document, files);
   if (const Node* include = document.find("include")) {
     problems.push_back(
         {include->origin, "include", "only a file can include files", "move it into the file"});
@@ -213,6 +213,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
     if (group.workload) read_config(table, group.key(), group.workload->model, problems);
   }
   apply_job_workloads(scenario, problems);
+  load_traces(document, stored, scenario, problems);
   add_named_teams(scenario);
   derive_work_done(scenario, problems);
   check_consistency(scenario, problems);
@@ -237,15 +238,15 @@ Scenario load_scenario(const std::filesystem::path& file, const std::vector<Over
 }
 
 Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides,
-                       std::vector<std::filesystem::path>& files) {
-  return to_scenario(read_with_includes(file, files), overrides, files);
+                       std::vector<std::filesystem::path>& files, const EarlierScenario& earlier) {
+  return to_scenario(read_with_includes(file, files), overrides, files, {.earlier = earlier});
 }
 
 Scenario parse_stored_scenario(std::string_view toml) {
   try {
     return parse_scenario(toml);
   } catch (const InputError&) {
-    if (parse_toml(toml, "scenario").find("workload") == nullptr) throw;
+    if (parse_toml(without_traces(toml), "scenario").find("workload") == nullptr) throw;
     return parse_scenario(
         toml, {{"workload.hardware.nvlink_gpus=1"}, {"workload.hardware.memory_gib=1e6"}});
   }
@@ -258,7 +259,8 @@ Scenario parse_scenario(std::string_view toml, const std::vector<Override>& over
 
 Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides,
                         std::vector<std::filesystem::path>& files) {
-  return to_scenario(parse_toml(toml, "scenario"), overrides, files);
+  return to_scenario(parse_toml(without_traces(toml), "scenario"), overrides, files,
+                     {.attached = attached_traces(toml)});
 }
 
 }  // namespace faultline

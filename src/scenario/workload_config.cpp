@@ -78,4 +78,17 @@ void add_config_file(const Node& table, std::vector<std::filesystem::path>& file
   }
 }
 
+void add_files_of_jobs(const Node& document, std::vector<std::filesystem::path>& files) {
+  const Node* jobs = document.find("jobs");
+  if (jobs == nullptr) return;
+  for (const Node& group : jobs->children) {
+    add_config_file(group, files);
+    try {
+      if (const Node* trace = group.find("trace")) files.push_back(types::path_in(*trace));
+    } catch (const BadValue&) {
+      continue;  // the value is not a file name, which reading the key reports
+    }
+  }
+}
+
 }  // namespace faultline

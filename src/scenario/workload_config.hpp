@@ -20,4 +20,7 @@ void read_config(const Node& table, const std::string& path, TransformerSpec& mo
 /// Adds to `files` the config.json that the workload in `table` names, if it names one.
 void add_config_file(const Node& table, std::vector<std::filesystem::path>& files);
 
+/// Adds to `files` the config.json and the trace of each [jobs.NAME] in `document`.
+void add_files_of_jobs(const Node& document, std::vector<std::filesystem::path>& files);
+
 }  // namespace faultline

@@ -117,7 +117,11 @@ RowReader read_rows(const fs::path& path, const std::vector<std::string>& column
 
 StoredSummary read_stored_summary(const fs::path& path) {
   return reading(path, [](const hdf5::Group& file) {
-    return StoredSummary{migrated_scenario(file.dataset("scenario").read_text()),
+    std::string scenario = migrated_scenario(file.dataset("scenario").read_text());
+    if (scenario.find("\ntrace = ") != std::string::npos) {  // only the state has a trace's jobs
+      scenario = SavedRun::from_bytes(file.dataset("state/run").read_bytes()).scenario;
+    }
+    return StoredSummary{std::move(scenario),
                          summary_from_json(file.dataset("summary/json").read_text()),
                          {static_cast<int>(file.integer("ranks")),
                           static_cast<int>(file.integer("threads")), file.real("wall_time")},

@@ -2,6 +2,7 @@
 
 #include "faultline/core/version.hpp"
 #include "faultline/measures/results.hpp"
+#include "faultline/scenario/print.hpp"
 #include "faultline/store/result_file.hpp"
 #include "store/hdf5.hpp"
 #include "store/measure_groups.hpp"
@@ -121,7 +122,8 @@ SampleLayout reserve_samples(Group group, const ResultContent& content) {
 SampleLayout write_result(const std::filesystem::path& path, const ResultContent& content) {
   Group file = Group::create_file(path);
   write_attributes(file, content);
-  file.add_text({"scenario", "the fully resolved scenario, as TOML"}, content.run.scenario);
+  file.add_text({"scenario", "the fully resolved scenario, as TOML"},
+                std::string(without_traces(content.run.scenario)));
   write_summary(file.add_group("summary"), content);
   write_distributions(file.add_group("distributions"), content);
   write_curves(file.add_group("curves"), content);

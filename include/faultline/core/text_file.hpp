@@ -8,6 +8,8 @@
 
 #include "faultline/core/input_error.hpp"
 
+struct gzFile_s;
+
 namespace faultline {
 
 /// Reads a file or a pipe in constant memory, as UTF-8. A byte order mark is dropped, and the
@@ -16,6 +18,10 @@ class TextFile {
  public:
   /// Reads the first chunk. Throws InputError if the file cannot be read.
   explicit TextFile(const std::filesystem::path& path, std::size_t chunk_bytes = 1 << 20);
+
+  /// Does the same, but also unpacks the file as it goes, if gzip has packed it.
+  enum class Gzip { unpack };
+  TextFile(const std::filesystem::path& path, Gzip);
   ~TextFile();
 
   /// The text that is buffered but not yet consumed. Callers tell a file's format from it.
@@ -39,11 +45,15 @@ class TextFile {
  private:
   class Decoder;
 
+  void begin();
+  std::size_t read_bytes(char* into);
   bool read_chunk();
   void decode_from(std::size_t first);
 
   std::filesystem::path path_;
   std::ifstream stream_;
+  std::shared_ptr<gzFile_s> gzip_;  // replaces the stream, if it is set
+  bool at_end_ = false;
   std::size_t chunk_bytes_;
   std::unique_ptr<Decoder> decoder_;  // null for UTF-8, which needs no conversion
   std::string buffer_;

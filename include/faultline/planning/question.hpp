@@ -24,7 +24,7 @@ struct Base {
   /// If it has the same past as `original`, it is a change that is yet to be made, and takes what
   /// that has learned. Throws InputError.
   Base(const std::filesystem::path& file, const std::vector<Override>& overrides,
-       const Base* original = nullptr);
+       const Base* original = nullptr, const EarlierScenario& earlier = {});
 
   /// Restores a base from its `toml` and its resolved scenario, and reads no files.
   static Base stored(std::string name, std::string toml, const std::string& resolved);

@@ -2,6 +2,7 @@
 
 #include "scenario/core_tables.hpp"
 #include "scenario/job_tables.hpp"
+#include "scenario/traces/load_traces.hpp"
 
 namespace faultline {
 namespace {
@@ -69,7 +70,8 @@ Keys demand_keys(JobGroupSpec& group) {
 void declare_jobs(Scenario& scenario, Tables& tables) {
   for (JobGroupSpec& group : scenario.jobs) {
     const TablePath path{"jobs", group.name};
-    tables.add(path, joined({arrival_keys(group), trace_keys(group), demand_keys(group)}));
+    tables.add(path, joined({arrival_keys(group), trace_keys(group),
+                             trace_option_keys(group.trace_options), demand_keys(group)}));
     tables.add_optional(path / "checkpoint", group.checkpoint, checkpoint_keys);
     if (group.checkpoint) add_tier_tables(path / "checkpoint", *group.checkpoint, tables);
     tables.add_optional(path / "recovery", group.recovery,
