@@ -1,10 +1,12 @@
 #include "faultline/measures/bounds.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace faultline {
 
 Bounds bounds_of(Quantity quantity) {
+  if (quantity == Quantity::change) return {-std::numeric_limits<double>::infinity()};
   return quantity == Quantity::flag || quantity == Quantity::fraction ? Bounds{0, 1} : Bounds{0};
 }
 

@@ -6,6 +6,7 @@ namespace faultline {
 
 std::vector<CheckpointSummary> checkpoints_of(const Model& model) {
   std::vector<CheckpointSummary> checkpoints;
+  if (!model.has_job) return checkpoints;
   for (const TierPlan& tier : model.job.tiers) {
     const bool optimal = model.job.interval_choice.optimal[checkpoints.size()];
     if (tier.every > 0) {

@@ -8,7 +8,11 @@ namespace faultline {
 using MeasureSet = void(MeasureList&);
 
 /// The order is that of a tally's columns, which stored runs depend on.
-static std::vector<MeasureSet*> measure_sets() {
+static std::vector<MeasureSet*> measure_sets(bool has_job) {
+  if (!has_job) {
+    return {FAULTLINE_EXTERN(MeasureSet, add_sla_measures),
+            FAULTLINE_EXTERN(MeasureSet, add_shared_measures)};
+  }
   return {
       FAULTLINE_EXTERN(MeasureSet, add_sampled_measures),
       FAULTLINE_EXTERN(MeasureSet, add_service_measures),
@@ -21,11 +25,12 @@ static std::vector<MeasureSet*> measure_sets() {
       FAULTLINE_EXTERN(MeasureSet, add_rare_measures),
       FAULTLINE_EXTERN(MeasureSet, add_sla_measures),
       FAULTLINE_EXTERN(MeasureSet, add_slowdown_measures),
+      FAULTLINE_EXTERN(MeasureSet, add_shared_measures),
   };
 }
 
 static Measures filled(MeasureList list) {
-  for (MeasureSet* add : measure_sets()) add(list);
+  for (MeasureSet* add : measure_sets(list.model.has_job)) add(list);
   return std::move(list.measures);
 }
 

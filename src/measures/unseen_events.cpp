@@ -138,7 +138,7 @@ std::vector<Disruption> disruptions_of(const Model& model, double span) {
 
 UnseenEvents::UnseenEvents(const Model& model, const Measures& measures, const Measure& measure) {
   // The outcomes that are made up below are those of a single job, and hold nothing else.
-  if (!find_column(measures, "goodput") || measure.is_ratio() ||
+  if (model.shared || !find_column(measures, "goodput") || measure.is_ratio() ||
       !(measure.group.empty() || is_by_account_or_mode(measure))) {
     largest_deviation_ = measure.quantity == Quantity::time ? model.horizon : 1;
     return;

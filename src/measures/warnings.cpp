@@ -160,8 +160,10 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
   if (scenario.today && scenario.today->learned) warnings = scenario.today->learned->warnings;
   warn_of_values_outside_priors(scenario, warnings);
   warn_of_impossible_step(scenario, warnings);
-  warn_of_no_progress(model, warnings);
-  warn_of_few_spares(model, warnings);
+  if (model.has_job) {
+    warn_of_no_progress(model, warnings);
+    warn_of_few_spares(model, warnings);
+  }
   warn_of_partial_sampling(model, warnings);
   if (model.job.deadline &&
       *model.job.deadline * (1 + slack) < model.past.elapsed + model.job.plan.work) {

@@ -58,7 +58,7 @@ Variation read_axis(ByteReader& in) {
 bool is_sound(const Figure& figure) {
   constexpr std::size_t percentiles = 99;
   const std::size_t levels = figure.quantiles.size();
-  return figure.quantity >= Quantity::flag && figure.quantity <= Quantity::node_time &&
+  return figure.quantity >= Quantity::flag && figure.quantity <= Quantity::change &&
          (levels == 0 || !figure.levels().empty() || levels == percentiles) &&
          is_utf8(figure.name) && is_utf8(figure.long_name);
 }

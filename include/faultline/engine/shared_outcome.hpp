@@ -51,6 +51,7 @@ struct JobSetOutcome {
 struct SharedOutcome {
   std::vector<JobSetOutcome> groups;  // in the order of SharedModel's
   std::vector<JobSetOutcome> teams;
+  JobSetOutcome all_groups;  // without `[job]`
 
   // The rest is of the measured time, from 0 to `hours`.
   double hours = 0;
@@ -63,6 +64,9 @@ struct SharedOutcome {
   /// The part of the accounts `preempted` and `restart` that was caused by jobs which were getting
   /// nodes again after a fault: second-order pre-emption.
   double second_order_node_hours = 0;
+
+  /// The part of the account `restart` that followed the jobs' own faults.
+  double fault_restart_node_hours = 0;
 
   /// The idle node-hours in racks or pods that had too few free nodes for a job with locality.
   double stranded_node_hours = 0;

@@ -20,8 +20,8 @@ namespace faultline {
 enum class Report { probability, mean, distribution, curve_only };
 
 /// What a measure's values are, which gives their unit and range. Studies store these numbers, so
-/// a new one goes at the end.
-enum class Quantity { flag, count, number, fraction, time, energy, node_time };
+/// a new one goes at the end. Only a `change` can be below 0.
+enum class Quantity { flag, count, number, fraction, time, energy, node_time, change };
 
 std::string units_of(Quantity quantity);
 
@@ -122,6 +122,9 @@ void fill_row(const Measures& measures, const Outcome& outcome, std::span<double
 
 /// The group of the ledger's accounts.
 inline constexpr std::string_view ledger_group = "time";
+
+/// The group that holds a set of jobs by size. Each size is named by its most GPUs.
+inline constexpr std::string_view size_group = "by_size";
 
 /// Whether the measure is in the ledger of the scenario's own `[job]`, or is one for each mode.
 bool is_by_account_or_mode(const Measure& measure);

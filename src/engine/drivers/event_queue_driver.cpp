@@ -210,6 +210,7 @@ void EventQueueDriver::end_measuring() {
     outcome.node_hours[account] = reading.accounts[account] - at_zero_.accounts[account];
   }
   outcome.second_order_node_hours = reading.second_order - at_zero_.second_order;
+  outcome.fault_restart_node_hours = reading.fault_restarts - at_zero_.fault_restarts;
   outcome.stranded_node_hours = reading.stranded - at_zero_.stranded;
   outcome.backlog_growth += backlog();
   outcome.peak_nodes_out = peak_nodes_out_;

@@ -24,16 +24,19 @@ void add_totals(const JobTotals& part, JobTotals& sum) {
   sum.turnaround.add(part.turnaround);
 }
 
+void clear_set(std::size_t size_classes, JobSetOutcome& set) {
+  set.by_size.resize(size_classes);
+  clear_totals(set.all);
+  for (JobTotals& totals : set.by_size) clear_totals(totals);
+  set.node_hours = 0;
+}
+
 template <class Sets>
 void clear_sets(const Sets& models, std::vector<JobSetOutcome>& sets) {
   sets.resize(models.size());
   for (std::size_t index = 0; index < sets.size(); ++index) {
     const std::vector<std::uint32_t>& classes = models[index].size_classes;
-    JobSetOutcome& set = sets[index];
-    set.by_size.resize(classes.empty() ? 0 : classes.back() + 1);
-    clear_totals(set.all);
-    for (JobTotals& totals : set.by_size) clear_totals(totals);
-    set.node_hours = 0;
+    clear_set(classes.empty() ? 0 : classes.back() + 1, sets[index]);
   }
 }
 
@@ -65,6 +68,11 @@ void JobStatistics::add(std::uint32_t kind, const JobResult& job) {
 void JobStatistics::report(const std::vector<double>& held_by_kind, SharedOutcome& outcome) const {
   clear_sets(model_.groups, outcome.groups);
   clear_sets(model_.teams, outcome.teams);
+  std::size_t size_classes = 0;
+  for (const JobSetOutcome& group : outcome.groups) {
+    size_classes = std::max(size_classes, group.by_size.size());
+  }
+  clear_set(size_classes, outcome.all_groups);
   for (std::size_t index = 0; index < by_kind_.size(); ++index) {
     const JobKind& kind = model_.kinds[index];
     const auto add_to = [&](JobSetOutcome& set) {
@@ -73,6 +81,7 @@ void JobStatistics::report(const std::vector<double>& held_by_kind, SharedOutcom
       set.node_hours += held_by_kind[index];
     };
     add_to(outcome.groups[kind.group]);
+    if (!model_.groups[kind.group].is_main_job) add_to(outcome.all_groups);
     if (kind.team != no_team) add_to(outcome.teams[kind.team]);
   }
 }

@@ -34,7 +34,7 @@ void NodeHourLedger::settle(Entry& entry, const Job& job, std::uint32_t kind,
   if (job.phase() == Phase::computing) {
     entry.computing_hours += now - from;
     entry.computing_node_hours += node_hours;
-    entry.is_second_order = false;
+    entry.was_evicted = entry.is_second_order = false;
   } else if (job.phase() == Phase::diagnosing) {
     const double detected = std::clamp(job.detected_at(), from, now);
     totals_[NodeAccount::detect] += nodes * (detected - from);
@@ -42,6 +42,7 @@ void NodeHourLedger::settle(Entry& entry, const Job& job, std::uint32_t kind,
   } else if (job.phase() == Phase::restarting) {
     totals_[NodeAccount::restart] += node_hours;
     if (entry.is_second_order) totals_.second_order += node_hours;
+    if (!entry.was_evicted) totals_.fault_restarts += node_hours;
   } else {
     totals_[NodeAccount::wait] += node_hours;
   }
@@ -67,6 +68,7 @@ void NodeHourLedger::reconcile(Entry& entry, Job& job, std::uint32_t kind, doubl
 void NodeHourLedger::add_eviction(Entry& entry, std::uint32_t kind, double lost,
                                   bool is_second_order) {
   entry.evicted_hours += lost;
+  entry.was_evicted = true;
   entry.is_second_order = is_second_order;
   if (is_second_order) totals_.second_order += kinds_[kind].nodes * lost;
 }

@@ -17,6 +17,7 @@ class NodeHourLedger {
     std::array<double, node_account_count> accounts{};
     std::vector<double> held_by_kind;
     double second_order = 0;
+    double fault_restarts = 0;
     double stranded = 0;
 
     double& operator[](NodeAccount account) { return accounts[static_cast<std::size_t>(account)]; }
@@ -28,6 +29,7 @@ class NodeHourLedger {
     double computing_hours = 0;
     double computing_node_hours = 0;
     double evicted_hours = 0;        // of computing that evictions rolled back
+    bool was_evicted = false;        // its next restart comes of no fault of its own
     bool is_second_order = false;    // its next restart comes of another job's fault
     std::array<double, 5> booked{};  // by reconcile(), in the first five accounts
   };

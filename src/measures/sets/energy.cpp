@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "faultline/engine/shared_outcome.hpp"
 #include "measures/measure_list.hpp"
 
 namespace faultline {
@@ -13,6 +14,8 @@ class Meter {
                   model.cluster.gpus_per_node),
         job_gpus_(static_cast<double>(model.job.nodes) * model.cluster.gpus_per_node),
         gpus_per_node_(model.cluster.gpus_per_node),
+        is_shared_(model.shared != nullptr),
+        elapsed_(model.past.elapsed),
         work_(model.past.work + model.job.plan.work),
         power_(model.cluster.power.value_or(PowerPlan{})),
         prices_(model.cost.value_or(CostSpec{})) {}
@@ -39,6 +42,10 @@ class Meter {
 
  private:
   [[nodiscard]] double gpu_hours(const Outcome& o) const {
+    if (is_shared_) {  // the job pays only for the nodes that it held
+      const double since_today = o.shared != nullptr ? o.shared->main_job_node_hours : 0;
+      return job_gpus_ * elapsed_ + gpus_per_node_ * since_today;
+    }
     return own_gpus_ * o.wall_time + gpus_per_node_ * o.totals.borrowed_node_hours;
   }
 
@@ -53,6 +60,8 @@ class Meter {
   double own_gpus_;
   double job_gpus_;
   double gpus_per_node_;
+  bool is_shared_;
+  double elapsed_;
   double work_;
   PowerPlan power_;
   CostSpec prices_;

@@ -1,0 +1,333 @@
+// The measures of a cluster that many jobs share: by group of jobs, by team, by size, and of the
+// nodes.
+
+#include <algorithm>
+#include <array>
+
+#include "faultline/engine/shared_model.hpp"
+#include "faultline/engine/shared_outcome.hpp"
+#include "measures/measure_list.hpp"
+
+namespace faultline {
+namespace {
+
+using Path = std::vector<std::string>;
+
+/// Finds one set of jobs in an outcome.
+struct JobSet {
+  std::vector<JobSetOutcome> SharedOutcome::*list = nullptr;  // null for all jobs together
+  std::size_t index = 0;
+  std::optional<std::uint32_t> size_class{};
+
+  [[nodiscard]] const JobSetOutcome& whole(const Outcome& o) const {
+    return list != nullptr ? (o.shared->*list)[index] : o.shared->all_groups;
+  }
+
+  const JobTotals& operator()(const Outcome& o) const {
+    static const JobTotals none;  // a draw of a prior may have no job of this size
+    const JobSetOutcome& set = whole(o);
+    if (!size_class) return set.all;
+    return *size_class < set.by_size.size() ? set.by_size[*size_class] : none;
+  }
+};
+
+template <class Number>
+Extractor total_of(JobSet set, Number JobTotals::*field) {
+  return [set, field](const Outcome& o) { return static_cast<double>(set(o).*field); };
+}
+
+/// `main` is the prominence of the wait, the goodput and the share of deadlines that are met.
+void add_job_totals(MeasureList& list, const Path& path, JobSet set, Prominence main,
+                    Prominence rest) {
+  const Extractor submitted = total_of(set, &JobTotals::submitted);
+  const Report counts = set.size_class ? Report::mean : Report::distribution;
+  list.add({path, "submitted", "jobs submitted in the measured time", Quantity::count, Better::more,
+            counts, submitted, rest});
+  list.add({path, "completed", "of those, the jobs that ran to their end", Quantity::count,
+            Better::more, counts, total_of(set, &JobTotals::completed), rest});
+  list.add(pooled_measure(
+      path, "queue_time", "a job's whole time in the queue", Quantity::time, Better::less,
+      [set](const Outcome& o) -> const PooledValues& { return set(o).queue_time; }, main));
+  list.add(pooled_measure(
+      path, "turnaround", "time from a job's submission to its end", Quantity::time, Better::less,
+      [set](const Outcome& o) -> const PooledValues& { return set(o).turnaround; }, rest));
+  list.add(ratio_measure(path, "goodput", "work over turnaround, each weighted by GPUs (ETTR)",
+                         Quantity::fraction, Better::more, total_of(set, &JobTotals::gpu_work),
+                         total_of(set, &JobTotals::gpu_turnaround), main));
+  list.add(ratio_measure(path, "interruptions", "faults that stopped a job, per job",
+                         Quantity::number, Better::less, total_of(set, &JobTotals::interruptions),
+                         submitted, rest));
+  list.add(ratio_measure(path, "preemptions", "pre-emptions per job", Quantity::number,
+                         Better::less, total_of(set, &JobTotals::preemptions), submitted, rest));
+  list.add(ratio_measure(path, "preempted_share", "share of jobs pre-empted at least once",
+                         Quantity::flag, Better::less, total_of(set, &JobTotals::preempted_jobs),
+                         submitted, rest));
+  list.add(ratio_measure(path, "service_reliability",
+                         "share of the jobs with a deadline that met it", Quantity::flag,
+                         Better::more, total_of(set, &JobTotals::met_deadline),
+                         total_of(set, &JobTotals::with_deadline), main));
+}
+
+/// Each size is named by the most GPUs that its jobs can have.
+void add_sizes(MeasureList& list, Path path, JobSet set,
+               const std::vector<std::uint32_t>& size_classes) {
+  path.insert(path.end(), {std::string(size_group), ""});
+  for (const std::uint32_t size_class : size_classes) {
+    path.back() = std::to_string(std::uint64_t{1} << size_class);
+    set.size_class = size_class;
+    add_job_totals(list, path, set, Prominence::detail, Prominence::detail);
+  }
+}
+
+/// A scenario may have hundreds of groups, which would swamp the tables and files of a study.
+void add_named_set(MeasureList& list, const Path& path, JobSet set, std::size_t sets,
+                   const std::vector<std::uint32_t>& size_classes, bool leads) {
+  constexpr std::size_t most_headlines = 8;
+  constexpr std::size_t most_in_studies = 64;
+  const Prominence rest = sets <= most_in_studies ? Prominence::normal : Prominence::detail;
+  add_job_totals(list, path, set, leads && sets <= most_headlines ? Prominence::headline : rest,
+                 rest);
+  if (size_classes.size() > 1) add_sizes(list, path, set, size_classes);
+}
+
+double sum_of(const Outcome& o, std::initializer_list<NodeAccount> accounts) {
+  double sum = 0;
+  for (const NodeAccount account : accounts) sum += (*o.shared)[account];
+  return sum;
+}
+
+double held_node_hours(const Outcome& o) {
+  double sum = 0;
+  for (std::size_t account = 0; account < static_cast<std::size_t>(NodeAccount::idle); ++account) {
+    sum += o.shared->node_hours[account];
+  }
+  return sum;
+}
+
+/// The energy and price of node-hours. docs/model/energy.md has the formulas.
+class NodeMeter {
+ public:
+  explicit NodeMeter(const Model& model)
+      : gpus_per_node_(model.cluster.gpus_per_node),
+        power_(model.cluster.power.value_or(PowerPlan{})),
+        prices_(model.cost.value_or(CostSpec{})) {}
+
+  [[nodiscard]] NodeMeter for_draw_of(const Outcome& o) const {
+    return o.drawn != nullptr ? NodeMeter(*o.drawn) : *this;
+  }
+
+  /// The node-hours in which the GPUs drew their working power.
+  [[nodiscard]] double at_work(const Outcome& o) const {
+    return (*o.shared)[NodeAccount::productive] * power_.point.pace +
+           sum_of(o, {NodeAccount::lost, NodeAccount::preempted});
+  }
+
+  [[nodiscard]] double kwh(double node_hours, double at_work) const {
+    const double watt_hours = node_hours * (power_.spec.idle + power_.spec.host) +
+                              std::max(0.0, at_work) * (power_.point.watts - power_.spec.idle);
+    return gpus_per_node_ * watt_hours * power_.spec.pue / 1000;
+  }
+
+  [[nodiscard]] double cost(double node_hours, double at_work) const {
+    return prices_.gpu_hour * gpus_per_node_ * node_hours + prices_.kwh * kwh(node_hours, at_work);
+  }
+
+ private:
+  double gpus_per_node_;
+  PowerPlan power_;
+  CostSpec prices_;
+};
+
+void add_groups(MeasureList& list, const SharedModel& shared) {
+  const std::size_t count = shared.groups.size() - (shared.has_main_job() ? 1 : 0);
+  std::vector<std::uint32_t> all_classes;
+  for (std::size_t index = 0; index < count; ++index) {
+    const JobGroup& group = shared.groups[index];
+    add_named_set(list, {"jobs", group.name}, {.list = &SharedOutcome::groups, .index = index},
+                  count, group.size_classes, true);
+    all_classes.insert(all_classes.end(), group.size_classes.begin(), group.size_classes.end());
+  }
+  if (count == 0) return;
+  std::ranges::sort(all_classes);
+  all_classes.erase(std::unique(all_classes.begin(), all_classes.end()), all_classes.end());
+  add_job_totals(list, {"cluster", "jobs"}, {},
+                 count > 1 ? Prominence::headline : Prominence::normal, Prominence::normal);
+  add_sizes(list, {"cluster", "jobs"}, {}, all_classes);
+}
+
+void add_teams(MeasureList& list, const SharedModel& shared) {
+  for (std::size_t index = 0; index < shared.teams.size(); ++index) {
+    const TeamModel& team = shared.teams[index];
+    const Path path{"teams", team.name};
+    const JobSet set{.list = &SharedOutcome::teams, .index = index};
+    add_named_set(list, path, set, shared.teams.size(), team.size_classes, false);
+    const auto held = [set](const Outcome& o) { return std::max(0.0, set.whole(o).node_hours); };
+    list.add({path, "node_hours", "node-hours held in the measured time", Quantity::node_time,
+              Better::less, Report::distribution, held});
+    // The ledger is not kept by team, so each team's GPUs are at work for the same share of time.
+    list.add({path, "cost", "cost of those node-hours", Quantity::number, Better::less,
+              Report::distribution,
+              [held, stated = NodeMeter(list.model),
+               has_prices = list.model.cost.has_value()](const Outcome& o) {
+                if (!has_prices) return undefined;
+                const NodeMeter meter = stated.for_draw_of(o);
+                const double all = held_node_hours(o);
+                return meter.cost(held(o), all > 0 ? held(o) * meter.at_work(o) / all : 0);
+              }});
+  }
+}
+
+void add_ledger(MeasureList& list, const Extractor& all) {
+  constexpr std::array<std::array<const char*, 2>, node_account_count> texts{{
+      {"productive", "work that was kept"},
+      {"slowdown", "running slowly"},
+      {"checkpoint", "writing checkpoints"},
+      {"lost", "work that faults rolled back"},
+      {"preempted", "work that pre-emption or a time limit rolled back"},
+      {"detect", "faults not yet noticed"},
+      {"diagnose", "finding faulty units"},
+      {"wait", "jobs that hold nodes and wait for replacements"},
+      {"restart", "restarting"},
+      {"serving", "services"},
+      {"idle", "working nodes with no job"},
+      {"repair", "nodes out of service"},
+  }};
+  list.add(ratio_measure({"cluster"}, "utilisation", "share of node-hours that are held",
+                         Quantity::fraction, Better::more, held_node_hours, all,
+                         Prominence::headline));
+  for (std::size_t index = 0; index < node_account_count; ++index) {
+    const auto account = static_cast<NodeAccount>(index);
+    const bool useful = account == NodeAccount::productive || account == NodeAccount::serving;
+    list.add(ratio_measure(
+        {"cluster", std::string(ledger_group)}, texts[index][0],
+        std::string("share of node-hours: ") + texts[index][1], Quantity::fraction,
+        useful ? Better::more : Better::less,
+        [account](const Outcome& o) { return (*o.shared)[account]; }, all));
+  }
+}
+
+void add_second_order(MeasureList& list, const Extractor& all) {
+  const Extractor second_order = [](const Outcome& o) { return o.shared->second_order_node_hours; };
+  list.add(ratio_measure({"cluster"}, "second_order_preemption",
+                         "share of node-hours lost by the victims of jobs that a fault had stopped",
+                         Quantity::fraction, Better::less, second_order, all));
+  list.add(ratio_measure({"cluster"}, "second_order_share",
+                         "second-order pre-emption as a share of all node-hours that faults cost",
+                         Quantity::fraction, Better::less, second_order, [](const Outcome& o) {
+                           using enum NodeAccount;
+                           return sum_of(o, {lost, detect, diagnose, wait}) +
+                                  o.shared->fault_restart_node_hours +
+                                  o.shared->second_order_node_hours;
+                         }));
+}
+
+void add_load(MeasureList& list, const Extractor& all) {
+  list.add({{"cluster"},
+            "offered_load",
+            "node-hours that streams and folded traces ask for, over those of all nodes",
+            Quantity::number,
+            Better::less,
+            Report::mean,
+            [stated = list.model.shared->offered_load](const Outcome& o) {
+              return o.drawn != nullptr ? o.drawn->shared->offered_load : stated;
+            }});
+  list.add(ratio_measure(
+      {"cluster"}, "backlog_growth", "growth of the work in the queue, over all node-hours",
+      Quantity::change, Better::less, [](const Outcome& o) { return o.shared->backlog_growth; },
+      all));
+  list.add({{"cluster"},
+            "unfinished",
+            "measured jobs that had not ended when the trajectory was cut off",
+            Quantity::count,
+            Better::less,
+            Report::mean,
+            [](const Outcome& o) { return static_cast<double>(o.shared->unfinished); }});
+  list.add({{"cluster"},
+            "measured_time",
+            "the time that the ledger of node-hours covers",
+            Quantity::time,
+            Better::less,
+            Report::distribution,
+            [](const Outcome& o) { return o.shared->hours; }});
+}
+
+void add_nodes(MeasureList& list) {
+  list.add(ratio_measure(
+      {"cluster"}, "stranded_nodes", "idle nodes that locality leaves unusable, on average",
+      Quantity::number, Better::less,
+      [](const Outcome& o) { return o.shared->stranded_node_hours; },
+      [](const Outcome& o) { return o.shared->hours; }));
+  list.add({{"cluster"},
+            "peak_nodes_out",
+            "most nodes out of service at once",
+            Quantity::count,
+            Better::less,
+            Report::distribution,
+            [](const Outcome& o) { return o.shared->peak_nodes_out; }});
+  const std::vector<Mode>& modes = list.model.cluster.modes;
+  for (std::size_t mode = 0; mode < modes.size() && modes[mode].reported; ++mode) {
+    list.add({{"cluster", "failures"},
+              modes[mode].name,
+              "failures of the mode in the measured time",
+              Quantity::count,
+              Better::less,
+              Report::distribution,
+              [mode](const Outcome& o) { return static_cast<double>(o.shared->failures[mode]); },
+              Prominence::detail});
+    list.add(
+        {{"cluster", "interruptions"},
+         modes[mode].name,
+         "interruptions of any job that the mode caused in the measured time",
+         Quantity::count,
+         Better::less,
+         Report::mean,
+         [mode](const Outcome& o) { return static_cast<double>(o.shared->interruptions[mode]); },
+         Prominence::detail});
+  }
+}
+
+void add_bill(MeasureList& list, const Extractor& all) {
+  const auto reading = [&](double (NodeMeter::*of)(double, double) const) {
+    return [all, of, stated = NodeMeter(list.model)](const Outcome& o) {
+      const NodeMeter meter = stated.for_draw_of(o);
+      return (meter.*of)(all(o), meter.at_work(o));
+    };
+  };
+  if (list.model.cluster.power) {
+    list.add({{"cluster"},
+              "energy",
+              "energy of all nodes in the measured time, in kWh",
+              Quantity::energy,
+              Better::less,
+              Report::distribution,
+              reading(&NodeMeter::kwh)});
+  }
+  if (list.model.cost) {
+    list.add({{"cluster"},
+              "cost",
+              "cost of all nodes in the measured time",
+              Quantity::number,
+              Better::less,
+              Report::distribution,
+              reading(&NodeMeter::cost),
+              Prominence::headline});
+  }
+}
+
+}  // namespace
+
+void add_shared_measures(MeasureList& list) {
+  if (!list.model.shared) return;
+  const Extractor all = [nodes = list.model.cluster.nodes](const Outcome& o) {
+    return o.shared->hours * (o.drawn != nullptr ? o.drawn->cluster.nodes : nodes);
+  };
+  add_groups(list, *list.model.shared);
+  add_teams(list, *list.model.shared);
+  add_ledger(list, all);
+  add_second_order(list, all);
+  add_load(list, all);
+  add_nodes(list);
+  add_bill(list, all);
+}
+
+}  // namespace faultline
