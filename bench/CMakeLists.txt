@@ -6,6 +6,7 @@ function(faultline_bench name)
 endfunction()
 
 faultline_bench(floor pcg::pcg)
+faultline_bench(scheduler_floor pcg::pcg)
 faultline_bench(reference faultline_reference)
 faultline_bench(variates faultline::random Boost::headers)
 faultline_bench(merge faultline::store)
@@ -13,5 +14,7 @@ faultline_bench(root faultline::mpi faultline::planning)
 faultline_bench(diagnosis faultline::diagnosis)
 faultline_bench(fabric faultline::fabric)
 
-target_compile_options(faultline-bench-floor PRIVATE -O2 -fmath-errno) # as a bare build would be
+foreach(name IN ITEMS floor scheduler_floor)
+  target_compile_options(faultline-bench-${name} PRIVATE -O2 -fmath-errno) # as a bare build would be
+endforeach()
 target_include_directories(faultline-bench-root PRIVATE "${PROJECT_SOURCE_DIR}/src")

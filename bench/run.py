@@ -21,6 +21,7 @@ from planning import planning, tornado
 from prior import prior
 from rare import rare
 from scale import scale
+from scheduler import scheduler
 
 SCALING = ROOT / "bench" / "scaling.toml"
 
@@ -116,7 +117,7 @@ def main() -> None:
     main_table = (speed, simpy, everything, size, parallel, samples)
     parts = {part.__name__: part for part in (
         *main_table, reference, mechanisms, prior, memory, long_run, scale, diagnosis, dumps,
-        fabric, planning, tornado, rare, fit, fleet_size, estimates)}
+        fabric, planning, tornado, rare, fit, fleet_size, estimates, scheduler)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--all", action="store_true", help="run every part, not the main table's")
