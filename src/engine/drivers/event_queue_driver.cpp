@@ -20,6 +20,7 @@ EventQueueDriver::EventQueueDriver(const Model& model, SharedObserver* observer)
       shared_(*model.shared),
       modes_(shared_.faults->cluster.modes),
       observer_(observer),
+      arrivals_go_on_(std::ranges::any_of(shared_.groups, &JobGroup::never_ends)),
       cluster_(model.cluster, *this, log_),
       pool_(model.cluster, shared_.shares_nodes(), cluster_.reactivated()),
       shared_nodes_(model, cluster_, pool_),
@@ -157,9 +158,8 @@ bool EventQueueDriver::is_over() const {
 /// Measured jobs are followed to their ends, but a load that is too great, or a job that can never
 /// finish, must not keep a trajectory going for ever. Endless arrivals make each further hour dear.
 double EventQueueDriver::cut_off_time() const {
-  const bool arrivals_go_on = std::ranges::any_of(shared_.groups, &JobGroup::never_ends);
   const double measured = shared_.measured_until.value_or(last_submission_);
-  if (!arrivals_go_on) return measured + 100 * longest_job_ + 4 * sum_of_jobs_ + hours_per_week;
+  if (!arrivals_go_on_) return measured + 100 * longest_job_ + 4 * sum_of_jobs_ + hours_per_week;
   return measured + 4 * (measured + model_.cluster.warmup + shared_.lead) + 20 * longest_job_;
 }
 

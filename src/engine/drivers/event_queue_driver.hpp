@@ -162,6 +162,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   const std::vector<Mode>& modes_;
   SharedObserver* observer_;
   bool has_job_modes_by_job_ = false;  // some mode draws among the running jobs
+  bool arrivals_go_on_;                // there is a stream or a folded trace
   bool has_job_clocks_ = false;
   bool has_fatigue_ = false;
 

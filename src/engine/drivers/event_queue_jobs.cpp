@@ -124,6 +124,7 @@ void EventQueueDriver::on_start(JobId job) {
   }
   if (observer_ != nullptr) trace_run(job);
 
+  if (details.instance == nullptr && pool_.gpus_of(job) == 0) make_instance(job, now_);
   if (Instance* instance = details.instance) {
     instance->nodes.adopt(job);
     instance->shared_node = pool_.shared_node_of(job);

@@ -139,7 +139,7 @@ void NodePool::pick_lowest(NodeSet among, std::uint32_t count, Take take) {
 }
 
 void NodePool::place(JobId job, const Request& request) {
-  entry_of(holdings_, job) = {};
+  admit(job);
   if (request.nodes == 0) return place_on_shared_node(job, request.gpus);
   if (request.locality != no_locality) return place_in_segments(job, request);
   place_in_fewest_racks(job, request.nodes);

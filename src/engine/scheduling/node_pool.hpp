@@ -52,6 +52,9 @@ class NodePool {
             domains(request.locality).rooms() >= request.segments);
   }
 
+  /// The job holds nothing yet.
+  void admit(JobId job) { entry_of(holdings_, job) = {}; }
+
   /// Gives the job a request that fits: in the fewest racks, or on the fullest node.
   void place(JobId job, const Request& request);
 

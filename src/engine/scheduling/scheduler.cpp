@@ -32,7 +32,8 @@ Scheduler::Scheduler(const Model& model, JobRecords& jobs, NodePool& pool, JobRu
     kinds_.push_back({.request = request,
                       .priority = group.priority,
                       .team = kind.team,
-                      .can_be_preempted = spec_.preempt && !group.is_main_job});
+                      .can_be_preempted = spec_.preempt && !group.is_main_job,
+                      .is_elastic = kind.model.elastic.policy != Elasticity::wait});
   }
 }
 
@@ -151,8 +152,8 @@ JobId Scheduler::find_head(Round round) const {
   JobId head = no_job;
   for (const JobQueue::Line& line : queue_.lines()) {
     const Kind& kind = kinds_[line.kind];
-    const bool too_large = kind.request.nodes + kind.request.keep_free > pool_.working_nodes();
-    if (takes_part(kind, round) && !(backfills_ && too_large) && goes_before(line.first, head)) {
+    const bool is_passed_over = backfills_ && is_too_large(kind) && !kind.is_elastic;
+    if (takes_part(kind, round) && !is_passed_over && goes_before(line.first, head)) {
       head = line.first;
     }
   }
@@ -161,7 +162,7 @@ JobId Scheduler::find_head(Round round) const {
 
 bool Scheduler::any_queued_job_fits() const {
   return std::ranges::any_of(queue_.lines(), [&](const JobQueue::Line& line) {
-    return pool_.fits(request_of(line.kind));
+    return pool_.fits(request_of(line.kind)) || starts_narrow(kinds_[line.kind]);
   });
 }
 
@@ -214,6 +215,11 @@ bool Scheduler::run_pass(double now) {
       const Kind& kind = kinds_[jobs_[head].kind];
       if (pool_.fits(kind.request)) {
         if (jobs_[head].run_time <= longest_run(kind, now) && try_start(head, now)) continue;
+      } else if (starts_narrow(kind)) {
+        dequeue(head);
+        pool_.admit(head);
+        begin_run(head, now);
+        return true;
       } else if (spec_.preempt &&
                  preempt({kind.request, kind.priority, kind.team, is_beyond_quota(kind)},
                          jobs_[head].after_fault, now)) {

@@ -65,7 +65,7 @@ class Scheduler {
   /// Keeps the queue from taking the racks that a running job waits for.
   void reserve_replacement(const Request& request, double now);
 
-  /// True if it stopped after a pre-emption, so that another pass is needed.
+  /// True if it stopped early, so that the claims and another pass are needed.
   bool run_pass(double now);
 
   /// When a pass is due even if nothing happens.
@@ -80,6 +80,7 @@ class Scheduler {
     std::int64_t priority;
     std::uint32_t team;
     bool can_be_preempted;
+    bool is_elastic;
     std::uint64_t next_place = 0;   // conservative backfill has been through those before it
     bool must_end_in_time = false;  // in this pass, as its nodes would break up a reserved rack
   };
@@ -94,6 +95,15 @@ class Scheduler {
   }
   [[nodiscard]] bool takes_part(const Kind& kind, Round round) const {
     return round == Round::any || !is_beyond_quota(kind);
+  }
+
+  [[nodiscard]] bool is_too_large(const Kind& kind) const {
+    return kind.request.nodes + kind.request.keep_free > pool_.working_nodes();
+  }
+
+  /// An elastic job that waits only for repairs starts with what there is, and grows later.
+  [[nodiscard]] bool starts_narrow(const Kind& kind) const {
+    return kind.is_elastic && (is_too_large(kind) || pool_.free_nodes() == pool_.working_nodes());
   }
 
   [[nodiscard]] JobId find_head(Round round) const;

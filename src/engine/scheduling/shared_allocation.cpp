@@ -54,21 +54,29 @@ SharedAllocation::SharedAllocation(SharedNodes& shared, std::uint32_t kind)
 
 void SharedAllocation::adopt(JobId job) {
   job_ = job;
-  has_news_ = has_changed_ = false;
+  has_news_ = has_changed_ = !is_whole();
   released_.clear();
   lift_confinement();
   if (!has_seats()) return;
-  node_at_.clear();
-  pool_.list_nodes(job, node_at_);
-  for (std::uint32_t seat = 0; seat < kind_.nodes; ++seat)
-    shared_.seat_of_node[node_at_[seat]] = seat;
+  for (auto* list : {&node_at_, &changed_replicas_, &short_, &homeless_, &vacated_}) list->clear();
   vacant_seats_.clear();
-  std::ranges::fill(vacancies_, 0U);
-  for (auto* list : {&changed_replicas_, &domain_of_, &short_, &homeless_, &vacated_})
-    list->clear();
   segments_in_.clear();
-  for (std::uint32_t seat = 0; segment_size_ > 0 && seat < kind_.nodes; seat += segment_size_) {
-    ++segments_in_[domain_of_.emplace_back(node_at_[seat] / kind_.model.domains.size)];
+  std::ranges::fill(vacancies_, 0U);
+  pool_.list_nodes(job, node_at_);
+  node_at_.resize(kind_.nodes, no_node);
+  domain_of_.resize(segment_size_ > 0 ? divide_up(kind_.nodes, segment_size_) : 0);
+  for (std::uint32_t seat = 0; seat < kind_.nodes; ++seat) {
+    const std::uint32_t node = node_at_[seat];
+    const bool begins_segment = segment_size_ > 0 && seat % segment_size_ == 0;
+    if (node != no_node) {
+      shared_.seat_of_node[node] = seat;
+      if (begins_segment)
+        ++segments_in_[domain_of_[seat / segment_size_] = node / kind_.model.domains.size];
+      continue;
+    }
+    count_vacancy(seat);
+    if (segment_size_ == 0) vacant_seats_.push(seat);
+    if (begins_segment) homeless_.push_back(seat / segment_size_);
   }
 }
 
@@ -84,8 +92,11 @@ void SharedAllocation::seat(std::uint32_t node, std::uint32_t seat) {
 }
 
 void SharedAllocation::vacate(std::uint32_t node) {
-  const std::uint32_t seat = shared_.seat_of_node[node];
-  node_at_[seat] = no_node;
+  node_at_[shared_.seat_of_node[node]] = no_node;
+  count_vacancy(shared_.seat_of_node[node]);
+}
+
+void SharedAllocation::count_vacancy(std::uint32_t seat) {
   if (!vacancies_.empty()) ++vacancies_[changed_replicas_.emplace_back(replica_at(seat))];
 }
 

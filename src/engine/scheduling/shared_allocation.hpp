@@ -32,7 +32,7 @@ class SharedAllocation final : public Allocation {
  public:
   SharedAllocation(SharedNodes& shared, std::uint32_t kind);
 
-  /// The scheduler has just given the job all its nodes.
+  /// The scheduler has just given the job all its nodes, or none if it is to start narrow.
   void adopt(JobId job);
 
   /// The job lets go of what it has in the unit.
@@ -83,6 +83,7 @@ class SharedAllocation final : public Allocation {
 
   void seat(std::uint32_t node, std::uint32_t seat);
   void vacate(std::uint32_t node);
+  void count_vacancy(std::uint32_t seat);
   void note_taken(std::uint32_t node);
   void top_up_anywhere();
   void top_up_segments();
