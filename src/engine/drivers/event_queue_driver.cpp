@@ -139,7 +139,13 @@ void EventQueueDriver::handle_next_event(double time) {
   if (cluster_.next_repair() <= time) {
     on_repair_end();
   } else if (timers_.next_time() <= time) {
-    if (const JobId job = timers_.pop(); job != no_job) on_timer(job);
+    const JobId job = timers_.pop();
+    if (const JobId next = timers_.peek(); next != no_job) {
+      __builtin_prefetch(&details_[next].submitted);
+      __builtin_prefetch(&details_[next].timer);
+      scheduler_.prefetch(next);
+    }
+    if (job != no_job) on_timer(job);
   } else if (arrivals_.next_time() <= time) {
     on_arrival();
   } else if (scheduler_.next_review() <= time) {

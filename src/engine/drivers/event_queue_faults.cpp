@@ -32,10 +32,15 @@ void EventQueueDriver::take_over(WorkInProgress& work) {
     if (observer_ != nullptr) observer_->found_in_repair(task, now_ + work.struck[i]);
     std::vector<JobId> holders;  // only if `[today]` states the repairs, after a lead
     pool_.list_holders(cluster_.nodes_of(task.fault), holders);
-    for (const JobId job : holders) evict(job, Trace::Run::End::fault);
+    const bool of_cooling = modes_[task.fault.mode].impairs;
+    for (const JobId job : holders) {
+      touch(job);
+      if (!of_cooling) evict(job, Trace::Run::End::fault);
+    }
     cluster_.disable(task.fault, now_);
     count_nodes_out(task.fault, 1);
     cluster_.resume_repair(task);
+    if (of_cooling) tell_holders_of_cooling(task.fault);
   }
   cluster_.resume_history(work.records, *work.shortages, now_);
 }

@@ -69,9 +69,10 @@ void EventQueueDriver::end_job_before_today() {
   if (jobs_[job].state == JobRecord::State::running) {
     touch(job);
     leave_nodes(job, Trace::Run::End::completed);
-  } else {
+  } else if (jobs_[job].state == JobRecord::State::queued) {
     scheduler_.dequeue(job);
   }
+  timers_.cancel(job);
   remove_job(job);
 }
 

@@ -36,6 +36,14 @@ class JobTimers {
   /// It may be that of a timer that no longer holds.
   [[nodiscard]] double next_time() const { return heap_.next_time(); }
 
+  /// The job of that timer, or no_job if there is none.
+  [[nodiscard]] JobId peek() const {
+    if (heap_.size() == 0) return no_job;
+    const JobId job = heap_.events().front().job;
+    __builtin_prefetch(&states_[job]);
+    return job;
+  }
+
   /// Gives no_job for such a timer.
   JobId pop() {
     const Timer timer = heap_.pop();

@@ -82,6 +82,22 @@ void add_trace(const JobGroupSpec& spec, const Scenario& scenario, SharedModel& 
   group.kind_of_row = kind_of_row;
 }
 
+/// The sample is scaled to the true mean, so that only its spread is an estimate.
+std::vector<double> sample_works(const JobGroup& group) {
+  constexpr std::size_t draws = 8192;
+  const Distribution& distribution = group.work.distribution;
+  const double mean = mean_of(distribution);
+  if (std::holds_alternative<Constant>(distribution) || !group.never_ends()) return {mean};
+  std::vector<double> works(draws);
+  Stream stream({}, group.work.purpose);
+  for (std::size_t first = 0; first < draws; first += batch::largest) {
+    draw(distribution, stream, {&works[first], batch::largest});
+  }
+  const double sum = std::accumulate(works.begin(), works.end(), 0.0);
+  for (double& work : works) work *= sum > 0 ? mean * draws / sum : 0;
+  return works;
+}
+
 }  // namespace
 
 std::uint32_t size_class_of(std::uint32_t gpus) {
@@ -155,7 +171,6 @@ void list_size_classes(SharedModel& shared) {
 }
 
 std::vector<JobSample> sample_jobs(const SharedModel& shared) {
-  constexpr std::size_t draws = 8192;
   std::vector<JobSample> jobs;
   for (const JobGroup& group : shared.groups) {
     if (group.is_main_job) continue;
@@ -166,18 +181,7 @@ std::vector<JobSample> sample_jobs(const SharedModel& shared) {
       }
       continue;
     }
-    std::vector<double> works{mean_of(group.work.distribution)};
-    if (!std::holds_alternative<Constant>(group.work.distribution) && group.never_ends()) {
-      // The sample is scaled to the true mean, so that only the spread is an estimate.
-      works.resize(draws);
-      Stream stream({}, group.work.purpose);
-      for (std::size_t first = 0; first < draws; first += batch::largest) {
-        draw(group.work.distribution, stream, {&works[first], batch::largest});
-      }
-      const double sum = std::accumulate(works.begin(), works.end(), 0.0);
-      for (double& work : works)
-        work *= sum > 0 ? mean_of(group.work.distribution) * draws / sum : 0;
-    }
+    const std::vector<double> works = sample_works(group);
     const double count = group.never_ends() ? 1 / group.mean_gap : static_cast<double>(group.count);
     for (std::size_t size = 0; size < group.weights.size(); ++size) {
       for (const double work : works) {

@@ -26,7 +26,7 @@ void list_size_classes(SharedModel& shared);
 std::vector<JobSample> sample_jobs(const SharedModel& shared);
 
 /// Sets the offered load and the lead. `goodputs` are estimates by kind.
-void resolve_lead(const Model& model, const std::vector<JobSample>& jobs,
+void resolve_lead(const Model& model, const std::vector<JobSample>& sample,
                   const std::vector<double>& goodputs, bool has_warmup, SharedModel& shared);
 
 }  // namespace faultline

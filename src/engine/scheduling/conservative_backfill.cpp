@@ -26,7 +26,7 @@ JobId Scheduler::next_to_reserve(Round round) const {
   return next;
 }
 
-void Scheduler::backfill_conservatively(JobId head, Round round, double now) {
+void Scheduler::backfill_conservatively(Round round, double now) {
   if (!has_profile_) draw_up_profile(now);
   while (reservations_in_profile_ < spec_.depth) {
     const JobId job = next_to_reserve(round);
@@ -37,9 +37,9 @@ void Scheduler::backfill_conservatively(JobId head, Round round, double now) {
     const std::int64_t gpus = kind.request.gpus;
     const bool starts = pool_.fits(kind.request) && record.run_time <= longest_run(kind, now) &&
                         record.run_time <= profile_.longest_run(gpus) && try_start(job, now);
-    const double earliest = job == head ? head_reservation_.last_end() - 2 * instant
-                            : starts    ? now
-                                        : now + instant;
+    const double earliest = job == head_ ? head_reservation_.last_end() - 2 * instant
+                            : starts     ? now
+                                         : now + instant;
     profile_.reserve(gpus, record.run_time, earliest);
     if (starts && !any_queued_job_fits()) return;
     reservations_in_profile_ += starts ? 0 : 1;

@@ -4,12 +4,10 @@
 
 namespace faultline {
 
-void Scheduler::reserve_for_head(JobId head, double now) {
-  head_is_blocked_ = true;
-  if (std::exchange(reserved_for_, head) == head && head_reservation_.last_end() > now + instant) {
-    return;
-  }
-  head_reservation_.make(request_of(jobs_[head].kind), now);
+void Scheduler::reserve_for_head(double now) {
+  const bool still_holds =
+      std::exchange(reserved_for_, head_) == head_ && head_reservation_.last_end() > now + instant;
+  if (!still_holds) head_reservation_.make(request_of(jobs_[head_].kind), now);
 }
 
 /// Starts, in the order of the queue, each job that fits and delays no reservation.

@@ -46,6 +46,10 @@ class ExpectedEnds {
     return entry.unsorted_at == sorted ? *entry.position : unsorted_[entry.unsorted_at];
   }
 
+  void prefetch(JobId job) const {
+    if (job < entries_.size()) __builtin_prefetch(&entries_[job]);
+  }
+
   const Ends& in_order();
 
   /// The time is `never` if all jobs together free fewer. `nodes` is above 0.

@@ -109,6 +109,8 @@ class NodePool {
     }
   }
 
+  void prefetch(JobId job) const { __builtin_prefetch(&holdings_[job]); }
+
   [[nodiscard]] std::uint64_t down_in(std::uint32_t word) const { return words_[word].down; }
   [[nodiscard]] std::uint32_t gpus_per_node() const { return gpus_per_node_; }
   [[nodiscard]] std::uint32_t free_nodes() const { return free_; }

@@ -203,42 +203,55 @@ bool Scheduler::try_start(JobId job, double now) {
   return true;
 }
 
+Scheduler::HeadFate Scheduler::serve_head(JobId head, double now) {
+  const Kind& kind = kinds_[jobs_[head].kind];
+  if (pool_.fits(kind.request)) {
+    const bool starts = jobs_[head].run_time <= longest_run(kind, now) && try_start(head, now);
+    return starts ? HeadFate::started : HeadFate::blocked;
+  }
+  if (starts_narrow(kind)) {
+    pool_.admit(head);
+  } else if (spec_.preempt && preempt({.request = kind.request,
+                                       .priority = kind.priority,
+                                       .team = kind.team,
+                                       .is_beyond_quota = is_beyond_quota(kind)},
+                                      jobs_[head].after_fault, now)) {
+    pool_.place(head, kind.request);
+  } else {
+    return HeadFate::blocked;
+  }
+  dequeue(head);
+  begin_run(head, now);
+  return HeadFate::started_with_claims;
+}
+
 bool Scheduler::run_pass(double now) {
   // Under FIFO nothing passes a job that waits for a rack.
   if (queue_.empty() || (has_replacement_reservation_ && !backfills_)) return false;
   if (!spec_.preempt && !any_queued_job_fits()) return false;
   for (const JobQueue::Line& line : queue_.lines()) kinds_[line.kind].must_end_in_time = false;
   has_profile_ = false;
-  JobId head = no_job;
-  for (const Round round : {Round::within_quota, Round::any}) {
-    while (!head_is_blocked_ && (head = find_head(round)) != no_job) {
-      const Kind& kind = kinds_[jobs_[head].kind];
-      if (pool_.fits(kind.request)) {
-        if (jobs_[head].run_time <= longest_run(kind, now) && try_start(head, now)) continue;
-      } else if (starts_narrow(kind)) {
-        dequeue(head);
-        pool_.admit(head);
-        begin_run(head, now);
-        return true;
-      } else if (spec_.preempt &&
-                 preempt({kind.request, kind.priority, kind.team, is_beyond_quota(kind)},
-                         jobs_[head].after_fault, now)) {
-        dequeue(head);
-        pool_.place(head, kind.request);
-        begin_run(head, now);
-        return true;
-      }
-      if (!backfills_ || !any_queued_job_fits()) return false;
-      reserve_for_head(head, now);
-    }
-    if (head_is_blocked_ && spec_.policy == SchedulingPolicy::conservative) {
-      backfill_conservatively(head, round, now);
-    } else if (head_is_blocked_) {
-      backfill(round, now);
-    }
-    if (!quotas_.any()) break;
-  }
+  const bool is_cut_short =
+      run_round(Round::within_quota, now) || (quotas_.any() && run_round(Round::any, now));
   head_is_blocked_ = false;
+  return is_cut_short;
+}
+
+bool Scheduler::run_round(Round round, double now) {
+  while (!head_is_blocked_) {
+    const JobId head = find_head(round);
+    if (head == no_job) return false;
+    const HeadFate fate = serve_head(head, now);
+    if (fate == HeadFate::started_with_claims) return true;
+    if (fate == HeadFate::blocked) {
+      head_is_blocked_ = true;
+      head_ = head;
+    }
+  }
+  if (!backfills_ || !any_queued_job_fits()) return false;
+  reserve_for_head(now);
+  spec_.policy == SchedulingPolicy::conservative ? backfill_conservatively(round, now)
+                                                 : backfill(round, now);
   return false;
 }
 

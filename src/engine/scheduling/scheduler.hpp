@@ -68,6 +68,13 @@ class Scheduler {
   /// True if it stopped early, so that the claims and another pass are needed.
   bool run_pass(double now);
 
+  /// The job is about to end. On a large cluster its entries are seldom in the cache.
+  void prefetch(JobId job) const {
+    __builtin_prefetch(&jobs_[job]);
+    pool_.prefetch(job);
+    ends_.prefetch(job);
+  }
+
   /// When a pass is due even if nothing happens.
   [[nodiscard]] double next_review() const { return preemption_.next_chance; }
 
@@ -106,7 +113,12 @@ class Scheduler {
     return kind.is_elastic && (is_too_large(kind) || pool_.free_nodes() == pool_.working_nodes());
   }
 
+  /// After a start `with_claims`, jobs that lack nodes must be served before any other starts.
+  enum class HeadFate { started, started_with_claims, blocked };
+
+  bool run_round(Round round, double now);  // returns as run_pass() does
   [[nodiscard]] JobId find_head(Round round) const;
+  HeadFate serve_head(JobId head, double now);
   [[nodiscard]] bool any_queued_job_fits() const;
   bool preempt(const Preemption::Claim& claim, bool for_fault, double now);
 
@@ -120,12 +132,12 @@ class Scheduler {
   void note_ends_on(std::uint32_t shared_node);
 
   // easy_backfill.cpp
-  void reserve_for_head(JobId head, double now);
+  void reserve_for_head(double now);
   void backfill(Round round, double now);
 
   // conservative_backfill.cpp
   void draw_up_profile(double now);
-  void backfill_conservatively(JobId head, Round round, double now);
+  void backfill_conservatively(Round round, double now);
   [[nodiscard]] JobId next_to_reserve(Round round) const;
 
   const SchedulerSpec& spec_;
@@ -143,6 +155,7 @@ class Scheduler {
   Reservation head_reservation_;
   JobId reserved_for_ = no_job;  // the reservation is kept for as long as nothing can have moved it
   bool head_is_blocked_ = false;  // in this pass
+  JobId head_ = no_job;           // that is blocked
   Reservation replacement_reservation_;
   bool has_replacement_reservation_ = false;
 
