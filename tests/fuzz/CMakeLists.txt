@@ -1,5 +1,5 @@
 add_library(faultline_fuzz STATIC mutate.cpp scenario_targets.cpp stored_targets.cpp
-                                  telemetry_targets.cpp)
+                                  telemetry_targets.cpp job_trace_targets.cpp)
 target_link_libraries(faultline_fuzz PUBLIC faultline_test_support faultline::planning
                                             faultline::diagnosis
                       PRIVATE Boost::headers nlohmann_json::nlohmann_json)

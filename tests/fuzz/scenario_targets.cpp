@@ -47,8 +47,8 @@ template <class Load>
 bool accepts_loaded(Load load) {
   Scenario scenario;
   if (!passes<InputError>([&] { scenario = load(); })) return false;
-  const std::string printed = to_toml(scenario);
-  require(to_toml(parse_scenario(printed)) == printed, "it is printed as another scenario");
+  const std::string printed = to_stored_text(scenario);
+  require(to_stored_text(parse_scenario(printed)) == printed, "it is printed as another scenario");
   if (scenario.cluster.nodes > (scenario.network ? 64 : 20'000)) return true;  // too slow to run
   std::optional<Simulation> simulation;
   if (!passes<InputError>([&] { simulation.emplace(scenario); })) return false;
@@ -66,13 +66,41 @@ bool accepts_scenario(const std::string& input) {
   return accepts_loaded([&] { return parse_scenario(without_paths(input)); });
 }
 
+constexpr const char* shared_scenario = R"(
+cluster = { nodes = 24, nodes_per_rack = 6 }
+scheduler = { policy = "conservative", preempt = true, grace = "2 min", reserve = 1 }
+checkpoint = { interval = "1 h", cost = "1 min" }
+teams.research.quota = 8
+failure.gpu = { unit = "gpu", mtbf = "90 d", repair = "4 h" }
+failure.bug = { unit = "job", mtbf = "60 d", per = "node" }
+run.horizon = "2 d"
+[jobs.small]
+every = "2 h"
+daily = [1, 3]
+gpus = { values = [1, 4, 16], weights = [5, 2, 1] }
+work = { dist = "lognormal", median = "1 h", sigma = 1 }
+limit = "9 h"
+team = "research"
+[jobs.large]
+submit = "3 h"
+count = 2
+nodes = 8
+work = "9 h"
+priority = 5
+checkpoint.memory.interval = "5 min"
+locality.nodes = 4
+elastic = { policy = "shrink", replica_nodes = 4 }
+)";
+
 Inputs scenario_seeds() {
   const std::filesystem::directory_iterator folder(FAULTLINE_INPUTS);
   Inputs seeds;
   for (const auto& file : std::set<std::filesystem::path>(begin(folder), end(folder))) {
     // Some inputs are fragments, which load only when another file includes them.
+    if (file.extension() != ".toml") continue;
     passes<InputError>([&] { seeds.push_back(to_toml(load_scenario(file))); });
   }
+  seeds.insert(seeds.end(), 4, shared_scenario);
   for (std::uint64_t seed = 0; seed < 40; ++seed) seeds.push_back(test::any_random_scenario(seed));
   return seeds;
 }

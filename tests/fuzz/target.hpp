@@ -25,10 +25,12 @@ struct Target {
 std::vector<Target> scenario_targets();
 std::vector<Target> telemetry_targets();
 std::vector<Target> stored_targets();
+std::vector<Target> job_trace_targets();
 
 inline std::vector<Target> all_targets() {
   std::vector<Target> all;
-  for (const auto& some : {scenario_targets(), telemetry_targets(), stored_targets()}) {
+  for (const auto& some :
+       {scenario_targets(), telemetry_targets(), stored_targets(), job_trace_targets()}) {
     all.insert(all.end(), some.begin(), some.end());
   }
   return all;
