@@ -139,7 +139,9 @@ Keys run_keys(RunSpec& run) {
           "1e8."),
       key("seed", run.seed, types::Whole{0, INT64_MAX}, "The same seed gives the same result."),
       key("horizon", run.horizon, positive_time,
-          "Time at which a trajectory ends at the latest. By default 100 times the work."),
+          "Time at which a trajectory ends at the latest. By default 100 times the work. "
+          "With a scheduler, the jobs that are submitted until then are measured, each to its "
+          "end."),
       key("warmup", run.warmup, any_time,
           "How long a new cluster is simulated before the job starts. Without it the cluster "
           "starts in its steady state."),

@@ -139,6 +139,22 @@ class GroupChecks {
     checker_.report(key, "the rate is 0 at all times", "raise one of the rates");
   }
 
+  /// Returns the time from which no job is measured. Without endless jobs there may be none.
+  [[nodiscard]] std::optional<Duration> end_of_measuring() const {
+    if (scenario_.run.horizon || !group_.submit) return scenario_.run.horizon;
+    std::optional<Duration> end;
+    for (const JobGroupSpec& other : scenario_.jobs) {
+      const bool is_folded = other.traced && other.fold.value_or(false);
+      if (scenario_.job.work && (other.every || is_folded)) {
+        return std::max(*scenario_.job.work, scenario_.job.deadline.value_or(Duration{}));
+      }
+      if (!is_folded) continue;
+      end = std::max(end.value_or(Duration{}),
+                     Duration{other.traced->rows.back().submit / other.load.value_or(1)});
+    }
+    return end;
+  }
+
   void check_arrivals() {
     if (group_.daily || group_.weekly) check_profile();
     if (group_.every && !checker_.given("run.horizon") && !checker_.given("job.work") &&
@@ -146,10 +162,10 @@ class GroupChecks {
       checker_.report(key_ + "every", "a stream of jobs never ends",
                       "add run.horizon, the time in which jobs are measured");
     }
-    if (group_.submit && scenario_.run.horizon && *group_.submit >= *scenario_.run.horizon) {
+    if (const auto end = end_of_measuring(); group_.submit && end && *group_.submit >= *end) {
       checker_.report(key_ + "submit",
                       fmt::format("{} is not before the horizon, {}", exact_text(*group_.submit),
-                                  exact_text(*scenario_.run.horizon)),
+                                  rounded_text(*end)),
                       "lower it, or raise run.horizon");
     }
     if (group_.fold.value_or(false) && group_.traced && group_.traced->rows.back().submit == 0) {

@@ -81,6 +81,7 @@ std::string key_reference() {
       "durations,\n"
       "distributions and includes.\n";
   Scenario defaults = scenario_with_every_table();
+  defaults.jobs.front().workload.reset();  // it would hide the defaults of checkpoints and recovery
   const std::vector<Section> sections = sections_of(defaults);
   std::vector<std::string> headings;
   for (auto section = sections.begin(); section != sections.end(); ++section) {

@@ -96,7 +96,7 @@ TEST_CASE("what a shared cluster cannot honour is refused by name", "[scenario]"
       {{"jobs.smal.every=1h"}, "did you mean jobs.small?"},
       {{"jobs.large.checkpoint.intervall=1h"}, "did you mean interval?"},
       {{"jobs.large.team=reserch"}, "did you mean \"research\"?"},
-      {{"teams.vison.quota=3"}, "did you mean \"vison\"?"},
+      {{"teams.vison.quota=3"}, "did you mean teams.vision?"},
       {{"teams.reserch.quota=3"}, "did you mean teams.research?"},
       {{"spares.cold=1"}, "spares: pools of spares"},
       {{"network.communication=0.1"}, "network: the fabric"},

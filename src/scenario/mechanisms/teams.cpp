@@ -83,7 +83,9 @@ void check_teams(const Scenario& scenario, Checker& checker) {
   for (const auto& [name, key] : named) {
     with_jobs.insert(name);
     if (checker.given(dotted("teams", name))) continue;
-    if (const auto meant = misspelt_team(name, declared)) {
+    // A table that an override has made is the likelier slip, and is reported below.
+    const auto meant = misspelt_team(name, declared);
+    if (meant && scenario.origins.at(dotted("teams", *meant)).line > 0) {
       return checker.report(key, in_quotes(name) + " is not a team",
                             fmt::format("did you mean {}? If not, add a table [{}]",
                                         in_quotes(*meant), dotted("teams", name)));

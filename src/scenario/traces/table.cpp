@@ -44,10 +44,9 @@ class TableReader {
     const bool is_found = rows_.find_header([&](TableRows::Cells cells) {
       if (cells.size() > most_columns) return false;
       columns_ = Columns(cells, options_);
-      // A comment may list the columns, and a header of numpy's is itself a comment.
-      const bool is_prose =
-          cells.front().starts_with('#') && cells.front().find(':') != std::string_view::npos;
-      return columns_.count() >= 2 && !is_prose;
+      // A comment may list the columns. It is the header itself only if data come next.
+      const bool data_follow = file_.ahead().find_first_of("0123456789") == 0;
+      return columns_.count() >= 2 && (!cells.front().starts_with('#') || data_follow);
     });
     if (!is_found) {
       throw InputError(
