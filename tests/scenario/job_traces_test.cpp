@@ -158,7 +158,9 @@ TEST_CASE("a bad or ambiguous trace is refused with its line and a remedy", "[sc
       {"submit,duration,timelimit,nodes\n0,3000,60,1\n5,7000,120,1\n", "units = { limit = "},
       {"submit,duration,nodes\n0,-1,1\n", "has only 1 job with no run time"},
       {"JobID|Elapsed|NNodes\n1|00:01:00|1\n", "add Submit to sacct's --format"},
-      {"", "no header"},
+      {"", "is empty"},
+      {"a,b\n1,2\n", "no header"},
+      {"job,submit,duration,nodes\n1,0,5,1\nTotal,0,5,1\n", "the row holds totals"},
       {"\x1f\x8b\x08", "check that the file is whole"},
   }));
   const std::string refusal = refusal_of(trace);

@@ -78,6 +78,7 @@ std::vector<SharedTrace> unpack_traces(std::string_view attached) {
 RecordedTrace read_trace_file(const std::filesystem::path& path, const TraceOptions& options) {
   TextFile file(path, TextFile::Gzip::unpack);
   file.require_text();
+  if (file.ahead().empty()) throw file.error("", "is empty", "check the command that wrote it");
   traces::TraceLog log(file);
   const bool is_named_swf = path.extension() == ".swf" || path.stem().extension() == ".swf";
   if (traces::is_swf(file.ahead()) || (is_named_swf && trimmed(file.ahead()).starts_with(';'))) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "faultline/core/text.hpp"
@@ -29,6 +30,10 @@ class TableReader {
     try {
       columns_.require_enough(options_, is_sacct_);
       while (rows_.next_row()) read_row();
+      if (has_steps_ && log_.jobs.empty()) {
+        throw BadValue("every ID has a dot, as that of a job step does",
+                       "give the jobs' own records, with whole numbers as IDs");
+      }
       if (is_sacct_) records_.join(log_);
       settle_units(columns_, log_);
     } catch (const BadValue& bad) {
@@ -134,6 +139,18 @@ class TableReader {
     }
   }
 
+  /// A spreadsheet's last row of sums would read as one huge job. A team may be called so.
+  void refuse_totals() const {
+    const std::string_view first = rows_.cells().front();
+    if (first.empty() || std::isdigit(static_cast<unsigned char>(first.front())) != 0) return;
+    const std::string word = lowercase(first);
+    const bool is_team = columns_[Meaning::team] && columns_[Meaning::team]->index == 0;
+    if (!is_team &&
+        (word == "total" || word == "totals" || word == "grand total" || word == "sum")) {
+      throw file_.error("", "the row holds totals, and is not a job", "remove it");
+    }
+  }
+
   [[nodiscard]] bool is_job_step() const {
     const std::string_view id = cell(Meaning::id);
     if (!columns_[Meaning::id] && job_name_ && *job_name_ < rows_.cells().size() &&
@@ -217,7 +234,12 @@ class TableReader {
   }
 
   std::optional<double> run_time(std::optional<double> start) {
-    if (columns_[Meaning::work]) return time_in(Meaning::work);
+    if (columns_[Meaning::work]) {
+      // Dates can stand in for an empty cell, as they need no unit.
+      if (!cell(Meaning::work).empty() || !date_of_cell(cell(Meaning::start)) ||
+          !date_of_cell(cell(Meaning::end)))
+        return time_in(Meaning::work);
+    }
     const std::optional<double> end = time_in(Meaning::end);
     // Some databases write 0 for a time that has not come.
     if (!start || !end || (*end == 0 && *start > 0)) return std::nullopt;
@@ -244,7 +266,11 @@ class TableReader {
 
   void read_row() {
     check_width();
-    if (is_job_step()) return;
+    if (is_job_step()) {
+      has_steps_ = true;
+      return;
+    }
+    refuse_totals();
     if (rows_.is_fixed()) check_whole_cells();
     const std::uint32_t line = file_.origin().line;
     std::optional<double> submit = time_in(Meaning::submit);
@@ -284,6 +310,7 @@ class TableReader {
   Columns columns_;
   SacctRecords records_;
   bool is_sacct_ = false;
+  bool has_steps_ = false;
   std::size_t named_columns_ = 0;
   std::optional<std::size_t> job_name_;
   std::vector<std::size_t> free_text_;
