@@ -3,8 +3,8 @@
     with faultline.open("result.h5") as result:
         print(result.summary.loc["service_reliability", "mean"])
 
-`faultline.plots`, `faultline.study_plots`, `faultline.tables` and `faultline.report` are imported
-on their own.
+`faultline.plots`, `faultline.study_plots`, `faultline.shared`, `faultline.tables` and
+`faultline.report` are imported on their own.
 """
 
 from os import PathLike

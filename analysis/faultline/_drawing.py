@@ -36,9 +36,11 @@ def new_axes(height: float = 3.3) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str],
+           below: bool = False) -> None:
     # The labels are set afterwards, because one that begins with _ would be left out.
-    box = axes.legend(handles, ["x"] * len(labels), frameon=False, fontsize="small")
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12), "ncols": 4} if below else {}
+    box = axes.legend(handles, ["x"] * len(labels), frameon=False, fontsize="small", **place)
     for text, label in zip(box.get_texts(), labels):
         text.set_text(literal(label))
 

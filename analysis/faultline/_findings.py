@@ -5,11 +5,30 @@ from faultline._text import duration, percent
 from faultline.result import Result
 
 
+def of_cluster(result: Result) -> str:
+    """How long the jobs of a shared cluster wait, and how much of it they use."""
+    cluster = result.json.get("cluster")
+    if not cluster or not cluster["utilisation"]:
+        return ""
+    sentences = []
+    if any(text.startswith("the cluster cannot carry") for text in result.json["warnings"]):
+        sentences.append("The cluster cannot carry this load, so waits grow with the horizon.")
+    if wait := cluster.get("jobs", {}).get("queue_time"):
+        subject = "The other jobs" if "goodput" in result.json else "Jobs"
+        sentences.append(f"{subject} wait {duration(wait['mean'])} on average, and 95% of them at "
+                         f"most {duration(wait['p95'])}.")
+    sentences.append(f"Jobs hold {percent(cluster['utilisation']['mean'])} of the node-hours, and "
+                     f"{percent(cluster['time']['productive']['mean'])} go into work that is kept.")
+    return " ".join(sentences)
+
+
 def answer(result: Result) -> str:
     """The answer to the scenario's question, in one sentence."""
     summary = result.json
     if not summary["trajectories"]:
         return "The run stopped before it had sampled anything."
+    if "goodput" not in summary:
+        return of_cluster(result)
     if chance := summary["service_reliability"]:
         goals = []
         if (deadline := result.setting("deadline")) is not None:
@@ -29,7 +48,7 @@ def answer(result: Result) -> str:
 
 
 def largest_losses(result: Result) -> str:
-    if not result.json["trajectories"]:
+    if not result.json.get("goodput"):
         return ""
     losses = tables.ledger(result).query("account != 'productive' and hours > 0")
     if losses.empty:
@@ -48,7 +67,7 @@ def largest_losses(result: Result) -> str:
 
 def ranking(results: list[Result], labels: list[str]) -> str:
     """Says which result is best, and whether sampling error leaves that open."""
-    if not all(result.json["trajectories"] for result in results):
+    if not all(result.json.get("goodput") for result in results):
         return ""
     goals = {(result.setting("deadline"), result.setting("min_goodput")) for result in results}
     by_service = len(goals) == 1 and results[0].json["service_reliability"]

@@ -9,7 +9,9 @@ from faultline import study_plots
 from faultline._markup import element, folded, image, table
 from faultline.result import Result, ResultError
 
-_HEADLINE = ("service_reliability", "goodput", "completion_time", "cost")
+_HEADLINE = ("service_reliability", "goodput", "completion_time", "cost",
+             "cluster.jobs.queue_time", "cluster.jobs.queue_time_p95", "cluster.jobs.goodput",
+             "cluster.jobs.service_reliability", "cluster.utilisation")
 _MOST_CELLS = 500_000  # a larger table keeps only the headline measures
 
 
@@ -30,7 +32,7 @@ def all_tables(study: Result) -> dict[str, pd.DataFrame]:
     found = {}
     for dimensions, names in groups.items():
         if len(names) * study.data[names[0]].size > _MOST_CELLS:
-            names = [name for name in names if name in (*_HEADLINE, "reason")]
+            names = [name for name in names if name in (*_HEADLINE, "reason", "overload")]
         frame = study.data[names].to_dataframe(dim_order=dimensions).reset_index()
         found["quantiles.csv" if dimensions == ("level",) else f"{study.kind}.csv"] = frame
     return found

@@ -23,12 +23,17 @@ _Shown = list[tuple[str, Result]]  # each result with its colour
 _Shares = Callable[[Result], dict[str, float]]  # gives shares of the wall time, by name
 
 
+def _has_job(result: Result) -> bool:
+    """These plots are of [job], which a shared cluster need not have."""
+    return bool(result.json.get("goodput"))
+
+
 def _start(results: Results, has_data: Callable[[Result], bool],
            height: float = 3.3) -> tuple[Figure, Axes, _Shown]:
     """New axes, with a legend if there are several results."""
     each = as_list(results)
     figure, axes = new_axes(height)
-    kept = [i for i, result in enumerate(each) if result.json["trajectories"] and has_data(result)]
+    kept = [i for i, result in enumerate(each) if _has_job(result) and has_data(result)]
     legend_of_results(axes, each, kept)
     return figure, axes, [(colour(i), each[i]) for i in kept]
 
@@ -207,7 +212,7 @@ def mode_costs(results: Results) -> Figure:
 
 def spares(results: Results) -> Figure:
     """The chance that more than so many nodes are ever out of service at once."""
-    figure, axes, shown = _start(results, lambda _: True, 2.8)
+    figure, axes, shown = _start(results, lambda result: "cluster" not in result.json, 2.8)
     if not shown:
         return say_empty(figure, axes, "Nothing was sampled.")
     for shade, result in shown:
@@ -228,7 +233,7 @@ def trajectories(results: Results) -> Figure:
     each = as_list(results)
     figure, axes = new_axes()
     traces = [(index, which, result.trace(which)) for index, result in enumerate(each)
-              if result.json["trajectories"] for which in ("median", "worst")]
+              if _has_job(result) for which in ("median", "worst")]
     traces = [trace for trace in traces if len(trace[2])]
     if not traces:
         return say_empty(figure, axes, "Nothing was sampled.")

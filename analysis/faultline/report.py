@@ -1,11 +1,11 @@
 """One self-contained HTML page about one or more results."""
 
-from typing import Callable, Iterator
+from typing import Any, Callable, Iterator
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from faultline import _findings, _study_report, fabric, plots, rare, sla, tables
+from faultline import _findings, _study_report, fabric, plots, rare, shared, sla, tables
 from faultline._markup import downloads, element, folded, image, joined, page, table
 from faultline._text import Results, as_list, duration, labels_of, number, percent
 from faultline.result import Result
@@ -24,17 +24,39 @@ _KEY_FIGURES: list[tuple[str, str, str, Callable[[float], str]]] = [
     ("Interruptions, mean", "interruptions", "mean", number),
     ("Peak nodes out of service, p99", "peak_nodes_out", "p99", number),
     ("Chance of ever waiting for nodes", "waited", "mean", percent),
+    ("Wait of all jobs, mean", "cluster.jobs.queue_time", "mean", duration),
+    ("Wait of all jobs, p95", "cluster.jobs.queue_time", "p95", duration),
+    ("Goodput of all jobs (ETTR)", "cluster.jobs.goodput", "mean", percent),
+    ("Jobs that meet their deadline", "cluster.jobs.service_reliability", "mean", percent),
+    ("Utilisation", "cluster.utilisation", "mean", percent),
+    ("Second-order pre-emption, of all that faults cost", "cluster.second_order_share", "mean",
+     percent),
+    ("Cost of all nodes, mean", "cluster.cost", "mean", number),
 ]
+
+
+def _has_job(results: list[Result]) -> bool:
+    return any("goodput" in result.json for result in results)
+
+
+def _measure(result: Result, path: str) -> Any:
+    """The JSON of a measure, or None if the result lacks it."""
+    found: Any = result.json
+    for part in path.split("."):
+        found = found and found.get(part)
+    return found
 
 
 def all_tables(results: Results) -> dict[str, pd.DataFrame]:
     """The tables that the report offers as CSV, by file name."""
     if study := _study_report.lone_study(as_list(results)):
         return _study_report.all_tables(study)
-    found = {f"{make.__name__}.csv": make(results)
-             for make in (tables.summary, tables.ledger, tables.modes, tables.curves)}
-    mechanisms = tables.mechanisms(results)
-    return found if mechanisms.empty else found | {"mechanisms.csv": mechanisms}
+    of_job = [tables.ledger, tables.modes, tables.curves] if _has_job(as_list(results)) else []
+    found = {f"{make.__name__}.csv": make(results) for make in (tables.summary, *of_job)}
+    for make in (tables.mechanisms, tables.jobs, tables.sizes, tables.teams, tables.node_hours):
+        if len(frame := make(results)):
+            found[f"{make.__name__}.csv"] = frame
+    return found
 
 
 def _lead(results: list[Result], labels: list[str]) -> Iterator[str]:
@@ -44,19 +66,21 @@ def _lead(results: list[Result], labels: list[str]) -> Iterator[str]:
     for label, result in zip(labels, results):
         owner = f"{label}: " if several else ""
         yield element("p", owner + _findings.answer(result), "" if several else "answer")
-        if not several:
+        if not several and "goodput" in result.json:
             yield element("p", _findings.largest_losses(result))
+        if "goodput" in result.json and (cluster := _findings.of_cluster(result)):
+            yield element("p", owner + cluster)
         for warning in result.json["warnings"]:
             yield element("p", f"Warning: {owner}{warning}.", "warning")
 
 
 def _key_figures(results: list[Result], labels: list[str]) -> str:
-    rows = [[label, *(show(result.json[measure][statistic]) if result.json.get(measure) else "–"
+    rows = [[label, *(show(found[statistic]) if (found := _measure(result, measure)) else "–"
                       for result in results)]
             for label, measure, statistic, show in _KEY_FIGURES
-            if any(measure in result.json for result in results)]
+            if any(measure in result.json or _measure(result, measure) for result in results)]
     rows += [[name.capitalize(), *(f"{result.json[name]:,}" for result in results)]
-             for name in ("trajectories", "censored")]
+             for name in ("trajectories", "censored") if name != "censored" or _has_job(results)]
     return table(["", *(labels if len(results) > 1 else [""])], rows)
 
 
@@ -113,9 +137,10 @@ def _sections(results: list[Result]) -> Iterator[str]:
     yield section("Reliability and availability", "R(t) is the chance of no interruption up to t. "
                   "A(t) is the chance of not being in an outage at t.",
                   plots.reliability, plots.availability)
-    yield section("Spares", "The chance that more than so many nodes are out at once, at some time "
-                  "in the run. Beyond the spares the job lacks nodes, and with locality sooner.",
-                  plots.spares)
+    if any("cluster" not in result.json for result in results):
+        yield section("Spares", "The chance that more than so many nodes are out at once, at some "
+                      "time in the run. Beyond the spares the job lacks nodes, and with locality "
+                      "sooner.", plots.spares)
     yield _mechanisms(results)
     yield fabric.section(results)
     yield section("The median and the worst trajectory", "By goodput, with their numbers. For every"
@@ -141,5 +166,6 @@ def html(results: Results) -> str:
     if study := _study_report.lone_study(each):
         body = list(_study_report.body(study))
     else:
-        body = [*_lead(each, labels), _key_figures(each, labels), *_sections(each)]
+        of_job = _sections(each) if _has_job(each) else [sla.section(each)]
+        body = [*_lead(each, labels), _key_figures(each, labels), *of_job, *shared.sections(each)]
     return page(title, [*body, *_sources(each, labels)])

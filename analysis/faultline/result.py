@@ -5,7 +5,7 @@ import os
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, NamedTuple
 
 import h5py
 import pandas as pd
@@ -17,6 +17,14 @@ FORMAT_VERSION = 1
 _BEST_COMPRESSION = 1100  # of gzip, should the file be repacked
 _DAMAGE = (OSError, LookupError, RuntimeError, TypeError, ValueError, AttributeError, OverflowError)
 _Path = tuple[str, ...]
+_HISTORY = ["run", "group", "job", "team", "gpus", "submitted", "start", "end", "ended",
+            "first_node", "nodes"]
+
+
+class _Nested(NamedTuple):
+    statistics: Any
+    long_name: str
+    units: str
 
 
 class ResultError(Exception):
@@ -42,11 +50,13 @@ def _labelled(group: h5py.Group, path: _Path = ()) -> Iterator[tuple[_Path, Any]
             yield from _labelled(item, own)
 
 
-def _nested_measures(summary: h5py.Group) -> dict[_Path, xr.DataArray]:
-    """The statistics of the measures that lie in groups under /summary."""
-    return {path: xr.DataArray(_plausible(item.parent)[item.name][()], attrs=dict(item.attrs),
-                               coords=[("statistic", item.parent["statistic"].asstr()[()])])
-            for path, item in _labelled(summary) if len(path) > 1 and "name" in item.attrs}
+def _nested_measures(summary: h5py.Group) -> dict[_Path, h5py.Dataset]:
+    """The measures that lie in groups under /summary."""
+    found = {path: item for path, item in _labelled(summary)
+             if len(path) > 1 and "name" in item.attrs}
+    for group in {path[:-1]: item.parent for path, item in found.items()}.values():
+        _plausible(group)
+    return found
 
 
 class Result:
@@ -66,7 +76,8 @@ class Result:
             holder = self._file if self.kind == "run" else self._file["summary"]
             self.scenario: str = _plausible(holder)["scenario"].asstr()[()]
             self._summary = load_group(_plausible(self._file["summary"]))
-            self._nested = _nested_measures(self._file["summary"])
+            self._nested = {path: _Nested(item[()], item.attrs["long_name"], item.attrs["units"])
+                            for path, item in _nested_measures(self._file["summary"]).items()}
             self.json: dict[str, Any] = json.loads(self._summary["json"].item())
             if not (isinstance(self.scenario, str) and isinstance(self.json["title"], str)
                     and isinstance(self.json["trajectories"], int)):
@@ -109,8 +120,8 @@ class Result:
             frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
             if self._nested:
                 nested = pd.DataFrame.from_dict(
-                    {".".join(path): each.to_series() for path, each in self._nested.items()},
-                    orient="index")
+                    {".".join(path): each.statistics for path, each in self._nested.items()},
+                    orient="index", columns=[*columns[:-1], "p95", columns[-1]])
                 frame = pd.concat([frame.reindex(columns=nested.columns).astype(float), nested])
         return frame.rename_axis(index="measure", columns=None)
 
@@ -190,6 +201,35 @@ class Result:
                            "whole": bool(spans.attrs["whole"])}
         return frame
 
+    def history(self) -> pd.DataFrame:
+        """The runs of a shared cluster's jobs in one trajectory, with a row for each range of nodes
+        that a run held.
+
+        Its attrs have the `trajectory`, the cluster's `nodes`, the time `until` which no run is
+        missing, and whether that is the `whole` measured time.
+        """
+        if "cluster" not in self.json:
+            raise ResultError(f"{self.path}: is no run of a shared cluster, so it has no history")
+        self._need_open()
+        frame = pd.DataFrame(columns=_HISTORY)
+        frame.attrs = {"trajectory": 0, "nodes": 0, "until": 0.0, "whole": False}
+        if "history" not in self._file:
+            return frame
+        data = self._load("history", "history")
+        with self._reading():
+            if "run" in data:
+                runs = data.isel(run=data["range_run"].values)
+                columns = {name: runs[name].values for name in _HISTORY}
+                teams = [*(data["team_name"].values if "team_name" in data else []), None]
+                frame = pd.DataFrame(columns).astype({"run": int}).assign(
+                    group=data["group_name"].values[columns["group"]],
+                    team=[teams[index] for index in columns["team"]],  # index -1 is no team
+                    ended=data["ending"].values[columns["ended"]])
+            frame.attrs = {"trajectory": int(data.attrs["trajectory"]),
+                           "nodes": int(data.attrs["nodes"]), "until": float(data.attrs["until"]),
+                           "whole": bool(data.attrs["whole"])}
+        return frame
+
     def long_name(self, measure: str) -> str:
         """What a measure is, in words."""
         return self._label(measure, "long_name")
@@ -213,9 +253,9 @@ class Result:
             raise ResultError(f"{self.path}: is closed")
 
     def _label(self, measure: str, attribute: str) -> str:
-        for path, statistics in self._nested.items():
+        for path, nested in self._nested.items():
             if ".".join(path) == measure:
-                return str(statistics.attrs[attribute])
+                return str(getattr(nested, attribute))
         # The members of a table by account or by mode share its labels.
         return str(self._summary[measure.partition(".")[0]].attrs[attribute])
 

@@ -1,5 +1,6 @@
 """Plots of studies. Each returns a matplotlib figure, whose bands and bars are 95% intervals."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,23 @@ from faultline.result import Result
 __all__ = ["sweep", "differences", "trade_off", "tornado", "predictive", "ignorance"]
 
 
+def _array_name(result: Result, path: str) -> str:
+    """The name of a measure's array, which has only plain characters and is not that of an axis."""
+    name = re.sub(rb"[^A-Za-z0-9_.+-]", b"_", path.encode())[:240].decode()
+    return f"{name}_" if name in result.data.coords else name
+
+
+def _is_share(name: str) -> bool:
+    shares = ("reliability", "goodput", "probability", "utilisation", "_share")
+    return name.startswith("cluster.time.") or re.sub(r"\.p\d\d$", "", name).endswith(shares)
+
+
 def _label(axis: Any, values: xr.DataArray, name: str) -> float:
     """Labels a matplotlib axis, and returns what to divide the values by."""
     unit, length = "", 1.0
     if values.attrs["units"] == "h":
         unit, length = time_unit(float(np.nanmax(np.abs(values.values))))
-    elif name.split(".")[0].endswith(("reliability", "goodput", "probability")):
+    elif _is_share(name):
         axis.set_major_formatter(percentages())
     axis.set_label_text(literal(name, 80) + (f" ({unit})" if unit else ""))
     return length
@@ -62,12 +74,14 @@ def _rows(axes: Axes, names: Any) -> Any:
 def sweep(result: Result, measure: str = "goodput") -> Figure:
     """A measure against the first key, with a line for each of up to eight settings of the rest."""
     first, *others = result.json["axes"]
-    data = result.data[[measure, f"{measure}_low", f"{measure}_high"]]
+    title, measure = measure, _array_name(result, measure)
+    overloaded = result.data["overload"] != "" if "overload" in result.data else False
+    data = result.data[[measure, f"{measure}_low", f"{measure}_high"]].assign(overloaded=overloaded)
     if data[first].dtype.kind == "f":
         data = data.sortby(first)
     figure, axes = new_axes(3.8)
     across = _positions(axes, data[first])
-    unit = _label(axes.yaxis, data[measure], measure)
+    unit = _label(axes.yaxis, data[measure], title)
     lines = list(np.ndindex(*(data.sizes[name] for name in others)))
     picked = np.unique(np.linspace(0, len(lines) - 1, len(PALETTE)).round().astype(int))
     names = []
@@ -76,6 +90,10 @@ def sweep(result: Result, measure: str = "goodput") -> Figure:
         axes.fill_between(across, line[f"{measure}_low"] / unit, line[f"{measure}_high"] / unit,
                           color=colour(index), alpha=0.25, linewidth=0)
         axes.plot(across, line[measure] / unit, ".-", color=colour(index))
+        if (marked := np.broadcast_to(line["overloaded"], across.shape)).any():
+            axes.plot(across[marked], line[measure].values[marked] / unit, "x", color="black",
+                      markersize=9)
+            axes.set_title("a cross is an overloaded cluster", size="small", loc="left")
         names.append(", ".join(_step_name(data[name], at) for name, at in zip(others, steps)))
     if others:
         legend(axes, [Line2D([], [], color=colour(i)) for i in range(len(names))], names)
@@ -85,14 +103,21 @@ def sweep(result: Result, measure: str = "goodput") -> Figure:
 
 
 def differences(result: Result) -> Figure:
-    """B minus A for the wall time, and for each part of it that changed."""
+    """B minus A for the wall time, and for each part of it that changed.
+
+    With no [job] it is for the utilisation, and for each share of the node-hours that changed.
+    """
     data = result.data
-    names = ["wall_time", *(name for name in data["measure"].values if name.startswith("time.")
-                            and abs(data["difference"].sel(measure=name)) > 1e-9)]
+    has_job = "wall_time" in data["measure"].values
+    whole, parts = ("wall_time", "time.") if has_job else ("cluster.utilisation", "cluster.time.")
+    names = [whole, *(name for name in data["measure"].values if name.startswith(parts)
+                      and abs(data["difference"].sel(measure=name)) > 1e-9)]
     data = data.sel(measure=names)
     figure, axes = new_axes(1 + 0.35 * len(names))
-    change = data["difference"].assign_attrs(units="h")
+    change = data["difference"].assign_attrs(units="h" if has_job else "1")
     unit = _label(axes.xaxis, change, "B less A")
+    if not has_job:
+        axes.xaxis.set_major_formatter(percentages())
     axes.barh(_rows(axes, names), change / unit, xerr=(data["difference_high"] - change) / unit,
               color=[colour(int(value > 0)) for value in change.values])
     return figure
@@ -103,8 +128,8 @@ def trade_off(result: Result) -> Figure:
     data = result.data
 
     def array(statistic: str, suffix: str = "") -> xr.DataArray:
-        name = statistic if statistic in data else "_".join(statistic.rsplit(".", 1))
-        return data[name + suffix]
+        name = _array_name(result, statistic)
+        return data[(name if name in data else "_".join(name.rsplit(".", 1))) + suffix]
 
     def along(axis: Any, statistic: str) -> tuple[Any, Any, float]:
         unit = _label(axis, array(statistic), statistic)
@@ -135,10 +160,11 @@ def trade_off(result: Result) -> Figure:
 
 def tornado(result: Result, measure: str = "goodput", most: int = 15) -> Figure:
     """The change that a lower and a higher value make, for the parameters that gain most."""
+    title, measure = measure, _array_name(result, measure)
     order = np.argsort(-result.data[measure].fillna(-np.inf).max("side").values, kind="stable")
-    if measure == result.json["by"]:
+    if title == result.json["by"]:
         order = np.sort(order)  # the study has ranked them, and knows which way is better
-    is_share = measure in ("goodput", "service_reliability")
+    is_share = _is_share(title)
     scale, unit = (100, "percentage points") if is_share else (1, result.data[measure].units)
     data = result.data.isel(parameter=order[:most])
     figure, axes = new_axes(1.2 + 0.32 * data.sizes["parameter"])
@@ -147,7 +173,7 @@ def tornado(result: Result, measure: str = "goodput", most: int = 15) -> Figure:
         change = scale * data[measure].values[:, side]
         axes.barh(places + 0.2 * (2 * side - 1), change, height=0.4, color=colour(side),
                   xerr=scale * data[f"{measure}_high"].values[:, side] - change)
-    axes.set_xlabel(f"change in {measure}" + ("" if unit == "1" else f" ({unit})"))
+    axes.set_xlabel(f"change in {literal(title, 80)}" + ("" if unit == "1" else f" ({unit})"))
     factor = result.json["factor"]
     legend(axes, [Patch(color=colour(0)), Patch(color=colour(1))],
            [f"divided by {factor:g}", f"multiplied by {factor:g}"])
@@ -156,13 +182,13 @@ def tornado(result: Result, measure: str = "goodput", most: int = 15) -> Figure:
 
 def predictive(result: Result, measure: str = "completion_time") -> Figure:
     """The predictive CDF of a measure, beside the CDF of its mean under each draw of the inputs."""
-    quantiles = result.data[f"predictive_{measure}"]
+    quantiles = result.data[_array_name(result, f"predictive_{measure}")]
     figure, axes = new_axes()
     unit = _label(axes.xaxis, quantiles, measure)
     levels = quantiles["level"].values
     whole, = axes.plot(quantiles / unit, levels, color=colour(0))
-    means, = axes.plot(np.nanquantile(result.data[measure], levels) / unit, levels, "--",
-                       color=colour(1))
+    means, = axes.plot(np.nanquantile(result.data[_array_name(result, measure)], levels) / unit,
+                       levels, "--", color=colour(1))
     axes.set_ylabel("chance of at most this")
     axes.yaxis.set_major_formatter(percentages())
     legend(axes, [whole, means], ["one run: ignorance and chance", "the mean of a draw"])

@@ -3,7 +3,7 @@
 import math
 import os
 from pathlib import Path
-from typing import Callable
+from typing import Any, Callable, Iterable
 
 import pandas as pd
 
@@ -11,13 +11,17 @@ from faultline._outputs import write_whole
 from faultline._text import Results, as_list, labels_of
 from faultline.result import Result
 
-__all__ = ["summary", "ledger", "modes", "mechanisms", "by_subgroup", "curves", "to_csv",
-           "csv_text", "csv_bytes"]
+__all__ = ["summary", "ledger", "modes", "mechanisms", "jobs", "sizes", "teams", "node_hours",
+           "by_subgroup", "curves", "to_csv", "csv_text", "csv_bytes"]
 
 # These top-level measures belong to no mechanism, or have a section of the report to themselves.
 _NOT_OF_MECHANISMS = ("wall_time", "completed", "goodput", "interruptions", "peak_nodes_out",
                       "service_reliability", "miss_probability", "completion_time", "waited",
                       "paid_goodput", "plain_miss_probability", "effective_misses")
+
+_OF_JOBS = ["submitted", "completed", "queue_time", "queue_time_p95", "turnaround",
+            "turnaround_p95", "goodput", "interruptions", "preemptions", "preempted_share",
+            "service_reliability"]
 
 
 def _stacked(results: Results, table_of: Callable[[Result], pd.DataFrame]) -> pd.DataFrame:
@@ -84,6 +88,60 @@ def mechanisms(results: Results) -> pd.DataFrame:
                 for name in result.json if name in result.summary.index and result.json[name]
                 and name not in _NOT_OF_MECHANISMS and not name.startswith("sla_")]
         return pd.DataFrame(rows, columns=["measure", "meaning", "mean", "p99"])
+    return _stacked(results, table_of)
+
+
+def _statistic(measures: dict[str, Any], column: str) -> float:
+    """A column such as "queue_time" is a mean, and one such as "queue_time_p95" a quantile."""
+    measure = measures[column.removesuffix("_p95")] or {}
+    value = measure.get("p95" if column.endswith("_p95") else "mean")
+    return math.nan if value is None else float(value)
+
+
+def _job_table(labels: list[str], sets: Iterable[tuple[Any, ...]],
+               columns: list[str]) -> pd.DataFrame:
+    """Each set of jobs has a value for each label, and then its measures from the JSON."""
+    rows = [[*names, *(_statistic(measures, column) for column in columns)]
+            for *names, measures in sets]
+    return pd.DataFrame(rows, columns=[*labels, *columns]).astype(dict.fromkeys(columns, float))
+
+
+def jobs(results: Results) -> pd.DataFrame:
+    """A row for each [jobs.NAME] of a shared cluster, with its means and two quantiles."""
+    return _stacked(results, lambda result: _job_table(
+        ["group"], result.json.get("jobs", {}).items(), _OF_JOBS))
+
+
+def teams(results: Results) -> pd.DataFrame:
+    """The same for each team, with the node-hours that it held and their cost."""
+    return _stacked(results, lambda result: _job_table(
+        ["team"], result.json.get("teams", {}).items(), [*_OF_JOBS, "node_hours", "cost"]))
+
+
+def sizes(results: Results) -> pd.DataFrame:
+    """The same by size: a row has the jobs of over half its `gpus`, and up to that many.
+
+    `of` says whose they are: "cluster.jobs" for all jobs, or a path such as "jobs.small".
+    """
+    def table_of(result: Result) -> pd.DataFrame:
+        sets = {"cluster.jobs": result.json.get("cluster", {}).get("jobs", {})}
+        sets |= {f"{top}.{name}": measures for top in ("jobs", "teams")
+                 for name, measures in result.json.get(top, {}).items()}
+        rows = ((path, int(gpus), measures) for path, whole in sets.items()
+                for gpus, measures in whole.get("by_size", {}).items())
+        return _job_table(["of", "gpus"], rows, _OF_JOBS).astype({"gpus": int})
+    return _stacked(results, table_of)
+
+
+def node_hours(results: Results) -> pd.DataFrame:
+    """The ledger of a shared cluster: each account's share, and its node-hours per trajectory."""
+    def table_of(result: Result) -> pd.DataFrame:
+        if (cluster := result.json.get("cluster")) is None:
+            return pd.DataFrame(columns=["account", "share", "node_hours"])
+        table = pd.DataFrame([(name, _statistic(cluster["time"], name))
+                              for name in cluster["time"]], columns=["account", "share"])
+        whole = _statistic(cluster, "nodes") * _statistic(cluster, "measured_time")
+        return table.assign(node_hours=table["share"] * whole)
     return _stacked(results, table_of)
 
 
