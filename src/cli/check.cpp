@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/check_resources.hpp"
+#include "cli/check_shared.hpp"
 #include "cli/check_workload.hpp"
 #include "cli/command.hpp"
 #include "cli/terminal.hpp"
@@ -9,6 +10,7 @@
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/learning/learn.hpp"
 #include "faultline/measures/checkpoints.hpp"
+#include "faultline/measures/load.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/runner/simulation.hpp"
 #include "faultline/scenario/print.hpp"
@@ -19,18 +21,17 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json json_of(const Scenario& scenario, const Model& model) {
+Json job_json(const Scenario& scenario, const Model& model) {
   const Json checkpoints = Json::parse(to_json(checkpoints_of(model)));
   const ClosedForm estimate = closed_form(model);
   const std::optional<std::int64_t> racks = spare_racks(scenario);
   Json modes = Json::object();
   for (const Mode& mode : model.cluster.modes) modes[mode.name] = 1 / job_fault_rate(model, mode);
   // Infinity is written as null.
-  Json json{
-      {"title", scenario.title},
+  return {
       {"gpus", scenario.job.nodes * scenario.cluster.gpus_per_node},
-      {"spares", scenario.cluster.nodes - scenario.job.nodes},
-      {"spare_racks", racks ? Json(*racks) : Json()},
+      {"spares", model.shared ? Json() : Json(scenario.cluster.nodes - scenario.job.nodes)},
+      {"spare_racks", racks && !model.shared ? Json(*racks) : Json()},
       {"locality", scenario.locality ? Json{{"nodes", model.job.domains.job_nodes},
                                             {"of", model.job.domains.size}}
                                      : Json()},
@@ -44,28 +45,35 @@ Json json_of(const Scenario& scenario, const Model& model) {
        {{"completion_time", estimate.completion_time ? Json(*estimate.completion_time) : Json()},
         {"goodput", estimate.goodput},
         {"interruptions", estimate.interruptions}}},
-      {"warnings", warnings_before(scenario, model)},
-      {"scenario", to_toml(scenario)},
   };
+}
+
+Json json_of(const Scenario& scenario, const Model& model) {
+  Json json{{"title", scenario.title}};
+  if (model.has_job) json.update(job_json(scenario, model));
+  if (model.shared) json.update(shared_json(model));
+  json["warnings"] = warnings_before(scenario, model);
+  json["scenario"] = to_toml(scenario);
   if (scenario.workload) json["workload"] = workload_json(scenario);
   return json;
 }
 
-/// The figures are comments, so that the whole output is a scenario that runs.
-std::string text_of(const Scenario& scenario, const Model& model) {
+std::string job_text(const Scenario& scenario, const Model& model) {
   const ClosedForm estimate = closed_form(model);
   const double rate = job_fault_rate(model);
   const auto gpus = static_cast<std::uint64_t>(scenario.job.nodes * scenario.cluster.gpus_per_node);
-  std::string text = to_toml(scenario);
-  if (scenario.workload) text += workload_text(scenario);
-  text += fmt::format("\n# Job:                 {} on {}, with {}\n", counted(gpus, "GPU", "GPUs"),
-                      counted(model.job.nodes, "node", "nodes"), spares_text(scenario));
+  std::string text = scenario.workload ? workload_text(scenario) : "";
+  text += fmt::format("\n# Job:                 {} on {}{}\n", counted(gpus, "GPU", "GPUs"),
+                      counted(model.job.nodes, "node", "nodes"),
+                      model.shared ? "" : ", with " + spares_text(scenario));
   if (scenario.locality)
     text += fmt::format("# Placement:           {}\n", locality_text(scenario));
   text +=
       fmt::format("# Job MTBF:            {}\n", rate > 0 ? hours_text(1 / rate) : "no failures");
   text += fmt::format("# Checkpoint interval: {}\n", intervals_text(checkpoints_of(model)));
-  text += "#\n# Closed-form estimate, for constant rates and spares that never run out:\n";
+  text +=
+      fmt::format("#\n# Closed-form estimate, for constant rates and {}:\n",
+                  model.shared ? "a job that never waits for nodes" : "spares that never run out");
   if (estimate.completion_time) {
     text += fmt::format("#   completion time    {}\n", hours_text(*estimate.completion_time));
   }
@@ -83,6 +91,12 @@ std::optional<Duration> pilot_length(const Arguments& arguments) {
   } catch (const BadValue& bad) {
     throw InputError(bad.at({"--pilot"}, ""));
   }
+}
+
+/// The figures are comments, so that the whole output is a scenario that runs.
+std::string text_of(const Scenario& scenario, const Model& model) {
+  return to_toml(scenario) + (model.shared ? shared_text(scenario, model) : "") +
+         (model.has_job ? job_text(scenario, model) : "");
 }
 
 int check_scenario(const Arguments& arguments) {
@@ -105,6 +119,8 @@ int check_scenario(const Arguments& arguments) {
   if (resources && !resources->error.empty()) {
     print_message("warning", "a run would fail: " + resources->error);
   }
+  const std::string advice = advice_on_long_run(scenario, model);
+  if (!advice.empty()) print_message("note", advice);
   return done;
 }
 

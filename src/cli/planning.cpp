@@ -101,10 +101,9 @@ planning::Question pose_ranking(const Arguments& arguments, const EarlierScenari
                       in_quotes(text) + " is not allowed",
                       "use a number above 1 and up to 1000, such as 1.2"});
   }
-  return planning::tornado(base_of(arguments, earlier),
-                           {.keys = arguments.values("key"),
-                            .factor = factor,
-                            .by = arguments.value("by").value_or("goodput")});
+  return planning::tornado(base_of(arguments, earlier), {.keys = arguments.values("key"),
+                                                         .factor = factor,
+                                                         .by = arguments.value("by").value_or("")});
 }
 
 planning::Question pose_prediction(const Arguments& arguments, const EarlierScenario& earlier) {
@@ -152,7 +151,7 @@ std::vector<Command> planning_commands() {
       {"tornado", "SCENARIO.toml", "Rank the parameters by what improving each would gain.",
        study_options({{"key", "KEY", "rank only these; repeatable"},
                       {"factor", "F", "divide and multiply each by this; by default 2"},
-                      {"by", "MEASURE", "any measure or quantile; by default goodput"}},
+                      {"by", "MEASURE", "any measure or quantile; by default the goodput"}},
                      "of each variant"),
        nullptr,
        [](const Arguments& arguments, World& world) {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "cli/progress_display.hpp"
+#include "cli/summary_shared.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/measures/checkpoints.hpp"
@@ -20,11 +21,6 @@ namespace faultline::cli {
 namespace {
 
 using Row = std::vector<std::string>;
-
-std::string count_text(double count) {
-  return count >= 1e4 && count < 1e18 ? with_commas(static_cast<std::uint64_t>(std::round(count)))
-                                      : fmt::format("{:.4g}", count);
-}
 
 std::string goodput_text(double goodput) { return fmt::format("{:.2f}%", 100 * goodput); }
 
@@ -202,9 +198,15 @@ std::string ledger(const Scenario& scenario, const Summary& summary) {
     const double time = account.mean.value;
     rows.push_back({account_label(account.name), hours_text(time), share_text(time, summary)});
   }
-  return "Where the time goes\n" + table(rows) +
-         fmt::format("  With {}, the job waited for nodes in {} of trajectories.\n",
-                     spares_text(scenario), percent(summary.at("waited").mean.value)) +
+  const std::string waited = percent(summary.at("waited").mean.value);
+  return (scenario.scheduler ? "Where the job's time goes\n" : "Where the time goes\n") +
+         table(rows) +
+         (scenario.scheduler
+              ? fmt::format(
+                    "  The job waited in the queue or for replacements in {} of trajectories.\n",
+                    waited)
+              : fmt::format("  With {}, the job waited for nodes in {} of trajectories.\n",
+                            spares_text(scenario), waited)) +
          unexplained_loss(summary) + checkpoint_intervals(summary);
 }
 
@@ -272,11 +274,11 @@ std::string summary_text(const Scenario& scenario, const Summary& summary,
     // A scenario of many jobs need have no [job], and then has none of its measures.
     const bool has_job = summary.find("goodput") != nullptr;
     if (has_job) text += answer(scenario, summary) + rare_miss(scenario, summary);
-    text += uncertain_inputs(scenario) + contract(scenario, summary);
+    text += shared_answer(summary) + uncertain_inputs(scenario) + contract(scenario, summary);
     if (has_job)
       text += "\n" + distributions(summary) + "\n" + ledger(scenario, summary) +
               costliest_modes(summary);
-    text += mechanisms(summary) + "\n";
+    text += mechanisms(summary) + shared_sections(summary) + "\n";
   }
   if (!summary.complete) text += "Stopped early, after ";
   return text + fmt::format("{}, seed {}, {:.1f} s on {}\n",

@@ -67,6 +67,11 @@ std::string table(const std::vector<std::vector<std::string>>& rows) {
   return text;
 }
 
+std::string count_text(double count) {
+  return count >= 1e4 && count < 1e18 ? with_commas(static_cast<std::uint64_t>(std::round(count)))
+                                      : fmt::format("{:.4g}", count);
+}
+
 std::string percent(double fraction, int decimals) {
   const double margin = 100 * std::min(fraction, 1 - fraction);
   if (margin > 1e-11)

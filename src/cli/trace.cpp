@@ -68,9 +68,11 @@ int trace_trajectory(const Arguments& arguments) {
   }
   print_result(arguments.has("json") ? trace_json(view) : trace_text(view));
   if (!replay.outcome || model.stretch > 1) {
-    print_message("warning",
-                  fmt::format("the trajectory is too long to trace; these are its first {} faults",
-                              with_commas(replay.failures.size())));
+    print_message(
+        "warning",
+        fmt::format("the trajectory is too long to trace; these are its first {} faults{}",
+                    with_commas(replay.failures.size()),
+                    model.shared ? " and " + counted(replay.runs.size(), "run", "runs") : ""));
   }
   return done;
 }

@@ -9,7 +9,9 @@
 #include <utility>
 
 #include "cli/terminal.hpp"
+#include "cli/trace_runs.hpp"
 #include "faultline/core/text.hpp"
+#include "faultline/engine/shared_outcome.hpp"
 #include "faultline/measures/measure.hpp"
 
 namespace faultline::cli {
@@ -27,6 +29,7 @@ std::string span_name(const Trace::Span& span) {
 std::string unit_text(const TraceView& view, const Trace::Failure& failure) {
   const Mode& mode = view.model.cluster.modes[failure.mode];
   const Unit unit = mode.burst ? Unit::node : mode.unit;
+  if (unit == Unit::job && view.model.shared) return "a job";
   if (unit == Unit::job || unit == Unit::cluster) return "the " + name_of(unit);
   return failure.unit ? fmt::format("{} {}", name_of(unit), *failure.unit) : "a " + name_of(unit);
 }
@@ -37,16 +40,38 @@ struct Event {
   const Trace::Failure* failure;  // that happens or is repaired, or
   bool repaired;
   const LoggedEvent* note = nullptr;
+  const Trace::Run* run = nullptr;  // that starts or ends
+  bool ends = false;
 };
 
-std::vector<Event> events_of(const Trace& trace) {
+/// At one instant, runs give their nodes back before others take them.
+void add_run_events(const Trace& trace, std::vector<Event>& events) {
+  const auto add = [&](const Trace::Run& run, bool ends) {
+    events.push_back({ends ? run.end : run.start, nullptr, nullptr, false, nullptr, &run, ends});
+  };
+  for (const Trace::Run& run : trace.runs) {
+    if (run.end > run.start) add(run, true);
+  }
+  for (const Trace::Run& run : trace.runs) {
+    add(run, false);
+    if (run.end == run.start) add(run, true);
+  }
+}
+
+std::vector<Event> events_of(const TraceView& view, bool with_runs) {
+  const Trace& trace = view.trace;
+  // The lead of a shared cluster can be far longer than what is measured.
+  const double since = view.model.shared ? 0 : -HUGE_VAL;
   std::vector<Event> events;
   for (const Trace::Failure& failure : trace.failures) {
+    if ((failure.taken_out ? failure.repaired.value_or(0) : failure.time) < since) continue;
     events.push_back({failure.time, nullptr, &failure, false});
     if (failure.repaired) events.push_back({*failure.repaired, nullptr, &failure, true});
   }
-  for (const LoggedEvent& note : trace.notes)
-    events.push_back({note.time, nullptr, nullptr, false, &note});
+  for (const LoggedEvent& note : trace.notes) {
+    if (note.time >= since) events.push_back({note.time, nullptr, nullptr, false, &note});
+  }
+  if (with_runs) add_run_events(trace, events);
   for (const Trace::Span& span : trace.spans) events.push_back({span.start, &span, nullptr, false});
   std::stable_sort(events.begin(), events.end(),
                    [](const Event& a, const Event& b) { return a.time < b.time; });
@@ -59,13 +84,18 @@ std::string note_text(const LoggedEvent& note) {
 
 std::string event_text(const TraceView& view, const Event& event) {
   if (event.note != nullptr) return "note       " + note_text(*event.note);
+  if (event.run != nullptr) return (event.ends ? run_end_text : run_start_text)(view, *event.run);
   if (event.span != nullptr) {
-    return fmt::format("{:<10} for {}", span_name(*event.span),
+    return fmt::format("{:<10} {}for {}", span_name(*event.span),
+                       view.model.shared ? "[job], " : "",
                        hours_text(event.span->end - event.span->start));
   }
   constexpr std::array impacts{"in the warm-up",   "outside the job", "interrupts the job",
                                "joins the outage", "is seen coming",  "may slow the job",
                                "corrupts the work"};
+  constexpr std::array impacts_when_shared{
+      "before time 0",  "outside any job", "interrupts a job",     "joins a job's outage",
+      "is seen coming", "may slow a job",  "corrupts a job's work"};
   const Trace::Failure& failure = *event.failure;
   const std::string what = fmt::format(
       "{} on {}", printable(view.model.cluster.modes[failure.mode].name), unit_text(view, failure));
@@ -73,7 +103,8 @@ std::string event_text(const TraceView& view, const Event& event) {
     return fmt::format("repaired   {}, after {}", what, hours_text(event.time - failure.time));
   if (failure.impact == Trace::Impact::evicted) return "evicted    " + what;
   return fmt::format("fault      {}, {}", what,
-                     impacts.at(static_cast<std::size_t>(failure.impact)));
+                     (view.model.shared ? impacts_when_shared : impacts)
+                         .at(static_cast<std::size_t>(failure.impact)));
 }
 
 Json event_json(const TraceView& view, const Event& event) {
@@ -122,12 +153,12 @@ class Tracks {
   int count_ = 0;
 };
 
-enum Process { job_process = 1, fleet_process = 2 };
+enum Process { job_process = 1, fleet_process = 2, runs_process = 3 };
 
 Json slice(const std::string& name, Process process, int track, double start, double end,
            Json details) {
   // Whole microseconds, so that neighbouring slices meet exactly.
-  const auto ticks = [](double hours) { return std::round(hours * 3.6e9); };
+  const auto ticks = [](double hours) { return std::llround(std::min(hours * 3.6e9, 9e18)); };
   return {{"name", name},
           {"ph", "X"},
           {"pid", process},
@@ -143,6 +174,36 @@ Json track_name(const char* kind, Process process, int track, const std::string&
           {"pid", process},
           {"tid", 10'000'000 * (process - 1) + track},
           {"args", {{"name", name}}}};
+}
+
+/// Gives `add` a slice for each run, named by its group, so that Perfetto colours it by that.
+template <class Add>
+void add_run_slices(const TraceView& view, Add add) {
+  add(track_name("process_name", runs_process, 1, "Jobs"));
+  std::vector<const Trace::Run*> runs;
+  runs.reserve(view.trace.runs.size());
+  for (const Trace::Run& run : view.trace.runs) runs.push_back(&run);
+  std::ranges::stable_sort(runs, {}, &Trace::Run::start);
+  Tracks tracks;
+  for (const Trace::Run* run : runs) {
+    Json details = run_json(view, *run);
+    details["nodes"] = nodes_text(*run);
+    const std::string name = details["group"];
+    const double from = std::max(run->start, 0.0);
+    add(slice(name, runs_process, tracks.take(from, run->end), from, run->end, std::move(details)));
+  }
+  for (int track = 1; track <= tracks.count(); ++track) {
+    add(track_name("thread_name", runs_process, track, "job"));
+  }
+}
+
+std::string ledger_text(const Outcome& outcome) {
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string& account : account_names()) {
+    rows.push_back({account, hours_text(outcome.ledger.hours[rows.size()])});
+  }
+  return fmt::format("{:.2f}%, {}\n{}", 100 * outcome.goodput(),
+                     counted(outcome.interruptions, "interruption", "interruptions"), table(rows));
 }
 
 std::string draw_text(const TraceView& view) {
@@ -161,20 +222,22 @@ std::string draw_text(const TraceView& view) {
 std::string trace_text(const TraceView& view) {
   std::string text = fmt::format("Trajectory {} of seed {}\n\n{}{:>12}  event\n", view.trajectory,
                                  view.scenario.run.seed, draw_text(view), "hour");
-  for (const Event& event : events_of(view.trace)) {
+  for (const Event& event : events_of(view, true)) {
     text += fmt::format("{:12.4f}  {}\n", event.time, event_text(view, event));
   }
   if (!view.trace.outcome) return text;
   const Outcome& outcome = *view.trace.outcome;
-  text += fmt::format("{:12.4f}  {}\n\nGoodput {:.2f}%, {}\n",
-                      outcome.wall_time - view.model.past.elapsed,
-                      outcome.completed ? "completed" : "horizon", 100 * outcome.goodput(),
-                      counted(outcome.interruptions, "interruption", "interruptions"));
-  std::vector<std::vector<std::string>> rows;
-  for (const std::string& account : account_names()) {
-    rows.push_back({account, hours_text(outcome.ledger.hours[rows.size()])});
+  const double end = outcome.wall_time - view.model.past.elapsed;
+  if (!view.model.shared) {
+    return text + fmt::format("{:12.4f}  {}\n\nGoodput {}", end,
+                              outcome.completed ? "completed" : "horizon", ledger_text(outcome));
   }
-  return text + table(rows);
+  if (view.model.has_job) {
+    text += fmt::format("\n[job] {} at hour {:.4f}, with a goodput of {}",
+                        outcome.completed ? "completed" : "reached the horizon", end,
+                        ledger_text(outcome));
+  }
+  return text + cluster_text(view);
 }
 
 std::string trace_json(const TraceView& view) {
@@ -184,7 +247,8 @@ std::string trace_json(const TraceView& view) {
   for (std::size_t i = 0; i < view.draw.size(); ++i) {
     json["draw"][view.scenario.planning.priors[i].key] = view.draw[i].value();
   }
-  if (const std::optional<Outcome>& outcome = view.trace.outcome) {
+  if (view.trace.shared) json["cluster"] = cluster_json(view);
+  if (const std::optional<Outcome>& outcome = view.trace.outcome; outcome && view.model.has_job) {
     json.update({{"wall_time", outcome->wall_time},
                  {"completed", outcome->completed},
                  {"goodput", outcome->goodput()},
@@ -197,18 +261,24 @@ std::string trace_json(const TraceView& view) {
   std::string text = json.dump();
   text.replace(text.size() - 1, 1, ",\"events\":[");
   const char* separator = "\n";
-  for (const Event& event : events_of(view.trace)) {
+  for (const Event& event : events_of(view, false)) {
     text += std::exchange(separator, ",\n") + event_json(view, event).dump();
+  }
+  if (view.model.shared) text += "\n],\"runs\":[";
+  separator = "\n";
+  for (const Trace::Run& run : view.trace.runs) {
+    text += std::exchange(separator, ",\n") + run_json(view, run).dump();
   }
   return text + "\n]}\n";
 }
 
 std::string trace_timeline(const TraceView& view) {
-  std::string text = R"({"displayTimeUnit":"ms","traceEvents":[)"
-                     "\n" +
-                     track_name("process_name", job_process, 1, "Job").dump();
+  std::string text =
+      R"({"displayTimeUnit":"ms","traceEvents":[)"
+      "\n" +
+      track_name("process_name", job_process, 1, view.model.has_job ? "Job" : "Cluster").dump();
   const auto add = [&](const Json& event) { text += ",\n" + event.dump(); };
-  add(track_name("thread_name", job_process, 1, "phase"));
+  if (view.model.has_job) add(track_name("thread_name", job_process, 1, "phase"));
   add(track_name("thread_name", job_process, 2, "faults"));
   add(track_name("process_name", fleet_process, 1, "Out of service"));
   for (const Trace::Span& span : view.trace.spans) {
@@ -222,7 +292,10 @@ std::string trace_timeline(const TraceView& view) {
     add(slice(std::string(text_of(note.what).name), job_process, 3, note.time, note.time,
               {{"note", note_text(note)}}));
   }
-  const double end = view.trace.spans.empty() ? 0 : view.trace.spans.back().end;
+  if (view.model.shared) add_run_slices(view, add);
+  const double end = std::max({view.trace.spans.empty() ? 0 : view.trace.spans.back().end,
+                               view.trace.runs.empty() ? 0 : view.trace.runs.back().end,
+                               view.trace.shared ? view.trace.shared->hours : 0});
   Tracks tracks;
   for (const Trace::Failure& failure : view.trace.failures) {
     const Mode& mode = view.model.cluster.modes[failure.mode];

@@ -205,12 +205,15 @@ class Recorder : public Observer {
 /// Adds the runs of a shared cluster's jobs to what a Recorder keeps.
 class SharedRecorder final : public SharedObserver {
  public:
+  explicit SharedRecorder(std::size_t most_runs) : most_runs_(most_runs) {}
+
   Trace record(const Model& model, TrajectoryKey key, std::size_t most_failures) {
     SharedClusterSampler sampler(model, this);
     recorder_.start(model, key, most_failures, sampler.event_log());
     Outcome* outcome = sampler.run(key, [&](std::uint64_t events) {
-      return recorder_.keep_going(events / 1000) && runs_.size() < 10 * most_failures;
+      return recorder_.keep_going(events / 1000) && runs_.size() <= most_runs_;
     });
+    if (outcome == nullptr) cut_off_open_runs();
     Trace result = recorder_.finish();
     result.runs = std::move(runs_);
     result.slowdowns = std::move(sampler.event_log().slowdowns);
@@ -234,10 +237,16 @@ class SharedRecorder final : public SharedObserver {
   void phase(const JobState& job, double now) override { recorder_.phase(job.phase(), job, now); }
   void main_job_ends(const Outcome& outcome) override { recorder_.end_job(outcome); }
 
-  void run_begins(JobId job, Trace::Run run) override { entry_of(open_, job) = std::move(run); }
+  void run_begins(JobId job, Trace::Run run) override {
+    if (most_runs_ == 0) return;
+    latest_ = run.start;
+    entry_of(open_, job) = std::move(run);
+  }
 
   void run_ends(JobId job, Trace::Run::End how, double now) override {
-    Trace::Run& run = open_[job];
+    if (most_runs_ == 0) return;
+    Trace::Run run = std::exchange(open_[job], {});
+    latest_ = now;
     run.end = now;
     run.how = how;
     const bool is_empty = how == Trace::Run::End::nodes_changed && run.start == now;
@@ -245,6 +254,14 @@ class SharedRecorder final : public SharedObserver {
   }
 
  private:
+  void cut_off_open_runs() {
+    for (JobId job = 0; job < open_.size(); ++job) {
+      if (!open_[job].nodes.empty()) run_ends(job, Trace::Run::End::cut_off, latest_);
+    }
+  }
+
+  std::size_t most_runs_;
+  double latest_ = 0;  // of the runs' starts and ends
   Recorder recorder_;
   std::vector<Trace::Run> open_;  // by job
   std::vector<Trace::Run> runs_;
@@ -264,8 +281,9 @@ std::string_view name_of(Trace::Run::End end) {
   return names.at(static_cast<std::size_t>(end));
 }
 
-Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures) {
-  if (model.shared) return SharedRecorder().record(model, key, most_failures);
+Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures,
+            std::size_t most_runs) {
+  if (model.shared) return SharedRecorder(most_runs).record(model, key, most_failures);
   AnyDriver<Recorder> any = driver_for<Recorder>(model);
   return std::visit(
       [&](auto& loop) {

@@ -8,6 +8,7 @@
 #include "faultline/core/text.hpp"
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/engine/obstacle.hpp"
+#include "faultline/measures/load.hpp"
 #include "faultline/scenario/racks.hpp"
 #include "faultline/scenario/variable_scenario.hpp"
 #include "faultline/stats/order_statistics.hpp"
@@ -34,9 +35,11 @@ void warn_of_no_progress(const Model& model, Warnings& warnings) {
   } else if (const auto end = closed_form(model).completion_time;
              end && *end > model.horizon * (1 + slack)) {
     warnings.push_back(fmt::format(
-        "the job needs about {}, but the horizon is {}, so it will often be unfinished (censored); "
+        "the job needs about {}{}, but the horizon is {}, so it will often be unfinished "
+        "(censored); "
         "raise run.horizon",
-        hours_text(model.past.elapsed + *end), hours_text(model.past.elapsed + model.horizon)));
+        hours_text(model.past.elapsed + *end), model.shared ? " even if it never queues" : "",
+        hours_text(model.past.elapsed + model.horizon)));
   }
 }
 
@@ -49,7 +52,9 @@ void warn_of_few_spares(const Model& model, Warnings& warnings) {
       "raise cluster.nodes{}",
       model.job.obstacle == Obstacle::too_few_nodes ? "the job can never make progress"
                                                     : "the job will mostly wait",
-      out, counted(spares, "spare", "spares"),
+      out,
+      model.shared ? with_commas(spares) + " beyond those of the job"
+                   : counted(spares, "spare", "spares"),
       model.cluster.crews == RepairSpec::unlimited ? "" : " or repair.crews"));
 }
 
@@ -120,14 +125,17 @@ double depleted_share(const Summary& summary) {
   return depleted == nullptr ? 0 : depleted->mean.value;
 }
 
-std::string why_censored(const Summary& summary) {
+std::string why_censored(const Model& model, const Summary& summary) {
   const std::vector<MeasureSummary> ledger = summary.group(ledger_group);
   const MeasureSummary& largest = *std::max_element(
       ledger.begin(), ledger.end(),
       [](const MeasureSummary& a, const MeasureSummary& b) { return a.mean.value < b.mean.value; });
   if (depleted_share(summary) > 0) return "see the warning on retirement";
   if (largest.name == "productive") return "raise run.horizon";
-  const char* remedy = largest.name == "wait"         ? "add spares or repair crews"
+  const char* against_waits = model.shared
+                                  ? "raise job.priority, set scheduler.preempt or add nodes"
+                                  : "add spares or repair crews";
+  const char* remedy = largest.name == "wait"         ? against_waits
                        : largest.name == "slowdown"   ? "find stragglers sooner"
                        : largest.name == "lost"       ? "checkpoint more often"
                        : largest.name == "checkpoint" ? "checkpoint less often"
@@ -178,7 +186,7 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
   const bool drains =
       model.job.drain_cost > 0 && std::ranges::any_of(model.cluster.modes, &Mode::drains);
   if (rule != nullptr && *rule != CheckpointRule::optimal && scenario.checkpoint.cost.count() > 0 &&
-      !drains && !scenario.derived.contains("checkpoint.cost")) {
+      !drains && scenario.jobs.empty() && !scenario.derived.contains("checkpoint.cost")) {
     warnings.push_back(
         fmt::format("checkpoint.cost has no effect, as checkpoint.interval is \"{}\"",
                     *rule == CheckpointRule::none ? "none" : "continuous"));
@@ -187,25 +195,28 @@ Warnings warnings_before(const Scenario& scenario, const Model& model) {
   warn_of_short_warmup(model, warnings);
   for (std::string& warning : mechanism_warnings(scenario, model))
     warnings.push_back(std::move(warning));
+  std::ranges::move(load_warnings_before(scenario, model), std::back_inserter(warnings));
   return warnings;
 }
 
 Warnings warnings_after(const Model& model, const Measures& measures, const Tally& tally,
                         const Summary& summary) {
   Warnings warnings = rare_warnings(model, summary);
+  std::ranges::move(load_warnings_after(model, measures, tally), std::back_inserter(warnings));
   if (summary.censored > 0) {
     warnings.push_back(fmt::format(
         "in {} of {} trajectories the job had not finished by the horizon of {}; these censored "
         "trajectories count as misses, and the completion time leaves them out; {}",
         with_commas(summary.censored), with_commas(summary.trajectories),
-        hours_text(model.past.elapsed + model.horizon), why_censored(summary)));
+        hours_text(model.past.elapsed + model.horizon), why_censored(model, summary)));
   }
   if (const double depleted = depleted_share(summary); depleted > 0) {
     warnings.push_back(
         fmt::format("in {:.3g}% of trajectories the fleet retired itself to below the job's size "
-                    "of {}, and the job waited until the horizon; add spares, loosen [retirement] "
+                    "of {}, and the job waited until the horizon; add {}, loosen [retirement] "
                     "or set retirement.replace",
-                    100 * depleted, counted(model.job.nodes, "node", "nodes")));
+                    100 * depleted, counted(model.job.nodes, "node", "nodes"),
+                    model.shared ? "nodes" : "spares"));
   }
   for (std::size_t i = 0; i < measures.size(); ++i) {
     warn_of_coarse_quantiles(measures[i], tally.columns[i], warnings);

@@ -53,6 +53,8 @@ Paragraph contrast_table(const Base& base, const std::vector<Contrast>& contrast
   std::vector<std::string> names = headline_measures(base);
   names.insert(names.end(), {"paid_goodput", "interruptions", "energy"});
   for (const std::string& account : account_names()) names.push_back("time." + account);
+  for (const std::string& account : node_account_names())
+    names.push_back("cluster.time." + account);
   for (const std::string& name : names) {
     for (const Contrast& each : contrasts) {
       if (each.known.name != name || !each.is_worth_a_row()) continue;
@@ -62,6 +64,11 @@ Paragraph contrast_table(const Base& base, const std::vector<Contrast>& contrast
           {name, shown(each.a.mean.value, quantity), shown(each.b.mean.value, quantity),
            shown_change(each.difference, quantity),
            std::isnan(reduction) ? "-" : shown(std::round(reduction * 10) / 10, Quantity::number)});
+      if (!name.ends_with(".queue_time")) continue;
+      const Estimate in_a = each.a.statistic("p95");
+      const Estimate in_b = each.b.statistic("p95");
+      table.rows.push_back({name + ".p95", shown(in_a.value, quantity), shown(in_b.value, quantity),
+                            shown_change(unpaired_difference(in_a, in_b), quantity), "-"});
     }
   }
   table.text = fmt::format(
@@ -163,8 +170,16 @@ Findings answer_comparison(DesignRunner& runner, const std::vector<Base>& bases)
   const std::vector<Contrast> contrasts = contrasts_of(readings[0], readings[1]);
   Findings findings;
   findings.page.paragraphs = {contrast_table(a, contrasts, trajectories), changes_between(a, b)};
-  if (b.scenario.job.work) add_doubts(findings.page, a, readings, "scenarios");
+  if (b.scenario.job.work || a.scenario.scheduler || b.scenario.scheduler)
+    add_doubts(findings.page, a, readings, "scenarios");
   findings.json = {{"a", a.name}, {"b", b.name}};
+  for (std::size_t side = 0; side < 2; ++side) {
+    const std::string& overload = readings[side].overload;
+    if (overload.empty()) continue;
+    findings.page.paragraphs.front().text +=
+        fmt::format(" {} is overloaded: {}.", side == 0 ? "A" : "B", overload);
+    findings.json["overload"][side == 0 ? "a" : "b"] = overload;
+  }
   add_contrasts(findings, contrasts);
   findings.arrays.push_back({"side", "the scenarios", "1", {}, Array::Texts{"A", "B"}});
   findings.arrays.push_back({"scenario",

@@ -12,8 +12,8 @@ namespace {
 
 std::uint64_t task_size(const Design& design, std::uint64_t trajectories) {
   // There are enough tasks for many cores, and each is long enough to pay for its tally.
-  const std::uint64_t size =
-      std::clamp<std::uint64_t>(trajectories * design.points.size() / 1024, 32, 4096);
+  const std::uint64_t size = std::clamp<std::uint64_t>(trajectories * design.points.size() / 1024,
+                                                       design.shortest_task, 4096);
   return design.batches == 0 ? size
                              : std::clamp<std::uint64_t>(trajectories / design.batches, 1, size);
 }
@@ -24,8 +24,10 @@ bool Design::keeps_tallies(std::uint64_t each) const {
   // A point usually has two histograms of 32 bytes a bin, so this allows about 260 MB.
   constexpr std::uint64_t most_bins = 4'000'000;
   constexpr std::uint64_t for_the_rest = 100;  // the other sums take as much room as so many bins
+  constexpr std::uint64_t for_pooled_values = 6000;
   const std::uint64_t bins = std::min<std::uint64_t>(each, Histogram::most_bins);
-  return extends && points.size() * (bins + for_the_rest) <= most_bins;
+  return extends &&
+         points.size() * (bins + for_the_rest + pooled_measures * for_pooled_values) <= most_bins;
 }
 
 void Design::write(ByteWriter& out) const {
@@ -38,7 +40,7 @@ void Design::write(ByteWriter& out) const {
   out.put(trajectories);
   out.put(first);
   put_texts(out, measures);
-  out.put(batches);
+  for (const std::uint64_t number : {batches, pooled_measures, shortest_task}) out.put(number);
   for (const bool flag : {by_mode, of_draws, extends, precision.has_value()}) out.put(flag);
   if (!precision) return;
   out.put_text(precision->measure);
@@ -55,7 +57,9 @@ Design Design::read(ByteReader& in) {
   design.trajectories = in.get<std::uint64_t>();
   design.first = in.get<std::uint64_t>();
   design.measures = get_texts(in);
-  design.batches = in.get<std::uint64_t>();
+  for (std::uint64_t* number : {&design.batches, &design.pooled_measures, &design.shortest_task}) {
+    *number = in.get<std::uint64_t>();
+  }
   for (bool* flag : {&design.by_mode, &design.of_draws, &design.extends}) *flag = in.get<bool>();
   if (!in.get<bool>()) return design;
   design.precision = {.measure = std::string(in.get_text()), .half_width = in.get<double>()};

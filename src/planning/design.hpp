@@ -28,9 +28,11 @@ struct Design {
   /// pools all points.
   bool of_draws = false;
 
-  // The DesignRunner sets these two.
+  // The DesignRunner sets these.
   bool extends = false;  // a larger -n adds to what was sampled
   std::optional<PrecisionSpec> precision{};
+  std::uint64_t pooled_measures = 0;  // that keep their quantiles
+  std::uint64_t shortest_task = 32;   // in trajectories; fewer if each of them takes long
 
   /// Whether the points' tallies are stored once each has so many trajectories. An extension needs
   /// them, but they take up to 1 MB a point, so a large design has to be sampled again.

@@ -7,6 +7,7 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/engine/sampler_version.hpp"
+#include "faultline/engine/shared_model.hpp"
 #include "planning/stopping_rule.hpp"
 
 namespace faultline::planning {
@@ -34,6 +35,17 @@ void end_pass(const Design& design, DesignState& state) {
   state.points.clear();
   for (auto& [point, finished] : pass.finished) state.points.push_back(std::move(finished));
   if (design.of_draws) state.points.push_back(finish_pool(design, pass.pool));
+}
+
+/// A task shows no progress and a stop discards it, so it has at most about a million jobs.
+void allow_for_many_jobs(const Simulation& base, Design& design) {
+  if (!base.model.shared) return;
+  design.shortest_task = static_cast<std::uint64_t>(std::clamp(
+      1e6 / base.model.shared->expected_jobs, 1.0, static_cast<double>(design.shortest_task)));
+  design.pooled_measures =
+      static_cast<std::uint64_t>(std::ranges::count_if(base.measures, [](const Measure& measure) {
+        return measure.pooled && measure.prominence == Prominence::headline;
+      }));
 }
 
 }  // namespace
@@ -158,6 +170,7 @@ void DesignRunner::warn_if_imprecise(const Design& design, const DesignState& st
 
 DesignResults DesignRunner::sample_until_stopped(Design design) {
   design.extends = question_.extends;
+  allow_for_many_jobs(*question_.bases.front().simulation, design);
   adopt_precision(design);
   DesignState& state = state_of(design);
   sample_passes(design, state);

@@ -33,13 +33,9 @@ std::optional<Amount> bound_in(std::string text) {
   return bound;
 }
 
-}  // namespace
-
-Statistic Statistic::called(std::string_view text, const Scenario& scenario,
-                            const Measures& measures) {
-  const std::string name(trimmed(text));
-  std::vector<std::string> known;
-  check_defined(name.substr(0, name.find('.')), scenario);
+/// Adds the names that it passes to `known`.
+std::optional<Statistic> find_statistic(const std::string& name, const Measures& measures,
+                                        std::vector<std::string>& known) {
   for (const Measure& measure : measures) {
     if (measure.report == Report::curve_only) continue;
     Statistic statistic{.measure = measure.path(),
@@ -55,11 +51,33 @@ Statistic Statistic::called(std::string_view text, const Scenario& scenario,
       known.push_back(statistic.name());
     }
   }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Statistic Statistic::called(std::string_view text, const Scenario& scenario,
+                            const Measures& measures) {
+  const std::string name(trimmed(text));
+  if (scenario.has_job()) check_defined(name.substr(0, name.find('.')), scenario);
+  std::vector<std::string> known;
+  if (auto statistic = find_statistic(name, measures, known)) return *statistic;
+  // With no [job], a name such as cost or goodput can only mean that of the whole cluster.
+  for (const char* group : {"cluster.", "cluster.jobs."}) {
+    std::vector<std::string> same;
+    if (auto statistic = find_statistic(group + name, measures, same);
+        statistic && !scenario.has_job())
+      return *statistic;
+  }
+  if (name == "cluster.cost" || name == "cost") check_defined("cost", scenario);
   const auto meant = nearest(name, known);
-  throw BadValue(in_quotes(name) + " is not a measure",
-                 meant ? fmt::format("did you mean {}?", *meant)
-                       : "use one of the JSON summary, such as service_reliability, "
-                         "completion_time, completion_time.p99 or cost");
+  throw BadValue(
+      in_quotes(name) + " is not a measure",
+      meant ? fmt::format("did you mean {}?", *meant)
+      : !scenario.has_job()
+          ? "use one of the JSON summary, such as cluster.jobs.queue_time.p95 or cluster.nodes"
+          : "use one of the JSON summary, such as service_reliability, "
+            "completion_time, completion_time.p99 or cost");
 }
 
 Estimate Statistic::change(const Reading& from, const Reading& to) const {

@@ -32,6 +32,7 @@ Json figure(const Figure& value) {
 Json reading(const Reading& value, const std::vector<std::string>& measures) {
   Json fields{{"reason", value.valid() ? Json() : Json(value.reason)}};
   if (!value.no_steady_state.empty()) fields["no_steady_state"] = value.no_steady_state;
+  if (!value.overload.empty()) fields["overload"] = value.overload;
   for (const std::string& name : measures) fields[name] = figure(value[name]);
   return fields;
 }

@@ -33,11 +33,16 @@ Node stretched(Node value, double factor) {
 void find_levers(const Node& table, const std::string& path, std::vector<std::string>& keys) {
   const std::set<std::string> tables{"job", "run", "today", "cost", "sla", "replay", "prior"};
   const std::set<std::string> facts{"age", "first", "step_time"};
-  const std::set<std::string> numbers{"fit", "afr", "cycles", "crews", "write_gb_s", "read_gb_s"};
+  const std::set<std::string> demand{"every", "work", "submit", "deadline", "limit"};
+  const std::set<std::string> numbers{"fit",     "afr",        "cycles",   "crews",
+                                      "reserve", "write_gb_s", "read_gb_s"};
   for (const Node& value : table.children) {
     const std::string key = dotted(path, value.name);
     if (key == "title" || tables.contains(key)) continue;
-    if (value.is_table() && (path == "failure" || value.find("dist") == nullptr)) {
+    const bool is_of_group = path.starts_with("jobs.") && parse_key(path, {}).size() == 2;
+    if (is_of_group && demand.contains(value.name)) continue;
+    if (value.is_table() &&
+        (path == "failure" || path == "jobs" || value.find("dist") == nullptr)) {
       find_levers(value, key, keys);
     } else if (numbers.contains(value.name) ? amount_of(value).value_or(Amount{}).value > 0
                                             : !facts.contains(value.name) && holds_time(value)) {
@@ -117,13 +122,21 @@ std::vector<Lever> levers_of(const Base& base, const std::vector<std::string>& k
   Variants variants(base.toml);
   std::vector<std::string> chosen = keys;
   if (keys.empty()) {
-    chosen.emplace_back("spares");
+    // Twice the nodes of a shared cluster would always rank first, and say nothing.
+    if (!base.scenario.scheduler) chosen.emplace_back("spares");
     find_levers(values.all(), "", chosen);
+    if (chosen.empty()) chosen.emplace_back("cluster.nodes");
   }
   std::vector<Lever> levers;
   Problems problems;
   for (const std::string& key : std::set(chosen.begin(), chosen.end())) {
     collect(problems, [&] {
+      if (key == "spares" && base.scenario.scheduler) {
+        throw InputError({{"--key"},
+                          key,
+                          "a shared cluster has none",
+                          "name cluster.nodes or scheduler.reserve"});
+      }
       if (key == "spares") return levers.push_back(spares_lever(base.scenario, factor));
       const Node* value = values.find(key, {"--key"});
       if (!keys.empty()) check_keys(base, {key + "=1"}, {"--key"});

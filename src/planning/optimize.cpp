@@ -55,7 +55,11 @@ Page recommendation(const Race& race, const Base& base, const Grid& grid, const 
   const std::string search =
       fmt::format("{}, among {}", goal.text(), counted(grid.size(), "candidate", "candidates"));
   Paragraph choice{"For " + search + ", choose:", {{"key", "value"}}};
-  if (!seemed_to && !goal.holds(race.confirmation, 0)) {
+  if (!race.confirmation.overload.empty()) {
+    choice.text = "None was confirmed for " + search +
+                  ". This one seemed to do, but is overloaded, as " + race.confirmation.overload +
+                  ":";
+  } else if (!seemed_to && !goal.holds(race.confirmation, 0)) {
     choice.text = "None will do for " + search + ". The nearest is:";
   } else if (!goal.holds(race.confirmation, -1)) {
     choice.text = "None was confirmed for " + search + ". This one seemed to do, but does not:";
@@ -131,9 +135,9 @@ Findings answer_search(DesignRunner& runner, const Base& base, const Grid& grid,
                     to_toml(learn_from_today(base.with(grid.settings(race.winner))))};
   findings.page.paragraphs.push_back(trade_off_table(race, grid, goal, curve));
   add_doubts(findings.page, base, race.readings, "candidates");
-  add_candidates(
-      findings, race, grid, goal, curve.candidates,
-      goal.holds(race.confirmation, 0) && base.trajectories() >= goal.fewest_trajectories());
+  add_candidates(findings, race, grid, goal, curve.candidates,
+                 goal.holds(race.confirmation, 0) && race.confirmation.overload.empty() &&
+                     base.trajectories() >= goal.fewest_trajectories());
   findings.json["scenario"] = findings.winner;
   return findings;
 }

@@ -31,6 +31,7 @@ std::span<const SummaryQuantile> quantiles_kept(const Measure& measure, const De
 }
 
 bool is_wanted(const Measure& measure, const Design& design) {
+  if (tells_of_overload(measure)) return true;
   if (design.measures.empty()) {
     return measure.report != Report::curve_only &&
            (design.by_mode || measure.prominence != Prominence::detail);
@@ -77,6 +78,7 @@ std::string merged_tallies(std::vector<std::string> parts) {
 void FinishedPoint::write(ByteWriter& out) const {
   reading.write(out);
   out.put_text(reading.no_steady_state);
+  out.put_text(reading.overload);
   out.put_text(tally);
   out.put_text(precision_met);
 }
@@ -84,6 +86,7 @@ void FinishedPoint::write(ByteWriter& out) const {
 FinishedPoint FinishedPoint::read(ByteReader& in) {
   FinishedPoint point{.reading = Reading::read(in)};
   point.reading.no_steady_state = in.get_text();
+  point.reading.overload = in.get_text();
   point.tally = in.get_text();
   point.precision_met = in.get_text();
   return point;
@@ -119,6 +122,7 @@ PointMeasures::PointMeasures(const Design& design, const Scenario& scenario, con
   }
   // For draws of the prior, the scenario as written has the warning.
   if (!design.of_draws) blank_.no_steady_state = model.cluster.no_steady_state;
+  if (model.shared) load_.emplace(model);
   if (!design.precision) return;
   Scenario goal;
   goal.job = scenario.job;
@@ -166,6 +170,7 @@ FinishedPoint PointMeasures::finish(const Tally& tally,
     figure.quantiles =
         quantiles_of(measures_[i], column, other_levels.empty() ? levels : other_levels);
   }
+  if (load_) point.reading.overload = load_->overload(measures_, tally);
   if (precision_ && precision_->shortfall(tally).empty()) point.precision_met = precision_text_;
   return point;
 }

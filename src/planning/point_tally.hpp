@@ -1,5 +1,6 @@
 #pragma once
 
+#include "faultline/measures/load.hpp"
 #include "faultline/measures/precision.hpp"
 #include "planning/design.hpp"
 #include "planning/reading.hpp"
@@ -66,6 +67,7 @@ class PointMeasures {
   Measures measures_;
   Tally empty_;
   Reading blank_;
+  std::optional<LoadTest> load_;
   std::optional<PrecisionGoal> precision_;
   std::string precision_text_;
 };

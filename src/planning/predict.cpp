@@ -84,11 +84,18 @@ void add_predictions(Findings& findings, const std::vector<Reading>& draws, cons
     if (pooled.quantiles.empty()) continue;
     Array::Numbers values;
     for (const Estimate& quantile : pooled.quantiles) values.push_back(quantile.value);
-    findings.arrays.push_back({"predictive_" + name,
+    findings.arrays.push_back({name.find('.') == std::string::npos
+                                   ? "predictive_" + name
+                                   : array_name("predictive_" + name, findings.arrays),
                                "predictive quantile: " + pooled.long_name,
                                pooled.units(),
                                {"level"},
                                values});
+  }
+  if (std::ranges::count(measures, "cluster.jobs.queue_time") > 0) {
+    table.text +=
+        " The quantiles of a queue_time are those of single jobs, and its sd is that of a "
+        "trajectory's mean.";
   }
   findings.page.paragraphs.push_back(table);
 }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "faultline/core/text.hpp"
+#include "planning/grid.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -66,6 +67,11 @@ std::vector<std::string> headline_measures(const Base& base) {
   return names;
 }
 
+std::vector<std::string> without_single_groups(std::vector<std::string> measures) {
+  std::erase_if(measures, [](const std::string& name) { return name.starts_with("jobs."); });
+  return measures;
+}
+
 std::vector<std::string> defined_in(const std::vector<Reading>& readings,
                                     std::vector<std::string> measures) {
   std::erase_if(measures, [&](const std::string& name) {
@@ -108,11 +114,14 @@ std::string unquoted(const std::string& toml) {
 
 void add_estimates(std::vector<Array>& arrays, const Array& like,
                    const std::vector<Estimate>& estimates) {
+  // A path may hold a user's name, or be that of an axis.
+  const bool is_path = like.name.find('.') != std::string::npos;
+  const std::string name = is_path ? array_name(like.name, arrays) : like.name;
   const auto add = [&](const char* suffix, const char* remark, double Estimate::*field) {
     Array::Numbers values(estimates.size());
     std::transform(estimates.begin(), estimates.end(), values.begin(), std::mem_fn(field));
     arrays.push_back(
-        {like.name + suffix, like.long_name + remark, like.units, like.axes, std::move(values)});
+        {name + suffix, like.long_name + remark, like.units, like.axes, std::move(values)});
   };
   add("", "", &Estimate::value);
   add("_stderr", " (standard error)", &Estimate::standard_error);
@@ -131,6 +140,11 @@ void add_readings(std::vector<Array>& arrays, const std::vector<std::string>& ax
     }
   }
   arrays.push_back({"reason", "why there are no figures; empty if there are", "1", axes, reasons});
+  if (!added.contains("cluster.offered_load")) return;
+  Array::Texts overloads(readings.size());
+  std::ranges::transform(readings, overloads.begin(), &Reading::overload);
+  arrays.push_back(
+      {"overload", "why the cluster cannot carry its load; empty if it can", "1", axes, overloads});
 }
 
 InputError none_valid(const Base& base, const std::string& noun, const Reading& first) {
@@ -145,7 +159,8 @@ void add_doubts(Page& page, const Base& base, const std::vector<Reading>& readin
   std::vector<const Reading*> invalid;
   std::uint64_t censored = 0;
   for (const Reading& reading : readings) {
-    if (!reading.valid() && reading.reason != not_sampled) invalid.push_back(&reading);
+    if (!reading.valid() && reading.reason != not_sampled && reading.overload.empty())
+      invalid.push_back(&reading);
     if (base.scenario.job.work && reading["completed"].mean.value < 1) ++censored;
   }
   if (invalid.size() == readings.size()) throw none_valid(base, noun, readings.front());
@@ -162,6 +177,15 @@ void add_doubts(Page& page, const Base& base, const std::vector<Reading>& readin
         "{}",
         with_commas(static_cast<std::uint64_t>(std::ranges::count_if(readings, starts_new))), all,
         noun, first->no_steady_state));
+  }
+  const auto is_overloaded = [](const Reading& each) { return !each.overload.empty(); };
+  if (const auto first = std::ranges::find_if(readings, is_overloaded); first != readings.end()) {
+    page.warnings.push_back(fmt::format(
+        "in {} of {} {} the cluster cannot carry its load, so {}; in the first, {}",
+        with_commas(static_cast<std::uint64_t>(std::ranges::count_if(readings, is_overloaded))),
+        all, noun,
+        first->valid() ? "their waits are too low, or depend on run.horizon" : "they are left out",
+        first->overload));
   }
   if (censored > 0) {
     page.warnings.push_back(

@@ -14,6 +14,9 @@ inline bool is_share(Quantity quantity) {
 /// Those that a table has room for.
 std::vector<std::string> headline_measures(const Base& base);
 
+/// A wide table has room for all jobs together, but not for each group.
+std::vector<std::string> without_single_groups(std::vector<std::string> measures);
+
 /// Those of `measures` that some reading has a value for.
 std::vector<std::string> defined_in(const std::vector<Reading>& readings,
                                     std::vector<std::string> measures);
@@ -40,8 +43,8 @@ void add_readings(std::vector<Array>& arrays, const std::vector<std::string>& ax
 
 InputError none_valid(const Base& base, const std::string& noun, const Reading& first);
 
-/// Warns of points that are invalid, and of those whose work outlasts the horizon. `noun` is what
-/// they are called. Throws InputError if all are invalid.
+/// Warns of points that are invalid or overloaded, and of those whose work outlasts the horizon.
+/// `noun` is what they are called. Throws InputError if all are invalid.
 void add_doubts(Page& page, const Base& base, const std::vector<Reading>& readings,
                 const std::string& noun);
 

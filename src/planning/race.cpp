@@ -5,6 +5,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "faultline/measures/load.hpp"
 #include "planning/present.hpp"
 
 namespace faultline::planning {
@@ -16,9 +17,12 @@ using Candidates = std::vector<std::size_t>;
 /// survive a test in every round.
 constexpr double clearly = 1.7;
 
-std::vector<std::uint64_t> round_sizes(std::uint64_t last) {
-  constexpr std::uint64_t shortest = 200;
-  std::vector<std::uint64_t> sizes{last};
+std::vector<std::uint64_t> round_sizes(const Base& base) {
+  // A trajectory of many jobs costs more, and says more, than that of one.
+  constexpr double many_jobs = 1000;
+  const std::shared_ptr<const SharedModel>& shared = base.simulation->model.shared;
+  const std::uint64_t shortest = shared && shared->expected_jobs > many_jobs ? 50 : 200;
+  std::vector<std::uint64_t> sizes{base.trajectories()};
   while (sizes.front() >= 2 * shortest) sizes.insert(sizes.begin(), sizes.front() / 2);
   return sizes;
 }
@@ -42,12 +46,22 @@ std::size_t best_of(const Candidates& remaining, const std::vector<Reading>& rea
                            [&](std::size_t a, std::size_t b) { return standing(a) < standing(b); });
 }
 
+bool may_prove_overloaded(const Reading& reading) {
+  const Estimate growth = reading["cluster.backlog_growth"].mean;
+  return reading["cluster.offered_load"].mean.value > 0 &&
+         growth.value + clearly * growth.margin() > negligible_backlog_growth;
+}
+
 void eliminate(Candidates& remaining, const std::vector<Reading>& readings, const Goal& goal) {
-  const std::size_t leader = best_of(remaining, readings, goal, clearly);
-  const bool leader_is_safe = goal.holds(readings[leader], clearly);
+  Candidates carried = remaining;
+  std::erase_if(carried, [&](std::size_t each) { return may_prove_overloaded(readings[each]); });
+  const std::size_t best = best_of(remaining, readings, goal, clearly);
+  // Only a candidate that will stay in the race may put out those that are worse.
+  const std::size_t leader = carried.empty() ? best : best_of(carried, readings, goal, clearly);
+  const bool leader_is_safe = !carried.empty() && goal.holds(readings[leader], clearly);
   std::erase_if(remaining, [&](std::size_t candidate) {
     const Reading& reading = readings[candidate];
-    return candidate != leader &&
+    return candidate != best &&
            (!goal.holds(reading, -clearly) ||
             (leader_is_safe && goal.is_worse(reading, readings[leader], clearly)));
   });
@@ -55,6 +69,10 @@ void eliminate(Candidates& remaining, const std::vector<Reading>& readings, cons
 
 /// Without figures if the objective cannot rank it.
 Reading screened(Reading reading, const Goal& goal) {
+  if (!reading.overload.empty()) {
+    return {.reason = std::string(overload_warning) + ": " + reading.overload,
+            .overload = reading.overload};
+  }
   if (goal.must_complete && reading["completed"].mean.value < 1) return left_unfinished();
   if (reading.valid() && std::isnan(goal.objective.of(reading).value)) {
     return {goal.objective.name() +
@@ -72,7 +90,7 @@ Race::Race(DesignRunner& runner, const Base& base, const Grid& grid, const Goal&
   Design design = design_of(base, goal);
   // The confirmation has the first trajectories, so that running the winner repeats its figures.
   design.first = base.trajectories();
-  for (const std::uint64_t size : round_sizes(base.trajectories())) {
+  for (const std::uint64_t size : round_sizes(base)) {
     design.trajectories = size;
     design.points.clear();
     for (const std::size_t each : remaining)

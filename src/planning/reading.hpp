@@ -47,6 +47,7 @@ struct Reading {
   std::string reason;  // why it has no figures
   std::vector<Figure> figures{};
   std::string no_steady_state{};  // why the point starts new; write() leaves it out
+  std::string overload{};  // why its cluster cannot carry the load; write() leaves it out too
 
   [[nodiscard]] bool valid() const { return reason.empty(); }
 

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "faultline/core/text.hpp"
 #include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
+#include "planning/goal.hpp"
 #include "planning/grid.hpp"
 #include "planning/present.hpp"
 
@@ -14,13 +16,21 @@ namespace {
 Paragraph sweep_table(const Base& base, const Grid& grid, const std::vector<Reading>& readings,
                       std::uint64_t trajectories) {
   constexpr std::size_t most_rows = 60;
-  const std::vector<std::string> measures = defined_in(readings, headline_measures(base));
+  std::vector<Statistic> columns;
+  for (const std::string& name :
+       defined_in(readings, without_single_groups(headline_measures(base)))) {
+    columns.push_back({.measure = name});
+    if (name.ends_with(".queue_time")) columns.push_back({.measure = name, .which = "p95"});
+  }
   Paragraph table{
       fmt::format("{} of {} each, with 95% intervals{}.", counted(grid.size(), "point", "points"),
                   counted(trajectories, "trajectory", "trajectories"),
                   grid.size() > most_rows ? "; these are the first 60" : ""),
       {grid.header()}};
-  table.rows[0].insert(table.rows[0].end(), measures.begin(), measures.end());
+  for (const Statistic& each : columns) table.rows[0].push_back(each.name());
+  if (std::ranges::any_of(readings, [](const Reading& each) { return !each.overload.empty(); })) {
+    table.rows[0].emplace_back();
+  }
   for (std::size_t point = 0; point < std::min(grid.size(), most_rows); ++point) {
     const Reading& reading = readings[point];
     std::vector<std::string>& row = table.rows.emplace_back(grid.cells(point));
@@ -28,9 +38,10 @@ Paragraph sweep_table(const Base& base, const Grid& grid, const std::vector<Read
       row.push_back(reading.reason == not_sampled ? reading.reason : "invalid");
       continue;
     }
-    for (const std::string& name : measures) {
-      row.push_back(shown(reading[name].mean, reading[name].quantity));
+    for (const Statistic& each : columns) {
+      row.push_back(shown(each.of(reading), reading[each.measure].quantity));
     }
+    if (!reading.overload.empty()) row.emplace_back("overloaded");
   }
   return table;
 }

@@ -14,19 +14,25 @@
 namespace faultline::planning {
 namespace {
 
-/// Every tornado has these, whatever it ranks by.
-std::vector<Statistic> usual_statistics() {
-  return {{.measure = "goodput", .quantity = Quantity::fraction, .better = Better::more},
-          {.measure = "service_reliability", .quantity = Quantity::flag, .better = Better::more}};
+/// Every tornado has these, whatever it ranks by. With no `[job]` they are those of all jobs.
+std::vector<Statistic> usual_statistics(const Base& base) {
+  const std::string group = base.scenario.has_job() ? "" : "cluster.jobs.";
+  std::vector<Statistic> all{
+      {.measure = group + "goodput", .quantity = Quantity::fraction, .better = Better::more},
+      {.measure = group + "service_reliability",
+       .quantity = Quantity::flag,
+       .better = Better::more}};
+  if (!group.empty()) all.push_back({.measure = group + "queue_time", .quantity = Quantity::time});
+  return all;
 }
 
-bool is_usual(const Statistic& by) {
-  return std::ranges::count(usual_statistics(), by.name(), &Statistic::name) > 0;
+bool is_usual(const Base& base, const Statistic& by) {
+  return std::ranges::count(usual_statistics(base), by.name(), &Statistic::name) > 0;
 }
 
-std::vector<Statistic> statistics_beside(const Statistic& by) {
-  std::vector<Statistic> all = usual_statistics();
-  if (!is_usual(by)) all.push_back(by);
+std::vector<Statistic> statistics_beside(const Base& base, const Statistic& by) {
+  std::vector<Statistic> all = usual_statistics(base);
+  if (!is_usual(base, by)) all.push_back(by);
   return all;
 }
 
@@ -52,14 +58,17 @@ struct Swing {
     const double value = change(of, side).value;
     return std::isnan(value) ? -HUGE_VAL : of.better == Better::more ? value : -value;
   }
+  [[nodiscard]] std::string label(std::size_t side) const {
+    return lever->labels[side] + (sides[side]->overload.empty() ? "" : " (overloaded)");
+  }
   [[nodiscard]] std::size_t better(const Statistic& of) const {
     return gain(of, 1) > gain(of, 0) ? 1 : 0;
   }
 };
 
-Paragraph ranking_table(const std::vector<Swing>& swings, const Statistic& by, double factor) {
+Paragraph ranking_table(const std::vector<Swing>& swings, const Statistic& by,
+                        std::vector<Statistic> statistics, double factor) {
   const Reading& base = *swings.front().base;
-  std::vector<Statistic> statistics = statistics_beside(by);
   std::erase_if(statistics, [&](const Statistic& each) { return std::isnan(each.of(base).value); });
   Paragraph table{"", {{"parameter", "better at"}}};
   std::vector<std::string> now;
@@ -74,10 +83,10 @@ Paragraph ranking_table(const std::vector<Swing>& swings, const Statistic& by, d
       listed(now, "and"), factor);
   for (const Swing& swing : swings) {
     const std::size_t side = swing.better(by);
-    auto& row = table.rows.emplace_back(std::vector{swing.lever->name, swing.lever->labels[side]});
+    auto& row = table.rows.emplace_back(std::vector{swing.lever->name, swing.label(side)});
     for (const Statistic& each : statistics)
       row.push_back(change_text(swing.change(each, side), each));
-    row.push_back(swing.lever->labels[1 - side]);
+    row.push_back(swing.label(1 - side));
     row.push_back(change_text(swing.change(by, 1 - side), by));
   }
   return table;
@@ -95,10 +104,11 @@ Paragraph first_fix(const Swing& top, const Statistic& by) {
           ? fmt::format("gives {} percentage points of {}", change_text(change, by), by.name())
           : fmt::format("changes {} by {}", by.name(), change_text({.value = change.value}, by));
   return {
-      fmt::format("Fix {} first: at {} it {}.", top.lever->name, top.lever->labels[side], effect)};
+      fmt::format("Fix {} first: at {} it {}.", top.lever->name, top.label(side), effect)};
 }
 
-void add_swings(Findings& findings, const std::vector<Swing>& swings, const Statistic& by) {
+void add_swings(Findings& findings, const std::vector<Swing>& swings,
+                const std::vector<Statistic>& statistics) {
   const Array::Texts sides{"lower", "higher"};
   Array::Texts names;
   Array::Texts labels;
@@ -110,7 +120,7 @@ void add_swings(Findings& findings, const std::vector<Swing>& swings, const Stat
       labels.push_back(swing.lever->labels[side]);
       Json own = json::reading(*swing.sides[side], {});
       own["setting"] = setting_of(*swing.lever, side);
-      for (const Statistic& each : statistics_beside(by)) {
+      for (const Statistic& each : statistics) {
         own[each.name()] = json::estimate(swing.change(each, side));
       }
       fields[sides[side]] = own;
@@ -122,7 +132,7 @@ void add_swings(Findings& findings, const std::vector<Swing>& swings, const Stat
   findings.arrays = {{"parameter", "the greatest gain first", "1", {}, names},
                      {"side", "of the scenario's value", "1", {}, sides},
                      {"value", "of the parameter", "1", axes, labels}};
-  for (const Statistic& each : statistics_beside(by)) {
+  for (const Statistic& each : statistics) {
     std::vector<Estimate> changes;
     for (const Swing& swing : swings) {
       changes.insert(changes.end(), {swing.change(each, 0), swing.change(each, 1)});
@@ -140,7 +150,8 @@ Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vecto
                 .trajectories = base.trajectories(),
                 .batches = 100};
   std::vector<std::string> measures;
-  for (const Statistic& each : statistics_beside(by)) {
+  const std::vector<Statistic> statistics = statistics_beside(base, by);
+  for (const Statistic& each : statistics) {
     measures.push_back(each.measure);
     design.measures.push_back(each.name());
   }
@@ -166,11 +177,12 @@ Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vecto
   });
   Findings findings;
   add_doubts(findings.page, base, readings, "variants");
-  findings.page.paragraphs = {first_fix(swings.front(), by), ranking_table(swings, by, factor)};
+  findings.page.paragraphs = {first_fix(swings.front(), by),
+                              ranking_table(swings, by, statistics, factor)};
   findings.json = {{"by", by.name()},
                    {"factor", json::number(factor)},
                    {"base", json::reading(readings.front(), measures)}};
-  add_swings(findings, swings, by);
+  add_swings(findings, swings, statistics);
   return findings;
 }
 
@@ -186,12 +198,12 @@ Statistic ranking_statistic(const Base& base, const std::string& name) {
 }  // namespace
 
 Question tornado(Base base, const TornadoSpec& spec) {
-  const Statistic by = ranking_statistic(base, spec.by);
+  const Statistic by = ranking_statistic(base, spec.by.empty() ? "goodput" : spec.by);
   const std::vector<Lever> levers = levers_of(base, spec.keys, spec.factor);
   std::string terms;
   for (const Lever& lever : levers)
     terms += setting_of(lever, 0) + '\t' + setting_of(lever, 1) + '\n';
-  if (!is_usual(by)) terms += by.name();  // a stored study has not sampled any other
+  if (!is_usual(base, by)) terms += by.name();  // a stored study has not sampled any other
   return {.kind = "tornado",
           .bases = {std::move(base)},
           .terms = terms,

@@ -47,7 +47,7 @@ class Merger {
         .measures = simulation.measures,
         .summary = report.summary,
         .execution = execution_,
-        .has_samples = simulation.scenario.run.samples,
+        .has_samples = !simulation.sample_names().empty(),
         .replayable = other_sampler(whole_.sampler, simulation, true).empty()};
     shards.publish([&](const std::filesystem::path& draft) {
       const SampleLayout layout = write_result(draft, content);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "faultline/learning/learn.hpp"
+#include "faultline/measures/load.hpp"
 #include "faultline/measures/warnings.hpp"
 #include "faultline/runner/earlier_scenario.hpp"
 #include "faultline/runner/experiment.hpp"
@@ -81,6 +82,8 @@ class RunRoot {
     const std::vector<std::string> warnings = warnings_before(scenario, simulation_->model);
     std::ranges::for_each(warnings, events_.warning);
     early_warnings_ = std::ssize(warnings);
+    const std::string advice = advice_on_long_run(scenario, simulation_->model);
+    if (!advice.empty() && wanted_ == simulation_->all()) events_.note(advice);
     if (scenario.run.rare.value_or(false) && !simulation_->model.has_prior) {
       events_.note(
           "first a pilot of about 20,000 trajectories chooses the tilt, on one thread; it shows no "

@@ -7,6 +7,7 @@
 #include "store/hdf5.hpp"
 #include "store/measure_groups.hpp"
 #include "store/write_fabric.hpp"
+#include "store/write_history.hpp"
 #include "store/write_summary.hpp"
 #include "store/write_traces.hpp"
 
@@ -80,6 +81,10 @@ void write_distributions(Group group, const ResultContent& content) {
     const Measure& measure = content.measures[i];
     const Column& column = content.run.tally.columns[i];
     if (measure.report != Report::distribution || column.moments.count() == 0) continue;
+    // There may be thousands of these, and /summary has their quantiles.
+    if (measure.pooled && measure.prominence == Prominence::detail &&
+        measure.group.front() != "cluster")
+      continue;
     MeasureGroups::Node& parent = groups.at(measure.group);
     write_distribution(parent.group.add_group(parent.link_for(measure.name)), measure, column);
   }
@@ -128,6 +133,9 @@ SampleLayout write_result(const std::filesystem::path& path, const ResultContent
   write_distributions(file.add_group("distributions"), content);
   write_curves(file.add_group("curves"), content);
   write_traces(file.add_group("traces"), content);
+  if (content.model.shared && content.replayable && !content.run.done().empty()) {
+    write_history(file.add_group("history"), content);
+  }
   if (content.model.cluster.fabric)
     write_fabric(file.add_group("fabric"), *content.model.cluster.fabric);
   file.add_group("state").add_bytes({"run", "what --resume and merge go on from"},

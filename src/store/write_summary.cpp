@@ -41,6 +41,7 @@ void write_settings(Group& group, const Model& model) {
                                   : std::nullopt);
   write({"deadline", "job.deadline", "h"}, Type::real, model.job.deadline);
   write({"min_goodput", "job.min_goodput"}, Type::real, model.job.min_goodput);
+  if (model.shared) return;
   write({"spares", "nodes beyond those of the job"}, Type::integer,
         model.cluster.nodes - model.job.nodes);
 }

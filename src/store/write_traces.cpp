@@ -18,7 +18,8 @@ void write_trace(hdf5::Group group, const ResultContent& content, std::uint64_t 
     draws.emplace(parse_scenario(content.run.scenario), content.model);
   }
   const Model& model = draws ? draws->draw(key).model() : content.model;
-  const Trace replay = content.replayable ? trace(model, key, most_failures) : Trace{};
+  const Trace replay =
+      content.replayable ? trace(model, key, most_failures, /*most_runs=*/0) : Trace{};
   group.set("trajectory", static_cast<std::int64_t>(trajectory));
   group.set("whole", replay.outcome && model.stretch == 1 ? 1 : 0, hdf5::Type::flag);
   if (replay.spans.empty()) return;

@@ -62,8 +62,9 @@ struct Trace {
 std::string_view name_of(Trace::Impact impact);
 std::string_view name_of(Trace::Run::End end);
 
-/// Replays a trajectory exactly as a run samples it, up to about `most_failures` and ten times as
-/// many runs.
-Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures);
+/// Replays a trajectory exactly as a run samples it, up to about `most_failures` and `most_runs`.
+/// With a `most_runs` of 0 it keeps no runs, and goes on whatever their number.
+Trace trace(const Model& model, TrajectoryKey key, std::size_t most_failures,
+            std::size_t most_runs = 2'000'000);
 
 }  // namespace faultline

@@ -132,4 +132,7 @@ bool is_by_account_or_mode(const Measure& measure);
 /// The names of the ledger's accounts, in the order of Account.
 std::vector<std::string> account_names();
 
+/// The same for the node-hours of a shared cluster, in the order of NodeAccount.
+std::vector<std::string> node_account_names();
+
 }  // namespace faultline

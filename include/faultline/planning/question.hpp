@@ -79,7 +79,7 @@ class DesignRunner;
 struct TornadoSpec {
   std::vector<std::string> keys{};  // with none, it finds those that can be improved
   double factor = 2;
-  std::string by{};  // the measure that ranks them
+  std::string by{};  // the measure that ranks them; if empty, the goodput
 };
 
 struct Question {

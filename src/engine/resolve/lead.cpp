@@ -56,7 +56,10 @@ void resolve_lead(const Model& model, const std::vector<JobSample>& sample,
     const JobKind& kind = shared.kinds[index];
     if (!shared.groups[kind.group].never_ends()) continue;
     const double nodes = kind.gpus / gpus_per_node;
-    shared.offered_load += count * nodes * work * kind.model.steady_pace / model.cluster.nodes;
+    const JobGroup& group = shared.groups[kind.group];
+    const double exact_work = group.trace ? work : mean_of(group.work.distribution);
+    shared.offered_load +=
+        count * nodes * exact_work * kind.model.steady_pace / model.cluster.nodes;
     const EndlessJob& job =
         jobs.emplace_back(count, std::min(1.0, nodes / usable), work / goodputs[index]);
     rate += count;
@@ -65,6 +68,7 @@ void resolve_lead(const Model& model, const std::vector<JobSample>& sample,
     const double blocked = job.time / std::floor(1 / job.share);
     variance += count * blocked * blocked;
   }
+  if (std::abs(shared.offered_load - 1) < slack) shared.offered_load = 1;
   if (has_warmup || jobs.empty()) return;
 
   double cycle = 0;

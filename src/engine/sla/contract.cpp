@@ -48,7 +48,7 @@ class ContractBilling {
   bool operator()(TrajectoryKey key, const std::atomic<bool>& /*cancelled*/,
                   SecondPassResults& results) {
     constexpr std::size_t most_failures = most_failures_under_contract;
-    const Trace history = trace(contract_->model, key, most_failures);
+    const Trace history = trace(contract_->model, key, most_failures, /*most_runs=*/0);
     if (!history.outcome) {
       throw std::runtime_error(
           fmt::format("a trajectory passed the limit of {} failures under [sla]; shorten "

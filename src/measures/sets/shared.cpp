@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "faultline/engine/shared_model.hpp"
 #include "faultline/engine/shared_outcome.hpp"
@@ -40,7 +41,7 @@ Extractor total_of(JobSet set, Number JobTotals::*field) {
 void add_job_totals(MeasureList& list, const Path& path, JobSet set, Prominence main,
                     Prominence rest) {
   const Extractor submitted = total_of(set, &JobTotals::submitted);
-  const Report counts = set.size_class ? Report::mean : Report::distribution;
+  const Report counts = rest == Prominence::detail ? Report::mean : Report::distribution;
   list.add({path, "submitted", "jobs submitted in the measured time", Quantity::count, Better::more,
             counts, submitted, rest});
   list.add({path, "completed", "of those, the jobs that ran to their end", Quantity::count,
@@ -79,15 +80,25 @@ void add_sizes(MeasureList& list, Path path, JobSet set,
   }
 }
 
-/// A scenario may have hundreds of groups, which would swamp the tables and files of a study.
-void add_named_set(MeasureList& list, const Path& path, JobSet set, std::size_t sets,
-                   const std::vector<std::uint32_t>& size_classes, bool leads) {
-  constexpr std::size_t most_headlines = 8;
+/// Adds the groups or the teams. There may be hundreds, whose sizes would take gigabytes, and
+/// which would swamp the tables and files of a study.
+template <class Set>
+void add_named_sets(MeasureList& list, const std::string& top, std::span<const Set> sets,
+                    std::vector<JobSetOutcome> SharedOutcome::*outcomes, Prominence if_few) {
+  constexpr std::size_t few = 8;
   constexpr std::size_t most_in_studies = 64;
-  const Prominence rest = sets <= most_in_studies ? Prominence::normal : Prominence::detail;
-  add_job_totals(list, path, set, leads && sets <= most_headlines ? Prominence::headline : rest,
-                 rest);
-  if (size_classes.size() > 1) add_sizes(list, path, set, size_classes);
+  constexpr std::size_t most_sizes = 128;
+  std::size_t sizes = 0;
+  for (const Set& set : sets) sizes += set.size_classes.size() > 1 ? set.size_classes.size() : 0;
+  const Prominence rest = sets.size() <= most_in_studies ? Prominence::normal : Prominence::detail;
+  for (std::size_t index = 0; index < sets.size(); ++index) {
+    const Path path{top, sets[index].name};
+    const JobSet set{.list = outcomes, .index = index};
+    add_job_totals(list, path, set, sets.size() <= few ? if_few : rest, rest);
+    if (sets[index].size_classes.size() > 1 && sizes <= most_sizes) {
+      add_sizes(list, path, set, sets[index].size_classes);
+    }
+  }
 }
 
 double sum_of(const Outcome& o, std::initializer_list<NodeAccount> accounts) {
@@ -139,28 +150,23 @@ class NodeMeter {
 };
 
 void add_groups(MeasureList& list, const SharedModel& shared) {
-  const std::size_t count = shared.groups.size() - (shared.has_main_job() ? 1 : 0);
-  std::vector<std::uint32_t> all_classes;
-  for (std::size_t index = 0; index < count; ++index) {
-    const JobGroup& group = shared.groups[index];
-    add_named_set(list, {"jobs", group.name}, {.list = &SharedOutcome::groups, .index = index},
-                  count, group.size_classes, true);
-    all_classes.insert(all_classes.end(), group.size_classes.begin(), group.size_classes.end());
+  const std::span groups(shared.groups.data(),
+                         shared.groups.size() - (shared.has_main_job() ? 1 : 0));
+  if (groups.empty()) return;
+  add_named_sets(list, "jobs", groups, &SharedOutcome::groups, Prominence::headline);
+  std::set<std::uint32_t> classes;
+  for (const JobGroup& group : groups) {
+    classes.insert(group.size_classes.begin(), group.size_classes.end());
   }
-  if (count == 0) return;
-  std::ranges::sort(all_classes);
-  all_classes.erase(std::unique(all_classes.begin(), all_classes.end()), all_classes.end());
-  add_job_totals(list, {"cluster", "jobs"}, {},
-                 count > 1 ? Prominence::headline : Prominence::normal, Prominence::normal);
-  add_sizes(list, {"cluster", "jobs"}, {}, all_classes);
+  add_job_totals(list, {"cluster", "jobs"}, {}, Prominence::headline, Prominence::normal);
+  add_sizes(list, {"cluster", "jobs"}, {}, {classes.begin(), classes.end()});
 }
 
 void add_teams(MeasureList& list, const SharedModel& shared) {
+  add_named_sets(list, "teams", std::span(shared.teams), &SharedOutcome::teams, Prominence::normal);
   for (std::size_t index = 0; index < shared.teams.size(); ++index) {
-    const TeamModel& team = shared.teams[index];
-    const Path path{"teams", team.name};
+    const Path path{"teams", shared.teams[index].name};
     const JobSet set{.list = &SharedOutcome::teams, .index = index};
-    add_named_set(list, path, set, shared.teams.size(), team.size_classes, false);
     const auto held = [set](const Outcome& o) { return std::max(0.0, set.whole(o).node_hours); };
     list.add({path, "node_hours", "node-hours held in the measured time", Quantity::node_time,
               Better::less, Report::distribution, held});
@@ -177,21 +183,22 @@ void add_teams(MeasureList& list, const SharedModel& shared) {
   }
 }
 
+constexpr std::array<std::array<const char*, 2>, node_account_count> node_accounts{{
+    {"productive", "work that was kept"},
+    {"slowdown", "running slowly"},
+    {"checkpoint", "writing checkpoints"},
+    {"lost", "work that faults rolled back"},
+    {"preempted", "work that pre-emption or a time limit rolled back"},
+    {"detect", "faults not yet noticed"},
+    {"diagnose", "finding faulty units"},
+    {"wait", "jobs that hold nodes and wait for replacements"},
+    {"restart", "restarting"},
+    {"serving", "services"},
+    {"idle", "working nodes with no job"},
+    {"repair", "nodes out of service"},
+}};
+
 void add_ledger(MeasureList& list, const Extractor& all) {
-  constexpr std::array<std::array<const char*, 2>, node_account_count> texts{{
-      {"productive", "work that was kept"},
-      {"slowdown", "running slowly"},
-      {"checkpoint", "writing checkpoints"},
-      {"lost", "work that faults rolled back"},
-      {"preempted", "work that pre-emption or a time limit rolled back"},
-      {"detect", "faults not yet noticed"},
-      {"diagnose", "finding faulty units"},
-      {"wait", "jobs that hold nodes and wait for replacements"},
-      {"restart", "restarting"},
-      {"serving", "services"},
-      {"idle", "working nodes with no job"},
-      {"repair", "nodes out of service"},
-  }};
   list.add(ratio_measure({"cluster"}, "utilisation", "share of node-hours that are held",
                          Quantity::fraction, Better::more, held_node_hours, all,
                          Prominence::headline));
@@ -199,8 +206,8 @@ void add_ledger(MeasureList& list, const Extractor& all) {
     const auto account = static_cast<NodeAccount>(index);
     const bool useful = account == NodeAccount::productive || account == NodeAccount::serving;
     list.add(ratio_measure(
-        {"cluster", std::string(ledger_group)}, texts[index][0],
-        std::string("share of node-hours: ") + texts[index][1], Quantity::fraction,
+        {"cluster", std::string(ledger_group)}, node_accounts[index][0],
+        std::string("share of node-hours: ") + node_accounts[index][1], Quantity::fraction,
         useful ? Better::more : Better::less,
         [account](const Outcome& o) { return (*o.shared)[account]; }, all));
   }
@@ -252,6 +259,17 @@ void add_load(MeasureList& list, const Extractor& all) {
 }
 
 void add_nodes(MeasureList& list) {
+  // It is a measure so that `optimize` can look for the fewest nodes.
+  list.add({{"cluster"},
+            "nodes",
+            "nodes of the cluster",
+            Quantity::count,
+            Better::less,
+            Report::mean,
+            [stated = list.model.cluster.nodes](const Outcome& o) {
+              return o.drawn != nullptr ? o.drawn->cluster.nodes : stated;
+            },
+            Prominence::detail});
   list.add(ratio_measure(
       {"cluster"}, "stranded_nodes", "idle nodes that locality leaves unusable, on average",
       Quantity::number, Better::less,
@@ -315,6 +333,12 @@ void add_bill(MeasureList& list, const Extractor& all) {
 }
 
 }  // namespace
+
+std::vector<std::string> node_account_names() {
+  std::vector<std::string> names(node_account_count);
+  std::ranges::transform(node_accounts, names.begin(), [](const auto& texts) { return texts[0]; });
+  return names;
+}
 
 void add_shared_measures(MeasureList& list) {
   if (!list.model.shared) return;

@@ -1,0 +1,107 @@
+#include "cli/trace_runs.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "cli/terminal.hpp"
+#include "faultline/core/text.hpp"
+#include "faultline/engine/shared_outcome.hpp"
+#include "faultline/measures/load.hpp"
+
+namespace faultline::cli {
+namespace {
+
+const JobKind& kind_of(const TraceView& view, const Trace::Run& run) {
+  return view.model.shared->kinds[run.kind];
+}
+
+const JobGroup& group_of(const TraceView& view, const Trace::Run& run) {
+  return view.model.shared->groups[kind_of(view, run).group];
+}
+
+}  // namespace
+
+std::string job_text(const TraceView& view, const Trace::Run& run) {
+  const JobGroup& group = group_of(view, run);
+  if (group.is_main_job) return label_of(group);
+  return fmt::format("{} {}", printable(group.name), run.number);
+}
+
+std::string nodes_text(const Trace::Run& run) {
+  std::string text;
+  for (const auto& [first, count] : run.nodes) {
+    if (!text.empty()) text += ", ";
+    text += count == 1 ? std::to_string(first) : fmt::format("{}-{}", first, first + count - 1);
+  }
+  return text;
+}
+
+std::string run_start_text(const TraceView& view, const Trace::Run& run) {
+  const bool has_one_node = run.nodes.size() == 1 && run.nodes.front().count == 1;
+  const std::string place = run.nodes.empty() ? "no node"
+                            : has_one_node    ? "node " + nodes_text(run)
+                                              : "nodes " + nodes_text(run);
+  const double since = run.start - run.submitted;
+  return fmt::format("starts     {} ({}){} on {}", job_text(view, run),
+                     counted(kind_of(view, run).gpus, "GPU", "GPUs"),
+                     since > 1e-9 ? ", " + hours_text(since) + " after its submission," : "",
+                     place);
+}
+
+std::string run_end_text(const TraceView& view, const Trace::Run& run) {
+  constexpr std::array endings{"completed",    "stopped by a fault", "pre-empted",
+                               "at its limit", "its nodes change",   "still running"};
+  return fmt::format("ends       {}, {}, after {}", job_text(view, run),
+                     endings.at(static_cast<std::size_t>(run.how)),
+                     hours_text(run.end - run.start));
+}
+
+nlohmann::ordered_json run_json(const TraceView& view, const Trace::Run& run) {
+  using Json = nlohmann::ordered_json;
+  const JobKind& kind = kind_of(view, run);
+  Json nodes = Json::array();
+  for (const auto& [first, count] : run.nodes) nodes.push_back(Json::array({first, count}));
+  return {{"group", label_of(group_of(view, run))},
+          {"job", run.number},
+          {"team", kind.team == no_team ? Json() : Json(view.model.shared->teams[kind.team].name)},
+          {"gpus", kind.gpus},
+          {"submitted", run.submitted},
+          {"start", run.start},
+          {"end", run.end},
+          {"ended", name_of(run.how)},
+          {"nodes", std::move(nodes)}};
+}
+
+std::string cluster_text(const TraceView& view) {
+  const SharedOutcome& outcome = *view.trace.shared;
+  std::vector<std::vector<std::string>> rows{
+      {"", "submitted", "completed", "mean wait", "faults", "pre-emptions"}};
+  for (const JobGroup& group : view.model.shared->groups) {
+    const JobTotals& totals = outcome.groups[rows.size() - 1].all;
+    const PooledValues::Totals& waits = totals.queue_time.totals();
+    rows.push_back(
+        {label_of(group), with_commas(totals.submitted), with_commas(totals.completed),
+         waits.weight == 0 ? "-" : hours_text(waits.sum / static_cast<double>(waits.weight)),
+         with_commas(totals.interruptions), with_commas(totals.preemptions)});
+  }
+  const std::string text = fmt::format("\nJobs and node-hours of the measured {}\n{}\n",
+                                       hours_text(outcome.hours), table(rows));
+  rows.clear();
+  for (const std::string& account : node_account_names()) {
+    rows.push_back({account, count_text(outcome.node_hours[rows.size()])});
+  }
+  return text + table(rows);
+}
+
+nlohmann::ordered_json cluster_json(const TraceView& view) {
+  const SharedOutcome& outcome = *view.trace.shared;
+  nlohmann::ordered_json json{{"measured_time", outcome.hours}, {"unfinished", outcome.unfinished}};
+  const std::vector<std::string> names = node_account_names();
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    json["node_hours"][names[i]] = outcome.node_hours[i];
+  }
+  return json;
+}
+
+}  // namespace faultline::cli
