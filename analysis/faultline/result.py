@@ -220,7 +220,8 @@ class Result:
             if "run" in data:
                 runs = data.isel(run=data["range_run"].values)
                 columns = {name: runs[name].values for name in _HISTORY}
-                teams = [*(data["team_name"].values if "team_name" in data else []), None]
+                names = list(data["team_name"].values) if "team_name" in data else []
+                teams = [*names, None]
                 frame = pd.DataFrame(columns).astype({"run": int}).assign(
                     group=data["group_name"].values[columns["group"]],
                     team=[teams[index] for index in columns["team"]],  # index -1 is no team
