@@ -1,6 +1,8 @@
 # The headers that nearly every unit includes are compiled once, which saves a tenth of a build.
 # Only GCC is used for this, as it can share them between levels of optimisation.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+# With them, GCC 12 gives false warnings inside std::string. A build that fails on warnings goes
+# without them and keeps every warning. Other builds turn those two off.
+if(NOT FAULTLINE_WERROR AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   file(CONFIGURE OUTPUT empty.cpp CONTENT "")
   add_library(faultline_precompiled OBJECT "${PROJECT_BINARY_DIR}/empty.cpp")
   target_link_libraries(faultline_precompiled PRIVATE fmt::fmt)
@@ -16,8 +18,8 @@ function(faultline_reuse_headers)
   endif()
   foreach(target IN LISTS ARGN)
     target_precompile_headers(${target} REUSE_FROM faultline_precompiled)
-    # The flags must match, and a program would have -fPIE. If they still differ, GCC only warns.
+    # The flags must match, and a program would have -fPIE.
     target_link_libraries(${target} PRIVATE fmt::fmt)
-    target_compile_options(${target} PRIVATE -fPIC -Wno-error=invalid-pch)
+    target_compile_options(${target} PRIVATE -fPIC -Wno-array-bounds -Wno-stringop-overflow)
   endforeach()
 endfunction()
