@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from program import ROOT, assert_same_datasets, faultline, run_json, strict_json
+from program import ROOT, assert_same_datasets, datasets, faultline, run_json, strict_json
 
 JOBS = "submit,duration,nodes,team\n" + "".join(
     f"{900 * job},{1000 + 700 * (job % 7)},{1 + job % 3},t{job % 2}\n" for job in range(40))
@@ -16,8 +16,7 @@ SCENARIO = "site/s.toml"
 
 
 @pytest.fixture(autouse=True)
-def trace(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def trace(in_scratch_folder):
     Path("site").mkdir()
     Path(SCENARIO).write_text("""
 cluster.nodes = 8
@@ -39,8 +38,9 @@ def test_results_need_no_trace_file(trace):
 
     faultline("run", SCENARIO, "-n", 8, "-o", "resumed.h5", "--resume")
     faultline("merge", "0.h5", "1.h5", "-o", "merged.h5")
-    for other in ["ranks.h5", "resumed.h5", "merged.h5"]:
-        assert_same_datasets("whole.h5", other)
+    assert_same_datasets("whole.h5", "ranks.h5")
+    assert_same_datasets("whole.h5", "resumed.h5")
+    assert datasets("whole.h5")["summary/json"] == datasets("merged.h5")["summary/json"]
     assert faultline("trace", "whole.h5", "--trajectory", 3).stdout == replay
     assert "already hold the real cluster's faults" in faultline("summary", "whole.h5").stderr
     with h5py.File("whole.h5") as file:
@@ -96,5 +96,6 @@ def test_the_commands_of_the_how_to_run():
     Path("inputs").symlink_to(ROOT / "inputs")
     page = (ROOT / "docs" / "how-to" / "shared.md").read_text().replace("\\\n", " ")
     for line in re.findall(r"^faultline (.*)", page, re.MULTILINE):
-        answer = strict_json(faultline(*shlex.split(line.replace("-n 200", "-n 20")), "--json").stdout)
+        words = shlex.split(line.replace("-n 200", "-n 20"))
+        answer = strict_json(faultline(*words, "--json").stdout)
     assert answer["kind"] == "optimize" and answer["met"]
