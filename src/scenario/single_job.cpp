@@ -192,6 +192,26 @@ void take_watts(const Scenario& view, Scenario& scenario) {
   }
 }
 
+std::optional<std::string> default_text(const std::string& key) {
+  if (!is_within(key, "workload")) return default_of(key).write();
+  const StorageSpec usual;
+  if (key.ends_with("read_gb_s")) return std::nullopt;
+  return types::Number::write(key.ends_with("node_gb_s") ? usual.node_gb_s : usual.write_gb_s);
+}
+
+/// `table` is the section's path as it would be at the top level.
+void hide_unstated_keys(const Scenario& scenario, const std::string& table, Section& section) {
+  for (Key& each : section.keys) {
+    if (scenario.origins.contains(dotted(section.path, each.name))) continue;
+    const std::string key = dotted(table, each.name);
+    // A job's tier needs no interval if it inherits one.
+    if (scenario.origins.contains(key)) each.required = false;
+    each.write = [write = each.write, usual = default_text(key)] {
+      return write() == usual ? std::nullopt : write();
+    };
+  }
+}
+
 }  // namespace
 
 Scenario without_other_jobs(Scenario scenario) {
@@ -227,27 +247,16 @@ bool some_job_has_workload(const Scenario& scenario) {
 
 void hide_inherited_keys(const Scenario& scenario, std::vector<Section>& sections) {
   const bool hides_top_level = some_job_has_workload(scenario);
-  StorageSpec usual_storage;
   for (Section& section : sections) {
     const bool is_own = section.is_own_table_of_job();
-    if (section.names.empty() || (!is_own && !hides_top_level)) continue;
+    if (!is_own && !hides_top_level) continue;
     std::string table;
     for (std::size_t depth = is_own ? 2 : 0; depth < section.names.size(); ++depth) {
       table = dotted(table, section.names[depth]);
     }
-    const bool is_storage = is_own && table == "workload.storage";
-    if (!is_within(table, "checkpoint") && table != "recovery" && !is_storage) continue;
-    for (Key& each : section.keys) {
-      if (scenario.origins.contains(dotted(section.path, each.name))) continue;
-      // A job's tier needs no interval if it inherits one.
-      if (is_own && scenario.origins.contains(dotted(table, each.name))) each.required = false;
-      const std::optional<std::string> usual =
-          !is_storage ? default_of(dotted(table, each.name)).write()
-                      : types::Number::write(each.name == "node_gb_s" ? usual_storage.node_gb_s
-                                                                      : usual_storage.write_gb_s);
-      each.write = [write = each.write, usual] {
-        return write() == usual ? std::nullopt : write();
-      };
+    if (is_within(table, "checkpoint") || table == "recovery" ||
+        (is_own && table == "workload.storage")) {
+      hide_unstated_keys(scenario, table, section);
     }
   }
 }
