@@ -6,7 +6,8 @@ target_link_libraries(faultline_reference PUBLIC faultline::fabric Boost::header
 
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>) # builds in half the time
 
-add_library(faultline_test_support STATIC support/random_scenario.cpp support/random_mechanisms.cpp)
+add_library(faultline_test_support STATIC support/random_scenario.cpp support/random_mechanisms.cpp
+                                          support/random_shared.cpp)
 target_include_directories(faultline_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}"
                                                          "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(faultline_test_support
@@ -25,7 +26,8 @@ faultline_reuse_headers(faultline_reference faultline_test_support faultline_fuz
 set(other_tags "")
 foreach(tag IN ITEMS core random workload scenario fabric engine stats diagnosis parallel team
                      closed-form start policies properties optimal reference
-                     managed-reference store fuzz)
+                     managed-reference store fuzz scheduling queue-forms shared-properties
+                     shared-reference)
   add_test(NAME ${tag} COMMAND faultline-tests "[${tag}]")
   # Catch2 2 reports success if the tag matches nothing.
   set_tests_properties(${tag} PROPERTIES FAIL_REGULAR_EXPRESSION "No tests ran")
