@@ -21,8 +21,7 @@ enum class Step { queued, restart, compute, checkpoint, detect, diagnose, wait, 
 struct Job : JobResult {
   double work = 0;
   double told_limit = 0;  // 0 if the scheduler is told none
-  double place = 0;       // the time by which it is ordered in the queue
-  std::size_t serial = 0;
+  std::size_t place = 0;  // in the queue, among jobs of its priority
 
   Step step = Step::queued;
   double step_began = 0;
@@ -190,8 +189,8 @@ class SharedCluster {
       job.work = time_of(jobs.work);
     }
     job.number = static_cast<std::int64_t>(submitted_[group]++);
-    job.submitted = job.place = job.queued_at = now_;
-    job.serial = ++serials_;
+    job.submitted = job.queued_at = now_;
+    job.place = ++serials_;
     unfinished_ += now_ < horizon_ ? 1 : 0;
     queue_.push_back(&job);
     needs_pass_ = true;
@@ -293,10 +292,7 @@ class SharedCluster {
     job.queued_at = now_;
     job.held_until = now_ + seconds(rules_.requeue_hold);
     if (job.held_until > now_) wake_ups_.insert(job.held_until);
-    if (!rules_.requeue_keeps_place) {
-      job.place = job.held_until;
-      job.serial = ++serials_;
-    }
+    if (!rules_.requeue_keeps_place) job.place = ++serials_;
     queue_.push_back(&job);
   }
 
@@ -373,12 +369,6 @@ class SharedCluster {
     }
   }
 
-  void sort_by_turn(std::vector<Job*>& jobs) const {
-    std::ranges::sort(jobs, {}, [&](const Job* job) {
-      return std::tuple(-spec(*job).priority, job->place, job->serial);
-    });
-  }
-
   void start(Job& job) {
     std::erase(queue_, &job);
     running_.push_back(&job);
@@ -423,7 +413,7 @@ class SharedCluster {
   void replace_nodes() {
     std::vector<Job*> jobs = running_;
     std::erase_if(jobs, [](const Job* job) { return job->step != Step::wait; });
-    sort_by_turn(jobs);
+    std::ranges::sort(jobs, {}, [&](const Job* job) { return std::pair(-spec(*job).priority, job->step_began); });
     for (Job* job : jobs) {
       if (job->step != Step::wait) continue;
       take_free_nodes(*job);
@@ -445,7 +435,7 @@ class SharedCluster {
   /// True if it pre-empted, which changes the queue and so calls for another pass.
   bool pass() {
     replace_nodes();
-    sort_by_turn(queue_);
+    std::ranges::sort(queue_, {}, [&](const Job* job) { return std::pair(-spec(*job).priority, job->place); });
     Plan plan = plan_of_running_jobs();
     const std::int64_t depth = rules_.policy == SchedulingPolicy::conservative ? rules_.depth : 1;
     std::int64_t reservations = 0;

@@ -94,7 +94,9 @@ class SharedWriter : Dice {
     }
     maybe(0.7, key + "priority", whole(0, 3));
     maybe(0.3, key + "deadline", time(2, 20));
-    maybe(0.3, key + "on_fault", chance(0.5) ? "'replace'" : "'requeue'");
+    if (text_.find(key + "elastic") == std::string::npos) {
+      maybe(0.3, key + "on_fault", chance(0.5) ? "'replace'" : "'requeue'");
+    }
     if (has_teams_) maybe(0.8, key + "team", chance(0.5) ? "'x'" : "'y'");
   }
 

@@ -17,7 +17,7 @@ namespace {
 /// Times are multiples of a few seconds, so that events often tie. The limits are too long, exact,
 /// too short or missing.
 std::string random_trace(Dice& dice, int nodes, int tick) {
-  std::string rows = "submit,duration,nodes,limit\n";
+  std::string rows = "submit_s,duration_s,nodes,limit_s\n";
   const int most_gap = dice.whole(4, 30);
   for (int job = 0, submit = 0; job < 60; ++job, submit += dice.whole(0, most_gap)) {
     const int work = dice.whole(1, 20);
