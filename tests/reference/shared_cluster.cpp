@@ -413,7 +413,8 @@ class SharedCluster {
   void replace_nodes() {
     std::vector<Job*> jobs = running_;
     std::erase_if(jobs, [](const Job* job) { return job->step != Step::wait; });
-    std::ranges::sort(jobs, {}, [&](const Job* job) { return std::pair(-spec(*job).priority, job->step_began); });
+    std::ranges::sort(
+        jobs, {}, [&](const Job* job) { return std::pair(-spec(*job).priority, job->step_began); });
     for (Job* job : jobs) {
       if (job->step != Step::wait) continue;
       take_free_nodes(*job);
@@ -435,7 +436,8 @@ class SharedCluster {
   /// True if it pre-empted, which changes the queue and so calls for another pass.
   bool pass() {
     replace_nodes();
-    std::ranges::sort(queue_, {}, [&](const Job* job) { return std::pair(-spec(*job).priority, job->place); });
+    std::ranges::sort(queue_, {},
+                      [&](const Job* job) { return std::pair(-spec(*job).priority, job->place); });
     Plan plan = plan_of_running_jobs();
     const std::int64_t depth = rules_.policy == SchedulingPolicy::conservative ? rules_.depth : 1;
     std::int64_t reservations = 0;

@@ -233,6 +233,31 @@ TEST_CASE("a node's next job inherits its straggler", "[scheduling]") {
   CHECK(history[NodeAccount::slowdown] == 2);
 }
 
+TEST_CASE("the lead retires no node that would not be replaced", "[scheduling]") {
+  const Model model = model_of(R"(
+    cluster.nodes = 10
+    jobs.a = { every = "1 h", nodes = 1, work = "5 h" }
+    checkpoint.interval = "continuous"
+    failure.node = { unit = "node", mtbf = "20 h", repair = "1 s" }
+    retirement.faults = 1
+    run.horizon = "1 s"
+  )");
+  REQUIRE(model.shared->lead > 10);
+  CHECK(Simulator(model).run({1, 0}).shared->peak_nodes_out == 0);
+}
+
+TEST_CASE("a load that only faults make too great gets no long lead", "[scheduling]") {
+  const Model model = model_of(R"(
+    cluster.nodes = 4
+    jobs.a = { every = "20 min", nodes = 1, work = "1 h" }
+    checkpoint.interval = "continuous"
+    failure.bug = { unit = "job", mtbf = "1 h", detect = "1 h" }
+    run.horizon = "100 h"
+  )");
+  CHECK(model.shared->lead <= 1000);
+  CHECK(model.shared->lead_is_cut_short);
+}
+
 TEST_CASE("a folded trace starts anywhere, and has each job once in a round", "[scheduling]") {
   const Scratch folder;
   const std::string path =

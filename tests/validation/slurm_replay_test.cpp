@@ -41,8 +41,8 @@ Agreement replay(const std::string& scheduler, const std::string& policy) {
   const std::string path =
       fmt::format("{}/../tests/validation/slurm-{}.sacct", FAULTLINE_INPUTS, scheduler);
   const std::vector<SlurmRecord> real = read_records(path);
-  const Model model = model_of(
-      fmt::format("cluster.nodes = 32\nscheduler.policy = '{}'\njobs.a.trace = '{}'", policy, path));
+  const Model model = model_of(fmt::format(
+      "cluster.nodes = 32\nscheduler.policy = '{}'\njobs.a.trace = '{}'", policy, path));
   std::vector<double> starts;
   for (const auto& [job, runs] : runs_by_job(model, whole_trace(model))) {
     starts.push_back(real.front().submit + std::round(3600 * runs.front().start));
@@ -60,8 +60,9 @@ Agreement replay(const std::string& scheduler, const std::string& policy) {
     }
   }
   result.reversed_pairs /= pairs;
-  UNSCOPED_INFO(fmt::format("{} as {}: {:.1f}% of {} pairs reversed; wait {:.1f} s, Slurm's {:.1f} s",
-                            scheduler, policy, 100 * result.reversed_pairs, pairs, result.wait, result.slurm_wait));
+  UNSCOPED_INFO(fmt::format(
+      "{} as {}: {:.1f}% of {} pairs reversed; wait {:.1f} s, Slurm's {:.1f} s", scheduler, policy,
+      100 * result.reversed_pairs, pairs, result.wait, result.slurm_wait));
   return result;
 }
 

@@ -68,6 +68,11 @@ class Cluster {
   /// With `by_lender`, the node is a borrowed one, and needs none of our crews.
   Disposal send_to_repair(const Fault& fault, bool by_lender, double now);
 
+  /// The fault does not count towards the node's retirement.
+  void send_to_repair_unrecorded(const Fault& fault, double now) {
+    pipeline_.admit(fault, false, now);
+  }
+
   [[nodiscard]] double next_repair() const { return pipeline_.next_time(); }
 
   /// Ends the next task. Unless the repair is still under way, call put_back() next.

@@ -53,7 +53,7 @@ void EventQueueDriver::restart(TrajectoryKey key) {
                                        Purpose("blame for slowdown"),
                                        Purpose("faults in the lead")};
   key_ = key;
-  now_ = -(model_.cluster.warmup + shared_.lead);
+  now_ = 0 - (model_.cluster.warmup + shared_.lead);  // a plain minus would make 0 print as -0
   period_ = Period::warm_up;
   milestone_ = 0;
 

@@ -280,6 +280,11 @@ void EventQueueDriver::let_go_of_suspects(Instance& instance) {
 
 void EventQueueDriver::send_to_repair(const Fault& fault) {
   if (!dormant_.empty()) dormant_.drop_within(cluster_.nodes_of(fault));
+  // A fleet that only shrinks has no steady state, so the lead must not wear it down.
+  const std::optional<RetirementPlan>& retirement = model_.cluster.retirement;
+  if (now_ < 0 && shared_.lead > 0 && retirement && !retirement->replace) {
+    return cluster_.send_to_repair_unrecorded(fault, now_);
+  }
   if (cluster_.send_to_repair(fault, false, now_) == Cluster::Disposal::scrapped) ++scrapped_nodes_;
 }
 

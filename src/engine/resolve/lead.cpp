@@ -84,7 +84,8 @@ void resolve_lead(const Model& model, const std::vector<JobSample>& sample,
   // node, so only part of the margin is counted on. With no margin there is no steady state.
   const double relaxation = 2 * variance / (0.5 * margin * margin);
   const double wanted = shared.offered_load >= 1 ? fill : fill + cycle + 2 * relaxation;
-  constexpr double affordable_jobs = 1e6;
+  // Where faults seem to leave no margin, a long lead would only pile up a backlog.
+  const double affordable_jobs = load < 1 ? 1e6 : 0;
   const double affordable = std::max(10 * shared.measured_until.value(), affordable_jobs / rate);
   shared.lead = std::min(wanted, shared.offered_load >= 1 ? *shared.measured_until : affordable);
   shared.lead_is_cut_short = shared.lead < wanted / 2;
