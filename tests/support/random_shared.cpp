@@ -28,6 +28,7 @@ class SharedWriter : Dice {
     copy_lines_except(dropped);
 
     add_scheduler();
+    if (!has_job || single.job.nodes < nodes_) maybe(0.25, "scheduler.reserve", 1);
     if (has_job) maybe(0.7, "job.priority", whole(0, 3));
     if (has_job && has_teams_) maybe(0.5, "job.team", "'x'");
     const int groups = whole(1, 4);
@@ -67,7 +68,6 @@ class SharedWriter : Dice {
     maybe(0.3, "scheduler.preempt_after", time(0.1, 2));
     maybe(0.4, "scheduler.grace", time(0.05, 1));
     maybe(0.3, "scheduler.on_fault", "'replace'");
-    maybe(0.25, "scheduler.reserve", 1);
     maybe(0.3, "scheduler.requeue_hold", time(0.03, 0.5));
     maybe(0.3, "scheduler.requeue_keeps_place", false);
     if (!(has_teams_ = chance(0.4))) return;

@@ -233,6 +233,20 @@ TEST_CASE("a node's next job inherits its straggler", "[scheduling]") {
   CHECK(history[NodeAccount::slowdown] == 2);
 }
 
+TEST_CASE("an elastic job stays in the queue until a replica's nodes are free", "[scheduling]") {
+  const Worked history(R"(
+    cluster.nodes = 2
+    [jobs.a]
+    count = 2
+    submit = "4 h"
+    nodes = 2
+    work = "1 h"
+    elastic = { policy = "shrink", replica_nodes = 1 }
+  )",
+                       {node_0_fails});
+  CHECK(history.runs() == "a 4-6, a 6-8");
+}
+
 TEST_CASE("the lead retires no node that would not be replaced", "[scheduling]") {
   const Model model = model_of(R"(
     cluster.nodes = 10

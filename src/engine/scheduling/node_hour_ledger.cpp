@@ -52,8 +52,14 @@ void NodeHourLedger::settle(Entry& entry, const Job& job, std::uint32_t kind,
 void NodeHourLedger::reconcile(Entry& entry, Job& job, std::uint32_t kind, double now) {
   if (entry.computing_hours == 0) return;
   const Ledger progress = job.progress_at(now);
-  const double nodes = entry.computing_node_hours / entry.computing_hours;
   double productive = kinds_[kind].nodes * progress[Account::productive];
+  double nodes = entry.computing_node_hours / entry.computing_hours;
+
+  // If the job was at its narrowest in these hours, the mean would book more than it held.
+  const double other_hours =
+      progress[Account::checkpoint] + progress[Account::lost] + entry.evicted_hours;
+  const double rest = std::max(0.0, entry.computing_node_hours - productive);
+  if (nodes * other_hours > rest) nodes = rest / other_hours;
   const double checkpoint = nodes * progress[Account::checkpoint];
   const double lost = nodes * progress[Account::lost];
   const double preempted = nodes * entry.evicted_hours;

@@ -29,11 +29,13 @@ Scheduler::Scheduler(const Model& model, JobRecords& jobs, NodePool& pool, JobRu
       request.segments = divide_up(kind.nodes, domains.job_nodes);
     }
     const JobGroup& group = model.shared->groups[kind.group];
+    const ElasticPlan& elastic = kind.model.elastic;
     kinds_.push_back({.request = request,
                       .priority = group.priority,
                       .team = kind.team,
                       .can_be_preempted = spec_.preempt && !group.is_main_job,
-                      .is_elastic = kind.model.elastic.policy != Elasticity::wait});
+                      .is_elastic = elastic.policy != Elasticity::wait,
+                      .fewest_nodes = elastic.min_replicas * elastic.replica_nodes});
   }
 }
 

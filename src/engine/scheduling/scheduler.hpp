@@ -88,6 +88,7 @@ class Scheduler {
     std::uint32_t team;
     bool can_be_preempted;
     bool is_elastic;
+    std::uint32_t fewest_nodes;     // on which an elastic job can compute
     std::uint64_t next_place = 0;   // conservative backfill has been through those before it
     bool must_end_in_time = false;  // in this pass, as its nodes would break up a reserved rack
   };
@@ -110,7 +111,8 @@ class Scheduler {
 
   /// An elastic job that waits only for repairs starts with what there is, and grows later.
   [[nodiscard]] bool starts_narrow(const Kind& kind) const {
-    return kind.is_elastic && (is_too_large(kind) || pool_.free_nodes() == pool_.working_nodes());
+    return kind.is_elastic && pool_.free_nodes() >= kind.fewest_nodes &&
+           (is_too_large(kind) || pool_.free_nodes() == pool_.working_nodes());
   }
 
   /// After a start `with_claims`, jobs that lack nodes must be served before any other starts.
