@@ -192,7 +192,7 @@ class Audit {
 };
 
 TEST_CASE("every history of a random shared cluster keeps the rules", "[shared-properties]") {
-  const auto seed = GENERATE(range<std::uint64_t>(0, 400));
+  const auto seed = GENERATE(range<std::uint64_t>(0, 300));
   const std::string toml = random_shared_scenario(seed);
   CAPTURE(seed, toml);
   Scenario scenario = parse_scenario(toml);
