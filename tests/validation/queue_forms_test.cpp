@@ -143,9 +143,13 @@ TEST_CASE("two priorities follow pre-emptive resume M/G/1, or else Cobham", "[qu
   const std::string toml = R"(
     cluster.nodes = 2
     checkpoint.interval = "continuous"
-    jobs.high = { every = "4 h", nodes = 2, priority = 1, work = { dist = "exponential", mean = "1 h" } }
-    jobs.low = { every = "5 h", nodes = 2, work = { dist = "uniform", min = "1 h", max = "3 h" } }
     run.horizon = "2000 h"
+    jobs.low = { every = "5 h", nodes = 2, work = { dist = "uniform", min = "1 h", max = "3 h" } }
+    [jobs.high]
+    every = "4 h"
+    nodes = 2
+    work = { dist = "exponential", mean = "1 h" }
+    priority = 1
   )";
   constexpr double high_load = 0.25;
   constexpr double load = 0.65;
@@ -167,8 +171,10 @@ TEST_CASE("one job that replaces its nodes fares like the single job", "[queue-f
   const std::string cluster = R"(
     cluster = { nodes = 18, nodes_per_rack = 6 }
     checkpoint = { interval = "2 h", cost = "3 min" }
-    recovery = { detect = "4 min", diagnose = { dist = "exponential", mean = "15 min" }, restart = "9 min" }
-    failure.node = { unit = "node", mtbf = "10 d", repair = { dist = "exponential", mean = "20 h" } }
+    recovery.detect = "4 min"
+    recovery.diagnose = { dist = "exponential", mean = "15 min" }
+    recovery.restart = "9 min"
+    failure.host = { unit = "node", mtbf = "10d", repair = { dist = "exponential", mean = "20h" } }
     failure.rack = { unit = "rack", mtbf = "30 d", repair = "5 h" }
     failure.software = { unit = "job", mtbf = "60 h" }
   )";
