@@ -7,30 +7,29 @@ namespace faultline {
 
 using MeasureSet = void(MeasureList&);
 
-/// The order is that of a tally's columns, which stored runs depend on.
-static std::vector<MeasureSet*> measure_sets(bool has_job) {
-  if (!has_job) {
-    return {FAULTLINE_EXTERN(MeasureSet, add_sla_measures),
-            FAULTLINE_EXTERN(MeasureSet, add_shared_measures)};
-  }
-  return {
-      FAULTLINE_EXTERN(MeasureSet, add_sampled_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_service_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_mode_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_paid_goodput_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_fault_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_fleet_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_recovery_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_energy_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_rare_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_sla_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_slowdown_measures),
-      FAULTLINE_EXTERN(MeasureSet, add_shared_measures),
-  };
-}
+/// A set `of_job` is left out of a scenario that has no `[job]`.
+enum class SetScope { of_job, of_cluster };
 
 static Measures filled(MeasureList list) {
-  for (MeasureSet* add : measure_sets(list.model.has_job)) add(list);
+  using enum SetScope;
+  // The order is that of a tally's columns, which stored runs depend on.
+  const std::vector<std::pair<MeasureSet*, SetScope>> sets{
+      {FAULTLINE_EXTERN(MeasureSet, add_sampled_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_service_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_mode_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_paid_goodput_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_fault_measures), of_cluster},
+      {FAULTLINE_EXTERN(MeasureSet, add_fleet_measures), of_cluster},
+      {FAULTLINE_EXTERN(MeasureSet, add_recovery_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_energy_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_rare_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_sla_measures), of_cluster},
+      {FAULTLINE_EXTERN(MeasureSet, add_slowdown_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_shared_measures), of_cluster},
+  };
+  for (const auto& [add, scope] : sets) {
+    if (scope == of_cluster || list.model.has_job) add(list);
+  }
   return std::move(list.measures);
 }
 

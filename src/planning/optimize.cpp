@@ -60,7 +60,7 @@ Page recommendation(const Race& race, const Base& base, const Grid& grid, const 
                   ". This one seemed to do, but is overloaded, as " + race.confirmation.overload +
                   ":";
   } else if (!seemed_to && !goal.holds(race.confirmation, 0)) {
-    choice.text = "None will do for " + search + ". The nearest is:";
+    choice.text = "No choice gives " + search + ". The nearest is:";
   } else if (!goal.holds(race.confirmation, -1)) {
     choice.text = "None was confirmed for " + search + ". This one seemed to do, but does not:";
   } else if (base.trajectories() < goal.fewest_trajectories()) {

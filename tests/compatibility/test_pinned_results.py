@@ -109,9 +109,9 @@ def test_a_mechanism_keeps_its_numbers(name):
     Path("base.toml").write_text(BASE)
     settings = ["run.trajectories=40", *MECHANISMS[name]]
     found = hash_of_run("base.toml", *(word for each in settings for word in ("--set", each)))
-    assert found == json.loads(PINS_FILE.read_text())[name]
+    assert found == json.loads(PINS_FILE.read_text()).get(name)
 
 
 @pytest.mark.parametrize("name", INPUTS)
 def test_an_input_keeps_its_numbers(name):
-    assert hash_of_run(ROOT / name, "-n", 6) == json.loads(PINS_FILE.read_text())[name]
+    assert hash_of_run(ROOT / name, "-n", 6) == json.loads(PINS_FILE.read_text()).get(name)

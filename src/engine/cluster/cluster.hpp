@@ -40,8 +40,8 @@ class Cluster {
   void restart(TrajectoryKey key);
 
   // These start a trajectory in the steady state: disable() each task's unit, and resume its
-  // repair. The records and shortages must outlive the trajectory, and their time 0 is our
-  // `origin`.
+  // repair. The nodes' retirement records and the shortages must outlive the trajectory, and their
+  // time 0 is our `origin`.
   void disable(const Fault& fault, double now);
   void resume_repair(const RepairTask& task) { pipeline_.take_over(task); }
   void resume_history(Retirement* records, Shortages& shortages, double origin = 0);

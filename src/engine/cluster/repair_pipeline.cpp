@@ -31,12 +31,12 @@ void RepairPipeline::restart(TrajectoryKey key) {
   shared_times_.clear();
 }
 
-void RepairPipeline::admit(const Fault& fault, bool lenders, double now) {
+void RepairPipeline::admit(const Fault& fault, bool by_lender, double now) {
   const Mode& mode = cluster_.modes[fault.mode];
   const Shortages::Number shortage = shortages_.catching(mode, now);
   if (!mode.staged) {
-    enter({now, fault, Station::plain, RepairEnd::cured, lenders, shortage});
-  } else if (const RepairTask task{now, fault, Station::none, RepairEnd::uncured, lenders,
+    enter({now, fault, Station::plain, RepairEnd::cured, by_lender, shortage});
+  } else if (const RepairTask task{now, fault, Station::none, RepairEnd::uncured, by_lender,
                                    shortage};
              !send_on(task, 0)) {
     wait_without_crew(task);
@@ -111,7 +111,7 @@ bool RepairPipeline::send_on(RepairTask task, std::uint8_t stage) {
 }
 
 bool RepairPipeline::find_crew(const RepairTask& task) {
-  if (task.lenders) return true;
+  if (task.by_lender) return true;
   Crews& station = stations_[task.station];
   if (station.idle > 0) {
     --station.idle;
@@ -129,7 +129,7 @@ void RepairPipeline::join_queue(const RepairTask& task) {
 }
 
 void RepairPipeline::release_crew(const RepairTask& done) {
-  if (done.lenders) return;
+  if (done.by_lender) return;
   Crews& station = stations_[done.station];
   if (station.waiting.empty()) {
     ++station.idle;

@@ -30,8 +30,8 @@ class RepairPipeline {
     }
   }
 
-  /// Begins a repair, or queues it. With `lenders`, the lender's own crews do it.
-  void admit(const Fault& fault, bool lenders, double now);
+  /// Begins a repair, or queues it. With `by_lender`, the lender's own crews do it.
+  void admit(const Fault& fault, bool by_lender, double now);
   void order_replacement(const Fault& fault, double now);
   [[nodiscard]] double next_time() const { return in_progress_.next_time(); }
 

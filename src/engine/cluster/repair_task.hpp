@@ -19,7 +19,7 @@ struct RepairTask {
   Fault fault;
   std::uint8_t station;
   RepairEnd::State state;  // once it has ended
-  bool lenders = false;    // the lender's own crews do the task
+  bool by_lender = false;  // the lender's own crews do the task
   Shortages::Number shortage = Shortages::none;
 };
 

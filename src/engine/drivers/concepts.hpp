@@ -68,7 +68,7 @@ concept JobMachine = std::derived_from<AnyJob, JobState> &&
   job.restart(TrajectoryKey{});
   // computing or restarting -> diagnosing, if the response interrupts
   { job.template on_fault<Phase::computing>(fault, BlastRadius{}, now) } -> std::same_as<Response>;
-  // The fault's unit is out. -> diagnosing, and true, if that has cut off nodes of the job
+  // The fault's unit is out. If that has cut off nodes of the job: -> diagnosing, and returns true.
   { job.on_unit_out(fault, now) } -> std::same_as<bool>;
   // diagnosing -> waiting
   job.on_diagnosed(now);
@@ -76,7 +76,8 @@ concept JobMachine = std::derived_from<AnyJob, JobState> &&
   { job.on_nodes_offered(nodes, now) } -> std::same_as<bool>;
   // restarting -> computing
   job.on_restarted(now);
-  // Something has happened while it computes. Returns phase_end(), of which it is given the last.
+  // An event has passed while it computes. It is given the planned phase_end(), and returns the
+  // new.
   { job.on_cluster_event(now, now) } -> std::same_as<double>;
   // Its GPUs have been idle for a whole outage.
   { job.has_cooled() } -> std::same_as<bool>;

@@ -32,7 +32,7 @@ EventQueueDriver::EventQueueDriver(const Model& model, SharedObserver* observer)
       ledger_(model, pool_),
       statistics_(shared_) {
   for (const Mode& mode : model.cluster.modes) {
-    has_job_modes_by_job_ |=
+    lists_running_jobs_ |=
         mode.of_job && mode.per == Unit::job && (mode.memoryless() || mode.schedule);
     has_job_clocks_ |= JobClocks::is_needed_for(mode);
     has_fatigue_ |= mode.fails_per_cycle > 0;
@@ -69,7 +69,7 @@ void EventQueueDriver::restart(TrajectoryKey key) {
   timers_.clear();
   next_place_ = open_jobs_ = turned_away_ = 0;
   longest_job_ = sum_of_jobs_ = last_submission_ = 0;
-  main_job_ = job_before_today_ = no_job;
+  main_job_ = placeholder_ = no_job;
   main_job_is_open_ = model_.has_job;
   needs_pass_ = false;
 
@@ -97,8 +97,8 @@ void EventQueueDriver::restart(TrajectoryKey key) {
   look_for_faults();
   arrivals_.restart(key, now_, cluster_.monday());
   if (const std::optional<std::uint32_t> kind = shared_.kind_before_today) {
-    job_before_today_ = add_job({.kind = *kind, .number = -1, .work = WorkPlan::endless});
-    if (!scheduler_.start_at_once(job_before_today_, now_)) scheduler_.enqueue(job_before_today_);
+    placeholder_ = add_job({.kind = *kind, .number = -1, .work = WorkPlan::endless});
+    if (!scheduler_.start_at_once(placeholder_, now_)) scheduler_.enqueue(placeholder_);
   }
 }
 
@@ -111,7 +111,7 @@ Outcome* EventQueueDriver::run(TrajectoryKey key,
     if (events % Observer::check_every == 0 && !keep_going(events)) return nullptr;
     const double next =
         std::min({cluster_.next_repair(), timers_.next_time(), arrivals_.next_time()});
-    if (next_fault_ == -never) {
+    if (next_fault_ == at_once) {
       on_fault_event();
     } else if (needs_pass_ && next > now_ + instant) {
       schedule();
@@ -198,7 +198,7 @@ void EventQueueDriver::begin_measuring() {
   if (faults_in_lead_) present_faults_.take_over_relapses(*faults_in_lead_);
   faults_ = &present_faults_;
   if (work_at_zero_ != nullptr) take_over(*work_at_zero_);
-  for (look_for_faults(); next_fault_ == -never;) on_fault_event();  // the nodes in repair today
+  for (look_for_faults(); next_fault_ == at_once;) on_fault_event();  // the nodes in repair today
   period_ = Period::measured;
   at_zero_ = read_ledger();
   shared_outcome_.backlog_growth = -backlog();
@@ -220,6 +220,7 @@ void EventQueueDriver::end_measuring() {
   outcome.stranded_node_hours = reading.stranded - at_zero_.stranded;
   outcome.backlog_growth += backlog();
   outcome.peak_nodes_out = peak_nodes_out_;
+  if (!model_.has_job) close_without_job();
   held_by_kind_ = std::move(reading.held_by_kind);
   for (std::size_t kind = 0; kind < held_by_kind_.size(); ++kind) {
     held_by_kind_[kind] -= at_zero_.held_by_kind[kind];
@@ -278,6 +279,16 @@ void EventQueueDriver::close_main_job() {
   plan_milestone();
 }
 
+/// With no `[job]`, the events of the cluster's mechanisms are counted over the measured time.
+void EventQueueDriver::close_without_job() {
+  outcome_ = {};
+  outcome_.wall_time = now_;
+  outcome_.modes.resize(modes_.size());
+  outcome_.outage_steps.resize(model_.job.availability_grid.times().size() + 1);
+  present_faults_.report(outcome_);
+  outcome_.totals = log_.totals;
+}
+
 Outcome& EventQueueDriver::finish() {
   if (period_ == Period::measured) end_measuring();
   shared_outcome_.unfinished = open_jobs_ + turned_away_;
@@ -289,12 +300,6 @@ Outcome& EventQueueDriver::finish() {
     }
   }
   statistics_.report(held_by_kind_, shared_outcome_);
-  if (!model_.has_job) {
-    outcome_ = {};
-    outcome_.wall_time = shared_outcome_.hours;
-    outcome_.modes.resize(modes_.size());
-    outcome_.outage_steps.resize(model_.job.availability_grid.times().size() + 1);
-  }
   outcome_.shared = &shared_outcome_;
   return outcome_;
 }

@@ -51,8 +51,10 @@ class EventQueueDriver final : NodeOwners, JobRunner {
     std::uint64_t interruptions = 0;
     std::uint32_t shared_node = no_node;
     bool lacks_nodes = false;
-    bool yields_to_fault = false;  // its notice is for a job that a fault has stopped
+    bool yields_to_fault = false;  // it is pre-empted for a job that a fault has stopped
   };
+
+  static constexpr double at_once = -never;
 
   enum class Timer : std::uint8_t { phase_ends, must_leave, overruns, own_fault, hold_ends };
 
@@ -92,6 +94,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   [[nodiscard]] bool is_over() const;
   [[nodiscard]] double cut_off_time() const;
   void close_main_job();
+  void close_without_job();
   Outcome& finish();
 
   // event_queue_jobs.cpp
@@ -111,7 +114,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   void on_diagnosed(JobId job);
   void on_overrun(JobId job);
   void evict(JobId job, Trace::Run::End why);
-  void end_job_before_today();
+  void end_placeholder();
   void complete(JobId job);
   void leave_nodes(JobId job, Trace::Run::End how);
   void requeue(JobId job);
@@ -133,7 +136,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   void on_node_up(std::uint32_t node, double now) override;
   void on_conditions_change() override {}
   void take_over(WorkInProgress& work);
-  void look_for_faults() { next_fault_ = faults_->mid_event() ? -never : faults_->next_time(); }
+  void look_for_faults() { next_fault_ = faults_->mid_event() ? at_once : faults_->next_time(); }
   void on_fault_event();
   void try_fault_of_job(const Mode& mode, const Candidate& candidate);
   [[nodiscard]] bool is_computing(JobId job) const;
@@ -144,7 +147,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   [[nodiscard]] bool sends_to_repair(const Mode& mode) const;
   void fail_cooling(const Fault& fault);
   void tell_holders_of_cooling(const Fault& fault);
-  void follow_up(JobId job, const TimerResult& result);
+  void act_on_timer(JobId job, const TimerResult& result);
   void take_out(const Fault& fault, std::span<const JobId> without_diagnosis = {});
   void take_out_blamed(const Fault& fault);
   void take_out_innocents(JobId job, const Fault& fault, Blame blame);
@@ -161,8 +164,8 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   const SharedModel& shared_;
   const std::vector<Mode>& modes_;
   SharedObserver* observer_;
-  bool has_job_modes_by_job_ = false;  // some mode draws among the running jobs
-  bool arrivals_go_on_;                // there is a stream or a folded trace
+  bool lists_running_jobs_ = false;  // for a mode of the job that strikes all sizes alike
+  bool arrivals_go_on_;              // there is a stream or a folded trace
   bool has_job_clocks_ = false;
   bool has_fatigue_ = false;
 
@@ -174,7 +177,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   CorrelatedFaults present_faults_;
   std::optional<CorrelatedFaults> faults_in_lead_;
   CorrelatedFaults* faults_ = nullptr;
-  double next_fault_ = never;  // -never while faults of this instant are left
+  double next_fault_ = never;  // or `at_once`, while faults of this instant are left
   std::optional<SteadyStateSampler> steady_state_;
   WorkInProgress* work_at_zero_ = nullptr;
   DormantFaults dormant_;
@@ -191,7 +194,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   std::vector<JobId> unused_ids_;
   std::vector<std::unique_ptr<Instance>> instances_;
   std::vector<std::vector<Instance*>> unused_instances_;  // by kind
-  std::vector<JobId> running_;                            // only with has_job_modes_by_job_
+  std::vector<JobId> running_;                            // only with lists_running_jobs_
   std::vector<JobId> lacking_nodes_;                      // in the order of the queue
   JobTimers timers_;
   Scheduler scheduler_;
@@ -217,7 +220,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
 
   // `[job]`, and what only its measures need.
   JobId main_job_ = no_job;
-  JobId job_before_today_ = no_job;
+  JobId placeholder_ = no_job;     // in a forecast, it holds the nodes of `[job]` until time 0
   bool main_job_is_open_ = false;  // its outcome is not yet settled
   std::optional<DomainCounts> working_by_domain_;
   std::uint32_t peak_nodes_out_ = 0;

@@ -107,8 +107,8 @@ void EventQueueDriver::on_fault_event() {
   look_for_faults();
 }
 
-/// A planned event strikes every running job. Any other candidate is for one place that a job can
-/// have, and is rejected if no job has it.
+/// A planned event strikes every running job. Any other candidate picks a GPU, or an index into the
+/// running jobs, and is rejected if no job is there.
 void EventQueueDriver::try_fault_of_job(const Mode& mode, const Candidate& candidate) {
   const Fault& fault = candidate.fault;
   if (mode.schedule) return strike(fault, std::vector(running_));
@@ -189,7 +189,7 @@ void EventQueueDriver::tell_holders_of_cooling(const Fault& fault) {
   }
 }
 
-void EventQueueDriver::follow_up(JobId job, const TimerResult& result) {
+void EventQueueDriver::act_on_timer(JobId job, const TimerResult& result) {
   if (!result.fault) return;
   const Fault& fault = *result.fault;
   const Mode& mode = modes_[fault.mode];

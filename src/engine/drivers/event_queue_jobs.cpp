@@ -44,8 +44,8 @@ void EventQueueDriver::on_arrival() {
     main_job_ = job;
     const Instance& instance = make_instance(job, now_);
     if (observer_ != nullptr) observer_->phase(instance.job, now_);
-    goes_first = job_before_today_ != no_job;
-    if (goes_first) end_job_before_today();
+    goes_first = placeholder_ != no_job;
+    if (goes_first) end_placeholder();
   } else if (period_ == Period::measured) {
     details_[job].is_measured = true;
     ++open_jobs_;
@@ -64,8 +64,8 @@ void EventQueueDriver::on_arrival() {
   needs_pass_ = true;
 }
 
-void EventQueueDriver::end_job_before_today() {
-  const JobId job = std::exchange(job_before_today_, no_job);
+void EventQueueDriver::end_placeholder() {
+  const JobId job = std::exchange(placeholder_, no_job);
   if (jobs_[job].state == JobRecord::State::running) {
     touch(job);
     leave_nodes(job, Trace::Run::End::completed);
@@ -119,7 +119,7 @@ void EventQueueDriver::on_start(JobId job) {
   const double waited = now_ - details.queued_at;
   details.queue_time += waited > instant ? waited : 0;
   details.must_leave_at = group.limit && !group.trace ? now_ + *group.limit : never;
-  if (has_job_modes_by_job_) {
+  if (lists_running_jobs_) {
     details.running_index = static_cast<std::uint32_t>(running_.size());
     running_.push_back(job);
   }
@@ -294,7 +294,7 @@ void EventQueueDriver::on_phase_end(JobId job) {
   } else if (machine.ends_with_the_work()) {
     return complete(job);
   } else {
-    follow_up(job, machine.on_timer(now_));
+    act_on_timer(job, machine.on_timer(now_));
   }
   follow(job);
 }
@@ -350,7 +350,7 @@ void EventQueueDriver::leave_nodes(JobId job, Trace::Run::End how) {
   } else {
     scheduler_.stop(job);
   }
-  if (has_job_modes_by_job_) {
+  if (lists_running_jobs_) {
     details_[running_.back()].running_index = details.running_index;
     running_[details.running_index] = running_.back();
     running_.pop_back();

@@ -114,7 +114,7 @@ class SingleJobLoop {
       if constexpr (HasTimers<AnyJob>) {
         if (job_.ends_with_the_work()) return End::finished;
         if (called_off()) return End::called_off;
-        if (follow_up(job_.on_timer(now_))) return End::interrupted;
+        if (act_on_timer(job_.on_timer(now_))) return End::interrupted;
         until = job_.on_cluster_event(now_, until);
       } else {
         return End::finished;
@@ -274,7 +274,7 @@ class SingleJobLoop {
     return (During != Phase::warming_up && job_.on_unit_out(fault, now)) || response.interrupts;
   }
 
-  bool follow_up(const auto& timer_result) {
+  bool act_on_timer(const auto& timer_result) {
     const auto& [latent, strikes_again, response] = timer_result;
     if (!latent) return response.interrupts;
     const Fault& fault = *latent;

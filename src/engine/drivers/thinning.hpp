@@ -41,9 +41,10 @@ bool survives_thinning(FaultSource auto& faults, auto& units, const Mode& mode,
       now, [&](const Fault& fault) { return can_fail(modes[fault.mode], state_of(fault)); });
   if (!faults.suspended().are_many()) return;
 
-  // A clock that waits for its node to be repaired or taken need not be looked at until then.
+  // A clock that waits for its node to be repaired or taken is set aside under that node until
+  // then.
   reactivated.watch();
-  faults.suspended().file([&](const Fault& fault) {
+  faults.suspended().set_aside([&](const Fault& fault) {
     const Mode& mode = modes[fault.mode];
     if (mode.of_job || mode.impairs) return false;
     return !is_held(fault) && (mode.idle_factor == 0 || !state_of(fault).in_service);

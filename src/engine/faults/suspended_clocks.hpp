@@ -33,7 +33,7 @@ class SuspendedClocks {
   [[nodiscard]] bool are_many() const { return at_hand_.size() > 16; }
 
   template <class WaitsForNode>
-  void file(WaitsForNode waits_for_node) {
+  void set_aside(WaitsForNode waits_for_node) {
     std::erase_if(at_hand_, [&](const Fault& fault) {
       if (!waits_for_node(fault)) return false;
       const std::uint32_t size = modes_[fault.mode].nodes_per_site;

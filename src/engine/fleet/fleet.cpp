@@ -41,7 +41,7 @@ void Fleet::take_over(const Mode& mode, const RepairTask& task) {
   if (!mode.takes_single_nodes()) {
     take_out(mode, fault, 0);
   } else {
-    if (task.lenders) pools_.lose_lenders(fault.first_node);
+    if (task.by_lender) pools_.lose_lenders(fault.first_node);
     note_blame(mode, fault, 1);
     lender_is_known_ = true;
     cluster_.disable(fault, 0);

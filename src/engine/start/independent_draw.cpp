@@ -21,7 +21,7 @@ IndependentDraw::IndependentDraw(const SteadyStart& start, const UnitsOut& units
     for (const bool lenders : {false, true}) {
       if ((lemons && !model_.cluster.lemons) || (lenders && model_.job.pools.borrowed == 0))
         continue;
-      add({.of_nodes = true, .lemons = lemons, .lenders = lenders, .sites = model_.cluster.nodes},
+      add({.of_nodes = true, .lemons = lemons, .by_lender = lenders, .sites = model_.cluster.nodes},
           0, up, units);
     }
   }
@@ -34,7 +34,7 @@ double IndependentDraw::add(Population population, std::size_t group, double up,
     const Mode& mode = model_.cluster.modes[source.mode];
     if (units.group_of(source.mode) != group || !mode.lifetime) continue;
     const double rate = up * source.rate * source.mean_factor * mode.units() / population.sites *
-                        (population.lenders ? source.lender_factor : source.own_factor) *
+                        (population.by_lender ? source.lender_factor : source.own_factor) *
                         (population.lemons ? mode.lemon_factor : 1);
     const double retired = start_.records[population.lemons ? 1 : 0].retired_share;
     for (const Visit& visit : visits_of(model_, mode, retired)) {
@@ -73,7 +73,7 @@ void IndependentDraw::draw_among(const Population& population, Lemons& lemons) {
     const std::uint32_t site = population.lemons ? lemons.first(index) : index;
     const bool lenders = site >= model_.cluster.nodes - model_.job.pools.borrowed;
     if (!population.of_nodes ||
-        (lenders == population.lenders && lemons.is_lemon(site) == population.lemons)) {
+        (lenders == population.by_lender && lemons.is_lemon(site) == population.lemons)) {
       take_out(population.causes[population.by_load.pick(stream_.next())], site);
     }
     place += 1 + gap();

@@ -43,7 +43,7 @@ class IndependentDraw {
   struct Population {
     bool of_nodes = false;
     bool lemons = false;
-    bool lenders = false;
+    bool by_lender = false;
     std::uint32_t sites = 0;
     double mean_gap = 0;  // in sites, from one that is out to the next
     std::vector<Cause> causes{};

@@ -165,7 +165,7 @@ Absence StatedRepairs::absence_of(const Cause& cause, std::uint32_t node) {
     task.station = cause.station;
     task.state = state_after(model_, cause.station, draw_bits);
   }
-  task.lenders = lies_with_lender(model_, task.fault);
+  task.by_lender = lies_with_lender(model_, task.fault);
   double length = cause.time != nullptr ? lengths_.at(cause.time).next() : 0;
   if (mode.logged_rate > 0) {
     task.fault.origin = FaultOrigin::log_entry(cause.entry);

@@ -78,7 +78,8 @@ class SteadyStateSampler::PastFleet {
     nodes_out_by_mode_.restart();
     for (const RepairTask& task : work_.tasks) {
       const Mode& mode = model_.cluster.modes[task.fault.mode];
-      if (!mode.impairs && !task.lenders) nodes_out_by_mode_.add(task.fault.mode, mode.nodes_taken);
+      if (!mode.impairs && !task.by_lender)
+        nodes_out_by_mode_.add(task.fault.mode, mode.nodes_taken);
     }
     Stream stream(own_key_, purpose);
     work_.to_blame = nodes_out_by_mode_.pick(stream);

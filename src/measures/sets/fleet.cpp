@@ -23,7 +23,7 @@ void add_fleet_measures(MeasureList& list) {
   list.add_if(model.cluster.retirement.has_value(), "retired_nodes", "nodes retired",
               Quantity::count, Better::less,
               [](const Outcome& o) { return static_cast<double>(o.totals.retired); });
-  list.add_if(model.cluster.retirement.has_value(), "depleted",
+  list.add_if(model.cluster.retirement && model.has_job, "depleted",
               "too few nodes were left for the job", Quantity::flag, Better::less,
               [](const Outcome& o) { return o.totals.depleted ? 1 : 0; });
   list.count_if(model.job.pools.cold > 0, "cold_starts", "cold spares that the job waited for",
