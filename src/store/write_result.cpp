@@ -76,15 +76,16 @@ void write_distribution(Group group, const Measure& measure, const Column& colum
 }
 
 void write_distributions(Group group, const ResultContent& content) {
+  // Hundreds of groups of jobs would take tens of megabytes, and /summary has their quantiles.
+  constexpr std::ptrdiff_t most_pooled = 256;
+  const auto is_pooled = [](const Measure& measure) { return bool(measure.pooled); };
+  const bool has_many = std::ranges::count_if(content.measures, is_pooled) > most_pooled;
   MeasureGroups groups(std::move(group));
   for (std::size_t i = 0; i < content.measures.size(); ++i) {
     const Measure& measure = content.measures[i];
     const Column& column = content.run.tally.columns[i];
     if (measure.report != Report::distribution || column.moments.count() == 0) continue;
-    // There may be thousands of these, and /summary has their quantiles.
-    if (measure.pooled && measure.prominence == Prominence::detail &&
-        measure.group.front() != "cluster")
-      continue;
+    if (has_many && measure.pooled && measure.prominence == Prominence::detail) continue;
     MeasureGroups::Node& parent = groups.at(measure.group);
     write_distribution(parent.group.add_group(parent.link_for(measure.name)), measure, column);
   }
