@@ -6,7 +6,7 @@ namespace faultline {
 
 void EventQueueDriver::on_node_down(std::uint32_t node, Level /*level*/) {
   pool_.on_node_down(node);
-  scheduler_.forget_reservation();
+  scheduler_.on_nodes_changed();
   needs_pass_ |= scheduler_.has_queue();  // the head may now be too large to hold up others
   if (working_by_domain_) working_by_domain_->remove(NodePool::bits_of(node));
   peak_nodes_out_ = std::max(peak_nodes_out_, cluster_.health().nodes_out());
@@ -14,7 +14,7 @@ void EventQueueDriver::on_node_down(std::uint32_t node, Level /*level*/) {
 
 void EventQueueDriver::on_node_up(std::uint32_t node, double /*now*/) {
   pool_.on_node_up(node);
-  scheduler_.forget_reservation();
+  scheduler_.on_nodes_changed();
   needs_pass_ |= scheduler_.has_queue() || !lacking_nodes_.empty();
   if (working_by_domain_) working_by_domain_->add(NodePool::bits_of(node));
 }

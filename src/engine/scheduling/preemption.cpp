@@ -23,6 +23,7 @@ void Preemption::restart() {
   for (Cohort& cohort : cohorts_) cohort = {.priority = cohort.priority, .team = cohort.team};
   leaving_.clear();
   next_chance = never;
+  forget_failed_claim();
 }
 
 void Preemption::add(JobId job) {
@@ -46,6 +47,7 @@ void Preemption::remove(JobId job) {
   if (cohort.first_young == job) cohort.first_young = link.next;
   cohort.gpus -= gpus_of(job);
   if (link.is_old) cohort.old_gpus -= gpus_of(job);
+  if (!link.is_old || cohort.priority >= failed_.priority) failed_.lacking -= most_freed_by(job);
 }
 
 void Preemption::give_notice(JobId job) {
@@ -68,6 +70,7 @@ void Preemption::age(Cohort& cohort, double now) {
        young = links_[young].next) {
     links_[young].is_old = true;
     cohort.old_gpus += gpus_of(young);
+    failed_.lacking -= most_freed_by(young);
   }
   cohort.cursor = young != no_job ? links_[young].previous : cohort.last;
 }
@@ -110,9 +113,23 @@ JobId Preemption::next_victim(const Claim& claim, Ground ground) {
   return best == nullptr ? no_job : std::exchange(best->cursor, links_[best->cursor].previous);
 }
 
+bool Preemption::is_bound_to_fail(const Claim& claim) const {
+  return failed_.lacking > 0 && claim.priority <= failed_.priority &&
+         claim.request.nodes >= failed_.nodes && claim.request.keep_free >= failed_.keep_free;
+}
+
+/// With quotas, any start or end can change who may be a victim, so nothing is remembered.
+void Preemption::note_failure(const Claim& claim) {
+  if (quotas_.any() || claim.request.nodes == 0) return;
+  failed_ = {.priority = claim.priority,
+             .nodes = claim.request.nodes,
+             .keep_free = claim.request.keep_free,
+             .lacking = -projection_.spare_nodes()};
+}
+
 const std::vector<JobId>& Preemption::victims_for(const Claim& claim, double now) {
   victims_.clear();
-  if (!has_enough_gpus(claim, now)) return victims_;
+  if (!has_enough_gpus(claim, now) || is_bound_to_fail(claim)) return victims_;
   const auto count_against_quota = [&](JobId job, std::int64_t sign) {
     quotas_.add(model_.kinds[jobs_[job].kind].team, sign * gpus_of(job));
   };
@@ -132,7 +149,10 @@ const std::vector<JobId>& Preemption::victims_for(const Claim& claim, double now
   }
   for (const JobId job : leaving_) count_against_quota(job, 1);
   for (const JobId job : victims_) count_against_quota(job, 1);
-  if (!projection_.suffices()) victims_.clear();
+  if (!projection_.suffices()) {
+    victims_.clear();
+    note_failure(claim);
+  }
 
   // A large victim can make earlier ones needless. The most valuable are spared first.
   for (std::size_t i = victims_.size(); i-- > 0;) {

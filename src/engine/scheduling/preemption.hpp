@@ -63,6 +63,9 @@ class Preemption {
   /// have left. There are none if those suffice, or if no choice of victims would.
   const std::vector<JobId>& victims_for(const Claim& claim, double now);
 
+  /// Nodes have become free in another way than by the end of a job that could be a victim.
+  void forget_failed_claim() { failed_.lacking = 0; }
+
   /// When a run that was too young for an earlier claim will be old enough. The caller resets it.
   double next_chance = never;
 
@@ -84,9 +87,23 @@ class Preemption {
     bool is_old = false;
   };
 
+  /// The last claim that all possible victims could not satisfy. The same head asks again at every
+  /// event, and need not go through them again until enough other jobs have ended or aged.
+  struct FailedClaim {
+    std::int64_t priority = 0;
+    std::uint32_t nodes = 0;
+    std::uint32_t keep_free = 0;
+    std::int64_t lacking = 0;  // at least so many nodes, still
+  };
+
   enum class Ground { quota, priority };
 
   [[nodiscard]] std::int64_t gpus_of(JobId job) const { return model_.kinds[jobs_[job].kind].gpus; }
+  [[nodiscard]] std::int64_t most_freed_by(JobId job) const {
+    return std::max(1U, model_.kinds[jobs_[job].kind].nodes);
+  }
+  [[nodiscard]] bool is_bound_to_fail(const Claim& claim) const;
+  void note_failure(const Claim& claim);
   [[nodiscard]] bool yields(const Cohort& cohort, const Claim& claim, Ground ground) const;
   void age(Cohort& cohort, double now);
   bool has_enough_gpus(const Claim& claim, double now);
@@ -102,6 +119,7 @@ class Preemption {
   std::vector<Link> links_;               // by job
   std::vector<JobId> leaving_;
   std::vector<JobId> victims_;
+  FailedClaim failed_;
 };
 
 }  // namespace faultline

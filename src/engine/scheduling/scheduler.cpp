@@ -79,7 +79,7 @@ void Scheduler::stop(JobId job) {
   const Kind& kind = kinds_[record.kind];
   const std::uint32_t shared_node = pool_.shared_node_of(job);
   quotas_.add(kind.team, -std::int64_t{kind.request.gpus});
-  if (kind.can_be_preempted) preemption_.remove(job);
+  kind.can_be_preempted ? preemption_.remove(job) : preemption_.forget_failed_claim();
   record.has_notice = false;
   pool_.release(job);
   if (!backfills_) return;
@@ -91,11 +91,11 @@ void Scheduler::stop(JobId job) {
 }
 
 void Scheduler::update(JobId job, std::uint32_t shared_node) {
+  on_nodes_changed();
   if (!backfills_) return;
   ends_.erase(job);
   note_end_of(job);
   if (shared_node != no_node) note_ends_on(shared_node);
-  forget_reservation();
 }
 
 void Scheduler::note_end_of(JobId job) {

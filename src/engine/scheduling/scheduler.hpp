@@ -50,7 +50,10 @@ class Scheduler {
   void update(JobId job, std::uint32_t shared_node);
 
   /// A node has gone down or come back.
-  void forget_reservation() { reserved_for_ = no_job; }
+  void on_nodes_changed() {
+    forget_reservation();
+    preemption_.forget_failed_claim();
+  }
 
   // One pass is begin_pass(), then the claims of jobs that lack nodes, and then run_pass().
 
@@ -118,6 +121,7 @@ class Scheduler {
   /// After a start `with_claims`, jobs that lack nodes must be served before any other starts.
   enum class HeadFate { started, started_with_claims, blocked };
 
+  void forget_reservation() { reserved_for_ = no_job; }
   bool run_round(Round round, double now);  // returns as run_pass() does
   [[nodiscard]] JobId find_head(Round round) const;
   HeadFate serve_head(JobId head, double now);
