@@ -77,7 +77,7 @@ void play_ranks(World& world, std::uint64_t tasks, std::size_t measures) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const std::unique_ptr<World> ranks = start_mpi();
   World& world = *ranks;
   if (world.size() != 2 || (argc != 1 && argc != 3)) {
@@ -92,4 +92,7 @@ int main(int argc, char** argv) {
   });
   world.finish_sending();
   if (world.is_root()) std::printf("%g\n", seconds / leases);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

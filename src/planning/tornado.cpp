@@ -103,8 +103,7 @@ Paragraph first_fix(const Swing& top, const Statistic& by) {
       is_share(by.quantity)
           ? fmt::format("gives {} percentage points of {}", change_text(change, by), by.name())
           : fmt::format("changes {} by {}", by.name(), change_text({.value = change.value}, by));
-  return {
-      fmt::format("Fix {} first: at {} it {}.", top.lever->name, top.label(side), effect)};
+  return {fmt::format("Fix {} first: at {} it {}.", top.lever->name, top.label(side), effect)};
 }
 
 void add_swings(Findings& findings, const std::vector<Swing>& swings,

@@ -33,9 +33,10 @@ void sample_briefly(const Simulation& simulation) {
   SavedRun run = simulation.new_run(0);
   std::vector<double> row(run.columns.size());
   const std::atomic<bool> cancelled = true;  // so that a long trajectory ends early
-  if (!experiment.make_sampler()->sample(0, row, run.tally.counters, cancelled)) return;
-  run.tally.trajectories = 1;
-  for (std::size_t i = 0; i < row.size(); ++i) run.tally.columns[i].add({&row[i], 1}, 0);
+  const auto sampler = experiment.make_sampler();
+  if (!sampler->sample(0, row, run.tally.counters, cancelled)) return;
+  const RowDetails none;
+  run.tally.add_row(0, row, sampler->details() != nullptr ? *sampler->details() : none);
   // A run that we store must be readable again.
   run = SavedRun::from_bytes(run.to_bytes());
   require(run.has_tally_of(simulation.model, simulation.measures), "its own tally does not fit");

@@ -1,5 +1,6 @@
 """A point of a study has the very figures of a run, whatever mechanisms it mixes."""
 
+import math
 import random
 
 import pytest
@@ -72,6 +73,7 @@ def test_a_point_of_a_sweep_or_a_comparison_is_a_run(seed):
         assert len(names) > 15
         for name in names:
             ours = [result.data[name + suffix].values[1] for suffix in ("", "_low", "_high")]
+            ours = [None if math.isnan(each) else each for each in ours]  # as JSON has no NaN
             assert ours == [alone[name]["mean"], *alone[name]["ci95"]], name
     compared = ask("compare", "s.toml", "-n", 40, "--set-b", f"{key}={second}")["measures"]
     assert sum(compared[name]["b"] is not None for name in compared.keys() & alone.keys()) > 10

@@ -253,7 +253,7 @@ def test_all_other_measures_are_those_of_plain_sampling():
 def test_ranks_shards_and_resuming_give_the_same_bits():
     words = ["run", EXACT_TAIL, "--rare", "--set=job.deadline=1125h", "--threads", 1]
     whole = faultline(*words, "-n", 2000, "-o", "whole.h5")
-    assert "effective sample size" in whole.stdout
+    assert "Importance sampling gives" in whole.stdout
     faultline(*words, "-n", 700, "-o", "resumed.h5")
     faultline(*words, "-n", 2000, "-o", "resumed.h5", "--resume", ranks=2)
     for shard in (0, 1):

@@ -8,7 +8,7 @@
 
 #include "faultline/core/input_error.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib names it
 
 namespace faultline {
 
@@ -21,7 +21,7 @@ class TextFile {
 
   /// Does the same, but also unpacks the file as it goes, if gzip has packed it.
   enum class Gzip { unpack };
-  TextFile(const std::filesystem::path& path, Gzip);
+  TextFile(const std::filesystem::path& path, Gzip /*unpack*/);
   ~TextFile();
 
   /// The text that is buffered but not yet consumed. Callers tell a file's format from it.
