@@ -135,6 +135,13 @@ TEST_CASE("a victim saves its work if a checkpoint fits in its grace", "[schedul
   CHECK(Worked(one_victim, {"scheduler.grace=5h"}).runs() == "low 0-8.5, urgent 8.5-9.5");
 }
 
+TEST_CASE("grace saves nothing of a job that has no checkpoints", "[scheduling]") {
+  const Worked history(one_victim,
+                       {"scheduler.grace=1h", "checkpoint.interval=none", "checkpoint.cost=0s"});
+  CHECK(history.runs() == "low 0-6.5 7.5-15.75, urgent 6.5-7.5");
+  CHECK(history[NodeAccount::preempted] == 13);
+}
+
 const std::string limited = R"(
   cluster.nodes = 1
   checkpoint.interval = "2 h"

@@ -326,10 +326,15 @@ void EventQueueDriver::on_preempted(JobId job, bool for_fault) {
 
 void EventQueueDriver::evict(JobId job, Trace::Run::End why) {
   Instance& instance = touch(job);
-  const bool may_save = jobs_[job].has_notice && now_ + instant >= jobs_[job].expected_end &&
-                        kind_of(job).model.drain_cost <= shared_.scheduler.grace.count() + instant;
+  const JobModel& model = kind_of(job).model;
+  // A job that states no interval and no cost has no way to save, rather than a free one.
+  const bool can_save =
+      model.plan.continuous || model.piece < WorkPlan::endless || model.drain_cost > 0;
+  const bool may_save = can_save && jobs_[job].has_notice &&
+                        now_ + instant >= jobs_[job].expected_end &&
+                        model.drain_cost <= shared_.scheduler.grace.count() + instant;
   // The last moments of a job that saves are not computing, so they must not be booked as such.
-  keep_latent_faults(instance, may_save ? now_ - kind_of(job).model.drain_cost : now_);
+  keep_latent_faults(instance, may_save ? now_ - model.drain_cost : now_);
   const double lost = instance.job.on_evicted(now_, may_save);
   ledger_.add_eviction(instance.node_hours, jobs_[job].kind, lost,
                        std::exchange(instance.yields_to_fault, false));
