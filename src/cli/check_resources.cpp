@@ -8,6 +8,7 @@
 #include <cmath>
 #include <ctime>
 #include <fstream>
+#include <set>
 
 #include "faultline/core/text.hpp"
 #include "faultline/parallel/team.hpp"
@@ -82,12 +83,30 @@ Pilot run_pilot(const Experiment& experiment, std::uint64_t most, Duration lengt
   return pilot;
 }
 
+/// What pooled values add to the stored size as the trajectories grow by a factor. Each batch
+/// fills most bins of the powers of two that the values span.
+double growth_in_bytes(const PooledHistogram& pooled, double factor) {
+  constexpr double bytes_per_bin = 3;
+  std::set<std::size_t> octaves;
+  double bins = 0;
+  for (const LogBins& batch : pooled.batches()) {
+    batch.for_each([&](LogBins::Index index, std::uint64_t) {
+      if (index > 0) octaves.insert(index / LogBins::per_octave);
+      ++bins;
+    });
+  }
+  const auto room =
+      static_cast<double>(PooledHistogram::batch_count * LogBins::per_octave * octaves.size());
+  return bytes_per_bin * std::max(0.0, std::min(bins * factor, 0.75 * room) - bins);
+}
+
 /// The stored size of the tally after `count` trajectories. A histogram has a bin for each
 /// distinct value until it is full, and is then between half full and full.
 double tally_bytes(const Tally& pilot, double count) {
   const double sampled = std::max(1.0, static_cast<double>(pilot.trajectories));
   auto bytes = static_cast<double>(pilot.to_bytes().size());
   for (const Column& column : pilot.columns) {
+    if (column.pooled) bytes += growth_in_bytes(*column.pooled, count / sampled);
     if (!column.histogram) continue;
     const auto bins = static_cast<double>(column.histogram->bins().size());
     const bool is_continuous = bins > sampled / 4 && (bins > 1 || sampled == 1);
