@@ -19,7 +19,7 @@
 set -euo pipefail
 : "${1:?usage: sbatch slurm-array.sh [COMMAND] SCENARIO.toml [options]}"
 faultline=${FAULTLINE:-faultline}
-"$faultline" "$1" --help &>/dev/null || set -- run "$@" # a scenario alone means run
+if [[ -f $1 || $1 == -* || $1 == *[./]* ]]; then set -- run "$@"; fi # a scenario alone means run
 
 # Even one task needs srun, because --signal reaches job steps only. Since Slurm 22.05, srun may
 # not inherit --cpus-per-task.

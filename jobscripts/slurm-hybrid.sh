@@ -14,7 +14,7 @@
 set -euo pipefail
 : "${1:?usage: sbatch slurm-hybrid.sh [COMMAND] SCENARIO.toml [options]}"
 faultline=${FAULTLINE:-faultline}
-"$faultline" "$1" --help &>/dev/null || set -- run "$@" # a scenario alone means run
+if [[ -f $1 || $1 == -* || $1 == *[./]* ]]; then set -- run "$@"; fi # a scenario alone means run
 
 # The ranks meet through the plugin that the linked MPI needs, if Slurm has it. Otherwise the
 # site's default holds. To choose, set SLURM_MPI_TYPE.

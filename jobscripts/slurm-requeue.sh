@@ -15,7 +15,7 @@
 set -euo pipefail
 : "${1:?usage: sbatch slurm-requeue.sh [COMMAND] SCENARIO.toml [options]}"
 faultline=${FAULTLINE:-faultline}
-"$faultline" "$1" --help &>/dev/null || set -- run "$@" # a scenario alone means run
+if [[ -f $1 || $1 == -* || $1 == *[./]* ]]; then set -- run "$@"; fi # a scenario alone means run
 restarts=${SLURM_RESTART_COUNT:-0}
 
 requeue() { # REASON

@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 #include <climits>
+#include <csignal>
 #include <cstdlib>
 #include <list>
 #include <numeric>
@@ -70,7 +71,11 @@ class MpiWorld final : public World {
  public:
   MpiWorld() {
     int provided = 0;
+    // A second run in one job step finds the launcher's socket closed. MPI can say so only if
+    // the write to it does not kill the process.
+    const auto on_broken_pipe = std::signal(SIGPIPE, SIG_IGN);
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    std::signal(SIGPIPE, on_broken_pipe);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &size_);
     // Ranks that are early sleep here, where the split would make them spin.
