@@ -148,6 +148,12 @@ std::vector<std::string> load_warnings_before(const Scenario& scenario, const Mo
         "time 0, so the waits may be too low; set a longer run.warmup",
         hours_text(shared.lead)));
   }
+  const SchedulerSpec& scheduler = shared.scheduler;
+  if (!scheduler.preempt && (scheduler.grace.count() > 0 || scheduler.preempt_after.count() > 0)) {
+    warnings.emplace_back(
+        "no job is pre-empted, so scheduler.grace and preempt_after have no effect; set "
+        "scheduler.preempt = true");
+  }
   for (const JobGroupSpec& group : scenario.jobs) {
     if (!group.traced) continue;
     for (const std::string& note : group.traced->notes) {
@@ -174,7 +180,8 @@ std::vector<std::string> load_warnings_after(const Model& model, const Measures&
         "{:.2g}% of them, so the waits depend on run.horizon; cluster.time shows where the rest "
         "goes; add nodes or submit less work{}",
         overload_warning, 100 * load.offered_load, 100 * load.growth.value,
-        model.shared->lead == 0 ? ", or remove run.warmup if the queue was still filling" : ""));
+        model.shared->lead == 0 ? ", or remove run.warmup if the queue was still filling"
+                                : ", or set a longer run.warmup to see if it was still filling"));
   } else if (is_news && load.grows) {
     warnings.push_back(fmt::format(
         "the work in the queue grows by {:.2g}% of the node-hours, which the jobs that come only "

@@ -99,6 +99,7 @@ std::vector<Spec> named_tables(const Node& document, const NamedTables& kind, Pr
   for (const Node& member : all->children) {
     if (!member.is_table()) {
       problems.push_back(not_a_table(member, dotted(kind.table, member.name), header));
+      if (kind.table == "jobs") problems.back().remedy += ", or did you mean job?";
     } else if (const auto problem = misspelt_member(member, *all, kind)) {
       problems.push_back(*problem);
     } else {

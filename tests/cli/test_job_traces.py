@@ -99,3 +99,11 @@ def test_the_commands_of_the_how_to_run():
         words = shlex.split(line.replace("-n 200", "-n 20"))
         answer = strict_json(faultline(*words, "--json").stdout)
     assert answer["kind"] == "optimize" and answer["met"]
+
+
+def test_settings_and_columns_with_no_effect_are_named(trace):
+    trace.write_text("submit,duration,nodes,Priority,GPUs per node\n0,4000,1,5,4\n900,4000,2,1,8\n")
+    said = faultline("run", SCENARIO, "-n", 2, "--set", "scheduler.grace=1min").stderr
+    said = " ".join(said.split())
+    assert '"Priority" is not used' in said and '"GPUs per node" is not used' in said
+    assert "set scheduler.preempt = true" in said

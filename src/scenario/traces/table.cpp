@@ -70,9 +70,22 @@ class TableReader {
       const std::string& name = rows_.header()[index];
       if (!name.empty()) named_columns_ = index + 1;
       if (name == "JobName") job_name_ = index;
+      note_if_missed(name);
       if (name.ends_with("Comment") ||
           begins_with_any(name, {"JobName", "WorkDir", "SubmitLine", "Constraints", "Extra"}))
         free_text_.push_back(index);
+    }
+  }
+
+  /// Most unknown columns mean nothing to a replay, but users expect these to count.
+  void note_if_missed(const std::string& name) {
+    const std::string lower = lowercase(name);
+    if (lower == "priority" && !is_sacct_) {
+      log_.note(fmt::format("the column {} is not used; give each priority a trace of its own",
+                            in_quotes(name)));
+    } else if (lower.starts_with("gpu") && lower.ends_with("node") && !columns_[Meaning::gpus]) {
+      log_.note(fmt::format("the column {} is not used; give each job's total in a column gpus",
+                            in_quotes(name)));
     }
   }
 
