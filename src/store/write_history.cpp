@@ -81,6 +81,7 @@ void write_node_ranges(hdf5::Group& group, const std::vector<Run>& runs) {
 
 void write_names(hdf5::Group& group, const SharedModel& shared) {
   std::vector<std::string> names;
+  names.reserve(shared.groups.size());
   for (const JobGroup& each : shared.groups) names.push_back(label_of(each));
   group.add_axis({"group_name", "group of jobs"}, names);
   names.clear();

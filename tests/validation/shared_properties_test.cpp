@@ -206,7 +206,9 @@ TEST_CASE("every history of a random shared cluster keeps the rules", "[shared-p
     CAPTURE(index);
     const Trace history = trace(model, {seed, index}, 400);
     if (history.shared == nullptr) break;  // a few overloads have too many runs to audit
-    REQUIRE(Audit(scenario, model, history).breaches() == "");
+    const std::string breaches = Audit(scenario, model, history).breaches();
+    CAPTURE(breaches);
+    REQUIRE(breaches.empty());
     // A trace starts from a new simulator, so this also shows that a used one keeps nothing.
     REQUIRE(simulator.run({seed, index}).shared->node_hours == history.shared->node_hours);
   }

@@ -37,7 +37,7 @@ struct Agreement {
   double wait = 0;
 };
 
-Agreement replay(const std::string& scheduler, const std::string& policy) {
+Agreement agreement_of(const std::string& scheduler, const std::string& policy) {
   const std::string path =
       fmt::format("{}/../tests/validation/slurm-{}.sacct", FAULTLINE_INPUTS, scheduler);
   const std::vector<SlurmRecord> real = read_records(path);
@@ -67,16 +67,16 @@ Agreement replay(const std::string& scheduler, const std::string& policy) {
 }
 
 TEST_CASE("fifo starts jobs in the order of Slurm's builtin scheduler", "[slurm-replay]") {
-  const Agreement fifo = replay("builtin", "fifo");
+  const Agreement fifo = agreement_of("builtin", "fifo");
   CHECK(fifo.reversed_pairs == 0);
   CHECK(fifo.wait <= fifo.slurm_wait);  // as Slurm takes time to start a job
-  CHECK(replay("builtin", "conservative").reversed_pairs > 0.1);
+  CHECK(agreement_of("builtin", "conservative").reversed_pairs > 0.1);
 }
 
 TEST_CASE("conservative is the policy that is nearest to Slurm's backfill", "[slurm-replay]") {
-  const double reversed = replay("backfill", "conservative").reversed_pairs;
-  CHECK(reversed < replay("backfill", "backfill").reversed_pairs);
-  CHECK(reversed < replay("backfill", "fifo").reversed_pairs);
+  const double reversed = agreement_of("backfill", "conservative").reversed_pairs;
+  CHECK(reversed < agreement_of("backfill", "backfill").reversed_pairs);
+  CHECK(reversed < agreement_of("backfill", "fifo").reversed_pairs);
 }
 
 }  // namespace

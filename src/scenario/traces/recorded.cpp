@@ -199,6 +199,7 @@ std::string TraceLog::skipped_text() const {
   constexpr std::array reasons{"that never started", "that had not ended", "with no run time",
                                "with no time of submission", "with no size"};
   std::vector<std::string> parts;
+  parts.reserve(skipped_.size());
   for (const auto& [reason, skipped] : skipped_) {
     parts.push_back(fmt::format("{} {} ({} line {})", jobs_text(skipped.count),
                                 reasons.at(static_cast<std::size_t>(reason)),
