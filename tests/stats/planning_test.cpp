@@ -97,6 +97,7 @@ TEST_CASE("draws that do not differ leave a ratio no ignorance", "[stats]") {
   const std::string name = "jobs.small.service_reliability";
   const SyntheticPoint point({name});
   std::vector<planning::Reading> draws;
+  draws.reserve(200);
   for (std::uint64_t seed = 0; seed < 200; ++seed) draws.push_back(point.sample(seed, 10, 1, 1));
   const planning::SpreadParts parts = planning::spread_parts(draws, name);
   check_within_4_se(parts.mean, SyntheticJobs::share_up_to(1));
