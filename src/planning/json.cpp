@@ -16,7 +16,9 @@ Json estimate(const Estimate& value, const Json& more) {
   if (std::isnan(value.value)) return nullptr;
   Json fields{
       {"mean", number(value.value)}, {"stderr", number(value.standard_error)}, {"ci95", nullptr}};
-  if (!std::isnan(value.low)) fields["ci95"] = {number(value.low), number(value.high)};
+  if (!std::isnan(value.low) || !std::isnan(value.high)) {
+    fields["ci95"] = {number(value.low), number(value.high)};
+  }
   fields.update(more);
   return fields;
 }
