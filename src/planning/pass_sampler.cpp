@@ -137,6 +137,8 @@ void sample_pass(World& world, const Resources& resources, const Tasks& tasks, R
       world, resources.threads, tasks, plan,
       [&](RankTallies& tallies, std::uint64_t end) { recorder.collect(tallies, end); });
   if (!last.error.empty()) throw std::runtime_error(last.error);
+  // A slow task may have held up every snapshot, and writing the result may yet fail.
+  if (!last.stopped) take_snapshot_if_due();
 }
 
 void assist(World& world, int threads, const RunEvents& events) {
