@@ -1,20 +1,22 @@
 // The floor: nothing but the draws that one interruption needs, with pcg64 and libm.
-// Prints the seconds for each, and a checksum that keeps the compiler from dropping the work.
+// Its argument is their number. It prints the seconds for each, and a checksum that keeps the
+// compiler from dropping the work.
 
 #include <pcg_random.hpp>
 
 #include <cmath>
 #include <cstdio>
 #include <numbers>
+#include <string>
 
 #include "timing.hpp"
 
-int main() {
+int main(int argc, char** argv) {
+  if (argc != 2) return 2;
   pcg64 random(1);
   const auto uniform = [&] { return (static_cast<double>(random() >> 11) + 0.5) * 0x1p-53; };
   double sum = 0;
-  // As long as a run of the headline input, so that both meet as much noise.
-  const double seconds = seconds_each(400'000'000, [&] {
+  const double seconds = seconds_each(std::stoi(argv[1]), [&] {
     const double gap = -3.0 * std::log(uniform());
     const auto mode = static_cast<int>(18 * uniform());
     const auto unit = static_cast<int>(16384 * uniform());

@@ -25,6 +25,7 @@ class Run:
     """One whole `faultline run`, from the start of the process to its end."""
 
     seconds: float
+    cpu_seconds: float
     peak_megabytes: float  # of the largest process
     summary: dict[str, Any]
 
@@ -37,9 +38,12 @@ class Run:
     def total(self, *path: str) -> float:
         return float(self.estimate(*path)["mean"] * self.summary["trajectories"])
 
+    def faults(self) -> float:
+        return sum(self.total("failures", mode) for mode in self.summary["failures"])
+
     @property
     def seconds_per_failure(self) -> float:
-        return self.seconds / sum(self.total("failures", m) for m in self.summary["failures"])
+        return self.seconds / self.faults()
 
 
 def launcher(ranks: int) -> list[str]:
@@ -61,7 +65,8 @@ def run(scenario: Path, trajectories: int, *settings: str, ranks: int = 1, threa
         seconds = time.perf_counter() - start
     if status != 0:
         raise SystemExit(f"failed: {' '.join(command)}")
-    return Run(seconds, usage.ru_maxrss / 1024, json.loads(printed))
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Run(seconds, cpu_seconds, usage.ru_maxrss / 1024, json.loads(printed))
 
 
 def helper(name: str, *arguments: str, ranks: int = 1) -> str:

@@ -20,29 +20,11 @@ from peer import simpy
 from planning import planning, tornado
 from prior import prior
 from rare import rare
+from realistic import realistic
 from scale import scale
 from scheduler import scheduler
 
 SCALING = ROOT / "bench" / "scaling.toml"
-
-
-def speed(rounds: int) -> Iterator[Row]:
-    interruptions = run(HEADLINE, 10_000).total("interruptions") / 10_000
-    floor, engine = least_of(rounds, [
-        lambda: float(helper("floor").split()[0]),
-        lambda: run(HEADLINE, HEADLINE_COUNT).seconds / HEADLINE_COUNT / interruptions,
-    ])
-    yield ("Headline input, time per interruption against the floor", f"{engine / floor:.2f}",
-           "at most 1.0", f"{1e9 * engine:.1f} and {1e9 * floor:.1f} ns")
-
-
-def everything(rounds: int) -> Iterator[Row]:
-    plain, managed = least_of(rounds, [
-        lambda: run(HEADLINE, 300_000).seconds_per_failure,
-        lambda: run(ROOT / "bench" / "everything.toml", 30_000).seconds_per_failure,
-    ])
-    yield ("Everything on but the network, time per fault against the headline",
-           f"{managed / plain:.1f}", "at most 4", f"{1e9 * managed:.0f} and {1e9 * plain:.0f} ns")
 
 
 def reference(rounds: int) -> Iterator[Row]:
@@ -114,7 +96,7 @@ def memory(_rounds: int) -> Iterator[Row]:
 
 
 def main() -> None:
-    main_table = (speed, simpy, everything, size, parallel, samples)
+    main_table = (realistic, simpy, size, parallel, samples)
     parts = {part.__name__: part for part in (
         *main_table, reference, mechanisms, prior, memory, long_run, scale, diagnosis, dumps,
         fabric, planning, tornado, rare, fit, fleet_size, estimates, scheduler)}

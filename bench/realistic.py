@@ -1,0 +1,50 @@
+"""What realistic scenarios cost for each fault on one thread, against the headline input."""
+
+import statistics
+from pathlib import Path
+from typing import Callable, Iterator
+
+from measure import HEADLINE, ROOT, Row, Run, helper, in_turns, run
+
+CONTRACT = ["sla.window=7d", "sla.level=node_uptime", "sla.promise=0.99"]
+
+# Each has its trajectories and its target.
+SCENARIOS = [
+    ("inputs/131k-gpus.toml", 2_000, "at most 3"),
+    ("inputs/gb200-nvl72.toml", 2_000, "at most 3"),
+    ("inputs/c4-after.toml", 80_000, "at most 3"),
+    ("bench/everything.toml", 2_000, "at most 8"),
+    ("inputs/fabric.toml", 400, "at most 40"),
+    ("inputs/fabric-bcube.toml", 10, ""),
+]
+
+
+def time_for_each(events: Callable[[Run], float], scenario: Path, trajectories: int,
+                  *settings: str) -> Callable[[], float]:
+    """CPU seconds, by the difference of two sizes of run, which leaves out the start-up."""
+    def measure() -> float:
+        small, large = (run(scenario, count, *settings)
+                        for count in (trajectories // 10, trajectories))
+        return (large.cpu_seconds - small.cpu_seconds) / (events(large) - events(small))
+    return measure
+
+
+def row(what: str, target: str, over: list[float], under: list[float]) -> Row:
+    ratios = [a / b for a, b in zip(over, under)]
+    return (what, f"{statistics.median(ratios):,.2f}", target,
+            f"{1e9 * statistics.median(over):,.0f} and {1e9 * statistics.median(under):.0f} ns; "
+            f"rounds from {min(ratios):,.2f} to {max(ratios):,.2f}")
+
+
+def realistic(rounds: int) -> Iterator[Row]:
+    floor, interruption, headline, contract, *others = in_turns(rounds, [
+        lambda: float(helper("floor", "20000000").split()[0]),
+        time_for_each(lambda done: done.total("interruptions"), HEADLINE, 60_000),
+        time_for_each(Run.faults, HEADLINE, 60_000),
+        time_for_each(Run.faults, HEADLINE, 30_000, *CONTRACT),
+        *(time_for_each(Run.faults, ROOT / file, count) for file, count, _ in SCENARIOS)])
+    yield row("Headline input, time per interruption against the floor", "at most 0.8",
+              interruption, floor)
+    for (file, _, target), seconds in zip(SCENARIOS, others):
+        yield row(f"`{file}`, time per fault against the headline input", target, seconds, headline)
+    yield row("Headline input with an `[sla]` against without", "at most 1.3", contract, headline)
