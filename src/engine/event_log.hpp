@@ -17,7 +17,8 @@ class EventLog {
   /// Lists all events in `notes`, which must outlive the log.
   void keep_notes_in(std::vector<LoggedEvent>& notes) { notes_ = &notes; }
 
-  [[nodiscard]] bool is_traced() const { return notes_ != nullptr; }
+  void keep_slowdowns() { keeps_slowdowns_ = true; }
+  [[nodiscard]] bool keeps_slowdowns() const { return keeps_slowdowns_; }
 
   /// The warm-up is traced, but not counted.
   void note(double now, EventKind what, std::optional<std::uint32_t> subject = {}) {
@@ -28,12 +29,13 @@ class EventLog {
   }
 
   MechanismTotals totals;
-  std::vector<Slowdown> slowdowns;  // once the job has ended, and only for a trace
+  std::vector<Slowdown> slowdowns;  // once the job has ended, and only if they are kept
 
  private:
   [[gnu::noinline]] void keep(const LoggedEvent& note) { notes_->push_back(note); }
 
   std::vector<LoggedEvent>* notes_ = nullptr;
+  bool keeps_slowdowns_ = false;
 };
 
 }  // namespace faultline

@@ -13,7 +13,7 @@ namespace faultline {
 namespace {
 
 struct Watchdog : Observer {
-  static constexpr bool is_blind = true;
+  static constexpr bool takes_whole_outages = true;
   const std::atomic<bool>* cancelled = nullptr;
 
   [[nodiscard]] bool keep_going(std::uint64_t candidates) const {

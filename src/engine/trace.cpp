@@ -76,6 +76,7 @@ class Recorder : public Observer {
     modes_ = &model.cluster.modes;
     most_failures_ = most_failures;
     log.keep_notes_in(trace_.notes);
+    log.keep_slowdowns();
     if (!CountedFleet::suits(model)) return;
     own_shop_.emplace(model);
     own_shop_->restart(key);
@@ -103,7 +104,7 @@ class Recorder : public Observer {
 
   void first_wait_blamed(std::uint32_t mode) { spans_.end_phase(Phase::warming_up, 0, 0, mode); }
 
-  [[gnu::noinline]] void taken_out(const Fault& fault, bool must_be_found) {
+  [[gnu::noinline]] void taken_out(const Fault& fault, bool must_be_found, double /*now*/) {
     const std::size_t latest = trace_.failures.size() - 1;
     trace_.failures.back().taken_out = true;
     if (!own_shop_) out_[{fault.mode, fault.first_node}] = latest;
@@ -229,7 +230,9 @@ class SharedRecorder final : public SharedObserver {
                         phase.has_value(), now);
   }
   void blamed(const Fault& fault, double now) override { recorder_.blamed(fault, now); }
-  void taken_out(const Fault& fault) override { recorder_.taken_out(fault, false); }
+  void taken_out(const Fault& fault, double now) override {
+    recorder_.taken_out(fault, false, now);
+  }
   void found_in_repair(const RepairTask& task, double struck) override {
     recorder_.found_in_repair(task, struck);
   }
@@ -237,8 +240,9 @@ class SharedRecorder final : public SharedObserver {
   void phase(const JobState& job, double now) override { recorder_.phase(job.phase(), job, now); }
   void main_job_ends(const Outcome& outcome) override { recorder_.end_job(outcome); }
 
+  [[nodiscard]] bool sees_runs() const override { return most_runs_ > 0; }
+
   void run_begins(JobId job, Trace::Run run) override {
-    if (most_runs_ == 0) return;
     latest_ = run.start;
     entry_of(open_, job) = std::move(run);
   }

@@ -221,6 +221,7 @@ void EventQueueDriver::end_measuring() {
   outcome.backlog_growth += backlog();
   outcome.peak_nodes_out = peak_nodes_out_;
   if (!model_.has_job) close_without_job();
+  if (observer_ != nullptr) observer_->measuring_ends(now_);
   held_by_kind_ = std::move(reading.held_by_kind);
   for (std::size_t kind = 0; kind < held_by_kind_.size(); ++kind) {
     held_by_kind_[kind] -= at_zero_.held_by_kind[kind];

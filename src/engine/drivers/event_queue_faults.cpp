@@ -172,7 +172,7 @@ void EventQueueDriver::fail_cooling(const Fault& fault) {
   count_failure(fault, holders);
   if (!sends_to_repair(modes_[fault.mode])) return;
   for (const JobId job : holders) touch(job);  // while it still has its old pace
-  if (observer_ != nullptr) observer_->taken_out(fault);
+  if (observer_ != nullptr) observer_->taken_out(fault, now_);
   cluster_.take_out(fault, now_);
   count_nodes_out(fault, 1);
   cluster_.send_to_repair(fault, false, now_);
@@ -213,7 +213,7 @@ void EventQueueDriver::take_out(const Fault& fault, std::span<const JobId> witho
   std::vector<JobId> holders;
   pool_.list_holders(unit, holders);
   for (const JobId job : holders) touch(job);
-  if (observer_ != nullptr) observer_->taken_out(fault);
+  if (observer_ != nullptr) observer_->taken_out(fault, now_);
   cluster_.take_out(fault, now_);
   count_nodes_out(fault, 1);
 

@@ -425,6 +425,7 @@ void EventQueueDriver::remove_job(JobId job) {
 }
 
 void EventQueueDriver::trace_run(JobId job) {
+  if (!observer_->sees_runs()) return;
   Trace::Run run{.kind = jobs_[job].kind,
                  .number = details_[job].number,
                  .submitted = details_[job].submitted,

@@ -12,12 +12,15 @@ struct Observer {
   /// Diagnosis takes a unit out that has no fault at this instant.
   static void blamed(const Fault& /*fault*/, double /*now*/) {}
 
-  static void taken_out(const Fault& /*fault*/, bool /*must_be_found*/) {}
+  static void taken_out(const Fault& /*fault*/, bool /*must_be_found*/, double /*now*/) {}
 
   /// The task is under way at time 0, for a fault that `struck` before.
   static void found_in_repair(const RepairTask& /*task*/, double /*struck*/) {}
   static void first_wait_blamed(std::uint32_t /*mode*/) {}
   static void sent_to_repair(const Fault& /*fault*/, double /*now*/) {}
+
+  /// Only a fleet that counts nodes says this. It may then never say that the repair has ended.
+  static void repair_will_end(const Fault& /*fault*/, double /*time*/) {}
   static void repaired(const auto& /*repair_end*/, double /*now*/) {}
   static void phase(Phase /*begun*/, const JobState& /*job*/, double /*now*/) {}
 
@@ -25,8 +28,10 @@ struct Observer {
   static bool keep_going(std::uint64_t /*events*/) { return true; }
   static constexpr std::uint64_t check_every = 1 << 16;
 
-  /// A blind observer lets the driver pass an isolated fault in one step.
-  static constexpr bool is_blind = false;
+  /// Lets the driver pass an isolated fault in one step, and then call only the two below.
+  static constexpr bool takes_whole_outages = false;
+  static void passed_repair(const Fault& /*fault*/, double /*from*/, double /*until*/) {}
+  static void passed_outage(const PlainOutage& /*outage*/, const JobState& /*job*/) {}
 };
 
 }  // namespace faultline

@@ -11,13 +11,14 @@
 
 namespace faultline {
 
-/// Sees the events of a shared cluster, for a trace. Observer says what most of them mean.
+/// Sees the events of a shared cluster, for a trace or a contract. Observer says what most of them
+/// mean.
 class SharedObserver {
  public:
   /// `phase` is that of a job that the fault touches, if it touches any.
-  virtual void fault(const Fault& fault, std::optional<Phase> phase, double now) = 0;
-  virtual void blamed(const Fault& fault, double now) = 0;
-  virtual void taken_out(const Fault& fault) = 0;
+  virtual void fault(const Fault& /*fault*/, std::optional<Phase> /*phase*/, double /*now*/) {}
+  virtual void blamed(const Fault& /*fault*/, double /*now*/) {}
+  virtual void taken_out(const Fault& fault, double now) = 0;
   virtual void found_in_repair(const RepairTask& task, double struck) = 0;
   virtual void repaired(const Fault& fault, double now) = 0;
 
@@ -25,9 +26,21 @@ class SharedObserver {
   virtual void phase(const JobState& job, double now) = 0;
   virtual void main_job_ends(const Outcome& outcome) = 0;
 
+  /// Listing the nodes of a run takes time, so run_begins() is called only if this is true.
+  [[nodiscard]] virtual bool sees_runs() const { return false; }
+
   /// The run's `end` and `how` are not yet known.
-  virtual void run_begins(JobId job, Trace::Run run) = 0;
-  virtual void run_ends(JobId job, Trace::Run::End how, double now) = 0;
+  virtual void run_begins(JobId /*job*/, Trace::Run /*run*/) {}
+  virtual void run_ends(JobId /*job*/, Trace::Run::End /*how*/, double /*now*/) {}
+
+  /// A service's users made so many requests between two times, and `good` of them were answered
+  /// within the objective. Of the others, `missed` were lost through the faults of one mode.
+  virtual void requests(std::uint32_t /*service*/, double /*from*/, double /*to*/, double /*good*/,
+                        double /*made*/) {}
+  virtual void requests_missed(std::uint32_t /*service*/, std::uint32_t /*mode*/, double /*from*/,
+                               double /*to*/, double /*missed*/) {}
+
+  virtual void measuring_ends(double /*now*/) {}
 
  protected:
   ~SharedObserver() = default;

@@ -105,7 +105,8 @@ class SingleJobLoop {
     double until = job_.phase_end();
     if (job_.has_cooled()) faults_.heat_up(now_);
     resume_suspended<Phase::computing>(now_);
-    if constexpr (Watcher::is_blind && CountsSparesAndCrews<AnyFleet>) {
+    if constexpr (Watcher::takes_whole_outages && CountsSparesAndCrews<AnyFleet>) {
+      observer_.phase(Phase::computing, job_, now_);
       until = pass_isolated_faults(until);
     }
     while (true) {
@@ -134,10 +135,11 @@ class SingleJobLoop {
       if (outage.ends >= std::min(quiet_until, faults_.alone_until())) break;
       if (mode.repaired) {
         fleet_.take_out(mode, fault, time);
-        fleet_.send_to_repair(fault, outage.found);
+        observer_.passed_repair(fault, time, fleet_.send_to_repair(fault, outage.found));
         fleet_.top_up(outage.found);
       }
       until = job_.ride_out(outage);
+      observer_.passed_outage(outage, job_);
       faults_.skip();
       ++events_;
     }
@@ -305,7 +307,7 @@ class SingleJobLoop {
   }
 
   void take_out(const Fault& fault, bool must_be_found, double now) {
-    observer_.taken_out(fault, must_be_found);
+    observer_.taken_out(fault, must_be_found, now);
     fleet_.take_out(modes_[fault.mode], fault, now);
     if (must_be_found) {
       suspects_.push_back(fault);
@@ -316,7 +318,11 @@ class SingleJobLoop {
 
   void send_to_repair(const Fault& fault, double now) {
     observer_.sent_to_repair(fault, now);
-    fleet_.send_to_repair(fault, now);
+    if constexpr (CountsSparesAndCrews<AnyFleet>) {
+      observer_.repair_will_end(fault, fleet_.send_to_repair(fault, now));
+    } else {
+      fleet_.send_to_repair(fault, now);
+    }
   }
 
   const Mode* modes_;

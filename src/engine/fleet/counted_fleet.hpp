@@ -44,12 +44,13 @@ class CountedFleet : public PlainFleet {
     fewest_working_ = std::min(fewest_working_, working_);
   }
 
-  void send_to_repair(const Fault& fault, double now) {
+  /// Returns when the repair ends, or `never` if all crews may be busy.
+  double send_to_repair(const Fault& fault, double now) {
     if (deferred_.size() >= shop_.idle_crews()) [[unlikely]] {
       send_to_busy_shop(fault, now);
-      return;
+      return never;
     }
-    deferred_.push_back(shop_.end_if_begun(fault, now));
+    return deferred_.emplace_back(shop_.end_if_begun(fault, now));
   }
 
   void take_over(const Mode& mode, const RepairTask& task) {

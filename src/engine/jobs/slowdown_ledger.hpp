@@ -48,7 +48,7 @@ class SlowdownLedger {
     for (const auto& [time, slowdown, share, mode] : entries_) {
       const double hours = share * (slowdown.to - slowdown.from);
       if (mode) outcome.modes[*mode].slowdown += hours;
-      if (log.is_traced() && time.to > time.from) {
+      if (log.keeps_slowdowns() && time.to > time.from) {
         log.slowdowns.push_back({time.from, time.to, hours, mode});
       }
     }
