@@ -174,6 +174,20 @@ class Result:
         """Bus bandwidths and link loads of the network. It is empty if there is none."""
         return self._load("fabric", "network") if "fabric" in self._file else xr.Dataset()
 
+    @cached_property
+    def earlier_samplers(self) -> pd.DataFrame:
+        """The trajectories from `first` up to `end` that another `sampler_version` drew than the
+        one in `attrs`. A study also has their `round` and `point`. Usually there are none.
+        """
+        columns = [*([] if self.kind == "run" else ["round", "point"]),
+                   "first", "end", "sampler_version"]
+        self._need_open()
+        if "earlier_samplers" not in self._file:
+            return pd.DataFrame(columns=columns, dtype=int)
+        data = self._load("earlier_samplers", "earlier samplers")
+        with self._reading():
+            return pd.DataFrame({name: data[name].values for name in columns})
+
     def distribution(self, measure: str) -> xr.Dataset:
         """The histogram and quantiles of a measure, named as in `summary`."""
         what = f"distribution of {measure}"

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t most_traced_failures = 1'000'000;
 
-Simulation simulation_to_trace(const Arguments& arguments,
+Simulation simulation_to_trace(const Arguments& arguments, std::uint64_t trajectory,
                                std::vector<std::filesystem::path>& inputs) {
   const std::filesystem::path file = arguments.files.front();
   if (!is_hdf5(file)) {
@@ -25,8 +25,12 @@ Simulation simulation_to_trace(const Arguments& arguments,
   inputs.push_back(file);
   const SavedRun run = read_saved_run(file);
   Simulation stored(parse_stored_scenario(run.scenario));
-  if (const std::string other = other_sampler(run.sampler, stored, true); !other.empty()) {
-    throw InputError({{file.string()}, "", "cannot be replayed: " + other, "use that release"});
+  if (const auto obstacle = obstacle_to_replay(run.sampler_of(trajectory), stored)) {
+    throw InputError(
+        {{file.string()},
+         "",
+         fmt::format("trajectory {} cannot be replayed: {}", trajectory, obstacle->what),
+         obstacle->remedy});
   }
   if (arguments.overrides().empty()) return stored;
   return Simulation(parse_scenario(run.scenario, arguments.overrides(), inputs));
@@ -38,9 +42,11 @@ int trace_trajectory(const Arguments& arguments) {
   if (!arguments.has("trajectory")) {
     problems.push_back({{}, "", "no trajectory is named", "add --trajectory I, with I from 0"});
   }
+  const auto trajectory = static_cast<std::uint64_t>(index.value_or(0));
   std::optional<Simulation> simulation;
   std::vector<std::filesystem::path> inputs;
-  collect(problems, [&] { simulation.emplace(simulation_to_trace(arguments, inputs)); });
+  collect(problems,
+          [&] { simulation.emplace(simulation_to_trace(arguments, trajectory, inputs)); });
   std::optional<Workspace> timeline;
   collect(problems, [&] {
     if (!arguments.has("output")) return;
@@ -50,8 +56,7 @@ int trace_trajectory(const Arguments& arguments) {
   });
   throw_if_any(std::move(problems));
 
-  const TrajectoryKey key{static_cast<std::uint64_t>(simulation->scenario.run.seed),
-                          static_cast<std::uint64_t>(index.value())};
+  const TrajectoryKey key{static_cast<std::uint64_t>(simulation->scenario.run.seed), trajectory};
   std::optional<DrawnModel> draws;
   const VariableModel* drawn =
       simulation->model.has_prior

@@ -1,11 +1,23 @@
 #include "faultline/engine/sampler_version.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "faultline/engine/rare.hpp"
 
 namespace faultline {
 namespace {
+
+// Earlier runs were wrong, and cannot be resumed.
+constexpr SamplerChange::Kind resamples{.corrects = true, .moves_trajectories = true};
+constexpr SamplerChange::Kind remeasures{.corrects = true, .moves_trajectories = false};
+
+// Earlier runs were right, and go on with today's sampler. A redraw gives other trajectories from
+// the same distribution, and a reweighting another estimator of the same mean.
+[[maybe_unused]] constexpr SamplerChange::Kind redraws{.corrects = false,
+                                                       .moves_trajectories = true};
+[[maybe_unused]] constexpr SamplerChange::Kind reweights{.corrects = false,
+                                                         .moves_trajectories = false};
 
 template <class Test>
 bool any_mode(const Model& model, Test test) {
@@ -59,12 +71,15 @@ bool uses_step_model(const Scenario& scenario) {
 
 std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& scenario,
                                                  const Model& model) {
-  // These are the two values of SamplerChange::moves_trajectories.
-  constexpr bool resamples = true;
-  constexpr bool remeasures = false;
   std::vector<SamplerChange> changes;
   const auto add = [&](bool concerns, SamplerChange change) {
-    if (concerns && change.version > version) changes.push_back(change);
+    if (!concerns || change.version <= version) return;
+    changes.push_back(change);
+    // Pilot runs chose that interval, so other trajectories give another model.
+    if (!change.kind.corrects && change.kind.moves_trajectories &&
+        model.job.interval_choice.departs_from_closed_form) {
+      changes.push_back({change.version, R"(chose "optimal" from other pilot runs)", resamples});
+    }
   };
   add(model.cluster.steady_start.has_value(),
       {2, R"(began with nothing in repair, as run.warmup = "0 h" does now)", resamples});
@@ -106,6 +121,22 @@ int sampler_version(const Scenario& scenario, const Model& model) {
     version = std::max(version, change.version);
   }
   return version;
+}
+
+int oldest_replayable_sampler(const Scenario& scenario, const Model& model) {
+  int version = 1;
+  for (const SamplerChange& change : sampler_changes_since(version, scenario, model)) {
+    if (change.kind.moves_trajectories) version = std::max(version, change.version);
+  }
+  return version;
+}
+
+std::string_view release_before_sampler(int version) {
+  constexpr auto releases = std::to_array<std::string_view>({"Faultline 0.3 (commit b9ab595)",
+                                                             "Faultline as of commit 2bddb9a",
+                                                             "Faultline as of commit 7d9c591"});
+  static_assert(releases.size() == latest_sampler_version - 1);
+  return releases.at(static_cast<std::size_t>(version - 2));
 }
 
 }  // namespace faultline

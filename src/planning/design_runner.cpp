@@ -50,15 +50,19 @@ void allow_for_many_jobs(const Simulation& base, Design& design) {
 
 }  // namespace
 
-void refuse_outdated_points(const Design& design, int sampler) {
-  // Draws have no settings, so the check of their base has covered them.
-  if (sampler == latest_sampler_version || design.of_draws) return;
-  for (const Point& point : design.points) {
+bool has_other_numbers(const Design& design, int sampler) {
+  if (sampler == latest_sampler_version) return false;
+  bool differs = false;
+  // Draws have no settings, so one stands for all.
+  for (const Point& point :
+       std::span(design.points).first(design.of_draws ? 1 : design.points.size())) {
     std::string what;
     Problems invalid;  // such a point has no numbers
     collect(invalid, [&] {
-      what =
-          other_sampler(sampler, Simulation(scenario_of(design.bases[point.base], point.settings)));
+      const Simulation simulation(
+          sampled_plainly(scenario_of(design.bases[point.base], point.settings)));
+      what = sampler_errors(sampler, simulation);
+      differs = differs || sampler_version(simulation.scenario, simulation.model) > sampler;
     });
     if (what.empty()) continue;
     throw Refusal({{},
@@ -66,6 +70,7 @@ void refuse_outdated_points(const Design& design, int sampler) {
                    "cannot go on from this study: " + what,
                    "choose another output with -o, or start afresh with --force and no --resume"});
   }
+  return differs;
 }
 
 void DesignRunner::adopt_precision(Design& design) {
@@ -104,8 +109,9 @@ DesignState& DesignRunner::state_of(const Design& design) {
   if (!is_state_of(design, state, journal_.shard)) {
     throw Refusal({{}, "", "what is stored of this study is damaged", "start afresh with --force"});
   }
-  if (state.trajectories > 0 || !state.pass.tasks.empty()) {
-    refuse_outdated_points(design, journal_.sampler);
+  if ((state.trajectories > 0 || !state.pass.tasks.empty()) &&
+      has_other_numbers(design, journal_.sampler)) {
+    journal_.earlier_samplers.add(round(), design, state, journal_.sampler);
   }
   return state;
 }
@@ -135,6 +141,7 @@ bool DesignRunner::begin_pass(const Design& design, DesignState& state) {
         "the stored study is too large or too old to hold the tallies of its points, so "
         "they are sampled again from the first trajectory");
   }
+  if (begins_again) journal_.earlier_samplers.forget(round());
   const Range trajectories{begins_again ? 0 : done, end};
   const std::uint64_t first = journal_.shard.of(Tasks(design, trajectories).all()).first;
   state.pass = {.trajectories = trajectories, .tasks = {first, first}};
@@ -187,6 +194,12 @@ DesignResults DesignRunner::sample_until_stopped(Design design) {
     for (const auto& [i, point] : state.pass.finished) results.readings.at(i) = point.reading;
   }
   trajectories_ = total_of(design, results.trajectories);
+  if (!design.of_draws && journal_.earlier_samplers.breaks_pairs(round())) {
+    warnings_.emplace_back(
+        "the sampler changed while the points were being sampled, so they share only some of their "
+        "faults; differences between them are noisier, and their stated errors allow for that; to "
+        "pair all trajectories, start afresh with --force");
+  }
   if (design.precision && !stopped_) warn_if_imprecise(design, state);
   return results;
 }

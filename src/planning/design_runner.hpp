@@ -12,8 +12,9 @@ struct Refusal : InputError {
   explicit Refusal(Problem problem) : InputError(std::move(problem)) {}
 };
 
-/// Throws Refusal if an earlier `sampler` would have given some point other numbers.
-void refuse_outdated_points(const Design& design, int sampler);
+/// Whether an earlier `sampler` gave some point other numbers than today's would. Throws Refusal if
+/// they were wrong.
+bool has_other_numbers(const Design& design, int sampler);
 
 struct DesignResults {
   std::vector<Reading> readings;
@@ -47,6 +48,9 @@ class DesignRunner {
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  /// The number of the latest design, from 0.
+  [[nodiscard]] std::size_t round() const { return designs_asked_ - 1; }
+
   void adopt_precision(Design& design);
   DesignState& state_of(const Design& design);
   [[nodiscard]] std::uint64_t total_of(const Design& design, std::uint64_t each) const;

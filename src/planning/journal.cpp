@@ -83,6 +83,7 @@ void read_designs(ByteReader& in, Journal& journal) {
     state.pass = Pass::read(in);
     for (const auto& [point, finished] : state.pass.finished) check_sound(finished.reading);
   }
+  if (!in.at_end()) journal.earlier_samplers = EarlierSamplers::read(in, journal.sampler);
 }
 
 }  // namespace
@@ -136,6 +137,7 @@ std::string Journal::to_bytes() const {
     for (const FinishedPoint& point : state.points) point.write(body);
     state.pass.write(body);
   }
+  if (!earlier_samplers.empty()) earlier_samplers.write(body);
   std::string bytes = body.take();
   ByteWriter head;
   head.put(journal_format);

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "faultline/planning/question.hpp"
+#include "planning/earlier_samplers.hpp"
 #include "planning/old_journal.hpp"
 #include "planning/pass.hpp"
 
@@ -18,6 +19,7 @@ struct Journal {
   Shard shard{};
   std::string recipe{};  // in a shard: the question, for the merge to ask
   std::deque<DesignState> designs{};
+  EarlierSamplers earlier_samplers{};
 
   // These two are not stored.
   int sampler = 0;                  // the version that sampled what was read

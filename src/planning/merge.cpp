@@ -46,7 +46,6 @@ class StudyMerger {
       question_ = question_from(journal.recipe);
       first_file_ = file;
       shards_ = journal.shard.count;
-      sampler_ = journal.sampler;
     }
     if (const auto difference = difference_of(journal)) {
       throw foreign_shard(first_file_, file, *difference);
@@ -60,9 +59,9 @@ class StudyMerger {
   Answer publish(ShardMerge& shards) {
     Journal journal = Journal::of(*question_, {});
     const auto join = [&](const Tasks& tasks, Range /*wanted*/, DesignState& state) {
-      refuse_outdated_points(tasks.design(), sampler_);
       for (const ShardMerge::Part& part : shards.parts()) {
-        reading_shard(part.file, [&] { append(tasks, part, state.pass); });
+        reading_shard(part.file,
+                      [&] { append(tasks, part, state.pass, journal.earlier_samplers); });
       }
     };
     const RunEvents silent;
@@ -70,9 +69,11 @@ class StudyMerger {
     const Findings findings = findings_of(*question_, runner, {});
     Answer answer;
     shards.publish([&](const fs::path& draft) {
-      answer = write_findings(
-          draft, *question_, findings,
-          {.journal = journal.to_bytes(), .complete = true, .execution = execution_});
+      answer = write_findings(draft, *question_, findings,
+                              {.journal = journal.to_bytes(),
+                               .complete = true,
+                               .execution = execution_,
+                               .earlier_samplers = journal.earlier_samplers.table()});
     });
     return answer;
   }
@@ -90,24 +91,30 @@ class StudyMerger {
     if (journal.shard.count != shards_) {
       return differs("the number of shards", journal.shard.count, shards_);
     }
-    if (journal.sampler != sampler_)
-      return differs("the sampler version", journal.sampler, sampler_);
     return std::nullopt;
   }
 
-  void append(const Tasks& tasks, const ShardMerge::Part& part, Pass& whole) const {
+  void append(const Tasks& tasks, const ShardMerge::Part& part, Pass& whole,
+              EarlierSamplers& samplers) {
     Journal journal = Journal::from_bytes(read_study_state(part.file).journal);
     if (journal.designs.size() != 1 || journal.designs[0].pass.trajectories != tasks.pass() ||
         journal.designs[0].pass.tasks != Shard{part.range.first, shards_}.of(tasks.all())) {
       throw std::runtime_error("it does not hold the trajectories of its shard");
     }
+    if (!has_other_numbers_.contains(journal.sampler)) {
+      has_other_numbers_[journal.sampler] = has_other_numbers(tasks.design(), journal.sampler);
+    }
+    if (has_other_numbers_[journal.sampler]) {
+      journal.earlier_samplers.add(0, tasks.design(), journal.designs[0], journal.sampler);
+    }
+    samplers.add(journal.earlier_samplers);
     whole.append(tasks, std::move(journal.designs[0].pass));
   }
 
   std::optional<Question> question_;
   fs::path first_file_;
   std::uint64_t shards_ = 0;
-  int sampler_ = 0;
+  std::map<int, bool> has_other_numbers_;  // by sampler version
   Execution execution_{.ranks = 0};
 };
 

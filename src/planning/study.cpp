@@ -183,9 +183,11 @@ class StudyRoot {
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
     Answer answer;
     output_->publish([&](const fs::path& draft) {
-      answer = write_findings(
-          draft, question_, findings,
-          {.journal = journal_.to_bytes(), .complete = complete, .execution = execution});
+      answer = write_findings(draft, question_, findings,
+                              {.journal = journal_.to_bytes(),
+                               .complete = complete,
+                               .execution = execution,
+                               .earlier_samplers = journal_.earlier_samplers.table()});
     });
     if (winner_ && !findings.winner.empty()) write_winner(findings.winner);
     return answer;

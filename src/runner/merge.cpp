@@ -1,6 +1,7 @@
 #include "faultline/runner/merge.hpp"
 
 #include <algorithm>
+#include <memory>
 
 #include "faultline/engine/sampler_version.hpp"
 #include "faultline/runner/simulation.hpp"
@@ -15,10 +16,13 @@ class Merger {
     const SavedRun shard = read_saved_run(file);
     const StoredSummary stored = read_stored_summary(file);
     if (!simulation_) begin_with(file, shard);
+    if (shard.sampler > whole_.sampler && !rules_.earlier_sampler)
+      follow_later_sampler(file, shard);
     if (const auto difference = mismatch(shard, *simulation_, rules_)) {
       throw foreign_shard(first_file_, file, difference->what);
     }
     whole_.tally.merge(shard.tally);
+    for (const SamplerSpan& span : shard.samplers()) add_span(samplers_, span);
     execution_ = side_by_side(execution_, stored.execution);
     // A run that has reached its precision is whole without the rest of its trajectories.
     const Range all = simulation_->all();
@@ -34,21 +38,23 @@ class Merger {
                      .execution = execution_};
     if (rules_.earlier_sampler) {
       report.summary.warnings.push_back(
-          "this run is out of date: " + other_sampler(whole_.sampler, simulation) +
+          "this run is out of date: " + sampler_errors(whole_.sampler, simulation) +
           "; sample it again");
     }
+    std::ranges::copy_if(samplers_, std::back_inserter(whole_.earlier_samplers),
+                         [&](const SamplerSpan& span) { return span.version < whole_.sampler; });
     std::vector<RowPiece> pieces;
     for (const ShardMerge::Part& part : shards.parts()) {
       pieces.push_back({.range = part.range, .file = part.file, .in_result = true});
     }
-    const ResultContent content{
-        .run = whole_,
-        .model = simulation.model,
-        .measures = simulation.measures,
-        .summary = report.summary,
-        .execution = execution_,
-        .has_samples = !simulation.sample_names().empty(),
-        .replayable = other_sampler(whole_.sampler, simulation, true).empty()};
+    const ResultContent content{.run = whole_,
+                                .model = simulation.model,
+                                .measures = simulation.measures,
+                                .summary = report.summary,
+                                .execution = execution_,
+                                .has_samples = !simulation.sample_names().empty(),
+                                .oldest_replayable_sampler = oldest_replayable_sampler(
+                                    simulation.scenario, simulation.model)};
     shards.publish([&](const std::filesystem::path& draft) {
       const SampleLayout layout = write_result(draft, content);
       layout.fill(draft, File::Writers::one, layout.trajectories,
@@ -59,9 +65,9 @@ class Merger {
 
  private:
   void begin_with(const std::filesystem::path& file, const SavedRun& shard) {
-    simulation_.emplace(scenario_as_sampled(shard.scenario, shard.sampler));
+    simulation_ = std::make_unique<Simulation>(scenario_as_sampled(shard.scenario, shard.sampler));
     const bool known = shard.sampler >= 1 && shard.sampler <= latest_sampler_version;
-    if (known && !other_sampler(shard.sampler, *simulation_).empty()) {
+    if (known && !sampler_errors(shard.sampler, *simulation_).empty()) {
       follow_earlier_sampler(file, shard);
     }
     whole_ = simulation_->new_run(0);
@@ -69,7 +75,19 @@ class Merger {
     first_file_ = file;
   }
 
-  /// The shards of an earlier sampler still join, into the result that it would have given.
+  /// The result has the scenario as the latest of its samplers wrote it out.
+  void follow_later_sampler(const std::filesystem::path& file, const SavedRun& shard) {
+    auto later = std::make_unique<Simulation>(scenario_as_sampled(shard.scenario, shard.sampler));
+    if (const auto difference = mismatch(whole_, *later, rules_)) {
+      throw foreign_shard(file, first_file_, difference->what);
+    }
+    simulation_ = std::move(later);
+    whole_.scenario = simulation_->new_run(0).scenario;
+    whole_.sampler = shard.sampler;
+    first_file_ = file;
+  }
+
+  /// The shards of an outdated sampler still join, into the result that it would have given.
   void follow_earlier_sampler(const std::filesystem::path& file, const SavedRun& shard) {
     rules_.earlier_sampler = shard.sampler;
     std::erase_if(simulation_->measures, [&](const Measure& measure) {
@@ -83,10 +101,11 @@ class Merger {
     model.job.availability_grid = read_availability_grid(file, shard.tally.counters.size());
   }
 
-  std::optional<Simulation> simulation_;
+  std::unique_ptr<Simulation> simulation_;
   ShardRules rules_{.same_count = true};
   std::filesystem::path first_file_;
   SavedRun whole_;
+  SamplerSpans samplers_;
   Execution execution_{.ranks = 0};
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "faultline/core/text.hpp"
+#include "faultline/engine/sampler_version.hpp"
 #include "faultline/scenario/print.hpp"
 
 namespace faultline {
@@ -86,6 +87,7 @@ RunFiles::RunFiles(ResumableOutput& output, const Simulation& simulation, Range 
   output_is_final_ =
       state_.is_output && run().scenario == resolved && simulation.is_complete(run(), wanted);
   run().scenario = resolved;
+  run().go_on_with_sampler(sampler_version(simulation.scenario, simulation.model));
   state_.replaces = output.replaces();
   if (!done.empty()) {
     events.note("going on after " + counted(done.size(), "trajectory", "trajectories"));
@@ -146,7 +148,9 @@ void RunFiles::publish(const Summary& summary, Execution& execution, SampleCopy&
                               .measures = simulation_.measures,
                               .summary = summary,
                               .execution = execution,
-                              .has_samples = rows_.has_value()};
+                              .has_samples = rows_.has_value(),
+                              .oldest_replayable_sampler = oldest_replayable_sampler(
+                                  simulation_.scenario, simulation_.model)};
   // NFS shows what other ranks have written only to those who open the file afterwards.
   if (rows_ && fs::exists(state_.rows.back().file)) {
     state_.rows.back().reader = open_piece(state_.rows.back(), simulation_.sample_names());

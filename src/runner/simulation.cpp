@@ -59,6 +59,29 @@ std::string list_of(const std::vector<Difference>& changed) {
   return fmt::format("{}", fmt::join(named, ", "));
 }
 
+bool is_known_sampler(int version) { return version >= 1 && version <= latest_sampler_version; }
+
+std::string unknown_sampler(int version, const Simulation& simulation) {
+  return fmt::format("it was sampled by another release, with sampler version {} and not {}",
+                     version, sampler_version(simulation.scenario, simulation.model));
+}
+
+std::vector<SamplerChange> changes_that(bool SamplerChange::Kind::*trait, int version,
+                                        const Simulation& simulation) {
+  auto changes = sampler_changes_since(version, simulation.scenario, simulation.model);
+  std::erase_if(changes, [&](const SamplerChange& change) { return !(change.kind.*trait); });
+  return changes;
+}
+
+std::string what_sampler_did(int version, const std::vector<SamplerChange>& changes) {
+  std::vector<std::string_view> reasons;
+  for (const SamplerChange& change : changes) {
+    if (std::ranges::count(reasons, change.before) == 0) reasons.push_back(change.before);
+  }
+  if (reasons.empty()) return "";
+  return fmt::format("it has sampler version {}, which {}", version, fmt::join(reasons, ", and "));
+}
+
 }  // namespace
 
 Scenario scenario_as_sampled(const std::string& toml, int sampler) {
@@ -114,24 +137,27 @@ Summary Simulation::summary_of(const SavedRun& run, Range wanted) const {
   return summary;
 }
 
-std::string other_sampler(int version, const Simulation& simulation, bool trajectories_only) {
-  if (version < 1 || version > latest_sampler_version) {
-    return fmt::format("it was sampled by another release, with sampler version {} and not {}",
-                       version, sampler_version(simulation.scenario, simulation.model));
+std::string sampler_errors(int version, const Simulation& simulation) {
+  if (!is_known_sampler(version)) return unknown_sampler(version, simulation);
+  return what_sampler_did(version,
+                          changes_that(&SamplerChange::Kind::corrects, version, simulation));
+}
+
+std::optional<Mismatch> obstacle_to_replay(int version, const Simulation& simulation) {
+  if (!is_known_sampler(version)) {
+    return Mismatch{.what = unknown_sampler(version, simulation), .remedy = "use that release"};
   }
-  std::vector<std::string> reasons;
-  for (const SamplerChange& change :
-       sampler_changes_since(version, simulation.scenario, simulation.model)) {
-    if (change.moves_trajectories || !trajectories_only) reasons.emplace_back(change.before);
-  }
-  if (reasons.empty()) return "";
-  return fmt::format("it has sampler version {}, which {}", version, fmt::join(reasons, ", and "));
+  const auto changes = changes_that(&SamplerChange::Kind::moves_trajectories, version, simulation);
+  if (changes.empty()) return std::nullopt;
+  return Mismatch{.what = what_sampler_did(version, changes),
+                  .remedy = fmt::format("trace its scenario file with {}",
+                                        release_before_sampler(changes.front().version))};
 }
 
 std::optional<Mismatch> mismatch(const SavedRun& run, const Simulation& simulation,
                                  const ShardRules& rules) {
   if (rules.earlier_sampler && run.sampler != rules.earlier_sampler) {
-    return Mismatch{other_sampler(*rules.earlier_sampler, simulation)};
+    return Mismatch{sampler_errors(*rules.earlier_sampler, simulation)};
   }
   const Scenario stored = stored_scenario(run, simulation.scenario);
   std::vector<Difference> changed = differences(stored, simulation.scenario);
@@ -145,7 +171,7 @@ std::optional<Mismatch> mismatch(const SavedRun& run, const Simulation& simulati
                                            : "undo that"};
   }
   if (!rules.earlier_sampler) {
-    if (std::string what = other_sampler(run.sampler, simulation); !what.empty()) {
+    if (std::string what = sampler_errors(run.sampler, simulation); !what.empty()) {
       return Mismatch{what};
     }
   }

@@ -33,6 +33,25 @@ bool outages_add_up(const Tally& tally) {
 
 }  // namespace
 
+int SavedRun::sampler_of(std::uint64_t trajectory) const {
+  for (const auto& [range, version] : earlier_samplers) {
+    if (range.first <= trajectory && trajectory < range.end) return static_cast<int>(version);
+  }
+  return sampler;
+}
+
+SamplerSpans SavedRun::samplers() const {
+  SamplerSpans spans = earlier_samplers;
+  add_span(spans, {done(), sampler});
+  return spans;
+}
+
+void SavedRun::go_on_with_sampler(int version) {
+  if (version <= sampler) return;
+  earlier_samplers = samplers();
+  sampler = version;
+}
+
 bool SavedRun::has_tally_of(const Model& model, const Measures& measures) const {
   if (!tally.has_shape_of(empty_tally(model, measures))) return false;
   for (std::size_t i = 0; i < measures.size(); ++i) {
@@ -53,6 +72,7 @@ std::string SavedRun::to_bytes() const {
   out.put<std::uint64_t>(columns.size());
   for (const std::string& name : columns) out.put_text(name);
   out.put_text(tally.to_bytes());
+  if (!earlier_samplers.empty()) out.put_all<SamplerSpan>(earlier_samplers);
   return out.take();
 }
 
@@ -65,9 +85,11 @@ SavedRun SavedRun::from_bytes(std::string_view bytes) {
   for (auto left = in.get<std::uint64_t>(); left > 0; --left)
     run.columns.emplace_back(in.get_text());
   run.tally = Tally::from_bytes(in.get_text());
+  if (!in.at_end()) run.earlier_samplers = in.get_all<SamplerSpan>();
   constexpr auto most = static_cast<std::uint64_t>(limits::trajectories);
   if (run.columns.size() != run.tally.columns.size() || run.first > most ||
-      run.tally.trajectories > most || !outages_add_up(run.tally)) {
+      run.tally.trajectories > most || !outages_add_up(run.tally) ||
+      !are_earlier_spans(run.earlier_samplers, run.done(), run.sampler)) {
     throw std::runtime_error("its tally does not add up");
   }
   add_paid_goodput(run);

@@ -9,6 +9,7 @@
 #include "faultline/engine/sampler_version.hpp"
 #include "faultline/scenario/print.hpp"
 #include "store/hdf5.hpp"
+#include "store/write_samplers.hpp"
 
 namespace faultline {
 namespace {
@@ -70,6 +71,7 @@ void write_study(const std::filesystem::path& path, const StudyContent& content)
   file.set("threads", content.state.execution.threads);
   file.set_real("wall_time", content.state.execution.wall_seconds);
   write_arrays(file, content.arrays);
+  write_earlier_samplers(file, content.state.earlier_samplers);
   {
     hdf5::Group summary = file.add_group("summary");
     summary.add_text({"scenario", "the resolved scenario that was varied, as TOML"},

@@ -96,9 +96,14 @@ void write_names(hdf5::Group& group, const SharedModel& shared) {
 
 }  // namespace
 
-void write_history(hdf5::Group group, const ResultContent& content) {
+void write_history(hdf5::Group& file, const ResultContent& content) {
+  const SamplerSpans spans = content.run.samplers();
+  const auto first = std::ranges::find_if(
+      spans, [&](const SamplerSpan& span) { return content.can_replay(span.trajectories.first); });
+  if (first == spans.end()) return;
+  hdf5::Group group = file.add_group("history");
   constexpr std::size_t most_failures = 1'000'000;
-  const TrajectoryKey key{content.summary.seed, content.run.first};
+  const TrajectoryKey key{content.summary.seed, first->trajectories.first};
   std::optional<DrawnModel> draws;
   if (content.model.has_prior) draws.emplace(parse_scenario(content.run.scenario), content.model);
   const Model& model = draws ? draws->draw(key).model() : content.model;

@@ -5,7 +5,8 @@
 
 namespace faultline {
 
-/// Replays the first trajectory of a shared cluster, and writes the runs of its jobs.
-void write_history(hdf5::Group group, const ResultContent& content);
+/// Replays the first trajectory of a shared cluster that this release can, and writes the runs of
+/// its jobs to /history.
+void write_history(hdf5::Group& file, const ResultContent& content);
 
 }  // namespace faultline

@@ -8,6 +8,7 @@
 #include "store/measure_groups.hpp"
 #include "store/write_fabric.hpp"
 #include "store/write_history.hpp"
+#include "store/write_samplers.hpp"
 #include "store/write_summary.hpp"
 #include "store/write_traces.hpp"
 
@@ -134,9 +135,8 @@ SampleLayout write_result(const std::filesystem::path& path, const ResultContent
   write_distributions(file.add_group("distributions"), content);
   write_curves(file.add_group("curves"), content);
   write_traces(file.add_group("traces"), content);
-  if (content.model.shared && content.replayable && !content.run.done().empty()) {
-    write_history(file.add_group("history"), content);
-  }
+  if (content.model.shared) write_history(file, content);
+  write_earlier_samplers(file, content.run.earlier_samplers);
   if (content.model.cluster.fabric)
     write_fabric(file.add_group("fabric"), *content.model.cluster.fabric);
   file.add_group("state").add_bytes({"run", "what --resume and merge go on from"},

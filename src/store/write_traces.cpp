@@ -14,12 +14,12 @@ void write_trace(hdf5::Group group, const ResultContent& content, std::uint64_t 
   constexpr std::size_t most_failures = 50'000;
   const TrajectoryKey key{content.summary.seed, trajectory};
   std::optional<DrawnModel> draws;
-  if (content.replayable && content.model.has_prior) {
+  const bool replayable = content.can_replay(trajectory);
+  if (replayable && content.model.has_prior) {
     draws.emplace(parse_scenario(content.run.scenario), content.model);
   }
   const Model& model = draws ? draws->draw(key).model() : content.model;
-  const Trace replay =
-      content.replayable ? trace(model, key, most_failures, /*most_runs=*/0) : Trace{};
+  const Trace replay = replayable ? trace(model, key, most_failures, /*most_runs=*/0) : Trace{};
   group.set("trajectory", static_cast<std::int64_t>(trajectory));
   group.set("whole", replay.outcome && model.stretch == 1 ? 1 : 0, hdf5::Type::flag);
   if (replay.spans.empty()) return;

@@ -65,6 +65,8 @@ class ByteReader {
 
   std::string_view get_text() { return next(get<std::uint64_t>(), 1); }
 
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+
  private:
   std::string_view next(std::uint64_t count, std::size_t each) {
     if (count > rest_.size() / each) throw std::runtime_error("the data end too early");

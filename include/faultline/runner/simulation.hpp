@@ -59,9 +59,10 @@ struct ShardRules {
 std::optional<Mismatch> mismatch(const SavedRun& run, const Simulation& simulation,
                                  const ShardRules& rules = {});
 
-/// How a sampler of that version differs from today's for this scenario; empty if it does not.
-/// With `trajectories_only`, changes to what is measured of the trajectories do not count.
-std::string other_sampler(int version, const Simulation& simulation,
-                          bool trajectories_only = false);
+/// What a sampler of that version got wrong for this scenario; empty if nothing.
+std::string sampler_errors(int version, const Simulation& simulation);
+
+/// Empty if this release gives the scenario the same trajectories as a sampler of that version.
+std::optional<Mismatch> obstacle_to_replay(int version, const Simulation& simulation);
 
 }  // namespace faultline

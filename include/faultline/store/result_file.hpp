@@ -31,7 +31,11 @@ struct ResultContent {
   const Summary& summary;
   Execution execution;
   bool has_samples;
-  bool replayable = true;  // this release samples the same trajectories
+  int oldest_replayable_sampler = 1;  // earlier ones drew other trajectories than this release
+
+  [[nodiscard]] bool can_replay(std::uint64_t trajectory) const {
+    return run.sampler_of(trajectory) >= oldest_replayable_sampler;
+  }
 };
 
 /// Writes all but the values of /samples, which the caller fills in. Throws std::runtime_error, and

@@ -7,6 +7,7 @@
 #include "faultline/core/range.hpp"
 #include "faultline/measures/measure.hpp"
 #include "faultline/stats/tally.hpp"
+#include "faultline/store/sampler_spans.hpp"
 
 namespace faultline {
 
@@ -14,12 +15,21 @@ namespace faultline {
 /// holds one, and so does every result.
 struct SavedRun {
   std::string scenario;  // resolved, as TOML
-  int sampler = 0;       // its sampler_version
+  int sampler = 0;       // its sampler_version, of all trajectories but those below
   std::uint64_t first = 0;
   std::vector<std::string> columns;  // by name, so that a later release can add to them
   Tally tally;
+  SamplerSpans earlier_samplers{};
 
   [[nodiscard]] Range done() const { return {first, first + tally.trajectories}; }
+
+  [[nodiscard]] int sampler_of(std::uint64_t trajectory) const;
+
+  /// The samplers of all its trajectories.
+  [[nodiscard]] SamplerSpans samplers() const;
+
+  /// Notes that the trajectories to come are of that version, if it is a later one.
+  void go_on_with_sampler(int version);
 
   /// Whether sampling these measures could have given the tally. Ask before using a stored one.
   [[nodiscard]] bool has_tally_of(const Model& model, const Measures& measures) const;

@@ -35,6 +35,7 @@ struct StudyState {
   std::string journal;  // what --resume and merge go on from
   bool complete = false;
   Execution execution;
+  std::vector<PointSamplers> earlier_samplers{};  // only written, as the journal has them too
 };
 
 struct StudyContent {
