@@ -1,5 +1,10 @@
 set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS C)
+if(FAULTLINE_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(NOT MPI_FOUND AND FAULTLINE_MPI STREQUAL "REQUIRED")
+  message(FATAL_ERROR "MPI was not found. To run on threads alone, pass -DFAULTLINE_MPI=OFF.")
+endif()
 if(FAULTLINE_SANITIZE MATCHES "thread") # plain_tbb.hpp says why
   foreach(header IN ITEMS blocked_range enumerable_thread_specific global_control parallel_for task_arena)
     file(CONFIGURE OUTPUT "plain_tbb/tbb/${header}.h"
@@ -8,7 +13,7 @@ if(FAULTLINE_SANITIZE MATCHES "thread") # plain_tbb.hpp says why
   add_library(TBB::tbb INTERFACE IMPORTED)
   target_include_directories(TBB::tbb INTERFACE "${PROJECT_BINARY_DIR}/plain_tbb")
 else()
-  find_package(TBB REQUIRED)
+  find_package(TBB 2021.6 REQUIRED)
 endif()
 find_package(HDF5 1.10.2 REQUIRED COMPONENTS C HL)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)

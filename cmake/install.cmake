@@ -1,9 +1,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# The Python commands find the package relative to themselves, here as in an installation. Under
-# /usr this folder is also where Debian's Python looks.
-set(python_folder lib/python3/dist-packages)
+# The Python commands find the package relative to themselves, here as in an installation.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${python_folder}")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/analysis/faultline"
      "${PROJECT_BINARY_DIR}/${python_folder}/faultline" SYMBOLIC)
@@ -18,6 +16,10 @@ add_dependencies(installable faultline_cli faultline)
 
 install(TARGETS faultline_cli)
 install(DIRECTORY analysis/faultline DESTINATION ${python_folder} PATTERN __pycache__ EXCLUDE)
+if(TARGET faultline_python)
+  add_dependencies(installable faultline_python)
+  install(TARGETS faultline_python DESTINATION ${python_folder})
+endif()
 install(DIRECTORY inputs jobscripts DESTINATION "${CMAKE_INSTALL_DATADIR}/faultline"
         USE_SOURCE_PERMISSIONS PATTERN *.h5* EXCLUDE)
 install(FILES README.md TYPE DOC)
@@ -47,6 +49,14 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "mpich, python3, python3-bs4, python3-clustershell, python3-h5netcdf, python3-h5py, \
+    "python3, python3-bs4, python3-clustershell, python3-h5netcdf, python3-h5py, \
 python3-jinja2, python3-matplotlib, python3-pandas, python3-scipy, python3-tomlkit, python3-xarray")
+if(MPI_FOUND)
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", mpich")
+endif()
+if(TARGET faultline_python) # it loads only into the Python that it was built for
+  math(EXPR next_minor "${Python_VERSION_MINOR} + 1")
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS
+         ", python3 (>= 3.${Python_VERSION_MINOR}~), python3 (<< 3.${next_minor})")
+endif()
 include(CPack)

@@ -16,7 +16,10 @@ faultline_library(diagnosis PUBLIC faultline::random faultline::stats
 faultline_library(measures PUBLIC faultline::engine faultline::stats
                   PRIVATE nlohmann_json::nlohmann_json)
 faultline_library(parallel PUBLIC faultline::stats PRIVATE TBB::tbb)
-faultline_library(mpi PUBLIC faultline::parallel PRIVATE MPI::MPI_C)
+if(MPI_FOUND)
+  faultline_library(mpi PUBLIC faultline::parallel PRIVATE MPI::MPI_C)
+  target_compile_definitions(faultline_mpi PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
+endif()
 faultline_library(store PUBLIC faultline::measures PRIVATE hdf5::hdf5 hdf5::hdf5_hl Boost::headers)
 faultline_library(runner PUBLIC faultline::parallel faultline::store faultline::learning)
 faultline_library(planning PUBLIC faultline::runner PRIVATE nlohmann_json::nlohmann_json
@@ -35,19 +38,12 @@ target_compile_options(faultline_engine PRIVATE -fno-tree-slp-vectorize)
 
 # Highway includes this file again for each instruction set.
 set_source_files_properties(random/batch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_compile_definitions(faultline_mpi PRIVATE MPICH_SKIP_MPICXX OMPI_SKIP_MPICXX)
 target_compile_definitions(faultline_core PRIVATE FAULTLINE_VERSION="${PROJECT_VERSION}")
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(faultline_cli ${cli_sources})
-faultline_show_folder(faultline_cli PRIVATE src cli)
-target_link_libraries(faultline_cli PRIVATE faultline::planning faultline::diagnosis faultline::mpi
-                                            fmt::fmt Boost::program_options nlohmann_json::nlohmann_json)
-set_target_properties(faultline_cli PROPERTIES OUTPUT_NAME faultline UNITY_BUILD_BATCH_SIZE 0)
-faultline_reuse_headers(faultline_cli)
+add_subdirectory(cli)
 
 # A run spends next to no time in the first group, and the second is no faster with -O3.
-faultline_optimise(-O1 faultline_scenario faultline_store faultline_planning faultline_cli)
+faultline_optimise(-O1 faultline_scenario faultline_store faultline_planning)
 faultline_optimise(-O2 faultline_workload faultline_diagnosis)
 
 # The library for users. It is shared, so that they need none of our dependencies to build.

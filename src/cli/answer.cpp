@@ -1,6 +1,5 @@
 #include "cli/answer.hpp"
 
-#include "cli/progress_display.hpp"
 #include "cli/sampling_options.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
@@ -18,6 +17,15 @@ std::string wrapped_paragraph(const std::string& text) {
     start = space + 1;
   }
   return lines + '\n';
+}
+
+std::string page_text(const planning::Page& page) {
+  std::string text;
+  for (const planning::Paragraph& paragraph : page.paragraphs) {
+    text += (text.empty() ? "" : "\n") + wrapped_paragraph(paragraph.text);
+    if (!paragraph.rows.empty()) text += '\n' + table(paragraph.rows);
+  }
+  return text;
 }
 
 }  // namespace
@@ -41,30 +49,25 @@ std::vector<Option> study_options(std::vector<Option> own, const std::string& tr
   return own;
 }
 
-int answer_question(const Arguments& arguments, World& world, planning::Request request) {
+int answer_question(const Arguments& arguments, World& world, Console& console,
+                    planning::Request request) {
   const bool talks = !arguments.has("quiet");
-  ProgressDisplay display;
-  const RunEvents events = terminal_events(arguments, world.is_root(), display, request.problems);
+  const RunEvents events = console_events(arguments, world.is_root(), console, request.problems);
   const planning::Answer answer = run_study(world, request, events);
-  display.clear();
   if (world.is_root()) {
-    print_answer(answer, arguments.has("json"));
-    if (talks) print_message("result", request.output.string());
+    tell_answer(answer, console);
+    if (talks) console.message("result", request.output.string());
     if (talks && answer.complete && !request.winner.empty()) {
-      print_message("winner", request.winner.string());
+      console.message("winner", request.winner.string());
     }
   }
   return answer.complete ? done : resumable;
 }
 
-void print_answer(const planning::Answer& answer, bool as_json) {
-  std::string text;
-  for (const planning::Paragraph& paragraph : answer.page.paragraphs) {
-    text += (text.empty() ? "" : "\n") + wrapped_paragraph(paragraph.text);
-    if (!paragraph.rows.empty()) text += '\n' + table(paragraph.rows);
-  }
-  print_result(as_json ? answer.json + '\n' : text);
-  for (const std::string& warning : answer.page.warnings) print_message("warning", warning);
+void tell_answer(const planning::Answer& answer, Console& console) {
+  console.reply(
+      {.text = [&] { return page_text(answer.page); }, .json = [&] { return answer.json + '\n'; }});
+  for (const std::string& warning : answer.page.warnings) console.message("warning", warning);
 }
 
 }  // namespace faultline::cli

@@ -10,10 +10,11 @@ namespace faultline::cli {
 /// The command's `own` options, and then those that every study has.
 std::vector<Option> study_options(std::vector<Option> own, const std::string& trajectories_help);
 
-/// Runs the study and prints its answer. Returns the exit status.
-int answer_question(const Arguments& arguments, World& world, planning::Request request);
+/// Runs the study and replies with its answer. Returns the exit status.
+int answer_question(const Arguments& arguments, World& world, Console& console,
+                    planning::Request request);
 
-/// The answer's warnings go to stderr.
-void print_answer(const planning::Answer& answer, bool as_json);
+/// Replies with the answer, and then gives its warnings.
+void tell_answer(const planning::Answer& answer, Console& console);
 
 }  // namespace faultline::cli

@@ -5,7 +5,6 @@
 #include "cli/check_shared.hpp"
 #include "cli/check_workload.hpp"
 #include "cli/command.hpp"
-#include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/learning/learn.hpp"
@@ -99,28 +98,29 @@ std::string text_of(const Scenario& scenario, const Model& model) {
          (model.has_job ? job_text(scenario, model) : "");
 }
 
-int check_scenario(const Arguments& arguments) {
+int check_scenario(const Arguments& arguments, Console& console) {
   const std::optional<Duration> pilot = pilot_length(arguments);
   const Simulation simulation(
-      learn_from_today(load_scenario(arguments.files.front(), arguments.overrides())));
+      learn_from_today(load_scenario(arguments.scenario(), arguments.overrides())));
   const Scenario& scenario = simulation.scenario;
   const Model& model = simulation.model;
   std::optional<Resources> resources;
   if (pilot) resources = estimate_resources(simulation, *pilot);
-  if (arguments.has("json")) {
+  const auto as_text = [&] {
+    return text_of(scenario, model) + (resources ? resources_text(*resources, simulation) : "");
+  };
+  const auto as_json = [&] {
     Json json = json_of(scenario, model);
     if (resources) json["resources"] = resources_json(*resources);
-    print_result(json.dump(2) + '\n');
-  } else {
-    print_result(text_of(scenario, model) +
-                 (resources ? resources_text(*resources, simulation) : ""));
-  }
-  for (const std::string& text : warnings_before(scenario, model)) print_message("warning", text);
+    return json.dump(2) + '\n';
+  };
+  console.reply({.text = as_text, .json = as_json});
+  for (const std::string& text : warnings_before(scenario, model)) console.message("warning", text);
   if (resources && !resources->error.empty()) {
-    print_message("warning", "a run would fail: " + resources->error);
+    console.message("warning", "a run would fail: " + resources->error);
   }
   const std::string advice = advice_on_long_run(scenario, model);
-  if (!advice.empty()) print_message("note", advice);
+  if (!advice.empty()) console.message("note", advice);
   return done;
 }
 

@@ -74,6 +74,10 @@ void check_files(const Command& command, const std::vector<std::string>& files) 
 
 }  // namespace
 
+ScenarioSource Arguments::scenario(std::size_t index) const {
+  return {files.at(index), texts.contains(index) ? std::optional(texts.at(index)) : std::nullopt};
+}
+
 std::optional<std::string> Arguments::value(const std::string& name) const {
   return has(name) ? std::optional(options.at(name).back()) : std::nullopt;
 }

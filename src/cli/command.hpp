@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/console.hpp"
 #include "faultline/parallel/world.hpp"
 #include "faultline/scenario/load.hpp"
 
@@ -31,6 +32,9 @@ bool read_number(std::string_view text, Number& number) {
 struct Arguments {
   std::vector<std::string> files;
   std::map<std::string, std::vector<std::string>> options;
+  std::map<std::size_t, std::string> texts;  // TOML that stands in for the file at that index
+
+  [[nodiscard]] ScenarioSource scenario(std::size_t index = 0) const;
 
   [[nodiscard]] bool has(const std::string& name) const { return options.contains(name); }
   [[nodiscard]] std::optional<std::string> value(const std::string& name) const;
@@ -51,9 +55,14 @@ struct Command {
   std::vector<Option> options;
 
   // A command has one of these. Only those that sample are parallel, and only they start MPI.
-  int (*serial)(const Arguments&) = nullptr;
-  int (*parallel)(const Arguments&, World&) = nullptr;
+  int (*serial)(const Arguments&, Console&) = nullptr;
+  int (*parallel)(const Arguments&, World&, Console&) = nullptr;
 };
+
+std::vector<Command> commands();
+
+/// The command that the first of `words` names. Throws InputError.
+Command find_command(const std::vector<std::string>& words);
 
 /// Throws InputError. With --help, missing or extra files are not an error.
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words);

@@ -4,7 +4,6 @@
 #include <system_error>
 
 #include "cli/diagnose_options.hpp"
-#include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/store/text_output.hpp"
 
@@ -35,7 +34,7 @@ class OptionalOutput {
   std::optional<TextOutput> file_;
 };
 
-void diagnose_files(const Arguments& arguments, const DiagnoseOptions& options) {
+void diagnose_files(const Arguments& arguments, const DiagnoseOptions& options, Console& console) {
   const std::filesystem::path hosts = arguments.value("hosts").value_or("");
   const std::vector<std::filesystem::path> files =
       diagnosis::telemetry_files({arguments.files.begin(), arguments.files.end()}, hosts);
@@ -45,13 +44,16 @@ void diagnose_files(const Arguments& arguments, const DiagnoseOptions& options) 
   const diagnosis::Telemetry telemetry =
       diagnosis::read_telemetry(files, options.ranks_per_node, hosts, options.threads);
   const diagnosis::Diagnosis found = diagnosis::diagnose(telemetry, options.plan.thresholds);
-  if (output) output.write(diagnosis_json(telemetry, found));
-  if (arguments.has("drain")) return print_result(drain_list(telemetry, found) + '\n');
-  print_result(arguments.has("json") ? diagnosis_json(telemetry, found)
-                                     : diagnosis_text(telemetry, found));
+  const auto as_json = [&] { return diagnosis_json(telemetry, found); };
+  const auto as_text = [&] {
+    return arguments.has("drain") ? drain_list(telemetry, found) + '\n'
+                                  : diagnosis_text(telemetry, found);
+  };
+  if (output) output.write(as_json());
+  console.reply({.text = as_text, .json = as_json});
 }
 
-void generate_files(const Arguments& arguments, const DiagnoseOptions& options) {
+void generate_files(const Arguments& arguments, const DiagnoseOptions& options, Console& console) {
   const std::filesystem::path folder = arguments.value("output").value();
   std::error_code reported_below;
   std::filesystem::create_directories(folder, reported_below);
@@ -78,37 +80,40 @@ void generate_files(const Arguments& arguments, const DiagnoseOptions& options) 
                        [&](auto& record) { return record.end > fault.onset; });
   };
   if (!std::all_of(options.faults.begin(), options.faults.end(), began)) {
-    print_message("warning", "the job ended before a fault began; use more --iterations");
+    console.message("warning", "the job ended before a fault began; use more --iterations");
   }
-  print_message("telemetry",
-                fmt::format("{} synthetic records in {}",
-                            with_commas(telemetry.collectives.size() + telemetry.transfers.size()),
-                            folder.string()));
+  console.message("telemetry", fmt::format("{} synthetic records in {}",
+                                           with_commas(telemetry.collectives.size() +
+                                                       telemetry.transfers.size()),
+                                           folder.string()));
 }
 
-void calibrate_c4d(const Arguments& arguments, const DiagnoseOptions& options) {
+void calibrate_c4d(const Arguments& arguments, const DiagnoseOptions& options, Console& console) {
   OptionalOutput output(arguments, {});
-  print_message("calibrating",
-                fmt::format("{} faults and {} healthy windows, on one core",
-                            with_commas(diagnosis::syndromes.size() * options.plan.trials),
-                            with_commas(options.plan.healthy_windows)));
-  const diagnosis::Calibration calibration = calibrate(options.plan);
+  console.message("calibrating",
+                  fmt::format("{} faults and {} healthy windows, on one core",
+                              with_commas(diagnosis::syndromes.size() * options.plan.trials),
+                              with_commas(options.plan.healthy_windows)));
+  const diagnosis::Calibration calibration = calibrate(options.plan, [&] {
+    if (console.stop_was_asked()) throw std::runtime_error("the calibration was stopped");
+  });
   const std::string fragment = scenario_fragment(calibration, calibration_command(arguments));
   if (output) output.write(fragment);
-  print_result(arguments.has("json") ? calibration_json(calibration) : fragment);
+  console.reply({.text = [&] { return std::string(fragment); },
+                 .json = [&] { return calibration_json(calibration); }});
 }
 
-int run_diagnose(const Arguments& arguments) {
+int run_diagnose(const Arguments& arguments, Console& console) {
   const DiagnoseOptions options(arguments);
   switch (options.task) {
     case DiagnoseOptions::Task::diagnose:
-      diagnose_files(arguments, options);
+      diagnose_files(arguments, options, console);
       break;
     case DiagnoseOptions::Task::generate:
-      generate_files(arguments, options);
+      generate_files(arguments, options, console);
       break;
     case DiagnoseOptions::Task::calibrate:
-      calibrate_c4d(arguments, options);
+      calibrate_c4d(arguments, options, console);
       break;
   }
   return done;

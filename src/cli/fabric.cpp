@@ -2,7 +2,6 @@
 
 #include "cli/command.hpp"
 #include "cli/fabric_formats.hpp"
-#include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/store/workspace.hpp"
 
@@ -79,7 +78,7 @@ bool path_plan_is_json(const std::filesystem::path& output) {
   throw InputError({{output.string()}, "", "the format is not known", "end it in .csv or .json"});
 }
 
-int show_fabric(const Arguments& arguments) {
+int show_fabric(const Arguments& arguments, Console& console) {
   constexpr std::size_t most_faults = 10'000;
   std::vector<std::filesystem::path> inputs;
   const Scenario scenario = load_scenario(arguments.files.front(), arguments.overrides(), inputs);
@@ -112,7 +111,8 @@ int show_fabric(const Arguments& arguments) {
     paths->publish([&](const auto& draft) { write_path_plan(view, as_json, File::create(draft)); },
                    arguments.has("force"));
   }
-  print_result(arguments.has("json") ? fabric_json(view) : fabric_text(view));
+  console.reply(
+      {.text = [&] { return fabric_text(view); }, .json = [&] { return fabric_json(view); }});
   return done;
 }
 

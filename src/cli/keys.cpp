@@ -1,5 +1,4 @@
 #include "cli/command.hpp"
-#include "cli/terminal.hpp"
 #include "faultline/scenario/print.hpp"
 
 namespace faultline::cli {
@@ -9,8 +8,8 @@ Command keys_command() {
           "",
           "List every scenario key, with its default and meaning.",
           {},
-          [](const Arguments& /*none*/) -> int {
-            print_result(key_reference());
+          [](const Arguments& /*none*/, Console& console) -> int {
+            console.reply({.text = key_reference});
             return done;
           }};
 }

@@ -5,23 +5,21 @@
 #include "cli/answer.hpp"
 #include "cli/command.hpp"
 #include "cli/summary_text.hpp"
-#include "cli/terminal.hpp"
 
 namespace faultline::cli {
 namespace {
 
-int merge_files(const Arguments& arguments) {
+int merge_files(const Arguments& arguments, Console& console) {
   const std::optional<std::string> output = arguments.value("output");
   if (!output) throw InputError({{}, "", "the merged file has no name", "add -o RESULT.h5"});
   const std::vector<std::filesystem::path> files(arguments.files.begin(), arguments.files.end());
   if (std::ranges::any_of(files, is_study)) {
-    print_answer(planning::merge_study_shards(files, *output, arguments.has("force")),
-                 arguments.has("json"));
+    tell_answer(planning::merge_study_shards(files, *output, arguments.has("force")), console);
     return done;
   }
   const RunReport report = merge_shards(files, *output, arguments.has("force"));
-  print_summary(report, arguments.has("json"));
-  for (const std::string& text : report.summary.warnings) print_message("warning", text);
+  console.reply(summary_reply(report));
+  for (const std::string& text : report.summary.warnings) console.message("warning", text);
   return done;
 }
 

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
-
 #include "cli/answer.hpp"
 #include "cli/sampling_options.hpp"
 #include "faultline/core/text.hpp"
@@ -14,7 +12,7 @@ namespace {
 using planning::Base;
 
 Base base_of(const Arguments& arguments, const EarlierScenario& earlier) {
-  return {arguments.files.front(), arguments.overrides(), nullptr, earlier};
+  return {arguments.scenario(), arguments.overrides(), nullptr, earlier};
 }
 
 /// What the command line varies takes the place of what the file varies.
@@ -65,15 +63,16 @@ planning::Question pose_comparison(const Arguments& arguments, const EarlierScen
                       "name two files, or one and its change with --set-b KEY=VALUE"});
   }
   Base a = base_of(arguments, earlier);
+  const ScenarioSource source_of_b = arguments.scenario(arguments.files.size() - 1);
   std::vector<Override> overrides = arguments.overrides();
   for (const std::string& text : arguments.values("set-b")) overrides.push_back({text, "--set-b"});
   if (std::vector<std::filesystem::path> files; arguments.has("set-b")) {
-    check_pairing(load_scenario(arguments.files.back(), overrides, files, earlier));
+    check_pairing(load_scenario(source_of_b, overrides, files, earlier));
   }
   // Pairs need the same trajectories.
   overrides.push_back({fmt::format("run.seed={}", a.scenario.run.seed)});
   overrides.push_back({fmt::format("run.trajectories={}", a.trajectories())});
-  Base b(arguments.files.back(), overrides, &a, earlier);
+  Base b(source_of_b, overrides, &a, earlier);
   if (arguments.has("set-b")) b.name += " with changes";
   return planning::compare(std::move(a), std::move(b));
 }
@@ -93,9 +92,8 @@ planning::Question pose_search(const Arguments& arguments, const EarlierScenario
 
 planning::Question pose_ranking(const Arguments& arguments, const EarlierScenario& earlier) {
   const std::string text = arguments.value("factor").value_or("2");
-  char* end = nullptr;
-  const double factor = std::strtod(text.c_str(), &end);
-  if (*end != '\0' || !(factor > 1 && factor <= 1000)) {
+  double factor = 0;
+  if (!read_number(text, factor) || !(factor > 1 && factor <= 1000)) {
     throw InputError({{"--factor"},
                       "",
                       in_quotes(text) + " is not allowed",
@@ -114,11 +112,11 @@ planning::Question pose_prediction(const Arguments& arguments, const EarlierScen
                            static_cast<std::uint64_t>(draws.value_or(1000)));
 }
 
-int search(const Arguments& arguments, World& world) {
+int search(const Arguments& arguments, World& world, Console& console) {
   planning::Request request = request_to("optimize", arguments, pose_search);
   request.winner = arguments.value("winner").value_or(
       std::filesystem::path(request.output).replace_extension(".best.toml"));
-  return answer_question(arguments, world, std::move(request));
+  return answer_question(arguments, world, console, std::move(request));
 }
 
 }  // namespace
@@ -129,15 +127,16 @@ std::vector<Command> planning_commands() {
   return {
       {"sweep", "SCENARIO.toml", "Sample a grid of variants of a scenario.",
        study_options({vary}, "of each point"), nullptr,
-       [](const Arguments& arguments, World& world) {
-         return answer_question(arguments, world, request_to("sweep", arguments, pose_sweep));
+       [](const Arguments& arguments, World& world, Console& console) {
+         return answer_question(arguments, world, console,
+                                request_to("sweep", arguments, pose_sweep));
        }},
       {"compare", "SCENARIO.toml...", "Tell how scenario B differs from A, on the same failures.",
        study_options({{"set-b", "KEY=VALUE", "override a key in B alone; repeatable"}},
                      "of each scenario"),
        nullptr,
-       [](const Arguments& arguments, World& world) {
-         return answer_question(arguments, world,
+       [](const Arguments& arguments, World& world, Console& console) {
+         return answer_question(arguments, world, console,
                                 request_to("compare", arguments, pose_comparison));
        }},
       {"optimize", "SCENARIO.toml", "Find the best variant of a scenario, and write it.",
@@ -154,15 +153,16 @@ std::vector<Command> planning_commands() {
                       {"by", "MEASURE", "any measure or quantile; by default the goodput"}},
                      "of each variant"),
        nullptr,
-       [](const Arguments& arguments, World& world) {
-         return answer_question(arguments, world, request_to("tornado", arguments, pose_ranking));
+       [](const Arguments& arguments, World& world, Console& console) {
+         return answer_question(arguments, world, console,
+                                request_to("tornado", arguments, pose_ranking));
        }},
       {"predict", "SCENARIO.toml", "Sample a scenario whose inputs are uncertain, by its [prior].",
        study_options({{"draws", "D", "draws of the inputs; by default 1000"}},
                      "of all draws together"),
        nullptr,
-       [](const Arguments& arguments, World& world) {
-         return answer_question(arguments, world,
+       [](const Arguments& arguments, World& world, Console& console) {
+         return answer_question(arguments, world, console,
                                 request_to("predict", arguments, pose_prediction));
        }},
   };

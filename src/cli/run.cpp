@@ -1,28 +1,25 @@
 #include "faultline/runner/run.hpp"
 
 #include "cli/command.hpp"
-#include "cli/progress_display.hpp"
 #include "cli/sampling_options.hpp"
 #include "cli/summary_text.hpp"
-#include "cli/terminal.hpp"
 
 namespace faultline::cli {
 namespace {
 
-int run_scenario(const Arguments& arguments, World& world) {
+int run_scenario(const Arguments& arguments, World& world, Console& console) {
   RunRequest request;
-  request.scenario = arguments.files.front();
+  request.scenario = arguments.scenario();
   request.overrides = arguments.overrides();
   if (arguments.has("rare")) request.overrides.push_back({"run.rare=true", "--rare"});
-  read_sampling_options(arguments, request.scenario.stem().string(), request);
+  read_sampling_options(arguments, request.scenario.file.stem().string(), request);
+  request.unsaved = console.takes_unsaved_runs() && !arguments.has("output");
 
-  ProgressDisplay display;
-  const RunEvents events = terminal_events(arguments, world.is_root(), display, request.problems);
+  const RunEvents events = console_events(arguments, world.is_root(), console, request.problems);
   const RunReport report = run(world, request, events);
   if (world.is_root()) {
-    display.clear();
-    print_summary(report, arguments.has("json"));
-    if (!arguments.has("quiet")) print_message("result", request.output.string());
+    console.reply(summary_reply(report));
+    if (!arguments.has("quiet")) console.message("result", request.output.string());
   }
   return report.summary.complete ? done : resumable;
 }

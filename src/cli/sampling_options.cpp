@@ -4,8 +4,6 @@
 
 #include <chrono>
 
-#include "cli/signals.hpp"
-#include "cli/terminal.hpp"
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
 
@@ -30,15 +28,16 @@ Shard parse_shard(const std::string& text, Problems& problems) {
   return {};
 }
 
-std::function<bool()> stop_condition(const Arguments& arguments, bool is_root, Problems& problems) {
+std::function<bool()> stop_condition(const Arguments& arguments, bool is_root,
+                                     const Console& console, Problems& problems) {
   Duration limit = Duration::max();
   try {
     if (const auto text = arguments.value("max-wall-time")) limit = parse_duration(*text);
   } catch (const BadValue& bad) {
     problems.push_back(bad.at({"--max-wall-time"}, ""));
   }
-  return [=, start = std::chrono::steady_clock::now()] {
-    return stop_was_signalled() ||
+  return [&console, is_root, limit, start = std::chrono::steady_clock::now()] {
+    return console.stop_was_asked() ||
            (is_root && Duration(std::chrono::steady_clock::now() - start) >= limit);
   };
 }
@@ -76,19 +75,13 @@ void read_sampling_options(const Arguments& arguments, const std::string& stem,
   options.output = arguments.value("output").value_or(name + ".h5");
 }
 
-RunEvents terminal_events(const Arguments& arguments, bool is_root, ProgressDisplay& display,
-                          Problems& problems) {
-  const auto printer = [&display](const char* kind) {
-    return [&display, kind](const std::string& text) {
-      display.clear();
-      print_message(kind, text);
-    };
-  };
-  RunEvents events{.should_stop = stop_condition(arguments, is_root, problems),
-                   .warning = printer("warning")};
+RunEvents console_events(const Arguments& arguments, bool is_root, Console& console,
+                         Problems& problems) {
+  RunEvents events{.should_stop = stop_condition(arguments, is_root, console, problems),
+                   .warning = std::bind_front(&Console::message, &console, "warning")};
   if (arguments.has("quiet")) return events;
-  events.note = printer("note");
-  events.progress = std::bind_front(&ProgressDisplay::update, &display);
+  events.note = std::bind_front(&Console::message, &console, "note");
+  events.progress = std::bind_front(&Console::progress, &console);
   return events;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "cli/progress_display.hpp"
 #include "faultline/runner/request.hpp"
 
 // What the commands that sample have in common.
@@ -18,9 +17,10 @@ Option quiet_option();
 void read_sampling_options(const Arguments& arguments, const std::string& stem,
                            SamplingOptions& options);
 
-/// Shows notes, warnings and progress. It asks to stop after a signal, and on the root once
+/// Passes notes, warnings and progress to the console. It stops when that asks, and on the root
+/// once
 /// --max-wall-time has passed from now.
-RunEvents terminal_events(const Arguments& arguments, bool is_root, ProgressDisplay& display,
-                          Problems& problems);
+RunEvents console_events(const Arguments& arguments, bool is_root, Console& console,
+                         Problems& problems);
 
 }  // namespace faultline::cli

@@ -1,22 +1,21 @@
 #include "cli/answer.hpp"
 #include "cli/command.hpp"
 #include "cli/summary_text.hpp"
-#include "cli/terminal.hpp"
 #include "faultline/runner/simulation.hpp"
 
 namespace faultline::cli {
 namespace {
 
-int show_stored(const Arguments& arguments) {
+int show_stored(const Arguments& arguments, Console& console) {
   if (is_study(arguments.files.front())) {
     const StudyTexts study = read_study(arguments.files.front());
-    print_answer({true, planning::Page::from_json(study.page), study.json}, arguments.has("json"));
+    tell_answer({true, planning::Page::from_json(study.page), study.json}, console);
     return done;
   }
   const StoredSummary stored = read_stored_summary(arguments.files.front());
   const Scenario scenario = scenario_as_sampled(stored.scenario, stored.sampler);
-  print_summary({scenario, stored.summary, stored.execution}, arguments.has("json"));
-  for (const std::string& text : stored.summary.warnings) print_message("warning", text);
+  console.reply(summary_reply({scenario, stored.summary, stored.execution}));
+  for (const std::string& text : stored.summary.warnings) console.message("warning", text);
   return done;
 }
 

@@ -8,7 +8,6 @@
 #include <map>
 #include <set>
 
-#include "cli/progress_display.hpp"
 #include "cli/summary_shared.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
@@ -288,9 +287,10 @@ std::string summary_text(const Scenario& scenario, const Summary& summary,
 
 }  // namespace
 
-void print_summary(const RunReport& report, bool as_json) {
-  print_result(as_json ? to_json(report.summary) + '\n'
-                       : summary_text(report.scenario, report.summary, report.execution));
+Reply summary_reply(const RunReport& report) {
+  return {.text = [&] { return summary_text(report.scenario, report.summary, report.execution); },
+          .json = [&] { return to_json(report.summary) + '\n'; },
+          .unsaved = report.unsaved};
 }
 
 }  // namespace faultline::cli

@@ -1,50 +1,13 @@
 #include "cli/terminal.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <chrono>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
-#include <system_error>
-#include <thread>
 
 #include "faultline/core/text.hpp"
 
 namespace faultline::cli {
-
-namespace {
-
-/// Open MPI 5 forwards output in pieces, and moves an unfinished line of stdout to stderr if that
-/// is written meanwhile. A pause on each side of a result keeps the two streams apart.
-void let_open_mpi_catch_up() {
-  if (std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) return;
-  std::this_thread::sleep_for(std::chrono::milliseconds(200));
-}
-
-}  // namespace
-
-void print_result(std::string_view text) {
-  let_open_mpi_catch_up();
-  // A shared file system may report a lost write only at a close, so we close a duplicate.
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0 ||
-      ::close(::dup(STDOUT_FILENO)) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
-  }
-  let_open_mpi_catch_up();
-}
-
-void print_message(std::string_view kind, std::string_view text) {
-  std::string lines;
-  for (std::size_t first = 0, end = 0; first < text.size(); first = end + 1) {
-    end = std::min(text.find('\n', first), text.size());
-    lines += fmt::format("{}: {}\n", kind, printable(text.substr(first, end - first)));
-  }
-  std::fputs(lines.c_str(), stderr);
-}
 
 std::string table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths;
@@ -77,6 +40,12 @@ std::string percent(double fraction, int decimals) {
   if (margin > 1e-11)
     decimals = std::max(decimals, 1 - static_cast<int>(std::floor(std::log10(margin))));
   return fmt::format("{:.{}f}%", 100 * fraction, decimals);
+}
+
+std::string describe(const Execution& execution) {
+  return fmt::format("{} x {}",
+                     counted(static_cast<std::uint64_t>(execution.ranks), "rank", "ranks"),
+                     counted(static_cast<std::uint64_t>(execution.threads), "thread", "threads"));
 }
 
 }  // namespace faultline::cli

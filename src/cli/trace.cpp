@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "cli/command.hpp"
-#include "cli/terminal.hpp"
 #include "cli/trace_formats.hpp"
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
@@ -36,7 +35,7 @@ Simulation simulation_to_trace(const Arguments& arguments, std::uint64_t traject
   return Simulation(parse_scenario(run.scenario, arguments.overrides(), inputs));
 }
 
-int trace_trajectory(const Arguments& arguments) {
+int trace_trajectory(const Arguments& arguments, Console& console) {
   Problems problems;
   const auto index = arguments.whole("trajectory", 0, limits::trajectories - 1, problems);
   if (!arguments.has("trajectory")) {
@@ -71,9 +70,10 @@ int trace_trajectory(const Arguments& arguments) {
     timeline->publish([&](const auto& draft) { write_new_file(draft, text); },
                       arguments.has("force"));
   }
-  print_result(arguments.has("json") ? trace_json(view) : trace_text(view));
+  console.reply(
+      {.text = [&] { return trace_text(view); }, .json = [&] { return trace_json(view); }});
   if (!replay.outcome || model.stretch > 1) {
-    print_message(
+    console.message(
         "warning",
         fmt::format("the trajectory is too long to trace; these are its first {} faults{}",
                     with_commas(replay.failures.size()),

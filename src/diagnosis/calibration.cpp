@@ -104,16 +104,18 @@ bool names_exactly(const Telemetry& telemetry, const std::vector<Finding>& findi
   return named == culprits;
 }
 
-Calibration calibrate(const CalibrationPlan& plan) {
+Calibration calibrate(const CalibrationPlan& plan, const std::function<void()>& before_trial) {
   Calibration calibration{.plan = plan, .scores = {}};
   for (std::size_t i = 0; i < syndromes.size(); ++i) {
     Score& score = calibration.scores.at(i);
     for (std::uint32_t trial = 0; trial < plan.trials; ++trial) {
+      before_trial();
       run_trial(plan, syndromes.at(i), key_of(plan, i, trial), score);
     }
     std::sort(score.delays.begin(), score.delays.end());
   }
   for (std::uint32_t window = 0; window < plan.healthy_windows; ++window) {
+    before_trial();
     if (raises_false_alarm(plan, key_of(plan, syndromes.size(), window))) {
       ++calibration.false_alarms;
     }

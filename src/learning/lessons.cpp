@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <map>
 
@@ -14,7 +15,9 @@ namespace {
 
 /// Rounds to six digits, which keeps the resolved scenario readable.
 Amount rounded(const Input& input, double coordinate) {
-  const double value = std::stod(fmt::format("{:.5e}", input.value_at(coordinate)));
+  const std::string digits = fmt::format("{:.5e}", input.value_at(coordinate));
+  double value = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), value);  // whatever the locale
   return {std::clamp(value, input.least, input.most), input.stated.is_time};
 }
 

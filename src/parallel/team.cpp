@@ -1,6 +1,7 @@
 #include "faultline/parallel/team.hpp"
 
 #include <fmt/format.h>
+#include <tbb/global_control.h>
 
 #include "faultline/core/bytes.hpp"
 #include "parallel/workers.hpp"
@@ -247,6 +248,11 @@ SamplingEnd Team::sample(Range wanted, Tally& tally, const SamplingHooks& hooks)
 
 void Team::for_each(std::size_t count, const std::function<void(std::size_t)>& work) {
   workers_->for_each(count, work);
+}
+
+void join_idle_threads() {
+  tbb::task_scheduler_handle scheduler{tbb::attach{}};
+  tbb::finalize(scheduler, std::nothrow);
 }
 
 }  // namespace faultline

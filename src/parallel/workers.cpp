@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "faultline/core/limits.hpp"
+
 namespace faultline {
 namespace {
 
@@ -28,8 +30,9 @@ Workers::Workers(int threads, int ranks, const Experiment& experiment)
       block_bytes_(block_bytes(threads_, ranks)),
       most_rows_(std::max(threads_, block_bytes_ / (columns_ * sizeof(double)))),
       lease_rows_(threads_),
-      // TBB counts the main thread, which takes no slot here.
-      allowance_(tbb::global_control::max_allowed_parallelism, threads_ + 1),
+      // The arena sets the number of threads. TBB holds a whole process to the least allowance, so
+      // runs side by side would starve one another with a tight one.
+      allowance_(tbb::global_control::max_allowed_parallelism, limits::threads + 1),
       arena_(threads, 0) {
   for (Block& each : ring_) each.values.reserve(most_rows_ * columns_);
 }

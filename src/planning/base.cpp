@@ -62,11 +62,12 @@ void apply_learned(Node& document, const std::vector<Difference>& learned,
 
 }  // namespace
 
-Base::Base(const std::filesystem::path& file, const std::vector<Override>& overrides,
+Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
            const Base* original, const EarlierScenario& earlier)
-    : name(file.filename().string()), stated_(load_scenario(file, overrides, files, earlier)) {
+    : name(source.file.filename().string()),
+      stated_(load_scenario(source, overrides, files, earlier)) {
   states_trajectories = !stated_.run.precision || stated_.origins.contains("run.trajectories");
-  Node document = read_with_includes(file);
+  Node document = read_with_includes(source);
   apply_overrides(document, overrides);
   for (const char* table : {"sweep", "optimize"}) document.erase(table);
   // Other ranks read no files.

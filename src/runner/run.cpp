@@ -10,6 +10,7 @@
 #include "faultline/runner/sampling.hpp"
 #include "faultline/scenario/print.hpp"
 #include "runner/run_files.hpp"
+#include "runner/unsaved_run_store.hpp"
 
 namespace faultline {
 namespace {
@@ -31,32 +32,38 @@ class RunRoot {
     Problems problems = request.problems;
     std::vector<std::filesystem::path> inputs;
     collect(problems, [&] {
-      simulation_.emplace(learn_from_today(
+      simulation_ = std::make_shared<Simulation>(learn_from_today(
           load_scenario(request.scenario, request.overrides, inputs, earlier_scenario(request))));
       check_shard_has_no_precision(request.shard, simulation_->scenario);
     });
     collect(problems, [&] {
+      if (request.unsaved) return;
       OutputGuard guard(inputs);
       output_.emplace(request, guard, Workspace::Kind::run);
     });
     throw_if_any(std::move(problems));
     wanted_ = request.shard.of(simulation_->all());
-    files_.emplace(*output_, *simulation_, wanted_,
-                   world.size() > 1 ? File::Writers::many : File::Writers::one, events);
+    if (output_) {
+      const auto writers = world.size() > 1 ? File::Writers::many : File::Writers::one;
+      store_ = std::make_shared<RunFiles>(*output_, *simulation_, wanted_, writers, events);
+    } else {
+      store_ = unsaved_ = std::make_shared<UnsavedRunStore>(simulation_, wanted_);
+    }
     announce();
   }
 
   [[nodiscard]] const Simulation& simulation() const { return *simulation_; }
-  RunFiles& files() { return *files_; }
+  RunStore& store() { return *store_; }
+  [[nodiscard]] std::shared_ptr<const UnsavedRun> unsaved() const { return unsaved_; }
 
   void steer(SamplingPlan& plan, const Execution& execution) {
     plan.hooks.should_pause = [this, execution](std::uint64_t done) {
       events_.progress(done - wanted_.first, wanted_.size(), execution);
-      return files_->snapshot_is_due();
+      return store_->snapshot_is_due();
     };
-    plan.next_range = [this] { return next_trajectories(*simulation_, files_->run(), wanted_); };
+    plan.next_range = [this] { return next_trajectories(*simulation_, store_->run(), wanted_); };
     plan.before_going_on = [this] {
-      if (files_->snapshot_is_due()) files_->take_snapshot();
+      if (store_->snapshot_is_due()) store_->take_snapshot();
     };
   }
 
@@ -65,14 +72,14 @@ class RunRoot {
     try {
       if (!last.error.empty()) throw std::runtime_error(last.error);
       // A stop may be followed by a kill before a large result is written.
-      if (last.stopped && simulation_->scenario.run.samples) files_->take_snapshot();
-      Summary summary = simulation_->summary_of(files_->run(), wanted_);
-      files_->publish(summary, execution, copy);
+      if (last.stopped && simulation_->scenario.run.samples) store_->take_snapshot();
+      Summary summary = simulation_->summary_of(store_->run(), wanted_);
+      store_->publish(summary, execution, copy);
       std::for_each(summary.warnings.begin() + early_warnings_, summary.warnings.end(),
                     events_.warning);
       return summary;
     } catch (const std::runtime_error& error) {
-      throw std::runtime_error(output_->salvage(error.what(), [&] { files_->take_snapshot(); }));
+      throw std::runtime_error(store_->salvage(error.what()));
     }
   }
 
@@ -93,9 +100,10 @@ class RunRoot {
 
   World& world_;
   const RunEvents& events_;
-  std::optional<Simulation> simulation_;
+  std::shared_ptr<const Simulation> simulation_;
   std::optional<ResumableOutput> output_;
-  std::optional<RunFiles> files_;
+  std::shared_ptr<RunStore> store_;
+  std::shared_ptr<UnsavedRunStore> unsaved_;  // the store, if there is no output
   Range wanted_;
   std::ptrdiff_t early_warnings_ = 0;  // the summary repeats them first
 };
@@ -144,17 +152,18 @@ RunReport run(World& world, const RunRequest& request, const RunEvents& events) 
   SamplingPlan plan;
   plan.hooks.should_stop = events.should_stop;
   if (root) root->steer(plan, resources.execution);
-  RowWriter* rows_of_root = root ? root->files().rows() : nullptr;
+  RowWriter* rows_of_root = root ? root->store().rows() : nullptr;
   std::optional<RowWriter> joined = join_row_file(world, rows_of_root, columns.size());
   write_rows_during(plan, world, joined ? &*joined : rows_of_root);
   Tally own;
   const SamplingEnd last = sample_run(world, resources.threads, simulation,
-                                      root ? root->files().run().tally : own, plan);
+                                      root ? root->store().run().tally : own, plan);
   joined.reset();  // on NFS, a file that is still open would keep the root from removing its folder
 
   if (!root) help_copy_samples(world, columns);
   const std::string complete = on_root(world, [&] {
     report.summary = root->conclude(last, report.execution);
+    report.unsaved = root->unsaved();
     return report.summary.complete ? "complete" : "";
   });
   report.summary.complete = !complete.empty();

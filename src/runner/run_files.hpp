@@ -4,27 +4,28 @@
 
 #include "faultline/runner/resumable_output.hpp"
 #include "faultline/store/snapshot_file.hpp"
-#include "runner/shared_samples.hpp"
+#include "runner/run_store.hpp"
 
 namespace faultline {
 
 /// The root's files during a run: its sample rows, its snapshots and at last its result.
-class RunFiles {
+class RunFiles final : public RunStore {
  public:
   /// Finds where to start. Throws InputError.
   RunFiles(ResumableOutput& output, const Simulation& simulation, Range wanted,
            File::Writers writers, const RunEvents& events);
 
-  SavedRun& run() { return state_.run; }
+  SavedRun& run() override { return state_.run; }
+  RowWriter* rows() override { return rows_ ? &*rows_ : nullptr; }
+  [[nodiscard]] bool snapshot_is_due() const override;
+  void take_snapshot() override;
 
-  /// The file for the rows that are yet to be sampled; null if none are kept.
-  RowWriter* rows() { return rows_ ? &*rows_ : nullptr; }
+  /// Writes the result, unless the output is that already.
+  void publish(const Summary& summary, Execution& execution, SampleCopy& copy) override;
 
-  [[nodiscard]] bool snapshot_is_due() const;
-  void take_snapshot();
-
-  /// Writes the result, unless the output is that already. Fills in the wall time.
-  void publish(const Summary& summary, Execution& execution, SampleCopy& copy);
+  std::string salvage(const std::string& error) override {
+    return output_.salvage(error, [this] { take_snapshot(); });
+  }
 
  private:
   using Clock = ResumableOutput::Clock;

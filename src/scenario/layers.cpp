@@ -112,9 +112,10 @@ class IncludeReader {
  public:
   explicit IncludeReader(std::vector<fs::path>& files_read) : files_read_(files_read) {}
 
-  Node read(const fs::path& file, const Origin& included_at) {
+  Node read(const ScenarioSource& source, const Origin& included_at) {
+    const fs::path& file = source.file;
     files_read_.push_back(file);
-    Node own = parse_toml(read_text(file, included_at), file.string());
+    Node own = parse_toml(source.toml ? *source.toml : read_text(file, included_at), file.string());
     check_mode_names(own);
     const Node* include = own.find("include");
     if (include == nullptr) return own;
@@ -164,13 +165,13 @@ class IncludeReader {
 
 }  // namespace
 
-Node read_with_includes(const fs::path& file) {
+Node read_with_includes(const ScenarioSource& source) {
   std::vector<fs::path> files;
-  return read_with_includes(file, files);
+  return read_with_includes(source, files);
 }
 
-Node read_with_includes(const fs::path& file, std::vector<fs::path>& files) {
-  return IncludeReader(files).read(file, {});
+Node read_with_includes(const ScenarioSource& source, std::vector<fs::path>& files) {
+  return IncludeReader(files).read(source, {});
 }
 
 void assign(Node& document, Assignment assignment) {

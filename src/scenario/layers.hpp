@@ -11,11 +11,10 @@
 namespace faultline {
 
 /// The file merged over all that it includes. Throws InputError.
-Node read_with_includes(const std::filesystem::path& file);
+Node read_with_includes(const ScenarioSource& source);
 
 /// The same, and adds to `files` each file that it reads.
-Node read_with_includes(const std::filesystem::path& file,
-                        std::vector<std::filesystem::path>& files);
+Node read_with_includes(const ScenarioSource& source, std::vector<std::filesystem::path>& files);
 
 /// Sets one key, and leaves the priors alone. Throws InputError.
 void assign(Node& document, Assignment assignment);

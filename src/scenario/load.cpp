@@ -233,14 +233,14 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
 
 }  // namespace
 
-Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides) {
+Scenario load_scenario(const ScenarioSource& source, const std::vector<Override>& overrides) {
   std::vector<std::filesystem::path> files;
-  return load_scenario(file, overrides, files);
+  return load_scenario(source, overrides, files);
 }
 
-Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides,
+Scenario load_scenario(const ScenarioSource& source, const std::vector<Override>& overrides,
                        std::vector<std::filesystem::path>& files, const EarlierScenario& earlier) {
-  return to_scenario(read_with_includes(file, files), overrides, files, {.earlier = earlier});
+  return to_scenario(read_with_includes(source, files), overrides, files, {.earlier = earlier});
 }
 
 Scenario parse_stored_scenario(std::string_view toml) {

@@ -23,6 +23,16 @@ struct global_control {
   global_control(parameter /*name*/, std::size_t /*value*/) {}
 };
 
+struct attach {};
+
+struct task_scheduler_handle {
+  explicit task_scheduler_handle(attach /*tag*/) {}
+};
+
+inline bool finalize(task_scheduler_handle& /*scheduler*/, const std::nothrow_t& /*tag*/) {
+  return true;
+}
+
 template <class Index>
 struct blocked_range {
   blocked_range(Index from, Index to) : first(from), last(to) {}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -38,8 +39,9 @@ struct Calibration {
   std::uint32_t false_alarms = 0;
 };
 
-/// The job must span two nodes or more.
-Calibration calibrate(const CalibrationPlan& plan);
+/// The job must span two nodes or more. To give up, throw from `before_trial`.
+Calibration calibrate(
+    const CalibrationPlan& plan, const std::function<void()>& before_trial = [] {});
 
 /// A fault with this syndrome in a random part of the job, from time 0.
 Injection random_injection(const Training& training, Syndrome syndrome, Stream& stream);

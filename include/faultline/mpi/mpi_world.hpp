@@ -11,7 +11,8 @@ namespace faultline {
 /// can call this only once.
 std::unique_ptr<World> start_mpi();
 
-/// How the linked MPI describes itself. It needs no running MPI.
+/// How the linked MPI describes itself. It needs no running MPI, and is empty in a build without
+/// one.
 std::string mpi_library_version();
 
 }  // namespace faultline

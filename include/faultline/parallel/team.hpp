@@ -60,4 +60,8 @@ class Team {
   std::unique_ptr<Workers> workers_;
 };
 
+/// Ends the threads that earlier teams left idle, unless some are still at work. The child of a
+/// fork would wait for them for ever.
+void join_idle_threads();
+
 }  // namespace faultline

@@ -23,7 +23,7 @@ inline constexpr std::uint64_t most_points = 50'000;
 struct Base {
   /// If it has the same past as `original`, it is a change that is yet to be made, and takes what
   /// that has learned. Throws InputError.
-  Base(const std::filesystem::path& file, const std::vector<Override>& overrides,
+  Base(const ScenarioSource& source, const std::vector<Override>& overrides,
        const Base* original = nullptr, const EarlierScenario& earlier = {});
 
   /// Restores a base from its `toml` and its resolved scenario, and reads no files.

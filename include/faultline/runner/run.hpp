@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <vector>
 
 #include "faultline/parallel/world.hpp"
@@ -10,14 +11,25 @@
 namespace faultline {
 
 struct RunRequest : SamplingOptions {
-  std::filesystem::path scenario;
+  ScenarioSource scenario;
   std::vector<Override> overrides;
+  bool unsaved = false;  // the report holds the run, and there is no output; for a single rank
+};
+
+/// A run whose result file is written only if it is wanted, as that takes longer than a small run.
+class UnsavedRun {
+ public:
+  virtual ~UnsavedRun() = default;
+
+  /// Throws std::runtime_error, and then leaves a broken file.
+  virtual void write(const std::filesystem::path& file) const = 0;
 };
 
 struct RunReport {
   Scenario scenario;
   Summary summary;
   Execution execution;
+  std::shared_ptr<const UnsavedRun> unsaved{};  // if the request was for that
 };
 
 /// Samples a scenario into a result file. All ranks call it together; of the summary, all but the

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "faultline/scenario/scenario.hpp"
+#include "faultline/scenario/source.hpp"
 
 namespace faultline {
 
@@ -17,8 +18,7 @@ struct Override {
 
 /// Reads a file and what it includes, applies the overrides in order, and validates the whole.
 /// Throws InputError with every problem found.
-Scenario load_scenario(const std::filesystem::path& file,
-                       const std::vector<Override>& overrides = {});
+Scenario load_scenario(const ScenarioSource& source, const std::vector<Override>& overrides = {});
 
 /// Does the same for TOML text that includes no files, or for what to_stored_text() gives.
 Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides = {});
@@ -33,7 +33,7 @@ using EarlierScenario = std::function<std::string()>;
 
 // These also add to `files` each file that they read, even if they then throw.
 
-Scenario load_scenario(const std::filesystem::path& file, const std::vector<Override>& overrides,
+Scenario load_scenario(const ScenarioSource& source, const std::vector<Override>& overrides,
                        std::vector<std::filesystem::path>& files,
                        const EarlierScenario& earlier = {});
 Scenario parse_scenario(std::string_view toml, const std::vector<Override>& overrides,

@@ -1,4 +1,4 @@
-#include "cli/progress_display.hpp"
+#include "cli/program/progress_display.hpp"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::cli {
@@ -69,12 +70,6 @@ void ProgressDisplay::update(std::uint64_t done, std::uint64_t total, const Exec
 void ProgressDisplay::clear() {
   if (bar_shown_) show("\r\033[K");
   bar_shown_ = false;
-}
-
-std::string describe(const Execution& execution) {
-  return fmt::format("{} x {}",
-                     counted(static_cast<std::uint64_t>(execution.ranks), "rank", "ranks"),
-                     counted(static_cast<std::uint64_t>(execution.threads), "thread", "threads"));
 }
 
 }  // namespace faultline::cli

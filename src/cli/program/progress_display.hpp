@@ -32,7 +32,4 @@ class ProgressDisplay {
   double next_seconds_ = 0;
 };
 
-/// "2 ranks x 8 threads"
-std::string describe(const Execution& execution);
-
 }  // namespace faultline::cli

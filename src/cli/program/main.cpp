@@ -4,27 +4,18 @@
 #include <csignal>
 
 #include "cli/command.hpp"
-#include "cli/ranks.hpp"
-#include "cli/signals.hpp"
-#include "cli/terminal.hpp"
-#include "faultline/core/text.hpp"
+#include "cli/program/ranks.hpp"
+#include "cli/program/signals.hpp"
+#include "cli/program/streams.hpp"
 #include "faultline/core/version.hpp"
 #include "faultline/mpi/mpi_world.hpp"
 #include "faultline/parallel/launcher.hpp"
-#include "faultline/runner/run.hpp"
+#include "faultline/runner/request.hpp"
 
 namespace faultline::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-std::vector<Command> commands() {
-  std::vector<Command> all{run_command(), check_command(), summary_command(), merge_command(),
-                           trace_command()};
-  for (Command& command : planning_commands()) all.push_back(std::move(command));
-  all.insert(all.end(), {diagnose_command(), fabric_command(), keys_command()});
-  return all;
-}
 
 std::string overview() {
   std::string text =
@@ -40,21 +31,6 @@ std::string overview() {
          "  --pmi      show the value of srun --mpi that the linked MPI needs, if it is known\n\n"
          "Exit status: 0 done, 1 failed while running, 2 bad input or usage,\n75 stopped early and "
          "resumable.\n";
-}
-
-Command find_command(const Words& words) {
-  Words names;
-  for (const Command& command : commands()) {
-    if (!words.empty() && command.name == words.front()) return command;
-    names.push_back(command.name);
-  }
-  const std::string remedy = fmt::format("use {}, or see faultline --help", listed(names));
-  if (words.empty()) throw InputError({{}, "", "no command", remedy});
-  const auto meant = nearest(words.front(), names);
-  throw InputError({{},
-                    "",
-                    "unknown command " + in_quotes(words.front()),
-                    meant ? "did you mean " + *meant + "?" : remedy});
 }
 
 /// Runs `work`, and turns what it throws into a message and an exit status.
@@ -85,7 +61,8 @@ int sample(const Command& command, const Words& words) {
     require_one_run(*world, launch, words);
     const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
     warn_of_binding(*world, arguments);
-    return command.parallel(arguments, *world);
+    StandardStreams console(arguments);
+    return command.parallel(arguments, *world, console);
   });
   // All ranks end with one status, because some launchers report success if they differ.
   return world->greatest(status);
@@ -119,7 +96,8 @@ int dispatch(const Words& words) {
   const Command command = find_command(words);
   const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
   if (arguments.has("help") || command.serial == nullptr) return say(help_text(command));
-  return command.serial(arguments);
+  StandardStreams console(arguments);
+  return command.serial(arguments, console);
 }
 
 }  // namespace

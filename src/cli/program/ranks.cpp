@@ -1,4 +1,4 @@
-#include "cli/ranks.hpp"
+#include "cli/program/ranks.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <future>
 
-#include "cli/signals.hpp"
-#include "cli/terminal.hpp"
+#include "cli/program/signals.hpp"
+#include "cli/program/streams.hpp"
 #include "faultline/mpi/mpi_world.hpp"
 #include "faultline/parallel/cores.hpp"
 
@@ -81,7 +81,15 @@ std::unique_ptr<World> join_ranks(const Launch& launch) {
 void require_one_run(World& world, const Launch& launch, const std::vector<std::string>& words) {
   if (world.size() == 1) {
     if (launch.ranks.value_or(1) == 1 && launch.rank == 0) return;
-    const std::string plugin = pmi_plugin_for(mpi_library_version());
+    const std::string library = mpi_library_version();
+    if (library.empty()) {
+      throw InputError(
+          {{},
+           "",
+           "a launcher started this Faultline, which was built without MPI",
+           fmt::format("build it again with MPI, or use --shard; {}", for_separate_runs)});
+    }
+    const std::string plugin = pmi_plugin_for(library);
     throw InputError(
         {{},
          "",
