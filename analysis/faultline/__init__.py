@@ -1,17 +1,30 @@
-"""Read, plot and report Faultline's results.
+"""Run Faultline, and read, plot and report its results.
 
-    with faultline.open("result.h5") as result:
-        print(result.summary.loc["service_reliability", "mean"])
+    result = faultline.run("scenario.toml", set={"cluster.nodes": 132})
+    print(result.summary.loc["service_reliability", "mean"])
 
-`faultline.plots`, `faultline.study_plots`, `faultline.shared`, `faultline.tables` and
-`faultline.report` are imported on their own.
+`faultline.open` reads a result file, and needs no engine. `faultline.plots`,
+`faultline.study_plots`, `faultline.shared`, `faultline.tables` and `faultline.report` are imported
+on their own.
 """
 
 from os import PathLike
+from typing import TYPE_CHECKING
 
+from faultline.answers import Answer, Fit
+from faultline.commands import (check, compare, diagnose, optimize, plan, predict, run, sweep,
+                                tornado)
+from faultline.errors import EngineNotFound, FaultlineWarning, InputError, RunError
 from faultline.result import Result, ResultError
 
-__all__ = ["Result", "ResultError", "open"]
+if TYPE_CHECKING:
+    from faultline.fit.function import fit
+else:
+    from faultline import fit  # the subpackage, which can be called as that function
+
+__all__ = ["Answer", "EngineNotFound", "FaultlineWarning", "Fit", "InputError", "Result",
+           "ResultError", "RunError", "check", "compare", "diagnose", "fit", "open", "optimize",
+           "plan", "predict", "run", "sweep", "tornado"]
 __version__ = "0.3.0"
 
 

@@ -5,6 +5,7 @@ import os
 import secrets
 import sys
 from contextlib import contextmanager, suppress
+from mmap import mmap
 from pathlib import Path
 from typing import Iterator, Mapping, Sequence
 
@@ -47,7 +48,7 @@ def _errors_about(name: object) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, str(name)) from error
 
 
-def _write_draft(draft: Path, content: bytes) -> None:
+def _write_draft(draft: Path, content: bytes | mmap) -> None:
     # NFS, Lustre and quotas may report a lost write only when its descriptor is synced or closed.
     with draft.open("xb") as file:
         file.write(content)
@@ -68,7 +69,7 @@ def _put_in_place(draft: Path, target: Path) -> None:
             raise
 
 
-def write_whole(contents: Mapping[Path, bytes]) -> None:
+def write_whole(contents: Mapping[Path, bytes | mmap]) -> None:
     """No file is replaced until all are on disk, so a failed write leaves the earlier set."""
     drafts = {path: target_of(path).parent / f".{secrets.token_hex(6)}.draft" for path in contents}
     try:

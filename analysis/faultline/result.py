@@ -1,6 +1,7 @@
 """One result file. docs/reference/result-file.md describes its format."""
 
 import json
+import mmap
 import os
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -11,7 +12,12 @@ import h5py
 import pandas as pd
 import xarray as xr
 
+from faultline import _engine
 from faultline._arrays import lazy_samples, load_group
+from faultline._outputs import write_whole
+from faultline._summary import summary_frame
+from faultline._values import scenario_of
+from faultline.errors import InputError, RunError
 
 FORMAT_VERSION = 1
 _BEST_COMPRESSION = 1100  # of gzip, should the file be repacked
@@ -21,10 +27,20 @@ _HISTORY = ["run", "group", "job", "team", "gpus", "submitted", "start", "end", 
             "first_node", "nodes"]
 
 
-class _Nested(NamedTuple):
-    statistics: Any
+class _Labels(NamedTuple):
     long_name: str
     units: str
+
+
+class Contents(NamedTuple):
+    """An open result file, and what is read of it at once."""
+
+    file: h5py.File
+    attrs: dict[str, Any]
+    scenario: str
+    summary: xr.Dataset
+    nested: dict[_Path, _Labels]  # of the measures that lie in groups under /summary
+    json: dict[str, Any]
 
 
 class ResultError(Exception):
@@ -50,13 +66,13 @@ def _labelled(group: h5py.Group, path: _Path = ()) -> Iterator[tuple[_Path, Any]
             yield from _labelled(item, own)
 
 
-def _nested_measures(summary: h5py.Group) -> dict[_Path, h5py.Dataset]:
-    """The measures that lie in groups under /summary."""
-    found = {path: item for path, item in _labelled(summary)
-             if len(path) > 1 and "name" in item.attrs}
-    for group in {path[:-1]: item.parent for path, item in found.items()}.values():
-        _plausible(group)
-    return found
+def _open(path: Path) -> h5py.File:
+    # A result never changes, so it needs no lock, and Lustre and NFS may have none. But HDF5
+    # refuses that if the process has the file open with a lock already.
+    try:
+        return h5py.File(path, "r", locking=False)
+    except (OSError, ValueError):
+        return h5py.File(path, "r")
 
 
 class Result:
@@ -67,22 +83,9 @@ class Result:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self._check_signature()
-        with self._reading(), ExitStack() as on_failure:
-            self._file = on_failure.enter_context(self._open())
-            self._check_format()
-            self.attrs: dict[str, Any] = dict(self._file.attrs)
-            self.kind = str(self.attrs.get("kind", "run"))
-            holder = self._file if self.kind == "run" else self._file["summary"]
-            self.scenario: str = _plausible(holder)["scenario"].asstr()[()]
-            self._summary = load_group(_plausible(self._file["summary"]))
-            self._nested = {path: _Nested(item[()], item.attrs["long_name"], item.attrs["units"])
-                            for path, item in _nested_measures(self._file["summary"]).items()}
-            self.json: dict[str, Any] = json.loads(self._summary["json"].item())
-            if not (isinstance(self.scenario, str) and isinstance(self.json["title"], str)
-                    and isinstance(self.json["trajectories"], int)):
-                raise TypeError("its scenario, title or count of trajectories is of another type")
-            on_failure.pop_all()
+        self._contents = self._read(self.path)
+        self.kind = str(self.attrs.get("kind", "run"))
+        self.json: dict[str, Any] = self._contents.json
 
     def __enter__(self) -> "Result":
         return self
@@ -93,8 +96,47 @@ class Result:
     def __repr__(self) -> str:
         return f"<faultline.Result {str(self.path)!r}: {self.json['trajectories']:,} trajectories>"
 
+    def _repr_html_(self) -> str:
+        from faultline._notebook import result_html  # only now, as it imports matplotlib
+        return result_html(self)
+
     def close(self) -> None:
         self._file.close()
+
+    def save(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """Writes the result file, whole or not at all. With `force` it replaces one that exists."""
+        self._need_open()
+        target = Path(path).expanduser()
+        if target.exists() and not (force and target.is_file()):
+            raise InputError(f"{target}: exists; choose another name, or replace a file with "
+                             "force=True")
+        try:
+            with mmap.mmap(self._file.id.get_vfd_handle(), 0, access=mmap.ACCESS_READ) as content:
+                write_whole({target: content})
+        except OSError as error:
+            raise RunError(f"cannot write {target}: {error.strerror}") from error
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """The file's attributes."""
+        return self._contents.attrs
+
+    @property
+    def scenario(self) -> str:
+        """The resolved scenario, as TOML."""
+        return self._contents.scenario
+
+    @cached_property
+    def text(self) -> str:
+        """What `faultline summary` prints. This needs the engine."""
+        return _engine.call(["summary", "--", str(self.path)], quiet=True).text
+
+    @cached_property
+    def winner(self) -> dict[str, Any]:
+        """The scenario that optimize or plan chose, which can be run as it is."""
+        if not isinstance(toml := self.json.get("scenario"), str):
+            raise ResultError(f"{self.path}: has no winner; a finished optimize or plan has one")
+        return scenario_of(toml)
 
     @property
     def title(self) -> str:
@@ -109,21 +151,7 @@ class Result:
         """
         self._need_run("summary")
         with self._reading():
-            rows = {}
-            for name, table in self._summary.data_vars.items():
-                if table.dims == ("statistic",):
-                    rows[name] = table.values
-                elif "statistic" in table.dims:
-                    members = table[table.dims[0]].values
-                    rows.update(zip((f"{name}.{member}" for member in members), table.values))
-            columns = self._summary["statistic"].values
-            frame = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
-            if self._nested:
-                nested = pd.DataFrame.from_dict(
-                    {".".join(path): each.statistics for path, each in self._nested.items()},
-                    orient="index", columns=[*columns[:-1], "p95", columns[-1]])
-                frame = pd.concat([frame.reindex(columns=nested.columns).astype(float), nested])
-        return frame.rename_axis(index="measure", columns=None)
+            return summary_frame(self.json)
 
     def group(self, path: str) -> pd.DataFrame:
         """The rows of `summary` under a path, such as "time" or "jobs.small", named from there."""
@@ -134,7 +162,7 @@ class Result:
 
     def subgroups(self, path: str) -> list[str]:
         """The names of the groups directly under a path, as of each job under "jobs"."""
-        return list(dict.fromkeys(parts[depth] for parts in self._nested
+        return list(dict.fromkeys(parts[depth] for parts in self._contents.nested
                                   for depth in range(len(parts) - 1)
                                   if ".".join(parts[:depth]) == path))
 
@@ -258,6 +286,14 @@ class Result:
         with self._reading():
             return float(self._summary[name]) if name in self._summary else None
 
+    @property
+    def _file(self) -> h5py.File:
+        return self._contents.file
+
+    @property
+    def _summary(self) -> xr.Dataset:
+        return self._contents.summary
+
     def _need_run(self, what: str) -> None:
         if self.kind != "run":
             raise ResultError(
@@ -268,7 +304,7 @@ class Result:
             raise ResultError(f"{self.path}: is closed")
 
     def _label(self, measure: str, attribute: str) -> str:
-        for path, nested in self._nested.items():
+        for path, nested in self._contents.nested.items():
             if ".".join(path) == measure:
                 return str(getattr(nested, attribute))
         # The members of a table by account or by mode share its labels.
@@ -285,28 +321,39 @@ class Result:
         return ResultError(
             f"{self.path}: is not a Faultline result; name a file that faultline run wrote")
 
-    def _check_signature(self) -> None:
+    def _read(self, path: Path) -> Contents:
+        self._check_signature(path)
+        with self._reading(), ExitStack() as on_failure:
+            file = on_failure.enter_context(_open(path))
+            self._check_format(file)
+            attrs = dict(file.attrs)
+            holder = file if str(attrs.get("kind", "run")) == "run" else file["summary"]
+            scenario = _plausible(holder)["scenario"].asstr()[()]
+            summary = load_group(_plausible(file["summary"]))
+            nested = {parts: _Labels(item.attrs["long_name"], item.attrs["units"])
+                      for parts, item in _labelled(file["summary"])
+                      if len(parts) > 1 and "name" in item.attrs}
+            fields = json.loads(summary["json"].item())
+            if not (isinstance(scenario, str) and isinstance(fields["title"], str)
+                    and isinstance(fields["trajectories"], int)):
+                raise TypeError("its scenario, title or count of trajectories is of another type")
+            on_failure.pop_all()
+        return Contents(file, attrs, scenario, summary, nested, fields)
+
+    def _check_signature(self, path: Path) -> None:
         try:
-            with self.path.open("rb") as file:
+            with path.open("rb") as file:
                 if file.read(4) != b"\x89HDF":
                     raise self._foreign()
         except OSError as error:
             raise ResultError(
                 f"{self.path}: cannot be read: {error.strerror}; check the path") from None
 
-    def _open(self) -> h5py.File:
-        # A result never changes, so it needs no lock, and Lustre and NFS may have none. But HDF5
-        # refuses that if the process has the file open with a lock already.
-        try:
-            return h5py.File(self.path, "r", locking=False)
-        except (OSError, ValueError):
-            return h5py.File(self.path, "r")
-
-    def _check_format(self) -> None:
-        name = self._file.attrs.get("format")
+    def _check_format(self, file: h5py.File) -> None:
+        name = file.attrs.get("format")
         if not isinstance(name, str) or name not in ("faultline", "faultline-study"):
             raise self._foreign()
-        version = self._file.attrs["format_version"]
+        version = file.attrs["format_version"]
         if version > FORMAT_VERSION:
             raise ResultError(f"{self.path}: has the newer format version {version}, and this "
                               f"package reads up to {FORMAT_VERSION}; upgrade Faultline")

@@ -9,14 +9,15 @@ from typing import Any, Iterator
 import numpy as np
 import pandas as pd
 
+from faultline._progress import Progress, silent
+from faultline.errors import RunError
 from faultline.fit import scenario, toml
 from faultline.fit.drift import MONTH, DriftPrior
-from faultline.fit.engine import EngineError, engine_on, program
+from faultline.fit.engine import engine_on, program
 from faultline.fit.estimates import Floats
 from faultline.fit.log import FaultLog
 from faultline.fit.messages import LogError
 from faultline.fit.model import fit_model
-from faultline.fit.progress import Progress, silent
 
 MOST_FAULTS = 50_000
 MONTHLY = "faults in month"
@@ -134,7 +135,7 @@ def backtest(log: FaultLog, options: BacktestOptions, progress: Progress = silen
         low, median, high = (forecasts.quantile(share, interpolation=rounding) for share, rounding
                              in ((0.05, "lower"), (0.5, "nearest"), (0.95, "higher")))
         if np.isinf(high).any():
-            raise EngineError("the forecast has too many faults to trace; backtest fewer nodes")
+            raise RunError("the forecast has too many faults to trace; backtest fewer nodes")
         columns |= {f"{name} low": low, f"{name} median": median, f"{name} high": high,
                     f"{name} holds": columns["truth"].between(low, high)}
     return pd.DataFrame(columns).rename_axis("measure")

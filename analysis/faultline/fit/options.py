@@ -15,8 +15,10 @@ def _share(text: str) -> float:
     return float(text)
 
 
-def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+def parse(arguments: Sequence[str] | None,
+          parser_class: type[argparse.ArgumentParser] = argparse.ArgumentParser
+          ) -> argparse.Namespace:
+    parser = parser_class(
         prog="faultline-fit", allow_abbrev=False, usage="%(prog)s LOG --nodes N [options]",
         description="Fit failure modes to a log of faults, for a scenario to include.")
     nodes = whole_number(1, MOST_NODES)
