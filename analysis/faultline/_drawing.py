@@ -1,14 +1,20 @@
 """What all plots share: colours, labels that stay text, and axes of time."""
 
-from typing import Sequence
+import textwrap
+from datetime import datetime
+from typing import Any, Callable, Mapping, Sequence
 
+import numpy as np
+import xarray as xr
+from matplotlib import dates
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
-from faultline._text import labels_of, printable, time_unit
+from faultline._quantity import Quantity
+from faultline._text import YEAR, labels_of, money_unit, printable, time_unit
 from faultline.result import Result
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -27,19 +33,32 @@ def literal(text: str, longest: int = 48) -> str:
     return shown.replace("$", r"\$")
 
 
-def new_axes(height: float = 3.3) -> tuple[Figure, Axes]:
+def wrapped(text: str, width: int = 24) -> str:
+    """A literal label on up to three lines, which leaves room for the plot on a phone."""
+    lines = textwrap.wrap(printable(text), width, max_lines=3, placeholder="…")
+    return "\n".join(literal(line, width) for line in lines)
+
+
+def stacked_axes(count: int, height: float) -> tuple[Figure, list[Axes]]:
+    """Axes above one another, which share their x axis."""
     figure = Figure(figsize=(8, height), layout="constrained")
-    axes = figure.add_subplot()
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(color="#e6e6e6")
-    axes.set_axisbelow(True)
+    stack = list(figure.subplots(count, sharex=True, squeeze=False)[:, 0])
+    for axes in stack:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="#e6e6e6")
+        axes.set_axisbelow(True)
+    return figure, stack
+
+
+def new_axes(height: float = 3.3) -> tuple[Figure, Axes]:
+    figure, (axes,) = stacked_axes(1, height)
     return figure, axes
 
 
 def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str],
            below: bool = False) -> None:
     # The labels are set afterwards, because one that begins with _ would be left out.
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12), "ncols": 4} if below else {}
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2} if below else {}
     box = axes.legend(handles, ["x"] * len(labels), frameon=False, fontsize="small", **place)
     for text, label in zip(box.get_texts(), labels):
         text.set_text(literal(label))
@@ -58,6 +77,100 @@ def time_axis(axes: Axes, label: str, longest_hours: float) -> float:
     axes.set_xlabel(f"{label} ({name})")
     axes.ticklabel_format(axis="x", useOffset=False)
     return length
+
+
+def add_dates(axes: Axes, results: Sequence[Result], unit: float) -> None:
+    """Adds a calendar above an axis of time, if all the results have the same job.start."""
+    start, *others = {result.json.get("start") for result in results}
+    if not start or others or axes.get_xlim()[1] * unit > 100 * YEAR:
+        return
+    origin = dates.date2num(datetime.fromisoformat(start).replace(tzinfo=None))
+    calendar = axes.secondary_xaxis("top", functions=(lambda x: origin + x * unit / 24,
+                                                      lambda day: (day - origin) * 24 / unit))
+    locator = dates.AutoDateLocator(minticks=2, maxticks=6)
+    calendar.xaxis.set_major_locator(locator)
+    within_days = np.ptp(axes.get_xlim()) * unit < 72
+    calendar.xaxis.set_major_formatter(
+        dates.DateFormatter("%d %b\n%H:%M" if within_days else "%d %b\n%Y"))
+    calendar.tick_params(labelsize="small")
+
+
+def mark(axes: Axes, position: float, label: str, ink: str = "#444444") -> None:
+    """Draws a dashed upright line with a label."""
+    axes.axvline(position, color=ink, linestyle="--", linewidth=1)
+    axes.annotate(label, (position, 0.04), xycoords=("data", "axes fraction"), color=ink,
+                  xytext=(-2, 0), textcoords="offset points", ha="right", rotation=90, size="small")
+
+
+def label_axis(axis: Any, text: str, quantity: Quantity, values: Any) -> float:
+    """Labels a matplotlib axis in a unit that suits the values, and returns that unit's size."""
+    largest = float(np.abs(np.nan_to_num(np.asarray(values, float))).max(initial=0))
+    unit, size = "", 1.0
+    if quantity.kind == "time":
+        unit, size = time_unit(largest)
+    elif quantity.kind == "money":
+        name, size = money_unit(largest)
+        unit = f"{quantity.currency} {name}".strip()
+    axis.set_major_formatter(percentages() if quantity.kind == "share" else "{x:,.8g}")
+    text += f" ({unit})" if unit else ""
+    axis.set_label_text(wrapped(text, 34 if axis.axis_name == "x" else 26))
+    return size
+
+
+def histogram(axes: Axes, table: xr.Dataset, unit: float, shade: str) -> None:
+    """Draws a density without the outer 0.1% at each end, which would squeeze the rest."""
+    edges = np.append(table["bin_low"][0], table["bin_high"])
+    below = np.append(0, table["count"].cumsum()) / int(table["count"].sum())
+    first, last = int(np.argmax(below > 0.001)) - 1, int(np.argmax(below >= 0.999))
+    step = max(1, (last - first) // 60)
+    kept = np.unique(np.minimum(np.arange(first, last + step, step), len(edges) - 1))
+    density = np.diff(below[kept]) / np.diff(edges[kept] / unit)
+    axes.stairs(density, edges[kept] / unit, color=shade, fill=True, alpha=0.3)
+    axes.stairs(density, edges[kept] / unit, color=shade)
+    axes.set(ylabel="Density", yticks=[])
+
+
+def bars(axes: Axes, names: Sequence[str], series: Mapping[int, Sequence[float]],
+         show: Callable[[float], str]) -> list[Any]:
+    """A row of bars for each name, and a bar in it for each series, by the index of its colour.
+
+    Sets the figure's height to suit, and returns each series' bars.
+    """
+    thickness = 0.8 / len(series)
+    drawn = []
+    for place, (index, values) in enumerate(series.items()):
+        places = np.arange(len(names)) - 0.4 + (place + 0.5) * thickness
+        drawn.append(axes.barh(places, values, thickness, color=colour(index)))
+        axes.bar_label(drawn[-1], [literal(show(each)) for each in values], padding=3,
+                       size="small")
+    labels = [wrapped(name) for name in names]
+    axes.set_yticks(range(len(names)), labels)
+    axes.set(xlim=(0, 1.3 * axes.get_xlim()[1]), ylim=(len(names) - 0.5, -0.5))
+    axes.grid(False, axis="y")
+    lines = max(len(series), 1 + max(label.count("\n") for label in labels))
+    axes.figure.set_figheight(0.8 + len(names) * (0.1 + 0.16 * lines))
+    return drawn
+
+
+def share_bars(results: Sequence[Result], shares: Mapping[int, Mapping[str, float]], of_what: str,
+               show: Callable[[float], str] = lambda share: f"{100 * share:.2f}%",
+               most: int = 12) -> tuple[Figure, list[str], list[Any]]:
+    """Bars of named shares, the largest first, for the results at those indices.
+
+    Returns the figure, the names in it and each result's bars.
+    """
+    figure, axes = new_axes()
+    names = sorted({name for each in shares.values() for name in each},
+                   key=lambda name: (-max(each.get(name, 0) for each in shares.values()), name))
+    if not (names := names[:most]):
+        return say_empty(figure, axes, "Nothing to show."), [], []
+    drawn = bars(axes, names, {index: [each.get(name, 0) for name in names]
+                               for index, each in shares.items()}, show)
+    axes.set_xlabel(f"Share of {of_what}")
+    axes.xaxis.set_major_formatter(percentages())
+    axes.locator_params(axis="x", nbins=4)
+    legend_of_results(axes, results, list(shares))
+    return figure, names, drawn
 
 
 def percentages() -> FuncFormatter:

@@ -10,7 +10,10 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from faultline._brief import Card, Tile
 from faultline._text import printable
+
+_PHONE_INCHES = 4.4
 
 
 def _without_control_characters(value: str) -> str:
@@ -41,14 +44,49 @@ def bullets(items: Iterable[str]) -> Markup:
     return Markup(_MACROS.bullets(items))
 
 
-def image(figure: Figure, description: str) -> Markup:
+def _svg_url(figure: Figure) -> Markup:
     drawing = io.StringIO()
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "faultline"}):
+        figure.savefig(drawing, format="svg", metadata={"Date": None})
+    return _data_url("image/svg+xml", drawing.getvalue())
+
+
+def _narrow(figure: Figure) -> None:
+    """The margins keep their widths, as a second layout would take as long as the drawing."""
+    scale = figure.get_figwidth() / _PHONE_INCHES
+    figure.set_layout_engine(None)
+    figure.set_figwidth(_PHONE_INCHES)
+    for axes in figure.axes:
+        box = axes.get_position()
+        left, right = box.x0 * scale, max((1 - box.x1) * scale, 0.05)
+        axes.set_position((left, box.y0, max(1 - left - right, 0.2), box.height))
+
+
+def image(figure: Figure, description: str) -> Markup:
+    """A figure of one column is drawn again for a phone, where it would be too small to read."""
     # The browser draws the text, so a glyph that matplotlib's font lacks does no harm.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "faultline"}):
-            figure.savefig(drawing, format="svg", metadata={"Date": None})
-    return Markup(_MACROS.image(_data_url("image/svg+xml", drawing.getvalue()), description))
+        wide, narrow = _svg_url(figure), ""
+        first, *others = figure.axes
+        if all(first.get_shared_x_axes().joined(first, axes) for axes in others):
+            _narrow(figure)
+            narrow = _svg_url(figure)
+    return Markup(_MACROS.image(wide, narrow, description))
+
+
+def section(heading: str, note: str, *figures: Figure) -> Markup:
+    """The note, or else the heading, also describes the figures to those who cannot see them."""
+    return (element("h2", heading) + (element("p", note, "note") if note else "")
+            + joined(image(figure, note or heading) for figure in figures))
+
+
+def tiles(figures: Sequence[Tile]) -> Markup:
+    return Markup(_MACROS.tiles(figures))
+
+
+def cards(by_heading: Mapping[str, Card]) -> Markup:
+    return Markup(_MACROS.cards(by_heading))
 
 
 def downloads(csv_by_name: Mapping[str, str]) -> Markup:
@@ -64,6 +102,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: in
 
 def folded(label: str, content: Markup) -> Markup:
     return Markup(_MACROS.folded(label, content))
+
+
+def long_table(header: Sequence[str], rows: Sequence[Sequence[str]],
+               text_columns: int = 1) -> Markup:
+    """A table that is folded if it would fill the screen."""
+    shown = table(header, rows, text_columns)
+    return folded(f"All {len(rows):,} rows", shown) if len(rows) > 20 else shown
 
 
 def page(title: str, parts: Iterable[str]) -> str:

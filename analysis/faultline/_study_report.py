@@ -1,26 +1,35 @@
-"""The report of a sweep, a comparison, a search, a ranking or a prediction."""
+"""The part of a report that is about one study, whichever command wrote it."""
 
-from typing import Iterator
+from typing import Iterator, Protocol
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from faultline import study_plots
-from faultline._markup import element, folded, image, table
-from faultline.result import Result, ResultError
+from faultline import (_compare_report, _optimize_report, _predict_report, _sweep_report,
+                       _tornado_report)
+from faultline._brief import Brief
+from faultline._markup import element, folded, joined, table
+from faultline.result import Result
 
-_HEADLINE = ("service_reliability", "goodput", "completion_time", "cost",
-             "cluster.jobs.queue_time", "cluster.jobs.queue_time_p95", "cluster.jobs.goodput",
-             "cluster.jobs.service_reliability", "cluster.utilisation")
 _MOST_CELLS = 500_000  # a larger table keeps only the headline measures
 
 
-def lone_study(results: list[Result]) -> Result | None:
-    studies = [result for result in results if result.kind != "run"]
-    if studies and len(results) > 1:
-        raise ResultError(f"{studies[0].path}: is from faultline {studies[0].kind}, and needs a "
-                          "page of its own; name it alone")
-    return studies[0] if studies else None
+class _Reporter(Protocol):
+    """What the module of each command has."""
+
+    def brief(self, study: Result) -> Brief: ...
+
+    def body(self, study: Result) -> Iterator[str]: ...
+
+
+_REPORTERS: dict[str, _Reporter] = {
+    "sweep": _sweep_report, "compare": _compare_report, "optimize": _optimize_report,
+    "tornado": _tornado_report, "predict": _predict_report}
+
+
+def _reporter(study: Result) -> _Reporter | None:
+    """None if the study has no findings yet. A stopped sweep has those of its finished points."""
+    has_findings = study.json["complete"] or study.json.get("points")
+    return _REPORTERS.get(study.kind) if has_findings else None
 
 
 def all_tables(study: Result) -> dict[str, pd.DataFrame]:
@@ -32,43 +41,22 @@ def all_tables(study: Result) -> dict[str, pd.DataFrame]:
     found = {}
     for dimensions, names in groups.items():
         if len(names) * study.data[names[0]].size > _MOST_CELLS:
-            names = [name for name in names if name in (*_HEADLINE, "reason", "overload")]
+            kept = (*_sweep_report.headline(study), "reason", "overload")
+            names = [name for name in names if name in kept]
         frame = study.data[names].to_dataframe(dim_order=dimensions).reset_index()
         found["quantiles.csv" if dimensions == ("level",) else f"{study.kind}.csv"] = frame
     return found
 
 
-def _figures(study: Result) -> Iterator[tuple[str, Figure]]:
-    data = study.data
-    defined = [name for name in _HEADLINE if name in data and data[name].notnull().any()]
-    if study.kind == "sweep":
-        for name in defined:
-            yield f"{name} over the grid", study_plots.sweep(study, name)
-    elif not study.json["complete"]:
-        return
-    elif study.kind == "compare":
-        yield "The change from A to B", study_plots.differences(study)
-    elif study.kind == "optimize":
-        yield "The trade-off", study_plots.trade_off(study)
-    elif study.kind == "tornado":
-        for name in dict.fromkeys([str(study.json["by"]), *defined]):
-            yield f"What moves {name}", study_plots.tornado(study, name)
-    elif study.kind == "predict":
-        yield "Ignorance and chance", study_plots.ignorance(study)
-        for name in defined:
-            if f"predictive_{name}" in data:
-                yield f"The predictive distribution of {name}", study_plots.predictive(study, name)
+def brief(study: Result) -> Brief:
+    if reporter := _reporter(study):
+        return reporter.brief(study)
+    return Brief(" ".join(each["text"] for each in study.paragraphs[:1]), study.scenario)
 
 
 def body(study: Result) -> Iterator[str]:
-    for place, paragraph in enumerate(study.paragraphs):
-        yield element("p", paragraph["text"], "" if place else "answer")
-        if rows := paragraph["rows"]:
-            shown = table(rows[0], rows[1:])
-            yield folded("As a table", shown) if len(rows) > 20 else shown
-    for warning in study.json["warnings"]:
-        yield element("p", f"Warning: {warning}.", "warning")
-    for heading, figure in _figures(study):
-        yield element("h2", heading) + image(figure, heading)
-    if study.kind == "compare" and study.json["complete"]:
-        yield folded("Scenario B", element("pre", study.data["scenario"].values[1]))
+    if reporter := _reporter(study):
+        yield from reporter.body(study)
+    yield folded("What the command printed", joined(
+        element("p", each["text"]) + (table(rows[0], rows[1:]) if (rows := each["rows"]) else "")
+        for each in study.paragraphs))

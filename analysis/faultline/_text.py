@@ -3,11 +3,14 @@
 import math
 import unicodedata
 from collections import Counter
+from datetime import datetime, timedelta
 from typing import Sequence
 
 from faultline.result import Result
 
 Results = Result | Sequence[Result]
+
+YEAR = 8766  # hours
 
 
 def as_list(results: Results) -> list[Result]:
@@ -36,13 +39,51 @@ def time_unit(hours: float) -> tuple[str, float]:
     return "s", 1 / 3600
 
 
-def duration(hours: float) -> str:
+def duration(hours: float, digits: int = 4) -> str:
     name, length = time_unit(hours)
-    return f"{number(hours / length)} {name}"
+    return f"{number(hours / length, digits)} {name}"
 
 
-def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+def number(value: float, digits: int = 4) -> str:
+    rounded = float(f"{value:.{digits}g}")
+    return f"{value:,.0f}" if abs(rounded) >= 1000 else f"{rounded:g}"
+
+
+def money_unit(amount: float) -> tuple[str, float]:
+    """A word that suits an amount, and what it stands for."""
+    for name, size in (("trillion", 1e12), ("billion", 1e9), ("million", 1e6)):
+        if abs(amount) >= size:
+            return name, size
+    return "", 1
+
+
+def money(amount: float, currency: str = "", digits: int = 3) -> str:
+    """As in "USD 248 million" or "$6,730". A forecast has no use for more digits."""
+    rounded = float(f"{abs(amount):.{digits}g}")
+    name, size = money_unit(rounded)
+    gap = " " if currency[-1:].isalnum() else ""
+    return f"{'−' if amount < 0 else ''}{currency}{gap}{number(rounded / size)} {name}".strip()
+
+
+def date(iso: str) -> str:
+    day = datetime.fromisoformat(iso)
+    return f"{day.day} {day:%B %Y}"
+
+
+def day_after(start: str | None, hours: float) -> str | None:
+    """The ISO date so many hours after an ISO time, if there is one."""
+    if start is None or hours > 100 * YEAR:
+        return None
+    return (datetime.fromisoformat(start) + timedelta(hours=hours)).date().isoformat()
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def level(fraction: float) -> str:
+    """A percentage that someone stated, such as a confidence or a promise."""
+    return f"{100 * fraction:.8g}%"
 
 
 def percent(fraction: float) -> str:

@@ -1,26 +1,28 @@
 """The report's plots. Each takes one result or several, and returns a matplotlib figure."""
 
-from typing import Callable
+from typing import Any, Callable
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from faultline import tables
-from faultline._drawing import (colour, legend, legend_of_results, literal, new_axes, percentages,
-                                say_empty, time_axis)
+from faultline._drawing import (add_dates, colour, histogram, legend, legend_of_results, mark,
+                                new_axes, percentages, say_empty, share_bars, time_axis)
+from faultline._findings import has_locality
+from faultline._past import past_of
 from faultline._text import Results, as_list, labels_of, time_unit
+from faultline._words import ACCOUNTS
 from faultline.result import Result
 
 __all__ = ["service_reliability", "completion_time", "goodput", "ledger", "mode_costs",
            "reliability", "availability", "spares", "trajectories"]
 
 _Shown = list[tuple[str, Result]]  # each result with its colour
-_Shares = Callable[[Result], dict[str, float]]  # gives shares of the wall time, by name
 
 
 def _has_job(result: Result) -> bool:
@@ -43,10 +45,7 @@ def _mark(axes: Axes, shown: _Shown, setting: str, label: str, unit: float = 1) 
     values = {result.setting(setting): shade for shade, result in shown}
     for value, shade in values.items():
         if value is not None:
-            ink = shade if len(values) > 1 else "#444444"
-            axes.axvline(value / unit, color=ink, linestyle="--", linewidth=1)
-            axes.annotate(label, (value / unit, 1), xycoords=("data", "axes fraction"), color=ink,
-                          xytext=(0, 2), textcoords="offset points", ha="center", size="small")
+            mark(axes, value / unit, label, shade if len(values) > 1 else "#444444")
 
 
 def _draw_curves(axes: Axes, shown: _Shown, name: str, label: str,
@@ -84,6 +83,7 @@ def service_reliability(results: Results) -> Figure:
                         result.setting("deadline")) if end is not None]
     unit = _draw_curves(axes, shown, "service_reliability", "Deadline", (min(ends), max(ends)))
     _mark(axes, shown, "deadline", "deadline", unit)
+    add_dates(axes, [result for _, result in shown], unit)
     axes.set(ylabel="Service reliability", ylim=(-0.02, 1.02))
     return figure
 
@@ -115,21 +115,6 @@ def availability(results: Results) -> Figure:
     return figure
 
 
-def _draw_histograms(axes: Axes, shown: _Shown, measure: str, unit: float) -> None:
-    """Draws densities without the outer 0.1% at each end, which would squeeze the rest."""
-    for shade, result in shown:
-        table = result.distribution(measure)
-        edges = np.append(table["bin_low"][0], table["bin_high"])
-        below = np.append(0, table["count"].cumsum()) / int(table["count"].sum())
-        first, last = int(np.argmax(below > 0.001)) - 1, int(np.argmax(below >= 0.999))
-        step = max(1, (last - first) // 60)
-        kept = np.unique(np.minimum(np.arange(first, last + step, step), len(edges) - 1))
-        density = np.diff(below[kept]) / np.diff(edges[kept] / unit)
-        axes.stairs(density, edges[kept] / unit, color=shade, fill=True, alpha=0.3)
-        axes.stairs(density, edges[kept] / unit, color=shade)
-    axes.set(ylabel="Density", yticks=[])
-
-
 def completion_time(results: Results) -> Figure:
     """The distribution of the completion time, over completed trajectories."""
     figure, axes, shown = _start(results, lambda result: bool(result.json["completion_time"]), 2.8)
@@ -137,8 +122,10 @@ def completion_time(results: Results) -> Figure:
         return say_empty(figure, axes, "No trajectory completed.")
     unit = time_axis(axes, "Completion time",
                      max(result.json["completion_time"]["p90"] for _, result in shown))
-    _draw_histograms(axes, shown, "completion_time", unit)
+    for shade, result in shown:
+        histogram(axes, result.distribution("completion_time"), unit, shade)
     _mark(axes, shown, "deadline", "deadline", unit)
+    add_dates(axes, [result for _, result in shown], unit)
     return figure
 
 
@@ -147,83 +134,93 @@ def goodput(results: Results) -> Figure:
     figure, axes, shown = _start(results, lambda _: True, 2.4)
     if not shown:
         return say_empty(figure, axes, "Nothing was sampled.")
-    _draw_histograms(axes, shown, "goodput", 1)
+    for shade, result in shown:
+        histogram(axes, result.distribution("goodput"), 1, shade)
     _mark(axes, shown, "min_goodput", "minimum")
     axes.set_xlabel("Goodput")
     axes.xaxis.set_major_formatter(percentages())
     return figure
 
 
-def _share_bars(results: Results, shares_of: _Shares,
-                slowdown_of: _Shares = lambda _: {}) -> Figure:
-    """Draws a bar for each share, and hatches the part of it that is slowdown."""
-    most_shown = 12
-    figure, axes, shown = _start(results, lambda result: bool(shares_of(result)))
-    shares = [shares_of(result) for _, result in shown]
-    names = sorted({name for each in shares for name in each},
-                   key=lambda name: (-max(each.get(name, 0) for each in shares), name))[:most_shown]
-    if not names:
-        return say_empty(figure, axes, "Nothing to show.")
-    thickness = 0.8 / len(shown)
-    any_slowed = False
-    for place, ((shade, result), each) in enumerate(zip(shown, shares)):
-        values = np.array([each.get(name, 0) for name in names])
-        places = np.arange(len(names)) - 0.4 + (place + 0.5) * thickness
-        bars = axes.barh(places, values, thickness, color=shade)
-        axes.bar_label(bars, [f"{100 * value:.2f}%" for value in values], padding=3, size="small")
-        slowdown = slowdown_of(result)
-        if (slowed := np.array([slowdown.get(name, 0) for name in names])).any():
-            axes.barh(places, slowed, thickness, left=values - slowed, fill=False, hatch="////",
-                      edgecolor="white", linewidth=0)
-            any_slowed = True
-    if any_slowed:
-        figure.legend([Patch(facecolor="#777777", hatch="////", edgecolor="white")], ["slowdown"],
-                      loc="lower right", frameon=False, fontsize="small")
-    axes.set_yticks(range(len(names)), [literal(name, 32) for name in names])
-    axes.set(xlabel="Share of wall time", xlim=(0, 1.15 * axes.get_xlim()[1]))
-    axes.invert_yaxis()
-    axes.grid(False, axis="y")
-    axes.xaxis.set_major_formatter(percentages())
-    figure.set_figheight(0.8 + len(names) * (0.1 + 0.16 * len(shown)))
-    return figure
+def _shares_of_time(results: Results, shares_of: Callable[[Result], dict[str, float]],
+                    ) -> tuple[Figure, list[str], list[tuple[Result, Any]]]:
+    """The figure, the names in it, and each result that is shown with its bars."""
+    each = as_list(results)
+    shares = {i: found for i, result in enumerate(each)
+              if _has_job(result) and (found := shares_of(result))}
+    whole = "the time from today" if any(map(past_of, each)) else "wall time"
+    figure, names, bars = share_bars(each, shares, whole)
+    return figure, names, list(zip((each[i] for i in shares), bars))
 
 
 def ledger(results: Results) -> Figure:
-    """Where the time goes that is not productive."""
+    """Where the time goes that is not productive; in a forecast, from today."""
     def shares_of(result: Result) -> dict[str, float]:
-        table = tables.ledger(result)
-        return {account: share for account, share in zip(table["account"], table["share"])
+        table = tables.ledger(result, from_today=True)
+        return {ACCOUNTS.get(account, account): share
+                for account, share in zip(table["account"], table["share"])
                 if account != "productive" and share > 0}
-    return _share_bars(results, shares_of)
+    return _shares_of_time(results, shares_of)[0]
 
 
 def mode_costs(results: Results) -> Figure:
-    """Lost work, outage time and slowdown of the costliest failure modes."""
-    def shares_of(result: Result) -> dict[str, float]:
-        table = tables.modes(result)
-        return dict(zip(table["mode"], table["share"]))
+    """The time that the worst failure modes take: lost work, outages, and slowdown hatched."""
+    def modes_of(result: Result) -> pd.DataFrame:
+        return tables.modes(result, from_today=True).set_index("mode")
 
-    def slowdown_of(result: Result) -> dict[str, float]:
-        table = tables.modes(result)
-        wall_time = result.summary.at["wall_time", "mean"]
-        return dict(zip(table["mode"], table.get("slowdown_hours", 0 * table["hours"]) / wall_time))
-    return _share_bars(results, shares_of, slowdown_of)
+    figure, names, shown = _shares_of_time(results, lambda result: dict(modes_of(result)["share"]))
+    for result, bars in shown:
+        table = modes_of(result).reindex(names)
+        slowed = (table["share"] * table.get("slowdown_hours", 0) / table["hours"]).fillna(0)
+        if slowed.any():
+            figure.axes[0].barh([bar.get_y() for bar in bars], slowed, bars[0].get_height(),
+                                left=table["share"].fillna(0) - slowed, align="edge", fill=False,
+                                hatch="////", edgecolor="white", linewidth=0)
+            figure.axes[0].set_title("slowdown is hatched", size="small", loc="right")
+    return figure
+
+
+def _chance_of_more(table: xr.Dataset) -> tuple[Any, Any]:
+    """The edges of a histogram's bins, and the share of the values above each."""
+    above = 1 - np.append(0, table["count"].cumsum()) / int(table["count"].sum())
+    return np.append(table["bin_low"][0], table["bin_high"]), above
+
+
+def _draw_waits(axes: Axes, shown: _Shown) -> None:
+    longest = max(result.json["time"]["wait"]["p99"] for _, result in shown) or 1
+    unit = time_axis(axes, "Time that the job waits for nodes in all", longest)
+    for shade, result in shown:
+        edges, above = _chance_of_more(result.distribution("time.wait"))
+        above[0] = result.json["waited"]["mean"]  # the first bin also holds those that never wait
+        axes.plot([0, *edges / unit], [above[0], *above], color=shade)
+        axes.plot(0, above[0], "o", color=shade, clip_on=False)
+    axes.set_xlim(0, longest / unit)
+
+
+def _draw_nodes_out(axes: Axes, shown: _Shown) -> None:
+    for shade, result in shown:
+        axes.step(*_chance_of_more(result.distribution("peak_nodes_out")), where="post",
+                  color=shade)
+    _mark(axes, shown, "spares", "spares")
+    axes.set_xlabel("Nodes out of service at once")
+    axes.set_xlim(left=max(-0.2, axes.get_xlim()[0]))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
 
 
 def spares(results: Results) -> Figure:
-    """The chance that more than so many nodes are ever out of service at once."""
+    """The chance that more than so many nodes are ever out of service at once.
+
+    Where a spare serves only its own rack that count decides nothing, so the figure then has the
+    chance that the job waits for nodes for more than so long.
+    """
     figure, axes, shown = _start(results, lambda result: "cluster" not in result.json, 2.8)
     if not shown:
         return say_empty(figure, axes, "Nothing was sampled.")
-    for shade, result in shown:
-        table = result.distribution("peak_nodes_out")
-        above = 1 - np.append(0, table["count"].cumsum()) / int(table["count"].sum())
-        axes.step(np.append(table["bin_low"][0], table["bin_high"]), above, where="post",
-                  color=shade)
-    _mark(axes, shown, "spares", "spares")
-    axes.set(xlabel="Nodes out of service at once", ylabel="Chance of more", ylim=(-0.02, 1.02))
-    axes.set_xlim(left=max(-0.2, axes.get_xlim()[0]))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if any(has_locality(result) for _, result in shown):
+        _draw_waits(axes, shown)
+    else:
+        _draw_nodes_out(axes, shown)
+    axes.set(ylabel="Chance of more", ylim=(-0.02, 1.02))
     axes.yaxis.set_major_formatter(percentages())
     return figure
 

@@ -14,9 +14,11 @@ from matplotlib.ticker import MaxNLocator
 
 from faultline import tables
 from faultline._drawing import (PALETTE, colour, legend, legend_of_results, new_axes, percentages,
-                                say_empty, time_axis)
-from faultline._markup import element, folded, image, table
-from faultline._text import Results, as_list, duration, labels_of, number, percent, time_unit
+                                say_empty, share_bars, time_axis)
+from faultline._markup import element, folded, image, long_table
+from faultline._text import (Results, as_list, duration, labels_of, money, number, percent,
+                             time_unit)
+from faultline._words import NODE_ACCOUNTS
 from faultline.result import Result
 
 __all__ = ["waits_by_size", "goodput_by_size", "node_hours", "history", "sections"]
@@ -31,14 +33,7 @@ _COLUMNS: dict[str, tuple[str, Callable[[float], str]]] = {
     "preempted_share": ("pre-empted", percent),
     "service_reliability": ("on time", percent),
     "node_hours": ("node-hours", number),
-    "cost": ("cost", number),
-}
-
-_ACCOUNTS = {
-    "productive": "productive work", "checkpoint": "writing checkpoints",
-    "lost": "work lost to faults", "preempted": "work lost to pre-emption or limits",
-    "detect": "detecting faults", "diagnose": "diagnosing faults",
-    "wait": "waiting for replacements", "restart": "restarting", "repair": "in repair",
+    "cost": ("cost", money),
 }
 
 
@@ -61,7 +56,7 @@ def _by_size(results: Results) -> tuple[Figure, Axes, list[tuple[str, pd.DataFra
     figure, axes = new_axes(3)
     frames = {i: frame for i, frame in enumerate(map(_sizes_of_all_jobs, each)) if len(frame)}
     sizes = sorted({int(gpus) for frame in frames.values() for gpus in frame["gpus"]})
-    slanted = len(sizes) > 7
+    slanted = len(sizes) > 4
     axes.set_xticks(range(len(sizes)), [_size_label(gpus) for gpus in sizes],
                     rotation=30 if slanted else 0, ha="right" if slanted else "center")
     axes.set(xlabel="GPUs of the job", xlim=(-0.5, max(1, len(sizes)) - 0.5))
@@ -100,26 +95,11 @@ def goodput_by_size(results: Results) -> Figure:
 def node_hours(results: Results) -> Figure:
     """The share of all node-hours in each account of the ledger."""
     each = as_list(results)
-    shares = {i: tables.node_hours(result).set_index("account")["share"]
-              for i, result in enumerate(each) if is_shared(result)}
-    frame = pd.DataFrame(shares, dtype=float)
-    frame = frame[(frame > 1e-12).any(axis="columns")]
-    figure, axes = new_axes(0.8 + len(frame) * (0.1 + 0.16 * len(shares)))
-    if frame.empty:
-        return say_empty(figure, axes, "Nothing was sampled.")
-    thickness = 0.8 / len(shares)
-    for place, index in enumerate(shares):
-        places = np.arange(len(frame)) - 0.4 + (place + 0.5) * thickness
-        bars = axes.barh(places, frame[index], thickness, color=colour(index))
-        axes.bar_label(bars, [f"{100 * share:.2f}%" for share in frame[index]], padding=3,
-                       size="small")
-    axes.set_yticks(range(len(frame)), [_ACCOUNTS.get(name, name) for name in frame.index])
-    axes.set(xlabel="Share of node-hours", xlim=(0, 1.15 * frame.max().max()))
-    axes.invert_yaxis()
-    axes.grid(False, axis="y")
-    axes.xaxis.set_major_formatter(percentages())
-    legend_of_results(axes, each, list(shares))
-    return figure
+    ledgers = {i: tables.node_hours(result) for i, result in enumerate(each) if is_shared(result)}
+    shares = {i: {NODE_ACCOUNTS.get(account, account): share
+                  for account, share in zip(ledger["account"], ledger["share"]) if share > 1e-12}
+              for i, ledger in ledgers.items()}
+    return share_bars(each, shares, "node-hours")[0]
 
 
 def history(result: Result) -> Figure:
@@ -168,8 +148,7 @@ def _table(frame: pd.DataFrame, names: list[str], several: bool) -> Markup:
     rows = [[*(str(row[name]) for name in names),
              *("–" if pd.isna(row[name]) else _COLUMNS[name][1](row[name]) for name in columns)]
             for row in frame.to_dict("records")]
-    shown = table([*names, *(_COLUMNS[name][0] for name in columns)], rows, len(names))
-    return folded(f"All {len(rows):,} rows", shown) if len(rows) > 20 else shown
+    return long_table([*names, *(_COLUMNS[name][0] for name in columns)], rows, len(names))
 
 
 def _job_sections(results: list[Result]) -> Iterator[str]:

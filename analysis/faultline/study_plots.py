@@ -1,6 +1,5 @@
 """Plots of studies. Each returns a matplotlib figure, whose bands and bars are 95% intervals."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,94 +8,88 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from faultline._drawing import PALETTE, colour, legend, literal, new_axes, percentages
-from faultline._text import duration, time_unit
+from faultline import _words
+from faultline._drawing import (PALETTE, add_dates, colour, label_axis, legend, literal, new_axes,
+                                percentages, say_empty, stacked_axes, wrapped)
+from faultline._quantity import Quantity, array_name, quantity_of
+from faultline._text import duration
 from faultline.result import Result
 
 __all__ = ["sweep", "differences", "trade_off", "tornado", "predictive", "ignorance"]
 
 
-def _array_name(result: Result, path: str) -> str:
-    """The name of a measure's array, which has only plain characters and is not that of an axis."""
-    name = re.sub(rb"[^A-Za-z0-9_.+-]", b"_", path.encode())[:240].decode()
-    return f"{name}_" if name in result.data.coords else name
-
-
-def _is_share(name: str) -> bool:
-    shares = ("reliability", "goodput", "probability", "utilisation", "_share")
-    return name.startswith("cluster.time.") or re.sub(r"\.p\d\d$", "", name).endswith(shares)
-
-
-def _label(axis: Any, values: xr.DataArray, name: str) -> float:
+def _label(axis: Any, result: Result, measure: str, values: Any) -> float:
     """Labels a matplotlib axis, and returns what to divide the values by."""
-    unit, length = "", 1.0
-    if values.attrs["units"] == "h":
-        unit, length = time_unit(float(np.nanmax(np.abs(values.values))))
-    elif _is_share(name):
-        axis.set_major_formatter(percentages())
-    axis.set_label_text(literal(name, 80) + (f" ({unit})" if unit else ""))
-    return length
+    return label_axis(axis, _words.capitalised(_words.measure(measure)),
+                      quantity_of(result, measure), values)
 
 
 def _positions(axes: Axes, coordinate: xr.DataArray) -> Any:
     """Lays a dimension of the grid along the x axis."""
-    name = coordinate.attrs["long_name"]
+    name = _words.capitalised(_words.key(coordinate.attrs["long_name"]))
     if coordinate.dtype.kind != "f":
         places = np.arange(coordinate.size)
-        every = coordinate.size // 24 + 1
+        every = coordinate.size // 12 + 1
         axes.set_xticks(places[::every], [literal(text, 24) for text in coordinate.values[::every]],
                         rotation=30, ha="right")
-        axes.set_xlabel(literal(name, 80))
+        axes.set_xlabel(wrapped(name, 34))
         return places
+    is_time = coordinate.attrs["units"] == "h"
     if 0 < 30 * coordinate.min() < coordinate.max():
         axes.set_xscale("log")
-        axes.xaxis.set_major_formatter("{x:g}")
-    return coordinate.values / _label(axes.xaxis, coordinate, name)
+        axes.xaxis.set_minor_formatter(NullFormatter())
+    elif not is_time and (coordinate % 1 == 0).all():
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return coordinate.values / label_axis(axes.xaxis, name,
+                                          Quantity("time" if is_time else "number"), coordinate)
 
 
 def _step_name(coordinate: xr.DataArray, step: int) -> str:
     value = coordinate.values[step]
     if coordinate.dtype.kind == "f":
-        value = duration(value) if coordinate.attrs["units"] == "h" else f"{value:.10g}"
-    return f"{coordinate.attrs['long_name']} = {value}"
+        value = duration(value) if coordinate.attrs["units"] == "h" else _words.stated(value)
+    return f"{_words.key(coordinate.attrs['long_name'])} {value}"
 
 
-def _rows(axes: Axes, names: Any) -> Any:
+def _in_order(data: xr.Dataset, axis: str) -> xr.Dataset:
+    return data.sortby(axis) if data[axis].dtype.kind == "f" else data
+
+
+def _rows(axes: Axes, names: list[str]) -> Any:
     """Lists the names down the y axis, the first on top, and returns their positions."""
     places = np.arange(len(names))
-    axes.set_yticks(places, [literal(name) for name in names])
+    axes.set_yticks(places, [wrapped(name) for name in names], size="small")
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.axvline(0, color="#444444", linewidth=1)
+    axes.locator_params(axis="x", nbins=5)
     return places
 
 
 def sweep(result: Result, measure: str = "goodput") -> Figure:
     """A measure against the first key, with a line for each of up to eight settings of the rest."""
     first, *others = result.json["axes"]
-    title, measure = measure, _array_name(result, measure)
+    names = [array_name(result, measure) + end for end in ("", "_low", "_high")]
     overloaded = result.data["overload"] != "" if "overload" in result.data else False
-    data = result.data[[measure, f"{measure}_low", f"{measure}_high"]].assign(overloaded=overloaded)
-    if data[first].dtype.kind == "f":
-        data = data.sortby(first)
-    figure, axes = new_axes(3.8)
+    data = _in_order(result.data[names].assign(overloaded=overloaded), first)
+    figure, axes = new_axes(3.4)
     across = _positions(axes, data[first])
-    unit = _label(axes.yaxis, data[measure], title)
+    unit = _label(axes.yaxis, result, measure, data[names[0]])
     lines = list(np.ndindex(*(data.sizes[name] for name in others)))
     picked = np.unique(np.linspace(0, len(lines) - 1, len(PALETTE)).round().astype(int))
-    names = []
+    labels = []
     for index, steps in enumerate(lines[i] for i in picked):
         line = data.isel(dict(zip(others, steps)))
-        axes.fill_between(across, line[f"{measure}_low"] / unit, line[f"{measure}_high"] / unit,
-                          color=colour(index), alpha=0.25, linewidth=0)
-        axes.plot(across, line[measure] / unit, ".-", color=colour(index))
+        values, low, high = (line[name].values / unit for name in names)
+        axes.fill_between(across, low, high, color=colour(index), alpha=0.25, linewidth=0)
+        axes.plot(across, values, ".-", color=colour(index))
         if (marked := np.broadcast_to(line["overloaded"], across.shape)).any():
-            axes.plot(across[marked], line[measure].values[marked] / unit, "x", color="black",
-                      markersize=9)
+            axes.plot(across[marked], values[marked], "x", color="black", markersize=9)
             axes.set_title("a cross is an overloaded cluster", size="small", loc="left")
-        names.append(", ".join(_step_name(data[name], at) for name, at in zip(others, steps)))
+        labels.append(", ".join(_step_name(data[name], at) for name, at in zip(others, steps)))
     if others:
-        legend(axes, [Line2D([], [], color=colour(i)) for i in range(len(names))], names)
+        legend(axes, [Line2D([], [], color=colour(i)) for i in range(len(labels))], labels)
     if len(picked) < len(lines):
         axes.set_title(f"{len(picked)} of {len(lines):,} lines", size="small", loc="right")
     return figure
@@ -114,66 +107,105 @@ def differences(result: Result) -> Figure:
                       and abs(data["difference"].sel(measure=name)) > 1e-9)]
     data = data.sel(measure=names)
     figure, axes = new_axes(1 + 0.35 * len(names))
-    change = data["difference"].assign_attrs(units="h" if has_job else "1")
-    unit = _label(axes.xaxis, change, "B less A")
-    if not has_job:
-        axes.xaxis.set_major_formatter(percentages())
-    axes.barh(_rows(axes, names), change / unit, xerr=(data["difference_high"] - change) / unit,
+    change = data["difference"]
+    unit = label_axis(axes.xaxis, "B less A", quantity_of(result, whole), change)
+    axes.barh(_rows(axes, [_words.measure(name) for name in names]), change / unit,
+              xerr=(data["difference_high"] - change) / unit,
               color=[colour(int(value > 0)) for value in change.values])
     return figure
 
 
-def trade_off(result: Result) -> Figure:
-    """Each candidate's objective against the first requirement, or else against the first key."""
-    data = result.data
+def _focus(axes: Axes, across: Any, values: Any, anchors: list[float]) -> float | None:
+    """Limits the y axis to the rivals of the chosen value, and marks the others at its edge.
 
-    def array(statistic: str, suffix: str = "") -> xr.DataArray:
-        name = _array_name(result, statistic)
-        return data[(name if name in data else "_".join(name.rsplit(".", 1))) + suffix]
+    A candidate that is several times as bad would flatten the ones that are worth weighing.
+    `anchors` are the chosen value and any bound. Returns the farthest value that is left out.
+    """
+    distances = np.abs(values - anchors[0])
+    least_reach = 4 * np.ptp(anchors) or 0.01 * abs(anchors[0])
+    near = distances <= max(4 * np.nanquantile(distances, 0.35), least_reach)
+    if not (far := ~near & np.isfinite(values)).any():
+        return None
+    low, high = min(*values[near], *anchors), max(*values[near], *anchors)
+    if low == high:
+        return None
+    bottom, top = low - 0.2 * (high - low), high + 0.2 * (high - low)
+    for beyond, edge, marker in ((values > high, top, "^"), (values < low, bottom, "v")):
+        places = across[far & beyond]
+        axes.plot(places, np.full(places.size, edge), marker, color=colour(0), clip_on=False)
+    axes.set_ylim(bottom, top)
+    return float(values[np.nanargmax(distances)])
 
-    def along(axis: Any, statistic: str) -> tuple[Any, Any, float]:
-        unit = _label(axis, array(statistic), statistic)
-        value, low, high = (array(statistic, end).values.ravel() / unit
-                            for end in ("", "_low", "_high"))
-        return value, np.abs([value - low, high - value]), unit
 
-    figure, axes = new_axes(4)
-    up, up_error, _ = along(axes.yaxis, result.json["objective"])
-    if result.json["requirements"]:
-        wanted = result.json["requirements"][0]
-        across, across_error, unit = along(axes.xaxis, wanted["measure"])
-        axes.axvline(wanted["bound"] / unit, color="#444444", linestyle="--", linewidth=1)
-    else:
-        places = _positions(axes, data[result.json["axes"][0]])
-        across, across_error = np.repeat(places, up.size // places.size), (0, 0)
-    axes.plot(across, up, ".", color=colour(0))
-    # Each bar is a stretch of one line, which a NaN ends.
-    gap = np.full(up.size, np.nan)
-    bars = [(across, up - up_error[0]), (across, up + up_error[1]), (gap, gap),
-            (across - across_error[0], up), (across + across_error[1], up), (gap, gap)]
-    axes.plot(*np.transpose(bars, (1, 2, 0)).reshape(2, -1), color=colour(0), linewidth=0.6)
-    chosen = data["chosen"].values.ravel() == 1
-    axes.plot(across[chosen], up[chosen], "*", color=colour(1), markersize=14, zorder=3)
-    axes.set_title("the star is the chosen candidate", size="small", loc="right")
+def _draw_choice(result: Result, data: xr.Dataset, axis: str,
+                 panels: dict[str, float | None]) -> Figure:
+    """A panel for each measure, with its bound if it has one, along the one dimension of `data`."""
+    figure, stack = stacked_axes(len(panels), 0.6 + 2.1 * len(panels))
+    across = _positions(stack[-1], data[axis])
+    chosen = data["chosen"].values == 1
+    for axes, (measure, bound) in zip(stack, panels.items()):
+        name, quantity = array_name(result, measure), quantity_of(result, measure)
+        unit = _label(axes.yaxis, result, measure, [*data[name].values[chosen], bound or 0])
+        values, low, high = (data[name + end].values / unit for end in ("", "_low", "_high"))
+        axes.plot(across, values, ".-", color=colour(0))
+        axes.vlines(across, low, high, color=colour(0), alpha=0.35)
+        axes.plot(across[chosen], values[chosen], "*", color=colour(1), markersize=14, zorder=3)
+        anchors = list(values[chosen])
+        if bound is not None:
+            axes.axhline(bound / unit, color="#444444", linestyle="--", linewidth=1)
+            anchors.append(bound / unit)
+        if np.isfinite(values[chosen]).any() and (
+                farthest := _focus(axes, across, values, anchors)) is not None:
+            axes.set_title(literal("triangles are off the scale, as far as "
+                                   f"{quantity.value(farthest * unit)}", 60),
+                           size="small", loc="right", pad=8)
+        if quantity.kind == "share":
+            axes.set_yticks([tick for tick in axes.get_yticks()
+                             if max(0, axes.get_ylim()[0]) <= tick <= min(1, axes.get_ylim()[1])])
+    figure.align_ylabels()
     return figure
+
+
+def chosen_steps(result: Result) -> dict[str, int]:
+    """Where the winner of a search lies along each dimension."""
+    chosen = result.data["chosen"]
+    steps = np.unravel_index(np.argmax(chosen.values), chosen.shape)
+    return {str(name): int(step) for name, step in zip(chosen.dims, steps)}
+
+
+def trade_off(result: Result, key: str | None = None) -> Figure:
+    """The requirements and the objective along one key of a search, by default the first.
+
+    The other keys keep their chosen values. A star is the choice, and a dashed line a requirement.
+    """
+    key = key or result.json["axes"][0]
+    steps = chosen_steps(result)
+    del steps[key]
+    panels: dict[str, float | None] = {
+        each["measure"]: each["bound"] for each in result.json["requirements"][:3]}
+    if result.json["objective"] != key or not panels:
+        panels.setdefault(result.json["objective"], None)
+    return _draw_choice(result, _in_order(result.data.isel(steps), key), key, panels)
 
 
 def tornado(result: Result, measure: str = "goodput", most: int = 15) -> Figure:
     """The change that a lower and a higher value make, for the parameters that gain most."""
-    title, measure = measure, _array_name(result, measure)
-    order = np.argsort(-result.data[measure].fillna(-np.inf).max("side").values, kind="stable")
-    if title == result.json["by"]:
+    name = array_name(result, measure)
+    order = np.argsort(-result.data[name].fillna(-np.inf).max("side").values, kind="stable")
+    if measure == result.json["by"]:
         order = np.sort(order)  # the study has ranked them, and knows which way is better
-    is_share = _is_share(title)
-    scale, unit = (100, "percentage points") if is_share else (1, result.data[measure].units)
     data = result.data.isel(parameter=order[:most])
-    figure, axes = new_axes(1.2 + 0.32 * data.sizes["parameter"])
-    places = _rows(axes, data["parameter"].values)
+    figure, axes = new_axes(1.4 + 0.36 * data.sizes["parameter"])
+    text, quantity = f"Change in {_words.measure(measure)}", quantity_of(result, measure)
+    if quantity.kind == "share":
+        unit = label_axis(axes.xaxis, f"{text} (points)", Quantity("number"), []) / 100
+    else:
+        unit = label_axis(axes.xaxis, text, quantity, data[name])
+    places = _rows(axes, [_words.key(key) for key in data["parameter"].values])
     for side in (0, 1):
-        change = scale * data[measure].values[:, side]
+        change = data[name].values[:, side] / unit
         axes.barh(places + 0.2 * (2 * side - 1), change, height=0.4, color=colour(side),
-                  xerr=scale * data[f"{measure}_high"].values[:, side] - change)
-    axes.set_xlabel(f"change in {literal(title, 80)}" + ("" if unit == "1" else f" ({unit})"))
+                  xerr=data[f"{name}_high"].values[:, side] / unit - change)
     factor = result.json["factor"]
     legend(axes, [Patch(color=colour(0)), Patch(color=colour(1))],
            [f"divided by {factor:g}", f"multiplied by {factor:g}"])
@@ -182,14 +214,16 @@ def tornado(result: Result, measure: str = "goodput", most: int = 15) -> Figure:
 
 def predictive(result: Result, measure: str = "completion_time") -> Figure:
     """The predictive CDF of a measure, beside the CDF of its mean under each draw of the inputs."""
-    quantiles = result.data[_array_name(result, f"predictive_{measure}")]
+    quantiles = result.data[array_name(result, f"predictive_{measure}")]
     figure, axes = new_axes()
-    unit = _label(axes.xaxis, quantiles, measure)
+    unit = _label(axes.xaxis, result, measure, quantiles)
     levels = quantiles["level"].values
     whole, = axes.plot(quantiles / unit, levels, color=colour(0))
-    means, = axes.plot(np.nanquantile(result.data[_array_name(result, measure)], levels) / unit,
+    means, = axes.plot(np.nanquantile(result.data[array_name(result, measure)], levels) / unit,
                        levels, "--", color=colour(1))
-    axes.set_ylabel("chance of at most this")
+    if measure == "completion_time":
+        add_dates(axes, [result], unit)
+    axes.set_ylabel("Chance of at most this")
     axes.yaxis.set_major_formatter(percentages())
     legend(axes, [whole, means], ["one run: ignorance and chance", "the mean of a draw"])
     return figure
@@ -199,15 +233,15 @@ def ignorance(result: Result) -> Figure:
     """The share of each measure's variance that is due to the uncertain inputs."""
     parts = {name: value["ignorance"] for name, value in result.json.items()
              if isinstance(value, dict) and value.get("ignorance")}
-    shares = np.array([part["mean"] for part in parts.values()])
-    ends = np.array([part["ci95"] or [part["mean"]] * 2 for part in parts.values()]).reshape(-1, 2)
     figure, axes = new_axes(1.2 + 0.35 * len(parts))
-    places = _rows(axes, list(parts) or ["nothing varies"])[:len(parts)]
+    if not parts:
+        return say_empty(figure, axes, "Nothing varies.")
+    shares = np.array([part["mean"] for part in parts.values()])
+    ends = np.array([part["ci95"] or [part["mean"]] * 2 for part in parts.values()])
+    places = _rows(axes, [_words.measure(name) for name in parts])
     axes.barh(places, 1 - shares, left=shares, color=colour(5))
-    axes.barh(places, shares, xerr=np.abs(ends.T - shares) if parts else None, color=colour(1))
+    axes.barh(places, shares, xerr=np.abs(ends.T - shares), color=colour(1))
     axes.xaxis.set_major_formatter(percentages())
-    axes.set_xlim(0, 1.2)
-    axes.set_xticks(np.linspace(0, 1, 5))
-    axes.set_xlabel("share of the variance")
-    legend(axes, [Patch(color=colour(1)), Patch(color=colour(5))], ["ignorance", "chance"])
+    axes.set(xlim=(0, 1), xticks=np.linspace(0, 1, 5), xlabel="Share of the variance")
+    axes.set_title("orange is ignorance, and blue is chance", size="small", loc="right")
     return figure

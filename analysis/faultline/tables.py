@@ -8,11 +8,12 @@ from typing import Any, Callable, Iterable
 import pandas as pd
 
 from faultline._outputs import write_whole
+from faultline._past import past_of
 from faultline._text import Results, as_list, labels_of
 from faultline.result import Result
 
-__all__ = ["summary", "ledger", "modes", "mechanisms", "jobs", "sizes", "teams", "node_hours",
-           "by_subgroup", "curves", "to_csv", "csv_text", "csv_bytes"]
+__all__ = ["summary", "ledger", "modes", "mechanisms", "dates", "costs", "jobs", "sizes", "teams",
+           "node_hours", "by_subgroup", "curves", "to_csv", "csv_text", "csv_bytes"]
 
 # These top-level measures belong to no mechanism, or have a section of the report to themselves.
 _NOT_OF_MECHANISMS = ("wall_time", "completed", "goodput", "interruptions", "peak_nodes_out",
@@ -39,9 +40,10 @@ def _means(result: Result, group: str) -> list[float]:
     return [means.get(f"{group}.{name}", math.nan) for name in names]
 
 
-def _wall_time(result: Result) -> float:
+def _wall_time(result: Result, from_today: bool) -> float:
     """It is NaN for a scenario with no job of its own."""
-    return float(result.summary["mean"].get("wall_time", math.nan))
+    whole = float(result.summary["mean"].get("wall_time", math.nan))
+    return whole - past.elapsed if from_today and (past := past_of(result)) else whole
 
 
 def summary(results: Results) -> pd.DataFrame:
@@ -49,19 +51,26 @@ def summary(results: Results) -> pd.DataFrame:
     return _stacked(results, lambda result: result.summary.reset_index())
 
 
-def ledger(results: Results) -> pd.DataFrame:
-    """Mean hours in each account, and their share of the wall time."""
+def ledger(results: Results, from_today: bool = False) -> pd.DataFrame:
+    """Mean hours in each account, and their share of the wall time.
+
+    `from_today` leaves out the past of a forecast.
+    """
     def table_of(result: Result) -> pd.DataFrame:
         table = pd.DataFrame({"account": list(result.json["time"]),
                               "hours": _means(result, "time")})
-        return table.assign(share=table["hours"] / _wall_time(result))
+        if from_today and (past := past_of(result)):
+            spent = {"productive": past.work, "lost": past.elapsed - past.work}
+            table["hours"] = (table["hours"] - table["account"].map(spent).fillna(0)).clip(lower=0)
+        return table.assign(share=table["hours"] / _wall_time(result, from_today))
     return _stacked(results, table_of)
 
 
-def modes(results: Results) -> pd.DataFrame:
+def modes(results: Results, from_today: bool = False) -> pd.DataFrame:
     """Means for each failure mode, the costliest first.
 
     `hours` includes slowdown. If a mode can slow the job, `slowdown_hours` is that part of them.
+    In a forecast they count from today, and with `from_today` so does the wall time of `share`.
     """
     any_slows = any(result.json.get("slowdown_by_mode") for result in as_list(results))
 
@@ -73,7 +82,7 @@ def modes(results: Results) -> pd.DataFrame:
         slows = result.json.get("slowdown_by_mode")
         slowdown = _means(result, "slowdown_by_mode") if slows else 0.0
         table["hours"] += slowdown
-        table["share"] = table["hours"] / _wall_time(result)
+        table["share"] = table["hours"] / _wall_time(result, from_today)
         if any_slows:
             table["slowdown_hours"] = slowdown
         return table.sort_values("hours", ascending=False, kind="stable")
@@ -84,10 +93,27 @@ def mechanisms(results: Results) -> pd.DataFrame:
     """The measures that only some scenarios have: of the fleet, of recovery, of energy and cost."""
     def table_of(result: Result) -> pd.DataFrame:
         rows = [(name, result.long_name(name), result.json[name]["mean"],
-                 result.json[name].get("p99"))
+                 result.json[name].get("p99"), result.json[name].get("p95"))
                 for name in result.json if name in result.summary.index and result.json[name]
                 and name not in _NOT_OF_MECHANISMS and not name.startswith("sla_")]
-        return pd.DataFrame(rows, columns=["measure", "meaning", "mean", "p99"])
+        return pd.DataFrame(rows, columns=["measure", "meaning", "mean", "p99", "p95"])
+    return _stacked(results, table_of)
+
+
+def dates(results: Results) -> pd.DataFrame:
+    """With job.start: the time and the date by which the job is done, at each confidence."""
+    return _stacked(results, lambda result: pd.DataFrame(
+        [(each["confidence"], each["time"], each["date"]) for each in result.json.get("dates", ())],
+        columns=["confidence", "hours", "date"]))
+
+
+def costs(results: Results) -> pd.DataFrame:
+    """The mean of each part of the job's cost or, with no [job], of the cluster's."""
+    def table_of(result: Result) -> pd.DataFrame:
+        payer = result.json if "goodput" in result.json else result.json.get("cluster", {})
+        rows = [(part, cost["mean"], result.json.get("currency"))
+                for part, cost in payer.get("cost_by_part", {}).items() if cost]
+        return pd.DataFrame(rows, columns=["part", "mean", "currency"])
     return _stacked(results, table_of)
 
 

@@ -21,6 +21,7 @@ onload = async () => {
     scripts: page.scripts.length, widths: [...page.images].map(image => image.naturalWidth),
     labels: drawings.flatMap(svg => [...svg.querySelectorAll("text")].map(t => t.textContent)),
     links: [...page.querySelectorAll("[src], [href]")].map(e => (e.src || e.href).slice(0, 5)),
+    drawn: [...page.images].map(image => image.width / image.naturalWidth),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth});
 };
 </script>"""
@@ -57,6 +58,7 @@ def test_in_a_browser_the_page_is_whole_and_names_stay_text():
     assert mode in seen["labels"] and "faulty_gpu" in seen["labels"]
     assert set(seen["links"]) == {"data:"}
     assert seen["overflow"] == 0
+    assert min(seen["drawn"]) > 0.8  # on this phone, the figures' text keeps its size
 
 
 def test_several_results_are_compared():

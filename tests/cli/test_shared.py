@@ -333,7 +333,7 @@ def test_a_sweep_and_a_comparison_mark_an_overload():
     assert faultline("summary", "s.sweep.h5").stdout.count("overloaded") == 1
     with h5py.File("s.sweep.h5") as file:
         assert [bool(text) for text in file["overload"]] == [True, False]
-    assert page_of("s.sweep.h5").find("h2", string="cluster.jobs.queue_time_p95 over the grid")
+    assert page_of("s.sweep.h5").find("h2", string="Wait of all jobs (p95) over the grid")
 
     compared = study("compare", "s.toml", "--set-b", "cluster.nodes=16", "-n", 8)
     assert list(compared["overload"]) == ["b"]
@@ -347,7 +347,7 @@ def test_a_tornado_with_no_job_ranks_what_can_be_improved():
     levers = {each["parameter"] for each in ranked["ranking"]}
     assert {"failure.node.mtbf", "recovery.restart"} <= levers
     assert not [name for name in levers if name.startswith(("jobs.", "spares"))]
-    assert page_of("s.tornado.h5").find("h2", string="What moves cluster.jobs.goodput")
+    assert page_of("s.tornado.h5").find("h2", string="What moves the goodput of all jobs")
 
 
 def test_predict_covers_the_job_and_the_others():

@@ -5,6 +5,7 @@ from typing import Iterator
 import numpy as np
 import pandas as pd
 
+from faultline._quantity import Quantity
 from faultline._text import duration, number, percent, printable
 from faultline.fit.backtest import interval_scores, months
 from faultline.fit.estimates import Estimate
@@ -107,7 +108,7 @@ def parameters(model: Model) -> pd.DataFrame:
 
 def backtest(table: pd.DataFrame) -> Rows:
     def line(measure: str, row: pd.Series) -> list[str]:
-        show = percent if measure == "goodput" else number
+        show = Quantity("share" if measure == "goodput" else "number").value
         return [measure, show(row["truth"]),
                 *(f"{show(row[f'{name} low'])} to {show(row[f'{name} high'])}: "
                   + ("inside" if row[f"{name} holds"] else "MISSED")

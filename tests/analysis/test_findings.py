@@ -1,0 +1,140 @@
+"""What a page says, against figures that are worked out here from the scenario or the JSON."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from program import MINIMAL, faultline as program
+
+import faultline
+from faultline import _markup, _text, plots, report, study_plots, tables
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
+IN_RACKS = """
+cluster = { nodes = 110, nodes_per_rack = 10 }
+job = { nodes = 80, work = "20 d" }
+locality = { nodes = 8 }
+checkpoint.interval = "continuous"
+failure.node = { unit = "node", mtbf = "30 d", repair = "3 d" }
+"""
+# Nothing fails from today on, and 3 d of work take 72 checkpoints of 5 min less the last.
+FORECAST = """
+cluster.nodes = 1
+job = { nodes = 1, work = "4 d" }
+checkpoint = { interval = "1 h", cost = "5 min" }
+cost = { gpu_hour = 1, tokens = 4e9 }
+run.point = true
+"""
+
+
+@pytest.fixture(autouse=True)
+def figures_are_not_rendered(monkeypatch):
+    """Rendering is most of a page's time, and test_report.py looks at it in a browser."""
+    monkeypatch.setattr(_markup, "_svg_url", lambda figure: "")
+
+
+def result_of(command, scenario, *options):
+    if isinstance(scenario, str):
+        Path("s.toml").write_text(scenario)
+        scenario = "s.toml"
+    name = f"{command}-{len(list(Path().glob('*.h5')))}.h5"
+    program(command, scenario, *options, "-o", name)
+    return faultline.open(name)
+
+
+def page_of(*results):
+    return BeautifulSoup(report.html(list(results)), "html.parser")
+
+
+def tiles(page):
+    return {tile.dt.text: tile.dd.text for tile in page.find(class_="tiles")("div")}
+
+
+def cards(page):
+    return {card.h3.text: card for card in page.select(".cards section")}
+
+
+@pytest.mark.parametrize("amount, currency, text", [
+    (247_733_741, "USD", "USD 248 million"), (999_600_000, "$", "$1 billion"),
+    (999_999, "", "1 million"), (-6728, "€", "−€6,730"), (0.6193, "USD", "USD 0.619")])
+def test_money_has_three_digits(amount, currency, text):
+    assert _text.money(amount, currency) == text
+
+
+def test_spares_in_other_racks_are_not_set_against_the_nodes_out():
+    result = result_of("run", IN_RACKS, "-n", 200)
+    waited = result.json["waited"]["mean"]
+    assert result.json["peak_nodes_out"]["max"] < result.setting("spares") == 30 and waited > 0.3
+    axes = plots.spares(result).axes[0]
+    assert "waits for nodes" in axes.get_xlabel() and axes.lines[0].get_ydata()[0] == waited
+    assert "Whole spare racks are what counts, and this cluster has 1." in page_of(result).text
+
+
+@pytest.mark.parametrize("progress", ["work_done = '1 d'", "tokens_done = 1e9"])
+def test_a_forecast_does_not_headline_its_past(progress):
+    result = result_of("run", f"{FORECAST}today = {{ elapsed = '9 d', {progress} }}", "-n", 2)
+    writing = 71 * 5 / 60
+    ahead = tables.ledger(result, from_today=True).set_index("account")
+    assert dict(ahead["hours"][ahead["hours"] > 1e-9]) == pytest.approx(
+        {"productive": 72, "checkpoint": writing})
+    assert tables.ledger(result).set_index("account").at["lost", "hours"] == pytest.approx(8 * 24)
+    assert (f"The largest loss is writing checkpoints, at {writing / (72 + writing):.2%} of the "
+            "time from today.") in page_of(result).text
+
+
+def test_the_time_that_holds_counts_unfinished_runs_as_late():
+    for horizon, holds in [("32 d", True), ("31 d", False)]:
+        result = result_of("run", MINIMAL, "-n", 4000, "--set", f"run.horizon={horizon}")
+        assert result.json["censored"] > 0
+        shown = tiles(page_of(result))
+        if holds:
+            days = float(shown["Done within"].removesuffix(" d"))
+            on_time = (result.samples.wall_time <= 24 * days).mean()
+            assert on_time == pytest.approx(0.95, abs=0.003)
+        else:
+            assert shown["Done by"] == "no date"
+
+
+def test_a_search_shows_its_real_choices():
+    search = result_of("optimize", MINIMAL, "-n", 400, "--set", "cost.gpu_hour=300",
+                       "--vary", "cluster.nodes=128:135:1", "--objective", "cost",
+                       "--require", "service_reliability >= 60%")
+    nodes = search.json["winner"]["settings"]["cluster.nodes"]
+    page = page_of(search)
+    assert page.find(class_="answer").text.startswith(f"Choose {nodes} nodes.")
+    assert cards(page)["What was chosen"].li.span.text == f"{nodes} (the scenario has 130)"
+    for fold in page("details"):
+        fold.decompose()
+    assert re.fullmatch(r"2\d\d million", tiles(page)["Cost"])
+    assert not re.search(r"\d,\d{3},\d{3}|\+-", page.main.text)
+
+    costs = search.data["cost"].values / 1e6
+    low, high = study_plots.trade_off(search).axes[1].get_ylim()
+    assert costs[0] > high and (low < costs[2:]).all() and (costs[2:] < high).all()
+    assert np.ptp(costs[2:]) > (high - low) / 2
+
+
+def test_results_of_different_commands_share_a_page():
+    doubt = ["--set", 'prior={ "failure.gpu.mtbf" = { events = 20 }, '
+                      '"recovery.detect" = { low = "4.9 min", high = "5.1 min" } }']
+    run = result_of("run", MINIMAL, "-n", 300)
+    ranking = result_of("tornado", MINIMAL, "-n", 300, "--by", "completion_time")
+    results = [ranking, result_of("predict", MINIMAL, "-n", 2000, "--draws", 100, *doubt), run,
+               result_of("compare", MINIMAL, "-n", 300, "--set-b", "recovery.restart=4min"),
+               result_of("tornado", MINIMAL, "-n", 20, "--key", "spares")]
+    page = page_of(*results)
+    assert page.find(class_="answer").text.startswith("The chance that the job will finish")
+    worth, changes, depends = cards(page).values()
+    # Each of some 18 interruptions is 6 min shorter.
+    saved = float(re.search(r"time to finish falls by ([\d.]+) min", worth.text)[1])
+    assert saved == pytest.approx(6 * run.json["interruptions"]["mean"], rel=0.1)
+    assert [item.strong.text for item in changes("li")][:2] == [
+        "Time between “gpu” faults: 6 y → 12 y", "Spare nodes → 4"]
+    assert changes.p.text.endswith(f"From {ranking.path.name}.")
+    assert [item.strong.text for item in depends("li")] == ["Time between “gpu” faults"]
+    assert depends.p.text.endswith("of another scenario.")
+    assert {"summary.csv", "compare.csv", "predict.csv", "tornado.csv", "tornado-2.csv"} <= set(
+        report.all_tables(results))
