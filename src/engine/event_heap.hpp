@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "engine/fault.hpp"
@@ -48,6 +49,16 @@ class EventHeap {
     }
     rise(hole, last);
     return earliest;
+  }
+
+  /// Moves the event at time `from` to the earlier time `to`. The search for it is linear.
+  void bring_forward(double from, double to) {
+    std::size_t at = size_;
+    while (at > 0 && events_[at - 1].time != from) --at;
+    if (at == 0) throw std::logic_error("there is no event to bring forward");
+    Event event = events_[at - 1];
+    event.time = to;
+    rise(at - 1, event);
   }
 
  private:

@@ -74,6 +74,7 @@ class Cluster {
   }
 
   [[nodiscard]] double next_repair() const { return pipeline_.next_time(); }
+  void bring_repair_forward(double from, double to) { pipeline_.bring_forward(from, to); }
 
   /// Ends the next task. Unless the repair is still under way, call put_back() next.
   RepairEnd finish_task(double now);

@@ -34,6 +34,7 @@ class RepairPipeline {
   void admit(const Fault& fault, bool by_lender, double now);
   void order_replacement(const Fault& fault, double now);
   [[nodiscard]] double next_time() const { return in_progress_.next_time(); }
+  void bring_forward(double from, double to) { in_progress_.bring_forward(from, to); }
 
   /// Ends the next task, and sends its unit on if it has further stages.
   RepairEnd finish();

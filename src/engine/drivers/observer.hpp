@@ -21,6 +21,9 @@ struct Observer {
 
   /// Only a fleet that counts nodes says this. It may then never say that the repair has ended.
   static void repair_will_end(const Fault& /*fault*/, double /*time*/) {}
+
+  /// A task of repair ends, and the next task of its unit or its crew is about to begin.
+  static void finishing_repair(double /*now*/) {}
   static void repaired(const auto& /*repair_end*/, double /*now*/) {}
   static void phase(Phase /*begun*/, const JobState& /*job*/, double /*now*/) {}
 

@@ -27,6 +27,7 @@ class SingleJobLoop {
   }
 
   Faults& faults() { return faults_; }
+  AnyFleet& fleet() { return fleet_; }
   Watcher& observer() { return observer_; }
   EventLog& event_log() { return log_; }
 
@@ -208,6 +209,7 @@ class SingleJobLoop {
 
   template <Phase During>
   void finish_repair(double now) {
+    observer_.finishing_repair(now);
     const auto repair_end = fleet_.finish_repair(now);
     observer_.repaired(repair_end, now);
     faults_.renew(repair_end, now);

@@ -71,6 +71,7 @@ class BitsetFleet : public PlainFleet {
   }
 
   [[nodiscard]] double next_repair() const { return shop_.next_time(); }
+  void bring_repair_forward(double from, double to) { shop_.bring_forward(from, to); }
 
   Fault finish_repair(double now) {
     const Fault fault = shop_.finish();

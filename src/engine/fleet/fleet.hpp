@@ -43,6 +43,7 @@ class Fleet final : public Allocation, NodeOwners {
   [[gnu::flatten]] void send_to_repair(const Fault& fault, double now);
 
   [[nodiscard]] double next_repair() const { return cluster_.next_repair(); }
+  void bring_repair_forward(double from, double to) { cluster_.bring_repair_forward(from, to); }
   [[nodiscard]] bool must_finish_repair(double now) const { return next_repair() <= now; }
   [[gnu::flatten]] RepairEnd finish_repair(double now);
 
@@ -60,6 +61,7 @@ class Fleet final : public Allocation, NodeOwners {
   /// The working nodes of the job, other than the faulty one, that `blame` takes out.
   const std::vector<Fault>& innocents(const Fault& fault, Blame blame);
 
+  [[nodiscard]] std::uint32_t nodes_out() const { return cluster_.health().nodes_out(); }
   [[nodiscard]] std::uint32_t peak_nodes_out() const { return peak_nodes_out_; }
   void report(const Outcome& outcome);
 

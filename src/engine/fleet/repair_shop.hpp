@@ -56,6 +56,7 @@ class RepairShop {
   void take_over(const Repair& repair) { in_progress_.push(repair); }
 
   [[nodiscard]] double next_time() const { return in_progress_.next_time(); }
+  void bring_forward(double from, double to) { in_progress_.bring_forward(from, to); }
 
   /// Ends the next repair, and gives its crew the next task.
   Fault finish() {
