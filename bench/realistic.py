@@ -6,7 +6,16 @@ from typing import Callable, Iterator
 
 from measure import HEADLINE, ROOT, Row, Run, helper, in_turns, run
 
-CONTRACT = ["sla.window=7d", "sla.level=node_uptime", "sla.promise=0.99"]
+TERMS = ["sla.window=7d", "sla.promise=0.99", "cluster.nodes_per_rack=8"]
+
+# Each has its settings and its target.
+CONTRACTS = [
+    ("node uptime", ["sla.level=node_uptime"], "at most 1.3"),
+    ("2,048 sold nodes", ["sla.level=node_uptime", "sla.sold=2048"], "at most 1.3"),
+    ("rack uptime", ["sla.level=rack_uptime"], "at most 1.3"),
+    ("goodput", ["sla.level=goodput"], "at most 1.3"),
+    ("each rack on its own", ["sla.level=rack_uptime", "sla.per=rack"], ""),
+]
 
 # Each has its trajectories and its target.
 SCENARIOS = [
@@ -37,14 +46,16 @@ def row(what: str, target: str, over: list[float], under: list[float]) -> Row:
 
 
 def realistic(rounds: int) -> Iterator[Row]:
-    floor, interruption, headline, contract, *others = in_turns(rounds, [
+    floor, interruption, headline, *others = in_turns(rounds, [
         lambda: float(helper("floor", "20000000").split()[0]),
         time_for_each(lambda done: done.total("interruptions"), HEADLINE, 60_000),
         time_for_each(Run.faults, HEADLINE, 60_000),
-        time_for_each(Run.faults, HEADLINE, 30_000, *CONTRACT),
+        *(time_for_each(Run.faults, HEADLINE, 60_000, *TERMS, *own) for _, own, _ in CONTRACTS),
         *(time_for_each(Run.faults, ROOT / file, count) for file, count, _ in SCENARIOS)])
     yield row("Headline input, time per interruption against the floor", "at most 0.8",
               interruption, floor)
-    for (file, _, target), seconds in zip(SCENARIOS, others):
+    for (file, _, target), seconds in zip(SCENARIOS, others[len(CONTRACTS):]):
         yield row(f"`{file}`, time per fault against the headline input", target, seconds, headline)
-    yield row("Headline input with an `[sla]` against without", "at most 1.3", contract, headline)
+    for (what, _, target), seconds in zip(CONTRACTS, others):
+        yield row(f"Headline input with an `[sla]` on {what}, against without", target, seconds,
+                  headline)

@@ -30,6 +30,7 @@ faultline_library(planning PUBLIC faultline::runner PRIVATE nlohmann_json::nlohm
 set_target_properties(faultline_engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE STREQUAL "0")
   set_source_files_properties(engine/simulator.cpp engine/trace.cpp engine/rare/tilted_simulator.cpp
+                              engine/sla/billed_single_job.cpp
                               PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 

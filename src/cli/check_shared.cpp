@@ -81,6 +81,10 @@ std::string shared_text(const Scenario& scenario, const Model& model) {
   std::string text = fmt::format(
       "\n# Cluster:             {}, {}\n", counted(model.cluster.nodes, "node", "nodes"),
       counted(std::uint64_t{model.cluster.nodes} * model.cluster.gpus_per_node, "GPU", "GPUs"));
+  if (scenario.is_contract_alone()) {
+    return text + fmt::format("# Contract:            {}, with no job; all nodes count as busy\n",
+                              hours_text(model.horizon));
+  }
   if (shared.offered_load > 0) {
     text += fmt::format(
         "# Offered load:        {:.1f}% of the node-hours, from streams and folded traces\n",

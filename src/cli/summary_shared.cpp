@@ -207,7 +207,9 @@ std::string node_hours_section(const Summary& summary) {
 
 std::string cluster_modes_section(const Summary& summary) {
   constexpr std::size_t most_shown = 8;
-  std::vector<MeasureSummary> modes = summary.group("cluster.interruptions");
+  const bool stops_jobs = summary.at("cluster.utilisation").mean.value > 0;
+  std::vector<MeasureSummary> modes =
+      summary.group(stops_jobs ? "cluster.interruptions" : "cluster.failures");
   if (modes.empty()) return "";
   std::stable_sort(modes.begin(), modes.end(),
                    [](const auto& a, const auto& b) { return a.mean.value > b.mean.value; });
@@ -220,7 +222,11 @@ std::string cluster_modes_section(const Summary& summary) {
   if (modes.size() > most_shown) {
     rows.push_back({fmt::format("and {} more", modes.size() - most_shown)});
   }
-  return "\nThe failure modes that stop most jobs, on average in that time\n" + table(rows);
+  if (stops_jobs) {
+    return "\nThe failure modes that stop most jobs, on average in that time\n" + table(rows);
+  }
+  for (Cells& row : rows) row.resize(2);
+  return "\nThe most frequent failure modes, on average in that time\n" + table(rows);
 }
 
 }  // namespace
@@ -244,7 +250,7 @@ std::string shared_answer(const Summary& summary) {
                     summary.find("goodput") != nullptr ? "The other jobs" : "Jobs",
                     hours_text(wait->mean.value), hours_text(wait->spread->quantile("p95").value));
   }
-  if (used->count == 0) return text;
+  if (!(used->mean.value > 0)) return text;
   return text + fmt::format("Jobs hold {} of the node-hours, and {} go into work that is kept.\n",
                             share_cell(used->mean.value),
                             share_cell(summary.at("cluster.time.productive").mean.value));

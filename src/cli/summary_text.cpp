@@ -100,6 +100,17 @@ std::string uncertain_inputs(const Scenario& scenario) {
   return text + fmt::format("  and {} more; see faultline check\n", changes.size() - most_shown);
 }
 
+std::string what_was_sold(const Scenario& scenario) {
+  const SlaSpec& sla = scenario.sla.value();
+  const std::string each = sla.is_per_rack() ? ", for each rack on its own" : "";
+  if (!sla.sold) return each;
+  const Unit unit = sla.level == ServiceLevel::rack_uptime ? Unit::rack : Unit::node;
+  const std::int64_t all = scenario.cluster.nodes / scenario.cluster.nodes_in(unit);
+  return fmt::format("{}, with {} of {} sold", each,
+                     with_commas(static_cast<std::uint64_t>(*sla.sold)),
+                     counted(static_cast<std::uint64_t>(all), name_of(unit), name_of(unit) + "s"));
+}
+
 std::string contract(const Scenario& scenario, const Summary& summary) {
   if (summary.find("sla_breach") == nullptr) return "";
   const SlaSpec& sla = scenario.sla.value();
@@ -111,16 +122,20 @@ std::string contract(const Scenario& scenario, const Summary& summary) {
     return Row{std::move(label), shown(share.value), shown(share.low) + " to " + shown(share.high)};
   };
   const MeasureSummary& credit = summary.at("sla_credit");
-  return fmt::format("\nContract: {} of {:.6g}% in each window of {}\n",
+  std::vector<Row> rows{
+      {"", "", "95% interval"},
+      row("chance that some window breaks the promise", summary.at("sla_breach").mean),
+      row("share of the bill refunded, on average", credit.mean),
+      row("share of the bill refunded, at p99", credit.spread.value().quantile("p99")),
+      row(fmt::format("highest promise kept with a chance of {:.6g}%", 100 * sla.confidence),
+          summary.at("sla_safe_promise").mean)};
+  if (const MeasureSummary* share = summary.find("sla_breached_share")) {
+    rows.insert(rows.begin() + 2, row("share of the racks' windows that break it", share->mean));
+  }
+  return fmt::format("\nContract: {} of {:.6g}% in each window of {}{}\n",
                      levels.at(static_cast<std::size_t>(sla.level)), 100 * sla.promise,
-                     exact_text(sla.window)) +
-         table({{"", "", "95% interval"},
-                row("chance that some window breaks the promise", summary.at("sla_breach").mean),
-                row("share of the bill refunded, on average", credit.mean),
-                row("share of the bill refunded, at p99", credit.spread.value().quantile("p99")),
-                row(fmt::format("highest promise kept with a chance of {:.6g}%",
-                                100 * sla.confidence),
-                    summary.at("sla_safe_promise").mean)});
+                     exact_text(sla.window), what_was_sold(scenario)) +
+         table(rows);
 }
 
 std::string distributions(const Summary& summary) {

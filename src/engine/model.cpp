@@ -118,6 +118,7 @@ Model resolve_as_planned(const Scenario& scenario, Baseline baseline, ResidualLi
   model.stretch = stretch_for(model);
   model.usual_end = baseline.planned->usual_end;
   model.job.availability_grid = baseline.planned->job.availability_grid;
+  resolve_contract(scenario, model);
   return model;
 }
 
@@ -135,6 +136,9 @@ Model resolve(const Scenario& scenario) {
   model.usual_end =
       std::max(1.25 * expected_end, model.job.deadline.value_or(0) - model.past.elapsed);
   model.job.availability_grid = TimeGrid(model.usual_end, model.sampled_until());
+  resolve_contract(scenario, model);
+  // A contract is billed until the horizon, also where the job has no hope.
+  if (model.contract && model.stretch > 1) check_event_limit(scenario, model, model.horizon);
   return model;
 }
 

@@ -14,10 +14,8 @@ constexpr SamplerChange::Kind remeasures{.corrects = true, .moves_trajectories =
 
 // Earlier runs were right, and go on with today's sampler. A redraw gives other trajectories from
 // the same distribution, and a reweighting another estimator of the same mean.
-[[maybe_unused]] constexpr SamplerChange::Kind redraws{.corrects = false,
-                                                       .moves_trajectories = true};
-[[maybe_unused]] constexpr SamplerChange::Kind reweights{.corrects = false,
-                                                         .moves_trajectories = false};
+constexpr SamplerChange::Kind redraws{.corrects = false, .moves_trajectories = true};
+constexpr SamplerChange::Kind reweights{.corrects = false, .moves_trajectories = false};
 
 template <class Test>
 bool any_mode(const Model& model, Test test) {
@@ -112,6 +110,8 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
   add(scenario.checkpoint.background.value_or(false) &&
           scenario.derived.contains("checkpoint.cost"),
       {3, "did not stall for the copy of a background save", resamples});
+  add(scenario.sla.has_value(), {4, "billed the contract on a replay", reweights});
+  add(model.needs_named_nodes, {4, "only counted the nodes under a contract", redraws});
   return changes;
 }
 

@@ -7,6 +7,7 @@
 #include "engine/drivers/any_driver.hpp"
 #include "engine/drivers/shared_cluster.hpp"
 #include "engine/extend_outcome.hpp"
+#include "engine/sla/billed_simulator.hpp"
 #include "faultline/core/limits.hpp"
 
 namespace faultline {
@@ -39,7 +40,9 @@ struct Simulator::Loop {
 };
 
 Simulator::Simulator(const Model& model) : model_(model) {
-  if (model.shared) {
+  if (model.contract) {
+    billed_ = model.shared ? billed_shared_cluster(model) : billed_single_job(model);
+  } else if (model.shared) {
     shared_ = std::make_unique<SharedClusterSampler>(model);
   } else {
     loop_ = std::make_unique<Loop>(model);
@@ -58,10 +61,10 @@ const Outcome* Simulator::run(TrajectoryKey key, const std::atomic<bool>& cancel
     loop.observer().cancelled = &cancelled;
     return loop.run(key);
   };
-  Outcome* outcome =
-      shared_
-          ? shared_->run(key, [&](std::uint64_t events) { return may_go_on(events, cancelled); })
-          : std::visit(run_loop, loop_->specialised);
+  const auto keep_going = [&](std::uint64_t events) { return may_go_on(events, cancelled); };
+  Outcome* outcome = billed_   ? billed_->run(key, cancelled)
+                     : shared_ ? shared_->run(key, keep_going)
+                               : std::visit(run_loop, loop_->specialised);
   if (outcome != nullptr) extend_outcome(model_, *outcome);
   return outcome;
 }

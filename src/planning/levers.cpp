@@ -90,6 +90,24 @@ Lever spares_lever(const Scenario& scenario, double factor) {
   return lever;
 }
 
+/// With no job, the spares are the racks or nodes beyond those that were sold.
+Lever unsold_lever(const Scenario& scenario, double factor) {
+  const SlaSpec& sla = scenario.sla.value();
+  const std::int64_t size =
+      scenario.cluster.nodes_in(sla.level == ServiceLevel::rack_uptime ? Unit::rack : Unit::node);
+  const std::int64_t units = scenario.cluster.nodes / size;
+  const std::int64_t sold = sla.sold.value_or(units);
+  Lever lever{"spares", {}, {}};
+  for (std::size_t side = 0; side < 2; ++side) {
+    const auto spares = static_cast<std::int64_t>(
+        scaled_count(static_cast<double>(units - sold), side == 0 ? 1 / factor : factor));
+    lever.settings[side] = {
+        fmt::format("cluster.nodes={}", scenario.cluster.nodes + (sold + spares - units) * size)};
+    lever.labels[side] = std::to_string(spares * size);
+  }
+  return lever;
+}
+
 Lever lever_at(Variants& variants, const std::string& key, const Node* value, double factor) {
   const Amount amount = value == nullptr ? Amount{} : amount_of(*value).value_or(Amount{});
   if (amount.value == 0 && (value == nullptr || !holds_time(*value))) {
@@ -137,6 +155,8 @@ std::vector<Lever> levers_of(const Base& base, const std::vector<std::string>& k
                           "a shared cluster has none",
                           "name cluster.nodes or scheduler.reserve"});
       }
+      if (key == "spares" && base.scenario.is_contract_alone())
+        return levers.push_back(unsold_lever(base.scenario, factor));
       if (key == "spares") return levers.push_back(spares_lever(base.scenario, factor));
       const Node* value = values.find(key, {"--key"});
       if (!keys.empty()) check_keys(base, {key + "=1"}, {"--key"});

@@ -16,6 +16,10 @@ namespace {
 
 /// Every tornado has these, whatever it ranks by. With no `[job]` they are those of all jobs.
 std::vector<Statistic> usual_statistics(const Base& base) {
+  if (base.scenario.is_contract_alone()) {
+    return {{.measure = "sla_breach", .quantity = Quantity::flag, .better = Better::less},
+            {.measure = "sla_credit", .quantity = Quantity::fraction, .better = Better::less}};
+  }
   const std::string group = base.scenario.has_job() ? "" : "cluster.jobs.";
   std::vector<Statistic> all{
       {.measure = group + "goodput", .quantity = Quantity::fraction, .better = Better::more},
@@ -197,7 +201,8 @@ Statistic ranking_statistic(const Base& base, const std::string& name) {
 }  // namespace
 
 Question tornado(Base base, const TornadoSpec& spec) {
-  const Statistic by = ranking_statistic(base, spec.by.empty() ? "goodput" : spec.by);
+  const Statistic by =
+      ranking_statistic(base, spec.by.empty() ? usual_statistics(base).front().measure : spec.by);
   const std::vector<Lever> levers = levers_of(base, spec.keys, spec.factor);
   std::string terms;
   for (const Lever& lever : levers)

@@ -57,6 +57,7 @@ types::Word<Effect> effects();
 
 /// Only a scenario with other jobs may leave out [job]. This holds before its keys are read, too.
 inline bool expects_job(const Scenario& scenario) {
+  if (scenario.is_contract_alone()) return false;
   return (scenario.jobs.empty() && !scenario.origins.contains("jobs")) || scenario.has_job() ||
          scenario.origins.contains("job");
 }

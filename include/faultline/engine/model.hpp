@@ -18,6 +18,7 @@
 
 namespace faultline {
 
+struct ContractPlan;
 class FabricPlan;
 struct SharedModel;
 
@@ -125,6 +126,7 @@ struct Model {
   std::shared_ptr<const SharedModel> shared;  // null unless a scheduler shares the cluster
   Past past;
   std::optional<CostSpec> cost;
+  std::shared_ptr<const ContractPlan> contract;  // null without `[sla]`
 
   double horizon = 0;
   double usual_end = 0;  // few trajectories go on beyond it
@@ -135,6 +137,7 @@ struct Model {
 
   /// The scenario has more than independent crashes, so the two fast loops cannot sample it.
   bool needs_general_loop = false;
+  bool needs_named_nodes = false;  // the contract rules out the loop that only counts them
 
   bool has_prior = false;  // trajectories are sampled under draws of it, and not under this model
   bool sizes_are_drawn = false;  // the prior covers the work, the past or the count of nodes

@@ -54,9 +54,15 @@ struct SecondPassResults {
   static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
   double weighted_miss = unknown;  // of its tilted twin: the weight if that missed, or else 0
+};
 
-  // Of the billing windows of a contract.
+/// How the contract fared, or NaN if there is none. Where each rack is judged on its own, a window
+/// counts once for each rack.
+struct ContractOutcome {
+  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
   double worst_window = unknown;
+  double windows = unknown;
   double breached_windows = unknown;
   double credit = unknown;  // a share of the whole bill
 };
@@ -76,6 +82,7 @@ struct Outcome {
   std::vector<std::int32_t> outage_steps;
 
   SecondPassResults second_pass{};
+  ContractOutcome contract{};
 
   /// Under a prior: the model with this trajectory's draw, whose prices or deadline may be its own.
   const Model* drawn = nullptr;

@@ -102,7 +102,7 @@ struct SharedModel {
   double coolest_pace =
       1;  // with `[heat]`: that of the coolest rack, which each kind's pace includes
 
-  [[nodiscard]] bool has_main_job() const { return groups.back().is_main_job; }
+  [[nodiscard]] bool has_main_job() const { return !groups.empty() && groups.back().is_main_job; }
   [[nodiscard]] bool shares_nodes() const {
     return std::ranges::any_of(kinds, [](const JobKind& kind) { return kind.nodes == 0; });
   }

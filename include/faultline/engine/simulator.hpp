@@ -8,6 +8,7 @@
 
 namespace faultline {
 
+class BilledSimulator;
 class SharedClusterSampler;
 
 /// Whether a trajectory may go on after so many candidates. Throws if they are past the limit.
@@ -32,8 +33,9 @@ class Simulator {
   struct Loop;
 
   const Model& model_;
-  std::unique_ptr<Loop> loop_;  // one of these two is null
+  std::unique_ptr<Loop> loop_;  // all but one of these three are null
   std::unique_ptr<SharedClusterSampler> shared_;
+  std::unique_ptr<BilledSimulator> billed_;
 };
 
 }  // namespace faultline

@@ -94,7 +94,7 @@ using Measures = std::vector<Measure>;
 /// The measures of a model. Those that /samples holds come first.
 Measures measures_of(const Model& model);
 
-/// The same with the measures of `run.rare` and `[sla]`, which need a second pass over a
+/// The same with the measures of `[sla]`, and those of `run.rare`, which need a second pass over a
 /// trajectory.
 Measures measures_of(const Scenario& scenario, const Model& model);
 

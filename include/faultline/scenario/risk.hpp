@@ -9,7 +9,10 @@
 
 namespace faultline {
 
-enum class ServiceLevel { node_uptime, rack_uptime, goodput };
+enum class ServiceLevel { node_uptime, rack_uptime, goodput, service };
+
+/// What is judged and credited on its own: all that was sold, or each rack of it.
+enum class JudgedPer { cluster, rack };
 
 struct CreditTier {
   double below = 0;
@@ -25,6 +28,14 @@ struct SlaSpec {
   std::vector<CreditTier> credits;
   double confidence = 0.95;
   std::optional<std::int64_t> rack_tolerates;  // nodes that may be out in a rack that counts as up
+  std::optional<std::int64_t> sold{};          // nodes or racks, as the level counts
+  std::optional<JudgedPer> per{};
+  std::optional<std::string> service{};
+
+  [[nodiscard]] bool is_per_rack() const { return per == JudgedPer::rack; }
+  [[nodiscard]] bool is_of_uptime() const {
+    return level == ServiceLevel::node_uptime || level == ServiceLevel::rack_uptime;
+  }
 };
 
 }  // namespace faultline

@@ -207,8 +207,14 @@ struct Scenario {
   std::vector<JobGroupSpec> jobs{};  // in order of name
 
   /// A scheduler shares the cluster among jobs. Such a scenario need not have a `[job]`.
-  [[nodiscard]] bool is_shared() const { return scheduler || !jobs.empty(); }
+  [[nodiscard]] bool is_shared() const { return scheduler || !jobs.empty() || is_contract_alone(); }
   [[nodiscard]] bool has_job() const { return job.nodes > 0; }
+
+  /// It has `[sla]`, and does not say what runs on the nodes. That makes it a shared cluster with
+  /// no jobs. This holds before the keys are read, too.
+  [[nodiscard]] bool is_contract_alone() const {
+    return sla && !has_job() && !workload && !origins.contains("job") && jobs.empty();
+  }
 
   [[nodiscard]] bool needs_power() const { return power || heat || (cost && cost->kwh > 0); }
 

@@ -82,6 +82,7 @@ UnitState EventQueueDriver::state_of(const Fault& fault) {
   UnitState unit{.in_service = cluster_.in_service(mode, fault), .busy = true};
   if (mode.idle_factor == 1 && mode.heat_shares.empty()) return unit;  // it makes no difference
   if (now_ < 0 && !arrivals_go_on_) return unit;  // a warm-up with no jobs stands for a busy one
+  if (shared_.groups.empty()) return unit;        // and so does a cluster that was only sold
   const JobId on_gpu = mode.unit == Unit::gpu
                            ? pool_.job_on(fault.first_node, fault.unit % mode.units_per_site)
                            : no_job;

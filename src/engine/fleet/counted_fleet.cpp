@@ -3,7 +3,7 @@
 namespace faultline {
 
 bool CountedFleet::suits(const Model& model) {
-  return !model.needs_general_loop &&
+  return !model.needs_general_loop && !model.needs_named_nodes &&
          std::all_of(model.cluster.modes.begin(), model.cluster.modes.end(), [](const Mode& mode) {
            return !mode.lifetime || (mode.lifetime->memoryless() && mode.level == Level::node);
          });

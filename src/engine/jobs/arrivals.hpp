@@ -25,7 +25,7 @@ class Arrivals {
   /// Streams and folded traces begin at `start`. `monday` begins the week that holds time 0.
   void restart(TrajectoryKey key, double start, double monday);
 
-  [[nodiscard]] double next_time() const { return order_.front().time; }
+  [[nodiscard]] double next_time() const { return order_.empty() ? never : order_.front().time; }
   Arrival pop();
 
  private:

@@ -30,6 +30,9 @@ void resolve_start(const Scenario& scenario, ResidualLives& residuals, Model& mo
 void resolve_checkpoints(const Scenario& scenario, const Model* planned, Model& model,
                          bool searches = true);
 
+/// It comes last, so that the pilots of the other steps bill nothing.
+void resolve_contract(const Scenario& scenario, Model& model);
+
 /// The steps before resolve_start().
 Model resolve_cluster_and_job(const Scenario& scenario, Baseline baseline);
 

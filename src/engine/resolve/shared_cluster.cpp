@@ -48,6 +48,7 @@ class SharedResolver {
     resolve_steady_start();
     resolve_fault_sources();
     count_jobs();
+    resolve_contract(scenario_, model_);
     model_.shared = std::make_shared<const SharedModel>(std::move(shared_));
     return std::move(model_);
   }
@@ -178,6 +179,7 @@ class SharedResolver {
   void resolve_steady_start() {
     Model busy = model_;
     const double main_nodes = model_.has_job ? model_.job.nodes : 0;
+    if (scenario_.is_contract_alone()) busy_nodes_ = model_.cluster.nodes;
     busy.job.nodes = static_cast<std::uint32_t>(
         std::clamp<double>(std::round(busy_nodes_ + main_nodes), 1, model_.cluster.nodes));
     busy.job.domains = {.size = model_.cluster.nodes, .job_nodes = busy.job.nodes};
@@ -206,7 +208,7 @@ class SharedResolver {
 
   void give_units_to_job_mode(Mode& mode) const {
     const ClusterModel& cluster = model_.cluster;
-    if (JobClocks::is_needed_for(mode)) mode.lifetime.reset();
+    if (JobClocks::is_needed_for(mode) || shared_.groups.empty()) mode.lifetime.reset();
     if (!mode.lifetime) return;
     if (mode.per == Unit::job) {
       mode.sites = std::min(most_running_jobs(), cluster.nodes);

@@ -199,9 +199,10 @@ constexpr std::array<std::array<const char*, 2>, node_account_count> node_accoun
 }};
 
 void add_ledger(MeasureList& list, const Extractor& all) {
+  const bool is_unused = list.scenario != nullptr && list.scenario->is_contract_alone();
   list.add(ratio_measure({"cluster"}, "utilisation", "share of node-hours that are held",
                          Quantity::fraction, Better::more, held_node_hours, all,
-                         Prominence::headline));
+                         is_unused ? Prominence::normal : Prominence::headline));
   for (std::size_t index = 0; index < node_account_count; ++index) {
     const auto account = static_cast<NodeAccount>(index);
     const bool useful = account == NodeAccount::productive || account == NodeAccount::serving;

@@ -70,6 +70,7 @@ void check_scheduler(const Scenario& scenario, Checker& checker) {
     return;
   }
   check_reserve(scenario, checker);
+  if (scenario.is_contract_alone()) return;  // the contract's own check says what needs a job
   checker.refuse("network", "the fabric is not modelled together with a scheduler",
                  "remove [network], and the failure modes of its links, NICs and switches");
   checker.refuse("spares", "pools of spares are not modelled together with a scheduler",
@@ -77,10 +78,6 @@ void check_scheduler(const Scenario& scenario, Checker& checker) {
   checker.refuse_unless(!scenario.run.rare.value_or(false), "run.rare",
                         "importance sampling does not work together with a scheduler",
                         "leave out run.rare and --rare, and raise run.trajectories");
-  if (scenario.sla && scenario.sla->level == ServiceLevel::goodput && !expects_job(scenario)) {
-    checker.report("sla.level", "goodput is that of [job], and there is none",
-                   R"(add [job], or use "node_uptime" or "rack_uptime")");
-  }
 }
 
 }  // namespace

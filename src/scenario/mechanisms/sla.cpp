@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "faultline/core/arithmetic.hpp"
 #include "faultline/core/text.hpp"
+#include "scenario/keys.hpp"
 #include "scenario/mechanism.hpp"
 
 namespace faultline {
@@ -65,6 +67,12 @@ Keys sla_keys(SlaSpec& sla) {
                    "What is measured in each window.")),
       required(key("promise", sla.promise, probability,
                    "A window whose level is below this is a breach.")),
+      key("sold", sla.sold, types::Whole{1, limits::nodes},
+          "The nodes or racks that were sold, whichever the level counts. The others are spares. "
+          "By default all are sold."),
+      key("per", sla.per, types::Word<JudgedPer>{{"cluster", "rack"}},
+          "With \"rack\", each sold rack is judged and credited on its own, and no other stands in "
+          "for it. By default all are judged together."),
       key("rack_tolerates", sla.rack_tolerates, types::Whole{0, limits::nodes},
           "Nodes that may be out while their rack still counts as up. By default none."),
       key("exclude", sla.exclude, ListOf<types::Text>{"a list of names"},
@@ -127,22 +135,86 @@ void check_racks_of_sla(const Scenario& scenario, Checker& checker) {
                         "make it less than cluster.nodes_per_rack");
 }
 
+void check_sold(const Scenario& scenario, Checker& checker) {
+  const SlaSpec& sla = *scenario.sla;
+  if (!sla.is_of_uptime()) {
+    for (const char* key : {"sla.sold", "sla.per"}) {
+      checker.refuse(key, "applies only to uptime",
+                     R"(remove it, or set level = "node_uptime" or "rack_uptime")");
+    }
+    return;
+  }
+  const bool of_racks = sla.level == ServiceLevel::rack_uptime;
+  if (sla.is_per_rack() && !of_racks) checker.require_unit(Unit::rack, "sla.per");
+  if (!sla.sold || checker.invalid("cluster")) return;
+  const std::int64_t rack = scenario.cluster.nodes_per_rack.value_or(1);
+  const std::int64_t units = scenario.cluster.nodes / (of_racks ? rack : 1);
+  if (*sla.sold > units) {
+    checker.report(
+        "sla.sold",
+        fmt::format("the cluster has only {}",
+                    of_racks ? counted(static_cast<std::uint64_t>(units), "full rack", "full racks")
+                             : counted(static_cast<std::uint64_t>(units), "node", "nodes")),
+        of_racks ? "sell fewer racks, or enlarge the cluster"
+                 : "sell fewer nodes, or enlarge the cluster");
+  } else if (sla.is_per_rack() && !of_racks && *sla.sold % rack != 0) {
+    checker.report("sla.sold",
+                   fmt::format("counts nodes under node_uptime, and {} do not fill racks of {}",
+                               *sla.sold, rack),
+                   "give a multiple of cluster.nodes_per_rack");
+  }
+}
+
+/// The number of racks that are judged on their own, or else 1.
+std::int64_t accounts_of(const Scenario& scenario) {
+  const SlaSpec& sla = *scenario.sla;
+  if (!sla.is_per_rack()) return 1;
+  if (sla.sold && sla.level == ServiceLevel::rack_uptime) return *sla.sold;
+  return divide_up(sla.sold.value_or(scenario.cluster.nodes),
+                   scenario.cluster.nodes_per_rack.value_or(1));
+}
+
 void check_window_count(const Scenario& scenario, Checker& checker) {
   constexpr double most_windows = 1e6;
+  constexpr double most_rack_windows = 3e7;
   if (!scenario.job.work && !scenario.run.horizon) return;
   const double windows = scenario.horizon() / scenario.sla->window;
-  checker.refuse_unless(
-      windows <= most_windows, "sla.window",
-      fmt::format("the horizon has {:.2g} windows, which is past the limit of {:g}", windows,
-                  most_windows),
-      "lengthen it, or shorten run.horizon");
+  const auto limit = [&](double count, const char* what, double most) {
+    checker.refuse_unless(count <= most, "sla.window",
+                          fmt::format("the horizon has {:.2g} {}, which is past the limit of {:g}",
+                                      count, what, most),
+                          "lengthen it, or shorten run.horizon");
+  };
+  limit(windows, "windows", most_windows);
+  if (windows > most_windows || checker.invalid("cluster")) return;
+  limit(windows * static_cast<double>(accounts_of(scenario)), "windows of single racks",
+        most_rack_windows);
+}
+
+void check_contract_alone(const Scenario& scenario, Checker& checker) {
+  if (!scenario.is_contract_alone()) return;
+  if (!checker.given("run.horizon") && !scenario.run.horizon) {
+    checker.report("sla", "the contract would never end", "give its length as run.horizon");
+  }
+  for (const char* key : {"network", "spares", "scheduler", "teams", "jobs"}) {
+    checker.refuse(key, "has no effect, as no job runs", "remove it, or add [job]");
+  }
+  checker.refuse_unless(!scenario.run.rare.value_or(false), "run.rare",
+                        "importance sampling is for the deadline of a job, and there is none",
+                        "leave out run.rare and --rare, and raise run.trajectories");
 }
 
 void check_sla(const Scenario& scenario, Checker& checker) {
+  check_contract_alone(scenario, checker);
   if (!scenario.sla || checker.invalid("sla")) return;
+  if (scenario.sla->level == ServiceLevel::goodput && !expects_job(scenario)) {
+    checker.report("sla.level", "goodput is that of [job], and there is none",
+                   R"(add [job], or use "node_uptime" or "rack_uptime")");
+  }
   check_exclusions(scenario, checker);
   check_credits(*scenario.sla, checker);
   check_racks_of_sla(scenario, checker);
+  check_sold(scenario, checker);
   check_window_count(scenario, checker);
 }
 
