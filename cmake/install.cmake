@@ -28,9 +28,9 @@ install(DIRECTORY docs TYPE DOC)
 # faultline.hpp and what it includes. The other headers are not for users.
 file(GLOB scenario_headers RELATIVE "${PROJECT_SOURCE_DIR}/include/faultline"
      "${PROJECT_SOURCE_DIR}/include/faultline/scenario/*.hpp")
-foreach(header IN ITEMS faultline.hpp core/duration.hpp core/input_error.hpp core/version.hpp
-                        measures/summary.hpp stats/estimate.hpp topology/spec.hpp workload/spec.hpp
-                        ${scenario_headers})
+foreach(header IN ITEMS faultline.hpp core/date.hpp core/duration.hpp core/input_error.hpp
+                        core/version.hpp measures/summary.hpp stats/estimate.hpp topology/spec.hpp
+                        workload/spec.hpp ${scenario_headers})
   get_filename_component(folder "faultline/${header}" DIRECTORY)
   install(FILES include/faultline/${header} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/${folder}")
 endforeach()

@@ -141,13 +141,11 @@ std::string teams_section(const Summary& summary) {
     Cells& row = rows[i];
     row.erase(row.begin() + 7);
     row.erase(row.begin() + 5);
-    const auto add = [&](const char* heading, std::string_view name) {
-      row.push_back(
-          i == 0 ? heading
-                 : mean_cell(measure_at(summary, {"teams", names[i - 1]}, name), short_count));
+    const auto mean = [&](std::string_view name) {
+      return measure_at(summary, {"teams", names[i - 1]}, name).mean.value;
     };
-    add("node-hours", "node_hours");
-    if (has_prices) add("cost", "cost");
+    row.push_back(i == 0 ? "node-hours" : short_count(mean("node_hours")));
+    if (has_prices) row.push_back(i == 0 ? "cost" : money_text(mean("cost"), summary.currency));
   }
   return "\nTeams\n" + table(rows) + left_out;
 }
@@ -172,9 +170,6 @@ std::string node_notes(const Summary& summary) {
   }
   if (summary.find("cluster.energy") != nullptr) {
     text += fmt::format("  All nodes use {} kWh in that time.\n", short_count(mean("energy")));
-  }
-  if (summary.find("cluster.cost") != nullptr) {
-    text += fmt::format("  All nodes cost {} in that time.\n", short_count(mean("cost")));
   }
   return text;
 }

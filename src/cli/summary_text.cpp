@@ -8,10 +8,12 @@
 #include <map>
 #include <set>
 
+#include "cli/summary_money.hpp"
 #include "cli/summary_shared.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/measures/checkpoints.hpp"
+#include "faultline/measures/dates.hpp"
 #include "faultline/measures/measure.hpp"
 #include "faultline/measures/results.hpp"
 #include "faultline/scenario/racks.hpp"
@@ -29,6 +31,12 @@ std::string margin_text(const Estimate& mean, std::string (*format)(double)) {
   return mean.is_lopsided() ? "+" + above + " -" + format(mean.value - mean.low) : "+-" + above;
 }
 
+std::string deadline_text(const JobSpec& job) {
+  if (!job.deadline_date) return "within " + exact_text(job.deadline.value());
+  return fmt::format("by {}{}", job.deadline_date->has_time ? "" : "the end of ",
+                     readable_text(*job.deadline_date));
+}
+
 std::string answer(const Scenario& scenario, const Summary& summary) {
   const JobSpec& job = scenario.job;
   const MeasureSummary& reliability = summary.at("service_reliability");
@@ -43,7 +51,7 @@ std::string answer(const Scenario& scenario, const Summary& summary) {
     return finding + ". For service reliability, set job.deadline or job.min_goodput.\n";
   }
   std::vector<std::string> conditions;
-  if (job.deadline) conditions.push_back("finishes within " + exact_text(*job.deadline));
+  if (job.deadline) conditions.push_back("finishes " + deadline_text(job));
   if (job.min_goodput) {
     conditions.push_back(fmt::format("has a goodput of at least {:.6g}%", 100 * *job.min_goodput));
   }
@@ -51,6 +59,14 @@ std::string answer(const Scenario& scenario, const Summary& summary) {
   return fmt::format(
       "Service reliability: {} (95% interval {} to {})\n  the chance that the job {}\n",
       percent(chance.value), percent(chance.low), percent(chance.high), listed(conditions, "and"));
+}
+
+std::string dates(const Scenario& scenario, const Summary& summary) {
+  if (summary.dates.empty() || !summary.start) return "";
+  const std::string gap = why_no_date(summary.dates, scenario.job);
+  return fmt::format("\nThe dates that hold, from a start on {}\n{}{}",
+                     readable_text(*summary.start), table(date_rows(summary.dates, summary.start)),
+                     gap.empty() ? "" : "  " + gap + "\n");
 }
 
 std::string rare_miss(const Scenario& scenario, const Summary& summary) {
@@ -138,17 +154,27 @@ std::string contract(const Scenario& scenario, const Summary& summary) {
          table(rows);
 }
 
+/// A result of an earlier release lacks some.
+std::vector<std::string> quantile_names(const Spread& spread) {
+  std::vector<std::string> names;
+  for (const auto& [name, level] : ascending_quantiles) {
+    if (!std::isnan(spread.quantile(name).value)) names.emplace_back(name);
+  }
+  return names;
+}
+
 std::string distributions(const Summary& summary) {
   std::vector<Row> rows{{"", "mean", "95% margin"}};
-  for (const SummaryQuantile& quantile : summary_quantiles) rows[0].emplace_back(quantile.name);
+  const std::vector<std::string> levels = quantile_names(summary.at("goodput").spread.value());
+  rows[0].insert(rows[0].end(), levels.begin(), levels.end());
   const auto add = [&](const char* name, const char* label, std::string (*format)(double),
                        std::string (*format_margin)(double)) {
     if (summary.find(name) == nullptr || !summary.at(name).spread) return;
     const MeasureSummary& measure = summary.at(name);
     Row& row = rows.emplace_back(
         Row{label, format(measure.mean.value), margin_text(measure.mean, format_margin)});
-    for (const Estimate& quantile : measure.spread->quantiles)
-      row.push_back(format(quantile.value));
+    for (const std::string& level : levels)
+      row.push_back(format(measure.spread->quantile(level).value));
   };
   const auto rough = [](double margin) { return fmt::format("{:.2g}", margin); };
   const auto hours = [](double margin) {
@@ -158,7 +184,6 @@ std::string distributions(const Summary& summary) {
       hours);
   add("remaining_time", summary.censored > 0 ? "time from today*" : "time from today", hours_text,
       hours);
-  add("remaining_cost", "cost from today", count_text, count_text);
   const auto points = [](double margin) { return fmt::format("{:.2g}%", 100 * margin); };
   add("goodput", "goodput", goodput_text, points);
   add("paid_goodput", "paid goodput", goodput_text, points);
@@ -287,12 +312,14 @@ std::string summary_text(const Scenario& scenario, const Summary& summary,
   if (summary.trajectories > 0) {
     // A scenario of many jobs need have no [job], and then has none of its measures.
     const bool has_job = summary.find("goodput") != nullptr;
-    if (has_job) text += answer(scenario, summary) + rare_miss(scenario, summary);
+    if (has_job)
+      text += answer(scenario, summary) + rare_miss(scenario, summary) + dates(scenario, summary);
     text += shared_answer(summary) + uncertain_inputs(scenario) + contract(scenario, summary);
     if (has_job)
       text += "\n" + distributions(summary) + "\n" + ledger(scenario, summary) +
               costliest_modes(summary);
-    text += mechanisms(summary) + shared_sections(summary) + "\n";
+    text +=
+        mechanisms(summary) + shared_sections(summary) + money_section(scenario, summary) + "\n";
   }
   if (!summary.complete) text += "Stopped early, after ";
   return text + fmt::format("{}, seed {}, {:.1f} s on {}\n",

@@ -4,7 +4,11 @@
 #include <unicode/utf8.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <numeric>
+
+#include "faultline/core/parse_number.hpp"
 
 namespace faultline {
 namespace {
@@ -99,6 +103,17 @@ std::string with_commas(std::uint64_t number) {
   std::string text = std::to_string(number);
   for (std::size_t digits = text.size(); digits > 3; digits -= 3) text.insert(digits - 3, ",");
   return text;
+}
+
+std::string money_text(double amount, std::string_view currency, int digits) {
+  constexpr std::array suffixes{"", " k", " M", " B", " T"};
+  // Rounding comes first, so that 999,900 is 1 M and not 1000 k.
+  double size =
+      parse_number<double>(fmt::format("{:.{}e}", std::abs(amount), digits - 1)).value_or(amount);
+  std::size_t suffix = 0;
+  for (; size >= 1000 && suffix + 1 < suffixes.size(); ++suffix) size /= 1000;
+  return fmt::format("{}{}{}{:.{}g}{}", currency, currency.empty() ? "" : " ",
+                     amount < 0 ? "-" : "", size, std::max(digits, 3), suffixes.at(suffix));
 }
 
 std::string counted(std::uint64_t number, std::string_view one, std::string_view many) {

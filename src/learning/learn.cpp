@@ -257,9 +257,9 @@ Scenario learn_from_today(Scenario scenario) {
 }
 
 bool tells_of_past(std::string_view key) {
-  constexpr std::array keys{"today.elapsed",      "today.paused",   "today.work_done",
-                            "today.steps_done",   "today.failures", "today.tokens_done",
-                            "today.interruptions"};
+  constexpr std::array keys{"today.elapsed",       "today.paused",   "today.work_done",
+                            "today.steps_done",    "today.failures", "today.tokens_done",
+                            "today.interruptions", "today.date",     "job.start"};
   return key == "today" ||
          std::ranges::any_of(keys, [&](const char* start) { return key.starts_with(start); });
 }

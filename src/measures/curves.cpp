@@ -1,5 +1,6 @@
 #include <map>
 
+#include "faultline/measures/dates.hpp"
 #include "faultline/measures/results.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
@@ -33,7 +34,7 @@ Curve with_points(Curve curve, const Counts& counts, std::uint64_t trajectories)
 }
 
 Counts served_counts(const Model& model, const Measures& measures, const Tally& tally) {
-  Counts counts = cumulative_counts(tally.columns[column_of(measures, "served_at")], false,
+  Counts counts = cumulative_counts(tally.columns[column_of(measures, served_at)], false,
                                     model.past.elapsed + model.horizon);
   if (model.job.deadline) {
     // The deadline is tested with a tolerance for rounding and bin edges are not, so drop the edges

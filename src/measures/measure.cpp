@@ -14,6 +14,8 @@ std::string units_of(Quantity quantity) {
       return "kWh";
     case Quantity::node_time:
       return "node h";
+    case Quantity::money:
+      return "money";
     default:
       return "1";
   }
@@ -55,9 +57,12 @@ Measure pooled_measure(std::vector<std::string> group, std::string name, std::st
           .pooled = std::move(values)};
 }
 
-std::size_t sample_columns(const Measures& measures) {
-  return static_cast<std::size_t>(std::count_if(
-      measures.begin(), measures.end(), [](const Measure& measure) { return measure.in_samples; }));
+std::vector<std::size_t> sample_columns(const Measures& measures) {
+  std::vector<std::size_t> columns;
+  for (std::size_t column = 0; column < measures.size(); ++column) {
+    if (measures[column].in_samples) columns.push_back(column);
+  }
+  return columns;
 }
 
 std::optional<std::size_t> find_column(const Measures& measures, std::string_view name) {

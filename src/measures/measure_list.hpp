@@ -12,6 +12,15 @@ struct MeasureList {
   const Scenario* scenario = nullptr;  // null if the caller cannot make second passes
   bool catalogue = false;  // the model is blank, and just the measures of mechanisms are wanted
   Measures measures{};
+  std::shared_ptr<const Model> kept_model{};  // a measure may outlive `model`
+
+  /// Gives `value` the model of each trajectory, which under a prior is that of its draw.
+  Extractor with_model(std::function<double(const Model&, const Outcome&)> value) {
+    if (!kept_model) kept_model = std::make_shared<const Model>(model);
+    return [stated = kept_model, of = std::move(value)](const Outcome& o) {
+      return of(o.drawn != nullptr ? *o.drawn : *stated, o);
+    };
+  }
 
   /// Adds a measure that the printed summary has a place of its own for, or leaves out.
   void add(Measure measure) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "faultline/engine/shared_outcome.hpp"
+
 namespace faultline {
 namespace {
 
@@ -33,7 +35,7 @@ Measures measures_of_what_remains() {
           {{},
            "remaining_cost",
            "cost from today",
-           Quantity::number,
+           Quantity::money,
            Better::less,
            Report::distribution,
            nullptr},
@@ -53,7 +55,11 @@ void add_what_remains(const Scenario& scenario, const Model& model, const Measur
   summary.measures.push_back(
       remainder_of(summary.at("completion_time"), past.elapsed, "remaining_time"));
   if (model.cost) {
+    const SharedOutcome nothing_shared;
     Outcome so_far;
+    so_far.shared = &nothing_shared;
+    so_far.completed = true;  // or the work that is left would count as late
+    so_far.modes.resize(model.cluster.modes.size());
     so_far.wall_time = past.elapsed;
     so_far.ledger[Account::productive] = past.work;
     so_far.ledger[Account::lost] = past.elapsed - past.work;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "faultline/measures/bounds.hpp"
@@ -70,12 +71,9 @@ Spread spread_of(const Measure& measure, const Column& column) {
       .min = std::min(measure.scale * least, most),
       .max = std::min(measure.scale * greatest, most)};
   std::vector<double> levels;
-  levels.reserve(pooled_quantiles.size());
-  for (const SummaryQuantile& each : pooled_quantiles) levels.push_back(each.level);
-  const std::vector<Estimate> quantiles = quantiles_of(measure, column, levels);
-  for (std::size_t i = 0; i < levels.size(); ++i)
-    spread.set_quantile(pooled_quantiles[i].name, quantiles[i]);
-  if (!pooled) spread.p95.reset();
+  levels.reserve(summary_quantiles.size());
+  for (const SummaryQuantile& each : summary_quantiles) levels.push_back(each.level);
+  std::ranges::copy(quantiles_of(measure, column, levels), spread.quantiles.begin());
   return spread;
 }
 

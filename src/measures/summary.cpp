@@ -17,7 +17,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json interval_json(const Estimate& estimate) {
-  if (std::isnan(estimate.low) && std::isnan(estimate.high)) return nullptr;
+  if (!estimate.has_interval()) return nullptr;
   return {estimate.low, estimate.high};
 }
 
@@ -34,10 +34,10 @@ Json measure_json(const MeasureSummary& measure) {
   json["max"] = measure.spread->max;
   Json errors;
   Json intervals;
-  for (const SummaryQuantile& each : pooled_quantiles) {
+  for (const SummaryQuantile& each : ascending_quantiles) {
     const std::string name(each.name);
-    if (name == "p95" && !measure.spread->p95) continue;
     const Estimate quantile = measure.spread->quantile(name);
+    if (std::isnan(quantile.value)) continue;
     json[name] = quantile.value;
     errors[name] = quantile.standard_error;
     intervals[name] = interval_json(quantile);
@@ -69,11 +69,11 @@ MeasureSummary measure_from(const std::vector<std::string>& group, const std::st
   Spread spread{.sd = number_from(json.at("sd")),
                 .min = number_from(json.at("min")),
                 .max = number_from(json.at("max"))};
-  for (const SummaryQuantile& each : pooled_quantiles) {
-    const std::string level(each.name);
-    if (level == "p95" && !json.contains(level)) continue;
-    spread.set_quantile(level, estimate_from(json.at(level), json.at("quantile_stderr").at(level),
-                                             json.at("quantile_ci95").at(level)));
+  for (std::size_t i = 0; i < summary_quantiles.size(); ++i) {
+    const std::string level(summary_quantiles[i].name);
+    if (!json.contains(level)) continue;
+    spread.quantiles[i] = estimate_from(json.at(level), json.at("quantile_stderr").at(level),
+                                        json.at("quantile_ci95").at(level));
   }
   measure.spread = spread;
   return measure;
@@ -83,6 +83,22 @@ Json checkpoints_json(const std::vector<CheckpointSummary>& checkpoints) {
   Json json = Json::array();
   for (const auto& [tier, rule, interval, optimal] : checkpoints) {
     json.push_back({{"tier", tier}, {"rule", rule}, {"interval", interval}, {"optimal", optimal}});
+  }
+  return json;
+}
+
+Json dates_json(const std::vector<DateSummary>& dates, const std::optional<Date>& start) {
+  Json json = Json::array();
+  for (const auto& [confidence, time] : dates) {
+    json.push_back({{"confidence", confidence},
+                    {"time", time.value},
+                    {"ci95", interval_json(time)},
+                    {"date", nullptr},
+                    {"moment", nullptr}});
+    if (!start || std::isnan(time.value)) continue;
+    const Date moment = start->after(Duration{time.value});
+    json.back()["date"] = iso_text(moment.day());
+    json.back()["moment"] = iso_text(moment);
   }
   return json;
 }
@@ -116,21 +132,11 @@ Json& group_json(Json& root, const MeasureSummary& measure) {
   return *json;
 }
 
-/// The place of a quantile other than p95 in Spread::quantiles.
-std::size_t place_of_quantile(std::string_view name) {
-  return static_cast<std::size_t>(
-      std::ranges::find(summary_quantiles, name, &SummaryQuantile::name) -
-      summary_quantiles.begin());
-}
-
 }  // namespace
 
 Estimate Spread::quantile(std::string_view name) const {
-  return name == "p95" ? p95.value_or(Estimate{}) : quantiles.at(place_of_quantile(name));
-}
-
-void Spread::set_quantile(std::string_view name, const Estimate& estimate) {
-  (name == "p95" ? p95.emplace() : quantiles.at(place_of_quantile(name))) = estimate;
+  const auto* found = std::ranges::find(summary_quantiles, name, &SummaryQuantile::name);
+  return quantiles.at(static_cast<std::size_t>(found - summary_quantiles.begin()));
 }
 
 const MeasureSummary& Summary::at(std::string_view path) const {
@@ -165,6 +171,9 @@ std::string to_json(const Summary& summary) {
             {"complete", summary.complete},
             {"censored", summary.censored},
             {"seed", summary.seed}};
+  if (!summary.currency.empty()) json["currency"] = summary.currency;
+  if (summary.start) json["start"] = iso_text(summary.start->with_time());
+  if (!summary.dates.empty()) json["dates"] = dates_json(summary.dates, summary.start);
   for (const MeasureSummary& measure : summary.group(""))
     json[measure.name] = measure_json(measure);
   // Scripts may look into these groups without asking whether they have members.
@@ -184,6 +193,10 @@ std::string to_json(const std::vector<CheckpointSummary>& checkpoints) {
   return checkpoints_json(checkpoints).dump();
 }
 
+std::string to_json(const std::vector<DateSummary>& dates, const std::optional<Date>& start) {
+  return dates_json(dates, start).dump();
+}
+
 Summary summary_from_json(std::string_view json) {
   check_json(json);
   try {
@@ -201,6 +214,12 @@ Summary summary_from_json(std::string_view json) {
                                      .rule = each.at("rule"),
                                      .interval = number_from(each.at("interval")),
                                      .optimal = each.at("optimal")});
+    }
+    summary.currency = parsed.value("currency", "");
+    summary.start = read_iso_date(parsed.value("start", ""));
+    for (const Json& each : parsed.value("dates", Json::array())) {
+      summary.dates.push_back(
+          {each.at("confidence"), estimate_from(each.at("time"), nullptr, each.at("ci95"))});
     }
     return summary;
   } catch (const Json::exception& error) {

@@ -206,9 +206,11 @@ Warnings warnings_after(const Model& model, const Measures& measures, const Tall
   if (summary.censored > 0) {
     warnings.push_back(fmt::format(
         "in {} of {} trajectories the job had not finished by the horizon of {}; these censored "
-        "trajectories count as misses, and the completion time leaves them out; {}",
+        "trajectories count as misses, and the completion time leaves them out{}; {}",
         with_commas(summary.censored), with_commas(summary.trajectories),
-        hours_text(model.past.elapsed + model.horizon), why_censored(model, summary)));
+        hours_text(model.past.elapsed + model.horizon),
+        model.cost ? ", and their cost is only that up to the horizon" : "",
+        why_censored(model, summary)));
   }
   if (const double depleted = depleted_share(summary); depleted > 0) {
     warnings.push_back(

@@ -93,11 +93,12 @@ std::optional<Workers::Sampled> Workers::next_sampled() {
     lease_rows_ = std::clamp(std::min(static_cast<std::uint64_t>(affordable), 8 * lease_rows_),
                              threads_, most_rows_like(done));
 
-    const std::size_t kept = experiment_.kept_columns;
+    const std::size_t kept = experiment_.kept_columns.size();
     Sampled result{done.range, std::vector<double>(rows * kept), std::move(done.reports)};
     for (std::size_t row = 0; row < rows; ++row) {
       for (std::size_t column = 0; column < kept; ++column) {
-        result.kept_rows[row * kept + column] = done.values[column * rows + row];
+        result.kept_rows[row * kept + column] =
+            done.values[experiment_.kept_columns[column] * rows + row];
       }
     }
     return result;

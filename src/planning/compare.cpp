@@ -51,7 +51,7 @@ Paragraph contrast_table(const Base& base, const std::vector<Contrast>& contrast
                          std::uint64_t trajectories) {
   Paragraph table{"", {{"measure", "A", "B", "B - A", "variance reduction"}}};
   std::vector<std::string> names = headline_measures(base);
-  names.insert(names.end(), {"paid_goodput", "interruptions", "energy"});
+  names.insert(names.end(), {"sla_refund", "paid_goodput", "interruptions", "energy"});
   for (const std::string& account : account_names()) names.push_back("time." + account);
   for (const std::string& account : node_account_names())
     names.push_back("cluster.time." + account);
@@ -156,6 +156,36 @@ Paragraph changes_between(const Base& a, const Base& b) {
   return changed.empty() ? Paragraph{"A and B are the same scenario."} : table;
 }
 
+/// Adds what B saves, which is the most that it is worth paying for.
+void add_worth(Findings& findings, const std::vector<Base>& bases,
+               const std::vector<Reading>& readings) {
+  const Scenario& scenario = bases[0].scenario;
+  if (!scenario.cost || !bases[1].scenario.cost) return;
+  const std::string measure = scenario.has_job() ? "cost" : "cluster.cost";
+  const Estimate saving = paired_difference(readings[1][measure], readings[0][measure]);
+  if (std::isnan(saving.value)) return;
+  std::string& text = findings.page.paragraphs.emplace(findings.page.paragraphs.begin())->text;
+  if (is_cut_off(bases[1], readings[1])) {
+    findings.json["worth"] = nullptr;
+    text = "What B is worth is unknown, as it can leave work undone at run.horizon; raise that.";
+    return;
+  }
+  const bool at_least = is_cut_off(bases[0], readings[0]);
+  findings.json["worth"] = json::estimate(saving, {{"measure", measure}, {"at_least", at_least}});
+  const auto money = [&](double amount) { return money_text(amount, scenario.currency()); };
+  const char* period = scenario.has_job() ? "for each run of the job" : "over the measured time";
+  text =
+      saving.value >= 0
+          ? fmt::format("B is worth paying up to {} for, {} (95% interval {} to {}).",
+                        money(saving.value), period, money(saving.low), money(saving.high))
+          : fmt::format("B is not worth paying for: it costs {} more {} (95% interval {} to {}).",
+                        money(-saving.value), period, money(-saving.high), money(-saving.low));
+  if (at_least) text += " A can leave work undone at run.horizon, so B is worth more than this.";
+  if (scenario.job.deadline && !scenario.cost->day_late) {
+    text += " This puts no price on missing the deadline; for that, set cost.day_late.";
+  }
+}
+
 Findings answer_comparison(DesignRunner& runner, const std::vector<Base>& bases) {
   const Base& a = bases[0];
   const Base& b = bases[1];
@@ -180,6 +210,7 @@ Findings answer_comparison(DesignRunner& runner, const std::vector<Base>& bases)
         fmt::format(" {} is overloaded: {}.", side == 0 ? "A" : "B", overload);
     findings.json["overload"][side == 0 ? "a" : "b"] = overload;
   }
+  add_worth(findings, bases, readings);
   add_contrasts(findings, contrasts);
   findings.arrays.push_back({"side", "the scenarios", "1", {}, Array::Texts{"A", "B"}});
   findings.arrays.push_back({"scenario",
@@ -193,6 +224,13 @@ Findings answer_comparison(DesignRunner& runner, const std::vector<Base>& bases)
 }  // namespace
 
 Question compare(Base a, Base b) {
+  const std::string currency = a.scenario.currency();
+  if (const std::string other = b.scenario.currency();
+      !currency.empty() && !other.empty() && lowercase(other) != lowercase(currency)) {
+    throw InputError(b.scenario.problem("cost.currency",
+                                        fmt::format("is {} in B, but {} in A", other, currency),
+                                        "state the prices of both in one currency"));
+  }
   return {.kind = "compare",
           .bases = {std::move(a), std::move(b)},
           .terms = "",

@@ -41,7 +41,9 @@ void Design::write(ByteWriter& out) const {
   out.put(first);
   put_texts(out, measures);
   for (const std::uint64_t number : {batches, pooled_measures, shortest_task}) out.put(number);
-  for (const bool flag : {by_mode, of_draws, extends, precision.has_value()}) out.put(flag);
+  out.put(confidence);
+  for (const bool flag : {by_mode, percentiles, of_draws, extends, precision.has_value()})
+    out.put(flag);
   if (!precision) return;
   out.put_text(precision->measure);
   out.put(half_width_of(*precision));
@@ -60,7 +62,9 @@ Design Design::read(ByteReader& in) {
   for (std::uint64_t* number : {&design.batches, &design.pooled_measures, &design.shortest_task}) {
     *number = in.get<std::uint64_t>();
   }
-  for (bool* flag : {&design.by_mode, &design.of_draws, &design.extends}) *flag = in.get<bool>();
+  design.confidence = in.get<double>();
+  for (bool* flag : {&design.by_mode, &design.percentiles, &design.of_draws, &design.extends})
+    *flag = in.get<bool>();
   if (!in.get<bool>()) return design;
   design.precision = {.measure = std::string(in.get_text()), .half_width = in.get<double>()};
   if (in.get<bool>()) design.precision->half_width = Duration(half_width_of(*design.precision));

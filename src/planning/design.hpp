@@ -24,6 +24,10 @@ struct Design {
   std::uint64_t batches = 0;            // for paired differences
   bool by_mode = false;                 // "all" includes details, such as each failure mode
 
+  /// If `measures` has served_at, the `mean` of its figure is the time that holds with this chance.
+  double confidence = 0.5;
+  bool percentiles = false;  // figures have quantiles at every percent
+
   /// Point i is draw i of the prior, and has trajectories of its own. One more reading, the last,
   /// pools all points.
   bool of_draws = false;

@@ -46,6 +46,13 @@ Findings findings_of(const Question& question, DesignRunner& runner, Shard shard
               {"complete", !runner.stopped()},
               {"seed", scenario.run.seed},
               {"trajectories", runner.trajectories()}};
+  if (const std::string currency = scenario.currency(); !currency.empty()) {
+    fields["currency"] = currency;
+    if (!findings.page.paragraphs.empty()) {
+      findings.page.paragraphs.push_back({"Money is in " + currency + "."});
+    }
+  }
+  if (scenario.job.start) fields["start"] = iso_text(scenario.job.start->with_time());
   fields.update(findings.json);
   fields["warnings"] = warnings;
   findings.json = std::move(fields);

@@ -24,12 +24,23 @@ void check_defined(const std::string& measure, const Scenario& scenario) {
   }
 }
 
-std::optional<Amount> bound_in(std::string text) {
-  const double unit = text.ends_with('%') ? 100 : 1;
-  if (unit > 1) text.pop_back();
+/// Reads a number, which may end in %, k, M or B, or a duration, or a date.
+std::optional<Amount> bound_in(std::string text, const JobSpec& job) {
+  if (looks_like_date(text)) {
+    if (!job.start) throw BadValue("a date needs a start to count from", "add job.start");
+    return Amount{job.start->until(parse_date(text).end()).count(), true};
+  }
   if (text.find_first_of("0123456789") != 0) return std::nullopt;
+  const double per = text.ends_with('%') ? 100 : 1;
+  const bool is_whole = amount_of(parse_value(text)).has_value();  // the k of "2 wk" is no factor
+  const double times = is_whole              ? 1
+                       : text.ends_with('k') ? 1e3
+                       : text.ends_with('M') ? 1e6
+                       : text.ends_with('B') ? 1e9
+                                             : 1;
+  if (per * times > 1) text.pop_back();
   std::optional<Amount> bound = amount_of(parse_value(text));
-  if (bound) bound->value /= unit;
+  if (bound) bound->value = bound->value * times / per;
   return bound;
 }
 
@@ -45,7 +56,7 @@ std::optional<Statistic> find_statistic(const std::string& name, const Measures&
     if (name == statistic.measure || name == statistic.measure + ".mean") return statistic;
     known.push_back(statistic.measure);
     if (measure.report != Report::distribution) continue;
-    for (const SummaryQuantile& quantile : pooled_quantiles) {
+    for (const SummaryQuantile& quantile : ascending_quantiles) {
       statistic.which = quantile.name;
       if (name == statistic.name()) return statistic;
       known.push_back(statistic.name());
@@ -93,7 +104,8 @@ Requirement Requirement::from(const std::string& text, const Scenario& scenario,
                    R"(write it in quotes, as in "service_reliability >= 99%")");
   }
   const Statistic statistic = Statistic::called(text.substr(0, sign), scenario, measures);
-  const std::optional<Amount> bound = bound_in(std::string(trimmed(text.substr(sign + 2))));
+  const std::optional<Amount> bound =
+      bound_in(std::string(trimmed(text.substr(sign + 2))), scenario.job);
   const bool time = statistic.quantity == Quantity::time;
   if (!bound || bound->is_time != time || (is_share(statistic.quantity) && bound->value > 1)) {
     throw BadValue(in_quotes(text) + " has no usable bound",
@@ -121,8 +133,14 @@ double Requirement::shortfall(const Reading& reading) const {
 }
 
 std::string Requirement::text() const {
-  return fmt::format("{} {} {}", statistic.name(),
-                     at_least ? ">=" : "<=", shown(bound, statistic.quantity));
+  // A budget is shown in full, as rounding would misstate it.
+  const bool is_budget = statistic.quantity == Quantity::money;
+  return fmt::format("{} {} {}", statistic.name(), at_least ? ">=" : "<=",
+                     shown(bound, is_budget ? Quantity::number : statistic.quantity));
+}
+
+std::uint64_t fewest_to_show(double risk) {
+  return static_cast<std::uint64_t>(std::min(std::ceil(z95 * z95 * (1 - risk) / risk), 1e18));
 }
 
 Goal::Goal(const Base& base) : headline(headline_measures(base)) {
@@ -161,14 +179,14 @@ bool Goal::limits_a_total() const {
 }
 
 std::uint64_t Goal::fewest_trajectories() const {
-  double fewest = 0;
+  std::uint64_t fewest = 0;
   for (const Requirement& each : requirements) {
     const double risk = each.at_least ? 1 - each.bound : each.bound;
     // A risk of 0 can only ask that none is seen. A ratio has many trials in each trajectory.
     if (each.statistic.quantity != Quantity::flag || each.statistic.is_ratio || risk == 0) continue;
-    fewest = std::max(fewest, std::ceil(z95 * z95 * (1 - risk) / risk));
+    fewest = std::max(fewest, fewest_to_show(risk));
   }
-  return static_cast<std::uint64_t>(std::min(fewest, 1e18));
+  return fewest;
 }
 
 double Goal::loss(const Reading& reading) const {

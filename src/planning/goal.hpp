@@ -47,6 +47,9 @@ struct Requirement {
   [[nodiscard]] std::string text() const;
 };
 
+/// Fewer trajectories than this cannot show that a chance is at most `risk`, even if none fails.
+std::uint64_t fewest_to_show(double risk);
+
 /// What `faultline optimize` seeks.
 struct Goal {
   /// Throws InputError.

@@ -58,8 +58,8 @@ Variation read_axis(ByteReader& in) {
 bool is_sound(const Figure& figure) {
   constexpr std::size_t percentiles = 99;
   const std::size_t levels = figure.quantiles.size();
-  return figure.quantity >= Quantity::flag && figure.quantity <= Quantity::change &&
-         (levels == 0 || !figure.levels().empty() || levels == percentiles) &&
+  return figure.quantity >= Quantity::flag && figure.quantity <= Quantity::money &&
+         (levels == 0 || levels == summary_quantiles.size() || levels == percentiles) &&
          is_utf8(figure.name) && is_utf8(figure.long_name);
 }
 

@@ -16,9 +16,7 @@ Json estimate(const Estimate& value, const Json& more) {
   if (std::isnan(value.value)) return nullptr;
   Json fields{
       {"mean", number(value.value)}, {"stderr", number(value.standard_error)}, {"ci95", nullptr}};
-  if (!std::isnan(value.low) || !std::isnan(value.high)) {
-    fields["ci95"] = {number(value.low), number(value.high)};
-  }
+  if (value.has_interval()) fields["ci95"] = {number(value.low), number(value.high)};
   fields.update(more);
   return fields;
 }
@@ -26,7 +24,8 @@ Json estimate(const Estimate& value, const Json& more) {
 Json figure(const Figure& value) {
   Json quantiles = Json::object();
   for (const SummaryQuantile& quantile : value.levels()) {
-    quantiles[std::string(quantile.name)] = number(value.statistic(quantile.name).value);
+    const double at_level = value.statistic(quantile.name).value;
+    if (!std::isnan(at_level)) quantiles[std::string(quantile.name)] = number(at_level);
   }
   return estimate(value.mean, quantiles);
 }

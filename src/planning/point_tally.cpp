@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "faultline/measures/bounds.hpp"
+#include "faultline/measures/dates.hpp"
 #include "faultline/measures/results.hpp"
 #include "planning/variants.hpp"
 
@@ -16,18 +17,18 @@ bool is_named(const Design& design, const std::string& name) {
   return std::ranges::count(design.measures, name) > 0;
 }
 
-/// The quantiles of a measure that a design keeps. Their histograms are large, so it keeps them
-/// only for headline measures, and where it names one.
-std::span<const SummaryQuantile> quantiles_kept(const Measure& measure, const Design& design) {
-  if (measure.report != Report::distribution) return {};
-  const auto asked = [&](const SummaryQuantile& each) {
+bool names_quantile_of(const Design& design, const Measure& measure) {
+  return std::ranges::any_of(summary_quantiles, [&](const SummaryQuantile& each) {
     return is_named(design, fmt::format("{}.{}", measure.path(), each.name));
-  };
-  if (measure.prominence != Prominence::headline &&
-      (design.measures.empty() || std::ranges::none_of(pooled_quantiles, asked)))
-    return {};
-  if (measure.pooled || is_named(design, measure.path() + ".p95")) return pooled_quantiles;
-  return summary_quantiles;
+  });
+}
+
+/// Histograms are large, so a design keeps them only for headline measures, and where it names a
+/// quantile.
+bool keeps_quantiles(const Measure& measure, const Design& design) {
+  if (measure.report != Report::distribution) return measure.path() == served_at;
+  return measure.prominence == Prominence::headline ||
+         (!design.measures.empty() && names_quantile_of(design, measure));
 }
 
 bool is_wanted(const Measure& measure, const Design& design) {
@@ -36,11 +37,14 @@ bool is_wanted(const Measure& measure, const Design& design) {
     return measure.report != Report::curve_only &&
            (design.by_mode || measure.prominence != Prominence::detail);
   }
-  const std::string prefix = measure.path() + ".";
-  return is_named(design, measure.path()) ||
-         std::ranges::any_of(pooled_quantiles, [&](const SummaryQuantile& each) {
-           return is_named(design, prefix + std::string(each.name));
-         });
+  return is_named(design, measure.path()) || names_quantile_of(design, measure);
+}
+
+std::vector<double> levels_of(const Design& design) {
+  if (design.percentiles) return every_percent();
+  std::vector<double> levels(summary_quantiles.size());
+  std::ranges::transform(summary_quantiles, levels.begin(), &SummaryQuantile::level);
+  return levels;
 }
 
 }  // namespace
@@ -101,13 +105,13 @@ PointMeasures::PointMeasures(const Design& design, const Scenario& scenario, con
 
 PointMeasures::PointMeasures(const Design& design, const Scenario& scenario, const Model& model,
                              Measures all)
-    : measures_(std::move(all)) {
+    : measures_(std::move(all)), levels_(levels_of(design)), confidence_(design.confidence) {
   // No trajectory is then replayed for a measure that the design leaves out.
   std::erase_if(measures_, [&](const Measure& measure) { return !is_wanted(measure, design); });
   empty_ = empty_tally(model, measures_);
   for (std::size_t i = 0; i < measures_.size(); ++i) {
     const Measure& measure = measures_[i];
-    const std::size_t quantiles = quantiles_kept(measure, design).size();
+    const std::size_t quantiles = keeps_quantiles(measure, design) ? levels_.size() : 0;
     if (quantiles == 0 && !measure.needs_histogram) {
       empty_.columns[i].histogram.reset();
       empty_.columns[i].pooled.reset();
@@ -149,8 +153,7 @@ void PointMeasures::add_to_batch(std::span<const double> row, const RowDetails& 
   }
 }
 
-FinishedPoint PointMeasures::finish(const Tally& tally,
-                                    std::span<const double> other_levels) const {
+FinishedPoint PointMeasures::finish(const Tally& tally) const {
   if (!fits(tally)) throw std::runtime_error("a stored tally does not fit its point");
   FinishedPoint point{.reading = blank_};
   for (std::size_t i = 0; i < measures_.size(); ++i) {
@@ -165,10 +168,13 @@ FinishedPoint PointMeasures::finish(const Tally& tally,
     if (measures_[i].report == Report::probability && !column.denominators)
       figure.variance *= count / (count - 1);
     if (figure.quantiles.empty()) continue;
-    std::vector<double> levels;
-    for (const SummaryQuantile& quantile : figure.levels()) levels.push_back(quantile.level);
-    figure.quantiles =
-        quantiles_of(measures_[i], column, other_levels.empty() ? levels : other_levels);
+    if (figure.name != served_at) {
+      figure.quantiles = quantiles_of(measures_[i], column, levels_);
+      continue;
+    }
+    figure.quantiles = times_that_hold(column, tally.trajectories, levels_);
+    figure.mean = times_that_hold(column, tally.trajectories, {&confidence_, 1}).front();
+    figure.has_estimator = true;
   }
   if (load_) point.reading.overload = load_->overload(measures_, tally);
   if (precision_ && precision_->shortfall(tally).empty()) point.precision_met = precision_text_;
@@ -187,11 +193,10 @@ FinishedPoint finish_point(const Tasks& tasks, std::uint64_t point, const std::s
   return finished;
 }
 
-FinishedPoint finish_pool(const Design& design, const std::string& tally) {
+FinishedPoint finish_pool(Design design, const std::string& tally) {
   if (tally.empty()) return {};  // no draw was valid
-  std::vector<double> levels;
-  for (int percent = 1; percent < 100; ++percent) levels.push_back(percent / 100.0);
-  return PointMeasures::at(design, 0).finish(PointTally::from_bytes(tally).tally, levels);
+  design.percentiles = true;
+  return PointMeasures::at(design, 0).finish(PointTally::from_bytes(tally).tally);
 }
 
 }  // namespace faultline::planning

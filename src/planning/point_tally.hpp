@@ -60,11 +60,12 @@ class PointMeasures {
                     std::span<Batch> sums) const;
 
   /// The reading has no batches yet. Throws std::runtime_error unless the tally fits.
-  [[nodiscard]] FinishedPoint finish(const Tally& tally,
-                                     std::span<const double> other_levels = {}) const;
+  [[nodiscard]] FinishedPoint finish(const Tally& tally) const;
 
  private:
   Measures measures_;
+  std::vector<double> levels_;  // of the quantiles
+  double confidence_;
   Tally empty_;
   Reading blank_;
   std::optional<LoadTest> load_;
@@ -77,6 +78,6 @@ FinishedPoint finish_point(const Tasks& tasks, std::uint64_t point, const std::s
                            const PointMeasures* known = nullptr);
 
 /// Finishes the pool of a design's draws, which has quantiles at every percent.
-FinishedPoint finish_pool(const Design& design, const std::string& tally);
+FinishedPoint finish_pool(Design design, const std::string& tally);
 
 }  // namespace faultline::planning

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "faultline/core/text.hpp"
-#include "faultline/engine/drawn_model.hpp"
+#include "faultline/measures/dates.hpp"
 #include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
 #include "planning/grid.hpp"
@@ -14,6 +14,8 @@
 
 namespace faultline::planning {
 namespace {
+
+bool has_dates(const Base& base) { return base.scenario.job.start && base.scenario.job.work; }
 
 /// A point for each draw, with trajectories of its own; and the drawn values, as arrays.
 Design design_of_draws(const Base& base, std::uint64_t draws, std::vector<Array>& arrays) {
@@ -24,39 +26,26 @@ Design design_of_draws(const Base& base, std::uint64_t draws, std::vector<Array>
                 .batches = 1,
                 .of_draws = true};
   design.measures.insert(design.measures.end(), {"interruptions", "completed"});
+  if (has_dates(base)) design.measures.emplace_back(served_at);
   Array::Numbers numbers(draws);
   std::iota(numbers.begin(), numbers.end(), 0);
   arrays.push_back({"draw", "number of the draw of the uncertain inputs", "1", {}, numbers});
-  const std::vector<PriorSpec>& priors = base.scenario.planning.priors;
-  DrawnModel model(base.scenario, base.simulation->model);
-  std::vector<Array::Numbers> values(priors.size());
-  std::span<const Variable> variables;
-  for (std::uint64_t draw = 0; draw < draws; ++draw) {
-    variables = model.draw({static_cast<std::uint64_t>(base.scenario.run.seed), draw}).variables();
-    for (std::size_t i = 0; i < priors.size(); ++i) values[i].push_back(variables[i].value());
-  }
-  for (std::size_t i = 0; i < priors.size(); ++i) {
-    const std::string& key = priors[i].key;
-    arrays.push_back(
-        {array_name(key, arrays), key, variables[i].is_time() ? "h" : "1", {"draw"}, values[i]});
+  for (DrawnInput& input : drawn_inputs(base.scenario, base.simulation->model, draws)) {
+    arrays.push_back({array_name(input.key, arrays),
+                      input.key,
+                      units_of(input.quantity),
+                      {"draw"},
+                      std::move(input.values)});
   }
   return design;
-}
-
-double at_percent(const Figure& pooled, double percent) {
-  return pooled.quantiles.empty()
-             ? undefined
-             : pooled.quantiles.at(static_cast<std::size_t>(percent) - 1).value;
 }
 
 Json prediction_json(const Figure& pooled, const SpreadParts& parts) {
   Json more{{"sd", json::number(parts.sd)},
             {"sd_if_known", json::number(parts.chance)},
             {"ignorance", json::estimate(parts.ignorance)}};
-  for (const SummaryQuantile& quantile : summary_quantiles) {
-    if (pooled.quantiles.empty()) break;
-    more[std::string(quantile.name)] =
-        json::number(at_percent(pooled, std::round(100 * quantile.level)));
+  for (const SummaryQuantile& quantile : pooled.levels()) {
+    more[std::string(quantile.name)] = json::number(pooled.statistic(quantile.name).value);
   }
   return json::estimate(parts.mean, more);
 }
@@ -66,18 +55,18 @@ void add_predictions(Findings& findings, const std::vector<Reading>& draws, cons
   Paragraph table{
       "Ignorance is the share of the variance that knowing the inputs would remove; the rest is "
       "chance. Intervals are 95%.",
-      {{"measure", "mean", "p01", "p99", "sd", "sd if known", "ignorance"}}};
-  Array::Numbers levels(99);
-  for (std::size_t i = 0; i < levels.size(); ++i) levels[i] = static_cast<double>(i + 1) / 100;
-  findings.arrays.push_back({"level", "probability level", "1", {}, levels});
+      {{"measure", "mean", "p05", "median", "p95", "p99", "sd", "sd if known", "ignorance"}}};
+  findings.arrays.push_back({"level", "probability level", "1", {}, every_percent()});
   for (const std::string& name : measures) {
     const Figure& pooled = pool[name];
     const SpreadParts parts = spread_parts(draws, name);
     const Quantity quantity = pooled.quantity;
     const bool flag = quantity == Quantity::flag;
-    table.rows.push_back({name, shown(parts.mean, quantity), shown(at_percent(pooled, 1), quantity),
-                          shown(at_percent(pooled, 99), quantity),
-                          shown(flag ? undefined : parts.sd, quantity),
+    const auto at = [&](const char* level) {
+      return shown(pooled.statistic(level).value, quantity);
+    };
+    table.rows.push_back({name, shown(parts.mean, quantity), at("p05"), at("p50"), at("p95"),
+                          at("p99"), shown(flag ? undefined : parts.sd, quantity),
                           shown(flag ? undefined : parts.chance, quantity),
                           shown(parts.ignorance, Quantity::fraction)});
     findings.json[name] = prediction_json(pooled, parts);
@@ -129,9 +118,20 @@ Findings answer_prediction(DesignRunner& runner, const Base& base, std::uint64_t
   const Reading pool = std::move(draws.back());
   draws.pop_back();
   add_doubts(findings.page, base, draws, "draws");
+  for (Reading& draw : draws) {
+    std::erase_if(draw.figures, [](const Figure& figure) { return figure.name == served_at; });
+  }
   add_readings(findings.arrays, {"draw"}, draws);
   findings.page.paragraphs.push_back(outlook(draws, trajectories));
   findings.json = {{"draws", count}};
+  if (has_dates(base)) {
+    // The trajectories of a draw are not independent, so the intervals of the pool do not hold.
+    std::vector<DateSummary> dates = usual_dates(pool);
+    for (DateSummary& date : dates) date.time = {date.time.value};
+    Paragraph& table = findings.page.paragraphs.emplace_back(date_table(dates, base.scenario.job));
+    for (std::vector<std::string>& row : table.rows) row.resize(3);
+    findings.json["dates"] = Json::parse(to_json(dates, base.scenario.job.start));
+  }
   std::vector<std::string> measures = defined_in(draws, design.measures);
   std::erase(measures, "completed");
   add_predictions(findings, draws, pool, measures);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "faultline/core/text.hpp"
+#include "faultline/measures/dates.hpp"
 #include "planning/grid.hpp"
 
 namespace faultline::planning {
@@ -23,6 +24,7 @@ std::string with_margins(const std::string& value, const Estimate& estimate, Qua
   const double margin = estimate.margin();
   if (!std::isfinite(margin)) return value;
   const auto text = [&](double width) {
+    if (quantity == Quantity::money) return money_text(width < 1e-9 ? 0 : width, "", 2);
     if (!is_share(quantity)) return shown(width < 1e-9 ? 0 : width, quantity);
     return fmt::format("{:.{}f}", 100 * width, decimals_for(100 * margin, 2));
   };
@@ -88,6 +90,7 @@ std::string shown(double value, Quantity quantity) {
   }
   if (value < 0) return "-" + shown(-value, quantity);
   if (quantity == Quantity::time) return hours_text(value);
+  if (quantity == Quantity::money) return money_text(value, "", 4);
   const bool whole = value >= 1000 && value < 1e15;
   return whole ? with_commas(static_cast<std::uint64_t>(std::round(value)))
                : fmt::format("{:.4g}", value);
@@ -106,6 +109,28 @@ std::string shown_change(const Estimate& change, Quantity quantity) {
   const double size = std::abs(change.value) < 1e-9 ? 0 : std::abs(change.value);
   return with_margins((size > 0 && change.value < 0 ? "-" : "+") + shown(size, quantity), change,
                       quantity);
+}
+
+bool is_cut_off(const Base& base, const Reading& reading) {
+  return base.scenario.job.work && reading["completed"].mean.value < 1;
+}
+
+std::vector<DateSummary> usual_dates(const Reading& reading) {
+  std::vector<DateSummary> dates;
+  dates.reserve(usual_confidences.size());
+  for (const double level : usual_confidences) {
+    dates.push_back({level, reading[served_at].statistic(fmt::format("p{:.0f}", 100 * level))});
+  }
+  return dates;
+}
+
+Paragraph date_table(const std::vector<DateSummary>& dates, const JobSpec& job) {
+  Paragraph table{job.start
+                      ? "The dates that hold, from a start on " + readable_text(*job.start) + "."
+                      : "The times that hold. For dates, set job.start.",
+                  date_rows(dates, job.start)};
+  if (const std::string gap = why_no_date(dates, job); !gap.empty()) table.text += " " + gap;
+  return table;
 }
 
 std::string unquoted(const std::string& toml) {
@@ -161,7 +186,7 @@ void add_doubts(Page& page, const Base& base, const std::vector<Reading>& readin
   for (const Reading& reading : readings) {
     if (!reading.valid() && reading.reason != not_sampled && reading.overload.empty())
       invalid.push_back(&reading);
-    if (base.scenario.job.work && reading["completed"].mean.value < 1) ++censored;
+    if (is_cut_off(base, reading)) ++censored;
   }
   if (invalid.size() == readings.size()) throw none_valid(base, noun, readings.front());
   const std::string all = with_commas(readings.size());
@@ -190,8 +215,9 @@ void add_doubts(Page& page, const Base& base, const std::vector<Reading>& readin
   if (censored > 0) {
     page.warnings.push_back(
         fmt::format("in {} of {} {} some trajectories reached run.horizon with work left, and "
-                    "completion_time leaves those out",
-                    with_commas(censored), all, noun));
+                    "completion_time leaves those out{}",
+                    with_commas(censored), all, noun,
+                    base.scenario.cost ? ", and the cost is only that up to the horizon" : ""));
   }
 }
 

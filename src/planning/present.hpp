@@ -30,6 +30,14 @@ std::string shown(const Estimate& estimate, Quantity quantity);
 /// With a sign, and in percentage points for a share.
 std::string shown_change(const Estimate& change, Quantity quantity);
 
+/// Whether some trajectory had work left at the horizon. Its cost is then only a lower bound.
+bool is_cut_off(const Base& base, const Reading& reading);
+
+/// The reading must have served_at.
+std::vector<DateSummary> usual_dates(const Reading& reading);
+
+Paragraph date_table(const std::vector<DateSummary>& dates, const JobSpec& job);
+
 /// A TOML value, without the quotes of a string.
 std::string unquoted(const std::string& toml);
 

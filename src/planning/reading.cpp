@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "faultline/measures/bounds.hpp"
 #include "faultline/measures/summary.hpp"
@@ -20,22 +21,36 @@ double count_of(const Figure& figure) {
   return count;
 }
 
+/// Earlier releases stored five quantiles, or six with p95 before p99.
+void add_missing_quantiles(std::vector<Estimate>& quantiles) {
+  if (quantiles.size() == 5) quantiles.resize(summary_quantiles.size());
+  if (quantiles.size() != 6) return;
+  const Estimate p95 = std::exchange(quantiles[4], std::exchange(quantiles[5], {}));
+  quantiles.push_back(p95);
+}
+
 }  // namespace
+
+std::vector<double> every_percent() {
+  std::vector<double> levels(99);
+  for (std::size_t i = 0; i < levels.size(); ++i) levels[i] = static_cast<double>(i + 1) / 100;
+  return levels;
+}
 
 std::string Figure::units() const { return units_of(quantity); }
 
 std::span<const SummaryQuantile> Figure::levels() const {
-  if (quantiles.size() == summary_quantiles.size()) return summary_quantiles;
-  if (quantiles.size() == pooled_quantiles.size()) return pooled_quantiles;
-  return {};
+  if (quantiles.empty()) return {};
+  return ascending_quantiles;
 }
 
 Estimate Figure::statistic(std::string_view which) const {
   if (which == "mean") return mean;
-  for (std::size_t i = 0; i < levels().size(); ++i) {
-    if (levels()[i].name == which) return quantiles[i];
-  }
-  return {};
+  const auto* found = std::ranges::find(summary_quantiles, which, &SummaryQuantile::name);
+  if (quantiles.empty() || found == summary_quantiles.end()) return {};
+  return quantiles.at(static_cast<std::size_t>(quantiles.size() == summary_quantiles.size()
+                                                   ? found - summary_quantiles.begin()
+                                                   : std::lround(100 * found->level) - 1));
 }
 
 const Figure& Reading::operator[](std::string_view name) const {
@@ -76,6 +91,7 @@ Reading Reading::read(ByteReader& in) {
                                .variance = in.get<double>(),
                                .quantiles = in.get_all<Estimate>()});
     Figure& figure = reading.figures.back();
+    add_missing_quantiles(figure.quantiles);
     figure.bounds = (count & with_bounds) != 0 ? in.get<Bounds>() : bounds_of(figure.quantity);
     figure.mean = figure.bounds.cut(figure.mean);
     figure.trajectories = (count & with_kind) != 0 ? in.get<double>() : count_of(figure);

@@ -16,6 +16,9 @@ struct Batch {
   double count = 0;
 };
 
+/// 1%, 2% and so on to 99%.
+std::vector<double> every_percent();
+
 /// What is known of one measure at one point.
 struct Figure {
   std::string name;  // its path, such as time.lost
@@ -25,14 +28,14 @@ struct Figure {
   std::vector<Batch> batches{};  // task i is in batch i modulo their number
   Estimate mean{};
   double variance = undefined;        // what one trajectory adds to the error of the mean
-  std::vector<Estimate> quantiles{};  // none, or at levels(); in a pool of draws, at every percent
+  std::vector<Estimate> quantiles{};  // none, or those of summary_quantiles, or at every percent
   Bounds bounds{};
   double trajectories = 0;     // those that the measure applies to
   bool has_estimator = false;  // `mean` is then no mean, and does not follow from the batches
 
   [[nodiscard]] std::string units() const;
 
-  /// The quantiles that the figure holds.
+  /// The named quantiles that the figure holds, in ascending order.
   [[nodiscard]] std::span<const SummaryQuantile> levels() const;
 
   /// `which` is "mean", or a quantile such as "p99". One that was not kept is undefined.

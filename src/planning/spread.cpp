@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "faultline/engine/drawn_model.hpp"
 #include "faultline/measures/bounds.hpp"
 #include "faultline/stats/intervals.hpp"
 
@@ -57,6 +58,24 @@ Estimate jackknifed(const DrawSums& all, const std::vector<const Figure*>& figur
 }
 
 }  // namespace
+
+std::vector<DrawnInput> drawn_inputs(const Scenario& scenario, const Model& model,
+                                     std::uint64_t draws) {
+  DrawnModel drawn(scenario, model);
+  std::vector<DrawnInput> inputs;
+  for (std::uint64_t draw = 0; draw < draws; ++draw) {
+    const std::span<const Variable> variables =
+        drawn.draw({static_cast<std::uint64_t>(scenario.run.seed), draw}).variables();
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      if (draw == 0) {
+        inputs.push_back({scenario.planning.priors[i].key,
+                          variables[i].is_time() ? Quantity::time : Quantity::number});
+      }
+      inputs[i].values.push_back(variables[i].value());
+    }
+  }
+  return inputs;
+}
 
 SpreadParts spread_parts(const std::vector<Reading>& draws, const std::string& measure) {
   std::vector<const Figure*> figures;

@@ -4,6 +4,16 @@
 
 namespace faultline::planning {
 
+/// The values that one uncertain input takes in the first draws of the prior.
+struct DrawnInput {
+  std::string key;
+  Quantity quantity;
+  std::vector<double> values{};
+};
+
+std::vector<DrawnInput> drawn_inputs(const Scenario& scenario, const Model& model,
+                                     std::uint64_t draws);
+
 /// The law of total variance for one measure, over draws of the uncertain inputs.
 struct SpreadParts {
   Estimate mean;              // its error is mostly that of having few draws

@@ -39,7 +39,9 @@ Paragraph sweep_table(const Base& base, const Grid& grid, const std::vector<Read
       continue;
     }
     for (const Statistic& each : columns) {
-      row.push_back(shown(each.of(reading), reading[each.measure].quantity));
+      const bool is_bound = each.measure == "cost" && is_cut_off(base, reading);
+      row.push_back((is_bound ? "at least " : "") +
+                    shown(each.of(reading), reading[each.measure].quantity));
     }
     if (!reading.overload.empty()) row.emplace_back("overloaded");
   }

@@ -52,11 +52,12 @@ bool TrajectorySampler::sample(std::uint64_t trajectory, std::span<double> row,
 }
 
 Experiment experiment_for(const Scenario& scenario, const Model& model, const Measures& measures) {
-  return {.empty_tally = empty_tally(model, measures),
-          .kept_columns = scenario.run.samples ? sample_columns(measures) : 0,
-          .make_sampler = [&] {
-            return std::make_unique<TrajectorySampler>(scenario, model, measures);
-          }};
+  return {
+      .empty_tally = empty_tally(model, measures),
+      .kept_columns = scenario.run.samples ? sample_columns(measures) : std::vector<std::size_t>{},
+      .make_sampler = [&] {
+        return std::make_unique<TrajectorySampler>(scenario, model, measures);
+      }};
 }
 
 }  // namespace faultline

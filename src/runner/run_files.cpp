@@ -31,8 +31,7 @@ std::optional<Mismatch> obstacle_to_resuming(const SavedRun& run, const Simulati
 
 bool still_holds_rows(const RowPiece& piece, const Simulation& simulation) {
   if (!piece.in_result) {
-    return FileStamp::of(piece.file).size >=
-           piece.range.size() * simulation.sample_names().size() * sizeof(double);
+    return FileStamp::of(piece.file).size >= piece.range.size() * piece.columns() * sizeof(double);
   }
   try {
     const SavedRun holder = read_saved_run(piece.file);
@@ -96,7 +95,8 @@ RunFiles::RunFiles(ResumableOutput& output, const Simulation& simulation, Range 
   if (columns.empty() || output_is_final_) return;
   warn_of_full_disk(wanted, events);
   RowPiece& own = state_.rows.emplace_back(
-      RowPiece{.range = {done.end, done.end}, .file = output.workspace().new_path("rows")});
+      RowPiece{.range = {done.end, done.end},
+               .file = output.workspace().new_path(row_file_ending(columns.size()))});
   rows_.emplace(File::create(own.file, writers), done.end, columns.size());
   own.reader = open_piece(own, columns);
 }

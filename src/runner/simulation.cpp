@@ -7,6 +7,7 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/engine/sampler_version.hpp"
+#include "faultline/measures/dates.hpp"
 #include "faultline/measures/remaining.hpp"
 #include "faultline/measures/results.hpp"
 #include "faultline/measures/warnings.hpp"
@@ -117,6 +118,9 @@ Summary Simulation::summary_of(const SavedRun& run, Range wanted) const {
   summary.title = scenario.title;
   summary.seed = static_cast<std::uint64_t>(scenario.run.seed);
   summary.complete = is_complete(run, wanted);
+  summary.currency = scenario.currency();
+  summary.start = scenario.job.start;
+  summary.dates = dates_of(scenario, measures, run.tally);
   add_what_remains(scenario, model, measures, summary);
   std::vector<std::string>& warnings = summary.warnings = warnings_before(scenario, model);
   for (std::string& warning : warnings_after(model, measures, run.tally, summary)) {

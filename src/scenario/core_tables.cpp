@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "faultline/core/text.hpp"
+#include "scenario/dates.hpp"
 
 namespace faultline {
 namespace {
@@ -43,7 +44,11 @@ Keys job_keys(JobSpec& job, bool has_workload) {
       has_workload ? nodes : required(nodes),
       key("work", job.work, positive_time,
           "Run time with no failure and no checkpoint. Without it the job runs to the horizon."),
-      key("deadline", job.deadline, positive_time, "The job succeeds only if it is done by then."),
+      key("start", job.start, types::CalendarDate{},
+          "When the job begins. Results then give dates, and other keys can take them."),
+      time_or_date_key("deadline", job.deadline, job.deadline_date,
+                       "The job succeeds only if it is done by then. A date without a time means "
+                       "the end of that day."),
       key("min_goodput", job.min_goodput, probability,
           "The job succeeds only if productive time is at least this share of wall time (ETTR)."),
       key("priority", job.priority, job_priority,
@@ -65,7 +70,8 @@ Keys repair_keys(RepairSpec& repair) {
           "Repaired units return to service only in these hours. A unit that is ready earlier "
           "waits, without occupying a crew."),
       key("time_zero", repair.time_zero, types::TimeOfWeek{},
-          "Time of the week when the job starts or, with [today], now. By default it is random."),
+          "Time of the week when the job starts or, with [today], now. By default it follows from "
+          "job.start, or is random."),
   };
 }
 

@@ -9,6 +9,7 @@
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/print.hpp"
 #include "scenario/checker.hpp"
+#include "scenario/dates.hpp"
 #include "scenario/job_tables.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/layers.hpp"
@@ -206,6 +207,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
     scenario.run.trajectories = 100'000'000;
   }
   refuse_tables_without_job(scenario, problems);
+  derive_times_from_dates(scenario, problems);
   if (scenario.workload) read_config(document, "", scenario.workload->model, problems);
   size_cluster(scenario, problems);
   if (scenario.workload) apply_workload(scenario, problems);

@@ -51,7 +51,7 @@ std::string Node::shown() const {
   return std::visit(Overloaded{
                         [](Table) { return std::string("a table"); },
                         [](Array) { return std::string("a list"); },
-                        [](Date) { return std::string("a date or time of day"); },
+                        [](const Date& date) { return date.text; },
                         [](const std::string& text) { return in_quotes(text); },
                         [](auto scalar) { return fmt::format("{}", scalar); },
                     },

@@ -15,7 +15,9 @@ namespace faultline {
 struct Node {
   struct Table {};
   struct Array {};
-  struct Date {};
+  struct Date {
+    std::string text;  // a date, a time of day or both, as TOML writes them
+  };
 
   std::variant<Table, Array, Date, bool, std::int64_t, double, std::string> value;
   std::string name;            // the node's key in its parent table

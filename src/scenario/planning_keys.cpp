@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "faultline/core/text.hpp"
+#include "scenario/dates.hpp"
 #include "scenario/keys.hpp"
 #include "scenario/prior.hpp"
 #include "scenario/toml_text.hpp"
@@ -26,8 +27,29 @@ std::vector<std::string> parts_between(std::string_view text, char separator) {
   return parts;
 }
 
-std::vector<std::vector<std::string>> steps_of_range(const Node& range) {
+/// Replaces two dates at the ends of a range with times from the first, which it returns.
+std::optional<Date> take_dates(Node& range) {
+  const auto is_date = [&](const char* end) {
+    return range.find(end) != nullptr && types::CalendarDate::is_meant_by(*range.find(end));
+  };
+  if (!is_date("from") || !is_date("to")) return std::nullopt;
+  const Date first = types::CalendarDate::read(*range.find("from"));
+  const Duration span = first.until(types::CalendarDate::read(*range.find("to")));
+  range.member("from", {}).value = std::string("0 h");
+  range.member("to", {}).value = fmt::format("{} h", span.count());
+  return first;
+}
+
+/// A range of days stays one of days, as a deadline then means the end of each.
+std::string date_in_range(const Date& first, Duration time) {
+  Date date = first.after(time);
+  date.has_time = first.has_time;
+  return types::CalendarDate::write(date);
+}
+
+std::vector<std::vector<std::string>> steps_of_range(Node range) {
   constexpr double most_steps = 1e6;
+  const std::optional<Date> first_date = take_dates(range);
   const auto part = [&](const char* name) {
     return range.find(name) == nullptr ? std::nullopt : amount_of(*range.find(name));
   };
@@ -47,7 +69,8 @@ std::vector<std::vector<std::string>> steps_of_range(const Node& range) {
   const double last = to->value + 1e-9 * (to->value - from->value);
   for (double value = from->value, count = 1; value <= last; ++count) {
     if (count > most_steps) throw BadValue("has over 1,000,000 steps", "use a larger step");
-    steps.push_back({toml_of(Amount{value, from->is_time})});
+    steps.push_back({first_date ? date_in_range(*first_date, Duration{value})
+                                : toml_of(Amount{value, from->is_time})});
     value = adds ? from->value + count * step.value : value * factor.value;
   }
   return steps;
@@ -166,14 +189,15 @@ Node values_of_option(const std::string& text, const Origin& origin) {
   Node values;
   values.origin = origin;
   std::vector<std::string> range = parts_between(text, ':');
-  if (range.size() == 1) {
+  // The colons in a time of day make no range.
+  if (range.size() == 1 || (looks_like_date(range[0]) && !looks_like_date(range[1]))) {
     values.value = Node::Array{};
     for (const std::string& each : parts_between(text, ',')) {
       if (!each.empty()) values.children.push_back(parse_value(each, origin));
     }
     return values;
   }
-  if (range.size() == 2) range.emplace_back("1");
+  if (range.size() == 2) range.emplace_back(looks_like_date(range[0]) ? "1 d" : "1");
   const bool factor = range[2].starts_with('x');
   range[2].erase(0, factor ? 1 : 0);
   const std::vector<std::string> names{"from", "to", factor ? "factor" : "step"};

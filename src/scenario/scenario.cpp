@@ -33,6 +33,15 @@ double RepairSpec::mean_rounds() const {
              : 1;
 }
 
+double RepairSpec::limited_crews() const {
+  const auto limited = [](std::int64_t count) {
+    return count == unlimited ? 0 : static_cast<double>(count);
+  };
+  double sum = limited(crews);
+  for (const std::optional<StageSpec>& stage : stages) sum += stage ? limited(stage->crews) : 0;
+  return sum;
+}
+
 std::int64_t TodaySpec::nodes_in_repair() const {
   if (!in_repair) return 0;
   const auto* count = std::get_if<std::int64_t>(&*in_repair);

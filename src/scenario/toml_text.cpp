@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
@@ -115,7 +116,9 @@ Node to_node(const toml::node& from, const std::string& source) {
   } else if (const auto* flag = from.as_boolean()) {
     node.value = flag->get();
   } else {
-    node.value = Node::Date{};
+    std::ostringstream written;
+    written << toml::toml_formatter(from);
+    node.value = Node::Date{written.str()};
   }
   return node;
 }

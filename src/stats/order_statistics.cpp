@@ -13,11 +13,19 @@ OrderStatistics::OrderStatistics(const Histogram& histogram)
   for (const Histogram::Bin& bin : bins_) up_to_.push_back(count() + bin.count);
 }
 
-Estimate OrderStatistics::quantile(double level) const {
-  const Ranks ranks = enclosing_ranks(count(), level);
+static std::uint64_t rank_at_level(double level, std::uint64_t count) {
+  // The factor undoes rounding, as in 0.07 * 100 = 7.000000000000001.
+  const double rank = std::ceil(level * static_cast<double>(count) * (1 - 0x1p-50));
+  return std::clamp<std::uint64_t>(static_cast<std::uint64_t>(rank), 1, count);
+}
+
+Estimate OrderStatistics::quantile(double level, std::uint64_t total) const {
+  const std::uint64_t rank = rank_at_level(level, total);
+  if (rank > count()) return {};
+  const Ranks ranks = enclosing_ranks(total, level);
   const double low = ranks.low >= 1 ? at_rank(ranks.low).low : undefined;
   const double high = ranks.high <= count() ? at_rank(ranks.high).high : undefined;
-  return {at_rank(rank_of(level)).guess, (high - low) / (2 * z95), low, high};
+  return {at_rank(rank).guess, (high - low) / (2 * z95), low, high};
 }
 
 double OrderStatistics::skewness() const {
@@ -35,11 +43,11 @@ double OrderStatistics::skewness() const {
 }
 
 std::uint64_t OrderStatistics::example_trajectory(double level) const {
-  return bins_.at(bin_of(rank_of(level))).example;
+  return bins_.at(bin_of(rank_at_level(level, count()))).example;
 }
 
 double OrderStatistics::resolution(double level) const {
-  const Bracket bracket = at_rank(rank_of(level));
+  const Bracket bracket = at_rank(rank_at_level(level, count()));
   return std::max(bracket.high - bracket.guess, bracket.guess - bracket.low);
 }
 
@@ -60,12 +68,6 @@ std::uint64_t OrderStatistics::count_up_to(double edge) const {
   const auto beyond = std::partition_point(
       bins_.begin(), bins_.end(), [&](const Histogram::Bin& bin) { return bin.high <= edge; });
   return beyond == bins_.begin() ? 0 : up_to_[static_cast<std::size_t>(beyond - bins_.begin()) - 1];
-}
-
-std::uint64_t OrderStatistics::rank_of(double level) const {
-  // The factor undoes rounding, as in 0.07 * 100 = 7.000000000000001.
-  const double rank = std::ceil(level * static_cast<double>(count()) * (1 - 0x1p-50));
-  return std::clamp<std::uint64_t>(static_cast<std::uint64_t>(rank), 1, count());
 }
 
 std::size_t OrderStatistics::bin_of(std::uint64_t rank) const {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <memory>
@@ -101,14 +102,18 @@ RowReader read_rows(const fs::path& path, const std::vector<std::string>& column
   return reading(path, [&](const hdf5::Group& file) -> RowReader {
     // An open dataset keeps its file open.
     const auto datasets = std::make_shared<std::vector<hdf5::Dataset>>();
-    for (const std::string& name : columns) datasets->push_back(file.dataset("samples/" + name));
+    for (const std::string& name : columns) {
+      if (datasets->size() >= usual_sample_columns && !file.has("samples/" + name)) break;
+      datasets->push_back(file.dataset("samples/" + name));
+    }
     const auto first = static_cast<std::uint64_t>(file.integer("first_trajectory"));
-    return [datasets, first](Range range, std::span<double> rows) {
+    return [datasets, first, width = columns.size()](Range range, std::span<double> rows) {
+      std::ranges::fill(rows, undefined);
       std::vector<double> values(range.size());
       for (std::size_t column = 0; column < datasets->size(); ++column) {
         (*datasets)[column].read_at(range.first - first, values);
         for (std::size_t row = 0; row < values.size(); ++row) {
-          rows[row * datasets->size() + column] = values[row];
+          rows[row * width + column] = values[row];
         }
       }
     };

@@ -4,9 +4,18 @@
 #include <memory>
 #include <utility>
 
+#include "faultline/core/parse_number.hpp"
 #include "faultline/store/result_file.hpp"
 
 namespace faultline {
+
+std::string row_file_ending(std::size_t columns) { return std::to_string(columns) + ".rows"; }
+
+std::size_t RowPiece::columns() const {
+  const std::string dot_and_count = file.stem().extension().string();
+  if (dot_and_count.empty()) return usual_sample_columns;
+  return parse_number<std::uint8_t>(dot_and_count.substr(1)).value_or(usual_sample_columns);
+}
 
 RowReader open_piece(const RowPiece& piece, const std::vector<std::string>& columns) {
   const auto file = std::make_shared<File>(File::open(piece.file));
@@ -18,9 +27,16 @@ RowReader open_piece(const RowPiece& piece, const std::vector<std::string>& colu
         throw std::runtime_error(file->path().string() + " was overwritten during the run");
     };
   }
-  return [file, first = piece.range.first, row_bytes = columns.size() * sizeof(double)](
+  return [file, first = piece.range.first, stored = piece.columns(), width = columns.size()](
              Range range, std::span<double> rows) {
-    file->read_at((range.first - first) * row_bytes, std::as_writable_bytes(rows));
+    const std::uint64_t offset = (range.first - first) * stored * sizeof(double);
+    if (stored == width) return file->read_at(offset, std::as_writable_bytes(rows));
+    std::ranges::fill(rows, undefined);
+    std::vector<double> values(range.size() * stored);
+    file->read_at(offset, std::as_writable_bytes(std::span(values)));
+    for (std::size_t row = 0; row < range.size(); ++row) {
+      std::copy_n(&values[row * stored], std::min(stored, width), &rows[row * width]);
+    }
   };
 }
 

@@ -111,7 +111,7 @@ SampleLayout reserve_samples(Group group, const ResultContent& content) {
   Dataset trajectory = group.add_axis({"trajectory", "number of the trajectory"}, Type::integer,
                                       layout.trajectories.size());
   layout.datasets.push_back({trajectory.reserve(), Number::int64});
-  for (std::size_t column = 0; column < sample_columns(content.measures); ++column) {
+  for (const std::size_t column : sample_columns(content.measures)) {
     const Measure& measure = content.measures[column];
     const Type type = type_of(measure.quantity);
     Dataset dataset = group.add_empty(label_of(measure), type, {&trajectory});

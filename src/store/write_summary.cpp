@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <span>
 
 #include "faultline/measures/remaining.hpp"
 #include "store/measure_groups.hpp"
@@ -15,20 +14,18 @@ using hdf5::Group;
 using hdf5::Label;
 using hdf5::Type;
 
-using Quantiles = std::span<const SummaryQuantile>;
-
-Dataset add_statistic_axis(Group& group, Quantiles quantiles) {
+Dataset add_statistic_axis(Group& group) {
   std::vector<std::string> names{"mean", "stderr", "ci95_low", "ci95_high", "sd", "min", "max"};
-  for (const SummaryQuantile& quantile : quantiles) names.emplace_back(quantile.name);
+  for (const SummaryQuantile& quantile : ascending_quantiles) names.emplace_back(quantile.name);
   return group.add_axis({"statistic", "statistic"}, names);
 }
 
-void append_statistics(const MeasureSummary& measure, Quantiles quantiles,
-                       std::vector<double>& values) {
+void append_statistics(const MeasureSummary& measure, std::vector<double>& values) {
   const Spread spread = measure.spread.value_or(Spread{});
   values.insert(values.end(), {measure.mean.value, measure.mean.standard_error, measure.mean.low,
                                measure.mean.high, spread.sd, spread.min, spread.max});
-  for (const SummaryQuantile& each : quantiles) values.push_back(spread.quantile(each.name).value);
+  for (const SummaryQuantile& each : ascending_quantiles)
+    values.push_back(spread.quantile(each.name).value);
 }
 
 /// With these a reader can draw a deadline without parsing the scenario.
@@ -76,7 +73,7 @@ std::vector<Reported> reported_measures(const Summary& summary, const Measures& 
 
 /// Writes a dataset for each top-level measure, and one table for each group by account or mode.
 void write_tables(Group& group, const Model& model, const std::vector<Reported>& reported) {
-  const Dataset statistic = add_statistic_axis(group, summary_quantiles);
+  const Dataset statistic = add_statistic_axis(group);
   const Dataset account = group.add_axis({"account", "account of the ledger"}, account_names());
   const std::vector<std::string> mode_names = reported_modes(model);
   std::optional<Dataset> mode;
@@ -85,13 +82,12 @@ void write_tables(Group& group, const Model& model, const std::vector<Reported>&
   for (const auto& [measure, summary] : reported) {
     std::vector<double> values;
     if (measure->group.empty()) {
-      append_statistics(*summary, summary_quantiles, values);
+      append_statistics(*summary, values);
       group.add({measure->name, measure->long_name, measure->units()}, Type::real, {&statistic},
                 values);
     } else if (is_by_account_or_mode(*measure) && !group.has(summary->group)) {
       for (const Reported& member : reported) {
-        if (member.measure->group == measure->group)
-          append_statistics(*member.summary, summary_quantiles, values);
+        if (member.measure->group == measure->group) append_statistics(*member.summary, values);
       }
       const bool ledger = measure->is_in(ledger_group);
       group.add({summary->group, ledger ? "time by account" : measure->long_name, measure->units()},
@@ -109,9 +105,9 @@ void write_nested(Group root, const std::vector<Reported>& reported) {
     if (measure->group.empty() || is_by_account_or_mode(*measure)) continue;
     MeasureGroups::Node& parent = groups.at(measure->group);
     if (!axes.contains(measure->group))
-      axes.emplace(measure->group, add_statistic_axis(parent.group, pooled_quantiles));
+      axes.emplace(measure->group, add_statistic_axis(parent.group));
     std::vector<double> values;
-    append_statistics(*summary, pooled_quantiles, values);
+    append_statistics(*summary, values);
     const Label label{.name = parent.link_for(measure->name),
                       .long_name = measure->long_name,
                       .units = measure->units(),

@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 
 import pytest
-from program import ROOT, datasets, run_json
+from program import ROOT, datasets, run_json, without_p05_and_p95
 
 PINS_FILE = Path(__file__).with_name("pinned_results.json")
 
@@ -94,11 +94,11 @@ INPUTS = ["inputs/llama3-405b.toml", "inputs/131k-gpus.toml", "inputs/gb200-nvl7
 
 
 def hash_of_run(*arguments):
-    summary = run_json(*arguments, "-o", "result.h5", "--threads", 1)
+    summary = without_p05_and_p95(run_json(*arguments, "-o", "result.h5", "--threads", 1))
     del summary["warnings"]
     digest = hashlib.sha256(json.dumps(summary, sort_keys=True).encode())
     samples = {name: values for name, values in datasets("result.h5").items()
-               if name.startswith("samples/")}
+               if name.startswith("samples/") and name != "samples/cost"}  # the summary pins that
     assert "samples/goodput" in samples
     digest.update(repr(sorted(samples.items())).encode())
     return digest.hexdigest()[:16]

@@ -3,8 +3,11 @@
 import gzip
 from pathlib import Path
 
+import h5py
+import numpy as np
 import pytest
-from program import assert_same_datasets, attribute, faultline as program, strict_json
+from program import (assert_same_datasets, attribute, faultline as program, strict_json,
+                     without_p05_and_p95)
 
 import faultline
 from faultline import report
@@ -45,7 +48,7 @@ def test_a_stored_scenario_that_was_right_gives_the_same_numbers(name):
     new = strict_json(program("run", "stored.toml", "--json").stdout)
     for account in old["time"].values():  # earlier releases let an interval start below 0
         account["ci95"][0] = max(account["ci95"][0], 0)
-    assert {name: new[name] for name in old} == old
+    assert without_p05_and_p95({name: new[name] for name in old}) == old
     assert "completed" in program("trace", f"{name}.h5", "--trajectory", 3).stdout
 
 
@@ -55,6 +58,16 @@ def test_a_stored_run_that_was_right_goes_on_as_if_it_were_new(name):
     resumed = program("run", HERE / f"{name}.toml", "-n", 90, "--resume")
     assert "going on after 40" in resumed.stderr
     assert_same_datasets("whole.h5", f"{name}.h5")
+
+
+def test_a_stored_run_with_prices_goes_on_though_its_samples_have_no_cost():
+    words = ["run", HERE / "priced.toml", "-n", 90, "--json"]
+    whole = strict_json(program(*words, "-o", "whole.h5").stdout)
+    assert strict_json(program(*words, "--resume").stdout) == whole
+    with h5py.File("whole.h5") as new, h5py.File("priced.h5") as resumed:
+        assert np.array_equal(resumed["samples/wall_time"], new["samples/wall_time"])
+        assert np.isnan(resumed["samples/cost"][:40]).all()
+        assert np.array_equal(resumed["samples/cost"][40:], new["samples/cost"][40:])
 
 
 @pytest.mark.parametrize("name, arguments, reason", [

@@ -38,7 +38,8 @@ class Numbers : public Sampler {
 };
 
 Experiment numbers(const std::function<void(std::uint64_t)>& side_effect = [](std::uint64_t) {}) {
-  return {{0, {{{}, Histogram{}}}, {0}}, 1, [=] { return std::make_unique<Numbers>(side_effect); }};
+  return {
+      {0, {{{}, Histogram{}}}, {0}}, {0}, [=] { return std::make_unique<Numbers>(side_effect); }};
 }
 
 void check_holds_exactly(const Tally& tally, std::uint64_t end) {

@@ -171,7 +171,7 @@ def test_the_time_and_cost_that_remain():
     found = run(job('elapsed = "1100 h"\nwork_done = "1000 h"', restart="1 h"))
     assert_near(found["remaining_time"], 1100)
     assert_near(found["remaining_cost"], 1100 * 800 * 2)
-    assert re.search("time from today.*\n.*cost from today", faultline("summary", "s.h5").stdout)
+    assert re.search("(?s)time from today.*cost from today", faultline("summary", "s.h5").stdout)
     with h5py.File("s.h5") as file:
         assert file["summary/remaining_time"][0] == found["remaining_time"]["mean"]
 

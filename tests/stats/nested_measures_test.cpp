@@ -70,7 +70,7 @@ TEST_CASE("the summary of nested measures matches their closed forms", "[stats]"
   check_within_4_se(wait.mean, SyntheticJobs::mean_wait());
   check_within_4_se(summary.at("jobs.small.service_reliability").mean,
                     SyntheticJobs::share_up_to(1));
-  for (const auto& [name, level] : pooled_quantiles) {
+  for (const auto& [name, level] : summary_quantiles) {
     for (const char* path : {"jobs.small.queue_time", "jobs.small.by_size.8.queue_time"}) {
       check_within_4_se(summary.at(path).spread.value().quantile(name),
                         SyntheticJobs::wait_quantile(level));
@@ -83,7 +83,6 @@ TEST_CASE("the summary of nested measures matches their closed forms", "[stats]"
   CHECK(retries.sd == near(std::sqrt(1.25), 0.003));
   CHECK(summary.at("cluster.time.idle").mean.high == 0.25);
   CHECK(summary.at("jobs.statistic.goodput").count == 0);
-  CHECK_FALSE(summary.at("jobs.small.submitted").spread.value().p95);
   CHECK(summary.group("jobs.small").size() == 3);
   CHECK(summary.find("goodput") == nullptr);
 }

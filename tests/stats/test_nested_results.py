@@ -19,7 +19,7 @@ def path(tmp_path_factory):
     return folder / "nested.h5"
 
 
-def test_the_json_nests_and_only_pooled_values_have_p95(path):
+def test_the_json_nests_and_only_pooled_values_are_counted(path):
     found = json.loads(faultline("summary", path, "--json").stdout)
     assert list(found["jobs"]) == ["small", ODD, "statistic"]
     small = found["jobs"]["small"]
@@ -27,7 +27,7 @@ def test_the_json_nests_and_only_pooled_values_have_p95(path):
     low, high = wait["quantile_ci95"]["p95"]
     assert wait["p90"] < wait["p95"] < wait["p99"] and low < wait["p95"] < high
     assert small["queue_time"]["values"] == round(200 * small["submitted"]["mean"])
-    assert "p95" not in small["submitted"]
+    assert "values" not in small["submitted"]
     assert found["cluster"]["time"]["idle"] == {"mean": 0.25, "stderr": 0, "ci95": [0.25, 0.25],
                                                 "count": 200}
     assert found["jobs"]["statistic"] == {"goodput": None}

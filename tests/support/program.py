@@ -45,6 +45,14 @@ def run_json(*arguments, **options):
     return strict_json(faultline("run", *arguments, "--json", **options).stdout)
 
 
+def without_p05_and_p95(fields):
+    """A summary as earlier releases gave it."""
+    if not isinstance(fields, dict):
+        return fields
+    return {name: without_p05_and_p95(value) for name, value in fields.items()
+            if name not in ("p05", "p95")}
+
+
 def datasets(path):
     """Every dataset of a result file, as bytes."""
     found = {}

@@ -27,6 +27,9 @@ std::size_t display_width(std::string_view text);
 /// 1,000,000
 std::string with_commas(std::uint64_t number);
 
+/// "USD 41.2 M", or "41.2 M" with no currency.
+std::string money_text(double amount, std::string_view currency, int digits = 3);
+
 /// "1 rank", "2 ranks"
 std::string counted(std::uint64_t number, std::string_view one, std::string_view many);
 

@@ -127,6 +127,8 @@ struct Model {
   Past past;
   std::optional<CostSpec> cost;
   std::shared_ptr<const ContractPlan> contract;  // null without `[sla]`
+  std::vector<double> repair_prices;  // of a failure of each stated mode; empty if none has one
+  double paid_crews = 0;
 
   double horizon = 0;
   double usual_end = 0;  // few trajectories go on beyond it

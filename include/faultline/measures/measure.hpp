@@ -21,7 +21,7 @@ enum class Report { probability, mean, distribution, curve_only };
 
 /// What a measure's values are, which gives their unit and range. Studies store these numbers, so
 /// a new one goes at the end. Only a `change` can be below 0.
-enum class Quantity { flag, count, number, fraction, time, energy, node_time, change };
+enum class Quantity { flag, count, number, fraction, time, energy, node_time, change, money };
 
 std::string units_of(Quantity quantity);
 
@@ -91,15 +91,15 @@ Measure pooled_measure(std::vector<std::string> group, std::string name, std::st
 
 using Measures = std::vector<Measure>;
 
-/// The measures of a model. Those that /samples holds come first.
+/// The measures of a model.
 Measures measures_of(const Model& model);
 
 /// The same with the measures of `[sla]`, and those of `run.rare`, which need a second pass over a
 /// trajectory.
 Measures measures_of(const Scenario& scenario, const Model& model);
 
-/// The number of measures that /samples holds.
-std::size_t sample_columns(const Measures& measures);
+/// The columns of the measures that /samples holds.
+std::vector<std::size_t> sample_columns(const Measures& measures);
 
 /// The measures that exist only in a model with their mechanism. Use only their descriptions.
 Measures all_mechanism_measures();
@@ -122,6 +122,9 @@ void fill_row(const Measures& measures, const Outcome& outcome, std::span<double
 
 /// The group of the ledger's accounts.
 inline constexpr std::string_view ledger_group = "time";
+
+/// The group of the parts of a cost, at the top level and in `cluster`.
+inline constexpr std::string_view cost_parts_group = "cost_by_part";
 
 /// The group that holds a set of jobs by size. Each size is named by its most GPUs.
 inline constexpr std::string_view size_group = "by_size";

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "faultline/core/date.hpp"
 #include "faultline/stats/estimate.hpp"
 
 namespace faultline {
@@ -16,12 +17,23 @@ struct SummaryQuantile {
   double level;
 };
 
-inline constexpr std::array<SummaryQuantile, 5> summary_quantiles{
-    {{"p01", 0.01}, {"p10", 0.1}, {"p50", 0.5}, {"p90", 0.9}, {"p99", 0.99}}};
+/// The quantiles of a distribution, in the order in which results show them.
+inline constexpr std::array<SummaryQuantile, 7> ascending_quantiles{{{"p01", 0.01},
+                                                                     {"p05", 0.05},
+                                                                     {"p10", 0.1},
+                                                                     {"p50", 0.5},
+                                                                     {"p90", 0.9},
+                                                                     {"p95", 0.95},
+                                                                     {"p99", 0.99}}};
 
-/// Pooled values, such as the queue times of many jobs, also report p95.
-inline constexpr std::array<SummaryQuantile, 6> pooled_quantiles{
-    {{"p01", 0.01}, {"p10", 0.1}, {"p50", 0.5}, {"p90", 0.9}, {"p95", 0.95}, {"p99", 0.99}}};
+/// The same in the order of Spread::quantiles, whose places programs and stored studies rely on.
+inline constexpr std::array<SummaryQuantile, 7> summary_quantiles{{{"p01", 0.01},
+                                                                   {"p10", 0.1},
+                                                                   {"p50", 0.5},
+                                                                   {"p90", 0.9},
+                                                                   {"p99", 0.99},
+                                                                   {"p05", 0.05},
+                                                                   {"p95", 0.95}}};
 
 /// How the values of a measure are distributed.
 struct Spread {
@@ -29,11 +41,10 @@ struct Spread {
   double min = undefined;
   double max = undefined;
   std::array<Estimate, summary_quantiles.size()> quantiles{};
-  std::optional<Estimate> p95{};  // only pooled values have it
 
-  /// `name` is one of those in `pooled_quantiles`.
+  /// `name` is as in "p95". A result of an earlier release may lack p05 and p95, which are then
+  /// undefined.
   [[nodiscard]] Estimate quantile(std::string_view name) const;
-  void set_quantile(std::string_view name, const Estimate& estimate);
 };
 
 struct MeasureSummary {
@@ -58,6 +69,12 @@ struct CheckpointSummary {
   bool optimal = false;         // the engine chose it
 };
 
+/// The time from the job's start by which it is done with some chance.
+struct DateSummary {
+  double confidence = 0;
+  Estimate time{};  // undefined if the job is done less often than that
+};
+
 /// The headline numbers of a run. Times are in hours.
 struct Summary {
   std::string title;
@@ -68,6 +85,9 @@ struct Summary {
   std::vector<MeasureSummary> measures;
   std::vector<std::string> warnings;
   std::vector<CheckpointSummary> checkpoints{};  // the fastest first; older files have none
+  std::string currency{};
+  std::optional<Date> start{};
+  std::vector<DateSummary> dates{};  // only for a job with a start and work
 
   /// These throw std::out_of_range if there is no such measure. A path is a name with its groups,
   /// as in "goodput", "time.lost" or "jobs.small.queue_time".
@@ -83,6 +103,7 @@ struct Summary {
 
 std::string to_json(const Summary& summary);
 std::string to_json(const std::vector<CheckpointSummary>& checkpoints);
+std::string to_json(const std::vector<DateSummary>& dates, const std::optional<Date>& start);
 
 /// Throws std::runtime_error if `json` is not what to_json wrote.
 Summary summary_from_json(std::string_view json);

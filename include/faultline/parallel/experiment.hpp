@@ -32,7 +32,7 @@ class Sampler {
 /// All that the parallel layer knows of what it samples.
 struct Experiment {
   Tally empty_tally;
-  std::size_t kept_columns = 0;  // the first so many of each row are kept as samples
+  std::vector<std::size_t> kept_columns{};  // those of each row that are kept as samples
   std::function<std::unique_ptr<Sampler>()> make_sampler;
   bool has_reports = false;
 

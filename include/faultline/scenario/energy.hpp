@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-// The tables of a scenario on power, heat and prices. docs/model/energy.md says where the
+// The tables of a scenario on power and heat. docs/model/energy.md says where the
 // defaults are from.
 namespace faultline {
 
@@ -27,12 +27,6 @@ struct HeatSpec {
   double activation_energy = 0.5;
   double reference_swing = 33;
   double fatigue_exponent = 2;
-};
-
-struct CostSpec {
-  double gpu_hour = 0;
-  double kwh = 0;
-  std::optional<double> tokens;
 };
 
 }  // namespace faultline

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "faultline/core/date.hpp"
 #include "faultline/scenario/random_time.hpp"
 
 // The tables of a scenario that describe a real fleet. docs/model/fleet.md says what they do.
@@ -86,6 +87,9 @@ struct RepairSpec {
 
   /// Returns how often a unit goes through the stages on average, as burn-in may send it back.
   [[nodiscard]] double mean_rounds() const;
+
+  /// Returns the sum of `crews` and of each stage's crews, without those that are unlimited.
+  [[nodiscard]] double limited_crews() const;
 };
 
 struct ShortageSpec {
@@ -142,6 +146,7 @@ struct TodaySpec {
   std::optional<std::int64_t> interruptions{};
   std::optional<double> slowdown{};
   std::optional<LessonSpec> learned{};
+  std::optional<Date> date{};  // `elapsed` follows from it
 
   [[nodiscard]] Duration running_time() const { return elapsed - paused.value_or(Duration{}); }
 

@@ -10,6 +10,7 @@
 
 #include "faultline/core/duration.hpp"
 #include "faultline/core/input_error.hpp"
+#include "faultline/scenario/cost.hpp"
 #include "faultline/scenario/effect.hpp"
 #include "faultline/scenario/energy.hpp"
 #include "faultline/scenario/fleet.hpp"
@@ -54,6 +55,8 @@ struct JobSpec {
   std::optional<double> min_goodput;
   std::optional<std::int64_t> priority{};
   std::optional<std::string> team{};
+  std::optional<Date> start{};
+  std::optional<Date> deadline_date{};  // if `deadline` was given as a date
 };
 
 struct CheckpointSpec {
@@ -94,6 +97,7 @@ struct JobGroupSpec {
   std::optional<RandomTime> work;
   std::optional<Duration> limit;
   std::optional<Duration> deadline;
+  std::optional<Date> deadline_date;  // if `deadline` was given as a date
   std::optional<std::string> team;
   std::int64_t priority = 0;
   std::optional<OnFault> on_fault;
@@ -145,6 +149,7 @@ struct FailureSpec {
   std::optional<bool> together{};
   std::optional<bool> any_hour{};
   std::optional<Unit> per{};  // a job's rate grows with its count of these: node or gpu
+  std::optional<double> repair_cost{};
 
   /// Returns "failure.NAME", with the name quoted if TOML needs that.
   [[nodiscard]] std::string key() const;
@@ -217,6 +222,9 @@ struct Scenario {
   }
 
   [[nodiscard]] bool needs_power() const { return power || heat || (cost && cost->kwh > 0); }
+
+  /// Returns `cost.currency`, or an empty text.
+  [[nodiscard]] std::string currency() const { return cost ? cost->currency.value_or("") : ""; }
 
   /// Whether the step time is modelled, and `[today]` has steps or tokens to correct it with.
   [[nodiscard]] bool learns_step_time() const;

@@ -15,6 +15,9 @@ struct Estimate {
   double low = undefined;
   double high = undefined;
 
+  /// Whether either end of the interval is known.
+  [[nodiscard]] bool has_interval() const { return !std::isnan(low) || !std::isnan(high); }
+
   /// How far the interval reaches from the value, on its longer side.
   [[nodiscard]] double margin() const { return std::max(high - value, value - low); }
 

@@ -21,7 +21,11 @@ class OrderStatistics {
 
   /// The least value that a share `level` of the values do not exceed. Its interval is widened to
   /// the ends of the bins, so it holds at any resolution.
-  [[nodiscard]] Estimate quantile(double level) const;
+  [[nodiscard]] Estimate quantile(double level) const { return quantile(level, count()); }
+
+  /// The same among `total` values, of which those that the histogram lacks are infinite. What
+  /// would be infinite is undefined.
+  [[nodiscard]] Estimate quantile(double level, std::uint64_t total) const;
 
   /// Each value is taken at the middle of its bin. The skewness is NaN if all are the same.
   [[nodiscard]] double skewness() const;
@@ -46,7 +50,6 @@ class OrderStatistics {
     double high;
   };
 
-  [[nodiscard]] std::uint64_t rank_of(double level) const;
   [[nodiscard]] std::size_t bin_of(std::uint64_t rank) const;
   [[nodiscard]] Bracket at_rank(std::uint64_t rank) const;
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "faultline/core/range.hpp"
@@ -13,12 +14,22 @@ namespace faultline {
 /// Fills a buffer, row by row, with the sample columns of a range of trajectories.
 using RowReader = std::function<void(Range, std::span<double>)>;
 
+/// The samples of every job have so many columns. An earlier release may have stored none of those
+/// that follow, which then read as NaN.
+inline constexpr std::size_t usual_sample_columns = 13;
+
+/// The ending of the name of a plain file of rows, which says how many columns it has.
+std::string row_file_ending(std::size_t columns);
+
 /// The rows of a range of trajectories, in a result file or in a plain file of doubles.
 struct RowPiece {
   Range range;
   std::filesystem::path file;
   bool in_result = false;
   RowReader reader{};  // if the file is held open, and so may be moved or removed meanwhile
+
+  /// Those of a plain file.
+  [[nodiscard]] std::size_t columns() const;
 };
 
 /// Reading fails if a result was overwritten after it was opened.

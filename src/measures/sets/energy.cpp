@@ -1,95 +1,99 @@
+// The energy and the cost of `[job]`, which follow from its ledger. docs/model/energy.md and
+// money.md have the formulas.
+
 #include <algorithm>
 
 #include "faultline/engine/shared_outcome.hpp"
-#include "measures/measure_list.hpp"
+#include "measures/bill.hpp"
 
 namespace faultline {
 namespace {
 
-/// Energy and money follow from the ledger. docs/model/energy.md has the formulas.
-class Meter {
- public:
-  explicit Meter(const Model& model)
-      : own_gpus_(static_cast<double>(model.cluster.nodes - model.job.pools.borrowed) *
-                  model.cluster.gpus_per_node),
-        job_gpus_(static_cast<double>(model.job.nodes) * model.cluster.gpus_per_node),
-        gpus_per_node_(model.cluster.gpus_per_node),
-        is_shared_(model.shared != nullptr),
-        elapsed_(model.past.elapsed),
-        work_(model.past.work + model.job.plan.work),
-        power_(model.cluster.power.value_or(PowerPlan{})),
-        prices_(model.cost.value_or(CostSpec{})) {}
+double gpus_of_job(const Model& model) {
+  return static_cast<double>(model.job.nodes) * model.cluster.gpus_per_node;
+}
 
-  [[nodiscard]] double kwh(const Outcome& o) const {
-    const double at_work = useful_hours(o) + o.ledger[Account::lost];
-    return at_the_meter(gpu_hours(o) * (power_.spec.idle + power_.spec.host) +
-                        job_gpus_ * at_work * (power_.point.watts - power_.spec.idle));
+/// On a shared cluster the job pays only for the nodes that it held.
+Usage gpus_held(const Model& model, const Outcome& o) {
+  const double per_node = model.cluster.gpus_per_node;
+  if (model.shared) {
+    const double since_today = o.shared->main_job_node_hours;
+    return {.gpu_hours = gpus_of_job(model) * model.past.elapsed + per_node * since_today,
+            .reserved_gpus = gpus_of_job(model)};
   }
+  const double own = per_node * (model.cluster.nodes - model.job.pools.borrowed);
+  return {.gpu_hours = own * o.wall_time,
+          .reserved_gpus = own,
+          .loan_gpu_hours = per_node * o.totals.borrowed_node_hours};
+}
 
-  [[nodiscard]] double wasted_kwh(const Outcome& o) const {
-    const double useful = job_gpus_ * useful_hours(o) * (power_.point.watts + power_.spec.host);
-    return std::max(0.0, kwh(o) - at_the_meter(useful));
+double useful_hours(const PowerPlan& power, const Outcome& o) {
+  return o.ledger[Account::productive] * power.point.pace;
+}
+
+double kwh_at_the_meter(const PowerPlan& power, double watt_hours) {
+  return watt_hours * power.spec.pue / 1000;
+}
+
+double kwh_used(const Model& model, const Outcome& o) {
+  const PowerPlan& power = model.cluster.power.value();
+  const Usage held = gpus_held(model, o);
+  const double at_work = useful_hours(power, o) + o.ledger[Account::lost];
+  return kwh_at_the_meter(
+      power, (held.gpu_hours + held.loan_gpu_hours) * (power.spec.idle + power.spec.host) +
+                 gpus_of_job(model) * at_work * (power.point.watts - power.spec.idle));
+}
+
+double kwh_wasted(const Model& model, const Outcome& o) {
+  const PowerPlan& power = model.cluster.power.value();
+  const double useful =
+      gpus_of_job(model) * useful_hours(power, o) * (power.point.watts + power.spec.host);
+  return std::max(0.0, kwh_used(model, o) - kwh_at_the_meter(power, useful));
+}
+
+/// A job that is cut off at the horizon cannot end before it has done the rest of its work.
+double hours_late(const Model& model, const Outcome& o) {
+  if (!model.job.deadline) return 0;
+  const double work_left = model.past.work + model.job.plan.work - o.ledger[Account::productive];
+  return o.wall_time + (o.completed ? 0 : work_left) - *model.job.deadline;
+}
+
+Usage usage_of_job(const Model& model, const Outcome& o) {
+  Usage usage = gpus_held(model, o);
+  if (model.cluster.power) usage.kwh = kwh_used(model, o);
+  usage.hours_late = hours_late(model, o);
+  if (model.shared) return usage;
+  usage.crew_hours = model.paid_crews * o.wall_time;
+  for (std::size_t mode = 0; mode < model.repair_prices.size(); ++mode) {
+    usage.repairs += model.repair_prices[mode] * static_cast<double>(o.modes[mode].failures);
   }
-
-  [[nodiscard]] double cost(const Outcome& o) const {
-    return prices_.gpu_hour * gpu_hours(o) + prices_.kwh * kwh(o);
-  }
-
-  [[nodiscard]] double cost_per_million_tokens(const Outcome& o) const {
-    const double tokens = prices_.tokens.value_or(0) * o.ledger[Account::productive] / work_;
-    return tokens >= 1 ? 1e6 * cost(o) / tokens : undefined;
-  }
-
- private:
-  [[nodiscard]] double gpu_hours(const Outcome& o) const {
-    if (is_shared_) {  // the job pays only for the nodes that it held
-      const double since_today = o.shared != nullptr ? o.shared->main_job_node_hours : 0;
-      return job_gpus_ * elapsed_ + gpus_per_node_ * since_today;
-    }
-    return own_gpus_ * o.wall_time + gpus_per_node_ * o.totals.borrowed_node_hours;
-  }
-
-  [[nodiscard]] double useful_hours(const Outcome& o) const {
-    return o.ledger[Account::productive] * power_.point.pace;
-  }
-
-  [[nodiscard]] double at_the_meter(double watt_hours) const {
-    return watt_hours * power_.spec.pue / 1000;
-  }
-
-  double own_gpus_;
-  double job_gpus_;
-  double gpus_per_node_;
-  bool is_shared_;
-  double elapsed_;
-  double work_;
-  PowerPlan power_;
-  CostSpec prices_;
-};
+  return usage;
+}
 
 }  // namespace
 
 void add_energy_measures(MeasureList& list) {
   const Model& model = list.model;
-  const auto add = [&, meter = Meter(model)](bool wanted, const char* name, const char* long_name,
-                                             Quantity quantity,
-                                             double (Meter::*reading)(const Outcome&) const,
-                                             Prominence prominence = Prominence::normal) {
-    list.add_if(
-        wanted, name, long_name, quantity, Better::less,
-        [meter, reading](const Outcome& o) {
-          return o.drawn != nullptr ? (Meter(*o.drawn).*reading)(o) : (meter.*reading)(o);
-        },
-        prominence);
-  };
-  const bool power = model.cluster.power.has_value();
-  add(power, "energy", "energy used, in kWh", Quantity::energy, &Meter::kwh);
-  add(power, "wasted_energy", "energy not spent on productive work, in kWh", Quantity::energy,
-      &Meter::wasted_kwh);
-  add(model.cost.has_value(), "cost", "total cost", Quantity::number, &Meter::cost,
-      Prominence::headline);
-  add(model.cost && model.cost->tokens, "cost_per_million_tokens", "cost per million tokens",
-      Quantity::number, &Meter::cost_per_million_tokens);
+  if (model.cluster.power || list.catalogue) {
+    list.add_if(true, "energy", "energy used, in kWh", Quantity::energy, Better::less,
+                list.with_model(kwh_used));
+    list.add_if(true, "wasted_energy", "energy not spent on productive work, in kWh",
+                Quantity::energy, Better::less, list.with_model(kwh_wasted));
+  }
+  if (!model.cost) return;
+  Measure cost = cost_measure(list, {}, "total cost", usage_of_job);
+  cost.in_samples = true;
+  list.add(cost);
+  if (model.cost->tokens) {
+    list.add({{},
+              "cost_per_million_tokens",
+              "cost per million tokens",
+              Quantity::money,
+              Better::less,
+              Report::distribution,
+              per_million_tokens(list, cost.value)});
+  }
+  add_cost_parts(list, {}, usage_of_job);
 }
 
 }  // namespace faultline

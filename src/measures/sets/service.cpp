@@ -1,3 +1,4 @@
+#include "faultline/measures/dates.hpp"
 #include "measures/measure_list.hpp"
 
 namespace faultline {
@@ -76,7 +77,7 @@ void add_service_measures(MeasureList& list) {
        Report::curve_only,
        [](const Outcome& o) { return o.interruptions > 0 ? o.first_interruption : undefined; }});
   list.add({{},
-            "served_at",
+            std::string(served_at),
             "completion time where the minimum goodput was met",
             Quantity::time,
             Better::less,

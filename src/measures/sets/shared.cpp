@@ -7,7 +7,7 @@
 
 #include "faultline/engine/shared_model.hpp"
 #include "faultline/engine/shared_outcome.hpp"
-#include "measures/measure_list.hpp"
+#include "measures/bill.hpp"
 
 namespace faultline {
 namespace {
@@ -115,39 +115,32 @@ double held_node_hours(const Outcome& o) {
   return sum;
 }
 
-/// The energy and price of node-hours. docs/model/energy.md has the formulas.
-class NodeMeter {
- public:
-  explicit NodeMeter(const Model& model)
-      : gpus_per_node_(model.cluster.gpus_per_node),
-        power_(model.cluster.power.value_or(PowerPlan{})),
-        prices_(model.cost.value_or(CostSpec{})) {}
+/// The node-hours in which the GPUs drew their working power.
+double at_work(const PowerPlan& power, const Outcome& o) {
+  return (*o.shared)[NodeAccount::productive] * power.point.pace +
+         sum_of(o, {NodeAccount::lost, NodeAccount::preempted});
+}
 
-  [[nodiscard]] NodeMeter for_draw_of(const Outcome& o) const {
-    return o.drawn != nullptr ? NodeMeter(*o.drawn) : *this;
+/// The GPU-hours and the energy of some node-hours, in which `share` of all work was done.
+/// docs/model/energy.md has the formulas.
+Usage usage_of_nodes(const Model& model, const Outcome& o, double node_hours, double share) {
+  const double gpus_per_node = model.cluster.gpus_per_node;
+  const PowerPlan power = model.cluster.power.value_or(PowerPlan{});
+  const double watt_hours =
+      node_hours * (power.spec.idle + power.spec.host) +
+      std::max(0.0, share * at_work(power, o)) * (power.point.watts - power.spec.idle);
+  return {.gpu_hours = gpus_per_node * node_hours,
+          .kwh = gpus_per_node * watt_hours * power.spec.pue / 1000};
+}
+
+Usage usage_of_cluster(const Model& model, const Outcome& o) {
+  Usage usage = usage_of_nodes(model, o, o.shared->hours * model.cluster.nodes, 1);
+  usage.crew_hours = model.paid_crews * o.shared->hours;
+  for (std::size_t mode = 0; mode < model.repair_prices.size(); ++mode) {
+    usage.repairs += model.repair_prices[mode] * static_cast<double>(o.shared->failures[mode]);
   }
-
-  /// The node-hours in which the GPUs drew their working power.
-  [[nodiscard]] double at_work(const Outcome& o) const {
-    return (*o.shared)[NodeAccount::productive] * power_.point.pace +
-           sum_of(o, {NodeAccount::lost, NodeAccount::preempted});
-  }
-
-  [[nodiscard]] double kwh(double node_hours, double at_work) const {
-    const double watt_hours = node_hours * (power_.spec.idle + power_.spec.host) +
-                              std::max(0.0, at_work) * (power_.point.watts - power_.spec.idle);
-    return gpus_per_node_ * watt_hours * power_.spec.pue / 1000;
-  }
-
-  [[nodiscard]] double cost(double node_hours, double at_work) const {
-    return prices_.gpu_hour * gpus_per_node_ * node_hours + prices_.kwh * kwh(node_hours, at_work);
-  }
-
- private:
-  double gpus_per_node_;
-  PowerPlan power_;
-  CostSpec prices_;
-};
+  return usage;
+}
 
 void add_groups(MeasureList& list, const SharedModel& shared) {
   const std::span groups(shared.groups.data(),
@@ -171,15 +164,13 @@ void add_teams(MeasureList& list, const SharedModel& shared) {
     list.add({path, "node_hours", "node-hours held in the measured time", Quantity::node_time,
               Better::less, Report::distribution, held});
     // The ledger is not kept by team, so each team's GPUs are at work for the same share of time.
-    list.add({path, "cost", "cost of those node-hours", Quantity::number, Better::less,
-              Report::distribution,
-              [held, stated = NodeMeter(list.model),
-               has_prices = list.model.cost.has_value()](const Outcome& o) {
-                if (!has_prices) return undefined;
-                const NodeMeter meter = stated.for_draw_of(o);
-                const double all = held_node_hours(o);
-                return meter.cost(held(o), all > 0 ? held(o) * meter.at_work(o) / all : 0);
-              }});
+    const auto cost = [held](const Model& model, const Outcome& o) {
+      if (!model.cost) return undefined;
+      const double all = held_node_hours(o);
+      return cost_of(model, usage_of_nodes(model, o, held(o), all > 0 ? held(o) / all : 0));
+    };
+    list.add({path, "cost", "cost of those node-hours", Quantity::money, Better::less,
+              Report::distribution, list.with_model(cost)});
   }
 }
 
@@ -305,32 +296,23 @@ void add_nodes(MeasureList& list) {
   }
 }
 
-void add_bill(MeasureList& list, const Extractor& all) {
-  const auto reading = [&](double (NodeMeter::*of)(double, double) const) {
-    return [all, of, stated = NodeMeter(list.model)](const Outcome& o) {
-      const NodeMeter meter = stated.for_draw_of(o);
-      return (meter.*of)(all(o), meter.at_work(o));
-    };
-  };
+void add_bill(MeasureList& list) {
   if (list.model.cluster.power) {
+    const auto kwh = [](const Model& model, const Outcome& o) {
+      return usage_of_cluster(model, o).kwh;
+    };
     list.add({{"cluster"},
               "energy",
               "energy of all nodes in the measured time, in kWh",
               Quantity::energy,
               Better::less,
               Report::distribution,
-              reading(&NodeMeter::kwh)});
+              list.with_model(kwh)});
   }
-  if (list.model.cost) {
-    list.add({{"cluster"},
-              "cost",
-              "cost of all nodes in the measured time",
-              Quantity::number,
-              Better::less,
-              Report::distribution,
-              reading(&NodeMeter::cost),
-              Prominence::headline});
-  }
+  if (!list.model.cost) return;
+  list.add(
+      cost_measure(list, {"cluster"}, "cost of all nodes in the measured time", usage_of_cluster));
+  add_cost_parts(list, {"cluster"}, usage_of_cluster);
 }
 
 }  // namespace
@@ -352,7 +334,7 @@ void add_shared_measures(MeasureList& list) {
   add_second_order(list, all);
   add_load(list, all);
   add_nodes(list);
-  add_bill(list, all);
+  add_bill(list);
 }
 
 }  // namespace faultline

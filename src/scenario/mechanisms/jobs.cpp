@@ -1,6 +1,7 @@
 // The keys of [jobs.NAME]: a stream of jobs, like jobs, or a trace. ../job_checks.cpp checks them.
 
 #include "scenario/core_tables.hpp"
+#include "scenario/dates.hpp"
 #include "scenario/job_tables.hpp"
 #include "scenario/traces/load_traces.hpp"
 
@@ -53,8 +54,9 @@ Keys demand_keys(JobGroupSpec& group) {
       key("limit", group.limit, positive_time,
           "Time limit of one run, after which the job is requeued. For a trace it is only what the "
           "scheduler is told of jobs that have no limit."),
-      key("deadline", group.deadline, positive_time,
-          "Time from its submission within which a job should end."),
+      time_or_date_key(
+          "deadline", group.deadline, group.deadline_date,
+          "Time from its submission within which a job should end. A date needs job.start."),
       key("team", group.team, types::Text{},
           "The team that the jobs count for. It replaces the teams of a trace."),
       key("priority", group.priority, job_priority, "Jobs of higher priority go first."),

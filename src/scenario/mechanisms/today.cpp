@@ -9,6 +9,7 @@
 #include "faultline/core/hash.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/racks.hpp"
+#include "scenario/dates.hpp"
 #include "scenario/mechanism.hpp"
 
 namespace faultline {
@@ -89,7 +90,10 @@ Keys today_keys(TodaySpec& today) {
       key("bad_week", today.bad_week, types::Flag{},
           "Whether a bad period of [bad_weeks] is under way. By default that is random."),
   };
-  return joined({past_keys(today), fleet});
+  const Key date =
+      key("date", today.date, types::CalendarDate{},
+          "Today's date, at 00:00 unless it has a time. Replaces `elapsed`, and needs job.start.");
+  return joined({past_keys(today), {date}, fleet});
 }
 
 Keys learned_keys(LessonSpec& learned) {

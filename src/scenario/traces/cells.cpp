@@ -5,67 +5,16 @@
 #include <chrono>
 #include <cmath>
 
-#include "faultline/core/duration.hpp"
+#include "faultline/core/date.hpp"
 #include "faultline/core/input_error.hpp"
 #include "faultline/core/parse_number.hpp"
+#include "faultline/core/scanner.hpp"
 #include "faultline/core/text.hpp"
 
 namespace faultline::traces {
 namespace {
 
 constexpr double seconds_per_day = 86'400;
-
-constexpr bool is_digit(char symbol) { return symbol >= '0' && symbol <= '9'; }
-
-/// Consumes text from the left.
-struct Scanner {
-  std::string_view rest;
-
-  bool skip(std::string_view word) {
-    if (!rest.starts_with(word)) return false;
-    rest.remove_prefix(word.size());
-    return true;
-  }
-
-  std::optional<int> digits(std::size_t least, std::size_t most) {
-    int number = 0;
-    std::size_t count = 0;
-    for (; count < most && count < rest.size() && is_digit(rest[count]); ++count)
-      number = 10 * number + (rest[count] - '0');
-    if (count < least) return std::nullopt;
-    rest.remove_prefix(count);
-    return number;
-  }
-
-  /// Reads ":MM" or ":SS", and returns -1 if there is none.
-  int sixtieths() {
-    Scanner ahead = *this;
-    const int number = ahead.skip(":") ? ahead.digits(2, 2).value_or(-1) : -1;
-    if (number < 0 || number > 60) return -1;
-    *this = ahead;
-    return number;
-  }
-
-  double fraction() {
-    double sum = 0;
-    if (!skip(".") && !skip(",")) return sum;
-    for (double place = 10; const auto digit = digits(1, 1); place *= 10) sum += *digit / place;
-    return sum;
-  }
-
-  /// Returns the offset from UTC in seconds. A time with no zone is taken as it stands.
-  std::optional<double> zone() {
-    skip(" ");
-    const bool is_named = skip("Z") || skip("UTC") || skip("GMT");
-    if (rest.empty()) return 0;
-    const int sign = skip("+") ? 1 : skip("-") ? -1 : 0;
-    const std::optional<int> hours = digits(is_named ? 1 : 2, 2);
-    skip(":");
-    const int minutes = digits(2, 2).value_or(0);
-    if (sign == 0 || !hours || !rest.empty()) return std::nullopt;
-    return sign * (3600 * *hours + 60 * minutes);
-  }
-};
 
 }  // namespace
 
@@ -93,26 +42,8 @@ std::optional<double> number_of_cell(std::string_view cell, bool has_decimal_com
 }
 
 std::optional<double> date_of_cell(std::string_view cell) {
-  Scanner text{cell};
-  const auto part = [&] {
-    return static_cast<unsigned>(text.skip("-") || text.skip("/") ? text.digits(1, 2).value_or(0)
-                                                                  : 0);
-  };
-  const std::optional<int> year = text.digits(4, 4);
-  if (!year) return std::nullopt;
-  const std::chrono::month month{part()};
-  const std::chrono::year_month_day date{std::chrono::year{*year}, month, std::chrono::day{part()}};
-  if (!date.ok()) return std::nullopt;
-  double seconds =
-      seconds_per_day * static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
-  if (text.rest.empty()) return seconds;
-  const int hour = text.skip("T") || text.skip(" ") ? text.digits(1, 2).value_or(-1) : -1;
-  const int minute = text.sixtieths();
-  if (hour < 0 || hour > 24 || minute < 0) return std::nullopt;
-  seconds += 3600 * hour + 60 * minute + std::max(0, text.sixtieths());
-  seconds += text.fraction();
-  const std::optional<double> offset = text.zone();
-  return offset ? std::optional(seconds - *offset) : std::nullopt;
+  const std::optional<Date> date = read_iso_date(cell);
+  return date ? std::optional(date->seconds - date->offset.value_or(0)) : std::nullopt;
 }
 
 std::optional<double> span_of_cell(std::string_view cell, bool is_sacct) {

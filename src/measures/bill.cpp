@@ -1,0 +1,133 @@
+#include "measures/bill.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace faultline {
+namespace {
+
+/// How many periods of that length `time` reaches into.
+double periods_begun(double time, double length) {
+  constexpr double rounding = 1e-7;
+  return std::max(0.0, std::ceil(time / length - rounding));
+}
+
+bool is_reserved(const CostSpec& prices, const Usage& usage) {
+  return prices.reservation && usage.reserved_gpus > 0;
+}
+
+double rent(const Model& model, const Usage& usage) {
+  const CostSpec& prices = *model.cost;
+  const double own = is_reserved(prices, usage) ? usage.reserved_gpus * prices.reservation->count()
+                                                : usage.gpu_hours;
+  return prices.gpu_hour * (own + usage.loan_gpu_hours);
+}
+
+double overrun(const Model& model, const Usage& usage) {
+  const CostSpec& prices = *model.cost;
+  if (!is_reserved(prices, usage)) return 0;
+  double hours = std::max(0.0, usage.gpu_hours / usage.reserved_gpus - prices.reservation->count());
+  if (const auto block = prices.extension) {
+    hours = block->count() * periods_begun(hours, block->count());
+  }
+  return prices.overrun_gpu_hour.value_or(prices.gpu_hour) * usage.reserved_gpus * hours;
+}
+
+double depreciation(const Model& model, const Usage& usage) {
+  const CostSpec& prices = *model.cost;
+  if (!prices.gpu_purchase) return 0;
+  return *prices.gpu_purchase * (usage.gpu_hours + usage.loan_gpu_hours) /
+         prices.life.value().count();
+}
+
+enum class Payer { any, job, owner_of_cluster };
+
+struct CostPart {
+  const char* name;
+  const char* long_name;
+  Payer payer;
+  bool (*has_price)(const Model&);
+  double (*amount)(const Model&, const Usage&);
+};
+
+constexpr std::array<CostPart, 7> cost_parts{{
+    {"gpus", "GPUs at cost.gpu_hour", Payer::any,
+     [](const Model& model) { return model.cost->gpu_hour > 0; }, rent},
+    {"overrun", "GPUs after the reservation", Payer::job,
+     [](const Model& model) { return model.cost->reservation.has_value(); }, overrun},
+    {"purchase", "depreciation of the GPUs", Payer::any,
+     [](const Model& model) { return model.cost->gpu_purchase.has_value(); }, depreciation},
+    {"energy", "electricity", Payer::any, [](const Model& model) { return model.cost->kwh > 0; },
+     [](const Model& model, const Usage& usage) { return model.cost->kwh * usage.kwh; }},
+    {"repairs", "repairs", Payer::owner_of_cluster,
+     [](const Model& model) { return !model.repair_prices.empty(); },
+     [](const Model& /*model*/, const Usage& usage) { return usage.repairs; }},
+    {"crews", "repair crews", Payer::owner_of_cluster,
+     [](const Model& model) { return model.cost->crew_hour.has_value(); },
+     [](const Model& model, const Usage& usage) {
+       return model.cost->crew_hour.value_or(0) * usage.crew_hours;
+     }},
+    {"penalty", "penalty for days late", Payer::job,
+     [](const Model& model) { return model.cost->day_late.has_value(); },
+     [](const Model& model, const Usage& usage) {
+       return model.cost->day_late.value_or(0) * periods_begun(usage.hours_late, 24);
+     }},
+}};
+
+}  // namespace
+
+double cost_of(const Model& model, const Usage& usage) {
+  double sum = 0;
+  for (const CostPart& part : cost_parts) sum += part.amount(model, usage);
+  return sum;
+}
+
+Measure cost_measure(MeasureList& list, std::vector<std::string> group, std::string long_name,
+                     const UsageOf& usage_of) {
+  return {.group = std::move(group),
+          .name = "cost",
+          .long_name = std::move(long_name),
+          .quantity = Quantity::money,
+          .better = Better::less,
+          .report = Report::distribution,
+          .value = list.with_model([usage_of](const Model& drawn, const Outcome& o) {
+            return cost_of(drawn, usage_of(drawn, o));
+          }),
+          .prominence = Prominence::headline};
+}
+
+void add_cost_parts(MeasureList& list, std::vector<std::string> group, const UsageOf& usage_of) {
+  const Model& model = list.model;
+  if (!is_itemised(model)) return;
+  const bool is_job = group.empty();
+  const bool owns_cluster = !is_job || !model.shared;
+  group.emplace_back(cost_parts_group);
+  for (const CostPart& part : cost_parts) {
+    const bool pays =
+        part.payer == Payer::any || (part.payer == Payer::job ? is_job : owns_cluster);
+    if (!pays || !part.has_price(model)) continue;
+    list.add({group, part.name, std::string("cost of ") + part.long_name, Quantity::money,
+              Better::less, Report::mean,
+              list.with_model([usage_of, &part](const Model& drawn, const Outcome& o) {
+                return part.amount(drawn, usage_of(drawn, o));
+              })});
+  }
+}
+
+bool is_itemised(const Model& model) {
+  const std::optional<CostSpec>& cost = model.cost;
+  return cost &&
+         (cost->currency || cost->reservation || cost->gpu_purchase || cost->crew_hour ||
+          cost->day_late || cost->credits || cost->bill_hour || !model.repair_prices.empty());
+}
+
+Extractor per_million_tokens(MeasureList& list, Extractor cost) {
+  return list.with_model([whole = std::move(cost)](const Model& drawn, const Outcome& o) {
+    const double tokens = drawn.cost->tokens.value_or(0) * o.ledger[Account::productive] /
+                          (drawn.past.work + drawn.job.plan.work);
+    return tokens >= 1 ? 1e6 * whole(o) / tokens : undefined;
+  });
+}
+
+}  // namespace faultline

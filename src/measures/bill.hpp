@@ -1,0 +1,40 @@
+#pragma once
+
+#include "measures/measure_list.hpp"
+
+// Turns what a trajectory used into money. docs/model/money.md has the formulas.
+
+namespace faultline {
+
+/// What one payer used: `[job]`, a team or the whole of a shared cluster.
+struct Usage {
+  double gpu_hours = 0;       // of its own GPUs
+  double reserved_gpus = 0;   // that a reservation is for
+  double loan_gpu_hours = 0;  // of borrowed GPUs, which no reservation covers
+  double kwh = 0;
+  double repairs = 0;  // in money, as each mode has its own price
+  double crew_hours = 0;
+  double hours_late = 0;
+};
+
+/// The model is the one that was drawn for the outcome.
+using UsageOf = std::function<Usage(const Model&, const Outcome&)>;
+
+/// The model must have prices.
+double cost_of(const Model& model, const Usage& usage);
+
+/// The measure `cost` of a group.
+Measure cost_measure(MeasureList& list, std::vector<std::string> group, std::string long_name,
+                     const UsageOf& usage_of);
+
+/// Adds `cost_by_part` to a group, if the model has a part that it can name.
+void add_cost_parts(MeasureList& list, std::vector<std::string> group, const UsageOf& usage_of);
+
+/// Whether the results break the cost down. A bare price of GPU-hours and energy gives only the
+/// total, so that runs which were stored with just that column can be resumed.
+bool is_itemised(const Model& model);
+
+/// Divides the cost of `[job]` by the millions of tokens in its kept work.
+Extractor per_million_tokens(MeasureList& list, Extractor cost);
+
+}  // namespace faultline
