@@ -30,10 +30,11 @@ std::string page_text(const planning::Page& page) {
 
 }  // namespace
 
-std::vector<Option> study_options(std::vector<Option> own, const std::string& trajectories_help) {
+std::vector<Option> study_options(std::vector<Option> own, const std::string& trajectories_help,
+                                  const std::string& by_default) {
   const std::vector<Option> shared{
       {"output", "RESULT.h5", "the result file; by default SCENARIO.COMMAND.h5", 'o'},
-      {"trajectories", "N", trajectories_help + "; by default run.trajectories", 'n'},
+      {"trajectories", "N", trajectories_help + "; by default " + by_default, 'n'},
       seed_option(),
       set_option(),
       point_option(),

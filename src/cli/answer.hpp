@@ -8,7 +8,8 @@
 namespace faultline::cli {
 
 /// The command's `own` options, and then those that every study has.
-std::vector<Option> study_options(std::vector<Option> own, const std::string& trajectories_help);
+std::vector<Option> study_options(std::vector<Option> own, const std::string& trajectories_help,
+                                  const std::string& by_default = "run.trajectories");
 
 /// Runs the study and replies with its answer. Returns the exit status.
 int answer_question(const Arguments& arguments, World& world, Console& console,

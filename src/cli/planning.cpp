@@ -2,6 +2,7 @@
 
 #include "cli/answer.hpp"
 #include "cli/sampling_options.hpp"
+#include "faultline/core/parse_number.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/runner/earlier_scenario.hpp"
 #include "faultline/scenario/load.hpp"
@@ -112,8 +113,32 @@ planning::Question pose_prediction(const Arguments& arguments, const EarlierScen
                            static_cast<std::uint64_t>(draws.value_or(1000)));
 }
 
-int search(const Arguments& arguments, World& world, Console& console) {
-  planning::Request request = request_to("optimize", arguments, pose_search);
+/// Reads 95%, 95 and 0.95 alike.
+double confidence_of(const Arguments& arguments) {
+  const std::string typed = arguments.value("confidence").value_or("95%");
+  std::string_view text = trimmed(typed);
+  const bool has_sign = text.ends_with('%');
+  if (has_sign) text.remove_suffix(1);
+  const double number = parse_number<double>(trimmed(text)).value_or(0);
+  const double confidence = has_sign || number > 1 ? number / 100 : number;
+  if (confidence >= 0.5 && confidence <= 0.9999 + 1e-12) return confidence;
+  throw InputError({{"--confidence"},
+                    "",
+                    in_quotes(typed) + " is not allowed",
+                    "use a chance from 50% to 99.99%, such as 95%"});
+}
+
+planning::Question pose_plan(const Arguments& arguments, const EarlierScenario& earlier) {
+  const double confidence = confidence_of(arguments);
+  // The scenario's own count is meant for one run, and a plan takes dozens.
+  std::vector<Override> overrides = arguments.overrides();
+  overrides.insert(overrides.begin(), {fmt::format("run.trajectories={}",
+                                                   planning::trajectories_to_plan(confidence))});
+  return planning::plan({arguments.scenario(), overrides, nullptr, earlier}, confidence);
+}
+
+int answer_with_winner(const Arguments& arguments, World& world, Console& console,
+                       planning::Request request) {
   request.winner = arguments.value("winner").value_or(
       std::filesystem::path(request.output).replace_extension(".best.toml"));
   return answer_question(arguments, world, console, std::move(request));
@@ -124,7 +149,17 @@ int search(const Arguments& arguments, World& world, Console& console) {
 std::vector<Command> planning_commands() {
   const Option vary{"vary", "KEY=VALUES",
                     "an axis: A,B,C or FROM:TO:STEP or FROM:TO:xFACTOR; repeatable"};
+  const Option winner{"winner", "BEST.toml", "the winning scenario; by default RESULT.best.toml"};
   return {
+      {"plan", "SCENARIO.toml",
+       "Find the cheapest spares, checkpoints and crews that meet the deadline.",
+       study_options({{"confidence", "CHANCE", "of meeting the deadline; by default 95%"}, winner},
+                     "of the confirmation", "5000, or more above 95%"),
+       nullptr,
+       [](const Arguments& arguments, World& world, Console& console) {
+         return answer_with_winner(arguments, world, console,
+                                   request_to("plan", arguments, pose_plan));
+       }},
       {"sweep", "SCENARIO.toml", "Sample a grid of variants of a scenario.",
        study_options({vary}, "of each point"), nullptr,
        [](const Arguments& arguments, World& world, Console& console) {
@@ -144,9 +179,13 @@ std::vector<Command> planning_commands() {
            {vary,
             {"objective", "MEASURE", "as in service_reliability, completion_time.p99 or cost"},
             {"require", "CONDITION", "as in 'service_reliability >= 99%'; repeatable"},
-            {"winner", "BEST.toml", "the winning scenario; by default RESULT.best.toml"}},
+            winner},
            "of the last round, and of the confirmation"),
-       nullptr, search},
+       nullptr,
+       [](const Arguments& arguments, World& world, Console& console) {
+         return answer_with_winner(arguments, world, console,
+                                   request_to("optimize", arguments, pose_search));
+       }},
       {"tornado", "SCENARIO.toml", "Rank the parameters by what improving each would gain.",
        study_options({{"key", "KEY", "rank only these; repeatable"},
                       {"factor", "F", "divide and multiply each by this; by default 2"},

@@ -56,22 +56,6 @@ double scaled_count(double count, double factor) {
   return factor < 1 ? std::floor(count * factor) : std::max(std::ceil(count * factor), count + 1);
 }
 
-/// The settings that give `count` spares. The pools keep their shares, and still add up.
-std::vector<std::string> spare_settings(const Scenario& scenario, std::int64_t count) {
-  std::vector<std::string> settings{fmt::format("cluster.nodes={}", scenario.job.nodes + count)};
-  if (!scenario.spares) return settings;
-  const SpareSpec& pools = *scenario.spares;
-  const std::int64_t before =
-      std::max<std::int64_t>(scenario.cluster.nodes - scenario.job.nodes, 1);
-  const auto scaled = [&](std::int64_t nodes) { return (nodes * count + before / 2) / before; };
-  const std::int64_t borrowed = scaled(pools.borrowed);
-  const std::int64_t cold = scaled(pools.cold + pools.borrowed) - borrowed;
-  if (pools.warm) settings.push_back(fmt::format("spares.warm={}", count - cold - borrowed));
-  if (pools.cold > 0) settings.push_back(fmt::format("spares.cold={}", cold));
-  if (pools.borrowed > 0) settings.push_back(fmt::format("spares.borrowed={}", borrowed));
-  return settings;
-}
-
 /// With locality, spares come in whole racks. Those in the job's own racks stay.
 Lever spares_lever(const Scenario& scenario, double factor) {
   Lever lever{"spares", {}, {}};
@@ -118,6 +102,8 @@ Lever lever_at(Variants& variants, const std::string& key, const Node* value, do
   }
   const bool whole = !holds_time(*value) && takes_whole_numbers(variants, key);
   Lever lever{key, {}, {}};
+  const Quantity quantity = amount.is_time ? Quantity::time : Quantity::number;
+  lever.stated = amount.value == 0 ? "as given" : shown(amount.value, quantity);
   for (std::size_t side = 0; side < 2; ++side) {
     const double times = side == 0 ? 1 / factor : factor;
     const double number =
@@ -125,18 +111,32 @@ Lever lever_at(Variants& variants, const std::string& key, const Node* value, do
     lever.settings[side] = {fmt::format(
         "{}={}", key,
         holds_time(*value) ? toml_of(stretched(*value, times)) : toml_of(Amount{number}))};
-    lever.labels[side] = amount.value == 0
-                             ? fmt::format("x {:.3g}", times)
-                             : shown(number, amount.is_time ? Quantity::time : Quantity::number);
+    lever.labels[side] =
+        amount.value == 0 ? fmt::format("x {:.3g}", times) : shown(number, quantity);
   }
   return lever;
 }
 
 }  // namespace
 
+std::vector<std::string> spare_settings(const Scenario& scenario, std::int64_t count) {
+  std::vector<std::string> settings{fmt::format("cluster.nodes={}", scenario.job.nodes + count)};
+  if (!scenario.spares) return settings;
+  const SpareSpec& pools = *scenario.spares;
+  const std::int64_t before =
+      std::max<std::int64_t>(scenario.cluster.nodes - scenario.job.nodes, 1);
+  const auto scaled = [&](std::int64_t nodes) { return (nodes * count + before / 2) / before; };
+  const std::int64_t borrowed = scaled(pools.borrowed);
+  const std::int64_t cold = scaled(pools.cold + pools.borrowed) - borrowed;
+  if (pools.warm) settings.push_back(fmt::format("spares.warm={}", count - cold - borrowed));
+  if (pools.cold > 0) settings.push_back(fmt::format("spares.cold={}", cold));
+  if (pools.borrowed > 0) settings.push_back(fmt::format("spares.borrowed={}", borrowed));
+  return settings;
+}
+
 std::vector<Lever> levers_of(const Base& base, const std::vector<std::string>& keys,
                              double factor) {
-  const Values values(base);
+  const Values values(base.scenario);
   Variants variants(base.toml);
   std::vector<std::string> chosen = keys;
   if (keys.empty()) {

@@ -11,7 +11,11 @@ struct Lever {
   std::string name;
   std::array<std::vector<std::string>, 2> settings;  // KEY=VALUE
   std::array<std::string, 2> labels;
+  std::string stated{};  // the label of the scenario's own value
 };
+
+/// The settings that give `count` spares. The pools keep their shares, and still add up.
+std::vector<std::string> spare_settings(const Scenario& scenario, std::int64_t count);
 
 /// Divides and multiplies the value of each key by `factor`; "spares" stands for the nodes beyond
 /// the job's. With no keys it takes the spares, and every rate, time and count of crews that

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
@@ -47,7 +48,7 @@ void check_can_shard(const Question& question, Shard shard) {
     throw InputError({{"--shard"},
                       "",
                       question.kind + " chooses each round by the one before, so it has no shards",
-                      "run it on many ranks with srun or mpiexec, or shard a sweep of its grid"});
+                      "run it on many ranks with srun or mpiexec, or shard a sweep"});
   }
   check_shard_has_no_precision(shard, question.bases.front().scenario);
 }
@@ -96,7 +97,8 @@ class StudyRoot {
     const Snapshots snapshots{.is_due = [&] { return output_->snapshot_is_due(period); },
                               .take = [&] { take_snapshot(); }};
     const auto sample = [&](const Tasks& tasks, Range wanted, DesignState& state) {
-      sample_pass(world, resources, tasks, wanted, state, snapshots, events_);
+      sample_pass(world, resources, tasks, wanted, state, snapshots, events_of_pass());
+      in_earlier_passes_ += tasks.trajectories_before(wanted.end);
     };
     try {
       DesignRunner runner(question_, journal_, sample, events_);
@@ -113,6 +115,17 @@ class StudyRoot {
   }
 
  private:
+  [[nodiscard]] RunEvents events_of_pass() const {
+    RunEvents events = events_;
+    if (!question_.usual_total) return events;
+    events.progress = [this, total = *question_.usual_total](std::uint64_t done,
+                                                             std::uint64_t /*of_pass*/,
+                                                             const Execution& execution) {
+      events_.progress(std::min(in_earlier_passes_ + done, total - total / 100), total, execution);
+    };
+    return events;
+  }
+
   void find_start() {
     const Workspace& workspace = output_->workspace();
     const auto checked = [&](std::string_view bytes, const fs::path& source, FileStamp replaces) {
@@ -199,6 +212,7 @@ class StudyRoot {
   std::optional<ResumableOutput> output_;
   std::optional<TextOutput> winner_;
   Journal journal_;
+  std::uint64_t in_earlier_passes_ = 0;            // trajectories
   std::array<std::uint64_t, 3> saved_progress_{};  // that a snapshot or the output holds
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

@@ -7,7 +7,7 @@
 
 namespace faultline::planning {
 
-Values::Values(const Base& base) : document_(parse_toml(to_toml(base.scenario), base.name)) {}
+Values::Values(const Scenario& scenario) : document_(parse_toml(to_toml(scenario), "scenario")) {}
 
 const Node* Values::find(const std::string& key, const Origin& origin) const {
   return document_.find_path(parse_key(key, origin));
@@ -36,7 +36,7 @@ Variation all_layouts(const Base& base, const Origin& origin) {
       {"workload.parallel.tensor", "workload.parallel.pipeline", "workload.parallel.data"},
       {},
       origin};
-  const Values values(base);
+  const Values values(base.scenario);
   std::int64_t gpus = 1;
   for (const std::string& key : layouts.keys) gpus *= static_cast<std::int64_t>(values.number(key));
   const auto layers = static_cast<std::int64_t>(values.number("workload.model.layers"));

@@ -9,7 +9,7 @@ namespace faultline::planning {
 /// The values of a scenario by key, defaults included.
 class Values {
  public:
-  explicit Values(const Base& base);
+  explicit Values(const Scenario& scenario);
 
   /// Null if the key is not set. Throws InputError if `key` is no dotted key.
   [[nodiscard]] const Node* find(const std::string& key, const Origin& origin = {}) const;

@@ -91,6 +91,10 @@ struct Question {
   /// It has one design, which does not depend on what is sampled. So it can be extended or sharded.
   bool extends = true;
 
+  /// About how many trajectories all its passes take. If that is given, they share one progress
+  /// bar.
+  std::optional<std::uint64_t> usual_total{};
+
   // A merge asks the question again from these and the bases.
   TornadoSpec tornado{};
   std::uint64_t draws = 0;
@@ -103,6 +107,10 @@ Question compare(Base a, Base b);
 Question optimize(Base base);
 Question tornado(Base base, const TornadoSpec& spec);
 Question predict(Base base, std::uint64_t draws);
+Question plan(Base base, double confidence);
+
+/// The size of a plan's confirmation, unless the user gives one.
+std::uint64_t trajectories_to_plan(double confidence);
 
 struct Request : SamplingOptions {
   std::function<Question()> pose;                // called on the root

@@ -1,0 +1,257 @@
+#include "planning/plan_advice.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "planning/levers.hpp"
+#include "planning/present.hpp"
+#include "planning/spread.hpp"
+
+namespace faultline::planning {
+namespace {
+
+constexpr std::size_t most_advised = 3;
+constexpr std::array<const char*, 4> advised_measures{"service_reliability", "completion_time",
+                                                      "goodput", "cost"};
+
+/// The plan with one parameter halved and doubled.
+struct LeverTrial {
+  Lever lever;
+  std::array<Reading, 2> sides{};
+  std::array<double, 2> gains{};  // the shares by which goodput rises and cost falls, added up
+
+  [[nodiscard]] std::size_t better() const { return gains[1] > gains[0] ? 1 : 0; }
+  [[nodiscard]] double gain() const { return std::fmax(gains[0], gains[1]); }
+  [[nodiscard]] double harm() const { return -std::fmin(gains[0], gains[1]); }
+};
+
+/// One input, with the plan's mean figures where it is low and where it is high.
+struct Dependence {
+  std::string key;
+  double share = undefined;  // of the variance between draws, by rank
+  std::array<std::string, 2> values{};
+  std::array<std::array<double, advised_measures.size()>, 2> means{};
+};
+
+/// Samples the trials, and returns the reading of the plan itself on the same trajectories.
+Reading run_trials(PlanSampler& sampler, const Plan& plan, std::vector<LeverTrial>& trials,
+                   std::uint64_t divisor) {
+  PlanSampler::Points points{sampler.space().settings(plan.choice)};
+  for (const LeverTrial& trial : trials) {
+    for (const std::vector<std::string>& settings : trial.lever.settings) {
+      std::vector<std::string> point = points.front();
+      point.insert(point.end(), settings.begin(), settings.end());
+      points.push_back(std::move(point));
+    }
+  }
+  std::vector<Reading> readings =
+      sampler.compare(points, sampler.fresh(divisor), sampler.confidence());
+  const Reading& own = readings.front();
+  for (std::size_t i = 0; i < 2 * trials.size(); ++i) {
+    Reading& side = trials[i / 2].sides[i % 2] = readings[i + 1];
+    if (side.no_steady_state.empty() != own.no_steady_state.empty()) side = not_comparable(side);
+    const auto rise = [&](const char* name) {
+      const double before = own[name].mean.value;
+      return before > 0 ? side[name].mean.value / before - 1 : 0;
+    };
+    trials[i / 2].gains[i % 2] = side.valid() ? rise("goodput") - rise("cost") : 0;
+  }
+  return own;
+}
+
+void sort_trials(std::vector<LeverTrial>& trials, double (LeverTrial::*by)() const) {
+  std::ranges::stable_sort(trials, std::greater{}, by);
+}
+
+/// A short run of every parameter that the plan does not decide finds the few that matter.
+std::vector<LeverTrial> screened_trials(PlanSampler& sampler, const Plan& plan) {
+  std::vector<LeverTrial> trials;
+  for (Lever& lever : levers_of(sampler.base(), {}, 2)) {
+    const bool is_decided =
+        std::ranges::count(sampler.space().decisions(), lever.name, &Decision::key) > 0;
+    if (lever.name != "spares" && !is_decided) trials.push_back({std::move(lever)});
+  }
+  constexpr std::size_t kept_of_each = most_advised + 1;
+  if (trials.size() <= 2 * kept_of_each) return trials;
+  run_trials(sampler, plan, trials, std::max<std::uint64_t>(16, trials.size()));
+  sort_trials(trials, &LeverTrial::gain);
+  std::ranges::stable_sort(trials.begin() + kept_of_each + 1, trials.end(), std::greater{},
+                           &LeverTrial::harm);
+  trials.resize(2 * kept_of_each - 1);
+  return trials;
+}
+
+/// Whether `to` is clearly better than `from` in goodput or in cost.
+bool clearly_gains(const Reading& from, const Reading& to) {
+  return paired_difference(from["goodput"], to["goodput"]).low > slack ||
+         paired_difference(from["cost"], to["cost"]).high < -slack * from["cost"].mean.value;
+}
+
+std::string column_label(const PlanSpace& space, const std::string& measure) {
+  return measure == "cost" ? cost_label(space) : measure;
+}
+
+void add_changes(Findings& findings, const PlanSpace& space, const Reading& own,
+                 std::vector<LeverTrial> trials) {
+  std::erase_if(trials, [&](const LeverTrial& trial) {
+    return !clearly_gains(own, trial.sides[trial.better()]);
+  });
+  sort_trials(trials, &LeverTrial::gain);
+  trials.resize(std::min(trials.size(), most_advised));
+  const char* pace = std::isnan(own["completion_time"].mean.value) ? "goodput" : "completion_time";
+  Paragraph table{"The changes by a factor of 2 that buy the most, with 95% intervals:",
+                  {{"parameter", "from", "to", pace, cost_label(space)}}};
+  Json& changes = findings.json["changes"] = Json::array();
+  for (const LeverTrial& trial : trials) {
+    const std::size_t side = trial.better();
+    const auto change = [&](const char* name) {
+      return paired_difference(own[name], trial.sides[side][name]);
+    };
+    const Lever& lever = trial.lever;
+    table.rows.push_back({lever.name, lever.stated, lever.labels[side],
+                          shown_change(change(pace), own[pace].quantity),
+                          shown_change(change("cost"), Quantity::money)});
+    changes.push_back({{"key", lever.name},
+                       {"from", lever.stated},
+                       {"to", lever.labels[side]},
+                       {"setting", fmt::format("{}", fmt::join(lever.settings[side], " "))}});
+    for (const char* name : advised_measures) changes.back()[name] = json::estimate(change(name));
+  }
+  findings.page.paragraphs.push_back(
+      trials.empty() ? Paragraph{"No other change by a factor of 2 clearly helps."} : table);
+}
+
+std::vector<Dependence> dependences_by_factor(const Reading& own, std::vector<LeverTrial> trials) {
+  sort_trials(trials, &LeverTrial::harm);
+  std::vector<Dependence> dependences;
+  for (const LeverTrial& trial : trials) {
+    if (!clearly_gains(trial.sides[1 - trial.better()], own)) continue;
+    Dependence& found =
+        dependences.emplace_back(Dependence{.key = trial.lever.name, .values = trial.lever.labels});
+    for (std::size_t side = 0; side < 2; ++side) {
+      std::ranges::transform(advised_measures, found.means[side].begin(),
+                             [&](const char* name) { return trial.sides[side][name].mean.value; });
+    }
+  }
+  return dependences;
+}
+
+/// Ranks about their mean. Equal values share one, and an undefined value counts as the greatest.
+std::vector<double> centred_ranks(std::vector<double> values) {
+  std::ranges::replace_if(
+      values, [](double value) { return std::isnan(value); }, HUGE_VAL);
+  std::vector<double> sorted = values;
+  std::ranges::sort(sorted);
+  for (double& value : values) {
+    const auto [first, end] = std::ranges::equal_range(sorted, value);
+    value = static_cast<double>((first - sorted.begin()) - (sorted.end() - end));
+  }
+  return values;
+}
+
+/// The square of Spearman's correlation, or 0 if either side does not vary.
+double explained_share(const std::vector<double>& input, const std::vector<double>& outcome) {
+  const std::vector<double> x = centred_ranks(input);
+  const std::vector<double> y = centred_ranks(outcome);
+  const auto dot = [](const auto& a, const auto& b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+  };
+  const double scale = dot(x, x) * dot(y, y);
+  return scale > 0 ? dot(x, y) * dot(x, y) / scale : 0;
+}
+
+std::vector<double> means_of_draws(const std::vector<Reading>& draws, const char* measure) {
+  std::vector<double> means(draws.size());
+  std::ranges::transform(draws, means.begin(),
+                         [&](const Reading& draw) { return draw[measure].mean.value; });
+  return means;
+}
+
+/// Takes the figures of the fifth of the draws in which the input is lowest, and of the highest.
+void add_extreme_fifths(Dependence& dependence, const DrawnInput& input,
+                        const std::vector<Reading>& draws) {
+  std::vector<std::size_t> order(draws.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t draw) { return input.values[draw]; });
+  const std::size_t size = draws.size() / 5;
+  for (std::size_t side = 0; side < 2; ++side) {
+    const auto fifth = std::span(order).subspan(side * (order.size() - size), size);
+    dependence.values[side] = shown(input.values[fifth[size / 2]], input.quantity);
+    std::vector<Reading> some;
+    for (const std::size_t draw : fifth) some.push_back(draws[draw]);
+    std::ranges::transform(advised_measures, dependence.means[side].begin(),
+                           [&](const char* name) { return spread_parts(some, name).mean.value; });
+  }
+}
+
+std::vector<Dependence> dependences_by_prior(PlanSampler& sampler, const Plan& plan) {
+  constexpr std::uint64_t trajectories_each = 4;
+  const std::uint64_t count = std::clamp<std::uint64_t>(sampler.held_out().size() / 5, 50, 1000);
+  const std::vector<Reading> draws =
+      sampler.draw(sampler.space().settings(plan.choice), count, trajectories_each);
+  const Scenario scenario = sampler.space().scenario(plan.choice);
+  const std::vector<double> paces =
+      means_of_draws(draws, scenario.job.work ? "completion_time" : "goodput");
+  const std::vector<double> costs = means_of_draws(draws, "cost");
+  // An input that has no effect reaches this share by chance once in 400 times.
+  const double by_chance = 9 / static_cast<double>(count);
+  std::vector<Dependence> dependences;
+  for (const DrawnInput& input : drawn_inputs(scenario, resolve(scenario), count)) {
+    const double share =
+        std::max(explained_share(input.values, paces), explained_share(input.values, costs));
+    if (share < by_chance) continue;
+    add_extreme_fifths(dependences.emplace_back(Dependence{input.key, share}), input, draws);
+  }
+  std::ranges::stable_sort(dependences, std::greater{}, &Dependence::share);
+  return dependences;
+}
+
+void add_dependences(Findings& findings, const PlanSpace& space, const Reading& own,
+                     std::vector<Dependence> dependences, bool of_prior) {
+  dependences.resize(std::min(dependences.size(), most_advised));
+  Paragraph table{of_prior ? "The uncertain inputs that the answer most depends on, with the means "
+                             "over the lowest and the highest fifth of their draws:"
+                           : "The inputs are taken as exact, as there is no [prior]. These would "
+                             "hurt most if they were wrong by a factor of 2:",
+                  {{"input", "at"}}};
+  const std::vector<std::string> columns =
+      defined_in({own}, {advised_measures.begin(), advised_measures.end()});
+  for (const std::string& name : columns) table.rows[0].push_back(column_label(space, name));
+  Json& list = findings.json["depends_on"] = Json::array();
+  for (const Dependence& each : dependences) {
+    list.push_back(
+        {{"key", each.key}, {"basis", of_prior ? "prior" : "factor"}, {"share", each.share}});
+    for (std::size_t side = 0; side < 2; ++side) {
+      Json& fields = list.back()[side == 0 ? "low" : "high"] = {{"value", each.values[side]}};
+      auto& row =
+          table.rows.emplace_back(std::vector{side == 0 ? each.key : "", each.values[side]});
+      for (std::size_t i = 0; i < advised_measures.size(); ++i) {
+        const char* name = advised_measures[i];
+        fields[name] = json::number(each.means[side][i]);
+        if (std::ranges::count(columns, name) > 0) {
+          row.push_back(shown(each.means[side][i], own[name].quantity));
+        }
+      }
+    }
+  }
+  if (!dependences.empty()) findings.page.paragraphs.push_back(table);
+}
+
+}  // namespace
+
+void add_advice(Findings& findings, PlanSampler& sampler, const Plan& plan) {
+  std::vector<LeverTrial> trials = screened_trials(sampler, plan);
+  const Reading own = run_trials(sampler, plan, trials, 8);
+  add_changes(findings, sampler.space(), own, trials);
+  const bool has_prior = sampler.base().simulation->model.has_prior;
+  add_dependences(
+      findings, sampler.space(), own,
+      has_prior ? dependences_by_prior(sampler, plan) : dependences_by_factor(own, trials),
+      has_prior);
+}
+
+}  // namespace faultline::planning
