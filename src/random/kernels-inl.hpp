@@ -56,12 +56,11 @@ HWY_INLINE hn::Vec<D> polynomial(D d, hn::Vec<D> x, const std::array<double, Ter
   return hn::Add(even, hn::Mul(odd, x));
 }
 
-/// Returns log x for a normal x > 0. With x = 2^e m and m near 1, log m = 2 atanh((m - 1) / (m +
-/// 1)).
+// The logarithm and the exponential each come in two steps: a reduction, and then a series.
+
+/// With a normal x > 0 as 2^e m and m near 1, log m = 2 atanh s, where s = (m - 1) / (m + 1).
 template <class D>
-HWY_INLINE hn::Vec<D> log_kernel(D d, hn::Vec<D> x) {
-  static constexpr std::array<double, 10> atanh_terms{
-      2.0, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11, 2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19};
+HWY_INLINE void reduce_for_log(D d, hn::Vec<D> x, hn::Vec<D>& s, hn::Vec<D>& e) {
   constexpr auto bits_of_root_half = std::bit_cast<std::uint64_t>(std::numbers::sqrt2 / 2);
   const hn::RebindToUnsigned<D> du;
   const auto bits = hn::BitCast(du, x);
@@ -69,10 +68,15 @@ HWY_INLINE hn::Vec<D> log_kernel(D d, hn::Vec<D> x) {
       hn::ShiftRight<52>(hn::Add(bits, hn::Set(du, bits_of_one - bits_of_root_half)));
   const auto m =
       hn::BitCast(d, hn::Sub(hn::Add(bits, hn::Set(du, bits_of_one)), hn::ShiftLeft<52>(biased)));
-  const auto e =
-      hn::Sub(hn::Or(hn::BitCast(d, biased), hn::Set(d, 0x1p52)), hn::Set(d, 0x1p52 + 1023));
+  e = hn::Sub(hn::Or(hn::BitCast(d, biased), hn::Set(d, 0x1p52)), hn::Set(d, 0x1p52 + 1023));
   const auto one = hn::Set(d, 1.0);
-  const auto s = hn::Div(hn::Sub(m, one), hn::Add(m, one));
+  s = hn::Div(hn::Sub(m, one), hn::Add(m, one));
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> log_series(D d, hn::Vec<D> s, hn::Vec<D> e) {
+  static constexpr std::array<double, 10> atanh_terms{
+      2.0, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11, 2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19};
   const auto log_m = hn::Mul(s, polynomial(d, hn::Mul(s, s), atanh_terms));
   return hn::Add(hn::Mul(e, hn::Set(d, ln2_high)), hn::Add(log_m, hn::Mul(e, hn::Set(d, ln2_low))));
 }
@@ -80,19 +84,22 @@ HWY_INLINE hn::Vec<D> log_kernel(D d, hn::Vec<D> x) {
 constexpr double least_exponent = -708;
 constexpr double greatest_exponent = 709;
 
-/// Returns exp x, saturated outside the range above. With x = k ln 2 + r, exp x = 2^k exp r.
+/// With x = k ln 2 + r, exp x = 2^k exp r. It saturates outside the range above.
 template <class D>
-HWY_INLINE hn::Vec<D> exp_kernel(D d, hn::Vec<D> x) {
-  static constexpr auto exp_terms = inverse_factorials<14>(0, 1, 1);
+HWY_INLINE void reduce_for_exp(D d, hn::Vec<D> x, hn::Vec<D>& r, hn::Vec<D>& two_to_k) {
   const hn::RebindToUnsigned<D> du;
   x = hn::Min(hn::Max(x, hn::Set(d, least_exponent)), hn::Set(d, greatest_exponent));
   // Adding this rounds to a whole number, and leaves k's biased exponent in the low bits.
   const auto shifter = hn::Set(d, 0x1.8p52 + 1023);
   const auto shifted = hn::Add(hn::Mul(x, hn::Set(d, std::numbers::log2e)), shifter);
   const auto k = hn::Sub(shifted, shifter);
-  const auto r =
-      hn::Sub(hn::Sub(x, hn::Mul(k, hn::Set(d, ln2_high))), hn::Mul(k, hn::Set(d, ln2_low)));
-  const auto two_to_k = hn::BitCast(d, hn::ShiftLeft<52>(hn::BitCast(du, shifted)));
+  r = hn::Sub(hn::Sub(x, hn::Mul(k, hn::Set(d, ln2_high))), hn::Mul(k, hn::Set(d, ln2_low)));
+  two_to_k = hn::BitCast(d, hn::ShiftLeft<52>(hn::BitCast(du, shifted)));
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> exp_series(D d, hn::Vec<D> r, hn::Vec<D> two_to_k) {
+  static constexpr auto exp_terms = inverse_factorials<14>(0, 1, 1);
   return hn::Mul(polynomial(d, r, exp_terms), two_to_k);
 }
 

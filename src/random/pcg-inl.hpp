@@ -89,18 +89,23 @@ HWY_INLINE WordVector output(WideVector state) {
 inline void random_words(Stream::Engine& engine, std::uint64_t* out, std::size_t size) {
   static constexpr Jumps of_state = jumps_from(1, 0);
   static constexpr Jumps of_increment = jumps_from(0, 1);
-  const WideVector factor = in_all_lanes(of_state.last);
-  const WideVector added = in_all_lanes(of_increment.last * engine.increment());
-  WideVector state = multiply_add(
+  const __uint128_t increment = of_increment.last * engine.increment();
+  WideVector first = multiply_add(
       in_all_lanes(engine.state()), load(of_state),
       multiply_add(in_all_lanes(engine.increment()), load(of_increment), in_all_lanes(0)));
-  hn::StoreU(output(state), Words{}, out);
-  for (std::size_t i = word_lanes; i < size; i += word_lanes) {
-    state = multiply_add(state, factor, added);
-    hn::StoreU(output(state), Words{}, out + i);
+  WideVector second = multiply_add(first, in_all_lanes(of_state.last), in_all_lanes(increment));
+  // Two vectors take turns, so that neither step waits for the one before it.
+  const WideVector factor = in_all_lanes(of_state.last * of_state.last);
+  const WideVector added = in_all_lanes(increment * (of_state.last + 1));
+  for (std::size_t i = 0;;) {
+    hn::StoreU(output(first), Words{}, out + i);
+    hn::StoreU(output(second), Words{}, out + i + word_lanes);
+    if ((i += 2 * word_lanes) == size) break;
+    first = multiply_add(first, factor, added);
+    second = multiply_add(second, factor, added);
   }
-  engine.state() = __uint128_t{hn::ExtractLane(state.high, word_lanes - 1)} << 64 |
-                   hn::ExtractLane(state.low, word_lanes - 1);
+  engine.state() = __uint128_t{hn::ExtractLane(second.high, word_lanes - 1)} << 64 |
+                   hn::ExtractLane(second.low, word_lanes - 1);
 }
 
 #else

@@ -18,13 +18,19 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 double log(double x) {
   if (x < std::numeric_limits<double>::min()) return -infinity;
   if (x == infinity) return x;
-  return hn::GetLane(kernels::log_kernel(one_lane, hn::Set(one_lane, x)));
+  auto s = hn::Zero(one_lane);
+  auto e = hn::Zero(one_lane);
+  kernels::reduce_for_log(one_lane, hn::Set(one_lane, x), s, e);
+  return hn::GetLane(kernels::log_series(one_lane, s, e));
 }
 
 double exp(double x) {
   if (x < kernels::least_exponent) return 0;
   if (x > kernels::greatest_exponent) return infinity;
-  return hn::GetLane(kernels::exp_kernel(one_lane, hn::Set(one_lane, x)));
+  auto r = hn::Zero(one_lane);
+  auto two_to_k = hn::Zero(one_lane);
+  kernels::reduce_for_exp(one_lane, hn::Set(one_lane, x), r, two_to_k);
+  return hn::GetLane(kernels::exp_series(one_lane, r, two_to_k));
 }
 
 // In these two the rounding error of `near_one` cancels between numerator and denominator.
