@@ -65,6 +65,25 @@ bool uses_step_model(const Scenario& scenario) {
          (!scenario.workload->step_time || scenario.needs_power() || scenario.network);
 }
 
+bool crews_meet_past_bad_weeks(const Model& model) {
+  const ClusterModel& cluster = model.cluster;
+  const auto limited = [](std::int64_t crews) { return crews != RepairSpec::unlimited; };
+  return cluster.steady_start && cluster.bad_weeks &&
+         (limited(cluster.crews) ||
+          std::ranges::any_of(cluster.stages, limited, &StagePlan::crews));
+}
+
+/// Only an extreme hazard, at the first or the last age, gives faults that rounding cannot part.
+bool ageing_faults_can_tie(const Model& model) {
+  return any_mode(model, [&](const Mode& mode) {
+    if (!mode.lifetime || mode.memoryless()) return false;
+    const double last_age = mode.age + model.cluster.warmup + model.sampled_until();
+    const double in_an_instant = std::max(mode.lifetime->hazard_over(mode.age, 1e-12),
+                                          mode.lifetime->hazard_over(last_age, 1e-9));
+    return in_an_instant * mode.units() > 1e-3;
+  });
+}
+
 }  // namespace
 
 std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& scenario,
@@ -112,6 +131,9 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
       {3, "did not stall for the copy of a background save", resamples});
   add(scenario.sla.has_value(), {4, "billed the contract on a replay", reweights});
   add(model.needs_named_nodes, {4, "only counted the nodes under a contract", redraws});
+  add(crews_meet_past_bad_weeks(model), {4, "simulated a longer past before time 0", redraws});
+  add(ageing_faults_can_tie(model),
+      {4, "took simultaneous ageing faults in another order", redraws});
   return changes;
 }
 

@@ -80,28 +80,35 @@ double least_of(const Distribution& distribution) {
 }
 
 void draw(const Distribution& distribution, Stream& stream, std::span<double> out) {
-  std::visit(Overloaded{
-                 [&](const Constant& d) { std::fill(out.begin(), out.end(), d.value); },
-                 [&](const Exponential& d) { batch::exponential(stream, d.mean, out); },
-                 [&](const Weibull& d) {
-                   batch::exponential(stream, 1, out);
-                   batch::scaled_power(d.scale, 1 / d.shape, out);
-                 },
-                 [&](const Lognormal& d) {
-                   batch::normal(stream, out);
-                   batch::scaled_exp(d.median, d.sigma, out);
-                 },
-                 [&](const Gamma& d) { draw_gamma(d, stream, out); },
-                 [&](const Supplied& d) { std::generate(out.begin(), out.end(), d.next); },
-                 [&](const Uniform& d) {
-                   for (double& x : out) x = d.min + (d.max - d.min) * open_uniform(stream.next());
-                 },
-                 [&](const Empirical& d) {
-                   const auto count = static_cast<std::uint32_t>(d.values.size());
-                   for (double& x : out) x = d.values[choose(stream.next(), count).index];
-                 },
-             },
-             distribution);
+  const auto from_words = [&](auto value_of) {
+    std::array<std::uint64_t, batch::largest> words;
+    batch::words(stream, {words.data(), out.size()});
+    std::transform(words.data(), words.data() + out.size(), out.begin(), value_of);
+  };
+  std::visit(
+      Overloaded{
+          [&](const Constant& d) { std::fill(out.begin(), out.end(), d.value); },
+          [&](const Exponential& d) { batch::exponential(stream, d.mean, out); },
+          [&](const Weibull& d) {
+            batch::exponential(stream, 1, out);
+            batch::scaled_power(d.scale, 1 / d.shape, out);
+          },
+          [&](const Lognormal& d) {
+            batch::normal(stream, out);
+            batch::scaled_exp(d.median, d.sigma, out);
+          },
+          [&](const Gamma& d) { draw_gamma(d, stream, out); },
+          [&](const Supplied& d) { std::generate(out.begin(), out.end(), d.next); },
+          [&](const Uniform& d) {
+            from_words(
+                [&](std::uint64_t bits) { return d.min + (d.max - d.min) * open_uniform(bits); });
+          },
+          [&](const Empirical& d) {
+            const auto count = static_cast<std::uint32_t>(d.values.size());
+            from_words([&](std::uint64_t bits) { return d.values[choose(bits, count).index]; });
+          },
+      },
+      distribution);
 }
 
 }  // namespace faultline

@@ -1,47 +1,60 @@
 #include "faultline/random/sparse_shuffle.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "faultline/core/hash.hpp"
 
 namespace faultline {
+namespace {
+
+std::uint64_t mark_of(std::uint32_t position) {
+  return std::uint64_t{1} << (position * golden_step >> 58);
+}
+
+}  // namespace
 
 void SparseShuffle::restart(std::uint32_t count) {
-  if (++generation_ == 0) {
-    std::fill(slots_.begin(), slots_.end(), Slot{});
-    generation_ = 1;
-  }
-  used_ = 0;
+  for (const Move& move : moves_) buckets_[bucket_of(move.position)] = {};
+  moves_.clear();
   remaining_ = count;
 }
 
 std::uint32_t SparseShuffle::take(std::uint32_t position) {
-  if (std::size_t{4} * used_ >= slots_.size()) grow();
-  --remaining_;
-  const Slot& last = find(remaining_);
-  const std::uint32_t moved = last.generation == generation_ ? last.value : remaining_;
-  Slot& slot = find(position);
-  const bool disturbed = slot.generation == generation_;
-  const std::uint32_t taken = disturbed ? slot.value : position;
-  used_ += disturbed ? 0 : 1;
-  slot = {generation_, position, moved};
+  const auto count = static_cast<std::uint32_t>(moves_.size());
+  if (count == buckets_.size()) [[unlikely]] {
+    buckets_.assign(std::max<std::size_t>(16, 2 * buckets_.size()), {});
+    for (std::uint32_t move = 0; move < count; ++move) file(move);
+  }
+  const std::uint32_t taken = value_at(position);
+  const std::uint32_t moved = value_at(--remaining_);
+  Move& move = moves_.emplace_back();
+  move.position = position;
+  move.value = moved;
+  file(count);
   return taken;
 }
 
-SparseShuffle::Slot& SparseShuffle::find(std::uint32_t position) {
-  const std::size_t mask = slots_.size() - 1;
-  std::size_t at = (position * golden_step >> 32) & mask;
-  while (slots_[at].generation == generation_ && slots_[at].position != position) {
-    at = (at + 1) & mask;
-  }
-  return slots_[at];
+std::size_t SparseShuffle::bucket_of(std::uint32_t position) const {
+  return position & (buckets_.size() - 1);
 }
 
-void SparseShuffle::grow() {
-  for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-    if (slot.generation == generation_) find(slot.position) = slot;
+std::uint32_t SparseShuffle::value_at(std::uint32_t position) const {
+  const Bucket& bucket = buckets_[bucket_of(position)];
+  if ((bucket.marks & mark_of(position)) == 0) [[likely]] {
+    return position;
   }
+  for (std::uint32_t move = bucket.latest; move != none; move = moves_[move].earlier) {
+    if (moves_[move].position == position) return moves_[move].value;
+  }
+  return position;
+}
+
+void SparseShuffle::file(std::uint32_t move) {
+  const std::uint32_t position = moves_[move].position;
+  Bucket& bucket = buckets_[bucket_of(position)];
+  bucket.marks |= mark_of(position);
+  moves_[move].earlier = bucket.latest;
+  bucket.latest = move;
 }
 
 }  // namespace faultline

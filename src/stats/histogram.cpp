@@ -64,6 +64,10 @@ void Histogram::add(double value, std::uint64_t trajectory) {
   grow_or_coarsen();
 }
 
+void Histogram::prefetch(double value) const {
+  __builtin_prefetch(&slots_[mix(key_of(value, level_)) & (slots_.size() - 1)]);
+}
+
 void Histogram::merge(const Histogram& other) {
   note_extremes(other.least_, other.greatest_);
   if (other.level_ > level_) {
@@ -129,6 +133,10 @@ void Histogram::grow_or_coarsen() {
     rebuild(2 * slots_.size());
     return;
   }
+  // One level more is usually enough, and needs no sorting.
+  ++level_;
+  rebuild(slots_.size());
+  if (occupied_ <= most_bins) return;
   const std::vector<Bin> sorted = bins();
   int too_fine = level_;
   level_ = highest_level;

@@ -41,7 +41,9 @@ bool counts_agree(const Column& column, std::uint64_t trajectories) {
 
 void Column::add(std::span<const double> values, std::uint64_t first_trajectory) {
   if (denominators) throw std::logic_error("a ratio needs its denominators");
+  constexpr std::size_t ahead = 8;
   for (std::size_t i = 0; i < values.size(); ++i) {
+    if (histogram && i + ahead < values.size()) histogram->prefetch(values[i + ahead]);
     if (std::isnan(values[i])) continue;
     moments.add(values[i]);
     if (histogram) histogram->add(values[i], first_trajectory + i);

@@ -115,7 +115,7 @@ TEST_CASE("the heaps give events in order of time", "[engine]") {
   for (std::uint32_t step = 0; step < 20'000; ++step) {
     const bool growing = step / 1000 % 2 == 0;
     if (plain.empty() || choose(random.next(), 10).index < (growing ? 7 : 2)) {
-      const double time = choose(random.next(), 500).index;
+      const double time = choose(random.next(), 500).index - 250.0;
       heap.push({time});
       times.push(time);
       plain.push(time);

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "engine/fleet/basic_fleet.hpp"
 #include "engine/fleet/counted_fleet.hpp"
 #include "faultline/engine/simulator.hpp"
 #include "support/catch.hpp"
@@ -83,6 +84,59 @@ TEST_CASE("the loop with every mechanism gives the same histories where none is 
   // The loops differ in the order of spares that return from different repairs at one instant.
   CHECK(alike > 0.97 * compared);
   CHECK(compared > 2000);
+}
+
+TEST_CASE("a fleet with plain repairs gives the bits of the fleet with every mechanism",
+          "[properties]") {
+  int compared = 0;
+  for (std::uint64_t seed = 0; seed < 1500; ++seed) {
+    const Scenario scenario = parse_scenario(random_managed_scenario(seed));
+    // Resolving takes most of the time, so those that cannot suit are left out before it.
+    if (scenario.spares || scenario.retirement || scenario.shortages || scenario.elastic) continue;
+    const Model basic = resolve(scenario);
+    if (!basic.needs_general_loop || !BasicFleet::suits(basic)) continue;
+    Model full = basic;
+    full.cluster.retirement = RetirementPlan{.score = never, .replace = {}};  // retires no node
+    REQUIRE(!BasicFleet::suits(full));
+    Simulator first(basic);
+    Simulator second(full);
+    for (std::uint64_t index = 0; index < 20; ++index) {
+      const Outcome& outcome = first.run({seed, index});
+      const Outcome& expected = second.run({seed, index});
+      CAPTURE(seed, index);
+      REQUIRE(outcome.ledger.hours == expected.ledger.hours);
+      REQUIRE(outcome.peak_nodes_out == expected.peak_nodes_out);
+      REQUIRE(outcome.totals.counts == expected.totals.counts);
+      REQUIRE(outcome.totals.mean_stranded == expected.totals.mean_stranded);
+    }
+    ++compared;
+  }
+  CHECK(compared > 30);
+}
+
+TEST_CASE("a large cluster with few faults is undone between trajectories", "[properties]") {
+  for (const char* more : {"locality.nodes = 8", R"(spares.prefer = "cleanest")",
+                           R"(spares = { borrowed = 990, borrow_delay = "1 h" })"}) {
+    const Model model = resolve(parse_scenario(std::string(more) + R"(
+      cluster = { nodes = 9000, nodes_per_rack = 9 }
+      job.nodes = 7840
+      checkpoint.interval = "continuous"
+      recovery.restart = "1 min"
+      run.horizon = "20 h"
+      failure.node = { unit = "node", mtbf = "1 y", repair = { dist = "exponential", mean = "5 h" } }
+      failure.rack = { unit = "rack", mtbf = "2 y", repair = "3 h" }
+      failure.slow = { unit = "node", effect = "slow", slowdown = 2, mtbf = "9 y", repair = "1 h" }
+    )"));
+    Simulator used(model);
+    for (std::uint64_t index = 0; index < 300; ++index) {
+      Simulator fresh(model);
+      const Outcome& outcome = used.run({1, index});
+      const Outcome& expected = fresh.run({1, index});
+      CAPTURE(more, index);
+      REQUIRE(outcome.ledger.hours == expected.ledger.hours);
+      REQUIRE(outcome.totals.counts == expected.totals.counts);
+    }
+  }
 }
 
 // The first interruption comes at an exponential time of mean 1 h, and the rest is one outage.

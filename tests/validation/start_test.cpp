@@ -230,6 +230,22 @@ TEST_CASE("a bad week that is under way at the start has more nodes out", "[star
   check_nodes_out(Sampled(toml, start_samples, {{"today.bad_week=false"}}), chain.shares(0));
 }
 
+TEST_CASE("crews that keep up with long bad weeks need no long past", "[start]") {
+  StationaryChain chain;
+  for (int out = 0; out <= 20; ++out) {
+    for (const int bad : {0, 1}) {
+      chain.add({out, bad}, {out + 1, bad}, (20 - out) * (1 + bad) / 100.0);
+      chain.add({out, bad}, {out - 1, bad}, std::min(out, 7) / 10.0);
+      chain.add({out, bad}, {out, 1 - bad}, bad == 1 ? 1 / 200.0 : 1 / 400.0);
+    }
+  }
+  const Sampled run(
+      first_instant + R"(bad_weeks = { factor = 2, every = "400 h", lasts = "200 h" })",
+      start_samples, {{"repair.crews=7"}});
+  check_nodes_out(run, chain.shares());
+  CHECK(run.model.cluster.steady_start.value().fleet->cluster.warmup < 300);
+}
+
 TEST_CASE("what the user states holds at time 0", "[start]") {
   const std::string crews =
       GENERATE("", "repair.crews = 19\n");  // with and without a simulated past

@@ -17,18 +17,27 @@ class SparseShuffle {
   std::uint32_t take(std::uint32_t position);
 
  private:
-  struct Slot {
-    std::uint32_t generation = 0;  // a slot from before the last restart is free
-    std::uint32_t position = 0;
-    std::uint32_t value = 0;
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  /// A value was moved to a position. A later move to the same position hides it.
+  struct Move {
+    std::uint32_t position;
+    std::uint32_t value;
+    std::uint32_t earlier;  // in the same bucket
   };
 
-  Slot& find(std::uint32_t position);
-  void grow();
+  /// Most positions are undisturbed, and one bit of `marks` shows that without a search.
+  struct Bucket {
+    std::uint64_t marks = 0;
+    std::uint32_t latest = none;
+  };
 
-  std::vector<Slot> slots_ = std::vector<Slot>(16);
-  std::uint32_t generation_ = 0;
-  std::uint32_t used_ = 0;
+  [[nodiscard]] std::size_t bucket_of(std::uint32_t position) const;
+  [[nodiscard]] std::uint32_t value_at(std::uint32_t position) const;
+  void file(std::uint32_t move);
+
+  std::vector<Move> moves_;
+  std::vector<Bucket> buckets_;  // a power of two, and no fewer than the moves
   std::uint32_t remaining_ = 0;
 };
 

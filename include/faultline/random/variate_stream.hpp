@@ -22,19 +22,19 @@ class VariateStream {
   }
 
   double next() {
+    prepare();
     const double value = peek();
     skip();
     return value;
   }
 
-  double peek() {
+  // These are the three steps of next().
+  void prepare() {
     if (position_ == size_) [[unlikely]] {
       refill();
     }
-    return values_[position_];
   }
-
-  /// Consumes the variate that peek() has just returned.
+  [[nodiscard]] double peek() const { return values_[position_]; }
   void skip() { position_ += step_; }
 
  private:

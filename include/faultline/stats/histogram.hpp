@@ -31,6 +31,10 @@ class Histogram {
   };
 
   void add(double value, std::uint64_t trajectory);
+
+  /// Starts to load the bin of a value that will be added soon. The bins do not fit in cache.
+  void prefetch(double value) const;
+
   void merge(const Histogram& other);
 
   /// The bins that are occupied, in ascending order.

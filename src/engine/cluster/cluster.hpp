@@ -59,8 +59,7 @@ class Cluster {
 
   /// The nodes that the fault takes out or, if it is of the cooling, heats.
   [[nodiscard]] NodeSet nodes_of(const Fault& fault) const {
-    const std::uint32_t end = fault.first_node + model_.modes[fault.mode].nodes_taken;
-    return {fault.first_node, std::min(end, model_.nodes)};
+    return NodeSet::from(fault.first_node, model_.modes[fault.mode].nodes_taken, model_.nodes);
   }
 
   void take_out(const Fault& fault, double now);

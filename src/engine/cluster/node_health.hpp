@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/cluster/touched_nodes.hpp"
 #include "faultline/engine/mode.hpp"
 
 namespace faultline {
@@ -12,12 +13,12 @@ namespace faultline {
 /// fault and its rack's, so it has one bit for each Level.
 class NodeHealth {
  public:
-  explicit NodeHealth(std::uint32_t nodes) : reasons_(nodes) {}
+  explicit NodeHealth(std::uint32_t nodes) : reasons_(nodes), touched_(nodes) {}
 
   /// Makes all nodes work, at a cost in proportion to the faults since the last call.
   void restart() {
-    if (touched_.size() > most_touched()) std::ranges::fill(reasons_, std::uint8_t{0});
-    for (const std::uint32_t node : touched_) reasons_[node] = 0;
+    if (!touched_.are_all_listed()) std::ranges::fill(reasons_, Reasons{0});
+    for (const std::uint32_t node : touched_.listed()) reasons_[node] = 0;
     touched_.clear();
     nodes_out_ = 0;
   }
@@ -42,14 +43,14 @@ class NodeHealth {
   /// True if the node worked until now.
   bool take_out(std::uint32_t node, Level level) {
     if (std::exchange(reasons_[node], reasons_[node] | bit_of(level)) != 0) return false;
-    if (touched_.size() <= most_touched()) touched_.push_back(node);
+    touched_.note(node);
     ++nodes_out_;
     return true;
   }
 
   /// The node must be out for that level. True if it now works.
   bool put_back(std::uint32_t node, Level level) {
-    reasons_[node] &= static_cast<std::uint8_t>(~bit_of(level));
+    reasons_[node] &= static_cast<Reasons>(~bit_of(level));
     nodes_out_ -= works(node) ? 1U : 0U;
     return works(node);
   }
@@ -57,15 +58,13 @@ class NodeHealth {
  private:
   static constexpr unsigned faults = (1U << level_count) - 1;
 
-  static std::uint8_t bit_of(Level level) {
-    return static_cast<std::uint8_t>(1U << static_cast<int>(level));
-  }
+  // A store to a byte might change any object, so the compiler would load all others again.
+  using Reasons = std::uint16_t;
 
-  /// With more touched nodes than this, clearing the whole table is quicker.
-  [[nodiscard]] std::size_t most_touched() const { return reasons_.size() / 32; }
+  static Reasons bit_of(Level level) { return static_cast<Reasons>(1U << static_cast<int>(level)); }
 
-  std::vector<std::uint8_t> reasons_;
-  std::vector<std::uint32_t> touched_;
+  std::vector<Reasons> reasons_;
+  TouchedNodes touched_;
   std::uint32_t nodes_out_ = 0;
 };
 

@@ -53,12 +53,21 @@ struct NodeSet {
   std::uint32_t first;
   std::uint32_t end;
 
+  /// The unit that has up to `size` nodes from `first` on, in a cluster of `nodes`.
+  static NodeSet from(std::uint32_t first, std::uint32_t size, std::uint32_t nodes) {
+    return {first, std::min(first + size, nodes)};
+  }
+
+  template <class Test>
+  [[nodiscard]] bool any_of(Test test) const {
+    for (std::uint32_t node = first; node < end; ++node) {
+      if (test(node)) return true;
+    }
+    return false;
+  }
+
   template <class Visit>
   void for_each_word(Visit visit) const {
-    if (end - first == 1) [[likely]] {
-      visit(NodeBits{first / nodes_per_word, std::uint64_t{1} << first % nodes_per_word});
-      return;
-    }
     for (std::uint32_t word = first / nodes_per_word; word * nodes_per_word < end; ++word) {
       visit(NodeBits{word, nodes_below(end, word) & ~nodes_below(first, word)});
     }

@@ -5,6 +5,7 @@ namespace faultline {
 RepairPipeline::RepairPipeline(const ClusterModel& cluster, EventLog& log)
     : cluster_(cluster), log_(log), shortages_(cluster), hours_(cluster) {
   static const Delay no_delay;
+  durations_.reserve(stage_count + 1 + cluster.modes.size());
   for (std::size_t stage = 0; stage < stage_count; ++stage) {
     const StagePlan& plan = cluster.stages[stage];
     stations_[stage] = {plan.crews, 0, Chance(plan.chance), Chance(plan.miss), {}};
@@ -66,7 +67,7 @@ void RepairPipeline::take_over(const RepairTask& task) {
 }
 
 void RepairPipeline::list_tasks(std::vector<RepairTask>& tasks) const {
-  tasks.insert(tasks.end(), in_progress_.events().begin(), in_progress_.events().end());
+  in_progress_.for_each([&](const RepairTask& task) { tasks.push_back(task); });
   for (const Crews& station : stations_) {
     for (const auto& [rank, task] : station.waiting) tasks.push_back(task);
   }

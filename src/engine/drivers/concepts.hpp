@@ -20,7 +20,7 @@ concept FaultSource = requires(Faults faults, const Mode& mode, Fault fault, Can
   { faults.mid_event() } -> std::same_as<bool>;
   // Takes the event at next_time(). False if it was a change within the source, with no candidate.
   { faults.prepare(now) } -> std::same_as<bool>;
-  { faults.pop() } -> std::same_as<Candidate>;
+  { faults.pop() } -> std::convertible_to<Candidate>;
   // The last candidate strikes busy and idle units alike, so it is not thinned.
   { faults.imposed() } -> std::same_as<bool>;
   // The candidate has become a fault, was thinned out, or is of a unit that cannot fail for now.

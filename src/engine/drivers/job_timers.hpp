@@ -39,7 +39,7 @@ class JobTimers {
   /// The job of that timer, or no_job if there is none.
   [[nodiscard]] JobId peek() const {
     if (heap_.size() == 0) return no_job;
-    const JobId job = heap_.events().front().job;
+    const JobId job = heap_.peek().job;
     __builtin_prefetch(&states_[job]);
     return job;
   }
@@ -68,7 +68,8 @@ class JobTimers {
   };
 
   [[gnu::noinline]] void drop_stale() {
-    const std::vector<Timer> timers(heap_.events().begin(), heap_.events().end());
+    std::vector<Timer> timers;
+    heap_.for_each([&](const Timer& timer) { timers.push_back(timer); });
     heap_.clear();
     stale_ = 0;
     for (const Timer& timer : timers) {

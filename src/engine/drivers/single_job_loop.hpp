@@ -36,7 +36,12 @@ class SingleJobLoop {
     restart(key);
     End end = process_events<Phase::warming_up>(0);
     fleet_.start_job();
-    while (end == End::on_time || end == End::interrupted) end = run_phase();
+    while (end == End::on_time || end == End::interrupted) {
+      if (end == End::interrupted) end = diagnose();
+      if (end == End::on_time) end = wait_for_nodes();
+      if (end == End::on_time && job_.phase() == Phase::restarting) end = restart_job();
+      if (end == End::on_time) end = compute();
+    }
     return end == End::called_off ? nullptr : &finish();
   }
 
@@ -89,19 +94,6 @@ class SingleJobLoop {
     return outcome;
   }
 
-  End run_phase() {
-    switch (job_.phase()) {
-      case Phase::computing:
-        return compute();
-      case Phase::diagnosing:
-        return diagnose();
-      case Phase::restarting:
-        return restart_job();
-      default:
-        return wait_for_nodes();
-    }
-  }
-
   End compute() {
     double until = job_.phase_end();
     if (job_.has_cooled()) faults_.heat_up(now_);
@@ -126,7 +118,7 @@ class SingleJobLoop {
 
   /// A short cut that gives the same bits. Most faults find a spare and a crew, and the job is back
   /// before anything else happens. The short cut ends at the first event of another kind.
-  double pass_isolated_faults(double until) {
+  [[gnu::noinline, gnu::flatten]] double pass_isolated_faults(double until) {
     const double quiet_until = std::min(horizon_, fleet_.next_repair());
     while (faults_.next_time() < until && fleet_.has_spare_and_crew()) {
       const auto& [time, acceptance_draw, fault] = faults_.peek();
@@ -134,12 +126,9 @@ class SingleJobLoop {
       if (!touches_job(mode, fault) || !mode.when_busy.happens(acceptance_draw)) break;
       const PlainOutage outage = job_.foresee(fault, time);
       if (outage.ends >= std::min(quiet_until, faults_.alone_until())) break;
-      if (mode.repaired) {
-        fleet_.take_out(mode, fault, time);
-        observer_.passed_repair(fault, time, fleet_.send_to_repair(fault, outage.found));
-        fleet_.top_up(outage.found);
-      }
       until = job_.ride_out(outage);
+      const double repaired = fleet_.swap_for_spare(mode, fault, time, outage.found);
+      if (mode.repaired) observer_.passed_repair(fault, time, repaired);
       observer_.passed_outage(outage, job_);
       faults_.skip();
       ++events_;
@@ -243,6 +232,10 @@ class SingleJobLoop {
         const Mode& mode = modes_[fault.mode];
         return UnitState{in_service(mode, fault, now), is_busy<During>(touches_job(mode, fault))};
       };
+      const auto resumes = [&](const Fault& fault) {
+        return can_fail(modes_[fault.mode], state_of(fault));
+      };
+      if (!faults_.suspended().need_review(resumes)) return;
       resume_clocks(faults_, fleet_.reactivated(), modes_, now, state_of,
                     [&](const Fault& fault) { return fleet_.holds(fault); });
     }

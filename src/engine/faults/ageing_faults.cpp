@@ -13,16 +13,21 @@ bool ages(const Mode& mode) { return mode.lifetime && !mode.lifetime->memoryless
 }  // namespace
 
 AgeingFaults::AgeingFaults(const Model& model)
-    : model_(model), cohorts_(model.cluster.modes.size()), suspended_(model) {
-  for (std::size_t index = 0; index < model.cluster.modes.size(); ++index) {
-    if (ages(model.cluster.modes[index]))
-      cohorts_[index].emplace(model, model.cluster.modes[index]);
+    : model_(model),
+      next_members_(static_cast<std::size_t>(std::ranges::count_if(model.cluster.modes, ages))),
+      first_in_cohorts_(next_members_.size()),
+      suspended_(model) {
+  if (next_members_.empty()) return;
+  cohorts_.reserve(next_members_.size());
+  for (std::uint32_t mode = 0; mode < model.cluster.modes.size(); ++mode) {
+    cohort_of_mode_.push_back(static_cast<std::uint32_t>(cohorts_.size()));
+    if (ages(model.cluster.modes[mode])) cohorts_.emplace_back(model, mode);
   }
 }
 
 void AgeingFaults::restart(TrajectoryKey key) {
   key_ = key;
-  in_repair_at_first_.clear();
+  for (Cohort& cohort : cohorts_) cohort.include_all();
   distant_.clear();
   beyond_.clear();
   ceiling_ = 1;
@@ -33,41 +38,41 @@ void AgeingFaults::restart(TrajectoryKey key) {
 
 void AgeingFaults::take_over(std::vector<RepairTask>& tasks) {
   static constexpr Purpose purpose("clocks of units in repair at the start");
-  for (RepairTask& task : tasks) {
-    Fault& fault = task.fault;
-    if (fault.has_clock()) in_repair_at_first_.emplace(fault.mode, fault.unit);
+  bool any = false;
+  for (const RepairTask& task : tasks) {
+    if (task.fault.has_clock()) cohort_of(task.fault).exclude(task.fault.unit);
+    any |= task.fault.has_clock();
   }
-  if (in_repair_at_first_.empty()) return;
+  if (!any) return;
   start_cohorts();  // again, without those units
   Stream seeds(key_, purpose);
   for (RepairTask& task : tasks) {
     if (!task.fault.has_clock()) continue;
     task.fault.origin = FaultOrigin::ageing_clock(static_cast<std::uint32_t>(clocks_.size()));
-    clocks_.push_back(
-        {.birth = 0, .hazard = 0, .stream = SmallStream(seeds.next()), .leads_cohort = false});
+    clocks_.push_back({.birth = 0, .hazard = 0, .stream = SmallStream(seeds.next())});
   }
 }
 
 void AgeingFaults::start_cohorts() {
   clocks_.clear();
-  candidates_.clear();
+  own_.clear();
   for (std::uint32_t index = 0; index < cohorts_.size(); ++index) {
-    if (!cohorts_[index]) continue;
-    cohorts_[index]->restart(key_);
+    cohorts_[index].restart(key_);
     add_next_member(index);
   }
 }
 
 Candidate AgeingFaults::pop() {
-  const Candidate candidate = candidates_.pop();
   ++popped_;
-  if (std::exchange(clocks_[candidate.fault.clock()].leads_cohort, false)) {
-    add_next_member(candidate.fault.mode);
+  Candidate candidate;
+  if (next_time_ < own_.next_time()) {
+    candidate = next_members_[first_in_cohorts_.winner()];
+    add_next_member(first_in_cohorts_.winner());
+  } else {
+    candidate = own_.pop();
+    look_ahead();
   }
-  if (candidates_.next_time() >= model_.usual_end) {
-    for (const Distant& each : distant_) place(each.fault, each.uniform, candidate.time);
-    distant_.clear();
-  }
+  if (next_time_ >= model_.usual_end) place_distant(candidate.time);
   return candidate;
 }
 
@@ -91,19 +96,16 @@ void AgeingFaults::follow_drift(double now, double factor) {
   redrawn_ = clocks_.size();
   popped_ = 0;
   std::vector<Fault> running = std::exchange(beyond_, {});
-  for (const Candidate& candidate : candidates_.events()) running.push_back(candidate.fault);
+  own_.for_each([&](const Candidate& candidate) { running.push_back(candidate.fault); });
   for (const Distant& each : distant_) running.push_back(each.fault);
-  candidates_.clear();
+  own_.clear();
   distant_.clear();
   for (std::uint32_t index = 0; index < cohorts_.size(); ++index) {
-    if (!cohorts_[index]) continue;
-    cohorts_[index]->rescale(now, ceiling_);
+    if (next_members_[index].time < never) running.push_back(next_members_[index].fault);
+    cohorts_[index].rescale(now, ceiling_);
     add_next_member(index);
   }
-  for (const Fault& fault : running) {
-    clocks_[fault.clock()].leads_cohort = false;
-    resume(fault, now);
-  }
+  for (const Fault& fault : running) resume(fault, now);
 }
 
 void AgeingFaults::set_aside(const Fault& fault) {
@@ -116,43 +118,52 @@ void AgeingFaults::resume(const Fault& fault, double now) {
   schedule(fault, now);
 }
 
-void AgeingFaults::add_next_member(std::uint32_t mode_index) {
-  Cohort& cohort = *cohorts_[mode_index];
-  std::optional<Cohort::Member> member = cohort.next();
-  while (member && in_repair_at_first_.contains({mode_index, member->unit})) member = cohort.next();
-  if (!member) return;
-  const Mode& mode = model_.cluster.modes[mode_index];
-  const Fault fault{mode_index, member->unit, mode.first_node_of(member->unit),
-                    FaultOrigin::ageing_clock(static_cast<std::uint32_t>(clocks_.size()))};
-  clocks_.push_back({.birth = cohort.birth(),
-                     .hazard = member->hazard,
-                     .stream = SmallStream(member->seed),
-                     .leads_cohort = true});
-  candidates_.push({member->time, clocks_.back().stream(), fault});
+void AgeingFaults::add_next_member(std::uint32_t index) {
+  Cohort& cohort = cohorts_[index];
+  Candidate& next = next_members_[index];
+  next.time = never;
+  if (const std::optional<Cohort::Member> member = cohort.next()) {
+    const Fault fault{cohort.mode(), member->unit, member->first_node,
+                      FaultOrigin::ageing_clock(static_cast<std::uint32_t>(clocks_.size()))};
+    SmallStream stream(member->seed);
+    next = {member->time, stream(), fault};
+    clocks_.push_back({.birth = cohort.birth(), .hazard = member->hazard, .stream = stream});
+  }
+  first_in_cohorts_.set(index, next.time);
+  look_ahead();
+}
+
+/// As -log(u) >= 1 - u, most clocks are seen to outlast the job with no logarithm.
+bool AgeingFaults::surely_passes(double hazard, const Fault& fault, double uniform) const {
+  const double bound = model_.cluster.modes[fault.mode].bound * ceiling_;
+  return 1 - uniform > (hazard - clocks_[fault.clock()].hazard) * bound;
 }
 
 void AgeingFaults::schedule(const Fault& fault, double now) {
-  const Cohort& cohort = *cohorts_[fault.mode];
-  Clock& clock = clocks_[fault.clock()];
-  const double uniform = open_uniform(clock.stream());
-  // As -log(u) >= 1 - u, most clocks are seen to outlast the job with no logarithm.
-  const double least_hazard =
-      clock.hazard + (1 - uniform) / (model_.cluster.modes[fault.mode].bound * ceiling_);
-  if (least_hazard > cohort.last_hazard()) return set_aside(fault);
-  if (least_hazard > cohort.usual_hazard() && candidates_.next_time() < model_.usual_end) {
+  const double uniform = open_uniform(clocks_[fault.clock()].stream());
+  if (surely_passes(cohort_of(fault).usual_hazard(), fault, uniform) &&
+      next_time_ < model_.usual_end) {
     distant_.push_back({fault, uniform});
   } else {
     place(fault, uniform, now);
   }
 }
 
+void AgeingFaults::place_distant(double now) {
+  for (const Distant& each : distant_) place(each.fault, each.uniform, now);
+  distant_.clear();
+}
+
 void AgeingFaults::place(const Fault& fault, double uniform, double now) {
+  const double last_hazard = cohort_of(fault).last_hazard();
+  if (surely_passes(last_hazard, fault, uniform)) return set_aside(fault);
   const Mode& mode = model_.cluster.modes[fault.mode];
   Clock& clock = clocks_[fault.clock()];
   clock.hazard -= portable::log(uniform) / (mode.bound * ceiling_);
-  if (clock.hazard > cohorts_[fault.mode]->last_hazard()) return set_aside(fault);
+  if (clock.hazard > last_hazard) return set_aside(fault);
   const double time = clock.birth + mode.lifetime->age_at(clock.hazard);
-  candidates_.push({std::max(now, time), clock.stream(), fault});
+  own_.push({std::max(now, time), clock.stream(), fault});
+  look_ahead();
 }
 
 }  // namespace faultline

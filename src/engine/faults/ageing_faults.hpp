@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <set>
 #include <vector>
 
 #include "engine/cluster/repair_task.hpp"
@@ -9,6 +7,7 @@
 #include "engine/fault.hpp"
 #include "engine/faults/cohort.hpp"
 #include "engine/faults/suspended_clocks.hpp"
+#include "engine/faults/tournament.hpp"
 
 namespace faultline {
 
@@ -25,10 +24,10 @@ class AgeingFaults {
   /// stopped until the repair renews it.
   void take_over(std::vector<RepairTask>& tasks);
 
-  [[nodiscard]] double next_time() const { return candidates_.next_time(); }
+  [[nodiscard]] double next_time() const { return next_time_; }
 
   /// The candidate's clock is then stopped until it is passed over, suspended or renewed.
-  Candidate pop();
+  [[gnu::flatten]] Candidate pop();
 
   void pass_over(const Fault& rejected, double now);
 
@@ -47,7 +46,7 @@ class AgeingFaults {
     });
   }
 
-  void renew(const Fault& fault, double now);
+  [[gnu::flatten]] void renew(const Fault& fault, double now);
 
   /// Candidates come at this multiple of their mode's bound, and are thinned to the drift's factor.
   [[nodiscard]] double ceiling() const { return ceiling_; }
@@ -60,7 +59,6 @@ class AgeingFaults {
     double birth;
     double hazard;  // cumulative, at its latest candidate
     SmallStream stream;
-    bool leads_cohort;
   };
 
   /// A clock that fires after Model::usual_end. It is placed only once no earlier one is left.
@@ -69,17 +67,29 @@ class AgeingFaults {
     double uniform;
   };
 
+  Cohort& cohort_of(const Fault& fault) { return cohorts_[cohort_of_mode_[fault.mode]]; }
+  void look_ahead() { next_time_ = std::min(first_in_cohorts_.earliest(), own_.next_time()); }
+
   void start_cohorts();
-  void add_next_member(std::uint32_t mode_index);
+  void add_next_member(std::uint32_t index);
   void schedule(const Fault& fault, double now);
-  void place(const Fault& fault, double uniform, double now);
+  [[gnu::noinline]] void place(const Fault& fault, double uniform, double now);
+  [[gnu::noinline]] void place_distant(double now);
+  [[nodiscard]] bool surely_passes(double hazard, const Fault& fault, double uniform) const;
   void resume(const Fault& fault, double now);
   void set_aside(const Fault& fault);
 
   const Model& model_;
-  std::vector<std::optional<Cohort>> cohorts_;  // by mode
+  std::vector<Cohort> cohorts_;
+  std::vector<std::uint32_t> cohort_of_mode_;
   std::vector<Clock> clocks_;
-  EventHeap<Candidate> candidates_;
+
+  // Most candidates are a unit's first, so the next of each cohort is kept out of the heap.
+  std::vector<Candidate> next_members_;
+  Tournament first_in_cohorts_;
+  EventHeap<Candidate> own_;
+  double next_time_ = never;
+
   std::vector<Distant> distant_;
   std::vector<Fault> beyond_;  // with a drift: clocks that outlast the horizon at this ceiling
   double ceiling_ = 1;
@@ -87,7 +97,6 @@ class AgeingFaults {
   std::size_t popped_ = 0;   // candidates, since then
   SuspendedClocks suspended_;
   TrajectoryKey key_;
-  std::set<std::pair<std::uint32_t, std::uint32_t>> in_repair_at_first_;  // mode and unit
 };
 
 }  // namespace faultline

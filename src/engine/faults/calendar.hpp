@@ -47,9 +47,9 @@ class Calendar {
   }
 
   void take_over_relapses(const Calendar& past) {
-    for (const Entry& entry : past.entries_.events()) {
+    past.entries_.for_each([&](const Entry& entry) {
       if (entry.turn == unplanned) entries_.push(entry);
-    }
+    });
   }
 
  private:

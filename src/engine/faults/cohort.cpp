@@ -8,13 +8,26 @@ double finite_hazard(const Mode& mode, double age) {
   return std::min(mode.lifetime->cumulative_hazard(age), 1e200);
 }
 
-Cohort::Cohort(const Model& model, const Mode& mode)
-    : mode_(&mode),
-      purpose_("cohort of " + mode.name),
-      start_(mode.of_job ? 0 : -model.cluster.warmup),
-      first_hazard_(finite_hazard(mode, mode.age)),
-      last_hazard_(finite_hazard(mode, model.sampled_until() - birth())),
-      usual_hazard_(finite_hazard(mode, 1.01 * (model.usual_end - birth()))) {}
+Cohort::Cohort(const Model& model, std::uint32_t mode)
+    : mode_index_(mode),
+      mode_(&model.cluster.modes[mode]),
+      purpose_("cohort of " + mode_->name),
+      start_(mode_->of_job ? 0 : -model.cluster.warmup),
+      birth_(start_ - mode_->age),
+      first_hazard_(finite_hazard(*mode_, mode_->age)),
+      last_hazard_(finite_hazard(*mode_, model.sampled_until() - birth_)),
+      usual_hazard_(finite_hazard(*mode_, 1.01 * (model.usual_end - birth_))) {}
+
+void Cohort::exclude(std::uint32_t unit) {
+  is_excluded_.resize(mode_->units());
+  is_excluded_[unit] = true;
+  excluded_.push_back(unit);
+}
+
+void Cohort::include_all() {
+  for (const std::uint32_t unit : excluded_) is_excluded_[unit] = false;
+  excluded_.clear();
+}
 
 void Cohort::restart(TrajectoryKey key) {
   stream_ = Stream(key, purpose_);
@@ -31,12 +44,17 @@ void Cohort::rescale(double now, double ceiling) {
 }
 
 std::optional<Cohort::Member> Cohort::next() {
-  if (units_.remaining() == 0) return std::nullopt;
-  if (position_ == size_) refill();
-  const std::size_t at = position_++;
-  if (hazards_[at] > last_hazard_) return std::nullopt;
-  const std::uint32_t unit = units_.take(choose(stream_.next(), units_.remaining()).index);
-  return Member{std::max(start_, birth() + ages_[at]), hazards_[at], unit, stream_.next()};
+  while (units_.remaining() > 0) {
+    if (position_ == size_) refill();
+    const std::size_t at = position_++;
+    if (hazards_[at] > last_hazard_) break;
+    const std::uint32_t unit = units_.take(choose(stream_.next(), units_.remaining()).index);
+    const std::uint64_t seed = stream_.next();
+    if (!excluded_.empty() && is_excluded_[unit]) continue;
+    return Member{std::max(start_, birth_ + ages_[at]), hazards_[at], unit,
+                  mode_->first_node_of(unit), seed};
+  }
+  return std::nullopt;
 }
 
 void Cohort::refill() {

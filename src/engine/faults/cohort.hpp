@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <vector>
 
 #include "faultline/engine/model.hpp"
 #include "faultline/random/batch.hpp"
@@ -17,12 +18,19 @@ class Cohort {
     double time;
     double hazard;
     std::uint32_t unit;
+    std::uint32_t first_node;
     std::uint64_t seed;  // of all that the unit draws from now on
   };
 
-  Cohort(const Model& model, const Mode& mode);
+  Cohort(const Model& model, std::uint32_t mode);
+
+  [[nodiscard]] std::uint32_t mode() const { return mode_index_; }
 
   void restart(TrajectoryKey key);
+
+  /// next() skips the unit, also after a restart(), until include_all().
+  void exclude(std::uint32_t unit);
+  void include_all();
 
   /// Draws all later candidates anew, at `ceiling` times the mode's bound.
   void rescale(double now, double ceiling);
@@ -31,7 +39,7 @@ class Cohort {
   std::optional<Member> next();
 
   /// When its units had age 0.
-  [[nodiscard]] double birth() const { return start_ - mode_->age; }
+  [[nodiscard]] double birth() const { return birth_; }
 
   /// No unit of the mode gets beyond this cumulative hazard by the horizon.
   [[nodiscard]] double last_hazard() const { return last_hazard_; }
@@ -39,11 +47,13 @@ class Cohort {
   [[nodiscard]] double usual_hazard() const { return usual_hazard_; }
 
  private:
-  void refill();
+  [[gnu::noinline]] void refill();
 
+  std::uint32_t mode_index_;
   const Mode* mode_;
   Purpose purpose_;
   double start_;
+  double birth_;
   double first_hazard_;
   double last_hazard_;
   double usual_hazard_;
@@ -51,6 +61,8 @@ class Cohort {
   double bound_ = 1;
   Stream stream_;
   SparseShuffle units_;
+  std::vector<std::uint32_t> excluded_;
+  std::vector<bool> is_excluded_;  // by unit, once any has been
   std::size_t position_ = 0;
   std::size_t size_ = 0;
   std::array<double, batch::largest> hazards_{};

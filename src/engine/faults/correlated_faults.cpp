@@ -50,18 +50,16 @@ void CorrelatedFaults::take_over(WorkInProgress& work) {
   look_ahead();
 }
 
-void CorrelatedFaults::renew(const RepairEnd& repair_end, double now) {
+void CorrelatedFaults::follow_repair(const RepairEnd& repair_end) {
   const Fault& fault = repair_end.fault;
-  if (repair_end.state == RepairEnd::under_way) return;
-  now_ = now;
-  renew(fault, now);
   if (repair_end.state == RepairEnd::uncured) {
-    calendar_.add_relapse(fault, now);
+    calendar_.add_relapse(fault, now_);
     look_ahead();
   } else if (repair_end.state == RepairEnd::replaced) {
-    lemons_.replace(fault.first_node, now, bad_weeks_.exposure_at(now));
+    lemons_.replace(fault.first_node, now_, bad_weeks_.exposure_at(now_));
+    find_next_time();
   } else if (modes_[fault.mode].on_record) {
-    lemons_.repair(fault.first_node, now);
+    lemons_.repair(fault.first_node, now_);
   }
 }
 

@@ -32,26 +32,17 @@ class CorrelatedFaults {
   [[nodiscard]] double drift_factor() const { return drift_.factor(); }
   SuspendedClocks& suspended() { return ageing_.suspended(); }
 
-  [[nodiscard]] double next_time() const {
-    if (mid_event()) return now_;
-    return std::max(now_, std::min(next_in_bad_weeks(), next_of_the_rest_));
-  }
-
+  [[nodiscard]] double next_time() const { return next_time_; }
   [[nodiscard]] bool mid_event() const { return !simultaneous_.empty(); }
 
   bool prepare(double now) {
     now_ = now;
-    if (mid_event()) [[unlikely]] {
-      return impose(simultaneous_.pop());
-    }
-    imposed_ = false;
-    if (next_of_the_rest_ < next_in_bad_weeks()) return prepare_the_rest();
-    if (in_bad_weeks_.next_time() <= lemons_.next_exposure()) return offer(in_bad_weeks_.pop());
-    const std::optional<Candidate> candidate = lemons_.pop(now);
-    return candidate && offer(*candidate);
+    const bool prepared = prepare_next();
+    find_next_time();
+    return prepared;
   }
 
-  [[nodiscard]] Candidate pop() const { return prepared_; }
+  [[nodiscard]] const Candidate& pop() const { return prepared_; }
   [[nodiscard]] bool imposed() const { return imposed_; }
 
   [[nodiscard]] BlastRadius blast_radius_of(const Mode& mode) const {
@@ -65,7 +56,10 @@ class CorrelatedFaults {
     if (mode.lemon_factor > 1 && lemons_.is_lemon(candidate.fault.first_node)) {
       log_.note(candidate.time, EventKind::lemon_fails, candidate.fault.first_node);
     }
-    if (mode.spread > 0 && !imposed_) simultaneous_.add_spread(candidate);
+    if (mode.spread > 0 && !imposed_) {
+      simultaneous_.add_spread(candidate);
+      find_next_time();
+    }
   }
 
   void pass_over(const Fault& rejected, double now) {
@@ -82,6 +76,7 @@ class CorrelatedFaults {
   void resume_suspended(double now, CanFail can_fail) {
     ageing_.resume_suspended(now, can_fail);
     next_of_the_rest_ = std::min(next_of_the_rest_, ageing_.next_time());
+    find_next_time();
   }
 
   void renew(const Fault& fault, double now) {
@@ -92,16 +87,24 @@ class CorrelatedFaults {
 
   void heat_up(double now) {
     now_ = now;
+    if (!simultaneous_.has_fatigue()) return;
     simultaneous_.add_fatigue();
+    find_next_time();
   }
 
   /// The same for one of many jobs. `node_at(i)` gives the node of its GPU i.
   void heat_up(double now, std::uint32_t gpus, const SimultaneousFaults::NodeOfGpu& node_at) {
     now_ = now;
     simultaneous_.add_fatigue(gpus, node_at);
+    find_next_time();
   }
 
-  void renew(const RepairEnd& repair_end, double now);
+  void renew(const RepairEnd& repair_end, double now) {
+    if (repair_end.state == RepairEnd::under_way) return;
+    now_ = now;
+    renew(repair_end.fault, now);
+    if (repair_end.state != RepairEnd::cured || lemons_.present()) follow_repair(repair_end);
+  }
 
   void report(const Outcome& outcome) {
     bad_weeks_.report(outcome.wall_time);
@@ -121,6 +124,27 @@ class CorrelatedFaults {
     next_of_the_rest_ = std::min({steady_.next_time(), ageing_.next_time(), calendar_.next_time(),
                                   replay_.next_time(), bad_weeks_.next_change(),
                                   lemons_.next_onset(), next_in_drift(), drift_.next_change()});
+    find_next_time();
+  }
+
+  void find_next_time() {
+    next_time_ =
+        mid_event() ? now_ : std::max(now_, std::min(next_in_bad_weeks(), next_of_the_rest_));
+  }
+
+  bool prepare_next() {
+    if (mid_event()) [[unlikely]] {
+      return impose(simultaneous_.pop());
+    }
+    imposed_ = false;
+    if (next_of_the_rest_ < next_in_bad_weeks()) return prepare_the_rest();
+    if (in_bad_weeks_.next_time() <= lemons_.next_exposure()) {
+      const bool offered = offer(in_bad_weeks_.peek());
+      in_bad_weeks_.pop();
+      return offered;
+    }
+    const std::optional<Candidate> candidate = lemons_.pop(now_);
+    return candidate && offer(*candidate);
   }
 
   /// Prepares a fault that is not thinned, unless it comes of a thermal cycle.
@@ -144,6 +168,7 @@ class CorrelatedFaults {
   bool prepare_the_rest();
   bool prepare_ageing();
   void prepare_logged();
+  void follow_repair(const RepairEnd& repair_end);
 
   const Mode* modes_;
   double start_;
@@ -161,6 +186,7 @@ class CorrelatedFaults {
   SimultaneousFaults simultaneous_;
 
   double now_ = 0;
+  double next_time_ = never;
   double next_of_the_rest_ = never;
   Candidate prepared_{};
   bool imposed_ = false;

@@ -35,10 +35,24 @@ void Lemons::restart(TrajectoryKey key, TrajectoryKey same_lemons) {
       std::min(model_.cluster.nodes,
                static_cast<std::uint32_t>(model_.cluster.lemons->fraction * model_.cluster.nodes +
                                           open_uniform(onsets_.next())));
+  looked_up_ = 0;
+  first_nodes_.clear();
   later_.clear();
   states_.forget();
   draw_next(-model_.cluster.warmup);
   draw_onset(-model_.cluster.warmup);
+}
+
+/// Once many nodes have been looked up, it is quicker to mark all lemons than to go on asking.
+Lemons::State Lemons::first_state_of(std::uint32_t node) {
+  const bool from_the_start = order_.place_of(node) < first_count_;
+  if (++looked_up_ > first_count_ / 4) {
+    for (std::uint32_t place = 0; place < first_count_; ++place) {
+      states_.at(first_nodes_.emplace_back(order_.at(place)),
+                 [] { return State{.lemon = true, .listed = true}; });
+    }
+  }
+  return {.lemon = from_the_start, .listed = from_the_start};
 }
 
 std::optional<Candidate> Lemons::pop(double now) {
@@ -48,7 +62,7 @@ std::optional<Candidate> Lemons::pop(double now) {
   const Choice unit = choose(faults_.next(), units_per_node);
   draw_next(next_exposure_);
   const std::uint32_t node =
-      place.index < first_count_ ? order_.at(place.index) : later_[place.index - first_count_];
+      place.index < first_count_ ? first(place.index) : later_[place.index - first_count_];
   if (!states_.at(node, [] { return State{.lemon = true, .listed = true}; }).lemon)
     return std::nullopt;
   return Candidate{now, unit.rest, {mode, node * units_per_node + unit.index, node}};

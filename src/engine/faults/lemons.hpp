@@ -26,11 +26,14 @@ class Lemons {
   /// The lemons are those of the trajectory `same_lemons`, and their faults are drawn from `key`.
   void restart(TrajectoryKey key, TrajectoryKey same_lemons);
 
+  [[nodiscard]] bool present() const { return present_; }
   bool is_lemon(std::uint32_t node) { return present_ && state_of(node).lemon; }
 
   // The number of lemons at the start, and the node of each.
   [[nodiscard]] std::uint32_t first_count() const { return first_count_; }
-  [[nodiscard]] std::uint32_t first(std::uint32_t place) const { return order_.at(place); }
+  [[nodiscard]] std::uint32_t first(std::uint32_t place) const {
+    return first_nodes_.empty() ? order_.at(place) : first_nodes_[place];
+  }
 
   [[nodiscard]] double next_exposure() const { return next_exposure_; }
 
@@ -45,16 +48,15 @@ class Lemons {
 
  private:
   struct State {
-    bool lemon;
-    bool listed;  // the Poisson process covers the node
+    bool lemon = false;
+    bool listed = false;  // the Poisson process covers the node
   };
 
   State& state_of(std::uint32_t node) {
-    return states_.at(node, [&] {
-      const bool from_the_start = order_.place_of(node) < first_count_;
-      return State{.lemon = from_the_start, .listed = from_the_start};
-    });
+    return states_.at(node, [&] { return first_nodes_.empty() ? first_state_of(node) : State{}; });
   }
+
+  [[gnu::noinline]] State first_state_of(std::uint32_t node);
 
   [[nodiscard]] std::uint32_t listed() const {
     return first_count_ + static_cast<std::uint32_t>(later_.size());
@@ -73,6 +75,8 @@ class Lemons {
 
   Permutation order_;  // its first places are the lemons at the start
   std::uint32_t first_count_ = 0;
+  std::uint32_t looked_up_ = 0;             // nodes, in that order
+  std::vector<std::uint32_t> first_nodes_;  // empty until all are in states_
   std::vector<std::uint32_t> later_;
   SparseTable<State> states_;
   double next_exposure_ = never;

@@ -36,6 +36,8 @@ class SimultaneousFaults {
   /// of the other's checkpoint.
   [[nodiscard]] bool spread_to_copy(double now) const { return spread_to_copy_at_ == now; }
 
+  [[nodiscard]] bool has_fatigue() const { return !fatigue_.empty(); }
+
   /// Adds a fault for each unit that one more thermal cycle would break, in the job or not.
   void add_fatigue();
 

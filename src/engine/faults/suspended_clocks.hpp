@@ -28,6 +28,15 @@ class SuspendedClocks {
     std::erase_if(at_hand_, resumes);
   }
 
+  /// False if resume() would drop none, and there are too few to file.
+  template <class Resumes>
+  [[nodiscard]] bool need_review(Resumes resumes) const {
+    if (!filed_.empty()) return true;
+    bool any = are_many();
+    for (const Fault& fault : at_hand_) any |= resumes(fault);
+    return any;
+  }
+
   [[nodiscard]] bool any() const { return !at_hand_.empty() || !filed_.empty(); }
 
   [[nodiscard]] bool are_many() const { return at_hand_.size() > 16; }

@@ -5,6 +5,7 @@ namespace faultline {
 
 BitsetFleet::BitsetFleet(const Model& model)
     : model_(model),
+      modes_(model.cluster.modes.data()),
       nodes_(model.cluster.nodes),
       words_(divide_up(model.cluster.nodes, nodes_per_word)),
       touched_(words_.size() + 1),
@@ -37,14 +38,14 @@ void BitsetFleet::start_job() {
 
 void BitsetFleet::hand_over_spares_among(NodeBits nodes) {
   const Word& word = words_[nodes.word];
-  nodes.mask = lowest_nodes(nodes.mask & ~word.held & ~word.out_of_service(), shortfall_);
+  nodes.mask = lowest_nodes(nodes.mask & ~word.held & ~word.down, shortfall_);
   if (nodes.mask == 0) return;
   spares_.withdraw(nodes);
   hand_over(nodes);
 }
 
 void BitsetFleet::reset_word(std::uint32_t word_index) {
-  words_[word_index] = {nodes_below(model_.job.nodes, word_index), {}, false};
+  words_[word_index] = {.held = nodes_below(model_.job.nodes, word_index)};
 }
 
 }  // namespace faultline

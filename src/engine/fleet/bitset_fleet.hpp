@@ -28,7 +28,7 @@ class BitsetFleet : public PlainFleet {
   /// Neither the fault's unit nor one around it is out of service.
   [[nodiscard]] bool in_service(const Mode& mode, const Fault& fault, double /*now*/) const {
     const Word& word = words_[fault.first_node / nodes_per_word];
-    std::uint64_t out = word.out_of_service();
+    std::uint64_t out = word.down;
     if (mode.level != Level::node) [[unlikely]] {
       out = 0;
       for (std::size_t level = index(mode.level); level < level_count; ++level) {
@@ -40,18 +40,18 @@ class BitsetFleet : public PlainFleet {
 
   [[nodiscard]] bool touches_job(const Mode& mode, const Fault& fault) const {
     std::uint64_t held = 0;
-    nodes_of(mode, fault).for_each_word([&](NodeBits nodes) {
-      held |= words_[nodes.word].held & nodes.mask;
-    });
+    for_each_word(mode, fault,
+                  [&](NodeBits nodes) { held |= words_[nodes.word].held & nodes.mask; });
     return held != 0;
   }
 
   /// The job goes on holding its part of these nodes until they are sent to repair.
   void take_out(const Mode& mode, const Fault& fault, double /*now*/) {
-    nodes_of(mode, fault).for_each_word([&](NodeBits nodes) {
+    for_each_word(mode, fault, [&](NodeBits nodes) {
       Word& word = touch(nodes.word);
-      const std::uint64_t working = nodes.mask & ~word.out_of_service();
+      const std::uint64_t working = nodes.mask & ~word.down;
       word.out[index(mode.level)] |= nodes.mask;
+      word.down |= nodes.mask;
       nodes_out_ += count_nodes(working);
       if ((working & ~word.held) != 0) spares_.withdraw({nodes.word, working & ~word.held});
     });
@@ -75,12 +75,13 @@ class BitsetFleet : public PlainFleet {
 
   Fault finish_repair(double now) {
     const Fault fault = shop_.finish();
-    const Mode& mode = model_.cluster.modes[fault.mode];
-    nodes_of(mode, fault).for_each_word([&](NodeBits nodes) {
+    const Mode& mode = modes_[fault.mode];
+    for_each_word(mode, fault, [&](NodeBits nodes) {
       Word& word = words_[nodes.word];
       word.out[index(mode.level)] &= ~nodes.mask;
+      word.down = word.out[0] | word.out[1] | word.out[2] | word.out[3];
       reactivated_.note(nodes);
-      const std::uint64_t working = nodes.mask & ~word.out_of_service();
+      const std::uint64_t working = nodes.mask & ~word.down;
       nodes_out_ -= count_nodes(working);
       if (working != 0) spares_.add({nodes.word, working}, now);
     });
@@ -98,7 +99,7 @@ class BitsetFleet : public PlainFleet {
   }
 
   [[nodiscard]] bool holds(const Fault& fault) const {
-    return touches_job(model_.cluster.modes[fault.mode], fault);
+    return touches_job(modes_[fault.mode], fault);
   }
 
   ReactivatedNodes& reactivated() { return reactivated_; }
@@ -109,18 +110,22 @@ class BitsetFleet : public PlainFleet {
   [[nodiscard]] std::uint32_t peak_nodes_out() const { return peak_nodes_out_; }
 
  private:
-  struct Word {
+  struct alignas(64) Word {
     std::uint64_t held = 0;
+    std::uint64_t down = 0;                        // out of service
     std::array<std::uint64_t, level_count> out{};  // through a fault of each level
     bool touched = false;
-
-    [[nodiscard]] std::uint64_t out_of_service() const { return out[0] | out[1] | out[2] | out[3]; }
   };
 
   static std::size_t index(Level level) { return static_cast<std::size_t>(level); }
 
-  [[nodiscard]] NodeSet nodes_of(const Mode& mode, const Fault& fault) const {
-    return {fault.first_node, std::min(fault.first_node + mode.nodes_per_site, nodes_)};
+  template <class Visit>
+  void for_each_word(const Mode& mode, const Fault& fault, Visit visit) const {
+    const std::uint32_t first = fault.first_node;
+    if (mode.nodes_per_site == 1) [[likely]] {
+      return visit(NodeBits{first / nodes_per_word, std::uint64_t{1} << first % nodes_per_word});
+    }
+    NodeSet::from(first, mode.nodes_per_site, nodes_).for_each_word(visit);
   }
 
   /// Notes the word for the next restart, without a branch.
@@ -133,7 +138,7 @@ class BitsetFleet : public PlainFleet {
   }
 
   void release(const Fault& fault) {
-    nodes_of(model_.cluster.modes[fault.mode], fault).for_each_word([&](NodeBits nodes) {
+    for_each_word(modes_[fault.mode], fault, [&](NodeBits nodes) {
       Word& word = words_[nodes.word];
       shortfall_ += count_nodes(word.held & nodes.mask);
       word.held &= ~nodes.mask;
@@ -150,6 +155,7 @@ class BitsetFleet : public PlainFleet {
   void hand_over_spares_among(NodeBits nodes);
 
   const Model& model_;
+  const Mode* modes_;
   std::uint32_t nodes_;
   std::uint32_t nodes_out_ = 0;
   std::uint32_t peak_nodes_out_ = 0;

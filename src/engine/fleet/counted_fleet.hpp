@@ -39,30 +39,43 @@ class CountedFleet : public PlainFleet {
 
   void take_out(const Mode& mode, const Fault& fault, double now) {
     working_in_job_ -= touches_job(mode, fault) ? 1U : 0U;
-    if (--working_ >= fewest_working_) return;
-    settle(now);
-    fewest_working_ = std::min(fewest_working_, working_);
+    if (--working_ < fewest_working_) note_peak(now);
   }
 
   /// Returns when the repair ends, or `never` if all crews may be busy.
   double send_to_repair(const Fault& fault, double now) {
-    if (deferred_.size() >= shop_.idle_crews()) [[unlikely]] {
+    if (deferred_ >= shop_.idle_crews()) [[unlikely]] {
       send_to_busy_shop(fault, now);
       return never;
     }
-    return deferred_.emplace_back(shop_.end_if_begun(fault, now));
+    return defer(shop_.end_if_begun(fault, now));
   }
 
   void take_over(const Mode& mode, const RepairTask& task) {
     take_out(mode, task.fault, 0);
-    if (deferred_.size() < shop_.idle_crews()) return deferred_.push_back(task.time);
-    make_events();
-    shop_.resume({task.time, task.fault});
+    if (deferred_ < shop_.idle_crews()) {
+      defer(task.time);
+    } else {
+      make_events();
+      shop_.resume({task.time, task.fault});
+    }
   }
 
   /// True only if one more fault would find a spare and a crew. False does not prove the opposite.
   [[nodiscard]] bool has_spare_and_crew() const {
-    return working_ > job_nodes_ && deferred_.size() < shop_.idle_crews();
+    return working_ > job_nodes_ && deferred_ < std::min(shop_.idle_crews(), ends_.size());
+  }
+
+  /// If has_spare_and_crew(), does for a fault of a whole job what take_out(), send_to_repair() and
+  /// top_up() would, or nothing if its mode has no repair. That would be a mispredicted branch.
+  double swap_for_spare(const Mode& mode, const Fault& fault, double struck, double found) {
+    const std::uint32_t taken = mode.repaired ? 1 : 0;
+    const double end = shop_.end_if_begun(fault, found);
+    working_ -= taken;
+    if (working_ < fewest_working_) note_peak(struck);
+    ends_[deferred_] = end;
+    deferred_ += taken;
+    return end;
   }
 
   [[nodiscard]] double next_repair() const { return shop_.next_time(); }
@@ -94,6 +107,15 @@ class CountedFleet : public PlainFleet {
     }
   };
 
+  double defer(double end) {
+    if (deferred_ == ends_.size()) [[unlikely]] {
+      ends_.resize(2 * deferred_);
+    }
+    return ends_[deferred_++] = end;
+  }
+
+  void note_peak(double now);
+
   /// Counts the deferred repairs that have ended by now.
   void settle(double now);
   /// Turns the deferred repairs into events.
@@ -105,7 +127,8 @@ class CountedFleet : public PlainFleet {
   std::uint32_t working_ = 0;  // not counting deferred repairs that have ended
   std::uint32_t working_in_job_ = 0;
   std::uint32_t fewest_working_ = 0;
-  std::vector<double> deferred_;
+  std::size_t deferred_ = 0;  // repairs, whose ends come first in ends_
+  std::vector<double> ends_ = std::vector<double>(64);
   std::size_t left_when_settled_ = 0;
   RepairShop<RepairTimes> shop_;
 };

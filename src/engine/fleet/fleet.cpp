@@ -1,6 +1,6 @@
 #include "engine/fleet/fleet.hpp"
 
-#include <set>
+#include <algorithm>
 
 namespace faultline {
 
@@ -13,14 +13,14 @@ Fleet::Fleet(const Model& model, EventLog& log)
       throttling_(model.cluster, cluster_.cooling()),
       segments_(model, placement_, moves_, log),
       layout_(model, placement_, throttling_),
+      innocents_(model, placement_, cluster_.health()),
       nodes_out_by_mode_(model.job.elastic.policy == Elasticity::wait ? 0
                                                                       : model.cluster.modes.size()),
       network_blame_(model) {}
 
 void Fleet::restart(TrajectoryKey key) {
-  static constexpr Purpose purpose("nodes that are blamed wrongly");
   static constexpr Purpose blame_purpose("blame for slowdown");
-  bystanders_ = Stream(key, purpose);
+  innocents_.restart(key);
   if (model_.job.pace_varies) blame_ = Stream(key, blame_purpose);
   nodes_out_by_mode_.restart();
   network_blame_.restart();
@@ -176,35 +176,18 @@ bool Fleet::top_up(double now) {
 
 std::uint32_t Fleet::ready_nodes(double now) const {
   const DomainPlan& domains = model_.job.domains;
-  std::set<std::uint32_t> groups;
+  if (ready_at() <= now) return usable_nodes();
+  std::vector<std::uint32_t>& groups = unready_groups_;
+  groups.clear();
   for (const auto& [ready, node] : pools_.arrivals()) {
-    if (ready > now) groups.insert(domains.local ? node / domains.size : node);
+    const std::uint32_t group = placement_.group_of(node);
+    if (ready > now && (groups.empty() || groups.back() != group)) groups.push_back(group);
   }
-  const auto unready = static_cast<std::uint32_t>(groups.size());
+  std::ranges::sort(groups);
+  const auto unready =
+      static_cast<std::uint32_t>(std::unique(groups.begin(), groups.end()) - groups.begin());
   return usable_nodes() -
          std::min(usable_nodes(), unready * (domains.local ? domains.job_nodes : 1));
-}
-
-const std::vector<Fault>& Fleet::innocents(const Fault& fault, Blame blame) {
-  innocents_.clear();
-  std::uint32_t suspect = fault.first_node;
-  if (blame.on == Blame::bystander) {
-    if (placement_.working_in_job() <= (works_in_job(suspect) ? 1U : 0U)) return innocents_;
-    while (suspect == fault.first_node || !works_in_job(suspect)) {
-      suspect = choose(bystanders_.next(), model_.cluster.nodes).index;
-    }
-    innocents_.push_back(fault_of_node(model_, fault.mode, suspect));
-    innocents_.back().origin = fault.without_clock().origin;
-  }
-  if (!blame.with_group) return innocents_;
-  const GroupPlan& group = *model_.job.diagnosis.group;
-  const std::uint32_t first = suspect - suspect % group.nodes;
-  for (std::uint32_t node = first; node < std::min(first + group.nodes, model_.cluster.nodes);
-       ++node) {
-    if (node == suspect || node == fault.first_node || !works_in_job(node)) continue;
-    innocents_.push_back(fault_of_node(model_, group.mode, node));
-  }
-  return innocents_;
 }
 
 void Fleet::report(const Outcome& outcome) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/cluster/cluster.hpp"
+#include "engine/fleet/innocents.hpp"
 #include "engine/fleet/network_blame.hpp"
 #include "engine/fleet/placement.hpp"
 #include "engine/fleet/replica_layout.hpp"
@@ -58,8 +59,9 @@ class Fleet final : public Allocation, NodeOwners {
            placement_.viable_nodes() < elastic.min_replicas * elastic.replica_nodes;
   }
 
-  /// The working nodes of the job, other than the faulty one, that `blame` takes out.
-  const std::vector<Fault>& innocents(const Fault& fault, Blame blame);
+  const std::vector<Fault>& innocents(const Fault& fault, Blame blame) {
+    return innocents_.of(fault, blame);
+  }
 
   [[nodiscard]] std::uint32_t nodes_out() const { return cluster_.health().nodes_out(); }
   [[nodiscard]] std::uint32_t peak_nodes_out() const { return peak_nodes_out_; }
@@ -105,15 +107,7 @@ class Fleet final : public Allocation, NodeOwners {
   template <class Test>
   bool any_node(const Fault& fault, Test test) {
     if (model_.cluster.modes[fault.mode].of_network) return true;
-    const NodeSet nodes = cluster_.nodes_of(fault);
-    for (std::uint32_t node = nodes.first; node < nodes.end; ++node) {
-      if (test(node)) return true;
-    }
-    return false;
-  }
-
-  bool works_in_job(std::uint32_t node) {
-    return placement_.held(node) && cluster_.health().works(node);
+    return cluster_.nodes_of(fault).any_of(test);
   }
 
   void note_taken();
@@ -136,7 +130,7 @@ class Fleet final : public Allocation, NodeOwners {
   std::vector<Move> moves_;
   Segments segments_;
   ReplicaLayout layout_;
-  Stream bystanders_;
+  Innocents innocents_;
 
   // These attribute slowdown to failure modes.
   Stream blame_;
@@ -145,7 +139,7 @@ class Fleet final : public Allocation, NodeOwners {
   double network_pace_ = 1;  // when it was last read
 
   std::vector<std::uint32_t> taken_;
-  std::vector<Fault> innocents_;
+  mutable std::vector<std::uint32_t> unready_groups_;  // scratch
   std::uint32_t peak_nodes_out_ = 0;
   double added_up_until_ = 0;
   std::uint32_t fresh_returns_ = 0;  // nodes back from repair while the job has lacked some

@@ -13,21 +13,65 @@ Placement::Placement(const Model& model, ReactivatedNodes& reactivated, EventLog
       log_(log),
       plan_(model.job.domains),
       nodes_(model.cluster.nodes),
-
       job_domains_(model.job.nodes / plan_.job_nodes),
       usable_domains_(nodes_ / plan_.size + (nodes_ % plan_.size >= plan_.job_nodes ? 1 : 0)),
       records_(model.job.pools.cleanest_first ? most_records : 1),
-      table_(nodes_),
       domains_(divide_up(nodes_, plan_.size)),
+      last_resorts_(first_ring_of(divide_up(nodes_, plan_.size))),
+      table_(last_resorts_ + last_resort_count),
+      touched_(nodes_),
       homes_end_(model.job.elastic.keeps_sites ? model.job.nodes : 0),
       lender_first_(nodes_ - (model.job.pools.lender_last ? model.job.pools.borrowed : 0)),
-      counted_(model.job.elastic.policy == Elasticity::shrink ? nodes_ : 0),
-      joined_late_(model.job.elastic.policy == Elasticity::shrink ? nodes_ : 0) {}
+      shrinks_(model.job.elastic.policy == Elasticity::shrink),
+      counted_(shrinks_ ? nodes_ : 0),
+      joined_late_(shrinks_ ? nodes_ : 0) {
+  lay_out_first_state();
+  first_domains_ = domains_;
+  first_table_ = table_;
+}
+
+void Placement::lay_out_first_state() {
+  for (std::uint32_t ring = nodes_; ring < table_.size(); ++ring) table_[ring] = {ring, ring};
+  for (std::uint32_t domain = 0; domain < domains_.size(); ++domain) {
+    const auto [first, end] = nodes_of(domain);
+    const std::uint32_t first_idle = first_idle_of(domain);
+    domains_[domain] = {.working = end - first,
+                        .held = first_idle - first,
+                        .remaining = end - first,
+                        .in_job = domain < job_domains_};
+    for (std::uint32_t node = first; node < first_idle; ++node) {
+      table_[node] = {node, node, domain, Role::held};
+    }
+    for (std::uint32_t node = first_idle; node < end; ++node) {
+      table_[node].domain = domain;
+      append(node, node < lender_first_ ? first_ring_of(domain) : last_resorts_ + idle_with_lender);
+    }
+  }
+}
+
+/// An entry that was never touched has changed only in its links to those that were, or to a head.
+void Placement::restore(std::uint32_t entry) {
+  const Node& first = table_[entry] = first_table_[entry];
+  table_[first.previous].next = entry;
+  table_[first.next].previous = entry;
+}
 
 void Placement::restart() {
-  table_.forget();
-  domains_.forget();
-  last_resorts_.fill(none);
+  if (touched_.are_all_listed()) {
+    for (const std::uint32_t node : touched_.listed()) {
+      restore(node);
+      const std::uint32_t domain = table_[node].domain;
+      domains_[domain] = first_domains_[domain];
+      for (std::uint32_t record = 0; record < records_; ++record) {
+        restore(first_ring_of(domain) + record);
+      }
+    }
+    for (std::uint32_t ring = last_resorts_; ring < table_.size(); ++ring) restore(ring);
+  } else {
+    table_ = first_table_;
+    domains_ = first_domains_;
+  }
+  touched_.clear();
   confined_ = false;
   first_group_in_use_ = left_over_ = 0;
   counted_.forget();
@@ -43,23 +87,24 @@ void Placement::restart() {
 }
 
 void Placement::on_node_down(std::uint32_t node) {
-  Node& state = at(node);
+  Node& state = table_[node];
+  touched_.note(node);
   ++nodes_out_;
   Domain& home = domains_[state.domain];
   set_working(home, home.working - 1);
   if (state.role == Role::held) return;
-  unlist(state, node);
+  unlist(state);
   state.role = Role::away;
 }
 
 void Placement::release(std::uint32_t node) {
-  Node& state = at(node);
+  Node& state = table_[node];
   state.role = Role::away;
   Domain& home = domains_[state.domain];
   --home.held;
   if (!std::exchange(home.lacking, true)) ++short_domains_;
   revisit(state.domain);
-  note_change(group_of(state, node));
+  if (shrinks_) note_change(node, false);
   released_.push_back(node);
 }
 
@@ -68,7 +113,7 @@ void Placement::revisit(std::uint32_t domain) {
 }
 
 void Placement::on_node_up(std::uint32_t node) {
-  const Node& state = at(node);
+  const Node& state = table_[node];
   --nodes_out_;
   list(node);
   Domain& home = domains_[state.domain];
@@ -135,7 +180,8 @@ std::uint32_t Placement::take_spare_of(std::uint32_t domain) {
 }
 
 void Placement::give_back(std::uint32_t node) {
-  --domains_[at(node).domain].held;
+  --domains_[table_[node].domain].held;
+  touched_.note(node);
   list(released_.emplace_back(node));
 }
 
@@ -155,8 +201,15 @@ void Placement::confine(std::uint32_t nodes) {
   while (left_over_ > wanted) recount(--first_group_in_use_);
 }
 
+void Placement::note_change(std::uint32_t node, bool joined) {
+  const std::uint32_t group = group_of(node);
+  if (group < first_group_in_use_) to_recount_.push_back(group);
+  if (joined && confined_) joined_late_.at(group, [] { return true; }) = true;
+}
+
 void Placement::recount(std::uint32_t group) {
-  const bool usable = plan_.local ? domain(group).in_job && !domain(group).lacking : held(group);
+  const bool usable =
+      plan_.local ? domains_[group].in_job && !domains_[group].lacking : held(group);
   bool& counted = counted_.at(group, [] { return false; });
   left_over_ -= counted ? 1 : 0;
   counted = usable && group < first_group_in_use_;
@@ -164,25 +217,9 @@ void Placement::recount(std::uint32_t group) {
 }
 
 bool Placement::is_left_over(std::uint32_t node) {
-  const std::uint32_t group = group_of(table_[node], node);
+  const std::uint32_t group = group_of(node);
   return group < first_group_in_use_ || (plan_.local && domains_[group].lacking) ||
          joined_late_.at(group, [] { return false; });
-}
-
-Placement::Domain Placement::first_state_of_domain(std::uint32_t index) const {
-  const NodeSet nodes = nodes_of(index);
-  const std::uint32_t size = nodes.end - nodes.first;
-  const bool in_job = index < job_domains_;
-  Domain first{.working = size,
-               .held = in_job ? plan_.job_nodes : 0,
-               .remaining = size,
-               .next_idle = first_idle_of(index),
-               .in_job = in_job,
-               .lacking = false,
-               .to_fill = false,
-               .first_spare = {}};
-  first.first_spare.fill(none);
-  return first;
 }
 
 NodeSet Placement::nodes_of(std::uint32_t domain) const {
@@ -199,78 +236,63 @@ void Placement::set_working(Domain& domain, std::uint32_t working) {
   domain.working = working;
 }
 
-std::uint32_t& Placement::ring_of(const Node& state, std::uint32_t node) {
-  if (node < homes_end_) return last_resorts_[0];
-  if (node >= lender_first_) return last_resorts_[1];
-  return domains_[state.domain].first_spare[state.record];
+std::uint32_t Placement::ring_of(const Node& state, std::uint32_t node) const {
+  if (node < homes_end_) return last_resorts_ + of_replica;
+  if (node >= lender_first_) return last_resorts_ + of_lender;
+  return first_ring_of(state.domain) + state.record;
+}
+
+void Placement::append(std::uint32_t node, std::uint32_t ring) {
+  const std::uint32_t last = std::exchange(table_[ring].previous, node);
+  table_[last].next = node;
+  table_[node].previous = last;
+  table_[node].next = ring;
 }
 
 void Placement::list(std::uint32_t node) {
   Node& state = table_[node];
   state.role = Role::listed;
   ++spares_;
-  std::uint32_t& first = ring_of(state, node);
-  if (first == none) {
-    first = state.previous = state.next = node;
-    return;
-  }
-  state.next = first;
-  state.previous = std::exchange(table_[first].previous, node);
-  table_[state.previous].next = node;
+  append(node, ring_of(state, node));
 }
 
-void Placement::unlist(Node& node, std::uint32_t index) {
+void Placement::unlist(const Node& state) {
   --spares_;
-  if (node.role != Role::listed) return;
-  table_[node.previous].next = node.next;
-  table_[node.next].previous = node.previous;
-  std::uint32_t& first = ring_of(node, index);
-  if (first == index) first = node.next == index ? none : node.next;
+  table_[state.previous].next = state.next;
+  table_[state.next].previous = state.previous;
 }
 
-std::uint32_t Placement::first_idle_before(std::uint32_t domain, std::uint32_t end) {
-  Domain& home = domains_[domain];
-  for (; home.next_idle < end; ++home.next_idle) {
-    if (at(home.next_idle).role == Role::idle_from_start) return home.next_idle;
-  }
-  return none;
-}
-
-/// The next spare to step in. The domain must have one.
-std::uint32_t Placement::first_spare_of(std::uint32_t domain) {
-  const std::uint32_t end = nodes_of(domain).end;
-  const std::uint32_t idle = first_idle_before(domain, std::min(end, lender_first_));
-  if (idle != none) return idle;
-  for (const std::uint32_t first : domains_[domain].first_spare) {
-    if (first != none) return first;
-  }
-  for (const std::uint32_t first : last_resorts_) {
-    if (first != none) return first;
-  }
-  return first_idle_before(domain, end);
+/// The next spare to step in. The domain must have one. Only a cluster of one domain has last
+/// resorts, so their rings follow its own.
+std::uint32_t Placement::first_spare_of(std::uint32_t domain) const {
+  std::uint32_t ring = first_ring_of(domain);
+  while (table_[ring].next == ring) ++ring;
+  return table_[ring].next;
 }
 
 void Placement::hand_over(std::uint32_t node) {
   Node& state = table_[node];
-  unlist(state, node);
+  unlist(state);
   state.role = Role::held;
   ++domains_[state.domain].held;
   reactivated_.note(node);
-  note_change(group_of(state, node));
-  if (confined_) joined_late_.at(group_of(state, node), [] { return true; }) = true;
+  touched_.note(node);
+  if (shrinks_) note_change(node, true);
 }
 
 /// The job takes back those of its first nodes that have returned, then goes on upwards.
 void Placement::hand_over_lowest(std::uint32_t domain, std::vector<std::uint32_t>& taken) {
   const auto before = std::ssize(taken);
-  const auto search_ring = [&](std::uint32_t first) {
-    for (std::uint32_t node = first; node != none;) {
+  const auto search_ring = [&](std::uint32_t ring) {
+    for (std::uint32_t node = table_[ring].previous; table_[node].role == Role::listed;
+         node = table_[node].previous) {
       if (node < first_idle_of(domain)) taken.push_back(node);
-      node = table_[node].next == first ? none : table_[node].next;
     }
   };
-  std::ranges::for_each(domains_[domain].first_spare, search_ring);
-  search_ring(last_resorts_[0]);
+  for (std::uint32_t record = 0; record < records_; ++record) {
+    search_ring(first_ring_of(domain) + record);
+  }
+  search_ring(last_resorts_ + of_replica);
   std::sort(taken.begin() + before, taken.end());
   std::for_each(taken.begin() + before, taken.end(), [&](std::uint32_t node) { hand_over(node); });
   for (std::uint32_t node = first_idle_of(domain); can_take(domains_[domain]); ++node) {
@@ -281,9 +303,8 @@ void Placement::hand_over_lowest(std::uint32_t domain, std::vector<std::uint32_t
 void Placement::vacate(std::uint32_t domain, double now) {
   const NodeSet nodes = nodes_of(domain);
   for (std::uint32_t node = nodes.first; node < nodes.end; ++node) {
-    if (held(node)) list(released_.emplace_back(node));
+    if (held(node)) give_back(node);
   }
-  domains_[domain].held = 0;
   domains_[domain].in_job = false;
   ++missing_domains_;
   log_.note(now, EventKind::vacated, domain);
@@ -299,7 +320,7 @@ std::uint32_t Placement::lowest_spare_domain() {
       index = recovered_.back();
       recovered_.pop_back();
     }
-    if (!domain(index).in_job && domain(index).working >= plan_.job_nodes) return index;
+    if (!domains_[index].in_job && domains_[index].working >= plan_.job_nodes) return index;
   }
   return none;
 }

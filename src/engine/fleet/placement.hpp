@@ -1,10 +1,11 @@
 #pragma once
 
-#include <array>
+#include <optional>
 #include <vector>
 
 #include "engine/cluster/node_set.hpp"
 #include "engine/cluster/reactivated_nodes.hpp"
+#include "engine/cluster/touched_nodes.hpp"
 #include "engine/event_log.hpp"
 #include "engine/sparse_table.hpp"
 #include "faultline/engine/model.hpp"
@@ -20,9 +21,8 @@ class Placement {
   /// Makes all nodes work, and gives the job the lowest nodes of the lowest domains.
   void restart();
 
-  bool held(std::uint32_t node) { return at(node).role == Role::held; }
-
-  bool is_spare(std::uint32_t node) { return at(node).role < Role::held; }
+  [[nodiscard]] bool held(std::uint32_t node) const { return table_[node].role == Role::held; }
+  [[nodiscard]] bool is_spare(std::uint32_t node) const { return table_[node].role < Role::held; }
 
   /// The job holds the node and computes on it. A job that has shrunk may hold more than it uses.
   bool in_use(std::uint32_t node) { return held(node) && !(confined_ && is_left_over(node)); }
@@ -33,8 +33,8 @@ class Placement {
   void release(std::uint32_t node);
 
   void add_to_record(std::uint32_t node) {
-    std::uint8_t& record = at(node).record;
-    if (record + 1 < records_) ++record;
+    std::uint16_t& record = table_[node].record;
+    if (record + 1U < records_) ++record;
   }
 
   /// The node is out of service, and is either gone for good or gives way to a new one.
@@ -51,11 +51,17 @@ class Placement {
   std::optional<std::uint32_t> next_spare();
 
   // Segments uses these in place of fill().
-  std::uint32_t spares_in(std::uint32_t index) {
-    return domain(index).working - domain(index).held;
+  [[nodiscard]] std::uint32_t spares_in(std::uint32_t domain) const {
+    return domains_[domain].working - domains_[domain].held;
   }
   std::uint32_t take_spare_of(std::uint32_t domain);
   void give_back(std::uint32_t node);
+
+  /// A job that shrinks uses a group whole or not at all. It is a domain, or a node if there is
+  /// only one domain.
+  [[nodiscard]] std::uint32_t group_of(std::uint32_t node) const {
+    return plan_.local ? table_[node].domain : node;
+  }
 
   /// The job uses only so many of its usable nodes, and none that it takes from now on.
   void confine(std::uint32_t nodes);
@@ -85,66 +91,61 @@ class Placement {
 
  private:
   static constexpr std::uint32_t none = UINT32_MAX;
-  static constexpr std::uint8_t most_records = 8;
+  static constexpr std::uint32_t most_records = 8;
 
-  /// A working spare is either `idle_from_start` or `listed` in a ring of spares.
-  enum class Role : std::uint8_t { idle_from_start, listed, held, away };
+  /// A working spare is either `idle_from_start` or has been `listed` since.
+  enum class Role : std::uint16_t { idle_from_start, listed, held, away };
 
+  /// Spares wait in rings, each with a head of this type. A domain has a ring for each record.
   struct Node {
-    Role role;
-    std::uint8_t record;  // its faults, if the cleanest spare goes first
-    std::uint32_t domain;
-    std::uint32_t previous;  // in a ring of spares
+    std::uint32_t previous;
     std::uint32_t next;
+    std::uint32_t domain = 0;
+    Role role = Role::idle_from_start;
+    std::uint16_t record = 0;  // its faults, if the cleanest spare goes first
   };
+
+  /// The rings of spares that step in only when no other can, in the order in which they do.
+  enum LastResort : std::uint32_t { of_replica, of_lender, idle_with_lender, last_resort_count };
 
   struct Domain {
     std::uint32_t working;
     std::uint32_t held;
     std::uint32_t remaining;  // not retired for good
-    std::uint32_t next_idle;  // no node before it has been idle from the start
     bool in_job;
-    bool lacking;
-    bool to_fill;                                         // it is in to_fill_
-    std::array<std::uint32_t, most_records> first_spare;  // by record
+    bool lacking = false;
+    bool to_fill = false;  // it is in to_fill_
   };
 
-  Node& at(std::uint32_t node) {
-    return table_.at(node, [&] { return first_state_of(node); });
-  }
-
-  Domain& domain(std::uint32_t index) {
-    return domains_.at(index, [&] { return first_state_of_domain(index); });
-  }
-
-  Node first_state_of(std::uint32_t node);
-  [[nodiscard]] Domain first_state_of_domain(std::uint32_t index) const;
+  void lay_out_first_state();
+  void restore(std::uint32_t entry);
   [[nodiscard]] NodeSet nodes_of(std::uint32_t domain) const;
-  [[nodiscard]] std::uint32_t first_idle_of(std::uint32_t domain) const;
+  [[nodiscard]] std::uint32_t first_idle_of(std::uint32_t domain) const {
+    return domain * plan_.size + (domain < job_domains_ ? plan_.job_nodes : 0);
+  }
 
-  [[nodiscard]] std::uint32_t group_of(const Node& state, std::uint32_t node) const {
-    return plan_.local ? state.domain : node;
-  }
-  void note_change(std::uint32_t group) {
-    if (group < first_group_in_use_) to_recount_.push_back(group);
-  }
+  [[gnu::noinline]] void note_change(std::uint32_t node, bool joined);
   void recount(std::uint32_t group);
   bool is_left_over(std::uint32_t node);
   void revisit(std::uint32_t domain);
-  std::uint32_t& ring_of(const Node& state, std::uint32_t node);
-  std::uint32_t first_idle_before(std::uint32_t domain, std::uint32_t end);
+  [[nodiscard]] std::uint32_t first_ring_of(std::uint32_t domain) const {
+    return nodes_ + domain * records_;
+  }
+  [[nodiscard]] std::uint32_t ring_of(const Node& state, std::uint32_t node) const;
+  void append(std::uint32_t node, std::uint32_t ring);
   [[nodiscard]] std::uint32_t usable_of(std::uint32_t nodes_of_domain) const;
   [[nodiscard]] std::uint32_t stranded_of(std::uint32_t working) const {
-    return working < plan_.job_nodes ? working - usable_of(working) : 0;
+    const std::uint32_t unusable = plan_.segment > 0 ? working % plan_.segment : working;
+    return working < plan_.job_nodes ? unusable : 0;
   }
   void set_working(Domain& domain, std::uint32_t working);
   void list(std::uint32_t node);
-  void unlist(Node& node, std::uint32_t index);
-  std::uint32_t first_spare_of(std::uint32_t domain);
+  void unlist(const Node& state);
+  [[nodiscard]] std::uint32_t first_spare_of(std::uint32_t domain) const;
   void hand_over(std::uint32_t node);
   void hand_over_lowest(std::uint32_t domain, std::vector<std::uint32_t>& taken);
-  void vacate(std::uint32_t domain, double now);
-  std::uint32_t lowest_spare_domain();
+  [[gnu::noinline]] void vacate(std::uint32_t domain, double now);
+  [[gnu::noinline]] std::uint32_t lowest_spare_domain();
   [[nodiscard]] bool can_take(const Domain& domain) const {
     return domain.held < std::min(domain.working, plan_.job_nodes);
   }
@@ -158,17 +159,23 @@ class Placement {
   std::uint32_t nodes_;
   std::uint32_t job_domains_;
   std::uint32_t usable_domains_;  // the last may be too small
-  std::uint8_t records_;
+  std::uint32_t records_;
 
-  SparseTable<Node> table_;
-  SparseTable<Domain> domains_;
+  std::vector<Domain> domains_;
+  std::uint32_t last_resorts_;  // the first of their rings
+  std::vector<Node> table_;     // the nodes, and then the heads of the rings
+
+  // restart() undoes a trajectory from these.
+  std::vector<Domain> first_domains_;
+  std::vector<Node> first_table_;
+  TouchedNodes touched_;
 
   /// Spares below the first number, and from the second on, step in only when no other can.
   std::uint32_t homes_end_;
   std::uint32_t lender_first_;
-  std::array<std::uint32_t, 2> last_resorts_{};  // their rings
 
-  // These serve a job that shrinks. A group is a domain, or a node if there is only one domain.
+  // These serve a job that shrinks.
+  bool shrinks_;
   bool confined_ = false;
   std::uint32_t first_group_in_use_ = 0;
   std::uint32_t left_over_ = 0;            // usable groups below that one
@@ -188,19 +195,5 @@ class Placement {
   std::uint32_t spares_ = 0;
   std::uint32_t stranded_ = 0;
 };
-
-inline Placement::Node Placement::first_state_of(std::uint32_t node) {
-  const std::uint32_t index = plan_.local ? node / plan_.size : 0;
-  domain(index);
-  return {.role = node < first_idle_of(index) ? Role::held : Role::idle_from_start,
-          .record = 0,
-          .domain = index,
-          .previous = 0,
-          .next = 0};
-}
-
-inline std::uint32_t Placement::first_idle_of(std::uint32_t domain) const {
-  return domain * plan_.size + (domain < job_domains_ ? plan_.job_nodes : 0);
-}
 
 }  // namespace faultline

@@ -19,9 +19,8 @@ template <class Heap>
 class RepairShop {
  public:
   explicit RepairShop(const Model& model) : crews_(static_cast<std::size_t>(model.cluster.crews)) {
-    for (const Mode& mode : model.cluster.modes) {
-      durations_.emplace_back(mode.repair);
-    }
+    durations_.reserve(model.cluster.modes.size());
+    for (const Mode& mode : model.cluster.modes) durations_.emplace_back(mode.repair);
   }
 
   void restart(TrajectoryKey key) {

@@ -49,37 +49,30 @@ void SparePools::take(std::uint32_t node, std::uint32_t spares, double now) {
   } else if (plan_.cold > 0) {
     ready = bridge_with_loan(node, take_own(node, spares - lendable_, now), now);
   }
-  if (ready > now) await({ready, node}, now);
-}
-
-void SparePools::await(Arrival arrival, double now) {
-  const auto later_than = [&](double time) {
-    return std::ranges::upper_bound(arrivals_, time, {}, &Arrival::ready);
-  };
-  arrivals_.erase(arrivals_.begin(), later_than(now));
-  arrivals_.insert(later_than(arrival.ready), arrival);
+  if (ready <= now) return;
+  arrivals_.drop_those_ready_by(now);
+  arrivals_.insert({ready, node});
 }
 
 bool SparePools::overtake(std::uint32_t spares, double now) {
   const bool awaited = !arrivals_.empty() && ready_at() > now;
   const bool was_loan = spares <= lendable_;
-  if (awaited && !was_loan && plan_.warm > 0 && plan_.cold > 0) warming_.insert(ready_at());
+  if (awaited && !was_loan && plan_.warm > 0 && plan_.cold > 0) warming_.insert({ready_at()});
   if (awaited) arrivals_.pop_back();
-  if (spares > lendable_ + plan_.warm && !warming_.empty())
-    warming_.erase(std::prev(warming_.end()));
+  if (spares > lendable_ + plan_.warm && !warming_.empty()) warming_.pop_back();
   return awaited;
 }
 
 /// A cold spare begins to warm up whenever a warm one is taken.
 double SparePools::take_own(std::uint32_t node, std::uint32_t own, double now) {
-  warming_.erase(warming_.begin(), warming_.upper_bound(now));
+  warming_.drop_those_ready_by(now);
   double ready = now;
   if (std::min(own, plan_.warm) <= warming_.size()) {
     log_.note(now, EventKind::cold_spare, node);
     if (plan_.warm == 0) return now + cold_delays_.next();
-    ready = warming_.extract(warming_.begin()).value();
+    ready = warming_.pop_front().ready;
   }
-  if (own > plan_.warm) warming_.insert(now + cold_delays_.next());
+  if (own > plan_.warm) warming_.insert({now + cold_delays_.next()});
   return ready;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <set>
-#include <vector>
+#include <span>
 
 #include "engine/event_log.hpp"
+#include "engine/fleet/ready_queue.hpp"
 #include "engine/fleet/time_heap.hpp"
 #include "engine/sparse_table.hpp"
 #include "faultline/engine/model.hpp"
@@ -48,18 +48,20 @@ class SparePools {
   [[nodiscard]] double ready_at() const { return arrivals_.empty() ? 0 : arrivals_.back().ready; }
 
   /// The spares that were taken, in order of arrival. Some may have arrived already.
-  [[nodiscard]] const std::vector<Arrival>& arrivals() const { return arrivals_; }
+  [[nodiscard]] std::span<const Arrival> arrivals() const { return arrivals_.items(); }
 
  private:
+  struct Warming {
+    double ready;
+  };
+
   bool& lenders_out(std::uint32_t node) {
     return lenders_out_.at(node, [] { return false; });
   }
 
   // These return when the spare is ready.
-  [[gnu::noinline]] double take_own(std::uint32_t node, std::uint32_t own, double now);
+  double take_own(std::uint32_t node, std::uint32_t own, double now);
   [[gnu::noinline]] double bridge_with_loan(std::uint32_t node, double ready, double now);
-
-  [[gnu::noinline]] void await(Arrival arrival, double now);
 
   const PoolPlan& plan_;
   EventLog& log_;
@@ -68,9 +70,9 @@ class SparePools {
   Stream owners_;
   std::uint32_t lendable_ = 0;  // the lender's nodes that work, on loan or not
   SparseTable<bool> lenders_out_;
-  std::multiset<double> warming_;
+  ReadyQueue<Warming> warming_;
   TimeHeap bridging_;  // the ends of loans that stand in for cold spares
-  std::vector<Arrival> arrivals_;
+  ReadyQueue<Arrival> arrivals_;
 };
 
 }  // namespace faultline

@@ -32,8 +32,8 @@ class Allocation {
   // The rest is asked only by a job that is elastic, or whose pace depends on its nodes.
 
   /// The pace may have changed, or the job may get a node that it lacks.
-  [[nodiscard]] virtual bool has_news() const = 0;
-  virtual AllocationPace pace() = 0;
+  [[nodiscard]] virtual bool has_news() const { return false; }
+  virtual AllocationPace pace() { return {}; }
 
   /// The job opens its network connections anew.
   virtual void reconnect() {}
@@ -51,25 +51,27 @@ class Allocation {
   [[nodiscard]] virtual double ready_at() const { return -never; }
 
   /// The job computes on only so many nodes. Faults of the others do not stop it.
-  virtual void confine(std::uint32_t nodes) = 0;
-  virtual void lift_confinement() = 0;
+  virtual void confine(std::uint32_t /*nodes*/) {}
+  virtual void lift_confinement() {}
 
   /// Draws the mode to blame for a slowdown: one of `shares`, or none for the weight of `others`.
-  virtual std::optional<std::uint32_t> draw_blame(const ModeShares& shares,
-                                                  std::uint64_t others) = 0;
+  virtual std::optional<std::uint32_t> draw_blame(const ModeShares& /*shares*/,
+                                                  std::uint64_t /*others*/) {
+    return std::nullopt;
+  }
 
   /// Draws one of the modes that keep nodes out of service, in proportion to those nodes.
-  virtual std::optional<std::uint32_t> draw_blame_for_nodes_out() = 0;
+  virtual std::optional<std::uint32_t> draw_blame_for_nodes_out() { return std::nullopt; }
 
   // For replica-local recovery.
 
   /// Appends the data-parallel replica of each node that the job has in the fault's unit.
-  virtual void list_replicas_in(const Fault& fault, std::vector<std::uint32_t>& replicas) = 0;
+  virtual void list_replicas_in(const Fault& /*fault*/, std::vector<std::uint32_t>& /*replicas*/) {}
 
   /// `stopped` are the replicas that have stopped since the last call. Those that have lost or
   /// gained a node since then are appended.
-  virtual void update_replicas(std::vector<std::uint32_t>& stopped) = 0;
-  virtual bool replica_is_whole(std::uint32_t replica) = 0;
+  virtual void update_replicas(std::vector<std::uint32_t>& /*stopped*/) {}
+  virtual bool replica_is_whole(std::uint32_t /*replica*/) { return is_whole(); }
 
  protected:
   ~Allocation() = default;

@@ -2,22 +2,27 @@
 
 namespace faultline {
 
-Diagnosis::Diagnosis(const JobModel& job)
-    : plan_(job.diagnosis), relapses_(plan_.relapse), isolations_(plan_.isolate) {
+Diagnosis::Diagnosis(const JobModel& job, const std::vector<Mode>& modes)
+    : plan_(job.diagnosis),
+      people_can_fail_(plan_.wrong_node + plan_.no_node > 0 ||
+                       std::ranges::any_of(modes, [](const Mode& mode) { return mode.found < 1; })),
+      relapses_(plan_.relapse),
+      isolations_(plan_.isolate) {
   if (plan_.group) {
     group_searches_.emplace(plan_.group->diagnose);
   }
   for (std::size_t syndrome = 0; syndrome < syndrome_count; ++syndrome) {
     if (const std::optional<SyndromePlan>& seen = plan_.c4d[syndrome]) {
       c4d_detections_[syndrome].emplace(seen->detect);
+      has_c4d_ = true;
     }
   }
 }
 
 void Diagnosis::restart(TrajectoryKey key) {
   static constexpr std::array purposes{Purpose("diagnosis by people"), Purpose("diagnosis by C4D")};
-  people_ = Stream(key, purposes[0]);
-  c4d_ = Stream(key, purposes[1]);
+  if (people_can_fail_) people_ = Stream(key, purposes[0]);
+  if (has_c4d_) c4d_ = Stream(key, purposes[1]);
   relapses_.restart(key);
   isolations_.restart(key);
   if (group_searches_) group_searches_->restart(key);
@@ -48,7 +53,7 @@ Verdict Diagnosis::judge(const Mode& mode, double detect, double diagnose) {
 }
 
 Verdict Diagnosis::by_people(const Mode& mode, double detect, double diagnose) {
-  const double uniform = open_uniform(people_.next());
+  const double uniform = people_can_fail_ ? open_uniform(people_.next()) : 0;
   if (uniform >= mode.found) return {.detect = never, .diagnose = 0, .blame = {}};
   Verdict verdict{detect, diagnose, {}};
   if (!mode.on_record || mode.effect.announced) return verdict;

@@ -20,7 +20,7 @@ struct Verdict {
 /// The policy that finds faults: C4D where it is on and can, and otherwise people.
 class Diagnosis {
  public:
-  explicit Diagnosis(const JobModel& job);
+  Diagnosis(const JobModel& job, const std::vector<Mode>& modes);
 
   void restart(TrajectoryKey key);
 
@@ -34,6 +34,8 @@ class Diagnosis {
   Verdict by_people(const Mode& mode, double detect, double diagnose);
 
   const DiagnosisPlan& plan_;
+  bool people_can_fail_;  // to find a fault, or its node
+  bool has_c4d_ = false;
   VariateStream relapses_;
   VariateStream isolations_;
   std::optional<VariateStream> group_searches_;

@@ -10,10 +10,11 @@ Job::Job(const Model& model, const JobModel& job, Allocation& nodes, EventLog& l
       elastic_(job.elastic),
       adapts_(elastic_.policy != Elasticity::wait || model.cluster.heat || model.cluster.fabric),
       nodes_(nodes),
+      released_(nodes.released()),
       log_(log),
       progress_(job),
       latent_(modes_),
-      diagnosis_(job),
+      diagnosis_(job, modes_),
       ladder_(job, log),
       replicas_(elastic_, modes_.size(), nodes, log),
       stalls_(elastic_.stall) {

@@ -131,6 +131,7 @@ class Job : public JobState {
   bool acquire_nodes(double now);
   [[gnu::noinline]] bool choose_width(double now);
   bool take_nodes(double now);
+  void review_released();
   void follow_allocation(double now);
   [[gnu::noinline]] void read_allocation(double now);
 
@@ -149,6 +150,7 @@ class Job : public JobState {
   const ElasticPlan& elastic_;
   bool adapts_;  // the state of its nodes can change the job's pace
   Allocation& nodes_;
+  std::vector<std::uint32_t>& released_;  // of nodes_, which would be a virtual call each time
   EventLog& log_;
   TieredProgress progress_;
   SlowdownLedger slowdowns_;

@@ -75,12 +75,17 @@ Response Job::stop_locally(const Fault& fault, BlastRadius lost, double now) {
 
 /// True if the job then has all its nodes, and all are ready.
 bool Job::take_nodes(double now) {
-  latent_.review_units(progress_.now(), nodes_);
+  review_released();
   const bool complete = nodes_.top_up(now);
   if (by_replica()) replicas_.reseat(now);
-  if (!nodes_.released().empty()) latent_.review_units(progress_.now(), nodes_);
+  review_released();
   must_reseat_ = false;
   return complete;
+}
+
+void Job::review_released() {
+  latent_.review_units(progress_.now(), nodes_);
+  released_.clear();
 }
 
 /// In a drain the job holds faulty nodes, and is about to stop anyway.

@@ -6,9 +6,9 @@ namespace faultline {
 
 JobState::JobState(const JobModel& job, const std::vector<Mode>& modes)
     : grid_(job.availability_grid) {
-  for (const Delay& delay : job.outage_delays) {
-    delays_.emplace_back(delay);
-  }
+  delays_.reserve(job.outage_delays.size());
+  for (const Delay& delay : job.outage_delays) delays_.emplace_back(delay);
+  streams_by_mode_.reserve(modes.size());
   for (const Mode& mode : modes) {
     streams_by_mode_.push_back(
         {&delays_[mode.detect], &delays_[mode.diagnose], &delays_[mode.restart]});

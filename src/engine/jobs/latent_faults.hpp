@@ -61,7 +61,6 @@ class LatentFaults {
   /// Drops the faults of units that the job has let go. Work that a unit corrupted stays corrupt.
   void review_units(const ProgressPoint& now, Allocation& nodes) {
     if (!all_.empty()) review_released(now, nodes);
-    nodes.released().clear();
   }
 
   void leave_all_units(const ProgressPoint& now);

@@ -54,6 +54,10 @@ class PlainJob : public JobState {
   /// The outage that a fault would bring if nothing else happened. This changes nothing.
   PlainOutage foresee(const Fault& fault, double now) {
     const OutageStreams& streams = streams_of(fault.mode);
+    // Every call comes first, so that no number has to be saved across one.
+    streams.detect->prepare();
+    streams.diagnose->prepare();
+    streams.restart->prepare();
     const double detect = streams.detect->peek();
     const double diagnose = streams.diagnose->peek();
     const double found = now + detect + diagnose;

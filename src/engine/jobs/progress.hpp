@@ -13,7 +13,10 @@ namespace faultline {
 class Progress {
  public:
   explicit Progress(const WorkPlan& plan)
-      : plan_(plan), cycle_(plan.interval + plan.cost), cycles_per_hour_(1 / cycle_) {}
+      : plan_(plan),
+        all_checkpoints_(plan.pieces - 1),
+        cycle_(plan.interval + plan.cost),
+        cycles_per_hour_(1 / cycle_) {}
 
   void restart() { saved_work_ = checkpoints_ = 0; }
 
@@ -38,7 +41,7 @@ class Progress {
 
   void book_completed(Ledger& ledger) const {
     ledger[Account::productive] = plan_.work;
-    ledger[Account::checkpoint] = (plan_.pieces - 1) * plan_.cost;
+    ledger[Account::checkpoint] = all_checkpoints_ * plan_.cost;
   }
 
   /// At the horizon, `unsaved` time counts as kept: as work, then as part of a checkpoint.
@@ -49,13 +52,14 @@ class Progress {
   }
 
  private:
-  [[nodiscard]] double checkpoints_left() const { return plan_.pieces - 1 - checkpoints_; }
+  [[nodiscard]] double checkpoints_left() const { return all_checkpoints_ - checkpoints_; }
 
   /// As std::floor, which is a library call on baseline x86-64, but a whole x may give x - 1. The
   /// checkpoint that ends at that very instant then counts as not quite written.
   static double whole_part(double x) { return (x - 0.5 + 0x1.8p52) - 0x1.8p52; }
 
   WorkPlan plan_;
+  double all_checkpoints_;
   double cycle_;
   double cycles_per_hour_;
   double segment_start_ = 0;

@@ -13,6 +13,17 @@ double whole(double x) {
   return x < 0x1p52 ? static_cast<double>(static_cast<std::int64_t>(x)) : x;
 }
 
+/// An assignment would load pairs of fields, and so wait until the stores of each had finished.
+void copy_fresh(const ProgressPoint& from, ProgressPoint& to) {
+  const auto& [work, slowdown, stalled, pieces, in_turn, serial] = from;
+  to.work = work;
+  to.slowdown = slowdown;
+  to.stalled = stalled;
+  to.pieces = pieces;
+  to.in_turn = in_turn;
+  to.serial = serial;
+}
+
 }  // namespace
 
 TieredProgress::TieredProgress(const JobModel& job)
@@ -21,7 +32,8 @@ TieredProgress::TieredProgress(const JobModel& job)
       written_(last_ + (job.tiers.back().every > 0 ? 1 : 0)),
       piece_(job.piece),
       keep_(job.checkpoints_kept),
-      continuous_(job.plan.continuous) {
+      continuous_(job.plan.continuous),
+      has_one_checkpoint_(last_ == 0 && tiers_[0].persist == 0) {
   set_work(job.plan.work);
   for (std::size_t tier = 0; tier < written_; ++tier) {
     stalls_of_turn_[tier] = stalls_within(tiers_[tier].every);
@@ -52,13 +64,17 @@ void TieredProgress::advance(double hours, double pace) {
     if (pieces > now_.pieces) {
       const ProgressPoint reached = mark_after(pieces, pace);
       elapsed -= (pieces - now_.pieces) * piece_ * pace + reached.stalled - now_.stalled;
-      write_checkpoints(reached, elapsed, pace);
-      now_ = reached;
+      if (has_one_checkpoint_ && written_ == 1) {
+        copy_fresh(reached, stored_[0].latest);
+      } else {
+        write_checkpoints(reached, elapsed, pace);
+      }
+      copy_fresh(reached, now_);
     }
   }
   in_stall_ = now_.pieces < last_piece_ ? std::max(0.0, elapsed - piece_ * pace) : 0;
-  const double done =
-      std::max(0.0, now_.pieces * piece_ + (elapsed - in_stall_) / pace - now_.work);
+  const double in_piece = pace == 1 ? elapsed - in_stall_ : (elapsed - in_stall_) / pace;
+  const double done = std::max(0.0, now_.pieces * piece_ + in_piece - now_.work);
   now_.work += done;
   now_.slowdown += done * (pace - 1);
   now_.stalled += in_stall_;
@@ -85,6 +101,7 @@ void TieredProgress::complete_save(bool in_turn) {
 double TieredProgress::roll_back(BlastRadius blast_radius) {
   if (continuous_) return 0;
   drop_unpersisted();
+  if (has_one_checkpoint_) return go_back(0, stored_[0].latest);
   std::size_t best = last_;
   for (std::size_t tier = last_; tier-- > 0;) {
     if (blast_radius > tiers_[tier].survives) stored_[tier] = {nothing_stored, nothing_stored};
@@ -168,29 +185,30 @@ void TieredProgress::write_checkpoints(const ProgressPoint& reached, double sinc
     Stored& stored = stored_[tier];
     if (tiers_[tier].persist == 0 ||
         reached.total() - latest.total() + since >= tiers_[tier].persist) {
-      stored.previous = latest;
+      copy_fresh(latest, stored.previous);
     } else {
-      stored.previous = last - every > now_.pieces ? mark_after(last - every, pace) : stored.latest;
+      copy_fresh(last - every > now_.pieces ? mark_after(last - every, pace) : stored.latest,
+                 stored.previous);
     }
-    stored.latest = latest;
+    copy_fresh(latest, stored.latest);
   }
 }
 
 void TieredProgress::drop_unpersisted() {
-  for (std::size_t tier = 0; tier <= last_; ++tier) {
+  for (std::size_t tier = 0; !has_one_checkpoint_ && tier <= last_; ++tier) {
     if (tiers_[tier].persist == 0) continue;
     Stored& stored = stored_[tier];
     if (now_.total() - stored.latest.total() < tiers_[tier].persist) {
-      stored.latest = stored.previous;
+      copy_fresh(stored.previous, stored.latest);
     }
-    stored.previous = stored.latest;
+    copy_fresh(stored.latest, stored.previous);
   }
   oldest_kept_ = std::max(oldest_kept_, stored_[last_].latest.serial - keep_ + 1);
 }
 
 double TieredProgress::go_back(std::size_t tier, const ProgressPoint& mark) {
   const double lost = std::max(0.0, now_.total() - mark.total());
-  now_ = mark;
+  copy_fresh(mark, now_);
   in_stall_ = 0;
   source_ = tier;
   return lost;

@@ -90,6 +90,7 @@ class TieredProgress {
   std::array<double, tier_count> stalls_of_turn_{};
   double keep_;
   bool continuous_;
+  bool has_one_checkpoint_;  // there is one tier, and its saves are safe at once
   bool waits_ = can_wait();
 
   ProgressPoint now_;

@@ -163,12 +163,18 @@ class LeadTime {
       }
     }
     const auto crews = static_cast<double>(crews_at(model_, station));
-    const double margin = 1 - std::sqrt(std::min(1.0, load.tasks / crews));
     const double variability =
         (remaining_work + load.tasks / load.arrivals * load.largest_batch) / 2;
-    double time = variability / crews / (margin * margin);
-    if (model_.cluster.bad_weeks)
-      time += model_.cluster.bad_weeks->bad * model_.cluster.bad_weeks->factor;
+    const auto under_load = [&](double tasks) {
+      const double margin = 1 - std::sqrt(std::min(1.0, tasks / crews));
+      return variability / crews / (margin * margin);
+    };
+    double time = under_load(load.tasks);
+    if (const std::optional<BadWeekPlan>& plan = model_.cluster.bad_weeks) {
+      // A bad week's backlog must clear, but no queue is slower than under bad weeks without end.
+      time = std::min(time + plan->bad * plan->factor,
+                      under_load(load.tasks * std::max(1.0, plan->factor)));
+    }
     return 1 / (1 / time + load.arrivals / load.units);
   }
 

@@ -147,7 +147,8 @@ void PastFaults::add_relapse(const Fault& uncured, double now) {
 }
 
 void PastFaults::list_relapses(std::vector<WorkInProgress::Relapse>& relapses) const {
-  relapses.assign(settled_.events().begin(), settled_.events().end());
+  relapses.clear();
+  settled_.for_each([&](const WorkInProgress::Relapse& each) { relapses.push_back(each); });
 }
 
 }  // namespace faultline

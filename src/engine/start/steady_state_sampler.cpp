@@ -34,7 +34,9 @@ class SteadyStateSampler::PastFleet {
 
   WorkInProgress& draw(TrajectoryKey key) {
     static constexpr Purpose purpose("before time 0");
+    static constexpr Purpose records("records of nodes");
     own_key_ = {mix(key.seed ^ purpose.hash()), key.index};
+    if (work_.records != nullptr) records_seed_ = Stream(own_key_, records).next();
     units_.restart();
     own_nodes_out_ = 0;
     lemons_.restart(key);
@@ -56,7 +58,7 @@ class SteadyStateSampler::PastFleet {
  private:
   void take_over(const std::vector<Absence>& absences) {
     for (const auto& [task, struck] : absences) {
-      units_.since(task.fault) = struck;
+      units_.set_since(task.fault, struck);
       count_out(task.fault, 1);
       if (work_.records != nullptr) put_on_record(task);
       pipeline_.take_over(task);
@@ -92,7 +94,7 @@ class SteadyStateSampler::PastFleet {
     own_nodes_out_ += step;
   }
 
-  void live_until_zero(TrajectoryKey key) {
+  [[gnu::flatten]] void live_until_zero(TrajectoryKey key) {
     faults_.restart(key, own_key_);
     livelock_guard_.restart();
     while (true) {
@@ -111,7 +113,7 @@ class SteadyStateSampler::PastFleet {
   void finish_task(double now) {
     const auto [fault, state] = pipeline_.finish();
     if (state == RepairEnd::under_way) return;
-    units_.since(fault) = never;
+    units_.set_since(fault, never);
     count_out(fault, -1);
     if (state != RepairEnd::uncured || !model_.cluster.relapse) return;
     livelock_guard_.check(now, "lengthen repair.relapse, or lower the miss of a stage");
@@ -120,7 +122,7 @@ class SteadyStateSampler::PastFleet {
 
   void strike(const Fault& fault, double now) {
     if (!units_.in_service(fault)) return;
-    units_.since(fault) = now;
+    units_.set_since(fault, now);
     count_out(fault, 1);
     faults_.accept();
     if (model_.cluster.modes[fault.mode].on_record &&
@@ -135,18 +137,19 @@ class SteadyStateSampler::PastFleet {
   /// Draws a node's faults before the simulated past, back to a gap that wipes its record. A rule
   /// that only counts has no such gap, and finds the node at each count with equal chance.
   const std::vector<double>& earlier_faults(std::uint32_t node) {
-    static constexpr Purpose purpose("records of nodes");
     const RetirementPlan& plan = *model_.cluster.retirement;
     const SteadyStart::Record& record = start_.records[lemons_.is_lemon(node) ? 1 : 0];
     const auto cycle = static_cast<std::uint32_t>(plan.fewest_faults());
-    SmallStream stream(mix(Stream(own_key_, purpose).next() + node));
-    const std::uint32_t most =
-        choose(stream(), cycle).index + (plan.memory() < never ? 16 * cycle : 0);
+    const double memory = plan.memory();
+    SmallStream stream(mix(records_seed_ + node));
+    const std::uint32_t most = choose(stream(), cycle).index + (memory < never ? 16 * cycle : 0);
     times_.clear();
     for (double time = -model_.cluster.warmup; times_.size() < most; times_.push_back(time)) {
-      const double gap =
-          record.mean_repair - record.mean_life * portable::log(open_uniform(stream()));
-      if (gap >= plan.memory()) break;
+      // As -log(u) >= 1 - u, most gaps are seen to be long enough with no logarithm.
+      const double uniform = open_uniform(stream());
+      if (record.mean_life * (1 - uniform) > memory) break;
+      const double gap = record.mean_repair - record.mean_life * portable::log(uniform);
+      if (gap >= memory) break;
       time -= gap;
     }
     std::reverse(times_.begin(), times_.end());
@@ -167,6 +170,7 @@ class SteadyStateSampler::PastFleet {
   ModeShares nodes_out_by_mode_{model_.cluster.modes.size()};
   int own_nodes_out_ = 0;
   TrajectoryKey own_key_;
+  std::uint64_t records_seed_ = 0;
   std::vector<double> times_;
   WorkInProgress work_;
 };

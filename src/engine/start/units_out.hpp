@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
+#include "engine/cluster/touched_nodes.hpp"
 #include "engine/fault.hpp"
-#include "engine/sparse_table.hpp"
 
 namespace faultline {
 
@@ -20,12 +21,16 @@ class UnitsOut {
       Group& group = groups_[group_of_[index]];
       if (group.sites > 0) continue;
       const std::uint32_t sites = mode.burst ? model.cluster.nodes : mode.sites;
-      group = {sites, mode.nodes_taken, SparseTable<double>(sites)};
+      group = {sites, mode.nodes_taken, std::vector(sites, never), TouchedNodes(sites)};
     }
   }
 
   void restart() {
-    for (Group& group : groups_) group.since.forget();
+    for (Group& group : groups_) {
+      if (!group.touched.are_all_listed()) std::ranges::fill(group.since, never);
+      for (const std::uint32_t site : group.touched.listed()) group.since[site] = never;
+      group.touched.clear();
+    }
   }
 
   /// Modes are of one group if they take out the same units. The first groups are the levels.
@@ -34,15 +39,24 @@ class UnitsOut {
   [[nodiscard]] std::uint32_t sites_in(std::size_t group) const { return groups_[group].sites; }
 
   /// When the fault's unit went out, or `never` while it works.
-  double& since(const Fault& fault) { return since(group_of_[fault.mode], fault.first_node); }
+  [[nodiscard]] double since(const Fault& fault) const {
+    return groups_[group_of_[fault.mode]].since_of(fault.first_node);
+  }
+
+  void set_since(const Fault& fault, double time) {
+    Group& group = groups_[group_of_[fault.mode]];
+    const std::uint32_t site = fault.first_node / group.nodes_per_site;
+    group.since[site] = time;
+    group.touched.note(site);
+  }
 
   /// Neither the fault's unit nor one around it is out.
-  bool in_service(const Fault& fault) {
+  [[nodiscard]] bool in_service(const Fault& fault) const {
     const Mode& mode = model_.cluster.modes[fault.mode];
     if (since(fault) < never) return false;
     for (auto level = static_cast<std::size_t>(mode.level); level < level_count; ++level) {
       if (mode.of_network || groups_[level].sites == 0) continue;
-      if (since(level, fault.first_node) < never) return false;
+      if (groups_[level].since_of(fault.first_node) < never) return false;
     }
     return true;
   }
@@ -51,13 +65,11 @@ class UnitsOut {
   struct Group {
     std::uint32_t sites = 0;
     std::uint32_t nodes_per_site = 1;
-    SparseTable<double> since{0};
-  };
+    std::vector<double> since{};  // by site
+    TouchedNodes touched{0};
 
-  double& since(std::size_t index, std::uint32_t node) {
-    Group& group = groups_[index];
-    return group.since.at(node / group.nodes_per_site, [] { return never; });
-  }
+    [[nodiscard]] double since_of(std::uint32_t node) const { return since[node / nodes_per_site]; }
+  };
 
   const Model& model_;
   std::vector<std::size_t> group_of_;  // by mode
