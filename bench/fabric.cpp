@@ -56,6 +56,7 @@ void replay(const FabricEvent& event, Unit unit, FabricState& state) {
     event.mends ? state.server_up(event.unit) : state.server_down(event.unit);
   }
   if (interrupts) state.restart_job();
+  static_cast<void>(state.pace());  // flows are rerouted only when it is read
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ Connectivity::Connectivity(const Blueprint& blueprint, const Health& health)
       health_(health),
       stranded_(graph_.vertices()),
       cut_off_(graph_.places),
+      unreachable_(graph_.terminals()),
       seen_(graph_.vertices()),
       examined_(graph_.vertices()),
       came_by_(graph_.vertices()) {}
@@ -32,8 +33,8 @@ Connectivity::Connectivity(const Blueprint& blueprint, const Health& health)
 void Connectivity::clear() {
   stranded_.clear();
   cut_off_.clear();
+  unreachable_.clear();
   root_lost_ = false;
-  main_part_may_have_moved_ = false;
 }
 
 bool Connectivity::attached(Id terminal) const {
@@ -130,8 +131,7 @@ std::span<const Id> Connectivity::update(const Element& element) {
       examine(graph_.links[link].upper);
     });
   }
-  main_part_may_have_moved_ = root_lost_ || !root_has_majority();
-  if (main_part_may_have_moved_) find_main_part();
+  if (root_lost_ || !root_has_majority()) find_main_part();
 
   element.each_link(graph_, [&](Id link) { review_node(graph_.links[link].lower); });
   for (const Id vertex : were_stranded_) review_nodes_on(vertex);
@@ -146,15 +146,17 @@ void Connectivity::review_nodes_on(Id vertex) {
 
 void Connectivity::review_node(Id terminal) {
   if (terminal >= graph_.terminals()) return;
+  const bool is_attached = attached(terminal);
+  unreachable_.set(terminal, !is_attached || !health_.alive(terminal));
   const Id each = graph_.terminals_per_place();
   const Id place = terminal / each;
   const Id node = blueprint_.node_at[place];
-  if (node >= blueprint_.cluster_nodes || attached(terminal) != cut_off_.has(node)) return;
+  if (node >= blueprint_.cluster_nodes || is_attached != cut_off_.has(node)) return;
   if (!cut_off_.add(node)) {
     for (Id other = place * each; other < (place + 1) * each; ++other) {
       if (!attached(other)) return;
     }
-    cut_off_.remove_if([&](Id other) { return other == node; });
+    cut_off_.remove(node);
   }
   changed_.push_back(node);
 }

@@ -20,14 +20,14 @@ class Connectivity {
   /// Call this after the element went down or came back. Returns the nodes whose state changed.
   std::span<const Id> update(const Element& element);
 
-  /// Whether the last update may have made another component the main one. Even a fault may then
-  /// have reconnected some nodes.
-  [[nodiscard]] bool main_part_may_have_moved() const { return main_part_may_have_moved_; }
+  /// Whether the last update may have changed what is reachable beyond the element's own links.
+  [[nodiscard]] bool changed_far_away() const { return were_stranded_ != stranded_.all(); }
+
+  /// Whether all vertices that forward and are alive can reach one another.
+  [[nodiscard]] bool is_whole() const { return stranded_.all().empty(); }
 
   [[nodiscard]] bool cut_off(Id node) const { return cut_off_.has(node); }
-  [[nodiscard]] bool reachable(Id terminal) const {
-    return health_.alive(terminal) && attached(terminal);
-  }
+  [[nodiscard]] bool reachable(Id terminal) const { return !unreachable_.has(terminal); }
 
   /// Returns the arcs of a shortest working path between two reachable terminals. It searches the
   /// whole graph, so use it only when the topology's own paths are all broken.
@@ -49,10 +49,10 @@ class Connectivity {
   const Blueprint& blueprint_;
   const Graph& graph_;
   const Health& health_;
-  IdSet stranded_;  // vertices that forward and are alive, outside the main part
-  IdSet cut_off_;   // nodes
+  IdSet stranded_;      // vertices that forward and are alive, outside the main part
+  IdSet cut_off_;       // nodes
+  IdBits unreachable_;  // terminals that are down or have no link to the main part
   bool root_lost_ = false;
-  bool main_part_may_have_moved_ = false;
 
   // Scratch space.
   IdSet seen_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "faultline/topology/graph.hpp"
+#include "fabric/id_set.hpp"
 
 namespace faultline::fabric {
 
@@ -19,7 +19,10 @@ struct OpenFault {
 class Health {
  public:
   explicit Health(const Graph& graph)
-      : graph_(graph), links_(graph.links.size()), vertex_faults_(graph.vertices()) {}
+      : graph_(graph),
+        links_(graph.links.size()),
+        faulty_(graph.links.size()),
+        vertex_faults_(graph.vertices()) {}
 
   [[nodiscard]] std::span<const OpenFault> faults() const { return faults_; }
 
@@ -44,8 +47,9 @@ class Health {
     while (!faults_.empty()) close(&faults_.back());
   }
 
-  [[nodiscard]] bool works(Id link) const { return links_[link].down == 0; }
-  [[nodiscard]] bool flaps(Id link) const { return links_[link].flapping > 0; }
+  [[nodiscard]] bool intact(Id link) const { return !faulty_.has(link); }
+  [[nodiscard]] bool works(Id link) const { return intact(link) || links_[link].down == 0; }
+  [[nodiscard]] bool flaps(Id link) const { return !intact(link) && links_[link].flapping > 0; }
   [[nodiscard]] bool alive(Id vertex) const { return vertex_faults_[vertex] == 0; }
 
   /// Whether the link would work if `vertex`, which is one of its ends, were up.
@@ -58,9 +62,9 @@ class Health {
   }
 
   [[nodiscard]] double bandwidth(Id link) const {
+    if (intact(link)) return 1;
     if (!works(link)) return 0;
     double least = 1;
-    if (links_[link].impaired == 0) return least;
     for (const OpenFault& fault : faults_) {
       if (fault.element.covers(graph_, link)) least = std::min(least, fault.bandwidth);
     }
@@ -82,12 +86,14 @@ class Health {
     fault.element.each_link(graph_, [&](Id link) {
       bump(fault.down() ? links_[link].down : links_[link].impaired);
       if (fault.flaps) bump(links_[link].flapping);
+      faulty_.set(link, links_[link].down + links_[link].impaired > 0);
     });
   }
 
   const Graph& graph_;
   std::vector<OpenFault> faults_;  // oldest first
   std::vector<Counts> links_;
+  IdBits faulty_;  // links
   std::vector<std::int16_t> vertex_faults_;
 };
 

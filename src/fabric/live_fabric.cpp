@@ -9,10 +9,9 @@ LiveFabric::LiveFabric(const Blueprint& blueprint, FabricSolver solver)
       connectivity_(blueprint, health_),
       route_set_(&blueprint.route_sets.front()) {
   for (const Phase& phase : blueprint.phases) {
-    flows_.push_back(
-        method_of(blueprint.routing).flows({blueprint, phase, health_, connectivity_}));
+    phases_.emplace_back(RoutingContext{blueprint, phase, health_, connectivity_});
   }
-  route_afresh();
+  forget_reroutings();
 }
 
 void LiveFabric::restart(TrajectoryKey key) {
@@ -28,7 +27,7 @@ void LiveFabric::restart_job() {
 
 void LiveFabric::use_route_set(std::size_t route_set) {
   route_set_ = &blueprint_.route_sets[route_set];
-  route_afresh();
+  forget_reroutings();
 }
 
 std::size_t LiveFabric::random_route_set() {
@@ -44,40 +43,38 @@ std::size_t LiveFabric::random_route_set() {
 std::span<const Id> LiveFabric::open(const OpenFault& fault) {
   if (health_.find(fault.name) != nullptr) return {};
   health_.open(fault);
-  const auto changed = fault.down() ? connectivity_.update(fault.element) : std::span<const Id>{};
-  if (connectivity_.main_part_may_have_moved() ||
-      std::any_of(flows_.begin(), flows_.end(),
-                  [&](const auto& flows) { return flows->relies_on(fault.element); })) {
-    route_afresh();
-  } else {
-    for (const auto& flows : flows_) flows->avoid(fault.element);
-    update_pace();
-  }
-  return changed;
+  for (FaultGroups& phase : phases_) phase.add();
+  return update_connectivity(fault);
 }
 
 std::span<const Id> LiveFabric::close(std::uint64_t name) {
   const OpenFault* found = health_.find(name);
   if (found == nullptr) return {};
   const OpenFault fault = *found;
+  const auto index = static_cast<std::size_t>(found - health_.faults().data());
   health_.close(found);
-  const auto changed = fault.down() ? connectivity_.update(fault.element) : std::span<const Id>{};
-  route_afresh();  // flows displaced by other faults may now have better paths
+  for (FaultGroups& phase : phases_) phase.remove(index);
+  return update_connectivity(fault);
+}
+
+std::span<const Id> LiveFabric::update_connectivity(const OpenFault& fault) {
+  pace_.reset();
+  if (!fault.down()) return {};
+  const std::span<const Id> changed = connectivity_.update(fault.element);
+  if (connectivity_.changed_far_away()) forget_reroutings();
   return changed;
 }
 
-/// The cost is proportional to the flows that faults displace, and not to the size of the fabric.
-void LiveFabric::route_afresh() {
-  for (std::size_t phase = 0; phase < flows_.size(); ++phase) {
-    flows_[phase]->reset(route_set_->routes[phase], route_set_->salt);
-    for (const OpenFault& fault : health_.faults()) flows_[phase]->avoid(fault.element);
+void LiveFabric::forget_reroutings() {
+  pace_.reset();
+  for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
+    phases_[phase].reset(route_set_->routes[phase], route_set_->salt);
   }
-  update_pace();
 }
 
-double LiveFabric::congestion(std::size_t phase) const {
-  const Flows& flows = *flows_[phase];
-  if (solver_ == FabricSolver::incremental) return flows.congestion();
+double LiveFabric::congestion(std::size_t phase) {
+  if (solver_ == FabricSolver::incremental) return phases_[phase].congestion();
+  const Flows& flows = phases_[phase].route_all();
   const Subflows subflows = flows.subflows();
   const std::vector<double> rates = max_min_rates(subflows, flows.capacities());
   double longest = 0;
@@ -89,11 +86,13 @@ double LiveFabric::congestion(std::size_t phase) const {
   return longest;
 }
 
-void LiveFabric::update_pace() {
-  pace_ = 1;
-  for (std::size_t phase = 0; phase < flows_.size(); ++phase) {
-    pace_ += blueprint_.delay(blueprint_.phases[phase], congestion(phase));
+double LiveFabric::pace() {
+  if (pace_) return *pace_;
+  double pace = 1;
+  for (std::size_t phase = 0; phase < phases_.size(); ++phase) {
+    pace += blueprint_.delay(blueprint_.phases[phase], congestion(phase));
   }
+  return pace_.emplace(pace);
 }
 
 }  // namespace faultline::fabric

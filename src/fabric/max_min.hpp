@@ -21,12 +21,15 @@ class Subflows {
 
   void add(Id flow, std::int32_t weight, std::span<const Id> path) {
     all.push_back({flow, weight, static_cast<Id>(steps_.size()), static_cast<Id>(path.size())});
-    for (const Id step : path) steps_.push_back(step);
+    steps_.insert(steps_.end(), path.begin(), path.end());
   }
 
   [[nodiscard]] std::span<const Id> path_of(const Subflow& subflow) const {
     return {steps_.data() + subflow.first_step, subflow.steps};
   }
+
+  /// The steps of all paths.
+  [[nodiscard]] std::span<const Id> steps() const { return steps_; }
 
   std::vector<Subflow> all;
 

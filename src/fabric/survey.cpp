@@ -70,7 +70,7 @@ std::vector<double> arc_congestions(const Blueprint& blueprint, const fabric::Fl
   return of_arcs;
 }
 
-void add_loads(const Blueprint& blueprint, const LiveFabric& live, std::size_t phase,
+void add_loads(const Blueprint& blueprint, LiveFabric& live, std::size_t phase,
                CollectiveSurvey& found) {
   constexpr std::size_t listed = 5;
   const fabric::Graph& graph = blueprint.graph();

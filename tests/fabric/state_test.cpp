@@ -47,7 +47,7 @@ std::vector<bool> cut_off_by_definition(const fabric::Graph& graph, const fabric
 }
 
 /// Every flow between two reachable terminals is whole, and on ways that work and join them.
-void check_strands(const fabric::Blueprint& blueprint, const fabric::LiveFabric& live) {
+void check_strands(const fabric::Blueprint& blueprint, fabric::LiveFabric& live) {
   const fabric::Graph& graph = blueprint.graph();
   const fabric::Subflows subflows = live.flows(0).subflows();
   std::vector<std::int32_t> slices(blueprint.phases[0].connections.size() * blueprint.queue_pairs);

@@ -167,14 +167,14 @@ class HashedFlows final : public PathFlows {
  private:
   [[nodiscard]] bool reroutes_around(Id link) const override { return !context.health.works(link); }
 
-  void place(std::span<const Id> flows) override {
+  [[gnu::flatten]] void place(std::span<const Id> flows) override {
     Path path;
     for (const Id flow : flows) {
       const Connection connection = connection_of(flow);
       const Id number = hashed_path(
           *context.blueprint.topology, connection, hash_of(salt(), context.phase, flow), path,
           [&](const Path& tried) { return context.health.all_work(tried.steps()); });
-      put(flow, 1, number == none ? context.connectivity.any_path(connection) : path.steps());
+      number == none ? put_on_any_path(flow, 1) : put(flow, 1, path.steps());
     }
   }
 };

@@ -1,5 +1,7 @@
 #include "fabric/routing/path_flows.hpp"
 
+#include <cstring>
+
 namespace faultline::fabric {
 
 Routes routes_along(const Blueprint& blueprint, const Phase& phase, std::vector<Id> numbers) {
@@ -21,30 +23,45 @@ Routes routes_along(const Blueprint& blueprint, const Phase& phase, std::vector<
 }
 
 PathFlows::PathFlows(const RoutingContext& fabric)
-    : Flows(fabric), displaced_(context.phase.connections.size() * context.blueprint.queue_pairs) {}
+    : Flows(fabric),
+      changes_(context.blueprint.resources()),
+      displaced_(context.phase.connections.size() * context.blueprint.queue_pairs) {}
 
 void PathFlows::reset(const Routes& routes, std::uint64_t salt) {
   Flows::reset(routes, salt);
+  healthy_ = routes.loads;
+  if (detours_.steps().size() > changes_.size() / 16) {
+    std::memset(static_cast<void*>(changes_.data()), 0, std::span(changes_).size_bytes());
+  } else {
+    for (const Path& path : left_paths_) {
+      for (const Id arc : path.steps()) changes_[arc] = {};
+    }
+    for (const Id arc : detours_.steps()) changes_[arc] = {};
+  }
+  left_paths_.clear();
+  slow_links_.clear();
   displaced_.clear();
   detours_.clear();
 }
 
-bool PathFlows::relies_on(const Element& element) const {
-  bool found = false;
-  element.each_link(context.blueprint.graph(), [&](Id link) {
-    found = found || changed(upward(link)) || changed(downward(link));
+void PathFlows::add_zones(const Element& element, IdSet& zones) const {
+  Flows::add_zones(element, zones);
+  const Topology& topology = *context.blueprint.topology;
+  if (zones.all().size() == topology.zones) return;
+  Path crossed;
+  element.each_link(topology.graph, [&](Id link) {
+    for (const Id flow : routes().flows_on[link]) {
+      topology.zones_crossed(connection_of(flow), crossed);
+      for (const Id zone : crossed.steps()) zones.add(zone);
+    }
   });
-  return found;
 }
 
-void PathFlows::avoid(const Element& element) {
+[[gnu::flatten]] void PathFlows::avoid(const Element& element) {
   const std::size_t earlier = displaced_.all().size();
   const Graph& graph = context.blueprint.graph();
   element.each_link(graph, [&](Id link) {
-    if (const double left = capacity(link); left < 1) {
-      change(upward(link)).capacity = left;
-      change(downward(link)).capacity = left;
-    }
+    if (capacity(link) < 1) slow_links_.push_back(link);
     const Id lower = graph.links[link].lower;
     if (!reroutes_around(link) ||
         (!graph.forwards(lower) && !context.connectivity.reachable(lower)))
@@ -55,22 +72,42 @@ void PathFlows::avoid(const Element& element) {
 }
 
 void PathFlows::displace(Id flow) {
+  if (displaced_.has(flow)) return;
   const Connection connection = connection_of(flow);
-  if (displaced_.has(flow) || !context.connectivity.reachable(connection.from) ||
+  if (!context.connectivity.reachable(connection.from) ||
       !context.connectivity.reachable(connection.to)) {
     return;
   }
   displaced_.add(flow);
-  Path path;
+  Path& path = left_paths_.emplace_back();
   context.blueprint.topology->path(connection, routes().numbers[flow], path);
-  const bool of_job = context.blueprint.of_job(context.phase, flow);
-  for (const Id arc : path.steps()) change(arc).load.add(-context.blueprint.slices, of_job);
+  add_load(flow, -context.blueprint.slices, path.steps());
 }
 
-void PathFlows::put(Id flow, std::int32_t slices, std::span<const Id> arcs) {
-  const bool of_job = context.blueprint.of_job(context.phase, flow);
-  for (const Id arc : arcs) change(arc).load.add(slices, of_job);
-  detours_.add(flow, slices, arcs);
+void PathFlows::put_on_any_path(Id flow, std::int32_t slices) {
+  note_path_outside_zones();
+  put(flow, slices, context.connectivity.any_path(connection_of(flow)));
+}
+
+double PathFlows::congestion_of(Id arc) const {
+  return healthy_[arc].job + changes_[arc].job > 0 ? load_on(arc) : 0;
+}
+
+double PathFlows::raised_congestion() const {
+  std::int32_t fullest = 0;
+  for (const Id arc : detours_.steps()) {
+    const std::int32_t load = load_on(arc);
+    if (load <= fullest) [[likely]]
+      continue;
+    if (PathFlows::congestion_of(arc) > 0) fullest = load;
+  }
+  double most = fullest;
+  for (const Id link : slow_links_) {
+    for (const Id arc : {upward(link), downward(link)}) {
+      most = std::max(most, congestion_of(arc) / capacity(link));
+    }
+  }
+  return most;
 }
 
 Subflows PathFlows::subflows() const {

@@ -14,7 +14,7 @@ class PathFlows : public Flows {
   explicit PathFlows(const RoutingContext& fabric);
 
   void reset(const Routes& routes, std::uint64_t salt) override;
-  [[nodiscard]] bool relies_on(const Element& element) const override;
+  void add_zones(const Element& element, IdSet& zones) const override;
   void avoid(const Element& element) override;
   [[nodiscard]] Subflows subflows() const override;
   [[nodiscard]] std::vector<double> capacities() const override;
@@ -29,14 +29,33 @@ class PathFlows : public Flows {
   [[nodiscard]] Connection connection_of(Id flow) const {
     return context.phase.connections[flow / context.blueprint.queue_pairs];
   }
-  void put(Id flow, std::int32_t slices, std::span<const Id> arcs);
+  void put(Id flow, std::int32_t slices, std::span<const Id> arcs) {
+    add_load(flow, slices, arcs);
+    detours_.add(flow, slices, arcs);
+  }
+
+  /// For a flow whose own paths are all broken.
+  void put_on_any_path(Id flow, std::int32_t slices);
+
+  /// The slices of all jobs on an arc.
+  [[nodiscard]] std::int32_t load_on(Id arc) const { return healthy_[arc].all + changes_[arc].all; }
 
  private:
+  [[nodiscard]] double raised_congestion() const override;
+  [[nodiscard]] double congestion_of(Id arc) const override;
+  void add_load(Id flow, std::int32_t slices, std::span<const Id> arcs) {
+    const bool of_job = context.blueprint.of_job(context.phase, flow);
+    for (const Id arc : arcs) changes_[arc].add(slices, of_job);
+  }
   [[nodiscard]] double capacity(Id link) const {
     return context.health.works(link) ? context.health.bandwidth(link) : 1;
   }
   void displace(Id flow);
 
+  std::span<const Load> healthy_;
+  std::vector<Load> changes_;     // of each arc's load
+  std::vector<Path> left_paths_;  // those of the displaced flows on the healthy fabric
+  std::vector<Id> slow_links_;
   IdSet displaced_;
   Subflows detours_;
 };

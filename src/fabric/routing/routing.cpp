@@ -29,26 +29,26 @@ void rank_congestion(const Blueprint& blueprint, RouteSet& route_set) {
   }
 }
 
-Flows::Flows(const RoutingContext& fabric)
-    : context(fabric), slots_(fabric.blueprint.resources(), none) {}
-
 void Flows::reset(const Routes& routes, std::uint64_t salt) {
-  for (const Change& old : changes_) slots_[old.resource] = none;
-  changes_.clear();
+  left_its_zones_ = false;
   routes_ = &routes;
   salt_ = salt;
 }
 
+void Flows::add_zones(const Element& element, IdSet& zones) const {
+  const Topology& topology = *context.blueprint.topology;
+  element.each_link(topology.graph, [&](Id link) { zones.add(topology.zone_of(link)); });
+}
+
 double Flows::congestion() const {
-  double most = 0;
-  for (const Change& each : changes_) most = std::max(most, each.load.congestion(each.capacity));
+  double most = raised_congestion();
   for (const Routes::Hot& hot : routes_->hottest) {
-    if (hot.congestion <= most || !changed(hot.resource)) return std::max(most, hot.congestion);
+    if (hot.congestion <= most) return most;
+    most = std::max(most, congestion_of(hot.resource));
   }
-  for (Id resource = 0; resource < slots_.size(); ++resource) {
-    const Load load = routes_->loads[resource];
-    if (changed(resource) || load.job == 0) continue;
-    most = std::max(most, load.congestion(context.blueprint.healthy_capacity(resource)));
+  if (routes_->hottest.back().congestion <= most) return most;
+  for (Id resource = 0; resource < routes_->loads.size(); ++resource) {
+    most = std::max(most, congestion_of(resource));
   }
   return most;
 }

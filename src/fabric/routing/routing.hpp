@@ -20,17 +20,26 @@ struct RoutingContext {
 /// spare that replaces it. For them, a resource that is completely down counts as healthy.
 class Flows {
  public:
-  explicit Flows(const RoutingContext& fabric);
+  explicit Flows(const RoutingContext& fabric) : context(fabric) {}
   virtual ~Flows() = default;
 
   /// Forgets all faults, and starts again from these healthy routes.
   virtual void reset(const Routes& routes, std::uint64_t salt);
 
-  /// Whether a new fault of `element` would invalidate the rerouting around earlier faults.
-  [[nodiscard]] virtual bool relies_on(const Element& element) const = 0;
+  /// Adds the zones whose health or load can affect `avoid(element)`, or that it can change.
+  virtual void add_zones(const Element& element, IdSet& zones) const;
 
   /// Reroutes around a fault, which must already be recorded in Health.
   virtual void avoid(const Element& element) = 0;
+
+  /// Whether some flow has taken a path outside its zones since the last reset.
+  [[nodiscard]] bool left_its_zones() const { return left_its_zones_; }
+
+  /// Whether the healthy fabric's most congested resource may now be less so.
+  [[nodiscard]] bool relieves_hottest() const {
+    const Routes::Hot& hot = routes_->hottest.front();
+    return congestion_of(hot.resource) < hot.congestion;
+  }
 
   /// Returns the highest congestion of any resource. Under max-min fairness the most congested
   /// resource limits its flows first, so this alone gives the rate of the slowest flow.
@@ -41,24 +50,13 @@ class Flows {
   [[nodiscard]] virtual std::vector<double> capacities() const = 0;
 
  protected:
-  struct Change {
-    Id resource;
-    Load load;
-    double capacity;
-  };
+  /// Returns the highest congestion of the resources that have gained load or lost capacity.
+  [[nodiscard]] virtual double raised_congestion() const = 0;
 
-  [[nodiscard]] bool changed(Id resource) const { return slots_[resource] != none; }
-  [[nodiscard]] Load load_on(Id resource) const {
-    return changed(resource) ? changes_[slots_[resource]].load : routes_->loads[resource];
-  }
-  Change& change(Id resource) {
-    if (!changed(resource)) {
-      slots_[resource] = static_cast<Id>(changes_.size());
-      changes_.push_back(
-          {resource, routes_->loads[resource], context.blueprint.healthy_capacity(resource)});
-    }
-    return changes_[slots_[resource]];
-  }
+  /// It may be too low for a resource that has lost capacity.
+  [[nodiscard]] virtual double congestion_of(Id resource) const = 0;
+
+  void note_path_outside_zones() { left_its_zones_ = true; }
   [[nodiscard]] const Routes& routes() const { return *routes_; }
   [[nodiscard]] std::uint64_t salt() const { return salt_; }
 
@@ -67,8 +65,7 @@ class Flows {
  private:
   const Routes* routes_ = nullptr;
   std::uint64_t salt_ = 0;
-  std::vector<Id> slots_;  // each resource's index in changes_, or none
-  std::vector<Change> changes_;
+  bool left_its_zones_ = false;
 };
 
 struct RoutingMethod {

@@ -36,22 +36,24 @@ void plan_spray(Blueprint& blueprint) {
 class SprayedFlows final : public Flows {
  public:
   explicit SprayedFlows(const RoutingContext& fabric)
-      : Flows(fabric), counted_(context.blueprint.graph().links.size()) {}
+      : Flows(fabric),
+        counted_(context.blueprint.graph().links.size()),
+        changed_(context.blueprint.resources()),
+        capacities_(context.blueprint.resources()) {}
 
   void reset(const Routes& routes, std::uint64_t salt) override {
     Flows::reset(routes, salt);
     counted_.clear();
+    changed_.clear();
   }
-
-  /// Always true, because any fault may cut off a terminal whose links were already subtracted.
-  [[nodiscard]] bool relies_on(const Element& /*element*/) const override { return true; }
 
   void avoid(const Element& element) override {
     element.each_link(context.blueprint.graph(), [&](Id link) {
       if (!counted_.add(link)) return;
       each_cut_with(*context.blueprint.topology, link, [&](Id cut) {
         for (const Id resource : {upward(cut), downward(cut)}) {
-          double& capacity = change(resource).capacity;
+          double& capacity = capacities_[resource];
+          if (changed_.add(resource)) capacity = context.blueprint.healthy_capacity(resource);
           capacity = or_healthy(capacity - (1 - bandwidth(link)), resource);
         }
       });
@@ -79,6 +81,18 @@ class SprayedFlows final : public Flows {
   }
 
  private:
+  [[nodiscard]] double raised_congestion() const override {
+    double most = 0;
+    for (const Id resource : changed_.all()) most = std::max(most, congestion_of(resource));
+    return most;
+  }
+
+  [[nodiscard]] double congestion_of(Id resource) const override {
+    return routes().loads[resource].congestion(changed_.has(resource)
+                                                   ? capacities_[resource]
+                                                   : context.blueprint.healthy_capacity(resource));
+  }
+
   /// A link of an unreachable terminal counts as healthy, because its spare has links of its own.
   [[nodiscard]] double bandwidth(Id link) const {
     const Graph& graph = context.blueprint.graph();
@@ -91,7 +105,9 @@ class SprayedFlows final : public Flows {
     return capacity > 0 ? capacity : context.blueprint.healthy_capacity(resource);
   }
 
-  IdSet counted_;  // links whose loss has been taken off their cuts
+  IdSet counted_;                   // links whose loss has been taken off their cuts
+  IdSet changed_;                   // resources
+  std::vector<double> capacities_;  // valid for those that have changed
 };
 
 }  // namespace

@@ -39,39 +39,21 @@ class BCube final : public Topology {
     graph.index_arcs();
     cuts = graph.places + levels_ * n_;
     breadth = 32 * levels_;
+    list_orders();
   }
 
   /// A shortest path is an order of the digits that differ. A detour first sets any digit to any
   /// other value, and corrects that digit last.
   [[nodiscard]] PathCount paths(Connection connection) const override {
-    Levels levels{};
-    const Id orders = factorials[differing(connection, levels)];
+    const Id orders = order_count(differing(connection));
     return {orders, orders + levels_ * (n_ - 1)};
   }
 
   bool path(Connection connection, Id number, Path& arcs) const override {
-    Levels levels{};
-    const Id count = differing(connection, levels);
-    const Digits& goal = digits_[connection.to];
-    Id server = connection.from;
-    arcs.clear();
-    if (number < factorials[count]) {
-      for (Id left = count; left > 0; number /= left--) {
-        const Id level = std::exchange(levels[number % left], levels[left - 1]);
-        if (!hop(server, level, goal[level], arcs)) return false;
-      }
-      return true;
-    }
-    number -= factorials[count];
-    const Id first = number % levels_;
-    if (!hop(server, first, (digits_[server][first] + 1 + number / levels_) % n_, arcs)) {
-      return false;
-    }
-    for (Id step = 1; step <= levels_; ++step) {
-      const Id level = first + step - (first + step < levels_ ? 0 : levels_);
-      if (!hop(server, level, goal[level], arcs)) return false;
-    }
-    return true;
+    const Id levels = differing(connection);
+    const Id orders = order_count(levels);
+    return number < orders ? shortest_path(connection, orders_[first_order_[levels] + number], arcs)
+                           : detour(connection, number - orders, arcs);
   }
 
   /// The cuts are the links of a server, and those of level l at all servers with the same digit l.
@@ -98,30 +80,90 @@ class BCube final : public Topology {
 
  private:
   using Digits = std::array<std::uint16_t, 8>;
-  using Levels = std::array<Id, 8>;
-  static constexpr std::array<Id, 9> factorials{1, 1, 2, 6, 24, 120, 720, 5040, 40320};
+  using Order = std::uint32_t;  // four bits for each hop, from the lowest: its level plus 1
 
   [[nodiscard]] Id port(Id server, Id level) const { return server * levels_ + level; }
   [[nodiscard]] Id slice(Id server, Id level) const {
     return graph.places + level * n_ + digits_[server][level];
   }
 
-  Id differing(Connection connection, Levels& levels) const {
-    Id count = 0;
-    for (Id level = 0; level < levels_; ++level) {
-      if (digits_[connection.from][level] != digits_[connection.to][level]) levels[count++] = level;
+  /// Returns a bit for each level at which the digits of the two ends differ.
+  [[nodiscard]] Id differing(Connection connection) const {
+    // In this form the compiler compares all digits at once.
+    constexpr Digits bits{1, 2, 4, 8, 16, 32, 64, 128};
+    const Digits from = digits_[connection.from];
+    const Digits to = digits_[connection.to];
+    std::uint16_t levels = 0;
+#pragma GCC unroll 1
+    for (std::size_t level = 0; level < bits.size(); ++level) {
+      levels |= static_cast<std::uint16_t>(bits[level] & (from[level] != to[level] ? 0xffff : 0));
     }
-    return count;
+    return levels;
   }
 
-  /// Moves `server` to its neighbour with that digit. Returns false if there is no such server.
-  bool hop(Id& server, Id level, std::int64_t digit, Path& arcs) const {
-    const std::int64_t next = server + (digit - digits_[server][level]) * place_value_[level];
+  [[nodiscard]] Id order_count(Id levels) const {
+    return first_order_[levels + 1] - first_order_[levels];
+  }
+
+  /// Lists the orders of each set of levels, as decoding a path's number takes many divisions.
+  void list_orders() {
+    first_order_.push_back(0);
+    for (Id set = 0; set < 1U << levels_; ++set) {
+      std::array<Id, 8> members{};
+      Id count = 0;
+      Id orders = 1;
+      for (Id level = 0; level < levels_; ++level) {
+        if ((set >> level & 1) == 0) continue;
+        members[count++] = level;
+        orders *= count;
+      }
+      for (Id number = 0; number < orders; ++number) {
+        std::array<Id, 8> levels = members;
+        Order& order = orders_.emplace_back();
+        for (Id left = count, rest = number; left > 0; rest /= left--) {
+          order |= (std::exchange(levels[rest % left], levels[left - 1]) + 1) << 4 * (count - left);
+        }
+      }
+      first_order_.push_back(static_cast<Id>(orders_.size()));
+    }
+  }
+
+  bool shortest_path(Connection connection, Order order, Path& arcs) const {
+    const Digits& start = digits_[connection.from];
+    const Digits& goal = digits_[connection.to];
+    arcs.clear();
+    for (Id server = connection.from; order != 0; order >>= 4) {
+      const Id level = (order & 15) - 1;
+      if (!hop(server, level, goal[level] - start[level], arcs)) return false;
+    }
+    return true;
+  }
+
+  [[gnu::noinline]] bool detour(Connection connection, Id number, Path& arcs) const {
+    const Digits& goal = digits_[connection.to];
+    Digits digits = digits_[connection.from];
+    Id server = connection.from;
+    arcs.clear();
+    const Id first = number % levels_;
+    const Id raised = digits[first] + 1 + number / levels_;
+    const auto aside = static_cast<std::uint16_t>(raised < n_ ? raised : raised - n_);
+    if (!hop(server, first, aside - std::exchange(digits[first], aside), arcs)) return false;
+    for (Id step = 1; step <= levels_; ++step) {
+      const Id level = first + step - (first + step < levels_ ? 0 : levels_);
+      if (!hop(server, level, goal[level] - digits[level], arcs)) return false;
+    }
+    return true;
+  }
+
+  /// Moves `server` to the neighbour whose digit is so much higher. Returns false if there is none.
+  bool hop(Id& server, Id level, std::int64_t change, Path& arcs) const {
+    const std::int64_t next = server + change * place_value_[level];
     if (next == server) return true;
     if (next >= graph.places) return false;
-    arcs.add(upward(port(server, level)));
-    server = static_cast<Id>(next);
-    arcs.add(downward(port(server, level)));
+    const Id out = port(std::exchange(server, static_cast<Id>(next)), level);
+    const Id in = port(server, level);
+    arcs.add(upward(out));
+    arcs.add(downward(in));
     return true;
   }
 
@@ -129,6 +171,8 @@ class BCube final : public Topology {
   Id levels_;
   std::array<std::int64_t, 8> place_value_{};
   std::vector<Digits> digits_;
+  std::vector<Order> orders_;
+  std::vector<Id> first_order_;  // of each set of levels, and the end
 };
 
 std::int64_t bcube_capacity(std::int64_t n, std::int64_t levels) {

@@ -37,6 +37,7 @@ class Clos final : public Topology {
     graph.links.reserve(static_cast<std::size_t>(shape.links()));
     cable();
     cuts = graph.terminals() + leaves_ + pods_;
+    zones = leaves_ + pods_;
     breadth = ports_ + ports_ * ports_ * up_;
   }
 
@@ -77,6 +78,37 @@ class Clos final : public Topology {
     arcs.add(downward(leaf_uplink(to.leaf + in, spine)));
     arcs.add(downward(connection.to * ports_ + in));
     return true;
+  }
+
+  /// The paths of a run differ only in their spine.
+  [[nodiscard]] PathRun run_from(Connection connection, Id number) const override {
+    const Attachment from = attachments_[connection.from];
+    const Attachment to = attachments_[connection.to];
+    if (from.leaf == to.leaf) {
+      if (number < ports_) return {};
+      number -= ports_;
+    }
+    const Id paths = up_ - number % up_;
+    if (from.pod == to.pod) return {paths, {2, 2}};
+    return {paths, {2, 2 * spine_up_, 2 * spine_up_, 2}};
+  }
+
+  /// The zones are all links of a leaf or pair of leaves, and the uplinks of a pod.
+  [[nodiscard]] Id zone_of(Id link) const override {
+    if (link < graph.tier_links[1]) return attachments_[link / ports_].leaf;
+    if (link < graph.tier_links[2]) return (link - graph.tier_links[1]) / (up_ * ports_) * ports_;
+    return leaves_ + (link - graph.tier_links[2]) / (up_ * spine_up_);
+  }
+
+  void zones_crossed(Connection connection, Path& crossed) const override {
+    const Attachment from = attachments_[connection.from];
+    const Attachment to = attachments_[connection.to];
+    crossed.clear();
+    crossed.add(from.leaf);
+    crossed.add(to.leaf);
+    if (from.pod == to.pod) return;
+    crossed.add(leaves_ + from.pod);
+    crossed.add(leaves_ + to.pod);
   }
 
   /// Queue pairs alternate between a NIC's ports. An edge colouring of the flows between leaves
