@@ -10,7 +10,7 @@ dependencies:
   - git # CMake fetches pcg-cpp with it
   - ninja
   - mpich
-  - tbb-devel
+  - tbb-devel >=2021.6
   - hdf5 =*=nompi*
   - libboost-devel
   - tomlplusplus
@@ -19,6 +19,7 @@ dependencies:
   - libhwy
   - icu
   - zlib
+  - pybind11 >=2.10
   - python >=3.10
   - beautifulsoup4 >=4.10
   - h5netcdf >=1.1

@@ -12,6 +12,7 @@ from estimates import estimates
 from fabric import fabric
 from fit import fit
 from fleet_size import fleet_size
+from in_process import in_process
 from long_run import long_run
 from measure import (HEADLINE, HEADLINE_COUNT, ROOT, Row, helper, in_turns, least_of,
                      median_ratio, run)
@@ -99,7 +100,7 @@ def main() -> None:
     main_table = (realistic, simpy, size, parallel, samples)
     parts = {part.__name__: part for part in (
         *main_table, reference, mechanisms, prior, memory, long_run, scale, diagnosis, dumps,
-        fabric, planning, tornado, rare, fit, fleet_size, estimates, scheduler)}
+        fabric, planning, tornado, rare, fit, fleet_size, estimates, scheduler, in_process)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--all", action="store_true", help="run every part, not the main table's")

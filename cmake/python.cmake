@@ -21,7 +21,7 @@ set(python_folder lib/python3/dist-packages)
 if(FAULTLINE_BINDINGS AND NOT FAULTLINE_SANITIZE)
   faultline_find_python(Python_EXECUTABLE "h5netcdf, h5py, pandas, xarray")
   find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
-  set(PYBIND11_NOPYTHON ON) # only its headers, without its own search and its slow link-time flags
+  set(PYBIND11_NOPYTHON ON) # we take only its headers
   find_package(pybind11 2.10 CONFIG QUIET)
   if(NOT Python_FOUND OR NOT pybind11_FOUND)
     set(severity WARNING)

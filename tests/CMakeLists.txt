@@ -77,7 +77,7 @@ set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)
 set(cost 100)
 foreach(name IN ITEMS test_crashes test_rare test_fit_statistics test_study_files reference
                       managed-reference test_resume test_fit_drift properties closed-form engine
-                      test_fit_command optimal test_install test_slurm test_today)
+                      test_fit_command optimal test_pip test_install test_slurm test_today)
   if(name IN_LIST all_tests)
     set_tests_properties(${name} PROPERTIES COST ${cost})
   endif()

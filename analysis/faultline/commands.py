@@ -1,4 +1,4 @@
-"""The commands of the program faultline, as functions.
+"""The commands of the program faultline, as functions. docs/how-to/python.md describes them.
 
 Each long option of a command is a keyword, with _ for -. The options go to the very code that reads
 the command line, so one that is not named here works too.

@@ -1,5 +1,6 @@
 #include "runner/unsaved_run_store.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace faultline {
@@ -19,7 +20,18 @@ void UnsavedRunStore::publish(const Summary& summary, Execution& execution, Samp
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   summary_ = summary;
   execution_ = execution;
-  rows_.reset();
+  if (!std::exchange(rows_, std::nullopt)) return;
+  // A script may keep thousands of small runs, which is more than it may have open files.
+  constexpr std::uint64_t most_values = 1 << 20;
+  const Range done = run_.done();
+  const std::size_t columns = simulation_->sample_names().size();
+  if (done.size() * columns > most_values) return;
+  std::vector<double> values(done.size() * columns);
+  read_rows_(done, values);
+  read_rows_ = [values = std::move(values), first = done.first, columns](Range range,
+                                                                         std::span<double> rows) {
+    std::copy_n(values.data() + (range.first - first) * columns, rows.size(), rows.data());
+  };
 }
 
 void UnsavedRunStore::write(const std::filesystem::path& file) const {

@@ -11,7 +11,7 @@
 namespace faultline {
 
 /// Keeps the run of a single rank without an output. The tally is in memory, and the sample rows
-/// are in a temporary file that has no name, so nothing is left behind however the process ends.
+/// go to a temporary file that has no name, so nothing is left behind however the process ends.
 class UnsavedRunStore final : public RunStore, public UnsavedRun {
  public:
   UnsavedRunStore(std::shared_ptr<const Simulation> simulation, Range wanted);

@@ -1,4 +1,4 @@
-"""Each way of installing, used from a folder outside the checkout."""
+"""Each way of installing with CMake, used from a folder outside the checkout."""
 
 import glob
 import os
@@ -7,10 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from program import BUILD, MINIMAL, ROOT, call, faultline, run_json
-
-PIP_INSTALL = ["-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation",
-               "--ignore-installed"]
+from program import BUILD, HEADLINE, MINIMAL, ROOT, call, run_json
 
 
 def check_programs(prefix):
@@ -19,6 +16,11 @@ def check_programs(prefix):
     call([prefix / "bin" / "faultline", "run", shared / "inputs" / "llama3-405b.toml", "-n", "100"])
     call([prefix / "bin" / "faultline-report", "llama3-405b.h5"])
     assert "The chance that" in Path("report.html").read_text()
+    script = "import faultline as f; print(f.run('%s', trajectories=100).json['goodput']['mean'])"
+    printed = call([sys.executable, "-B", "-c", script % (shared / "inputs" / "llama3-405b.toml")],
+                   env=os.environ | {"PYTHONPATH": str(prefix / "lib/python3/dist-packages"),
+                                     "FAULTLINE_BUILD": "absent"}).stdout
+    assert float(printed) == run_json(HEADLINE, "-n", 100, "--force")["goodput"]["mean"]
 
 
 def test_cmake_install_gives_programs_and_a_library_that_can_be_moved():
@@ -43,25 +45,3 @@ def test_the_debian_package_works_and_names_its_dependencies():
     assert all(name in depends for name in ["libhdf5", "libtbb", "mpich", "python3-xarray"])
     call(["dpkg-deb", "--extract", package, "root"])
     check_programs(Path("root/usr").resolve())
-
-
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_pip_installs_the_package(way):
-    shutil.copytree(ROOT / "analysis", "clone/analysis")
-    if way == "wheel":
-        call([sys.executable, "-m", "pip", "wheel", "--no-index", "--no-deps",
-              "--no-build-isolation", "clone/analysis"])
-        [source] = glob.glob("faultline-*.whl")
-    else:
-        for words in [["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test@test",
-                                               "commit", "-m", "test"]]:
-            call(["git", "-C", "clone", *words])
-        source = f"git+{Path('clone').resolve().as_uri()}#subdirectory=analysis"
-    call([sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", "venv"])
-    call(["venv/bin/python", *PIP_INSTALL, source])
-    shutil.rmtree("clone")
-
-    faultline("run", MINIMAL, "-n", 100)
-    call(["venv/bin/faultline-report", "minimal.h5"])
-    assert "The chance that" in Path("report.html").read_text()
-    assert glob.glob("venv/**/faultline/py.typed", recursive=True)
