@@ -1,5 +1,6 @@
 """Runs the commands of the program faultline in this process. src/cli/python is the other half."""
 
+import atexit
 import logging
 import os
 import sys
@@ -11,11 +12,11 @@ from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
 import faultline
+from faultline._progress import Counter, counter
 from faultline.errors import EngineNotFound, InputError, RunError, warn
 
-Counter = Callable[[int, int], None]  # gets the trajectories that are done, and their total
-
 _POLL_SECONDS = 0.1
+_STOP_SECONDS = 0.5
 _DONE, _FAILED, _BAD_INPUT = 0, 1, 2
 
 
@@ -52,44 +53,57 @@ def module() -> Any:
     return found
 
 
-def _pass_on(kind: str, text: str) -> None:
-    if kind == "warning":
-        warn(text)
-    else:
-        logging.getLogger("faultline").info("%s: %s", kind, text)
+def _pass_on(messages: list[tuple[str, str]]) -> None:
+    while messages:
+        kind, text = messages.pop(0)
+        if kind == "warning":
+            warn(text)
+        else:
+            logging.getLogger("faultline").info("%s: %s", kind, text)
 
 
-def _follow(running: Any, count: Counter | None, quiet: bool) -> int:
-    """Passes on what a call tells until it ends, and returns the total of its last count."""
-    while True:
-        ended, done, total, messages = running.wait(_POLL_SECONDS)
-        for kind, text in [] if quiet else messages:
-            _pass_on(kind, text)
-        if ended:
-            return int(total)
-        if count and total:
-            count(done, total)
+def _follow(running: Any, progress: bool | Counter | None, quiet: bool) -> None:
+    """Passes on what a call tells, until it ends."""
+    held: list[tuple[str, str]] = []
+    ended = counting = False
+    with counter(progress) as count:
+        while not ended:
+            ended, done, total, messages = running.wait(_POLL_SECONDS)
+            held += [] if quiet else messages
+            if not counting:  # later ones wait, as they would break the bar's line
+                _pass_on(held)
+            if total:
+                counting = True
+                count(total if ended and running.ending()[0] == _DONE else done, total)
+    _pass_on(held)
 
 
-def call(words: Sequence[str], texts: Mapping[int, str] = {}, count: Counter | None = None,
-         quiet: bool = False) -> Reply:
+def _stop(running: Any, has_output: bool) -> None:
+    """Some steps, such as planning a network, cannot be cut short. They end in the background,
+    unless there is work to save. A second Ctrl-C ends the wait for that."""
+    running.ask_to_stop()
+    if has_output:
+        _follow(running, progress=False, quiet=True)
+    elif not running.wait(_STOP_SECONDS)[0]:
+        atexit.register(_follow, running, progress=False, quiet=True)
+
+
+def call(words: Sequence[str], texts: Mapping[int, str] = {},
+         progress: bool | Counter | None = False, quiet: bool = False,
+         has_output: bool = False) -> Reply:
     """Runs a command line. `texts` holds TOML in place of some of its files, by their index."""
     if any("\0" in word for word in words):
         raise InputError("a file's name or an option has a null character; take that out")
     running = module().Call([os.fsencode(word) for word in words], {
         index: text.encode(errors="surrogateescape") for index, text in texts.items()})
     try:
-        total = _follow(running, count, quiet)
+        _follow(running, progress, quiet)
     except BaseException:
-        # The command saves what it has, if it has an output. A second Ctrl-C ends this wait.
-        running.ask_to_stop()
-        _follow(running, None, quiet=True)
+        _stop(running, has_output)
         raise
     status, error, text, json = running.ending()
     if status in (_FAILED, _BAD_INPUT):
         raise (InputError if status == _BAD_INPUT else RunError)(error)
-    if count and total and status == _DONE:
-        count(total, total)
 
     def write(path: Path) -> None:
         try:

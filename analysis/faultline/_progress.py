@@ -3,12 +3,15 @@
 import shutil
 import sys
 import threading
+import time
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Callable, Iterator
 
 _WIDTH = 24
 
 Progress = Callable[[str, float], None]  # what is being done, and the share of all that is done
+Counter = Callable[[int, int], None]  # the trajectories that are done, and their total
 
 
 def silent(what: str, share: float) -> None:
@@ -40,3 +43,28 @@ def progress_bar(shown: bool | None = None) -> Iterator[Progress]:
     finally:
         if drawn:
             print(f"\r{' ' * drawn}\r", end="", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def counter(progress: bool | Counter | None) -> Iterator[Counter]:
+    """The user's function, or else one that draws a bar with the time that is left."""
+    if callable(progress):
+        yield progress
+        return
+    began = time.monotonic()
+    start = (began, 0, 0)  # the time, count and total at which this pass of a study was first seen
+
+    def count(done: int, total: int) -> None:
+        nonlocal start
+        now = time.monotonic()
+        if total != start[2] or done < start[1]:
+            start = (now, done, total)
+        text = f"{done:,} of {total:,}"
+        if done > start[1]:
+            seconds = min((now - start[0]) * (total - done) / (done - start[1]), 1e10)
+            text += f", {timedelta(seconds=round(seconds))} left"
+        if progress or now - began > 0.2:  # a loop of quick runs should not flicker
+            draw(text, done / total)
+
+    with progress_bar(progress) as draw:
+        yield count

@@ -5,19 +5,15 @@ the command line, so one that is not named here works too.
 """
 
 import json
-import time
-from contextlib import contextmanager
-from datetime import timedelta
 from os import PathLike
 from pathlib import Path
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Mapping, Sequence
 
 import xarray as xr
 
 from faultline import _engine
 from faultline._computed import ComputedResult, passing_file
-from faultline._engine import Counter
-from faultline._progress import progress_bar
+from faultline._progress import Counter
 from faultline._values import assignments, axes, option_words, path_text, scenario_text
 from faultline.answers import Answer
 from faultline.errors import InputError
@@ -50,38 +46,13 @@ def _command_line(command: str, files: Sequence[str], options: Mapping[str, Any]
     return [command, *option_words(converted), "--", *files]
 
 
-@contextmanager
-def _counter(progress: Progress) -> Iterator[Counter]:
-    if callable(progress):
-        yield progress
-        return
-    began = time.monotonic()
-    start = (began, 0, 0)  # the time, count and total at which this pass of a study was first seen
-
-    def count(done: int, total: int) -> None:
-        nonlocal start
-        now = time.monotonic()
-        if total != start[2] or done < start[1]:
-            start = (now, done, total)
-        text = f"{done:,} of {total:,}"
-        if done > start[1]:
-            seconds = min((now - start[0]) * (total - done) / (done - start[1]), 1e10)
-            text += f", {timedelta(seconds=round(seconds))} left"
-        if progress or now - began > 0.2:  # a loop of quick runs should not flicker
-            draw(text, done / total)
-
-    with progress_bar(progress) as draw:
-        yield count
-
-
 def _sample(command: str, scenarios: Sequence[Scenario], output: File | None, progress: Progress,
             **options: Any) -> Result:
     files, texts = _files_of(scenarios)
 
     def call(file: Path | None) -> _engine.Reply:
-        with _counter(progress) as count:
-            words = _command_line(command, files, options | {"output": file})
-            return _engine.call(words, texts, count)
+        words = _command_line(command, files, options | {"output": file})
+        return _engine.call(words, texts, progress, has_output=output is not None)
 
     if output is not None:
         path = Path(path_text(output, "output"))
@@ -177,4 +148,5 @@ def diagnose(*files: File | Sequence[File], **options: Any) -> Answer:
     """Finds what hangs or slows a job, and the nodes to drain, from its dumps or telemetry."""
     paths = [path_text(path, "diagnose") for each in files
              for path in (each if isinstance(each, (list, tuple)) else [each])]
-    return _answer(_engine.call(_command_line("diagnose", paths, options)))
+    words = _command_line("diagnose", paths, options)
+    return _answer(_engine.call(words, has_output=options.get("output") is not None))

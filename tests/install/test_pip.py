@@ -47,8 +47,8 @@ def install(way, folder, cmake_options=""):
     call(["venv/bin/python", "-m", "pip", "install", *OFFLINE, "--ignore-installed", source],
          env=building)
     shutil.rmtree("clone")
-    assert glob.glob("venv/**/faultline/py.typed", recursive=True)
-    [metadata] = glob.glob("venv/**/faultline-*.dist-info/METADATA", recursive=True)
+    assert glob.glob("venv/lib/**/faultline/py.typed", recursive=True)
+    [metadata] = glob.glob("venv/lib/**/faultline-*.dist-info/METADATA", recursive=True)
     assert "Requires-Dist: xarray" in Path(metadata).read_text()
 
 

@@ -28,7 +28,7 @@ def printed_json(*words):
 
 @pytest.mark.parametrize("vary, typed", [
     ({"repair.crews": range(2, 7, 2), "checkpoint.interval": [timedelta(hours=2), "optimal"]},
-     ["repair.crews=2:6:2", "checkpoint.interval=2h,optimal"]),
+     ["repair.crews=2:6:2", "checkpoint.interval=2 h,optimal"]),
     ({"cluster": {"nodes": np.linspace(130, 132, 2)}, "repair.crews": 3},
      ["cluster.nodes=130,132", "repair.crews=3"]),
     ({"checkpoint.interval": np.array([30, 60], "timedelta64[m]"), "repair.crews": "1:4:x2"},

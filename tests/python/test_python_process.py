@@ -61,6 +61,16 @@ def test_ctrl_c_keeps_the_work_of_a_run_with_an_output(interruptible):
     assert_same_datasets("r.h5", "whole.h5")
 
 
+def test_ctrl_c_does_not_wait_for_a_step_that_cannot_be_cut_short(interruptible):
+    os.mkfifo("slow.toml")
+    Timer(0.2, ctrl_c).start()
+    with open(os.open("slow.toml", os.O_RDWR), "w") as pipe:  # which the engine waits to read
+        with pytest.raises(KeyboardInterrupt):
+            faultline.run("slow.toml")
+        assert faultline.run(MINIMAL, trajectories=5).json["complete"]
+        pipe.write("not TOML")
+
+
 def test_runs_in_two_threads_are_under_way_at_once():
     both = Barrier(2, timeout=60)
 
@@ -97,8 +107,8 @@ def test_the_process_is_as_it_was_and_a_fork_of_it_can_run():
             masks = [int(mask, 16) & ~(3 << 31) for mask in
                      re.findall(r"Sig(?:Blk|Ign|Cgt):\\s*(\\w+)", status)]
             handler, data = ctypes.c_void_p(), ctypes.c_void_p()
-            ctypes.CDLL(h5py.h5.__file__).H5Eget_auto2(ctypes.c_int64(0), ctypes.byref(handler),
-                                                       ctypes.byref(data))
+            hdf5 = ctypes.CDLL(h5py.defs.__file__)
+            hdf5.H5Eget_auto2(ctypes.c_int64(0), ctypes.byref(handler), ctypes.byref(data))
             return masks, handler.value, locale.setlocale(locale.LC_ALL), os.getcwd()
 
         def goodput(seed):
@@ -136,7 +146,8 @@ def test_a_terminal_shows_a_bar_that_is_erased():
     with in_background(words, env=ENVIRONMENT, pass_fds=[theirs]) as process:
         assert process.wait(60) == 0
     shown = os.read(ours, 1 << 16).decode()
-    assert " of 10,000,000,000" in shown and shown.endswith("  \r") and "\n" not in shown
+    bar, warning = shown.split(" " * 40 + "\r")
+    assert " of 10,000,000,000" in bar and "\n" not in bar and "--resume" in warning
 
 
 def test_a_function_is_told_of_the_end():

@@ -191,13 +191,14 @@ def test_bad_input_is_named(scenario, keywords, message):
 
 
 def test_the_engine_s_warnings_are_python_s_at_the_caller_s_line():
+    unfinished = {"run.horizon": "6 d", "job.work": "5.99 d"}
     with pytest.warns(faultline.FaultlineWarning) as caught:
-        result = faultline.run(SMALL, trajectories=5, set={"run.horizon": "1 d"})
+        result = faultline.run(SMALL, trajectories=5, set=unfinished)
     assert [str(each.message) for each in caught] == result.json["warnings"] != []
     assert {each.filename for each in caught} == {__file__}
     with warnings.catch_warnings(), pytest.raises(faultline.FaultlineWarning):
         warnings.simplefilter("error")
-        faultline.run(SMALL, trajectories=5, set={"run.horizon": "1 d"})
+        faultline.run(SMALL, trajectories=5, set=unfinished)
 
 
 def test_a_notebook_gets_tables_and_never_a_user_s_markup():
