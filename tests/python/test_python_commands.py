@@ -4,7 +4,7 @@ import inspect
 import json
 import os
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +56,9 @@ STUDIES = {
                   "require": ["service_reliability >= 30%"]},
                  ["--vary=cluster.nodes=129,132", "--objective=paid_goodput",
                   "--require=service_reliability >= 30%"]),
+    "plan": ({"confidence": 0.8, "set": {"job.start": date(2027, 1, 4),
+                                         "job.deadline": np.datetime64("2027-02-04")}},
+             ["--confidence=80%", "--set=job.start=2027-01-04", "--set=job.deadline=2027-02-04"]),
     "tornado": ({"key": ["recovery.restart", "failure.gpu.mtbf"], "factor": 1.5, "by": "goodput"},
                 ["--key=recovery.restart", "--key=failure.gpu.mtbf", "--factor=1.5",
                  "--by=goodput"]),
@@ -76,8 +79,9 @@ def test_a_study_has_the_answer_of_the_command(command):
     assert program("summary", "saved.h5").stdout == str(result)
 
 
-def test_the_winner_runs_to_the_figures_that_were_confirmed():
-    result = faultline.optimize(MINIMAL, trajectories=100, **STUDIES["optimize"][0])
+@pytest.mark.parametrize("command", ["optimize", "plan"])
+def test_the_winner_runs_to_the_figures_that_were_confirmed(command):
+    result = getattr(faultline, command)(MINIMAL, trajectories=100, **STUDIES[command][0])
     confirmed = result.json["winner"]["goodput"]["mean"]
     assert faultline.run(result.winner).json["goodput"]["mean"] == confirmed
     with pytest.raises(faultline.ResultError, match="has no winner"):
