@@ -87,6 +87,7 @@ Lever unsold_lever(const Scenario& scenario, double factor) {
         scaled_count(static_cast<double>(units - sold), side == 0 ? 1 / factor : factor));
     lever.settings[side] = {
         fmt::format("cluster.nodes={}", scenario.cluster.nodes + (sold + spares - units) * size)};
+    if (!sla.sold) lever.settings[side].push_back(fmt::format("sla.sold={}", sold));
     lever.labels[side] = std::to_string(spares * size);
   }
   return lever;

@@ -175,3 +175,11 @@ def test_studies_find_what_spare_racks_buy():
     assert ranked["by"] == "sla_breach"
     assert [spares[side]["setting"] for side in ("lower", "higher")] == [
         "cluster.nodes=20", "cluster.nodes=28"]
+
+
+def test_a_tornado_adds_a_spare_and_does_not_sell_it():
+    Path("s.toml").write_text(FLEET)
+    ranked = strict_json(faultline("tornado", "s.toml", "--key", "spares", "-n", 200, "--json",
+                                   "--by", "sla_worst_window").stdout)
+    assert_mean(ranked["ranking"][0]["higher"]["sla_worst_window"],
+                delivered(binomial(25, 0.9), 24) - 0.9)

@@ -13,14 +13,14 @@ class Bill {
  public:
   explicit Bill(const SlaSpec& terms) : terms_(terms), breach_(terms.promise * (1 - slack)) {}
 
-  /// The window's share of the bill is in proportion to `price`.
+  /// The window's share of the bill is in proportion to `price`. This has no branch on the level,
+  /// as thousands of racks may breach at random.
   void add(double level, double price) {
     level = std::max(level, 0.0);
     worst_ = std::min(worst_, level);
     ++windows_;
     billed_ += price;
-    if (level >= breach_) return;  // no tier pays while the promise is kept
-    ++breached_;
+    breached_ += level < breach_ ? 1 : 0;
     credited_ += price * credit_at(level);
   }
 
@@ -35,7 +35,8 @@ class Bill {
   [[nodiscard]] double credit_at(double level) const {
     double credit = 0;
     for (const CreditTier& tier : terms_.credits) {
-      if (level < tier.below * (1 - slack)) credit = std::max(credit, tier.credit);
+      const auto earned = static_cast<double>(level < tier.below * (1 - slack));
+      credit = std::max(credit, earned * tier.credit);
     }
     return credit;
   }
