@@ -23,6 +23,7 @@ constexpr double writer_bytes = 12e6;  // HDF5, and the buffers for sample rows
 constexpr double mpi_bytes = 12e6;
 constexpr double tally_copies = 7;  // its hash tables, and its bytes in a snapshot and a result
 constexpr double rare_slowdown = 4;
+constexpr double rare_slowdown_with_repairs = 15;
 constexpr double rare_pilot = 30'000;  // trajectories that cost as much as choosing the tilt
 
 // A thread's share of the ring of blocks in parallel/workers.cpp.
@@ -143,7 +144,9 @@ Resources estimate_resources(const Simulation& simulation, Duration pilot_length
                                 simulation.all().size(), pilot_length);
 
   const auto count = static_cast<double>(simulation.all().size());
-  const double plain_count = tilts ? rare_slowdown * (count + rare_pilot) : count;
+  const bool repairs = std::ranges::any_of(simulation.model.cluster.modes, &Mode::repaired);
+  const double slowdown = repairs ? rare_slowdown_with_repairs : rare_slowdown;
+  const double plain_count = tilts ? slowdown * (count + rare_pilot) : count;
   const double tally = tally_bytes(pilot.tally, count);
   const double samples =
       count * static_cast<double>(simulation.sample_names().size() * sizeof(double));

@@ -134,6 +134,8 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
   add(crews_meet_past_bad_weeks(model), {4, "simulated a longer past before time 0", redraws});
   add(ageing_faults_can_tie(model),
       {4, "took simultaneous ageing faults in another order", redraws});
+  add(scenario.run.rare.value_or(false) && !model.has_prior,
+      {4, "tilted without regard to the nodes that are out", reweights});
   return changes;
 }
 

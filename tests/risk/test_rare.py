@@ -38,6 +38,20 @@ def written(text):
     return "scenario.toml"
 
 
+def scarce_spares(spares, crews, mtbf, work, wait):
+    """A job of 100 nodes that loses time only while it waits for repairs, of 20 h on average."""
+    return written(f"""
+        cluster.nodes = {100 + spares}
+        job = {{ nodes = 100, work = "{work} h", deadline = "{work + wait} h" }}
+        checkpoint.interval = "continuous"
+        repair.crews = {crews}
+        [failure.node]
+        unit = "node"
+        mtbf = "{mtbf} h"
+        repair = {{ dist = "exponential", mean = "20 h" }}
+        """)
+
+
 def sample(scenario, count, *settings, rare=True):
     return run_json(scenario, "-n", count, "--threads", 1, "--force", "--set=run.samples=false",
                     *(f"--set={setting}" for setting in settings), *(["--rare"] if rare else []))
@@ -131,17 +145,61 @@ def test_running_out_of_spares_follows_the_birth_death_chain(steady, spares, hou
     start = usual / usual.sum() if steady else np.eye(nodes + 1)[0]
     exact = start @ short[np.minimum(range(nodes + 1), spares + 1)]
     assert exact < 1e-4
-    scenario = written(f"""
-        cluster.nodes = {nodes}
-        job = {{ nodes = {nodes - spares}, work = "{hours} h", deadline = "{hours} h" }}
-        checkpoint.interval = "continuous"
-        repair.crews = {crews}
-        [failure.node]
-        unit = "node"
-        mtbf = "{mtbf} h"
-        repair = {{ dist = "exponential", mean = "{repair} h" }}
-        """)
-    assert_finds(sample(scenario, 30_000, *([] if steady else ["run.warmup=0h"])), exact, 0.1)
+    summary = sample(scarce_spares(spares, crews, mtbf, hours, 0), 10_000,
+                     *([] if steady else ["run.warmup=0h"]))
+    assert_finds(summary, exact, 0.1)
+
+
+def chance_of_long_wait(spares, crews, mtbf, idle_factor, work, wait):
+    """The job of scarce_spares() starts with no node out, and waits for longer than it may.
+
+    The chain is uniformised. If it lacks nodes in k of the n + 1 intervals between n jumps, the
+    share of the time in those is the kth least of n uniform variates.
+    """
+    out = np.arange(spares + 30)
+    short = out > spares
+    busy = np.where(short, 0, 100)
+    up = (busy + idle_factor * (100 + spares - out - busy)) / mtbf * (out < out[-1])
+    down = np.minimum(out, crews) / 20
+    rate = (up + down).max()
+    jump = (np.diag(rate - up - down) + np.diag(up[:-1], 1) + np.diag(down[1:], -1)) / rate
+    most = int(1.5 * rate * (work + wait)) + 50
+    by_count = np.zeros((most + 1, len(out)))  # by k, then by the nodes that are out
+    by_count[0, 0] = 1
+    within_wait, share, chance = np.eye(most + 1)[0], wait / (work + wait), 0
+    for of_n_jumps in poisson(rate * (work + wait), most):
+        chance += of_n_jumps * by_count.sum(axis=1)[1:] @ np.cumsum(within_wait)[:-1]
+        by_count = by_count @ jump
+        by_count[:, short] = np.roll(by_count[:, short], 1, axis=0)
+        within_wait = (1 - share) * within_wait + share * np.roll(within_wait, 1)
+    return chance
+
+
+@pytest.mark.parametrize("crews, idle_factor, wait, settings", [
+    (50, 1, 110, []),
+    (4, 1, 400, []),
+    (50, 0, 70, []),
+    (50, 1, 110, ["failure.node.effect=hang", "failure.node.detect=0s"]),  # the general loop
+])
+def test_a_long_wait_for_spares_follows_the_birth_death_chain(crews, idle_factor, wait, settings):
+    exact = chance_of_long_wait(5, crews, 1000, idle_factor, 150, wait)
+    assert 1e-8 < exact < 1e-5
+    summary = sample(scarce_spares(5, crews, 1000, 150, wait), 10_000, "run.warmup=0h",
+                     f"failure.node.idle_factor={idle_factor}", *settings)
+    assert_finds(summary, exact, within=0.03)
+
+
+def test_intervals_cover_the_exact_chance_of_a_long_wait():
+    exact = chance_of_long_wait(2, 50, 10_000, 1, 100, 70)
+    assert exact < 1e-5
+    scenario = scarce_spares(2, 50, 10_000, 100, 70)
+    misses = [sample(scenario, 4000, "run.warmup=0h", f"run.seed={seed}")["miss_probability"]
+              for seed in range(20)]
+    # With true 95% intervals, each of these fails less than once in 300 sets of seeds.
+    assert sum(miss["ci95"][0] < exact < miss["ci95"][1] for miss in misses) >= 16
+    scores = np.array([(miss["mean"] - exact) / miss["stderr"] for miss in misses])
+    assert abs(scores.mean()) < 3 / math.sqrt(20)
+    assert 0.5 < scores.std(ddof=1) < 1.55
 
 
 def tail_of_ladder(faults, rungs, room):
@@ -212,13 +270,40 @@ def test_ageing_and_scarce_spares_agree_with_plain_sampling_at_one_in_ten_thousa
     scenario = written(AGEING_AND_SCARCE_SPARES)
     plain = sample(scenario, 1_200_000, rare=False)["miss_probability"]
     assert 5e-5 < plain["mean"] < 2e-4
-    ours = sample(scenario, 40_000)["miss_probability"]
+    ours = sample(scenario, 20_000)["miss_probability"]
     assert ours["stderr"] < plain["stderr"]
     assert_agree(ours, plain)
 
 
+@pytest.mark.parametrize("wait, settings", [
+    (32, ["failure.node.repair=20h"]),
+    (45, ['failure.node.repair={ dist = "uniform", min = "5 h", max = "35 h" }', "repair.crews=4"]),
+    (50, ['failure.node.repair={ dist = "empirical", values = ["1 h", "10 h", "50 h"] }']),
+    (70, ['failure.node.repair={ dist = "lognormal", mean = "20 h", sigma = 1.2 }']),
+    (90, ["cluster.nodes_per_rack=4", 'failure.rack={ unit = "rack", mtbf = "30000 h", '
+          'repair = { dist = "weibull", shape = 0.8, mean = "20 h" } }']),
+    (55, ["failure.node.repair=staged", "repair.automatic.time=2h",
+          'repair.manual={ time = { dist = "gamma", shape = 2, mean = "30 h" }, chance = 0.6 }']),
+    (11, ['elastic={ policy = "shrink", replica_nodes = 25 }']),
+])
+def test_steered_repairs_of_any_kind_agree_with_plain_sampling(wait, settings):
+    scenario = scarce_spares(4, 50, 1300, 80, wait)
+    plain = sample(scenario, 300_000, "run.warmup=40h", *settings, rare=False)["miss_probability"]
+    assert 3e-4 < plain["mean"] < 5e-3
+    ours = sample(scenario, 10_000, "run.warmup=40h", *settings)["miss_probability"]
+    assert ours["stderr"] < plain["stderr"]
+    assert_agree(ours, plain)
+
+
+def test_a_very_rare_fault_with_a_harmless_repair_is_not_sampled_by_the_million():
+    summary = sample(written(SHORT_JOB), 5000, "run.warmup=0h",
+                     'failure.y={ unit = "node", mtbf = "1e11 h", restart = "99 h", '
+                     'repair = { dist = "exponential", mean = "10 h" } }')
+    assert_finds(summary, 100 / 1e11)
+
+
 def test_mechanisms_that_are_not_tilted_leave_the_estimate_unbiased():
-    summary = sample(written(AGEING_AND_SCARCE_SPARES), 30_000, "job.deadline=390h",
+    summary = sample(written(AGEING_AND_SCARCE_SPARES), 15_000, "job.deadline=390h",
                      "cluster.nodes_per_rack=4", "lemons.fraction=0.05", "lemons.factor=3",
                      "failure.rack.unit=rack", "failure.rack.repair=5h",
                      "failure.rack.idle_factor=0",
@@ -250,8 +335,11 @@ def test_all_other_measures_are_those_of_plain_sampling():
         "service_reliability", "miss_probability"]
 
 
-def test_ranks_shards_and_resuming_give_the_same_bits():
-    words = ["run", EXACT_TAIL, "--rare", "--set=job.deadline=1125h", "--threads", 1]
+@pytest.mark.parametrize("steered", [False, True])
+def test_ranks_shards_and_resuming_give_the_same_bits(steered):
+    scenario = ([scarce_spares(2, 50, 10_000, 100, 30)] if steered
+                else [EXACT_TAIL, "--set=job.deadline=1125h"])
+    words = ["run", *scenario, "--rare", "--threads", 1]
     whole = faultline(*words, "-n", 2000, "-o", "whole.h5")
     assert "Importance sampling gives" in whole.stdout
     faultline(*words, "-n", 700, "-o", "resumed.h5")

@@ -1,6 +1,6 @@
 #include "engine/rare/channels.hpp"
 
-#include <cmath>
+#include <algorithm>
 
 #include "engine/fault.hpp"
 #include "engine/rare/steady_warm_up.hpp"
@@ -9,29 +9,6 @@
 
 namespace faultline {
 namespace {
-
-/// The mean repair time of the nodes that are out at a given instant. It is 0 if none ever is.
-double typical_repair(const Model& model) {
-  double out = 0;
-  double weighted = 0;
-  for (const Mode& mode : model.cluster.modes) {
-    if (!mode.lifetime) continue;
-    const double repair = mean_repair(model, mode);
-    const double faults = std::min(mode.lifetime->hazard_over(mode.age, model.horizon),
-                                   1 + model.horizon / mode.lifetime->mean());
-    const double load = faults * mode.units() * mode.nodes_taken * repair;
-    out += load;
-    weighted += load * repair;
-  }
-  return out > 0 ? weighted / out : 0;
-}
-
-Cells cells_for(const Model& model, double repair) {
-  const double start = -std::min(model.cluster.warmup, 5 * repair);
-  const double span = model.horizon - start;
-  const double count = repair > 0 ? std::clamp(std::ceil(2 * span / repair), 16.0, 256.0) : 1;
-  return {start, span / count, static_cast<std::size_t>(count)};
-}
 
 /// The rungs that a restart can reach, and on which it can both fail and work.
 std::vector<std::size_t> uncertain_rungs(const Model& model) {
@@ -93,28 +70,28 @@ Channels::Channels(Model whole) : model(std::move(whole)) {
   model.horizon = last_chance(model);
   warm_up_to_steady_state(model);
   const double repair = typical_repair(model);
-  cells = cells_for(model, repair);
+  start = -std::min(model.cluster.warmup, 5 * repair);
   const auto is_long = [&](double time) { return repair > 0 && time > repair / 3; };
 
   for (std::size_t index = 0; index < model.cluster.modes.size(); ++index) {
     const Mode& mode = model.cluster.modes[index];
     if (!can_tilt(model, mode)) continue;
     const bool lasts = is_long(mean_repair(model, mode));
-    all.push_back(
-        {lasts ? Role::lasting_fault : Role::other_fault, index, lasts ? cells.start : 0, {}});
+    all.push_back({lasts ? Role::lasting_fault : Role::other_fault, index, lasts ? start : 0, {}});
   }
   const std::vector<Delay*> delays = delays_of(model);
   for (std::size_t index = 0; index < delays.size(); ++index) {
     const Distribution& time = delays[index]->distribution;
     if (!TimeLaw::is_random(time)) continue;
     const bool lasts = index < model.cluster.modes.size() + stage_count && is_long(mean_of(time));
-    all.push_back({lasts ? Role::long_repair : Role::other_delay, index, lasts ? cells.start : 0,
-                   TimeLaw(time)});
+    all.push_back(
+        {lasts ? Role::long_repair : Role::other_delay, index, lasts ? start : 0, TimeLaw(time)});
   }
   first_rung = all.size();
   for (const std::size_t rung : uncertain_rungs(model)) {
     all.push_back({Role::rung, rung, 0, {}, 1 - model.job.ladder[rung].success});
   }
+  backlog = backlog_of(*this);
 }
 
 }  // namespace faultline

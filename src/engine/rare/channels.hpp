@@ -1,18 +1,17 @@
 #pragma once
 
-#include <algorithm>
+#include <optional>
 #include <vector>
 
+#include "engine/rare/repair_backlog.hpp"
 #include "engine/rare/time_law.hpp"
 #include "faultline/core/range.hpp"
 #include "faultline/engine/model.hpp"
 
 namespace faultline {
 
-/// What a channel does to the job. The first two roles use up the spares, so it matters when they
-/// act, and they are recorded cell by cell.
+/// What a channel does to the job. The first two roles use up the spares.
 enum class Role : std::uint8_t { lasting_fault, long_repair, other_fault, other_delay, rung };
-inline constexpr std::size_t timed_roles = 2;
 inline constexpr std::size_t role_count = 5;
 
 constexpr bool is_fault(Role role) {
@@ -29,25 +28,9 @@ struct Channel {
   double fails = 0;            // of a rung: the chance that an attempt does
 
   [[nodiscard]] std::size_t role_index() const { return static_cast<std::size_t>(role); }
-  [[nodiscard]] bool timed() const { return role_index() < timed_roles; }
 };
 
-/// Equal parts of the time that is tilted, each about half as long as a repair.
-struct Cells {
-  double start = 0;
-  double width = 1;
-  std::size_t count = 1;
-
-  [[nodiscard]] double end_of(std::size_t cell) const {
-    return start + static_cast<double>(cell + 1) * width;
-  }
-
-  [[nodiscard]] std::size_t at(double time) const {
-    return std::min(static_cast<std::size_t>(std::max(0.0, time - start) / width), count - 1);
-  }
-};
-
-/// All the channels of a model, and the cells of its time.
+/// All the channels of a model.
 struct Channels {
   explicit Channels(Model whole);
 
@@ -57,10 +40,11 @@ struct Channels {
     return channel < first_rung ? Range{channel, channel + 1} : Range{first_rung, all.size()};
   }
 
-  Model model;  // its horizon is where a miss has become certain
-  Cells cells;
+  Model model;       // its horizon is where a miss has become certain
+  double start = 0;  // nothing is tilted before this time
   std::vector<Channel> all;
   std::size_t first_rung = 0;  // the rungs come last
+  std::optional<RepairBacklog> backlog;
 };
 
 /// The model's delays: first the repair of each mode, then the stages of repair, then the rest.

@@ -1,7 +1,5 @@
 #include "engine/rare/importance_sampler.hpp"
 
-#include <utility>
-
 #include "engine/faults/cohort.hpp"
 #include "faultline/engine/rare.hpp"
 
@@ -13,33 +11,42 @@ std::size_t busy_in(Phase phase) {
   return phase == Phase::computing || phase == Phase::warming_up ? 1 : 0;
 }
 
-/// Calls `visit(cell, end)` for each part of the time between `from` and `to`.
-template <class Visit>
-void for_each_cell(const Cells& cells, double from, double to, Visit visit) {
-  const std::size_t last = cells.at(to);
-  for (std::size_t cell = cells.at(from); cell < last; ++cell) visit(cell, cells.end_of(cell));
-  visit(last, to);
-}
-
 }  // namespace
 
 ImportanceSampler::ImportanceSampler(const Tilt& tilt)
     : tilt_(tilt),
       channels_(tilt.channels->all),
-      cells_(tilt.channels->cells),
       model_(tilt.channels->model),
-      components_(tilt.chances),
+      draws_(tilt),
       sources_(model_.cluster.modes.size()) {
-  const std::vector<Delay*> delays = delays_of(model_);
-  for (std::size_t index = 0; index < channels_.size(); ++index) {
-    if (const Channel& channel = channels_[index]; channel.law) {
-      delays[channel.source]->distribution =
-          Supplied{[this, index] { return draw_delay(index); }, channel.law->mean()};
-    } else if (is_fault(channel.role)) {
-      add_source(index);
-    }
+  if (tilt.outlook) {
+    steering_.emplace(tilt);
+    open_repairs_.emplace(*tilt.channels->backlog, draws_, *steering_);
   }
+  for (std::size_t index = 0; index < channels_.size(); ++index) {
+    if (is_fault(channels_[index].role)) add_source(index);
+  }
+  supply_delays();
   if (tilts_ladder(model_)) tilt_ladder();
+}
+
+void ImportanceSampler::supply_delays() {
+  const std::vector<Delay*> delays = delays_of(model_);
+  std::vector<std::optional<std::size_t>> channel_of(delays.size());
+  for (std::size_t index = 0; index < channels_.size(); ++index) {
+    const Channel& channel = channels_[index];
+    if (!channel.law) continue;
+    channel_of[channel.source] = index;
+    delays[channel.source]->distribution =
+        Supplied{[this, index] { return draw_delay(index); }, channel.law->mean()};
+  }
+  if (!open_repairs_) return;
+  for (const SteppedRepair& kind : tilt_.channels->backlog->repairs) {
+    const auto begin = [this, &kind, channel = channel_of[kind.delay]] {
+      return open_repairs_->begin(kind, channel, now_);
+    };
+    delays[kind.delay]->distribution = Supplied{begin, kind.law.mean()};
+  }
 }
 
 void ImportanceSampler::tilt_ladder() {
@@ -58,39 +65,67 @@ void ImportanceSampler::add_source(std::size_t channel) {
   const double top = std::max(1.0, mode.idle_factor);
   const std::array shares =
       rate > 0 ? std::array{mode.idle_factor / top, 1 / top} : std::array{1.0, 1.0};
-  const double greatest = tilt_.greatest_factor(channel);
-  sources_[channels_[channel].source] = {channel, greatest, rate, shares, {}};
+  const Steering::OfClass* steered = nullptr;
+  if (steering_) {
+    const auto& index = tilt_.channels->backlog->class_of_mode[channels_[channel].source];
+    if (index) steered = &steering_->of_class(*index);
+  }
+  const double greatest =
+      tilt_.greatest_factor(channel, steered != nullptr ? steered->greatest_factor : 1);
+  sources_[channels_[channel].source] = {channel, greatest, rate, shares, steered, {}};
   mode.bound *= greatest;
 }
 
 void ImportanceSampler::restart(TrajectoryKey key) {
-  static constexpr Purpose purpose("the tilt");
-  stream_ = Stream(key, purpose);
-  component_ = tilt_.components[components_.pick(stream_.next())];
-  had_extreme_ = false;
+  draws_.restart(key);
   phase_ = Phase::warming_up;
-  now_ = phase_start_ = -model_.cluster.warmup;
+  now_ = -model_.cluster.warmup;
+  hours_ = {};
+  outages_ = 0;
   clocks_.clear();
-  record_.channels.assign(channels_.size(), {});
-  for (std::vector<Exposure>& of_role : record_.cells) of_role.assign(cells_.count, {});
-  for (std::vector<double>& hours : hours_) hours.assign(cells_.count, 0);
+  if (steering_) {
+    steering_->restart(now_);
+    open_repairs_->restart();
+    must_aim_ = true;
+  }
   for (std::size_t index = 0; index < sources_.size(); ++index) {
     if (!sources_[index]) continue;
     const Mode& mode = model_.cluster.modes[index];
     const double start = mode.of_job ? 0 : -model_.cluster.warmup;
-    sources_[index]->cohort = {sources_[index]->channel, static_cast<double>(mode.units()),
-                               start - mode.age, start};
+    sources_[index]->cohort = {index, static_cast<double>(mode.units()), start - mode.age, start};
   }
 }
 
-void ImportanceSampler::begin_phase(Phase phase, double now) {
+void ImportanceSampler::begin_phase(Phase phase, const Ledger& so_far, double now) {
   if (phase == Phase::warming_up) return;  // the loop has no time yet
-  double from = std::max(phase_start_, cells_.start);
-  for_each_cell(cells_, from, now, [&](std::size_t cell, double end) {
-    hours_[busy_in(phase_)][cell] += end - std::exchange(from, end);
-  });
+  advance(now);
   phase_ = phase;
-  now_ = phase_start_ = now;
+  outages_ = outage_hours(so_far);
+}
+
+void ImportanceSampler::advance(double now) {
+  if (now_ >= 0) hours_[busy_in(phase_)] += now - now_;
+  now_ = now;
+  if (!steering_) return;
+  steering_->advance(now, busy_in(phase_) == 1);
+  must_aim_ = true;
+}
+
+void ImportanceSampler::aim(std::uint32_t nodes_out, double running) {
+  double shortage = phase_ == Phase::computing ? 1 - running : 0;
+  if (phase_ == Phase::waiting) shortage = 1;
+  steering_->aim(nodes_out, shortage, outages_);
+  next_time_ = std::clamp(open_repairs_->next_time(), now_, steering_->expires());
+}
+
+const std::vector<SettledRepair>& ImportanceSampler::take_event() {
+  advance(next_time_);
+  return open_repairs_->take_steps(now_);
+}
+
+std::span<const HoursAtLevel> ImportanceSampler::hours_by_level() const {
+  if (!steering_) return {};
+  return steering_->hours();
 }
 
 bool ImportanceSampler::keeps(const Candidate& candidate) {
@@ -98,10 +133,10 @@ bool ImportanceSampler::keeps(const Candidate& candidate) {
   if (!source) return true;
   const bool tilted = candidate.time >= channels_[source->channel].from &&
                       Chance(source->shares[busy_in(phase_)]).happens(candidate.acceptance_draw);
-  const std::size_t cell = cells_.at(candidate.time);
-  const double factor = tilted ? tilt_.factor(component_, source->channel, cell) : 1;
-  if (open_uniform(stream_.next()) * source->greatest_factor >= factor) return false;
-  if (tilted) note(source->channel, cell, {1, 0});
+  const double steered = source->steered != nullptr ? source->steered->factor : 1;
+  const double factor = tilted ? draws_.factor(source->channel, steered) : 1;
+  if (open_uniform(draws_.bits()) * source->greatest_factor >= factor) return false;
+  if (tilted) draws_.note_event(source->channel, steered);
   if (candidate.fault.has_clock()) stop_clock(*source, candidate);
   return true;
 }
@@ -117,7 +152,7 @@ void ImportanceSampler::stop_clock(Source& source, const Candidate& candidate) {
   if (clock.units == 0) {
     run_until(source.cohort, candidate.time);
     source.cohort.units -= 1;
-    clock = {source.channel, 1, source.cohort.birth, never};
+    clock = {candidate.fault.mode, 1, source.cohort.birth, never};
   } else {
     run_until(clock, candidate.time);
     clock.since = never;
@@ -134,36 +169,40 @@ void ImportanceSampler::renew(const Fault& fault, double now) {
 }
 
 void ImportanceSampler::run_until(Clocks& clocks, double now) {
-  const Channel& channel = channels_[clocks.channel];
-  const double from = std::max(std::exchange(clocks.since, now), channel.from);
+  const Source& source = *sources_[clocks.mode];
+  const double from = std::max(std::exchange(clocks.since, now), channels_[source.channel].from);
   if (from >= now || clocks.units == 0) return;
-  const Mode& mode = tilt_.channels->model.cluster.modes[channel.source];
-  double hazard = finite_hazard(mode, from - clocks.birth);
-  const auto expose = [&](std::size_t cell, double end) {
-    const double before = std::exchange(hazard, finite_hazard(mode, end - clocks.birth));
-    note(clocks.channel, cell, {0, clocks.units * mode.bound * (hazard - before)});
+  const Mode& mode = tilt_.channels->model.cluster.modes[clocks.mode];
+  const auto hazard_at = [&](double time) {
+    return clocks.units * mode.bound * finite_hazard(mode, time - clocks.birth);
   };
-  if (channel.timed()) {
-    for_each_cell(cells_, from, now, expose);
-  } else {
-    expose(0, now);
+  TiltRecord::OfChannel& seen = draws_.seen(source.channel);
+  const double first = hazard_at(from);
+  double last = hazard_at(now);
+  seen.exposure.hazard += last - first;
+  if (source.steered == nullptr) return;
+  for (auto change = source.steered->changes.rbegin(); last > first; ++change) {
+    const double begun = change->time > from ? hazard_at(change->time) : first;
+    seen.steered_hazard += (change->factor - 1) * (std::exchange(last, begun) - begun);
   }
 }
 
 void ImportanceSampler::expose_memoryless(const Source& source) {
-  const Channel& channel = channels_[source.channel];
-  for (std::size_t cell = 0; cell < cells_.count; ++cell) {
-    const double hours = source.shares[0] * hours_[0][cell] + source.shares[1] * hours_[1][cell];
-    note(source.channel, cell, {0, source.rate * hours});
+  const auto hazard_of = [&](double idle, double busy) {
+    return source.rate * (source.shares[0] * idle + source.shares[1] * busy);
+  };
+  TiltRecord::OfChannel& seen = draws_.seen(source.channel);
+  seen.exposure.hazard = hazard_of(hours_[0], hours_[1] - channels_[source.channel].from);
+  if (source.steered != nullptr) {
+    seen.steered_hazard = hazard_of(source.steered->extra_hours[0], source.steered->extra_hours[1]);
   }
-  const double left_alone = channel.from - cells_.start;  // it lies in the warm-up
-  record_.channels[source.channel].exposure.hazard -= source.rate * source.shares[1] * left_alone;
 }
 
 const TiltRecord& ImportanceSampler::finish(const Outcome& outcome) {
   const bool gave_up = outcome.totals.depleted && phase_ == Phase::waiting;
-  const double end = gave_up ? phase_start_ : outcome.wall_time;
-  begin_phase(phase_, end);
+  const double end = gave_up ? now_ : outcome.wall_time;
+  advance(end);
+  if (open_repairs_) open_repairs_->finish();
   for (Clocks& clock : clocks_) {
     if (clock.units > 0) run_until(clock, end);
   }
@@ -171,17 +210,18 @@ const TiltRecord& ImportanceSampler::finish(const Outcome& outcome) {
     if (source && source->rate > 0) expose_memoryless(*source);
     if (source && source->rate == 0) run_until(source->cohort, end);
   }
-  return record_;
+  return draws_.finish();
 }
 
 bool ImportanceSampler::attempt_works(std::size_t rung, double end) {
   // Beyond the horizon a tilt would only scatter the weights.
   const bool works = rungs_[rung] && end <= model_.horizon
                          ? tilted_attempt_works(*rungs_[rung])
-                         : Chance(model_.job.ladder[rung].success).happens(stream_.next());
+                         : Chance(model_.job.ladder[rung].success).happens(draws_.bits());
   if (!works) return false;
   for (const auto& [channel, ratio] : climb_) {
-    record_.channels[channel].note_draw(tilt_.extremes[channel].chance, ratio);
+    TiltRecord::OfChannel& seen = draws_.seen(channel);
+    seen.ratio_with_extreme += seen.next_is_extreme(tilt_.extremes[channel].chance) * ratio;
   }
   climb_.clear();
   climb_is_extreme_ = false;
@@ -191,16 +231,16 @@ bool ImportanceSampler::attempt_works(std::size_t rung, double end) {
 bool ImportanceSampler::tilted_attempt_works(std::size_t channel) {
   if (climb_.empty() || climb_.back().channel != channel) {
     climb_.push_back({channel, 1});
-    if (goes_extreme(channel)) climb_is_extreme_ = true;
+    if (draws_.goes_extreme(channel)) climb_is_extreme_ = true;
   }
   const double plain = channels_[channel].fails;
   const auto if_extreme = [&](std::size_t from) {
     return std::max(plain, tilt_.extremes[from].fails);
   };
-  const double chance = climb_is_extreme_ ? if_extreme(component_.index)
-                                          : plain * tilt_.factor(component_, channel, 0);
-  const bool fails = Chance(chance).happens(stream_.next());
-  note(channel, 0, {fails ? 1.0 : 0.0, plain});
+  const double chance =
+      climb_is_extreme_ ? if_extreme(draws_.component().channel) : plain * draws_.factor(channel);
+  const bool fails = Chance(chance).happens(draws_.bits());
+  draws_.seen(channel).exposure.add({fails ? 1.0 : 0.0, plain});
   for (auto& [from, ratio] : climb_) {
     constexpr double largest = 1e250;  // the weight is as good as 0 there
     ratio *= fails ? if_extreme(from) / plain : (1 - if_extreme(from)) / (1 - plain);
@@ -209,54 +249,16 @@ bool ImportanceSampler::tilted_attempt_works(std::size_t channel) {
   return !fails;
 }
 
-bool ImportanceSampler::goes_extreme(std::size_t channel) {
-  if (component_.proposal != Proposal::extreme || component_.index != channel || had_extreme_)
-    return false;
-  return had_extreme_ = Chance(tilt_.extremes[channel].chance).happens(stream_.next());
-}
-
 double ImportanceSampler::draw_delay(std::size_t channel) {
   const TimeLaw& law = *channels_[channel].law;
-  double budget = exponential();
-  if (now_ < channels_[channel].from) return law.time_at(budget);
-
-  const ExtremeEvent& extreme = tilt_.extremes[channel];
-  if (goes_extreme(channel)) {
-    for (int k = 1; k < ExtremeEvent::shape; ++k) budget += exponential();
-    budget *= extreme.mean_hazard / ExtremeEvent::shape;
-  }
-  const double hazard = run_through_cells(channel, budget);
-  if (extreme.chance > 0)
-    record_.channels[channel].note_draw(extreme.chance, extreme.ratio_at(hazard));
+  DelayDraw draw = draws_.begin(channel, now_);
+  // Beyond the horizon a tilt would only scatter the weights.
+  const double tilted =
+      channels_[channel].role == Role::long_repair ? law.hazard_at(model_.horizon - now_) : never;
+  const std::optional<double> within = draws_.spend(draw, tilted, 1, now_);
+  const double hazard = within ? *within : tilted + draw.budget;
+  draws_.end(draw, hazard);
   return law.time_at(hazard);
-}
-
-/// Returns the true cumulative hazard at which the tilted one reaches `budget`. It goes cell by
-/// cell, because a repair is slowed only while the bad period lasts.
-double ImportanceSampler::run_through_cells(std::size_t channel, double budget) {
-  const Channel& which = channels_[channel];
-  double hazard = 0;
-  for (std::size_t cell = cells_.at(now_); cell < cells_.count; ++cell) {
-    const double factor = tilt_.factor(component_, channel, cell);
-    const double span =
-        which.timed() ? std::max(0.0, which.law->hazard_at(cells_.end_of(cell) - now_) - hazard)
-                      : never;
-    if (budget < factor * span) {
-      note(channel, cell, {1, budget / factor});
-      return hazard + budget / factor;
-    }
-    note(channel, cell, {0, span});
-    hazard += span;
-    budget -= factor * span;
-  }
-  return hazard + budget;
-}
-
-void ImportanceSampler::note(std::size_t channel, std::size_t cell, const Exposure& exposure) {
-  record_.channels[channel].exposure.add(exposure);
-  if (const Channel& which = channels_[channel]; which.timed()) {
-    record_.cells[which.role_index()][cell].add(exposure);
-  }
 }
 
 }  // namespace faultline

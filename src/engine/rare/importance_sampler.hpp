@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/jobs/job_state.hpp"
-#include "engine/rare/tilt.hpp"
-#include "faultline/random/alias_table.hpp"
+#include "engine/rare/open_repairs.hpp"
 
 namespace faultline {
 
@@ -20,10 +22,23 @@ class ImportanceSampler {
   [[nodiscard]] const Model& model() const { return model_; }
 
   void restart(TrajectoryKey key);
-  void begin_phase(Phase phase, double now);
+  void begin_phase(Phase phase, const Ledger& so_far, double now);
 
-  /// Notes the time of a fault or of a repair's end. A rejected candidate must not move the time.
-  void note_time(double now) { now_ = now; }
+  /// Notes the time of an event, before it happens. A rejected candidate must not move the time.
+  void advance(double now);
+
+  /// Notes the state that the last events have left, before any more time passes. The job runs on
+  /// the share `running` of its nodes whenever it computes.
+  void follow(std::uint32_t nodes_out, double running) {
+    if (std::exchange(must_aim_, false)) aim(nodes_out, running);
+  }
+
+  /// The sampler has events of its own, at which a repair takes its next step or steering is
+  /// renewed.
+  [[nodiscard]] double next_time() const { return next_time_; }
+
+  /// Takes the event at next_time(), and returns the repairs whose ends it has drawn.
+  const std::vector<SettledRepair>& take_event();
 
   /// Thins a candidate. The clock of one that is kept stops until resume_clock() or renew().
   bool keeps(const Candidate& candidate);
@@ -35,10 +50,13 @@ class ImportanceSampler {
 
   const TiltRecord& finish(const Outcome& outcome);
 
+  /// The hours of the last trajectory at each level of the backlog. Empty if nothing is steered.
+  [[nodiscard]] std::span<const HoursAtLevel> hours_by_level() const;
+
  private:
   /// Units of one ageing mode that share a birth, and can fail from `since` on.
   struct Clocks {
-    std::size_t channel = 0;
+    std::size_t mode = 0;
     double units = 0;
     double birth = 0;
     double since = never;
@@ -49,8 +67,9 @@ class ImportanceSampler {
   struct Source {
     std::size_t channel;
     double greatest_factor;
-    double rate;                   // of candidates; 0 if the mode ages
-    std::array<double, 2> shares;  // while the job is idle, and while it is busy
+    double rate;                       // of candidates; 0 if the mode ages
+    std::array<double, 2> shares;      // while the job is idle, and while it is busy
+    const Steering::OfClass* steered;  // null if steering leaves it alone
     Clocks cohort;
   };
 
@@ -60,38 +79,35 @@ class ImportanceSampler {
     double ratio;  // their likelihood ratio, had the extreme event begun on that rung
   };
 
+  void supply_delays();
   void add_source(std::size_t channel);
   void tilt_ladder();
   bool attempt_works(std::size_t rung, double end);
   bool tilted_attempt_works(std::size_t channel);
-  bool goes_extreme(std::size_t channel);
+  void aim(std::uint32_t nodes_out, double running);
   double draw_delay(std::size_t channel);
-  double run_through_cells(std::size_t channel, double budget);
-  double exponential() { return -portable::log(open_uniform(stream_.next())); }
-  void note(std::size_t channel, std::size_t cell, const Exposure& exposure);
   void stop_clock(Source& source, const Candidate& candidate);
   void run_until(Clocks& clocks, double now);
   void expose_memoryless(const Source& source);
 
   const Tilt& tilt_;
   const std::vector<Channel>& channels_;
-  const Cells& cells_;
   Model model_;
-  AliasTable components_;
+  TiltedDraws draws_;
+  std::optional<Steering> steering_;               // if the tilt has an outlook
+  std::optional<OpenRepairs> open_repairs_;        // likewise
   std::vector<std::optional<Source>> sources_;     // by mode
   std::vector<std::optional<std::size_t>> rungs_;  // the channel of each
 
-  Stream stream_;
-  Component component_;
-  bool had_extreme_ = false;
   std::vector<Ascent> climb_;  // in progress
   bool climb_is_extreme_ = false;
   double now_ = 0;
   Phase phase_ = Phase::warming_up;
-  double phase_start_ = 0;
-  std::array<std::vector<double>, 2> hours_;  // of an idle and a busy job, by cell
-  std::vector<Clocks> clocks_;                // that have left their cohort, by Fault::clock
-  TiltRecord record_;
+  std::array<double, 2> hours_{};  // of an idle and a busy job, since time 0
+  double outages_ = 0;             // hours, when the phase began
+  bool must_aim_ = false;
+  double next_time_ = never;
+  std::vector<Clocks> clocks_;  // that have left their cohort, by Fault::clock
 };
 
 }  // namespace faultline

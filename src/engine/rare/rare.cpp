@@ -44,7 +44,7 @@ class RareMissPass {
     if (tilt_ == nullptr) tilt_ = plan_->tilt(cancelled);
     if (tilt_ == nullptr) return false;
     if (!simulator_) simulator_ = std::make_shared<TiltedSimulator>(*tilt_);
-    const auto [outcome, record] = simulator_->run(key, cancelled);
+    const auto [outcome, record, hours] = simulator_->run(key, cancelled);
     if (outcome == nullptr) return false;
     results.weighted_miss =
         plan_->missed(*outcome) ? portable::exp(-tilt_->log_ratio(*record, responsibility_)) : 0;

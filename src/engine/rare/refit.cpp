@@ -11,10 +11,6 @@ namespace {
 constexpr double least_proposal_share = 0.08;
 constexpr double even_part_of_extremes = 0.3;
 
-/// The greatest factor of a bad period. Candidates come this much faster throughout the run, to be
-/// thinned, and each takes time.
-constexpr double strongest_bad_period = 10;
-
 /// A restart that is tilted to fail must still work in the end.
 constexpr double least_part_of_success = 0.02;
 
@@ -51,19 +47,8 @@ struct Evidence {
 /// The trials' evidence, split among the proposals as in the E step of fitting a mixture.
 struct Attribution {
   std::array<Evidence, proposal_count> proposals;
-  std::array<std::array<Exposure, Tilt::bad_period_cells + 1>, timed_roles> bad_period{};
   std::vector<double> extremes;  // by channel
 };
-
-void add_to_bad_period(const TiltRecord& record, std::size_t middle, double weight,
-                       Attribution& attribution) {
-  for (std::size_t role = 0; role < timed_roles; ++role) {
-    const auto places = split_by_period(record.cells[role], total_of(record.cells[role]), middle);
-    for (std::size_t place = 0; place < places.size(); ++place) {
-      attribution.bad_period[role][place].add(places[place], weight);
-    }
-  }
-}
 
 void add_trial(const Tilt& tilt, const TiltRecord& record, double weight,
                Attribution& attribution) {
@@ -74,7 +59,6 @@ void add_trial(const Tilt& tilt, const TiltRecord& record, double weight,
     const auto [proposal, index] = tilt.components[i];
     const double part = weight * responsibility[i];
     of_proposal[static_cast<std::size_t>(proposal)] += part;
-    if (proposal == Proposal::bad_period) add_to_bad_period(record, index, part, attribution);
     if (proposal != Proposal::extreme) continue;
     attribution.extremes[index] += part;
     // The factor of a channel does not hold during its own extreme event.
@@ -89,7 +73,8 @@ void add_trial(const Tilt& tilt, const TiltRecord& record, double weight,
     evidence.weight += of_proposal[proposal];
     evidence.squares += of_proposal[proposal] * of_proposal[proposal];
     for (std::size_t channel = 0; channel < record.channels.size(); ++channel) {
-      evidence.channels[channel].add(record.channels[channel].exposure, of_proposal[proposal]);
+      evidence.channels[channel].add(
+          record.channels[channel].under(static_cast<Proposal>(proposal)), of_proposal[proposal]);
     }
   }
 }
@@ -120,7 +105,6 @@ void fit_factors(Tilt& tilt, Proposal proposal, const Evidence& evidence) {
     roles[channels[i].role_index()].add(evidence.channels[i]);
   }
   for (std::size_t i = 0; i < channels.size(); ++i) {
-    if (proposal == Proposal::bad_period && channels[i].timed()) continue;
     if (channels[i].role == Role::rung) {  // their chances differ too much to share a factor
       tilt.factors[static_cast<std::size_t>(proposal)][i] =
           factor_of_rung(evidence.fit(evidence.channels[i], 1, 1), channels[i].fails);
@@ -129,37 +113,6 @@ void fit_factors(Tilt& tilt, Proposal proposal, const Evidence& evidence) {
     const double of_role = evidence.fit(roles[channels[i].role_index()], 1, 1);
     tilt.factors[static_cast<std::size_t>(proposal)][i] = evidence.bounded(
         evidence.fit(evidence.channels[i], of_role, 4), channels[i].role, evidence.channels[i]);
-  }
-}
-
-/// In a birth-death chain the best tilt slows repairs just as much as it hastens faults. This is
-/// the likeliest such factor in a place and those beside it.
-double balanced_factor(const Attribution& attribution, std::size_t place) {
-  Exposure faults;
-  Exposure repairs;
-  for (std::size_t near = place - std::min<std::size_t>(place, 1);
-       near < std::min(place + 2, Tilt::outside); ++near) {
-    faults.add(attribution.bad_period[static_cast<std::size_t>(Role::lasting_fault)][near]);
-    repairs.add(attribution.bad_period[static_cast<std::size_t>(Role::long_repair)][near]);
-  }
-  const double net = faults.count - repairs.count;
-  const double root = std::sqrt(net * net + 4 * faults.hazard * repairs.hazard);
-  const double factor =
-      net > 0 ? (root + net) / (2 * faults.hazard) : 2 * repairs.hazard / (root - net);
-  return factor > 1 ? std::min(factor, strongest_bad_period) : 1;
-}
-
-void fit_bad_period(Tilt& tilt, const Attribution& attribution) {
-  const Evidence& evidence = attribution.proposals[static_cast<std::size_t>(Proposal::bad_period)];
-  for (std::size_t place = 0; place <= Tilt::outside; ++place) {
-    const double balanced = place == Tilt::outside ? 1 : balanced_factor(attribution, place);
-    for (const Role role : {Role::lasting_fault, Role::long_repair}) {
-      const auto index = static_cast<std::size_t>(role);
-      const double factor = evidence.fit(attribution.bad_period[index][place],
-                                         is_fault(role) ? balanced : 1 / balanced, 2);
-      tilt.bad_period[index][place] =
-          evidence.bounded(std::min(factor, strongest_bad_period), role, {});
-    }
   }
 }
 
@@ -226,21 +179,13 @@ Tilt first_tilt(const Channels& channels, std::span<const Trial> plain, double r
                            : extreme_event_for(channel, mean, room);
   }
   share_extremes(tilt, std::vector<double>(channels.all.size()));
-  for (std::size_t place = 12; place < 20 && channels.cells.count > 1; ++place) {
-    tilt.bad_period[static_cast<std::size_t>(Role::lasting_fault)][place] = Factor(1.25);
-    tilt.bad_period[static_cast<std::size_t>(Role::long_repair)][place] = Factor(0.8);
-  }
   tilt.mix({plain_share, 0.35, 0.35, 0.25});
   return tilt;
 }
 
-void refit(Tilt& tilt, std::span<const Trial> worst, std::span<const Trial> shortest) {
-  Attribution attribution = apportion(tilt, worst);
-  const Attribution of_shortage = apportion(tilt, shortest);
-  constexpr auto bad_period = static_cast<std::size_t>(Proposal::bad_period);
-  attribution.proposals[bad_period] = of_shortage.proposals[bad_period];
-  attribution.bad_period = of_shortage.bad_period;
-  constexpr std::array proposals{Proposal::whole_run, Proposal::bad_period, Proposal::extreme};
+void refit(Tilt& tilt, std::span<const Trial> worst) {
+  const Attribution attribution = apportion(tilt, worst);
+  constexpr std::array proposals{Proposal::whole_run, Proposal::shortage, Proposal::extreme};
   double sum = 0;
   for (const Proposal proposal : proposals)
     sum += attribution.proposals[static_cast<std::size_t>(proposal)].weight;
@@ -252,9 +197,7 @@ void refit(Tilt& tilt, std::span<const Trial> worst, std::span<const Trial> shor
     const Evidence& evidence = attribution.proposals[static_cast<std::size_t>(proposal)];
     shares[static_cast<std::size_t>(proposal)] =
         least_proposal_share + free_share * evidence.weight / sum;
-    if (evidence.effective_trials() < 4) continue;
-    fit_factors(tilt, proposal, evidence);
-    if (proposal == Proposal::bad_period) fit_bad_period(tilt, attribution);
+    if (evidence.effective_trials() >= 4) fit_factors(tilt, proposal, evidence);
   }
   share_extremes(tilt, attribution.extremes);
   tilt.mix(shares);

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <array>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "engine/rare/channels.hpp"
+#include "engine/rare/outlook.hpp"
 
 namespace faultline {
 
@@ -40,32 +43,39 @@ struct Factor {
   double per_hazard = 0;
 };
 
+/// The families of proposal distributions. Each stands for one way to miss a target.
+enum class Proposal : std::uint8_t {
+  plain,      // the unchanged model: the defensive part, which bounds every weight
+  whole_run,  // more faults and longer delays throughout
+  shortage,   // the backlog of repairs is steered past the spares, and held there
+  extreme,    // one huge delay, a restart that keeps failing, or a very rare fault
+};
+inline constexpr std::size_t proposal_count = 4;
+
 /// The sufficient statistics of a trajectory: all that its likelihood ratio depends on.
 struct TiltRecord {
   struct OfChannel {
     Exposure exposure;
+    double steered_hazard = 0;      // what steering adds to the exposure's hazard
     double ratio_with_extreme = 0;  // summed over the draws that might have been extreme
     double no_extreme_yet = 1;
 
-    /// A draw had that `chance` to be the extreme one, which would make it `ratio` times as likely.
-    void note_draw(double chance, double ratio) {
-      ratio_with_extreme += no_extreme_yet * chance * ratio;
-      no_extreme_yet *= 1 - chance;
+    /// The next draw has that `chance` to be the extreme one, unless an earlier one was. Returns
+    /// the chance that it is, which is the weight of its ratio in `ratio_with_extreme`.
+    double next_is_extreme(double chance) {
+      return chance * std::exchange(no_extreme_yet, no_extreme_yet * (1 - chance));
+    }
+
+    /// The exposure that the proposal's own factor multiplies.
+    [[nodiscard]] Exposure under(Proposal proposal) const {
+      return {exposure.count,
+              exposure.hazard + (proposal == Proposal::shortage ? steered_hazard : 0)};
     }
   };
 
   std::vector<OfChannel> channels;
-  std::array<std::vector<Exposure>, timed_roles> cells;
+  double log_steering = 0;  // the sum of the logs of steering's factors, over all events
 };
-
-/// The families of proposal distributions. Each stands for one way to miss a target.
-enum class Proposal : std::uint8_t {
-  plain,       // the unchanged model: the defensive part, which bounds every weight
-  whole_run,   // more faults and longer delays throughout
-  bad_period,  // a few days of more faults and slower repair, which use up the spares
-  extreme,     // one huge delay, a restart that keeps failing, or a very rare fault
-};
-inline constexpr std::size_t proposal_count = 4;
 
 /// How one channel draws its extreme event.
 struct ExtremeEvent {
@@ -89,25 +99,20 @@ struct ExtremeEvent {
 /// One member of the mixture.
 struct Component {
   Proposal proposal = Proposal::plain;
-  std::size_t index = 0;  // the middle cell of a bad period, or the channel of an extreme event
+  std::size_t channel = 0;  // of an extreme event
 };
 
 /// The change of measure for importance sampling. A trajectory is drawn from one component of this
 /// mixture, and is weighted by the likelihood ratio against the whole mixture.
 struct Tilt {
-  static constexpr std::size_t bad_period_cells = 32;
-  static constexpr std::size_t outside = bad_period_cells;
-
   /// Begins as the unchanged model.
   explicit Tilt(const Channels& tilted);
 
-  /// Where `cell` lies in the bad period around `middle`, or else `outside`.
-  static std::size_t place_in_period(std::size_t middle, std::size_t cell) {
-    return std::min(cell + bad_period_cells / 2 - middle, outside);  // an earlier cell wraps around
-  }
+  /// Under Proposal::shortage, steering multiplies this further.
+  [[nodiscard]] double factor(Component component, std::size_t channel) const;
 
-  [[nodiscard]] double factor(Component component, std::size_t channel, std::size_t cell) const;
-  [[nodiscard]] double greatest_factor(std::size_t channel) const;
+  /// The greatest of any component, if that of steering is `most_steered`.
+  [[nodiscard]] double greatest_factor(std::size_t channel, double most_steered) const;
 
   /// The log likelihood ratio of the mixture to the unchanged model. `responsibility` is given the
   /// posterior chance that each of `components` drew the trajectory.
@@ -118,18 +123,10 @@ struct Tilt {
 
   const Channels* channels;
   std::array<std::vector<Factor>, proposal_count> factors;  // by channel
-  std::array<std::array<Factor, bad_period_cells + 1>, timed_roles>
-      bad_period;                      // replaces those factors
-  std::vector<ExtremeEvent> extremes;  // by channel
+  std::optional<Outlook> outlook;                           // none if nothing is steered
+  std::vector<ExtremeEvent> extremes;                       // by channel
   std::vector<Component> components{Component{}};
   std::vector<double> chances{1};
 };
-
-/// The exposure in each cell of the bad period around `middle`, and last that outside it.
-std::array<Exposure, Tilt::bad_period_cells + 1> split_by_period(const std::vector<Exposure>& cells,
-                                                                 const Exposure& total,
-                                                                 std::size_t middle);
-
-Exposure total_of(const std::vector<Exposure>& cells);
 
 }  // namespace faultline

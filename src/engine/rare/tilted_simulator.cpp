@@ -8,13 +8,35 @@
 namespace faultline {
 namespace {
 
-/// A fault source whose candidates the importance sampler thins first.
-template <class Faults>
+/// The share of its nodes that the job runs on while it computes.
+double share_running(const BitsetFleet& /*fleet*/, const ElasticPlan& /*elastic*/) { return 1; }
+
+double share_running(const Fleet& fleet, const ElasticPlan& elastic) {
+  if (elastic.policy == Elasticity::wait) return 1;
+  const std::uint32_t replicas = fleet.usable_nodes() / elastic.replica_nodes;
+  return static_cast<double>(replicas) / elastic.replicas;
+}
+
+/// A fault source whose candidates the importance sampler thins first. It also brings the sampler's
+/// own events into the loop.
+template <class Faults, class AnyFleet>
 class TiltedFaults : public Faults {
  public:
   using Faults::Faults;
 
+  /// The loop asks this when it has dealt with an event, so the sampler sees what that has left.
+  [[nodiscard]] double next_time() const {
+    sampler->follow(fleet->nodes_out(), share_running(*fleet, sampler->model().job.elastic));
+    return std::min(Faults::next_time(), sampler->next_time());
+  }
+
   bool prepare(double now) {
+    if (now < Faults::next_time()) {
+      for (const auto& [placeholder, end] : sampler->take_event()) {
+        fleet->bring_repair_forward(placeholder, end);
+      }
+      return false;
+    }
     if (!Faults::prepare(now)) return false;
     kept_ = Faults::pop();
     if (Faults::imposed() || sampler->keeps(kept_)) return true;
@@ -55,6 +77,7 @@ class TiltedFaults : public Faults {
   }
 
   ImportanceSampler* sampler = nullptr;
+  AnyFleet* fleet = nullptr;
 
  private:
   Candidate kept_{};
@@ -63,11 +86,12 @@ class TiltedFaults : public Faults {
 /// Tells the importance sampler the time and the job's phase.
 struct TiltObserver : Observer {
   void fault(const Fault& /*fault*/, bool /*touches_job*/, double now) const {
-    sampler->note_time(now);
+    sampler->advance(now);
   }
-  void repaired(const auto& /*repair_end*/, double now) const { sampler->note_time(now); }
-  void phase(Phase begun, const JobState& /*job*/, double now) const {
-    sampler->begin_phase(begun, now);
+  void sent_to_repair(const Fault& /*fault*/, double now) const { sampler->advance(now); }
+  void finishing_repair(double now) const { sampler->advance(now); }
+  void phase(Phase begun, const JobState& job, double now) const {
+    sampler->begin_phase(begun, job.so_far().ledger, now);
   }
   [[nodiscard]] bool keep_going(std::uint64_t candidates) const {
     return may_go_on(candidates, *cancelled);
@@ -78,9 +102,9 @@ struct TiltObserver : Observer {
 };
 
 // Beside the cost of tilting, a loop that only counts nodes would gain little.
-using TiltedLoop =
-    std::variant<SingleJobLoop<TiltedFaults<MixedFaults>, BitsetFleet, PlainJob, TiltObserver>,
-                 SingleJobLoop<TiltedFaults<CorrelatedFaults>, Fleet, Job, TiltObserver>>;
+using TiltedLoop = std::variant<
+    SingleJobLoop<TiltedFaults<MixedFaults, BitsetFleet>, BitsetFleet, PlainJob, TiltObserver>,
+    SingleJobLoop<TiltedFaults<CorrelatedFaults, Fleet>, Fleet, Job, TiltObserver>>;
 
 TiltedLoop tilted_loop_for(const Model& model) {
   if (model.needs_general_loop) return TiltedLoop(std::in_place_index<1>, model);
@@ -107,6 +131,7 @@ TiltedSimulator::Result TiltedSimulator::run(TrajectoryKey key,
   Outcome* outcome = std::visit(
       [&](auto& loop) {
         loop.faults().sampler = loop.observer().sampler = &sampler;
+        loop.faults().fleet = &loop.fleet();
         loop.observer().cancelled = &cancelled;
         return loop.run(key);
       },
@@ -114,7 +139,7 @@ TiltedSimulator::Result TiltedSimulator::run(TrajectoryKey key,
   if (outcome == nullptr) return {};
   const TiltRecord& record = sampler.finish(*outcome);
   extend_outcome(sampler.model(), *outcome);
-  return {.outcome = outcome, .record = &record};
+  return {.outcome = outcome, .record = &record, .hours = sampler.hours_by_level()};
 }
 
 }  // namespace faultline

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <span>
 
 #include "engine/rare/tilt.hpp"
 #include "faultline/engine/outcome.hpp"
@@ -11,10 +12,11 @@ namespace faultline {
 /// A Simulator for importance sampling: it draws trajectories under a tilt.
 class TiltedSimulator {
  public:
-  /// Both pointers are valid until the next run().
+  /// The pointers are valid until the next run().
   struct Result {
     const Outcome* outcome;  // null if it was cancelled
     const TiltRecord* record;
+    std::span<const HoursAtLevel> hours;  // empty if nothing is steered
   };
 
   /// `tilt` must outlive the simulator.

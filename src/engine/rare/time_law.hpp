@@ -18,7 +18,9 @@ class TimeLaw {
            (lognormal == nullptr || lognormal->sigma >= 1e-3);
   }
 
-  explicit TimeLaw(Distribution random) : distribution_(std::move(random)) {
+  /// `time` must be random or constant.
+  explicit TimeLaw(Distribution time) : distribution_(std::move(time)) {
+    if (std::holds_alternative<Constant>(distribution_)) distribution_ = Empirical{{mean_}};
     if (auto* empirical = std::get_if<Empirical>(&distribution_)) {
       std::sort(empirical->values.begin(), empirical->values.end());
     } else if (!std::holds_alternative<Uniform>(distribution_)) {
@@ -40,9 +42,20 @@ class TimeLaw {
     return values[std::min(rank, values.size() - 1)];
   }
 
-  /// The inverse of time_at(). It only aims a tilt, so it may be rough for a bounded distribution.
+  /// The least hazard for which time_at() is `time` or more.
   [[nodiscard]] double hazard_at(double time) const {
-    return std::min(unbounded_ ? unbounded_->cumulative_hazard(time) : time / mean_, 1e200);
+    constexpr double endless = 1e200;
+    if (unbounded_) return std::min(unbounded_->cumulative_hazard(time), endless);
+    double level = 0;
+    if (const auto* uniform = std::get_if<Uniform>(&distribution_)) {
+      if (time > uniform->max) return endless;
+      level = time > uniform->min ? (time - uniform->min) / (uniform->max - uniform->min) : 0;
+    } else {
+      const std::vector<double>& values = std::get<Empirical>(distribution_).values;
+      level = static_cast<double>(std::ranges::lower_bound(values, time) - values.begin()) /
+              static_cast<double>(values.size());
+    }
+    return level < 1 ? -portable::log1p(-level) : endless;
   }
 
  private:
