@@ -24,6 +24,7 @@ from rare import rare
 from realistic import realistic
 from scale import scale
 from scheduler import scheduler
+from services import requests, services
 
 SCALING = ROOT / "bench" / "scaling.toml"
 
@@ -100,7 +101,8 @@ def main() -> None:
     main_table = (realistic, simpy, size, parallel, samples)
     parts = {part.__name__: part for part in (
         *main_table, reference, mechanisms, prior, memory, long_run, scale, diagnosis, dumps,
-        fabric, planning, tornado, rare, fit, fleet_size, estimates, scheduler, in_process)}
+        fabric, planning, tornado, rare, fit, fleet_size, estimates, scheduler, services,
+        requests, in_process)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="run just this part")
     parser.add_argument("--all", action="store_true", help="run every part, not the main table's")

@@ -27,7 +27,7 @@ set(other_tags "")
 foreach(tag IN ITEMS core random workload scenario fabric engine stats diagnosis parallel team
                      closed-form start policies properties optimal reference
                      managed-reference store fuzz scheduling queue-forms shared-properties
-                     shared-reference)
+                     shared-reference services)
   add_test(NAME ${tag} COMMAND faultline-tests "[${tag}]")
   # Catch2 2 reports success if the tag matches nothing.
   set_tests_properties(${tag} PROPERTIES FAIL_REGULAR_EXPRESSION "No tests ran")

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "cli/check_services.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/measures/load.hpp"
@@ -24,10 +25,20 @@ double share_of_node_hours(const Model& model, const GroupDemand& demand) {
          (model.shared->measured_until.value_or(undefined) * model.cluster.nodes);
 }
 
+std::string table_as_comment(const char* heading,
+                             const std::vector<std::vector<std::string>>& rows) {
+  if (rows.size() == 1) return "";
+  std::istringstream lines(table(rows));
+  std::string text = fmt::format("#\n# {}, with no fault:\n", heading);
+  for (std::string line; std::getline(lines, line);) text += "# " + line + '\n';
+  return text;
+}
+
 std::string groups_text(const Model& model) {
   std::vector<std::vector<std::string>> rows{
       {"", "kind", "jobs", "GPUs", "mean work", "node-hours", "load"}};
   for (const JobGroup& group : model.shared->groups) {
+    if (group.arrival == JobGroup::Arrival::replicas) continue;
     const GroupDemand demand = demand_of(model, group);
     const double load = share_of_node_hours(model, demand);
     std::string gpus = with_commas(demand.most_gpus);
@@ -38,10 +49,7 @@ std::string groups_text(const Model& model) {
                     hours_text(demand.mean_work), count_text(demand.node_hours),
                     std::isnan(load) ? "-" : fmt::format("{:.1f}%", 100 * load)});
   }
-  std::istringstream lines(table(rows));
-  std::string text = "#\n# What is submitted in the measured time, with no fault:\n";
-  for (std::string line; std::getline(lines, line);) text += "# " + line + '\n';
-  return text;
+  return table_as_comment("What is submitted in the measured time", rows);
 }
 
 std::string start_text(const Model& model) {
@@ -58,8 +66,7 @@ std::string start_text(const Model& model) {
 nlohmann::ordered_json shared_json(const Model& model) {
   const SharedModel& shared = *model.shared;
   auto groups = nlohmann::ordered_json::object();
-  for (const JobGroup& group : shared.groups) {
-    if (group.is_main_job) continue;
+  for (const JobGroup& group : shared.job_groups()) {
     const GroupDemand demand = demand_of(model, group);
     groups[group.name] = {{"kind", kind_of(group)},
                           {"jobs", demand.jobs},
@@ -73,7 +80,8 @@ nlohmann::ordered_json shared_json(const Model& model) {
           {"lead", shared.lead},
           {"measured_time", shared.measured_until.value_or(undefined)},
           {"expected_jobs", shared.expected_jobs},
-          {"jobs", groups}};
+          {"jobs", groups},
+          {"services", services_json(shared)}};
 }
 
 std::string shared_text(const Scenario& scenario, const Model& model) {
@@ -87,16 +95,21 @@ std::string shared_text(const Scenario& scenario, const Model& model) {
   }
   if (shared.offered_load > 0) {
     text += fmt::format(
-        "# Offered load:        {:.1f}% of the node-hours, from streams and folded traces\n",
-        100 * shared.offered_load);
+        "# Offered load:        {:.1f}% of the node-hours, from streams and folded traces{}\n",
+        100 * shared.offered_load, shared.services.empty() ? "" : ", and services");
   }
-  text += fmt::format(
-      "# Measured time:       {}\n# Lead:                {}\n"
-      "# Jobs to simulate:    about {} in each of {}\n",
-      shared.measured_until ? hours_text(*shared.measured_until) : "until the last job ends",
-      start_text(model), count_text(std::round(shared.expected_jobs)),
-      counted(static_cast<std::uint64_t>(scenario.run.trajectories), "trajectory", "trajectories"));
-  return text + groups_text(model);
+  text += fmt::format("# Measured time:       {}\n", shared.measured_until
+                                                         ? hours_text(*shared.measured_until)
+                                                         : "until the last job ends");
+  if (shared.job_group_count > 0 || shared.services.empty()) {
+    text +=
+        fmt::format("# Lead:                {}\n# Jobs to simulate:    about {} in each of {}\n",
+                    start_text(model), count_text(std::round(shared.expected_jobs)),
+                    counted(static_cast<std::uint64_t>(scenario.run.trajectories), "trajectory",
+                            "trajectories"));
+  }
+  return text + groups_text(model) +
+         table_as_comment("The services at the peak of their demand", services_table(shared));
 }
 
 }  // namespace faultline::cli

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "cli/summary_services.hpp"
 #include "cli/terminal.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/measures/load.hpp"
@@ -53,7 +54,8 @@ std::string short_count(double count) {
 
 bool has_deadlines(const Summary& summary) {
   return std::ranges::any_of(summary.measures, [](const MeasureSummary& measure) {
-    return !measure.group.empty() && measure.name == "service_reliability" && measure.count > 0;
+    return measure.group == "cluster.jobs" && measure.name == "service_reliability" &&
+           measure.count > 0;
   });
 }
 
@@ -208,7 +210,7 @@ std::string cluster_modes_section(const Summary& summary) {
   if (modes.empty()) return "";
   std::stable_sort(modes.begin(), modes.end(),
                    [](const auto& a, const auto& b) { return a.mean.value > b.mean.value; });
-  std::vector<Cells> rows{{"", "failures", "jobs stopped"}};
+  std::vector<Cells> rows{{"", "failures", "interruptions"}};
   for (std::size_t i = 0; i < std::min(modes.size(), most_shown); ++i) {
     rows.push_back({modes[i].name,
                     short_count(summary.at("cluster.failures", modes[i].name).mean.value),
@@ -218,7 +220,7 @@ std::string cluster_modes_section(const Summary& summary) {
     rows.push_back({fmt::format("and {} more", modes.size() - most_shown)});
   }
   if (stops_jobs) {
-    return "\nThe failure modes that stop most jobs, on average in that time\n" + table(rows);
+    return "\nThe failure modes that interrupt the most, on average in that time\n" + table(rows);
   }
   for (Cells& row : rows) row.resize(2);
   return "\nThe most frequent failure modes, on average in that time\n" + table(rows);
@@ -229,7 +231,7 @@ std::string cluster_modes_section(const Summary& summary) {
 std::string shared_answer(const Summary& summary) {
   const MeasureSummary* used = summary.find("cluster.utilisation");
   if (used == nullptr) return "";
-  std::string text;
+  std::string text = services_answer(summary);
   if (std::ranges::any_of(summary.warnings, [](const std::string& warning) {
         return warning.starts_with(overload_warning);
       })) {
@@ -246,15 +248,19 @@ std::string shared_answer(const Summary& summary) {
                     hours_text(wait->mean.value), hours_text(wait->spread->quantile("p95").value));
   }
   if (!(used->mean.value > 0)) return text;
+  const double serving = summary.at("cluster.time.serving").mean.value;
+  if (serving > 0)
+    text += fmt::format("Replicas hold {} of the node-hours.\n", share_cell(serving));
+  if (used->mean.value - serving < 1e-12) return text;
   return text + fmt::format("Jobs hold {} of the node-hours, and {} go into work that is kept.\n",
-                            share_cell(used->mean.value),
+                            share_cell(used->mean.value - serving),
                             share_cell(summary.at("cluster.time.productive").mean.value));
 }
 
 std::string shared_sections(const Summary& summary) {
   if (summary.find("cluster.utilisation") == nullptr) return "";
-  return jobs_section(summary) + teams_section(summary) + node_hours_section(summary) +
-         cluster_modes_section(summary);
+  return services_sections(summary) + jobs_section(summary) + teams_section(summary) +
+         node_hours_section(summary) + cluster_modes_section(summary);
 }
 
 }  // namespace faultline::cli

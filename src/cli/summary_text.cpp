@@ -130,7 +130,7 @@ std::string what_was_sold(const Scenario& scenario) {
 std::string contract(const Scenario& scenario, const Summary& summary) {
   if (summary.find("sla_breach") == nullptr) return "";
   const SlaSpec& sla = scenario.sla.value();
-  constexpr std::array levels{"node uptime", "rack uptime", "goodput"};
+  constexpr std::array levels{"node uptime", "rack uptime", "goodput", "service reliability"};
   const auto shown = [](double share) {
     return std::isnan(share) ? "?" : percent(std::clamp(share, 0.0, 1.0), 3);
   };

@@ -20,6 +20,16 @@ const JobGroup& group_of(const TraceView& view, const Trace::Run& run) {
   return view.model.shared->groups[kind_of(view, run).group];
 }
 
+std::string requests_text(const TraceView& view) {
+  std::vector<std::vector<std::string>> rows{{"", "requests", "missed", "failed", "shed"}};
+  for (const ServiceOutcome& service : view.trace.shared->services) {
+    rows.push_back({view.model.shared->services[rows.size() - 1].name, count_text(service.requests),
+                    count_text(service.missed), count_text(service.failed),
+                    count_text(service.shed)});
+  }
+  return rows.size() > 1 ? table(rows) : "";
+}
+
 }  // namespace
 
 std::string job_text(const TraceView& view, const Trace::Run& run) {
@@ -52,8 +62,9 @@ std::string run_start_text(const TraceView& view, const Trace::Run& run) {
 std::string run_end_text(const TraceView& view, const Trace::Run& run) {
   constexpr std::array endings{"completed",    "stopped by a fault", "pre-empted",
                                "at its limit", "its nodes change",   "still running"};
+  const bool is_given_up = kind_of(view, run).is_replica && run.how == Trace::Run::End::completed;
   return fmt::format("ends       {}, {}, after {}", job_text(view, run),
-                     endings.at(static_cast<std::size_t>(run.how)),
+                     is_given_up ? "given up" : endings.at(static_cast<std::size_t>(run.how)),
                      hours_text(run.end - run.start));
 }
 
@@ -77,16 +88,20 @@ std::string cluster_text(const TraceView& view) {
   const SharedOutcome& outcome = *view.trace.shared;
   std::vector<std::vector<std::string>> rows{
       {"", "submitted", "completed", "mean wait", "faults", "pre-emptions"}};
-  for (const JobGroup& group : view.model.shared->groups) {
-    const JobTotals& totals = outcome.groups[rows.size() - 1].all;
+  const SharedModel& shared = *view.model.shared;
+  for (std::size_t index = 0; index < shared.groups.size(); ++index) {
+    const JobGroup& group = shared.groups[index];
+    if (group.arrival == JobGroup::Arrival::replicas) continue;
+    const JobTotals& totals = outcome.groups[index].all;
     const PooledValues::Totals& waits = totals.queue_time.totals();
     rows.push_back(
         {label_of(group), with_commas(totals.submitted), with_commas(totals.completed),
          waits.weight == 0 ? "-" : hours_text(waits.sum / static_cast<double>(waits.weight)),
          with_commas(totals.interruptions), with_commas(totals.preemptions)});
   }
-  const std::string text = fmt::format("\nJobs and node-hours of the measured {}\n{}\n",
-                                       hours_text(outcome.hours), table(rows));
+  const std::string text =
+      fmt::format("\nJobs and node-hours of the measured {}\n{}\n", hours_text(outcome.hours),
+                  (rows.size() > 1 ? table(rows) : "") + requests_text(view));
   rows.clear();
   for (const std::string& account : node_account_names()) {
     rows.push_back({account, count_text(outcome.node_hours[rows.size()])});
@@ -100,6 +115,13 @@ nlohmann::ordered_json cluster_json(const TraceView& view) {
   const std::vector<std::string> names = node_account_names();
   for (std::size_t i = 0; i < names.size(); ++i) {
     json["node_hours"][names[i]] = outcome.node_hours[i];
+  }
+  for (std::size_t i = 0; i < outcome.services.size(); ++i) {
+    const ServiceOutcome& service = outcome.services[i];
+    json["services"][view.model.shared->services[i].name] = {{"requests", service.requests},
+                                                             {"missed", service.missed},
+                                                             {"failed", service.failed},
+                                                             {"shed", service.shed}};
   }
   return json;
 }

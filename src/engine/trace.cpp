@@ -8,6 +8,8 @@
 #include "engine/drivers/any_driver.hpp"
 #include "engine/drivers/shared_cluster.hpp"
 #include "engine/extend_outcome.hpp"
+#include "engine/services/worst_day.hpp"
+#include "faultline/engine/shared_model.hpp"
 #include "faultline/engine/shared_outcome.hpp"
 
 namespace faultline {
@@ -210,6 +212,7 @@ class SharedRecorder final : public SharedObserver {
 
   Trace record(const Model& model, TrajectoryKey key, std::size_t most_failures) {
     SharedClusterSampler sampler(model, this);
+    worst_days_.resize(model.shared->services.size());
     recorder_.start(model, key, most_failures, sampler.event_log());
     Outcome* outcome = sampler.run(key, [&](std::uint64_t events) {
       return recorder_.keep_going(events / 1000) && runs_.size() <= most_runs_;
@@ -219,6 +222,7 @@ class SharedRecorder final : public SharedObserver {
     result.runs = std::move(runs_);
     result.slowdowns = std::move(sampler.event_log().slowdowns);
     if (outcome == nullptr) return result;
+    for (WorstDay& days : worst_days_) result.worst_days.push_back(days.finish());
     result.shared = std::make_shared<SharedOutcome>(*outcome->shared);
     extend_outcome(model, result.outcome.emplace(*outcome));
     result.outcome->shared = result.shared.get();
@@ -241,6 +245,10 @@ class SharedRecorder final : public SharedObserver {
   void main_job_ends(const Outcome& outcome) override { recorder_.end_job(outcome); }
 
   [[nodiscard]] bool sees_runs() const override { return most_runs_ > 0; }
+
+  void requests(std::uint32_t service, const ServiceStep& step, double until) override {
+    worst_days_[service].add(step, until);
+  }
 
   void run_begins(JobId job, Trace::Run run) override {
     latest_ = run.start;
@@ -269,6 +277,7 @@ class SharedRecorder final : public SharedObserver {
   Recorder recorder_;
   std::vector<Trace::Run> open_;  // by job
   std::vector<Trace::Run> runs_;
+  std::vector<WorstDay> worst_days_;  // by service
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/measures/results.hpp"
+#include "faultline/measures/service_load.hpp"
 
 namespace faultline {
 namespace {
@@ -29,6 +30,14 @@ double growth_by_cycles(const Model& model) {
     const auto [least, most] = std::ranges::minmax(ahead);
     node_hours += (most - least) * demand_of(model, group).node_hours / hours;
   }
+  // Jobs make up at night for what an autoscaler takes by day.
+  for (const ServiceModel& service : model.shared->services) {
+    const double swing = model.shared->nodes_of(service, &Steps::most) -
+                         model.shared->nodes_of(service, &Steps::mean);
+    if (swing > 0 && std::fmod(hours, service.demand.period()) != 0) {
+      node_hours += swing * std::min(hours, service.demand.period() / 2);
+    }
+  }
   return node_hours / (hours * model.cluster.nodes);
 }
 
@@ -39,7 +48,7 @@ double growth_by_single_jobs(const Model& model) {
   for (const JobGroup& group : model.shared->groups) {
     if (group.is_main_job) {
       node_hours += model.job.nodes * std::min(hours, model.usual_end);
-    } else if (!group.never_ends()) {
+    } else if (!group.never_ends() && group.arrival != JobGroup::Arrival::replicas) {
       node_hours += demand_of(model, group).node_hours;
     }
   }
@@ -133,7 +142,7 @@ std::string LoadTest::overload(const Measures& measures, const Tally& tally) con
 std::vector<std::string> load_warnings_before(const Scenario& scenario, const Model& model) {
   if (!model.shared) return {};
   const SharedModel& shared = *model.shared;
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = service_warnings(scenario, model);
   if (shared.offered_load >= 1) {
     warnings.push_back(fmt::format(
         "{}: the jobs ask for {:.1f}% of the node-hours even with no fault, so the queue grows "

@@ -27,6 +27,7 @@ static Measures filled(MeasureList list) {
       {FAULTLINE_EXTERN(MeasureSet, add_slowdown_measures), of_job},
       {FAULTLINE_EXTERN(MeasureSet, add_shared_measures), of_cluster},
       {FAULTLINE_EXTERN(MeasureSet, add_credit_measures), of_cluster},
+      {FAULTLINE_EXTERN(MeasureSet, add_inference_measures), of_cluster},
   };
   for (const auto& [add, scope] : sets) {
     if (scope == of_cluster || list.model.has_job) add(list);

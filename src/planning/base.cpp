@@ -78,6 +78,11 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
     replace_file_names(document.member("jobs", {}).member(group.name, {}),
                        *resolved.find_path({"jobs", group.name}));
   }
+  for (const ServiceSpec& service : stated_.services) {
+    if (document.find_path({"services", service.name, "demand", "trace"}) == nullptr) continue;
+    document.member("services", {}).member(service.name, {}).member("demand", {}) =
+        *resolved.find_path({"services", service.name, "demand"});
+  }
   stated_toml_ = with_traces(text_of(document), stated_);
 
   const bool inherits = original != nullptr && stated_.today && !stated_.today->learned &&

@@ -41,7 +41,7 @@ void end_pass(const Design& design, DesignState& state) {
 void allow_for_many_jobs(const Simulation& base, Design& design) {
   if (!base.model.shared) return;
   design.shortest_task = static_cast<std::uint64_t>(std::clamp(
-      1e6 / base.model.shared->expected_jobs, 1.0, static_cast<double>(design.shortest_task)));
+      1e6 / base.model.shared->expected_events(), 1.0, static_cast<double>(design.shortest_task)));
   design.pooled_measures =
       static_cast<std::uint64_t>(std::ranges::count_if(base.measures, [](const Measure& measure) {
         return measure.pooled && measure.prominence == Prominence::headline;

@@ -74,7 +74,7 @@ Statistic Statistic::called(std::string_view text, const Scenario& scenario,
   std::vector<std::string> known;
   if (auto statistic = find_statistic(name, measures, known)) return *statistic;
   // With no [job], a name such as cost or goodput can only mean that of the whole cluster.
-  for (const char* group : {"cluster.", "cluster.jobs."}) {
+  for (const char* group : {"cluster.", "cluster.requests.", "cluster.jobs."}) {
     std::vector<std::string> same;
     if (auto statistic = find_statistic(group + name, measures, same);
         statistic && !scenario.has_job())
@@ -85,6 +85,10 @@ Statistic Statistic::called(std::string_view text, const Scenario& scenario,
   throw BadValue(
       in_quotes(name) + " is not a measure",
       meant ? fmt::format("did you mean {}?", *meant)
+      : !scenario.services.empty()
+          ? fmt::format("use one of the JSON summary, such as services.{}.service_reliability or "
+                        "cluster.nodes",
+                        scenario.services.front().name)
       : !scenario.has_job()
           ? "use one of the JSON summary, such as cluster.jobs.queue_time.p95 or cluster.nodes"
           : "use one of the JSON summary, such as service_reliability, "

@@ -34,6 +34,7 @@ void find_levers(const Node& table, const std::string& path, std::vector<std::st
   const std::set<std::string> tables{"job", "run", "today", "cost", "sla", "replay", "prior"};
   const std::set<std::string> facts{"age", "first", "step_time"};
   const std::set<std::string> demand{"every", "work", "submit", "deadline", "limit"};
+  const std::set<std::string> terms_of_service{"request", "token_time", "max_wait", "objective"};
   const std::set<std::string> numbers{"fit",     "afr",        "cycles",   "crews",
                                       "reserve", "write_gb_s", "read_gb_s"};
   for (const Node& value : table.children) {
@@ -41,6 +42,7 @@ void find_levers(const Node& table, const std::string& path, std::vector<std::st
     if (key == "title" || tables.contains(key)) continue;
     const bool is_of_group = path.starts_with("jobs.") && parse_key(path, {}).size() == 2;
     if (is_of_group && demand.contains(value.name)) continue;
+    if (path.starts_with("services.") && terms_of_service.contains(value.name)) continue;
     if (value.is_table() &&
         (path == "failure" || path == "jobs" || value.find("dist") == nullptr)) {
       find_levers(value, key, keys);

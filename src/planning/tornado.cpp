@@ -14,19 +14,32 @@
 namespace faultline::planning {
 namespace {
 
-/// Every tornado has these, whatever it ranks by. With no `[job]` they are those of all jobs.
+/// Every tornado has these, and ranks by the first unless it is told otherwise. With no `[job]`
+/// they are those of all requests and of all jobs.
 std::vector<Statistic> usual_statistics(const Base& base) {
   if (base.scenario.is_contract_alone()) {
     return {{.measure = "sla_breach", .quantity = Quantity::flag, .better = Better::less},
             {.measure = "sla_credit", .quantity = Quantity::fraction, .better = Better::less}};
   }
-  const std::string group = base.scenario.has_job() ? "" : "cluster.jobs.";
-  std::vector<Statistic> all{
-      {.measure = group + "goodput", .quantity = Quantity::fraction, .better = Better::more},
-      {.measure = group + "service_reliability",
-       .quantity = Quantity::flag,
-       .better = Better::more}};
-  if (!group.empty()) all.push_back({.measure = group + "queue_time", .quantity = Quantity::time});
+  const Scenario& scenario = base.scenario;
+  std::vector<Statistic> all;
+  const auto add_jobs = [&](const std::string& group) {
+    all.push_back(
+        {.measure = group + "goodput", .quantity = Quantity::fraction, .better = Better::more});
+    all.push_back({.measure = group + "service_reliability",
+                   .quantity = Quantity::flag,
+                   .better = Better::more});
+  };
+  if (scenario.has_job()) add_jobs("");
+  if (!scenario.services.empty()) {
+    all.push_back({.measure = "cluster.requests.service_reliability",
+                   .quantity = Quantity::fraction,
+                   .better = Better::more});
+  }
+  if (!scenario.has_job() && !scenario.jobs.empty()) {
+    add_jobs("cluster.jobs.");
+    all.push_back({.measure = "cluster.jobs.queue_time", .quantity = Quantity::time});
+  }
   return all;
 }
 

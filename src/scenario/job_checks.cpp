@@ -116,36 +116,13 @@ class GroupChecks {
         {"nodes"}, "a workload has one size", "give one number, or remove it");
   }
 
-  void check_profile() {
-    constexpr std::size_t most_parts = 100'000;
-    const std::vector<double> daily = group_.daily.value_or(std::vector<double>{1});
-    const std::vector<double> weekly = group_.weekly.value_or(std::vector<double>{1});
-    const std::string key =
-        key_ + (!group_.weekly || std::ranges::max(daily) == 0 ? "daily" : "weekly");
-    const std::size_t parts = std::lcm(7 * daily.size(), weekly.size());
-    if (parts > most_parts) {
-      return checker_.report(
-          key,
-          fmt::format("daily and weekly cut the week into {} parts, which is past the limit of {}",
-                      with_commas(parts), with_commas(most_parts)),
-          "give weekly one rate for each day, or leave out daily");
-    }
-    for (std::size_t part = 0; part < parts; ++part) {
-      if (daily[part * 7 * daily.size() / parts % daily.size()] *
-              weekly[part * weekly.size() / parts] >
-          0)
-        return;
-    }
-    checker_.report(key, "the rate is 0 at all times", "raise one of the rates");
-  }
-
   /// Returns the time from which no job is measured. Without endless jobs there may be none.
   [[nodiscard]] std::optional<Duration> end_of_measuring() const {
     if (scenario_.run.horizon || !group_.submit) return scenario_.run.horizon;
     std::optional<Duration> end;
     for (const JobGroupSpec& other : scenario_.jobs) {
       const bool is_folded = other.traced && other.fold.value_or(false);
-      if (scenario_.job.work && (other.every || is_folded)) {
+      if (scenario_.job.work && (other.every || is_folded || !scenario_.services.empty())) {
         return std::max(*scenario_.job.work, scenario_.job.deadline.value_or(Duration{}));
       }
       if (!is_folded) continue;
@@ -156,7 +133,7 @@ class GroupChecks {
   }
 
   void check_arrivals() {
-    if (group_.daily || group_.weekly) check_profile();
+    check_daily_and_weekly(group_.daily, group_.weekly, key_, checker_);
     if (group_.every && !checker_.given("run.horizon") && !checker_.given("job.work") &&
         !expects_job(scenario_)) {
       checker_.report(key_ + "every", "a stream of jobs never ends",
@@ -306,6 +283,24 @@ class GroupChecks {
 };
 
 }  // namespace
+
+void check_daily_and_weekly(const std::optional<std::vector<double>>& daily,
+                            const std::optional<std::vector<double>>& weekly,
+                            const std::string& prefix, Checker& checker) {
+  constexpr std::size_t most_parts = 100'000;
+  const bool is_of_day = !weekly || (daily && std::ranges::max(*daily) == 0);
+  const std::string key = prefix + (is_of_day ? "daily" : "weekly");
+  const std::size_t parts = std::lcm(7 * (daily ? daily->size() : 1), weekly ? weekly->size() : 1);
+  if (parts > most_parts) {
+    checker.report(
+        key,
+        fmt::format("daily and weekly cut the week into {} parts, which is past the limit of {}",
+                    with_commas(parts), with_commas(most_parts)),
+        "give weekly one rate for each day, or leave out daily");
+  } else if (std::ranges::max(weekly_cycle(daily, weekly).rates) == 0) {
+    checker.report(key, "the rate is 0 at all times", "raise one of the rates");
+  }
+}
 
 void check_jobs(const Scenario& scenario, Checker& checker) {
   if (scenario.jobs.empty()) return;

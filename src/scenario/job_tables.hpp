@@ -24,9 +24,15 @@ void refuse_tables_without_job(Scenario& scenario, Problems& problems);
 /// Adds the teams that jobs and traces name, and that have no table.
 void add_named_teams(Scenario& scenario);
 
-// This is in job_checks.cpp.
+// These are in job_checks.cpp and service_checks.cpp.
 
 void check_jobs(const Scenario& scenario, Checker& checker);
+void check_services(const Scenario& scenario, Checker& checker);
+
+/// Checks the `daily` and `weekly` of the table whose key and dot are `prefix`.
+void check_daily_and_weekly(const std::optional<std::vector<double>>& daily,
+                            const std::optional<std::vector<double>>& weekly,
+                            const std::string& prefix, Checker& checker);
 
 // These are in single_job.cpp.
 

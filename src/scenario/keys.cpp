@@ -49,33 +49,28 @@ Scenario scenario_with_every_table() {
   scenario.failures.emplace_back().name = "NAME";
   scenario.teams.emplace_back().name = "NAME";
   scenario.jobs.emplace_back().name = "NAME";
+  scenario.services.emplace_back().name = "NAME";
+  scenario.services.back().demand = DemandSpec{};
   scenario.origins["job"] = {};
   Tables tables([](const TablePath&) { return true; });
   declare_mechanism_tables(scenario, tables);
   return scenario;
 }
 
-Keys distribution_keys(DistributionSpec& spec, bool lifetime) {
-  const types::Time time{.may_be_zero = !lifetime};
-  return {
-      required(key("dist", spec.dist, families(), "The family of the distribution.")),
-      key("shape", spec.shape, types::Number{0.05, 1000}, "Shape of a weibull or gamma."),
-      key("sigma", spec.sigma, types::Number{lifetime ? 1e-3 : 0, 10},
-          "Standard deviation of the logarithm of a lognormal. At least 0.001 in a lifetime."),
-      key("mean", spec.mean, time,
-          "Mean of an exponential or gamma. It can also replace a weibull's scale or a "
-          "lognormal's median."),
-      key("scale", spec.scale, time, "Scale of a weibull."),
-      key("median", spec.median, time, "Median of a lognormal."),
-      key("min", spec.min, any_time, "Lower end of a uniform."),
-      key("max", spec.max, any_time, "Upper end of a uniform."),
-      key("values", spec.values, types::Times{}, "Equally likely values of an empirical."),
-  };
-}
-
 std::vector<std::vector<std::string>> alternative_keys() {
-  return {rate_keys(),       {"mean", "scale", "median"}, {"nodes", "gpus"},
-          {"events", "low"}, {"events", "high"},          {"events", "shared"}};
+  return {rate_keys(),
+          {"mean", "scale", "median"},
+          {"nodes", "gpus"},
+          {"events", "low"},
+          {"events", "high"},
+          {"events", "shared"},
+          {"replicas", "autoscale"},
+          {"trace", "rates"},
+          {"trace", "seconds"},
+          {"trace", "daily"},
+          {"trace", "weekly"},
+          {"rates", "daily"},
+          {"seconds", "daily"}};
 }
 
 types::Word<Unit> units() {

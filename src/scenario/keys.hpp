@@ -38,7 +38,8 @@ std::vector<Section> sections_of(Scenario& scenario);
 /// Gives `scenario` the optional tables that `document` has.
 void open_tables(const Node& document, Scenario& scenario);
 
-/// Returns a scenario with every optional table, and a failure mode, team and job called NAME.
+/// Returns a scenario with every optional table, and a failure mode, team, job and service called
+/// NAME.
 Scenario scenario_with_every_table();
 
 Keys distribution_keys(DistributionSpec& spec, bool lifetime);
@@ -55,11 +56,13 @@ types::Word<Unit> units();
 types::Word<Family> families();
 types::Word<Effect> effects();
 
-/// Only a scenario with other jobs may leave out [job]. This holds before its keys are read, too.
+/// Only a scenario with other jobs or with services may leave out [job]. This holds before its keys
+/// are read, too.
 inline bool expects_job(const Scenario& scenario) {
   if (scenario.is_contract_alone()) return false;
-  return (scenario.jobs.empty() && !scenario.origins.contains("jobs")) || scenario.has_job() ||
-         scenario.origins.contains("job");
+  const bool has_others = !scenario.jobs.empty() || scenario.origins.contains("jobs") ||
+                          !scenario.services.empty() || scenario.origins.contains("services");
+  return !has_others || scenario.has_job() || scenario.origins.contains("job");
 }
 
 constexpr bool is_gpu_or_node(Unit unit) { return unit == Unit::gpu || unit == Unit::node; }

@@ -19,6 +19,7 @@
 #include "scenario/step_prior.hpp"
 #include "scenario/today.hpp"
 #include "scenario/toml_text.hpp"
+#include "scenario/traces/demand.hpp"
 #include "scenario/traces/load_traces.hpp"
 #include "scenario/workload.hpp"
 #include "scenario/workload_config.hpp"
@@ -57,6 +58,7 @@ struct NamedTables {
   std::string remedy_for_too_many;
   std::vector<std::string> defining_keys;  // a member has at least one, unless the list is empty
   std::string remedy_for_new;
+  std::string mistaken_for{};  // a table of a like name, whose keys may have been meant
 
   [[nodiscard]] bool is_defined(const Node& member) const {
     return defining_keys.empty() || std::ranges::any_of(defining_keys, [&](const std::string& key) {
@@ -81,7 +83,7 @@ std::optional<Problem> misspelt_member(const Node& member, const Node& all,
 
 template <class Spec>
 std::vector<Spec> named_tables(const Node& document, const NamedTables& kind, Problems& problems) {
-  const Node* all = document.find(kind.table);
+  const Node* all = document.find_path(parse_key(kind.table, {}));
   if (all == nullptr) return {};
   const std::string header = kind.table + ".NAME";
   if (!all->is_table()) {
@@ -100,7 +102,9 @@ std::vector<Spec> named_tables(const Node& document, const NamedTables& kind, Pr
   for (const Node& member : all->children) {
     if (!member.is_table()) {
       problems.push_back(not_a_table(member, dotted(kind.table, member.name), header));
-      if (kind.table == "jobs") problems.back().remedy += ", or did you mean job?";
+      if (!kind.mistaken_for.empty()) {
+        problems.back().remedy += fmt::format(", or did you mean {}?", kind.mistaken_for);
+      }
     } else if (const auto problem = misspelt_member(member, *all, kind)) {
       problems.push_back(*problem);
     } else {
@@ -108,6 +112,34 @@ std::vector<Spec> named_tables(const Node& document, const NamedTables& kind, Pr
     }
   }
   return specs;
+}
+
+void open_services(const Node& document, Scenario& scenario, Problems& problems) {
+  scenario.services =
+      named_tables<ServiceSpec>(document,
+                                {.table = "services",
+                                 .noun = "service",
+                                 .plural = "services",
+                                 .most = 500,
+                                 .remedy_for_too_many = "join the smallest services",
+                                 .defining_keys = {"replicas", "autoscale", "stages"},
+                                 .remedy_for_new = "to add one, set its replicas and demand too"},
+                                problems);
+  for (ServiceSpec& service : scenario.services) {
+    const Node& table = *document.find_path({"services", service.name});
+    const Node* demand = table.find("demand");
+    if (demand != nullptr && demand->is_table()) service.demand = DemandSpec{};
+    service.stages = named_tables<ServiceStageSpec>(
+        document,
+        {.table = service.key() + ".stages",
+         .noun = "stage",
+         .plural = "stages",
+         .most = 20,
+         .remedy_for_too_many = "join the smallest stages",
+         .defining_keys = {"replicas", "autoscale", "request", "prefill", "token_time"},
+         .remedy_for_new = "to add one, set its replicas too"},
+        problems);
+  }
 }
 
 void open_named_tables(const Node& document, Scenario& scenario, Problems& problems) {
@@ -134,7 +166,8 @@ void open_named_tables(const Node& document, Scenario& scenario, Problems& probl
        .most = most_groups,
        .remedy_for_too_many = "list the jobs in a CSV file, and give that as a trace",
        .defining_keys = {"nodes", "gpus", "trace", "workload"},
-       .remedy_for_new = "to add one, set its nodes and work too"},
+       .remedy_for_new = "to add one, set its nodes and work too",
+       .mistaken_for = "job"},
       problems);
   scenario.teams = named_tables<TeamSpec>(document,
                                           {.table = "teams",
@@ -145,7 +178,8 @@ void open_named_tables(const Node& document, Scenario& scenario, Problems& probl
                                            .defining_keys = {},
                                            .remedy_for_new = ""},
                                           problems);
-  if (!scenario.jobs.empty()) scenario.scheduler.emplace();
+  open_services(document, scenario, problems);
+  if (scenario.is_shared()) scenario.scheduler.emplace();
 }
 
 void read_section(const Node& document, const Section& section, Problems& problems) {
@@ -163,7 +197,7 @@ void read_section(const Node& document, const Section& section, Problems& proble
 /// Adds the names of each table's sub-tables to its keys, so that they are not reported as unknown.
 /// The sub-tables are read as sections of their own.
 void add_table_names(std::vector<Section>& sections) {
-  for (const char* name : {"failure", "jobs", "teams"})
+  for (const char* name : {"failure", "jobs", "teams", "services"})
     sections.front().keys.emplace_back().name = name;
   Scenario example = scenario_with_every_table();
   for (const Section& inner : sections_of(example)) {
@@ -186,6 +220,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
   respell_counts(document);
   add_config_file(document, files);
   add_files_of_jobs(document, files);
+  add_demand_files(document, files);
   if (const Node* include = document.find("include")) {
     problems.push_back(
         {include->origin, "include", "only a file can include files", "move it into the file"});
@@ -217,6 +252,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
   }
   apply_job_workloads(scenario, problems);
   load_traces(document, stored, scenario, problems);
+  load_demand(document, scenario, problems);
   add_named_teams(scenario);
   derive_work_done(scenario, problems);
   check_consistency(scenario, problems);

@@ -38,6 +38,7 @@ std::span<const Mechanism> mechanisms() {
       FAULTLINE_EXTERN(MakeMechanism, scheduler_mechanism)(),
       FAULTLINE_EXTERN(MakeMechanism, teams_mechanism)(),
       FAULTLINE_EXTERN(MakeMechanism, jobs_mechanism)(),
+      FAULTLINE_EXTERN(MakeMechanism, services_mechanism)(),
   };
   return all;
 }

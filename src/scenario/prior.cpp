@@ -38,6 +38,7 @@ bool decides_size_or_count(std::vector<std::string> path) {
   const std::set<std::string> names{"nodes", "gpus", "count", "processors_per_node", "locality"};
   return names.contains(path[0]) || path.back() == "gpus_per_node" ||
          path.back() == "replica_nodes" ||
+         (path[0] == "services" && path.size() > 3 && path[path.size() - 2] == "locality") ||
          (path.size() > 1 && path[0] == "workload" && path[1] == "parallel");
 }
 

@@ -1,6 +1,7 @@
 #include "faultline/scenario/scenario.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "faultline/core/limits.hpp"
 #include "scenario/keys.hpp"
@@ -55,6 +56,20 @@ std::optional<Duration> DiagnosisSpec::between_false_alarms() const {
 std::string FailureSpec::key() const { return dotted("failure", name); }
 
 std::string JobGroupSpec::key() const { return dotted("jobs", name); }
+
+RateCycle weekly_cycle(const std::optional<std::vector<double>>& daily,
+                       const std::optional<std::vector<double>>& weekly) {
+  const std::vector<double> of_day = daily.value_or(std::vector<double>{1});
+  const std::vector<double> of_week = weekly.value_or(std::vector<double>{1});
+  const std::size_t days = weekly ? 7 : 1;
+  const std::size_t parts = std::lcm(days * of_day.size(), of_week.size());
+  RateCycle cycle{.hours = 24.0 * static_cast<double>(days), .rates = {}};
+  for (std::size_t part = 0; part < parts; ++part) {
+    cycle.rates.push_back(of_day[part * days * of_day.size() / parts % of_day.size()] *
+                          of_week[part * of_week.size() / parts]);
+  }
+  return cycle;
+}
 
 std::string FailureSpec::rate_key() const {
   if (lifetime) {

@@ -218,9 +218,10 @@ Scenario without_other_jobs(Scenario scenario) {
   scenario.scheduler.reset();
   scenario.teams = std::vector<TeamSpec>();
   scenario.jobs = std::vector<JobGroupSpec>();
+  scenario.services = std::vector<ServiceSpec>();
   scenario.job.priority.reset();
   scenario.job.team.reset();
-  for (const char* table : {"scheduler", "teams", "jobs", "job.priority", "job.team"}) {
+  for (const char* table : {"scheduler", "teams", "jobs", "services", "job.priority", "job.team"}) {
     forget_table(table, scenario);
     std::erase_if(scenario.planning.priors,
                   [&](const PriorSpec& prior) { return is_within(prior.key, table); });
@@ -238,6 +239,22 @@ std::vector<Scenario> as_single_jobs(const Scenario& scenario) {
   views.reserve(scenario.jobs.size());
   for (const JobGroupSpec& group : scenario.jobs) views.push_back(with_job(base, scenario, group));
   return views;
+}
+
+Scenario as_single_replica(const Scenario& scenario, const ServiceStageSpec& stage) {
+  Scenario view = without_any_job(scenario);
+  view.job.nodes = stage.replica_nodes.value_or(1);
+  view.locality = stage.locality;
+  view.elastic.reset();
+  view.workload.reset();
+  view.nvlink_gpus.reset();
+  view.checkpoint = {.interval = CheckpointRule::continuous};
+  view.ladder.reset();
+  view.recovery.restart = stage.start.value_or(Duration{});
+  for (FailureSpec& mode : view.failures) {
+    if (mode.restart) mode.restart = view.recovery.restart;
+  }
+  return view;
 }
 
 bool some_job_has_workload(const Scenario& scenario) {

@@ -113,6 +113,15 @@ struct LifetimeDistribution {
   }
 };
 
+struct Tokens {
+  static constexpr double least = 1;
+  static constexpr double most = 1e9;
+
+  static TokenCount read(const Node& node);
+  static std::string write(TokenCount count);
+  static std::string description() { return "a mean number, or a distribution of numbers"; }
+};
+
 struct NumberOrTime {
   static std::variant<double, Duration> read(const Node& node);
   static std::string write(const std::variant<double, Duration>& value);

@@ -6,6 +6,7 @@
 #include "faultline/store/result_file.hpp"
 #include "store/hdf5.hpp"
 #include "store/measure_groups.hpp"
+#include "store/write_bad_days.hpp"
 #include "store/write_fabric.hpp"
 #include "store/write_history.hpp"
 #include "store/write_samplers.hpp"
@@ -135,7 +136,10 @@ SampleLayout write_result(const std::filesystem::path& path, const ResultContent
   write_distributions(file.add_group("distributions"), content);
   write_curves(file.add_group("curves"), content);
   write_traces(file.add_group("traces"), content);
-  if (content.model.shared) write_history(file, content);
+  if (content.model.shared) {
+    write_history(file, content);
+    write_bad_days(file, content);
+  }
   write_earlier_samplers(file, content.run.earlier_samplers);
   if (content.model.cluster.fabric)
     write_fabric(file.add_group("fabric"), *content.model.cluster.fabric);

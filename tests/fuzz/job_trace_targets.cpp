@@ -80,12 +80,33 @@ Inputs job_csv_seeds() {
       "2026/03/02\t20 min\t1\n"};
 }
 
+bool accepts_demand(const std::string& input) {
+  const test::Scratch folder;
+  folder.write("requests", input);
+  const std::filesystem::path file = folder.write("scenario.toml", R"(
+    cluster.nodes = 1
+    run.horizon = "1 d"
+    services.s = { replicas = 1, request = "1 s", max_wait = "1 s", demand.trace = "requests" })");
+  Scenario scenario;
+  if (!passes<InputError>([&] { scenario = load_scenario(file); })) return false;
+  const std::string stored = to_toml(scenario);
+  require(to_toml(parse_scenario(stored)) == stored, "it is stored as another demand");
+  return true;
+}
+
+Inputs demand_seeds() {
+  return {"time,rate\n2026-03-01 09:00,170\n2026-03-01 10:00,0\n2026-03-01 12:00,12.5\n",
+          "Date;Hour;Count\n2026/03/01;23;900\n2026/03/02;0;1,5\n", "seconds\trpm\n0\t6\n90\t12\n",
+          "TIMESTAMP,tokens\n1772355600.5,4\n1772355601,9\n1772355790,2\n1772355791.25,2\n"};
+}
+
 }  // namespace
 
 std::vector<Target> job_trace_targets() {
   return {{"swf", accepts_job_trace, swf_seeds, 150},
           {"sacct", accepts_job_trace, sacct_seeds, 200},
-          {"job_csv", accepts_job_trace, job_csv_seeds, 200}};
+          {"job_csv", accepts_job_trace, job_csv_seeds, 200},
+          {"demand", accepts_demand, demand_seeds, 150}};
 }
 
 }  // namespace faultline::fuzz

@@ -16,12 +16,12 @@ class SharedWriter : Dice {
   explicit SharedWriter(std::uint64_t seed)
       : Dice({seed, 0}, Purpose("random shared cluster")), single_(random_managed_scenario(seed)) {}
 
-  std::string scenario() {
+  std::string scenario(bool has_services) {
     const Scenario single = parse_scenario(single_);
     nodes_ = static_cast<int>(single.cluster.nodes);
     rack_ = static_cast<int>(single.cluster.nodes_in(Unit::rack));
     const bool has_job = chance(0.35);
-    has_streams_ = has_job || chance(0.7);
+    has_streams_ = has_job || chance(0.7) || has_services;
     std::vector<std::string> dropped{"spares."};
     if (!has_job) dropped.insert(dropped.end(), {"job.", "locality.", "elastic.", "today."});
     if (!has_streams_) dropped.emplace_back("run.horizon");
@@ -34,6 +34,9 @@ class SharedWriter : Dice {
     const int groups = whole(1, 4);
     for (int group = 0; group < groups; ++group) {
       add_group(fmt::format("jobs.g{}.", group), between(0.15, 0.5) / groups);
+    }
+    for (int left = has_services ? whole(1, 2) : 0; left > 0; --left) {
+      add_service(fmt::format("services.s{}.", left));
     }
     return text_;
   }
@@ -100,6 +103,33 @@ class SharedWriter : Dice {
     if (has_teams_) maybe(0.8, key + "team", chance(0.5) ? "'x'" : "'y'");
   }
 
+  void add_service(const std::string& key) {
+    set(key + "demand", chance(0.3) ? "3" : "{ peak = 6, daily = [1, 0, 3, 2, 6] }");
+    maybe(0.7, key + "priority", whole(0, 4));
+    maybe(0.5, key + "patience", time(0.01, 3));
+    maybe(0.3, key + "arrival_cv", 2);
+    set(key + "max_wait", "'1 s'");
+    if (chance(0.7)) return add_stage(key);
+    add_stage(key + "stages.a.");
+    add_stage(key + "stages.b.");
+  }
+
+  void add_stage(const std::string& key) {
+    set(key + "request", "{ dist = 'exponential', mean = '1 s' }");
+    set(key + "slots", whole(3, 8));
+    maybe(0.7, key + "start", distribution(0.3, 6));
+    const int nodes = whole(1, 2);
+    set(key + "replica_nodes", nodes);
+    if (chance(0.3)) {
+      set(key + "placement", "'spread'");
+    } else {
+      maybe(0.3, key + "locality.nodes", nodes);
+    }
+    if (chance(0.4)) return set(key + "replicas", whole(1, 2));
+    set(key + "autoscale", fmt::format("{{ min = {}, max = 3, delay = {}, cooldown = {} }}",
+                                       whole(0, 1), time(0, 1), time(0, 6)));
+  }
+
   /// Returns the mean size in nodes.
   double add_size(const std::string& key) {
     const int kind = whole(0, 5);
@@ -133,6 +163,12 @@ class SharedWriter : Dice {
 
 }  // namespace
 
-std::string random_shared_scenario(std::uint64_t seed) { return SharedWriter(seed).scenario(); }
+std::string random_shared_scenario(std::uint64_t seed) {
+  return SharedWriter(seed).scenario(/*has_services=*/false);
+}
+
+std::string random_service_scenario(std::uint64_t seed) {
+  return SharedWriter(seed).scenario(/*has_services=*/true);
+}
 
 }  // namespace faultline::test

@@ -10,15 +10,16 @@ Sampled::Sampled(const std::string& toml, std::uint64_t trajectories,
                  const std::vector<Override>& overrides)
     : scenario(parse_scenario(toml, overrides)),
       model(resolve(scenario)),
-      measures(measures_of(model)),
+      measures(measures_of(scenario, model)),
       tally(empty_tally(model, measures)) {
   const auto sampler = experiment_for(scenario, model, measures).make_sampler();
   const std::atomic<bool> cancelled = false;
   std::vector<double> row(measures.size());
-  for (; tally.trajectories < trajectories; ++tally.trajectories) {
-    sampler->sample(tally.trajectories, row, tally.counters, cancelled);
-    for (std::size_t i = 0; i < row.size(); ++i)
-      tally.columns[i].add({&row[i], 1}, tally.trajectories);
+  const RowDetails no_details;
+  for (std::uint64_t index = 0; index < trajectories; ++index) {
+    sampler->sample(index, row, tally.counters, cancelled);
+    const RowDetails* details = sampler->details();
+    tally.add_row(index, row, details != nullptr ? *details : no_details);
   }
   summary = summarise(model, measures, tally);
 }

@@ -23,6 +23,7 @@ class Audit {
         outcome_(*history.shared),
         jobs_(runs_by_job(model, history)) {
     check_node_hours();
+    check_requests();
     check_owners();
     check_repairs();
     check_runs();
@@ -70,11 +71,27 @@ class Audit {
                  all - outcome_[NodeAccount::idle] - outcome_[NodeAccount::repair], held);
     double by_group = 0;
     for (const JobSetOutcome& group : outcome_.groups) by_group += group.node_hours;
+    for (const ServiceOutcome& service : outcome_.services) by_group += service.node_hours;
     expect_equal("the sum of the groups' node-hours", by_group, held);
     expect(outcome_.stranded_node_hours <= outcome_[NodeAccount::idle] + 1e-6,
            "more is stranded than idle", outcome_.hours);
     if (shared_.lead > 0 || scenario_.run.warmup || scenario_.today) return;
     expect(std::ranges::min(hours) > -1e-6, "an account is negative", outcome_.hours);
+  }
+
+  void check_requests() {
+    for (const ServiceOutcome& service : outcome_.services) {
+      const auto& causes = service.missed_by_cause;
+      const double rounding = 1e-9 * service.requests;
+      expect_equal("the sum of the causes", std::accumulate(causes.begin(), causes.end(), 0.0),
+                   service.missed);
+      expect(std::ranges::min(causes) >= -rounding, "a cause is negative", outcome_.hours);
+      expect(service.failed + service.shed + service.corrupt <= service.missed + rounding &&
+                 service.missed <= service.requests + rounding,
+             "a part of the requests is more than its whole", outcome_.hours);
+      expect(std::ranges::max(service.replica_hours) <= service.node_hours + 1e-6,
+             "a replica serves without nodes", outcome_.hours);
+    }
   }
 
   void check_owners() {
@@ -125,7 +142,7 @@ class Audit {
         expect(run.how != Trace::Run::End::preempted ||
                    (shared_.scheduler.preempt && !group.is_main_job),
                "a job is pre-empted that may not be", run.end);
-        if (!group.is_main_job) check_placement(run, scenario_.jobs[job.first]);
+        if (job.first < scenario_.jobs.size()) check_placement(run, scenario_.jobs[job.first]);
       }
     }
   }
@@ -192,8 +209,9 @@ class Audit {
 };
 
 TEST_CASE("every history of a random shared cluster keeps the rules", "[shared-properties]") {
-  const auto seed = GENERATE(range<std::uint64_t>(0, 300));
-  const std::string toml = random_shared_scenario(seed);
+  const auto seed = GENERATE(range<std::uint64_t>(0, 500));
+  const std::string toml =
+      seed < 300 ? random_shared_scenario(seed) : random_service_scenario(seed);
   CAPTURE(seed, toml);
   Scenario scenario = parse_scenario(toml);
   Model model = resolve(scenario);

@@ -23,6 +23,10 @@ inline constexpr double attempts = 1000;
 inline constexpr double jobs_per_trajectory = 1e8;
 inline constexpr std::size_t jobs_in_system = 2'000'000;
 
+/// The replicas of one stage of a service, and the steps of a demand before it repeats.
+inline constexpr std::int64_t replicas = 1'000'000;
+inline constexpr std::size_t demand_steps = 600'000;
+
 inline constexpr double shortest_hours = 1e-12;
 inline constexpr double longest_hours = 1e15;
 

@@ -115,6 +115,11 @@ struct JobModel {
   Obstacle obstacle = Obstacle::none;
   TimeGrid availability_grid;
 
+  /// A job that states no interval and no cost has no way to save, rather than a free one.
+  [[nodiscard]] bool can_save() const {
+    return plan.continuous || piece < WorkPlan::endless || drain_cost > 0;
+  }
+
   /// The pace while no fault slows the job.
   [[nodiscard]] double fault_free_pace() const { return steady_pace * healthy_fabric_pace; }
 };

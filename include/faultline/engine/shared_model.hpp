@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "faultline/engine/model.hpp"
+#include "faultline/engine/service_model.hpp"
 #include "faultline/random/alias_table.hpp"
 
 // The part of a Model that describes many jobs and their scheduler. Times are in hours.
@@ -25,6 +27,10 @@ struct JobKind {
   std::uint32_t gpus = 0;
   double mean_restart = 0;
   JobModel model;  // with no work, as that is each job's own
+
+  // A service's replica is a job that never ends.
+  bool is_replica = false;
+  bool spreads_over_racks = false;
 };
 
 /// A rate that repeats, and is constant in each of the equal parts of its period.
@@ -35,7 +41,7 @@ struct RateProfile {
 };
 
 struct JobGroup {
-  enum class Arrival { stream, at_once, trace, folded_trace };
+  enum class Arrival { stream, at_once, trace, folded_trace, replicas };
 
   std::string name;
   Arrival arrival = Arrival::at_once;
@@ -54,8 +60,8 @@ struct JobGroup {
   double mean_gap = 0;  // of a stream
   std::optional<RateProfile> profile;
 
-  double submit = 0;  // of jobs that come at once
-  std::uint64_t count = 1;
+  double submit = 0;        // of jobs that come at once
+  std::uint64_t count = 1;  // of those, or the most replicas
 
   std::shared_ptr<const JobTrace> trace;
   std::shared_ptr<const std::vector<std::uint32_t>> kind_of_row;
@@ -75,7 +81,9 @@ struct TeamModel {
 
 struct SharedModel {
   SchedulerSpec scheduler;
-  std::vector<JobGroup> groups;
+  std::vector<JobGroup> groups;  // those of `[jobs]`, then the services' stages, and then `[job]`
+  std::size_t job_group_count = 0;
+  std::vector<ServiceModel> services;
   std::vector<JobKind> kinds;
   std::vector<TeamModel> teams;
 
@@ -84,8 +92,10 @@ struct SharedModel {
   std::optional<double> measured_until;
 
   /// The node-hours that streams and folded traces ask for with no fault, over those of all nodes.
+  /// If there are any, it includes the services.
   double offered_load = 0;
-  double expected_jobs = 0;  // in one trajectory, those of the warm-up included
+  double expected_jobs = 0;            // in one trajectory, those of the warm-up included
+  double expected_service_events = 0;  // steps of demand, and replicas added or given up
 
   /// With no `run.warmup`, streams begin this long before time 0 to reach their steady state.
   double lead = 0;
@@ -101,6 +111,27 @@ struct SharedModel {
   std::optional<std::uint32_t> kind_before_today;  // holds the nodes of `[job]` during the lead
   double coolest_pace =
       1;  // with `[heat]`: that of the coolest rack, which each kind's pace includes
+
+  [[nodiscard]] std::span<const JobGroup> job_groups() const {
+    return {groups.data(), job_group_count};
+  }
+
+  /// The nodes of a service's wanted replicas, with each stage at its least, mean or most.
+  [[nodiscard]] double nodes_of(const ServiceModel& service, double (Steps::*of)() const) const {
+    double nodes = 0;
+    for (const StageModel& stage : service.stages) {
+      nodes += (stage.wanted.*of)() * kinds[stage.kind].nodes;
+    }
+    return nodes;
+  }
+  [[nodiscard]] double nodes_of_services(double (Steps::*of)() const) const {
+    double nodes = 0;
+    for (const ServiceModel& service : services) nodes += nodes_of(service, of);
+    return nodes;
+  }
+
+  /// Tells how costly a trajectory is, apart from its faults.
+  [[nodiscard]] double expected_events() const { return expected_jobs + expected_service_events; }
 
   [[nodiscard]] bool has_main_job() const { return !groups.empty() && groups.back().is_main_job; }
   [[nodiscard]] bool shares_nodes() const {

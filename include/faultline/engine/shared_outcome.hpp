@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "faultline/core/pooled_values.hpp"
+#include "faultline/engine/service_outcome.hpp"
 
 namespace faultline {
 
-/// Where node-hours go. Those up to `serving` are held by jobs.
+/// Where node-hours go. Those before `idle` are held by jobs and services.
 enum class NodeAccount {
   productive,
   slowdown,
@@ -19,7 +20,7 @@ enum class NodeAccount {
   diagnose,
   wait,  // a job holds its nodes, and waits for a replacement
   restart,
-  serving,
+  serving,  // all that replicas hold, whatever they do
   idle,
   repair,
 };
@@ -55,6 +56,7 @@ struct SharedOutcome {
 
   // The rest is of the measured time, from 0 to `hours`.
   double hours = 0;
+  std::vector<ServiceOutcome> services;
 
   /// They add up to `hours` times the nodes. Work counts as productive when it is done, and moves
   /// to another account when it is rolled back. So if work from before time 0 is rolled back, an

@@ -7,6 +7,7 @@
 
 #include "faultline/engine/model.hpp"
 #include "faultline/engine/outcome.hpp"
+#include "faultline/engine/service_outcome.hpp"
 
 namespace faultline {
 
@@ -50,7 +51,8 @@ struct Trace {
     std::vector<NodeRange> nodes;
   };
 
-  std::vector<Run> runs;  // in order of their ends; only those that end after time 0
+  std::vector<Run> runs;               // in order of their ends; only those that end after time 0
+  std::vector<ServiceDay> worst_days;  // by service, unless the trace was cut short
   std::vector<Span> spans;
   std::vector<Failure> failures;
   std::vector<LoggedEvent> notes;

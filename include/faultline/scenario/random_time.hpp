@@ -10,17 +10,20 @@ namespace faultline {
 
 enum class Family { exponential, weibull, lognormal, gamma, uniform, empirical };
 
-struct DistributionSpec {
+template <class Value>
+struct DistributionOf {
   Family dist = Family::exponential;
   std::optional<double> shape;
   std::optional<double> sigma;
-  std::optional<Duration> mean;
-  std::optional<Duration> scale;
-  std::optional<Duration> median;
-  std::optional<Duration> min;
-  std::optional<Duration> max;
-  std::optional<std::vector<Duration>> values;
+  std::optional<Value> mean;
+  std::optional<Value> scale;
+  std::optional<Value> median;
+  std::optional<Value> min;
+  std::optional<Value> max;
+  std::optional<std::vector<Value>> values;
 };
+
+using DistributionSpec = DistributionOf<Duration>;
 
 using RandomTime = std::variant<Duration, DistributionSpec>;
 

@@ -18,6 +18,7 @@
 #include "faultline/scenario/planning.hpp"
 #include "faultline/scenario/recovery.hpp"
 #include "faultline/scenario/risk.hpp"
+#include "faultline/scenario/services.hpp"
 #include "faultline/scenario/shared_cluster.hpp"
 #include "faultline/workload/spec.hpp"
 
@@ -208,17 +209,21 @@ struct Scenario {
   std::optional<DriftSpec> drift{};
   std::optional<std::int64_t> nvlink_gpus{};  // the job's GPUs in a multi-node NVLink domain
   std::optional<SchedulerSpec> scheduler{};
-  std::vector<TeamSpec> teams{};     // in order of name; those that a trace or a job names too
-  std::vector<JobGroupSpec> jobs{};  // in order of name
+  std::vector<TeamSpec> teams{};        // in order of name; those that a trace or a job names too
+  std::vector<JobGroupSpec> jobs{};     // in order of name
+  std::vector<ServiceSpec> services{};  // in order of name
 
-  /// A scheduler shares the cluster among jobs. Such a scenario need not have a `[job]`.
-  [[nodiscard]] bool is_shared() const { return scheduler || !jobs.empty() || is_contract_alone(); }
+  /// A scheduler shares the cluster among jobs and services. There need be no `[job]`.
+  [[nodiscard]] bool is_shared() const {
+    return scheduler || !jobs.empty() || !services.empty() || is_contract_alone();
+  }
   [[nodiscard]] bool has_job() const { return job.nodes > 0; }
 
   /// It has `[sla]`, and does not say what runs on the nodes. That makes it a shared cluster with
   /// no jobs. This holds before the keys are read, too.
   [[nodiscard]] bool is_contract_alone() const {
-    return sla && !has_job() && !workload && !origins.contains("job") && jobs.empty();
+    return sla && !has_job() && !workload && !origins.contains("job") && jobs.empty() &&
+           services.empty();
   }
 
   [[nodiscard]] bool needs_power() const { return power || heat || (cost && cost->kwh > 0); }
@@ -245,7 +250,12 @@ Scenario as_single_job(const Scenario& scenario, const JobGroupSpec& group);
 /// Returns as_single_job() of every group, in time that is linear in their number.
 std::vector<Scenario> as_single_jobs(const Scenario& scenario);
 
-/// Returns the scenario with no scheduler, teams or `jobs`, so that `[job]` has the cluster alone.
+/// The same cluster with one replica of the stage as its `[job]`: a job that has no work to lose,
+/// and whose restart is the replica's `start`.
+Scenario as_single_replica(const Scenario& scenario, const ServiceStageSpec& stage);
+
+/// Returns the scenario with no scheduler, teams, `jobs` or services, so that `[job]` has the
+/// cluster alone.
 Scenario without_other_jobs(Scenario scenario);
 
 /// Deadlines, checkpoint counts and goodput thresholds allow this relative error from rounding.

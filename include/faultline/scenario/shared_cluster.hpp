@@ -43,6 +43,16 @@ struct WeightedSizes {
 
 using JobSize = std::variant<std::int64_t, WeightedSizes>;
 
+/// Relative rates in equal parts of a day or of a week.
+struct RateCycle {
+  double hours;
+  std::vector<double> rates;
+};
+
+/// Multiplies the keys `daily` and `weekly`. Without `weekly` the cycle is a day.
+RateCycle weekly_cycle(const std::optional<std::vector<double>>& daily,
+                       const std::optional<std::vector<double>>& weekly);
+
 /// How a trace file is read, where the file itself does not say.
 struct TraceOptions {
   std::optional<std::map<std::string, std::string>> columns;  // names in the header, by meaning

@@ -20,7 +20,8 @@ EventQueueDriver::EventQueueDriver(const Model& model, SharedObserver* observer)
       shared_(*model.shared),
       modes_(shared_.faults->cluster.modes),
       observer_(observer),
-      arrivals_go_on_(std::ranges::any_of(shared_.groups, &JobGroup::never_ends)),
+      arrivals_go_on_(std::ranges::any_of(shared_.groups, &JobGroup::never_ends) ||
+                      !shared_.services.empty()),
       cluster_(model.cluster, *this, log_),
       pool_(model.cluster, shared_.shares_nodes(), cluster_.reactivated()),
       shared_nodes_(model, cluster_, pool_),
@@ -46,6 +47,7 @@ EventQueueDriver::EventQueueDriver(const Model& model, SharedObserver* observer)
   if (const DomainPlan& domains = model.job.domains; model.has_job && domains.local) {
     working_by_domain_.emplace(model.cluster.nodes, domains.size, domains.job_nodes);
   }
+  open_services();
 }
 
 void EventQueueDriver::restart(TrajectoryKey key) {
@@ -90,6 +92,7 @@ void EventQueueDriver::restart(TrajectoryKey key) {
   present_faults_.restart(key);
   faults_ = faults_in_lead_ ? &*faults_in_lead_ : &present_faults_;
   if (faults_in_lead_) faults_->restart({mix(key.seed ^ purposes[2].hash()), key.index}, key);
+  start_services();
   work_at_zero_ = steady_state_ ? &steady_state_->draw(key) : nullptr;
   if (work_at_zero_ != nullptr && !shared_.repairs_are_stated) {
     take_over(*std::exchange(work_at_zero_, nullptr));
@@ -109,8 +112,8 @@ Outcome* EventQueueDriver::run(TrajectoryKey key,
   restart(key);
   for (std::uint64_t events = 1; !is_over(); ++events) {
     if (events % Observer::check_every == 0 && !keep_going(events)) return nullptr;
-    const double next =
-        std::min({cluster_.next_repair(), timers_.next_time(), arrivals_.next_time()});
+    const double next = std::min(
+        {cluster_.next_repair(), timers_.next_time(), arrivals_.next_time(), next_scaling_});
     if (next_fault_ == at_once) {
       on_fault_event();
     } else if (needs_pass_ && next > now_ + instant) {
@@ -146,6 +149,8 @@ void EventQueueDriver::handle_next_event(double time) {
       scheduler_.prefetch(next);
     }
     if (job != no_job) on_timer(job);
+  } else if (next_scaling_ <= time) {
+    on_scaling();
   } else if (arrivals_.next_time() <= time) {
     on_arrival();
   } else if (scheduler_.next_review() <= time) {
@@ -201,6 +206,7 @@ void EventQueueDriver::begin_measuring() {
   for (look_for_faults(); next_fault_ == at_once;) on_fault_event();  // the nodes in repair today
   period_ = Period::measured;
   at_zero_ = read_ledger();
+  for (Service& service : services_) service.begin_measuring(cluster_.monday());
   shared_outcome_.backlog_growth = -backlog();
   shared_outcome_.failures.assign(modes_.size(), 0);
   shared_outcome_.interruptions.assign(modes_.size(), 0);
@@ -214,6 +220,11 @@ void EventQueueDriver::end_measuring() {
   outcome.hours = now_;
   for (std::size_t account = 0; account < node_account_count; ++account) {
     outcome.node_hours[account] = reading.accounts[account] - at_zero_.accounts[account];
+  }
+  outcome.services.clear();
+  for (Service& service : services_) {
+    outcome.node_hours[static_cast<std::size_t>(NodeAccount::serving)] +=
+        outcome.services.emplace_back(service.end_measuring(now_)).node_hours;
   }
   outcome.second_order_node_hours = reading.second_order - at_zero_.second_order;
   outcome.fault_restart_node_hours = reading.fault_restarts - at_zero_.fault_restarts;
@@ -249,7 +260,7 @@ double EventQueueDriver::backlog() {
   for (JobId job = 0; job < jobs_.size(); ++job) {
     const JobRecord::State state = jobs_[job].state;
     if (state == JobRecord::State::gone || state == JobRecord::State::running) continue;
-    if (group_of(job).is_main_job) continue;
+    if (group_of(job).is_main_job || details_[job].is_replica) continue;
     const Details& details = details_[job];
     gpu_hours +=
         kind_of(job).gpus * (details.instance != nullptr ? details.instance->job.time_left(now_)

@@ -13,6 +13,7 @@
 #include "engine/scheduling/node_hour_ledger.hpp"
 #include "engine/scheduling/scheduler.hpp"
 #include "engine/scheduling/shared_allocation.hpp"
+#include "engine/services/service.hpp"
 #include "engine/start/steady_state_sampler.hpp"
 
 namespace faultline {
@@ -24,7 +25,8 @@ namespace faultline {
 /// gets its state machine when something first disturbs it.
 ///
 /// event_queue_driver.cpp has the loop and the measured time, event_queue_jobs.cpp the life of a
-/// job, and event_queue_faults.cpp the faults and repairs.
+/// job, event_queue_faults.cpp the faults and repairs, and event_queue_services.cpp the replicas of
+/// services, which are jobs that never end.
 class EventQueueDriver final : NodeOwners, JobRunner {
  public:
   EventQueueDriver(const Model& model, SharedObserver* observer);
@@ -56,7 +58,14 @@ class EventQueueDriver final : NodeOwners, JobRunner {
 
   static constexpr double at_once = -never;
 
-  enum class Timer : std::uint8_t { phase_ends, must_leave, overruns, own_fault, hold_ends };
+  enum class Timer : std::uint8_t {
+    phase_ends,
+    must_leave,
+    overruns,
+    own_fault,
+    hold_ends,
+    detected
+  };
 
   /// What the driver knows of a job, beside its JobRecord.
   struct Details {
@@ -73,6 +82,33 @@ class EventQueueDriver final : NodeOwners, JobRunner {
     std::uint32_t running_index = 0;
     Timer timer = Timer::phase_ends;
     bool is_measured = false;
+    bool is_replica = false;
+  };
+
+  /// What the driver knows of a replica, beside its Details.
+  struct Replica {
+    std::uint32_t set = 0;                    // index into replica_sets_
+    std::uint32_t cause = missed_by_scaling;  // of its latest time out of service
+    double serves_at = 0;                     // while it has no Instance
+    double detected_at = -never;              // until then it gets requests, though it has stopped
+    ReplicaCondition condition{};             // as its service last saw it
+    std::uint32_t nodes = 0;                  // the same
+  };
+
+  /// The replicas of one stage of a service.
+  struct ReplicaSet {
+    std::uint32_t service;
+    std::size_t stage;
+    const StageModel* model;
+    StepCursor wanted;
+    VariateStream starts;
+    std::vector<JobId> replicas{};  // the oldest first
+    std::uint32_t not_serving = 0;
+    std::int64_t numbers_used = 0;
+
+    [[nodiscard]] double share_of_wanted() const {
+      return wanted.value() > 0 ? static_cast<double>(replicas.size()) / wanted.value() : never;
+    }
   };
 
   /// A faulty unit that is out of service. It goes to repair once no job holds it for diagnosis.
@@ -114,7 +150,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   void on_diagnosed(JobId job);
   void on_overrun(JobId job);
   void evict(JobId job, Trace::Run::End why);
-  void end_placeholder();
+  void withdraw(JobId job);
   void complete(JobId job);
   void leave_nodes(JobId job, Trace::Run::End how);
   void requeue(JobId job);
@@ -140,6 +176,11 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   void on_fault_event();
   void try_fault_of_job(const Mode& mode, const Candidate& candidate);
   [[nodiscard]] bool is_computing(JobId job) const;
+
+  /// For a running job with no Instance. Only a replica has a time before it computes.
+  [[nodiscard]] bool is_computing_unseen(JobId job) const {
+    return !details_[job].is_replica || replicas_[job].serves_at <= now_;
+  }
   std::vector<JobId> users_of(const Fault& fault);
   UnitState state_of(const Fault& fault);
   void count_failure(const Fault& fault, std::span<const JobId> struck);
@@ -160,12 +201,28 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   void keep_latent_faults(Instance& instance, double time);
   void inherit_latent_faults(JobId job);
 
+  // event_queue_services.cpp
+  void open_services();
+  void start_services();
+  void on_scaling();
+  void add_replicas(std::span<ReplicaSet> stages);
+  void give_up_replicas(ReplicaSet& set);
+  void start_replica(JobId job);
+  void on_replica_ready(JobId job);
+  void on_replica_interrupted(JobId job);
+  void on_replica_evicted(JobId job, bool had_notice);
+  void cut_off_answers(JobId job);
+  void shed_instance(JobId job);
+  void refit_warm_replicas(std::span<const JobId> struck);
+  [[nodiscard]] ReplicaCondition condition_of(JobId job) const;
+  void tell_service(JobId job);
+
   const Model& model_;
   const SharedModel& shared_;
   const std::vector<Mode>& modes_;
   SharedObserver* observer_;
   bool lists_running_jobs_ = false;  // for a mode of the job that strikes all sizes alike
-  bool arrivals_go_on_;              // there is a stream or a folded trace
+  bool arrivals_go_on_;              // there is a stream, a folded trace or a service
   bool has_job_clocks_ = false;
   bool has_fatigue_ = false;
 
@@ -200,6 +257,12 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   Scheduler scheduler_;
   std::uint64_t next_place_ = 0;
   bool needs_pass_ = false;
+
+  std::vector<Service> services_;
+  std::vector<ReplicaSet> replica_sets_;  // by the priority of their services, the highest first
+  std::vector<Replica> replicas_;         // by job
+  double next_scaling_ = never;
+  bool starts_are_warm_ = false;  // replicas serve at once when a trajectory begins
 
   TrajectoryKey key_;
   double now_ = 0;

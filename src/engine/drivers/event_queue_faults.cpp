@@ -27,21 +27,29 @@ void EventQueueDriver::take_over(WorkInProgress& work) {
   }
   for (WorkInProgress::Relapse& relapse : work.relapses) relapse.time += now_;
   faults_->take_over(work);
+  std::vector<JobId> struck_replicas;
   for (std::size_t i = 0; i < work.tasks.size(); ++i) {
     const RepairTask& task = work.tasks[i];
     if (observer_ != nullptr) observer_->found_in_repair(task, now_ + work.struck[i]);
-    std::vector<JobId> holders;  // only if `[today]` states the repairs, after a lead
+    std::vector<JobId> holders;  // replicas, or jobs too if `[today]` states the repairs
     pool_.list_holders(cluster_.nodes_of(task.fault), holders);
     const bool of_cooling = modes_[task.fault.mode].impairs;
     for (const JobId job : holders) {
-      touch(job);
-      if (!of_cooling) evict(job, Trace::Run::End::fault);
+      Instance& instance = touch(job);
+      if (of_cooling) continue;
+      if (details_[job].is_replica && is_computing(job)) {
+        instance.nodes.lose(cluster_.nodes_of(task.fault));
+        replicas_[struck_replicas.emplace_back(job)].cause = missed_by_first_mode + task.fault.mode;
+      } else {
+        evict(job, Trace::Run::End::fault);
+      }
     }
     cluster_.disable(task.fault, now_);
     count_nodes_out(task.fault, 1);
     cluster_.resume_repair(task);
     if (of_cooling) tell_holders_of_cooling(task.fault);
   }
+  refit_warm_replicas(struck_replicas);
   cluster_.resume_history(work.records, *work.shortages, now_);
 }
 
@@ -56,7 +64,7 @@ void EventQueueDriver::count_nodes_out(const Fault& fault, std::int64_t step) {
 
 bool EventQueueDriver::is_computing(JobId job) const {
   const Instance* instance = details_[job].instance;
-  return instance == nullptr || instance->job.phase() == Phase::computing;
+  return instance == nullptr ? is_computing_unseen(job) : instance->job.phase() == Phase::computing;
 }
 
 /// The jobs that the fault would strike. A GPU fault that leaves its node in service strikes only

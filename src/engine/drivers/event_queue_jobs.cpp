@@ -24,7 +24,8 @@ JobId EventQueueDriver::add_job(const Arrival& arrival) {
                    .work = arrival.work,
                    .undisturbed_time = time,
                    .stated_limit = limit,
-                   .queued_at = now_};
+                   .queued_at = now_,
+                   .is_replica = shared_.kinds[arrival.kind].is_replica};
   return job;
 }
 
@@ -45,7 +46,7 @@ void EventQueueDriver::on_arrival() {
     const Instance& instance = make_instance(job, now_);
     if (observer_ != nullptr) observer_->phase(instance.job, now_);
     goes_first = placeholder_ != no_job;
-    if (goes_first) end_placeholder();
+    if (goes_first) withdraw(std::exchange(placeholder_, no_job));
   } else if (period_ == Period::measured) {
     details_[job].is_measured = true;
     ++open_jobs_;
@@ -58,16 +59,20 @@ void EventQueueDriver::on_arrival() {
   // A job that finds no queue, and nothing else at its instant, needs no pass of the scheduler.
   const bool is_alone = !needs_pass_ && !scheduler_.has_queue() && lacking_nodes_.empty() &&
                         std::min({cluster_.next_repair(), timers_.next_time(),
-                                  arrivals_.next_time()}) > now_ + instant;
+                                  arrivals_.next_time(), next_scaling_}) > now_ + instant;
   if ((is_alone || goes_first) && scheduler_.start_at_once(job, now_)) return;
   scheduler_.enqueue(job);
   needs_pass_ = true;
 }
 
-void EventQueueDriver::end_placeholder() {
-  const JobId job = std::exchange(placeholder_, no_job);
+/// Ends a job that has no end of its own.
+void EventQueueDriver::withdraw(JobId job) {
   if (jobs_[job].state == JobRecord::State::running) {
-    touch(job);
+    if (!details_[job].is_replica) {
+      touch(job);  // which books its node-hours
+    } else if (Instance* instance = details_[job].instance) {
+      keep_latent_faults(*instance, now_);
+    }
     leave_nodes(job, Trace::Run::End::completed);
   } else if (jobs_[job].state == JobRecord::State::queued) {
     scheduler_.dequeue(job);
@@ -132,8 +137,12 @@ void EventQueueDriver::on_start(JobId job) {
     instance->node_hours.settled_at = now_;
     instance->job.on_nodes_offered(now_);
   } else {
-    set_timer(job, now_ + details.undisturbed_time, never);
-    on_computing_begins(job, true);
+    if (details.is_replica) {
+      start_replica(job);
+    } else {
+      set_timer(job, now_ + details.undisturbed_time, never);
+      on_computing_begins(job, true);
+    }
     const bool may_be_hot = racks_differ_in_pace_ || failed_coolers_ > 0;
     if (has_job_clocks_ || (may_be_hot && shared_nodes_.throttling_of(job).factor > 1)) touch(job);
   }
@@ -155,10 +164,13 @@ EventQueueDriver::Instance& EventQueueDriver::make_instance(JobId job, double su
 
   // `[job]` draws from the streams that it would have alone, and each other job from its own.
   const std::uint64_t name = group_of(job).work.purpose.hash();
-  const TrajectoryKey key{
-      job == main_job_ ? key_.seed
-                       : mix(mix(key_.seed ^ name) + static_cast<std::uint64_t>(details.number)),
-      key_.index};
+  // A replica may get a state machine many times, and each needs new ones.
+  const std::int64_t number =
+      details.is_replica ? replica_sets_[replicas_[job].set].numbers_used++ : details.number;
+  const TrajectoryKey key{job == main_job_
+                              ? key_.seed
+                              : mix(mix(key_.seed ^ name) + static_cast<std::uint64_t>(number)),
+                          key_.index};
   instance.job.submit(key, details.work, submitted);
   instance.clocks.restart(key, submitted);
   instance.node_hours = {.settled_at = submitted};
@@ -176,7 +188,8 @@ EventQueueDriver::Instance& EventQueueDriver::touch(JobId job) {
     instance.nodes.adopt(job);
     instance.shared_node = pool_.shared_node_of(job);
     instance.job.on_nodes_offered(jobs_[job].started);
-    instance.phase = Phase::computing;
+    if (!is_computing_unseen(job)) instance.job.start_until(now_, replicas_[job].serves_at);
+    instance.phase = instance.job.phase();
   }
   Instance& instance = *details_[job].instance;
   ledger_.settle(instance.node_hours, instance.job, jobs_[job].kind, pool_.gpus_of(job), now_);
@@ -197,6 +210,10 @@ void EventQueueDriver::follow(JobId job) {
       observer_->phase(machine, now_);
     if (machine.phase() == Phase::computing) on_computing_begins(job, !machine.is_stalled());
     needs_pass_ |= instance.lacks_nodes;
+  }
+  if (details_[job].is_replica) {
+    if (interrupted) on_replica_interrupted(job);
+    tell_service(job);
   }
   set_timer(job, machine.phase_end(),
             instance.clocks.draw_next(now_, machine.phase() == Phase::computing));
@@ -239,6 +256,9 @@ void EventQueueDriver::set_timer(JobId job, double phase_end, double own_fault) 
   };
   consider(details.must_leave_at, Timer::must_leave);
   consider(own_fault, Timer::own_fault);
+  if (details.is_replica && replicas_[job].detected_at > now_) {
+    consider(replicas_[job].detected_at, Timer::detected);
+  }
   if (shared_.scheduler.policy != SchedulingPolicy::fifo) {
     consider(jobs_[job].expected_end, Timer::overruns);
   }
@@ -248,7 +268,10 @@ void EventQueueDriver::set_timer(JobId job, double phase_end, double own_fault) 
 void EventQueueDriver::on_timer(JobId job) {
   switch (details_[job].timer) {
     case Timer::phase_ends:
-      return details_[job].instance == nullptr ? complete(job) : on_phase_end(job);
+      if (details_[job].instance != nullptr) return on_phase_end(job);
+      return details_[job].is_replica ? on_replica_ready(job) : complete(job);
+    case Timer::detected:
+      return follow(job);
     case Timer::must_leave:
       return evict(job,
                    jobs_[job].has_notice ? Trace::Run::End::preempted : Trace::Run::End::limit);
@@ -297,6 +320,7 @@ void EventQueueDriver::on_phase_end(JobId job) {
     act_on_timer(job, machine.on_timer(now_));
   }
   follow(job);
+  if (details_[job].is_replica) shed_instance(job);
 }
 
 void EventQueueDriver::on_diagnosed(JobId job) {
@@ -327,10 +351,8 @@ void EventQueueDriver::on_preempted(JobId job, bool for_fault) {
 void EventQueueDriver::evict(JobId job, Trace::Run::End why) {
   Instance& instance = touch(job);
   const JobModel& model = kind_of(job).model;
-  // A job that states no interval and no cost has no way to save, rather than a free one.
-  const bool can_save =
-      model.plan.continuous || model.piece < WorkPlan::endless || model.drain_cost > 0;
-  const bool may_save = can_save && jobs_[job].has_notice &&
+  const bool had_notice = jobs_[job].has_notice;
+  const bool may_save = model.can_save() && had_notice &&
                         now_ + instant >= jobs_[job].expected_end &&
                         model.drain_cost <= shared_.scheduler.grace.count() + instant;
   // The last moments of a job that saves are not computing, so they must not be booked as such.
@@ -340,20 +362,19 @@ void EventQueueDriver::evict(JobId job, Trace::Run::End why) {
                        std::exchange(instance.yields_to_fault, false));
   leave_nodes(job, why);
   requeue(job);
+  if (details_[job].is_replica) on_replica_evicted(job, had_notice);
 }
 
 void EventQueueDriver::leave_nodes(JobId job, Trace::Run::End how) {
   Details& details = details_[job];
   if (observer_ != nullptr) observer_->run_ends(job, how, now_);
+  scheduler_.stop(job);
   if (Instance* instance = details.instance) {
     ledger_.reconcile(instance->node_hours, instance->job, jobs_[job].kind, now_);
     if (std::exchange(instance->lacks_nodes, false)) std::erase(lacking_nodes_, job);
     instance->phase = Phase::waiting;
     timers_.cancel(job);
-    scheduler_.stop(job);
     let_go_of_suspects(*instance);
-  } else {
-    scheduler_.stop(job);
   }
   if (lists_running_jobs_) {
     details_[running_.back()].running_index = details.running_index;

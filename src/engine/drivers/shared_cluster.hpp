@@ -7,13 +7,14 @@
 #include "engine/event_log.hpp"
 #include "engine/jobs/job_state.hpp"
 #include "engine/scheduling/job_record.hpp"
+#include "engine/services/request_observer.hpp"
 #include "faultline/engine/trace.hpp"
 
 namespace faultline {
 
 /// Sees the events of a shared cluster, for a trace or a contract. Observer says what most of them
 /// mean.
-class SharedObserver {
+class SharedObserver : public RequestObserver {
  public:
   /// `phase` is that of a job that the fault touches, if it touches any.
   virtual void fault(const Fault& /*fault*/, std::optional<Phase> /*phase*/, double /*now*/) {}
@@ -32,13 +33,6 @@ class SharedObserver {
   /// The run's `end` and `how` are not yet known.
   virtual void run_begins(JobId /*job*/, Trace::Run /*run*/) {}
   virtual void run_ends(JobId /*job*/, Trace::Run::End /*how*/, double /*now*/) {}
-
-  /// A service's users made so many requests between two times, and `good` of them were answered
-  /// within the objective. Of the others, `missed` were lost through the faults of one mode.
-  virtual void requests(std::uint32_t /*service*/, double /*from*/, double /*to*/, double /*good*/,
-                        double /*made*/) {}
-  virtual void requests_missed(std::uint32_t /*service*/, std::uint32_t /*mode*/, double /*from*/,
-                               double /*to*/, double /*missed*/) {}
 
   virtual void measuring_ends(double /*now*/) {}
 

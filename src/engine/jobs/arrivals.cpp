@@ -38,9 +38,7 @@ Arrivals::Source::Source(const JobGroup& of)
 
 Arrivals::Arrivals(const SharedModel& model) {
   if (model.has_main_job()) sources_.emplace_back(model.groups.back());
-  for (const JobGroup& group : model.groups) {
-    if (!group.is_main_job) sources_.emplace_back(group);
-  }
+  for (const JobGroup& group : model.job_groups()) sources_.emplace_back(group);
 }
 
 void Arrivals::restart(TrajectoryKey key, double start, double monday) {
@@ -50,6 +48,7 @@ void Arrivals::restart(TrajectoryKey key, double start, double monday) {
   for (Source& source : sources_) {
     order_.push_back({begin(source, start), static_cast<std::uint32_t>(order_.size())});
   }
+  if (sources_.empty()) order_.push_back({never, 0});
   std::ranges::make_heap(order_, is_later);
 }
 

@@ -65,6 +65,9 @@ class Job : public JobState {
   /// Takes the place of restart().
   void submit(TrajectoryKey key, double work, double now);
 
+  /// A replica that has just got its nodes is still loading its model, until then.
+  void start_until(double now, double until) { enter(Phase::restarting, now, until); }
+
   /// In any phase, the job must give up its nodes. Returns the time that it loses.
   double on_evicted(double now, bool may_save);
 
@@ -83,6 +86,19 @@ class Job : public JobState {
   }
   [[nodiscard]] bool is_stalled() const { return local_; }
   [[nodiscard]] bool is_corrupt_for_good() const { return latent_.taint_for_good(progress_.now()); }
+
+  /// How much slower than usual the job computes, and the mode that adds the most to that.
+  [[nodiscard]] SlowdownCause slowdown() const;
+
+  /// The mode of a unit that now corrupts what the job computes.
+  [[nodiscard]] std::optional<std::uint32_t> corrupting_mode() const {
+    return latent_.corrupting_mode();
+  }
+
+  /// The job computes as one that has met no fault does.
+  [[nodiscard]] bool is_undisturbed() const {
+    return phase() == Phase::computing && !saving() && latent_.empty() && slowdown().factor == 1;
+  }
 
   /// The computing that is left if no further fault comes.
   double time_left(double now);

@@ -53,6 +53,12 @@ void Job::on_unit_withdrawn(const Fault& fault, double now) {
   }
 }
 
+SlowdownCause Job::slowdown() const {
+  const SlowdownCause straggler = latent_.slowest();
+  const SlowdownCause& heat = allocation_pace_.cooling;
+  return {straggler.factor * heat.factor, (heat.factor > straggler.factor ? heat : straggler).mode};
+}
+
 double Job::time_left(double now) {
   catch_up(now);
   return progress_.time_to_finish(phase() == Phase::computing ? pace() : job_.steady_pace);

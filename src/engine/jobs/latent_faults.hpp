@@ -30,6 +30,7 @@ class LatentFaults {
   explicit LatentFaults(const std::vector<Mode>& modes) : modes_(modes) {}
 
   void clear();
+  [[nodiscard]] bool empty() const { return all_.empty(); }
 
   /// A corruption taints all work from now on.
   [[gnu::noinline]] void add(const LatentFault& latent, const TieredProgress& progress);
@@ -68,6 +69,14 @@ class LatentFaults {
   /// Appends those that last with their unit. Their times then count from `uptime`.
   void list_in_units(double uptime, std::vector<LatentFault>& faults) const;
   [[nodiscard]] bool has_in_unit(const Fault& fault) const;
+
+  /// The mode of the first corruption that lasts with its unit.
+  [[nodiscard]] std::optional<std::uint32_t> corrupting_mode() const {
+    for (const Number number : corruptions_) {
+      if (const LatentFault& latent = all_.at(number); latent.in_unit) return latent.fault.mode;
+    }
+    return std::nullopt;
+  }
 
   /// Whether the work up to `mark` is corrupt.
   [[nodiscard]] bool taint(const ProgressPoint& mark) const {

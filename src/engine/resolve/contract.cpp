@@ -50,6 +50,11 @@ void resolve_contract(const Scenario& scenario, Model& model) {
   for (const Mode& mode : model.cluster.modes) {
     plan.excluded.push_back(std::ranges::count(plan.terms.exclude, mode.name) > 0 ? 1 : 0);
   }
+  if (const std::optional<std::string>& name = plan.terms.service) {
+    plan.service =
+        static_cast<std::uint32_t>(std::ranges::find(scenario.services, *name, &ServiceSpec::name) -
+                                   scenario.services.begin());
+  }
   if (plan.terms.is_of_uptime()) {
     count_units(scenario.cluster, plan);
     // A fleet that only counts nodes knows when a repair ends only if it need not wait for a crew.

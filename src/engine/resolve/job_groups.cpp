@@ -43,16 +43,9 @@ WeightedSizes sizes_of(const JobGroupSpec& spec, const Scenario& view) {
 
 std::optional<RateProfile> profile_of(const JobGroupSpec& spec) {
   if (!spec.daily && !spec.weekly) return std::nullopt;
-  const std::vector<double> daily = spec.daily.value_or(std::vector<double>{1});
-  const std::vector<double> weekly = spec.weekly.value_or(std::vector<double>{1});
-  const std::size_t days = spec.weekly ? 7 : 1;
-  const std::size_t parts = std::lcm(days * daily.size(), weekly.size());
-  RateProfile profile{.period = 24.0 * static_cast<double>(days), .exposure = {0}};
-  for (std::size_t part = 0; part < parts; ++part) {
-    const double rate = daily[part * days * daily.size() / parts % daily.size()] *
-                        weekly[part * weekly.size() / parts];
-    profile.exposure.push_back(profile.exposure.back() + rate);
-  }
+  const RateCycle cycle = weekly_cycle(spec.daily, spec.weekly);
+  RateProfile profile{.period = cycle.hours, .exposure = {0}};
+  for (const double rate : cycle.rates) profile.exposure.push_back(profile.exposure.back() + rate);
   const double total = profile.exposure.back();
   for (double& exposure : profile.exposure) exposure = exposure / total * profile.period;
   return profile;
@@ -111,6 +104,7 @@ void resolve_job_groups(const Scenario& scenario, const std::vector<Scenario>& v
     team.name = spec.name;
     if (spec.quota) team.quota = static_cast<std::uint32_t>(*spec.quota);
   }
+  shared.job_group_count = scenario.jobs.size();
   for (std::size_t index = 0; index < scenario.jobs.size(); ++index) {
     const JobGroupSpec& spec = scenario.jobs[index];
     const Scenario& view = views[index];
@@ -172,8 +166,7 @@ void list_size_classes(SharedModel& shared) {
 
 std::vector<JobSample> sample_jobs(const SharedModel& shared) {
   std::vector<JobSample> jobs;
-  for (const JobGroup& group : shared.groups) {
-    if (group.is_main_job) continue;
+  for (const JobGroup& group : shared.job_groups()) {
     if (group.trace) {
       const double count = group.never_ends() ? 1 / group.period : 1;
       for (std::size_t row = 0; row < group.trace->rows.size(); ++row) {

@@ -17,6 +17,14 @@ struct JobSample {
 void resolve_job_groups(const Scenario& scenario, const std::vector<Scenario>& views,
                         SharedModel& shared);
 
+/// Adds the services, and for each of their stages a group, a kind and a view. `planned` may be
+/// null. This and the next are in services.cpp.
+void resolve_services(const Scenario& scenario, const Model* planned, std::vector<Scenario>& views,
+                      SharedModel& shared);
+
+/// Sets `expected_service_events` for so long a time. Throws InputError if they are too many.
+void count_service_events(const Scenario& scenario, double hours, SharedModel& shared);
+
 /// Adds `[job]` as the last group.
 void add_main_job(const Scenario& scenario, const Model& model, SharedModel& shared);
 

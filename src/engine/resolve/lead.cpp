@@ -47,7 +47,8 @@ void resolve_lead(const Model& model, const std::vector<JobSample>& sample,
   const double gpus_per_node = model.cluster.gpus_per_node;
   double usable = nodes_that_work(model) - static_cast<double>(shared.scheduler.reserve);
   if (shared.kind_before_today) usable -= model.job.nodes;
-  usable = std::max(1.0, usable);
+  const double serving = shared.nodes_of_services(&Steps::mean);
+  usable = std::max(1.0, usable - serving);
   std::vector<EndlessJob> jobs;
   double rate = 0;
   double load = 0;
@@ -68,6 +69,7 @@ void resolve_lead(const Model& model, const std::vector<JobSample>& sample,
     const double blocked = job.time / std::floor(1 / job.share);
     variance += count * blocked * blocked;
   }
+  if (!jobs.empty()) shared.offered_load += serving / model.cluster.nodes;
   if (std::abs(shared.offered_load - 1) < slack) shared.offered_load = 1;
   if (has_warmup || jobs.empty()) return;
 
@@ -75,6 +77,12 @@ void resolve_lead(const Model& model, const std::vector<JobSample>& sample,
   for (const JobGroup& group : shared.groups) {
     if (group.arrival == JobGroup::Arrival::folded_trace) cycle = std::max(cycle, group.period);
     if (group.profile) cycle = std::max(cycle, group.profile->period);
+  }
+  for (const ServiceModel& service : shared.services) {
+    // A long trace of demand has its cycles within a week.
+    const bool scales =
+        shared.nodes_of(service, &Steps::most) > shared.nodes_of(service, &Steps::least);
+    if (scales) cycle = std::max(cycle, std::min(service.demand.period(), hours_per_week));
   }
   constexpr double least_margin = 0.01;
   const double margin = std::max(least_margin, 1 - load);

@@ -35,6 +35,7 @@ class SharedResolver {
     };
     baseline_.has_grow_mode = shrinks(scenario_) || std::ranges::any_of(views_, shrinks);
     resolve_job_groups(scenario_, views_, shared_);
+    resolve_services(scenario_, baseline_.planned, views_, shared_);
     sample_ = sample_jobs(shared_);
     add_up_sample();
 
@@ -73,6 +74,7 @@ class SharedResolver {
     }
     const double makespan = std::max(last_end, node_hours / real(scenario_.cluster.nodes));
     if (makespan > 0) busy_nodes_ += node_hours / makespan;
+    busy_nodes_ += shared_.nodes_of_services(&Steps::mean);
     for (const JobGroup& group : shared_.groups) span_ = std::max(span_, group.period);
     usual_end_ = std::max({1.0, 1.25 * makespan, span_});
   }
@@ -170,7 +172,9 @@ class SharedResolver {
 
   [[nodiscard]] std::optional<double> measured_until() const {
     if (scenario_.run.horizon) return model_.horizon;
-    if (std::ranges::none_of(shared_.groups, &JobGroup::never_ends)) return std::nullopt;
+    if (shared_.services.empty() && std::ranges::none_of(shared_.groups, &JobGroup::never_ends)) {
+      return std::nullopt;
+    }
     if (!model_.has_job) return span_;
     return std::max(model_.job.plan.work, model_.job.deadline.value_or(0) - model_.past.elapsed);
   }
@@ -262,6 +266,7 @@ class SharedResolver {
     for (const double jobs : by_group) shared_.expected_jobs += jobs;
     if (baseline_.planned != nullptr) return;
     check_event_limit(scenario_, *shared_.faults, hours - model_.cluster.warmup);
+    count_service_events(scenario_, hours, shared_);
     if (shared_.expected_jobs <= limits::jobs_per_trajectory) return;
     const auto busiest =
         static_cast<std::size_t>(std::ranges::max_element(by_group) - by_group.begin());

@@ -10,7 +10,8 @@ NodeHourLedger::NodeHourLedger(const Model& model, NodePool& pool)
     kinds_.push_back({.progress = TieredProgress(job),
                       .nodes = kind.gpus / gpus_per_node_,
                       .pace = job.steady_pace,
-                      .can_slow = job.steady_pace > 1 || job.pace_varies || model.cluster.heat});
+                      .can_slow = job.steady_pace > 1 || job.pace_varies || model.cluster.heat,
+                      .is_replica = kind.is_replica});
     kinds_.back().progress.restart();
     if (job.domains.local && job.domains.job_nodes > largest_segment) {
       largest_segment = job.domains.job_nodes;
@@ -27,6 +28,7 @@ void NodeHourLedger::restart() {
 
 void NodeHourLedger::settle(Entry& entry, const Job& job, std::uint32_t kind,
                             std::uint32_t held_gpus, double now) {
+  if (kinds_[kind].is_replica) return;
   const double from = std::exchange(entry.settled_at, now);
   const double nodes = held_gpus / gpus_per_node_;
   const double node_hours = nodes * (now - from);
@@ -99,6 +101,7 @@ NodeHourLedger::Reading NodeHourLedger::read() const {
 
 void NodeHourLedger::add_run_so_far(Reading& reading, std::uint32_t kind, double work,
                                     double hours) const {
+  if (kinds_[kind].is_replica) return;
   TieredProgress progress = kinds_[kind].progress;
   progress.set_work(work);
   progress.advance(hours, kinds_[kind].pace);

@@ -79,6 +79,7 @@ class NodeHourLedger {
     double nodes;
     double pace;
     bool can_slow;
+    bool is_replica;  // its service books its node-hours
 
     // Sums over its undisturbed jobs that have ended.
     double work = 0;

@@ -22,6 +22,12 @@ std::uint32_t NodePool::locality_for(std::uint32_t domain_size, std::uint32_t se
   return index;
 }
 
+std::uint32_t NodePool::spread_for(std::uint32_t kind) {
+  auto known = std::ranges::find(spreads_, kind, &Spread::kind);
+  if (known == spreads_.end()) known = spreads_.insert(known, {.kind = kind, .jobs_by_rack = {}});
+  return static_cast<std::uint32_t>(known - spreads_.begin());
+}
+
 void NodePool::restart() {
   for (std::uint32_t word = 0; word < words_.size(); ++word) {
     words_[word] = {.free = nodes_below(nodes_, word)};
@@ -31,6 +37,10 @@ void NodePool::restart() {
     free_by_rack_.set(rack, nodes_of_rack(rack).end - nodes_of_rack(rack).first);
   }
   for (DomainCounts& locality : localities_) locality.restart();
+  for (Spread& spread : spreads_) {
+    spread.jobs_by_rack.assign(divide_up(nodes_, rack_size_), 0);
+    spread.jobs = spread.last_rack = 0;
+  }
   pieces_.clear();
   unused_piece_ = none;
   holdings_.clear();
@@ -142,7 +152,30 @@ void NodePool::place(JobId job, const Request& request) {
   admit(job);
   if (request.nodes == 0) return place_on_shared_node(job, request.gpus);
   if (request.locality != no_locality) return place_in_segments(job, request);
+  if (request.spread != no_spread && place_apart(job, request)) return;
   place_in_fewest_racks(job, request.nodes);
+}
+
+/// False if no rack has room for the whole job. The search goes round the racks, and stops early at
+/// one that has no more than its share.
+bool NodePool::place_apart(JobId job, const Request& request) {
+  Spread& spread = spreads_[request.spread];
+  const auto racks = static_cast<std::uint32_t>(spread.jobs_by_rack.size());
+  if (request.nodes > free_by_rack_.count_of(free_by_rack_.greatest())) return false;
+  std::uint32_t fewest = UINT32_MAX;
+  for (std::uint32_t left = racks, rack = spread.last_rack;
+       left > 0 && fewest > spread.jobs / racks; --left, rack = rack + 1 < racks ? rack + 1 : 0) {
+    if (spread.jobs_by_rack[rack] >= fewest || free_by_rack_.count_of(rack) < request.nodes)
+      continue;
+    fewest = spread.jobs_by_rack[rack];
+    spread.last_rack = rack;
+  }
+  ++spread.jobs_by_rack[spread.last_rack];
+  ++spread.jobs;
+  holdings_[job] = {.spread = request.spread, .rack = spread.last_rack};
+  pick_lowest(nodes_of_rack(spread.last_rack), request.nodes,
+              [&](NodeBits taken, std::uint32_t many) { add_piece(job, taken, many); });
+  return true;
 }
 
 /// The job takes the emptiest racks, and puts what is left into the fullest rack that has room.
@@ -215,6 +248,15 @@ void NodePool::take_among(JobId job, NodeSet among, std::uint32_t count,
   });
 }
 
+void NodePool::take_beside(JobId job, std::uint32_t count) {
+  std::uint32_t rack = 0;
+  for_each_held(job, [&](NodeBits held) {
+    for_each_group(held, rack_size_, [&](std::uint32_t index, std::uint32_t) { rack = index; });
+  });
+  pick_lowest(nodes_of_rack(rack), std::min(count, free_by_rack_.count_of(rack)),
+              [&](NodeBits nodes, std::uint32_t /*count*/) { add_to_piece(job, nodes); });
+}
+
 std::uint32_t NodePool::take_replacement(JobId job) {
   const auto idle_for_long = [](const Word& word) { return word.free & ~word.repaired; };
   std::uint32_t node = no_node;
@@ -235,6 +277,11 @@ void NodePool::release(JobId job) {
   Holding& holding = holdings_[job];
   if (holding.shared_node != no_node) return leave_shared_node(job);
   held_ -= std::exchange(holding.nodes, 0);
+  if (holding.spread != no_spread) {
+    Spread& spread = spreads_[std::exchange(holding.spread, no_spread)];
+    --spread.jobs_by_rack[holding.rack];
+    --spread.jobs;
+  }
   while (holding.first_piece != none) {
     const std::uint32_t index = holding.first_piece;
     Piece& piece = pieces_[index];

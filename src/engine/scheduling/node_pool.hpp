@@ -14,6 +14,7 @@ namespace faultline {
 
 inline constexpr std::uint32_t no_node = UINT32_MAX;
 inline constexpr std::uint32_t no_locality = UINT32_MAX;
+inline constexpr std::uint32_t no_spread = UINT32_MAX;
 
 /// What a job needs in order to start, or to be whole again.
 struct Request {
@@ -22,6 +23,7 @@ struct Request {
   std::uint32_t keep_free = 0;                    // the reserve, which only replacements may use
   std::uint32_t locality = no_locality;           // from NodePool::locality_for()
   std::uint32_t segments = 0;                     // each in a domain of its own
+  std::uint32_t spread = no_spread;               // from NodePool::spread_for()
   std::function<bool(std::uint32_t)> excludes{};  // domains that the job has its share of already
 };
 
@@ -36,6 +38,9 @@ class NodePool {
   [[nodiscard]] const DomainCounts& domains(std::uint32_t locality) const {
     return localities_[locality];
   }
+
+  /// Registers that the jobs of a kind are to be spread over the racks. Call it before restart().
+  std::uint32_t spread_for(std::uint32_t kind);
 
   /// All nodes work and are free.
   void restart();
@@ -55,11 +60,15 @@ class NodePool {
   /// The job holds nothing yet.
   void admit(JobId job) { entry_of(holdings_, job) = {}; }
 
-  /// Gives the job a request that fits: in the fewest racks, or on the fullest node.
+  /// Gives the job a request that fits: in the fewest racks, in the rack with the fewest of its
+  /// kind, or on the fullest node.
   void place(JobId job, const Request& request);
 
   /// Gives the job the lowest `count` free nodes of `among`, and appends them to `taken`.
   void take_among(JobId job, NodeSet among, std::uint32_t count, std::vector<std::uint32_t>& taken);
+
+  /// Gives the job up to `count` free nodes of a rack that it is in.
+  void take_beside(JobId job, std::uint32_t count);
 
   /// Gives the job one of the free nodes. Those that are just back from repair are the last.
   std::uint32_t take_replacement(JobId job);
@@ -152,6 +161,16 @@ class NodePool {
     std::uint32_t shared_node = no_node;
     std::uint32_t shared_gpus = 0;
     JobId next_on_node = no_job;
+    std::uint32_t spread = no_spread;  // it counts there, for the rack that it was placed in
+    std::uint32_t rack = 0;
+  };
+
+  /// Where the jobs of one kind that is spread were placed.
+  struct Spread {
+    std::uint32_t kind;
+    std::vector<std::uint32_t> jobs_by_rack;
+    std::uint32_t jobs = 0;
+    std::uint32_t last_rack = 0;
   };
 
   struct SharedNode {
@@ -174,6 +193,7 @@ class NodePool {
   void pick_lowest(NodeSet among, std::uint32_t count, Take take);
 
   void place_in_fewest_racks(JobId job, std::uint32_t nodes);
+  bool place_apart(JobId job, const Request& request);
   void place_in_segments(JobId job, const Request& request);
   void place_on_shared_node(JobId job, std::uint32_t gpus);
   void leave_shared_node(JobId job);
@@ -187,6 +207,7 @@ class NodePool {
   std::vector<Word> words_;
   CountIndex free_by_rack_;
   std::vector<DomainCounts> localities_;  // of free nodes
+  std::vector<Spread> spreads_;
   std::vector<Piece> pieces_;
   std::uint32_t unused_piece_ = none;
   std::vector<Holding> holdings_;   // by job

@@ -28,6 +28,9 @@ Scheduler::Scheduler(const Model& model, JobRecords& jobs, NodePool& pool, JobRu
       request.locality = pool.locality_for(domains.size, domains.job_nodes);
       request.segments = divide_up(kind.nodes, domains.job_nodes);
     }
+    const auto index = static_cast<std::uint32_t>(kinds_.size());
+    if (kind.is_replica) replica_kinds_.push_back(index);
+    if (kind.spreads_over_racks) request.spread = pool.spread_for(index);
     const JobGroup& group = model.shared->groups[kind.group];
     const ElasticPlan& elastic = kind.model.elastic;
     kinds_.push_back({.request = request,
@@ -35,7 +38,8 @@ Scheduler::Scheduler(const Model& model, JobRecords& jobs, NodePool& pool, JobRu
                       .team = kind.team,
                       .can_be_preempted = spec_.preempt && !group.is_main_job,
                       .is_elastic = elastic.policy != Elasticity::wait,
-                      .fewest_nodes = elastic.min_replicas * elastic.replica_nodes});
+                      .fewest_nodes = elastic.min_replicas * elastic.replica_nodes,
+                      .is_replica = kind.is_replica});
   }
 }
 
@@ -44,6 +48,7 @@ void Scheduler::restart() {
   quotas_.restart();
   preemption_.restart();
   ends_.clear();
+  for (const std::uint32_t kind : replica_kinds_) kinds_[kind].running = 0;
   forget_reservation();
 }
 
@@ -69,6 +74,7 @@ void Scheduler::begin_run(JobId job, double now) {
   record.expected_end = now + record.run_time;
   if (!head_is_blocked_) forget_reservation();
   quotas_.add(kind.team, kind.request.gpus);
+  if (kind.is_replica) ++kinds_[record.kind].running;
   if (kind.can_be_preempted) preemption_.add(job);
   if (backfills_) note_end_of(job);
   runner_.on_start(job);
@@ -80,6 +86,7 @@ void Scheduler::stop(JobId job) {
   const std::uint32_t shared_node = pool_.shared_node_of(job);
   quotas_.add(kind.team, -std::int64_t{kind.request.gpus});
   kind.can_be_preempted ? preemption_.remove(job) : preemption_.forget_failed_claim();
+  if (kind.is_replica) --kinds_[record.kind].running;
   record.has_notice = false;
   pool_.release(job);
   if (!backfills_) return;
@@ -149,7 +156,7 @@ void Scheduler::reserve_replacement(const Request& request, double now) {
   replacement_reservation_.make(request, now);
 }
 
-/// With backfill, a job that is too large for the nodes that work holds up no other.
+/// With backfill, a job that is too large for the nodes that it can expect holds up no other.
 JobId Scheduler::find_head(Round round) const {
   JobId head = no_job;
   for (const JobQueue::Line& line : queue_.lines()) {

@@ -91,7 +91,9 @@ class Scheduler {
     std::uint32_t team;
     bool can_be_preempted;
     bool is_elastic;
-    std::uint32_t fewest_nodes;     // on which an elastic job can compute
+    std::uint32_t fewest_nodes;  // on which an elastic job can compute
+    bool is_replica;
+    std::uint32_t running = 0;      // counted only for replicas
     std::uint64_t next_place = 0;   // conservative backfill has been through those before it
     bool must_end_in_time = false;  // in this pass, as its nodes would break up a reserved rack
   };
@@ -108,11 +110,19 @@ class Scheduler {
     return round == Round::any || !is_beyond_quota(kind);
   }
 
+  /// The job cannot start however long it waits for others to end, which replicas never do.
   [[nodiscard]] bool is_too_large(const Kind& kind) const {
-    return kind.request.nodes + kind.request.keep_free > pool_.working_nodes();
+    std::uint64_t needed = kind.request.nodes + kind.request.keep_free;
+    for (const std::uint32_t index : replica_kinds_) {
+      const Kind& replicas = kinds_[index];
+      if (spec_.preempt && replicas.priority < kind.priority) continue;
+      needed += std::uint64_t{replicas.running} * replicas.request.nodes;
+    }
+    return needed > pool_.working_nodes();
   }
 
-  /// An elastic job that waits only for repairs starts with what there is, and grows later.
+  /// An elastic job that waits only for repairs or replicas starts with what there is, and grows
+  /// later.
   [[nodiscard]] bool starts_narrow(const Kind& kind) const {
     return kind.is_elastic && pool_.free_nodes() >= kind.fewest_nodes &&
            (is_too_large(kind) || pool_.free_nodes() == pool_.working_nodes());
@@ -152,6 +162,7 @@ class Scheduler {
   NodePool& pool_;
   JobRunner& runner_;
   std::vector<Kind> kinds_;
+  std::vector<std::uint32_t> replica_kinds_;
   JobQueue queue_;
   Quotas quotas_;
   Preemption preemption_;

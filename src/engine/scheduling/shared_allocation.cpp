@@ -49,6 +49,7 @@ SharedAllocation::SharedAllocation(SharedNodes& shared, std::uint32_t kind)
       pool_(shared.pool),
       kind_(shared.model.shared->kinds[kind]),
       locality_(shared.locality_of_moves[kind]),
+      spread_(kind_.spreads_over_racks ? pool_.spread_for(kind) : no_spread),
       segment_size_(segment_size_of(kind_)),
       vacancies_(recovers_by_replica(kind_) ? kind_.model.elastic.replicas : 0) {}
 
@@ -138,11 +139,23 @@ bool SharedAllocation::top_up(double /*now*/) {
     has_changed_ = has_changed_ || pool_.fits(replacement());
     if (pool_.fits(replacement())) pool_.place(job_, replacement());
   } else if (segment_size_ == 0) {
+    if (kind_.is_replica && pool_.free_nodes() > 0) top_up_replica();
     top_up_anywhere();
   } else {
     top_up_segments();
   }
   return is_whole();
+}
+
+/// A service's replica keeps to its rack, or a year of faults would scatter it. One that has lost
+/// all its nodes is placed anew.
+void SharedAllocation::top_up_replica() {
+  const Request lacking = replacement();
+  has_changed_ = true;
+  if (lacking.nodes < kind_.nodes) return pool_.take_beside(job_, lacking.nodes);
+  if (!pool_.fits(lacking)) return;
+  pool_.release(job_);
+  pool_.place(job_, lacking);
 }
 
 void SharedAllocation::top_up_anywhere() {
@@ -213,7 +226,8 @@ void SharedAllocation::break_up(std::uint32_t segment) {
 Request SharedAllocation::replacement() const {
   if (segment_size_ == 0) {
     return {.nodes = kind_.nodes - pool_.whole_nodes_of(job_),
-            .gpus = kind_.gpus - pool_.gpus_of(job_)};
+            .gpus = kind_.gpus - pool_.gpus_of(job_),
+            .spread = spread_};
   }
   return {.nodes = segment_size_,
           .gpus = segment_size_ * pool_.gpus_per_node(),

@@ -85,6 +85,7 @@ class SharedAllocation final : public Allocation {
   void vacate(std::uint32_t node);
   void count_vacancy(std::uint32_t seat);
   void note_taken(std::uint32_t node);
+  void top_up_replica();
   void top_up_anywhere();
   void top_up_segments();
   bool complete(std::uint32_t segment);
@@ -94,6 +95,7 @@ class SharedAllocation final : public Allocation {
   NodePool& pool_;
   const JobKind& kind_;
   std::uint32_t locality_;
+  std::uint32_t spread_;
   std::uint32_t segment_size_;  // 0 without locality
   JobId job_ = no_job;
 

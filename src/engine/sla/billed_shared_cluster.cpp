@@ -54,12 +54,12 @@ class BilledSharedCluster final : public BilledSimulator, SharedObserver {
     if (goodput_) billed_ = goodput_->close(outcome, sampler_.event_log().slowdowns);
   }
 
-  void requests(std::uint32_t service, double from, double to, double good, double made) override {
-    if (counts_requests_of(service)) requests_->add(from, to, good, made);
+  void requests(std::uint32_t service, const ServiceStep& rates, double until) override {
+    if (counts_requests_of(service)) requests_->add(rates, until);
   }
-  void requests_missed(std::uint32_t service, std::uint32_t mode, double from, double to,
+  void requests_missed(std::uint32_t service, std::uint32_t cause, double from, double to,
                        double missed) override {
-    if (counts_requests_of(service)) requests_->blame(mode, from, to, missed);
+    if (counts_requests_of(service)) requests_->miss(cause, from, to, missed);
   }
   [[nodiscard]] bool counts_requests_of(std::uint32_t service) const {
     return requests_ && !billed_ && service == plan_.service;

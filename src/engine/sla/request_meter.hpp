@@ -2,6 +2,7 @@
 
 #include "engine/sla/bill.hpp"
 #include "engine/sla/windows.hpp"
+#include "faultline/engine/service_outcome.hpp"
 
 namespace faultline {
 
@@ -9,44 +10,38 @@ namespace faultline {
 class RequestMeter {
  public:
   explicit RequestMeter(const ContractPlan& plan)
-      : plan_(plan), good_(plan.window()), made_(plan.window()), excused_(plan.window()) {}
+      : plan_(plan), missed_(plan.window()), made_(plan.window()), excused_(plan.window()) {}
 
   void restart() {
-    for (WindowSums* sums : {&good_, &made_, &excused_}) sums->restart();
+    for (WindowSums* sums : {&missed_, &made_, &excused_}) sums->restart();
   }
 
-  /// So many requests were made, evenly between two times. Those before time 0 do not count.
-  void add(double from, double to, double good, double made) {
-    spread(good_, from, to, good);
-    spread(made_, from, to, made);
-  }
+  void add(const ServiceStep& step, double until) { made_.add(step.time, until, step.demand); }
 
-  /// Of those requests, so many were missed through the faults of one mode.
-  void blame(std::uint32_t mode, double from, double to, double missed) {
-    if (plan_.excluded[mode] != 0) spread(excused_, from, to, missed);
+  /// So many of the requests between two times were missed. `cause` is a MissCause.
+  void miss(std::uint32_t cause, double from, double to, double requests) {
+    const bool is_excused =
+        cause >= missed_by_first_mode && plan_.excluded[cause - missed_by_first_mode] != 0;
+    if (from < to) (is_excused ? excused_ : missed_).add(from, to, requests / (to - from));
   }
 
   /// A window in which nothing was owed keeps the promise.
   ContractOutcome close(double end) {
     const Windows windows(plan_.window(), end);
-    const std::vector<double>& good = good_.close(windows);
+    const std::vector<double>& missed = missed_.close(windows);
     const std::vector<double>& made = made_.close(windows);
     const std::vector<double>& excused = excused_.close(windows);
     Bill bill(plan_.terms);
     for (std::size_t i = 0; i < windows.count(); ++i) {
       const double owed = made[i] - excused[i];
-      bill.add(owed > slack * made[i] ? good[i] / owed : 1, windows.length(i));
+      bill.add(owed > slack * made[i] ? 1 - missed[i] / owed : 1, windows.length(i));
     }
     return bill.outcome();
   }
 
  private:
-  static void spread(WindowSums& sums, double from, double to, double requests) {
-    if (from < to) sums.add(std::max(from, 0.0), to, requests / (to - from));
-  }
-
   const ContractPlan& plan_;
-  WindowSums good_;
+  WindowSums missed_;  // and not excused
   WindowSums made_;
   WindowSums excused_;
 };

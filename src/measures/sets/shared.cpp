@@ -118,7 +118,7 @@ double held_node_hours(const Outcome& o) {
 /// The node-hours in which the GPUs drew their working power.
 double at_work(const PowerPlan& power, const Outcome& o) {
   return (*o.shared)[NodeAccount::productive] * power.point.pace +
-         sum_of(o, {NodeAccount::lost, NodeAccount::preempted});
+         sum_of(o, {NodeAccount::lost, NodeAccount::preempted, NodeAccount::serving});
 }
 
 /// The GPU-hours and the energy of some node-hours, in which `share` of all work was done.
@@ -143,8 +143,7 @@ Usage usage_of_cluster(const Model& model, const Outcome& o) {
 }
 
 void add_groups(MeasureList& list, const SharedModel& shared) {
-  const std::span groups(shared.groups.data(),
-                         shared.groups.size() - (shared.has_main_job() ? 1 : 0));
+  const std::span<const JobGroup> groups = shared.job_groups();
   if (groups.empty()) return;
   add_named_sets(list, "jobs", groups, &SharedOutcome::groups, Prominence::headline);
   std::set<std::uint32_t> classes;

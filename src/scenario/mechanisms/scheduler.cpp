@@ -62,11 +62,12 @@ void check_reserve(const Scenario& scenario, Checker& checker) {
 
 void check_scheduler(const Scenario& scenario, Checker& checker) {
   if (!scenario.is_shared()) {
-    if (checker.invalid("jobs")) return;
+    if (checker.invalid("jobs") || checker.invalid("services")) return;
     for (const char* key : {"job.priority", "job.team", "teams"}) {
       checker.refuse(key, "has no effect without other jobs", "remove it, or add [jobs.NAME]");
     }
     checker.refuse("jobs", "names no job", "put a job's keys under a line [jobs.NAME]");
+    checker.refuse("services", "names no service", "put its keys under a line [services.NAME]");
     return;
   }
   check_reserve(scenario, checker);

@@ -63,8 +63,11 @@ Keys sla_keys(SlaSpec& sla) {
   return {
       required(key("window", sla.window, positive_time, "Length of a billing window.")),
       required(key("level", sla.level,
-                   types::Word<ServiceLevel>{{"node_uptime", "rack_uptime", "goodput"}},
+                   types::Word<ServiceLevel>{{"node_uptime", "rack_uptime", "goodput", "service"}},
                    "What is measured in each window.")),
+      key("service", sla.service, types::Text{},
+          "For the level service: the service whose reliability is promised. By default the only "
+          "one."),
       required(key("promise", sla.promise, probability,
                    "A window whose level is below this is a breach.")),
       key("sold", sla.sold, types::Whole{1, limits::nodes},
@@ -100,6 +103,24 @@ void check_exclusions(const Scenario& scenario, Checker& checker) {
                    meant ? fmt::format("did you mean {}?", in_quotes(*meant))
                          : "use the NAME of a [failure.NAME]");
     return;
+  }
+}
+
+void check_service_of_sla(const Scenario& scenario, Checker& checker) {
+  const SlaSpec& sla = *scenario.sla;
+  if (sla.level != ServiceLevel::service) {
+    return checker.refuse("sla.service", "applies only to the level of a service",
+                          R"(remove it, or set level = "service")");
+  }
+  std::vector<std::string> names;
+  names.reserve(scenario.services.size());
+  for (const ServiceSpec& service : scenario.services) names.push_back(service.name);
+  if (names.empty()) {
+    checker.report("sla.level", "there is no service", "add [services.NAME], or use another level");
+  } else if (sla.service ? std::ranges::count(names, *sla.service) == 0 : names.size() > 1) {
+    checker.report("sla.service",
+                   sla.service ? in_quotes(*sla.service) + " is not a service" : "missing",
+                   "use " + types::describe_words(names));
   }
 }
 
@@ -211,6 +232,7 @@ void check_sla(const Scenario& scenario, Checker& checker) {
     checker.report("sla.level", "goodput is that of [job], and there is none",
                    R"(add [job], or use "node_uptime" or "rack_uptime")");
   }
+  check_service_of_sla(scenario, checker);
   check_exclusions(scenario, checker);
   check_credits(*scenario.sla, checker);
   check_racks_of_sla(scenario, checker);
