@@ -49,7 +49,7 @@ def finish_tile(confidence: float, hours: float | None, day: str | None = None) 
     if hours is None:
         return Tile("Done by", "no date", f"none holds {sure}")
     if day:
-        return Tile("Done by", date(day), f"{sure}; {duration(hours)} after the start")
+        return Tile("Done by", date(day), f"{sure}; {duration(hours, 3)} from the start")
     return Tile("Done within", duration(hours), sure)
 
 
@@ -67,7 +67,7 @@ def cost_tile(cost: Any, quantity: Quantity, all_finish: bool, label: str = "Cos
         return Tile(label, f"at least {quantity.value(cost['mean'])}", "the job may never finish")
     note = "on average"
     if cost.get("p95") is not None and quantity.value(cost["p95"]) != quantity.value(cost["mean"]):
-        note += f"; at most {quantity.value(cost['p95'])} with a chance of 95%"
+        note += f"; 95% of runs are under {quantity.value(cost['p95'])}"
     return Tile(label, quantity.value(cost["mean"]), note)
 
 
@@ -93,10 +93,17 @@ def effects(changes: Mapping[str, tuple[Any, Quantity]]) -> str:
     return f"{_words.capitalised(listed(said))}." if said else "Nothing clearly changes."
 
 
-def sensitivity(measure: str, quantity: Quantity, ends: Sequence[tuple[str, float]],
-                share: float | None) -> str:
-    """What an input's low and high values lead to, and its share of the measure's variance."""
-    (low, at_low), (high, at_high) = ((value.replace("x ", "×\u00a0"), quantity.value(outcome))
+def sensitivity(key: str, measure: str, quantity: Quantity,
+                ends: Sequence[tuple[str, float]]) -> tuple[str, str]:
+    """An item of a card: an input, and what its low and its high value lead to."""
+    def said(value: str) -> str:
+        if _words.is_factor(key) or value.startswith("x "):
+            change = float(value.removeprefix("x ").replace(",", "")) - 1
+            return f"{abs(change):.0%} {'lower' if change < 0 else 'higher'}"
+        return value
+
+    (low, at_low), (high, at_high) = ((said(value), quantity.value(outcome))
                                       for value, outcome in ends)
-    text = f"At {low}, the {_words.measure(measure)} is {at_low}. At {high}, it is {at_high}."
-    return text if share is None else f"{text} This explains {share:.0%} of its variance."
+    return (_words.capitalised(_words.key(key)),
+            f"The {_words.measure(measure)} is {at_low} if this is {low}, and {at_high} if it is "
+            f"{high}.")

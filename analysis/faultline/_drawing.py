@@ -19,6 +19,10 @@ from faultline.result import Result
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999"]
+_LEGEND_PLACES: dict[str, dict[str, Any]] = {
+    "inside": {},
+    "above": {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 3, "borderaxespad": 0},
+    "below": {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14), "ncols": 2}}
 
 
 def colour(index: int) -> str:
@@ -56,10 +60,10 @@ def new_axes(height: float = 3.3) -> tuple[Figure, Axes]:
 
 
 def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str],
-           below: bool = False) -> None:
+           where: str = "inside") -> None:
     # The labels are set afterwards, because one that begins with _ would be left out.
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 2} if below else {}
-    box = axes.legend(handles, ["x"] * len(labels), frameon=False, fontsize="small", **place)
+    box = axes.legend(handles, ["x"] * len(labels), frameon=False, fontsize="small",
+                      **_LEGEND_PLACES[where])
     for text, label in zip(box.get_texts(), labels):
         text.set_text(literal(label))
 
@@ -99,7 +103,8 @@ def mark(axes: Axes, position: float, label: str, ink: str = "#444444") -> None:
     """Draws a dashed upright line with a label."""
     axes.axvline(position, color=ink, linestyle="--", linewidth=1)
     axes.annotate(label, (position, 0.04), xycoords=("data", "axes fraction"), color=ink,
-                  xytext=(-2, 0), textcoords="offset points", ha="right", rotation=90, size="small")
+                  xytext=(-2, 0), textcoords="offset points", ha="right", rotation=90, size="small",
+                  bbox={"color": "white", "alpha": 0.8, "pad": 0.5})
 
 
 def label_axis(axis: Any, text: str, quantity: Quantity, values: Any) -> float:

@@ -1,5 +1,7 @@
 """What a report says in words about runs."""
 
+from typing import Any
+
 import numpy as np
 
 from faultline import _scenario, tables
@@ -7,7 +9,7 @@ from faultline._brief import (CONFIDENCE, Brief, Tile, cost_tile, estimate_tile,
                               promised_tile)
 from faultline._past import is_forecast, past_of
 from faultline._quantity import Quantity, quantity_of
-from faultline._text import duration, level, percent
+from faultline._text import counted, duration, goal_text, level, percent
 from faultline._words import ACCOUNTS
 from faultline.result import Result
 
@@ -19,43 +21,66 @@ def has_locality(result: Result) -> bool:
     return "stranded_gpus" in result.json
 
 
-def of_cluster(result: Result) -> str:
+def _of_jobs(result: Result) -> str:
     """How long the jobs of a shared cluster wait, and how much of it they use."""
-    cluster = result.json.get("cluster")
-    if not cluster or not cluster["utilisation"]:
+    cluster = result.json.get("cluster", {})
+    if "jobs" not in cluster or not cluster["utilisation"]:
         return ""
     sentences = []
     if any(text.startswith("the cluster cannot carry") for text in result.json["warnings"]):
         sentences.append("The cluster cannot carry this load, so waits grow with the horizon.")
-    if wait := cluster.get("jobs", {}).get("queue_time"):
+    if wait := cluster["jobs"]["queue_time"]:
         subject = "The other jobs" if "goodput" in result.json else "Jobs"
         sentences.append(f"{subject} wait {duration(wait['mean'])} on average, and 95% of them at "
                          f"most {duration(wait['p95'])}.")
-    sentences.append(f"Jobs hold {percent(cluster['utilisation']['mean'])} of the node-hours, and "
-                     f"{percent(cluster['time']['productive']['mean'])} go into work that is kept.")
+    serving = cluster["time"]["serving"]["mean"]
+    held = f"Jobs hold {percent(cluster['utilisation']['mean'] - serving)} of the node-hours"
+    sentences.append(f"{held}, and {percent(cluster['time']['productive']['mean'])} go into work "
+                     "that is kept.")
+    if serving:
+        sentences.append(f"Services hold {percent(serving)}.")
     return " ".join(sentences)
 
 
-def goals(deadline: float | None, min_goodput: float | None) -> str:
-    """What a job must do to succeed, as in "finish within 54 d"."""
-    parts = [f"finish within {duration(deadline)}"] if deadline is not None else []
-    if min_goodput is not None:
-        parts.append(f"reach a goodput of {level(min_goodput)}")
-    return " and ".join(parts)
+def _with_interval(found: Any, of_what: str = "") -> str:
+    text = percent(found["mean"]) + of_what
+    if found["ci95"]:
+        text += " (95% interval {} to {})".format(*map(percent, found["ci95"]))
+    return text
 
 
-def answer(result: Result) -> str:
-    """The answer to the scenario's question, in one sentence."""
+def _least_reliable(result: Result) -> list[tuple[str, Any]]:
+    """The name and the JSON of each service that had requests, the least reliable first."""
+    return sorted(((name, service) for name, service in result.json.get("services", {}).items()
+                   if service["service_reliability"]),
+                  key=lambda pair: float(pair[1]["service_reliability"]["mean"]))
+
+
+def _of_services(result: Result) -> str:
+    if not (services := _least_reliable(result)):
+        return ""
+    name, service = services[0]
+    which = f", the least reliable of {len(services):,} services," if len(services) > 1 else ""
+    return (f"“{name}”{which} meets its objective for "
+            f"{_with_interval(service['service_reliability'], ' of its requests')}.")
+
+
+def _of_contract(result: Result) -> str:
+    if not (breach := result.json.get("sla_breach")):
+        return ""
+    promise = _scenario.value(result.scenario, "sla.promise")
+    return (f"The chance that some billing window falls below the promise of {level(promise)} is "
+            f"{_with_interval(breach)}.")
+
+
+def _of_job(result: Result) -> str:
     summary = result.json
-    if not summary["trajectories"]:
-        return "The run stopped before it had sampled anything."
     if "goodput" not in summary:
-        return of_cluster(result)
+        return ""
     if chance := summary["service_reliability"]:
-        low, high = map(percent, chance["ci95"])
-        return ("The chance that the job will "
-                f"{goals(result.setting('deadline'), result.setting('min_goodput'))} is "
-                f"{percent(chance['mean'])} (95% interval {low} to {high}).")
+        goal = goal_text(summary.get("start"), result.setting("deadline"),
+                         result.setting("min_goodput"))
+        return f"The chance that the job will {goal} is {_with_interval(chance)}."
     if result.setting("work") is None:
         return f"The job's mean goodput is {percent(summary['goodput']['mean'])}."
     if not (time := summary["completion_time"]):
@@ -63,6 +88,14 @@ def answer(result: Result) -> str:
     subject = "When the job finishes, it" if summary["censored"] else "The job"
     return (f"{subject} takes {duration(time['mean'])} on average, and at most "
             f"{duration(time['p99'])} in 99 runs of 100.")
+
+
+def answers(result: Result) -> list[str]:
+    """The answer to each of the scenario's questions, the main one first."""
+    if not result.json["trajectories"]:
+        return ["The run stopped before it had sampled anything."]
+    found = [say(result) for say in (_of_job, _of_services, _of_contract, _of_jobs)]
+    return list(filter(None, found)) or ["Nothing ran on the cluster."]
 
 
 def _finish(result: Result) -> Tile:
@@ -91,25 +124,31 @@ def _job_tiles(result: Result) -> list[Tile]:
 
 def _cluster_tiles(result: Result) -> list[Tile]:
     cluster = result.json["cluster"]
-    tiles = []
+    tiles = [estimate_tile(f"Requests of “{name}” within the objective",
+                           service["service_reliability"], _SHARE)
+             for name, service in _least_reliable(result)[:2]]
     if wait := cluster.get("jobs", {}).get("queue_time"):
         tiles.append(Tile("Wait of a job", duration(wait["mean"]),
                           f"on average; at most {duration(wait['p95'])} for 95% of jobs"))
     if cluster.get("cost"):
         tiles.append(cost_tile(cluster["cost"], quantity_of(result, "cluster.cost"), True,
                                "Cost of all nodes"))
-    return [*tiles, estimate_tile("Utilisation", cluster["utilisation"], _SHARE)]
+    if cluster.get("utilisation") and cluster["utilisation"]["mean"] > 0:
+        tiles.append(estimate_tile("Utilisation", cluster["utilisation"], _SHARE))
+    return tiles
 
 
 def brief(result: Result) -> Brief:
     tiles = []
     if result.json.get("goodput"):
         tiles = _job_tiles(result)
-    elif result.json.get("cluster", {}).get("utilisation"):
+    elif "cluster" in result.json and result.json["trajectories"]:
         tiles = _cluster_tiles(result)
     if breach := result.json.get("sla_breach"):
         tiles.append(estimate_tile("Chance of a breach", breach, _SHARE))
-    return Brief(answer(result), result.scenario, tiles)
+        if refund := result.json.get("sla_refund"):
+            tiles.append(cost_tile(refund, quantity_of(result, "sla_refund"), True, "Credits"))
+    return Brief(answers(result)[0], result.scenario, tiles)
 
 
 def largest_losses(result: Result) -> str:
@@ -157,7 +196,7 @@ def of_spares(result: Result) -> str:
     """How often the spares were too few, and with locality why so many can be."""
     if (spares := result.setting("spares")) is None or not result.json.get("waited"):
         return ""
-    text = (f"With {spares:,.0f} spare{'' if spares == 1 else 's'}, the job waits for nodes in "
+    text = (f"With {counted(spares, 'spare')}, the job waits for nodes in "
             f"{percent(result.json['waited']['mean'])} of runs.")
     if not has_locality(result):
         return text
@@ -175,8 +214,8 @@ def ranking(results: list[Result], labels: list[str]) -> str:
     """Says which result is best, and whether sampling error leaves that open."""
     if not all(result.json.get("goodput") for result in results):
         return ""
-    aims = {(result.setting("deadline"), result.setting("min_goodput")) for result in results}
-    by_service = len(aims) == 1 and results[0].json["service_reliability"]
+    goals = {(result.setting("deadline"), result.setting("min_goodput")) for result in results}
+    by_service = len(goals) == 1 and results[0].json["service_reliability"]
     measure = "service_reliability" if by_service else "goodput"
     ranked = sorted(zip(labels, (result.json[measure] for result in results)),
                     key=lambda pair: -float(pair[1]["mean"]))

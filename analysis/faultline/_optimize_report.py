@@ -2,8 +2,9 @@
 
 from typing import Any, Iterator
 
-from faultline import _scenario, _words, study_plots
+from faultline import _scenario, _words, sla, study_plots
 from faultline._brief import Brief, Card, Tile, Topic, cost_tile, estimate_tile, finish_tile
+from faultline._choices import chosen_steps
 from faultline._markup import element, long_table, section
 from faultline._quantity import quantity_of
 from faultline._text import day_after, level, listed
@@ -41,7 +42,7 @@ def _answer(study: Result) -> str:
 
 def _tiles(study: Result) -> Iterator[Tile]:
     """The confirmation keeps only means, so the quantiles are those of the search."""
-    data = study.data.isel(study_plots.chosen_steps(study))
+    data = study.data.isel(chosen_steps(study))
     all_finish = "completion_time" not in study.json["winner"] or bool(data["completed"] == 1)
     for name, found in study.json["winner"].items():
         if name == "settings" or not found:
@@ -102,6 +103,7 @@ def body(study: Result) -> Iterator[str]:
     yield section("The trade-off", "The star is the choice, and a dashed line a requirement. Bars "
                   f"are 95% intervals.{others}",
                   *(study_plots.trade_off(study, axis) for axis in varied[:_MOST_FIGURES]))
+    yield sla.study_section(study)
     yield element("h2", "The best candidates")
     yield element("p", "These figures are from the search, which spent fewer trajectories on the "
                   "candidates that it ruled out early.", "note")

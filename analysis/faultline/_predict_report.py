@@ -55,9 +55,9 @@ def _dependences(study: Result, measure: str) -> list[tuple[str, str]]:
             ranked, fifth = pairs.sort_values("input"), len(pairs) // 5
             ends = [(_input_text(part["input"].median(), array.units), part["outcome"].mean())
                     for part in (ranked.head(fifth), ranked.tail(fifth))]
-            found.append((strength, _words.capitalised(_words.key(array.attrs["long_name"])),
-                          sensitivity(measure, quantity_of(study, measure), ends, None)))
-    return [(subject, text) for _, subject, text in sorted(found, reverse=True)[:3]]
+            found.append((strength, sensitivity(array.long_name, measure,
+                                                quantity_of(study, measure), ends)))
+    return [item for _, item in sorted(found, reverse=True)[:3]]
 
 
 def brief(study: Result) -> Brief:

@@ -4,7 +4,7 @@ from typing import Any, Callable, Iterator
 
 import pandas as pd
 
-from faultline import _findings, costs, fabric, plots, rare, shared, sla, tables
+from faultline import _findings, costs, fabric, plots, rare, services, shared, sla, tables
 from faultline._markup import element, folded, image, section, table
 from faultline._past import past_of
 from faultline._quantity import quantity_of
@@ -62,7 +62,7 @@ def all_tables(results: list[Result]) -> dict[str, pd.DataFrame]:
         found |= {"ledger.csv": tables.ledger(results), "modes.csv": tables.modes(results),
                   "curves.csv": tables.curves(results)}
     for make in (tables.dates, tables.costs, tables.mechanisms, tables.jobs, tables.sizes,
-                 tables.teams, tables.node_hours):
+                 tables.teams, tables.node_hours, tables.services, tables.error_budget):
         if len(frame := make(results)):
             found[f"{make.__name__}.csv"] = frame
     return found
@@ -71,11 +71,11 @@ def all_tables(results: list[Result]) -> dict[str, pd.DataFrame]:
 def _lead(results: list[Result]) -> Iterator[str]:
     for owner, result in _owners(results):
         if owner:
-            yield element("p", owner + _findings.answer(result))
+            yield element("p", owner + _findings.answers(result)[0])
         elif losses := _findings.largest_losses(result):
             yield element("p", losses)
-        if "goodput" in result.json and (cluster := _findings.of_cluster(result)):
-            yield element("p", owner + cluster)
+        for finding in _findings.answers(result)[1:]:
+            yield element("p", owner + finding)
 
 
 def _date_rows(results: list[Result]) -> list[list[str]]:
@@ -174,5 +174,6 @@ def body(results: list[Result]) -> Iterator[str]:
     yield from _lead(results)
     yield _key_figures(results)
     yield sla.section(results)
+    yield from services.sections(results)
     yield from _job_sections(results) if _has_job(results) else [costs.section(results)]
     yield from shared.sections(results)

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 from typing import Any
 
-import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from faultline._text import YEAR
+from faultline._values import scenario_of
 
 _HOURS = {"ms": 1 / 3_600_000, "s": 1 / 3600, "min": 1 / 60, "h": 1, "d": 24, "w": 168, "y": YEAR}
 _LONG_LIST = re.compile(r"^(\w+) = \[\n.*?^\]$", re.MULTILINE | re.DOTALL)
@@ -19,7 +19,7 @@ def _parsed(scenario: str) -> dict[str, Any]:
     # A replayed fault log would take minutes to parse, and its hash still tells two apart.
     short = _LONG_LIST.sub(lambda found: f"{found[1]} = {hash(found[0])}", scenario)
     try:
-        return dict(tomlkit.parse(short).unwrap())
+        return scenario_of(short)
     except TOMLKitError:
         return {}
 

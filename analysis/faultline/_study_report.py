@@ -4,8 +4,8 @@ from typing import Iterator, Protocol
 
 import pandas as pd
 
-from faultline import (_compare_report, _optimize_report, _predict_report, _sweep_report,
-                       _tornado_report)
+from faultline import (_compare_report, _optimize_report, _plan_report, _predict_report,
+                       _sweep_report, _tornado_report)
 from faultline._brief import Brief
 from faultline._markup import element, folded, joined, table
 from faultline.result import Result
@@ -23,7 +23,7 @@ class _Reporter(Protocol):
 
 _REPORTERS: dict[str, _Reporter] = {
     "sweep": _sweep_report, "compare": _compare_report, "optimize": _optimize_report,
-    "tornado": _tornado_report, "predict": _predict_report}
+    "tornado": _tornado_report, "predict": _predict_report, "plan": _plan_report}
 
 
 def _reporter(study: Result) -> _Reporter | None:

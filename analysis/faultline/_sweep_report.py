@@ -2,13 +2,15 @@
 
 from typing import Any, Iterator
 
-from faultline import _words, study_plots
+from faultline import _words, sla, study_plots
 from faultline._brief import Brief
 from faultline._markup import element, long_table, section
 from faultline._quantity import quantity_of
+from faultline._text import counted
 from faultline.result import Result
 
 _HEADLINE = ("service_reliability", "goodput", "completion_time", "cost", "sla_breach",
+             "sla_credit", "cluster.requests.service_reliability", "cluster.cost",
              "cluster.jobs.queue_time", "cluster.jobs.queue_time_p95", "cluster.jobs.goodput",
              "cluster.jobs.service_reliability", "cluster.utilisation")
 _PROMISES = ("service_reliability", "sla_breach", "cluster.requests.service_reliability")
@@ -34,7 +36,7 @@ def _remark(point: Any) -> str:
 
 def brief(study: Result) -> Brief:
     points = study.json["points"]
-    text = f"The sweep has {len(points):,} point{'' if len(points) == 1 else 's'}"
+    text = f"The sweep has {counted(len(points), 'point')}"
     text += "." if study.json["complete"] else ", and is not complete."
     for name in sorted(_measures(study), key=lambda name: name not in _PROMISES)[:1]:
         valued = sorted((point for point in points if point.get(name)),
@@ -64,6 +66,8 @@ def _points(study: Result) -> Iterator[str]:
 
 def body(study: Result) -> Iterator[str]:
     yield from _points(study)
+    yield (against_spares := sla.study_section(study))
     for name in headline(study):
-        yield section(f"{_words.capitalised(_words.measure(name))} over the grid", "",
-                      study_plots.sweep(study, name))
+        if name != "sla_breach" or not against_spares:
+            yield section(f"{_words.capitalised(_words.measure(name))} over the grid", "",
+                          study_plots.sweep(study, name))

@@ -77,6 +77,28 @@ def day_after(start: str | None, hours: float) -> str | None:
     return (datetime.fromisoformat(start) + timedelta(hours=hours)).date().isoformat()
 
 
+def by_when(start: str | None, hours: float) -> str:
+    """A deadline, as in "within 54 d" or "by the end of 1 March 2027"."""
+    if start is None or hours > 100 * YEAR:
+        return f"within {duration(hours)}"
+    moment = datetime.fromisoformat(start) + timedelta(minutes=round(60 * hours))
+    if (moment.hour, moment.minute) == (0, 0):
+        return f"by the end of {date((moment - timedelta(days=1)).isoformat())}"
+    return f"by {moment:%H:%M} on {date(moment.isoformat())}"
+
+
+def goal_text(start: str | None, deadline: float | None, min_goodput: float | None) -> str:
+    """What a job must do to succeed, as in "finish within 54 d"."""
+    goals = [] if deadline is None else [f"finish {by_when(start, deadline)}"]
+    if min_goodput is not None:
+        goals.append(f"reach a goodput of {level(min_goodput)}")
+    return listed(goals)
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 

@@ -13,13 +13,14 @@ ACCOUNTS = {
 
 NODE_ACCOUNTS = ACCOUNTS | {
     "lost": "work lost to faults", "preempted": "work lost to pre-emption or limits",
-    "wait": "waiting for replacements", "repair": "in repair",
+    "serving": "serving requests", "wait": "waiting for replacements", "repair": "in repair",
 }
 
 # Each pattern is for a whole name, and {} takes what it captures.
 _MEASURES = {
     "service_reliability": "chance of success",
     "completion_time": "time to finish",
+    "gpu_hours": "GPU-hours",
     "wall_time": "wall time",
     "paid_goodput": "paid goodput",
     "sla_breach": "chance of a breach",
@@ -55,13 +56,13 @@ _KEYS = {
     r"recovery\.(detect|diagnose)": "time to {} a fault",
     "recovery.restart": "time to restart",
     "repair.crews": "repair crews",
-    "repair.factor": "factor on all repair times",
+    "repair.factor": "time of all repairs",
     r"repair\.(automatic|manual|burn_in)\.crews": "crews for {} repairs",
     r"repair\.(automatic|manual|burn_in)\.time": "time of {} repairs",
     "drift.sigma": "drift of the failure rates",
-    "drift.toward": "long-run factor on the failure rates",
+    "drift.toward": "long-run failure rate, against today's",
     "scheduler.reserve": "nodes in reserve",
-    "workload.step_factor": "factor on the step time",
+    "workload.step_factor": "real step time, against the modelled one",
     "workload.step_time": "step time",
     "workload.startup.fixed": "time to launch the job",
     "workload.startup.per_node": "launch time for each node",
@@ -98,6 +99,11 @@ def measure(path: str) -> str:
 def key(name: str) -> str:
     """The parameter that sets the scale of a distribution is named like the whole."""
     return _in_words(re.sub(r"\.(mean|median|scale)$", "", name), _KEYS) or name
+
+
+def is_factor(name: str) -> bool:
+    """Whether a key is named for what it multiplies, so that its value is relative to 1."""
+    return name in ("workload.step_factor", "repair.factor", "drift.toward")
 
 
 def capitalised(text: str) -> str:

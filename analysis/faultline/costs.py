@@ -11,8 +11,8 @@ from faultline.result import Result
 
 __all__ = ["spread", "parts", "section"]
 
-_PARTS = {"gpus": "rent of the GPUs", "overrun": "rent after the reservation",
-          "purchase": "purchase", "crews": "repair crews", "penalty": "penalty for being late"}
+PARTS = {"gpus": "rent of the GPUs", "overrun": "rent after the reservation",
+         "purchase": "purchase", "crews": "repair crews", "penalty": "penalty for being late"}
 
 
 def _priced(results: list[Result]) -> tuple[list[int], Quantity]:
@@ -48,7 +48,7 @@ def parts(results: Results) -> Figure:
         return say_empty(figure, axes, "No cost has parts.")
     names = list(dict.fromkeys(name for own in means.values() for name in own.index))
     unit = label_axis(axes.xaxis, "Mean cost", quantity, [own.max() for own in means.values()])
-    bars(axes, [_PARTS.get(name, name) for name in names],
+    bars(axes, [PARTS.get(name, name) for name in names],
          {index: list(own.reindex(names, fill_value=0) / unit) for index, own in means.items()},
          lambda amount: money(amount * unit))
     legend_of_results(axes, each, list(means))

@@ -273,6 +273,25 @@ class Result:
                            "whole": bool(data.attrs["whole"])}
         return frame
 
+    def bad_day(self, service: str) -> pd.DataFrame:
+        """A service's worst stored day, with a row for each time in which nothing changes.
+
+        Its attrs have the `trajectory`, and the number of `days` that it is the worst of. It is
+        empty if the file has none.
+        """
+        if service not in self.json.get("services", {}):
+            raise ResultError(f"{self.path}: has no service called {service}")
+        self._need_open()
+        with self._reading():
+            for group in self._file.get("bad_days", {}).values():
+                if group.attrs["service"] == service:
+                    day = self._load(group.name, "bad day")
+                    frame = day.to_dataframe().rename_axis("start").reset_index()
+                    frame.insert(1, "end", [*frame["start"][1:], float(day.attrs["end"])])
+                    frame.attrs = {name: int(day.attrs[name]) for name in ("trajectory", "days")}
+                    return frame
+        return pd.DataFrame()
+
     def long_name(self, measure: str) -> str:
         """What a measure is, in words."""
         return self._label(measure, "long_name")

@@ -136,7 +136,7 @@ def history(result: Result) -> Figure:
     axes.set(ylabel="Node", xlim=(0, until / unit), ylim=(0, blocks.attrs["nodes"]))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(False)
-    legend(axes, handles, labels, below=True)
+    legend(axes, handles, labels, "below")
     figure.set_dpi(200)
     return figure
 
@@ -175,9 +175,9 @@ def _history_section(result: Result, owner: str) -> Iterator[str]:
         return
     cut = "" if facts["whole"] else f" The file holds only its first {duration(facts['until'])}."
     yield element("h2", f"One history{owner}")
-    yield element("p", "Each block is a run of a job, and white is idle or in repair. Jobs that "
-                  f"share a node hide each other.{cut} For every event, run: faultline trace "
-                  f"RESULT.h5 --trajectory {facts['trajectory']}", "note")
+    yield element("p", "Each block is a run of a job or a replica, and white is idle or in repair. "
+                  f"Jobs that share a node hide each other.{cut} For every event, run: faultline "
+                  f"trace RESULT.h5 --trajectory {facts['trajectory']}", "note")
     yield image(history(result), history.__doc__ or "")
 
 

@@ -1,20 +1,31 @@
-"""The report's section on the contract in [sla]."""
+"""The report's sections on the contract in [sla]."""
 
+import re
+
+import xarray as xr
 from matplotlib.figure import Figure
 
+from faultline import _markup, _scenario, plan_plots
+from faultline._choices import Panel, chosen_steps, draw_choice, draw_lines
 from faultline._drawing import colour, legend_of_results, new_axes, percentages, say_empty
-from faultline._markup import element, image, table
-from faultline._text import Results, as_list, labels_of, percent
+from faultline._markup import element, table
+from faultline._quantity import Quantity, quantity_of
+from faultline._text import Results, as_list, labels_of
 from faultline.result import Result
 
-__all__ = ["promises", "section"]
+__all__ = ["promises", "spare_capacity", "section", "study_section"]
 
 _FIGURES = [
     ("Chance of a breach in any window", "sla_breach", "mean"),
+    ("Share of the racks' windows that breach", "sla_breached_share", "mean"),
     ("Credits as a share of the bill, mean", "sla_credit", "mean"),
+    ("Credits as a share of the bill, p95", "sla_credit", "p95"),
     ("Credits as a share of the bill, p99", "sla_credit", "p99"),
+    ("Credits, mean", "sla_refund", "mean"),
+    ("Credits, p95", "sla_refund", "p95"),
     ("Highest promise at sla.confidence", "sla_safe_promise", "mean"),
 ]
+_CAPACITY = re.compile(r"cluster\.(nodes|racks)|services\..*\.replicas")
 
 
 def _applies(result: Result) -> bool:
@@ -44,17 +55,103 @@ def promises(results: Results) -> Figure:
     return figure
 
 
+def _needed_nodes(study: Result) -> tuple[int, bool] | None:
+    """The nodes that were sold or are in use, and whether spares count as whole racks.
+
+    None unless the scenario states them as plain numbers that the study does not vary.
+    """
+    def fixed(key: str) -> int:
+        value = _scenario.value(study.scenario, key)
+        is_varied = any(key in axis for axis in study.json["axes"])
+        return value if isinstance(value, int) and not is_varied else 0
+
+    by_racks = _scenario.value(study.scenario, "sla.level") == "rack_uptime"
+    if _scenario.value(study.scenario, "sla.sold"):
+        needed = fixed("sla.sold") * (fixed("cluster.nodes_per_rack") if by_racks else 1)
+        return (needed, by_racks) if needed else None
+    owners = [name for name in ("job", "jobs", "services") if _scenario.value(study.scenario, name)]
+    needs = [0]
+    if owners == ["job"]:
+        needs = [fixed("job.nodes")]
+    elif owners == ["services"]:
+        needs = [fixed(f"services.{name}.replicas") * fixed(f"services.{name}.replica_nodes")
+                 for name in _scenario.value(study.scenario, "services")]
+    return (sum(needs), False) if all(needs) else None
+
+
+def _along_spares(study: Result) -> tuple[xr.Dataset, str] | None:
+    """The study's data and its dimension of capacity, which counts only spares if it can."""
+    if study.kind == "plan":
+        return plan_plots.candidates(study), "spares"
+    data = study.data
+    axis = next((axis for axis in study.json["axes"] if data[axis].size > 1
+                 and _CAPACITY.fullmatch(data[axis].long_name)), None)
+    if axis is None or "sla_breach" not in data:
+        return None
+    if not axis.startswith("cluster.") or not (needed := _needed_nodes(study)):
+        return data, axis
+    rack = _scenario.value(study.scenario, "cluster.nodes_per_rack")
+    spare = data[axis].values * (rack if axis == "cluster.racks" else 1) - needed[0]
+    labels = {"long_name": "spare racks" if needed[1] else "spare nodes", "units": "1"}
+    return data.assign_coords({axis: (axis, spare / rack if needed[1] else spare, labels)}), axis
+
+
+def _has_breaches(found: tuple[xr.Dataset, str] | None) -> bool:
+    return bool(found and found[0][found[1]].size > 1 and found[0]["sla_breach"].notnull().any())
+
+
+def spare_capacity(study: Result) -> Figure:
+    """The chance of a breach against spare capacity, from a sweep, a search or a plan.
+
+    The study must vary the nodes, the racks or a service's replicas.
+    """
+    found = _along_spares(study)
+    if not found or not _has_breaches(found):
+        return say_empty(*new_axes(), "The study has no contract, or does not vary the capacity.")
+    data, axis = found
+    panel = Panel("sla_breach", "chance of a breach", Quantity("share"), None)
+    if study.kind == "plan":
+        return draw_choice(data, axis, [panel], focus=False)
+    if study.kind == "optimize":
+        steps = {name: step for name, step in chosen_steps(study).items() if name != axis}
+        return draw_choice(data.isel(steps), axis, [panel], focus=False)
+    return draw_lines(data, [axis, *(name for name in study.json["axes"] if name != axis)], panel)
+
+
+def study_section(study: Result) -> str:
+    """The section as HTML, or nothing if the study cannot give that figure."""
+    if not _has_breaches(_along_spares(study)):
+        return ""
+    return _markup.section("The chance of a breach against spare capacity",
+                           "The chance that some billing window falls below the promise, with its "
+                           "95% interval.", spare_capacity(study))
+
+
+def _how_to_sweep(result: Result) -> str:
+    """A command that gives the chance of a breach against spare capacity."""
+    key = "cluster.racks" if _scenario.value(result.scenario, "cluster.racks") else "cluster.nodes"
+    now, step = _scenario.value(result.scenario, key), 1
+    if key == "cluster.nodes":
+        step = _scenario.value(result.scenario, "cluster.nodes_per_rack") or max(1, now // 100)
+    service = _scenario.value(result.scenario, "sla.service")
+    return ("For the chance of a breach against spare capacity, report a sweep over the cluster's "
+            f"size{' or the replicas' if service else ''}, such as: faultline sweep SCENARIO "
+            f"--vary {key}={now}:{now + 5 * step}:{step}")
+
+
 def section(results: Results) -> str:
     """The section as HTML, or nothing if no result has a contract."""
     each = as_list(results)
     shown = [(label, result) for label, result in zip(labels_of(each), each) if _applies(result)]
     if not shown:
         return ""
-    rows = [[text, *(percent(result.json[measure][statistic]) for _, result in shown)]
-            for text, measure, statistic in _FIGURES]
+    rows = []
+    for text, measure, statistic in _FIGURES:
+        values = [(result.json.get(measure) or {}).get(statistic) for _, result in shown]
+        if any(value is not None for value in values):
+            rows.append([text, *(quantity_of(result, measure).value(value)
+                                 for (_, result), value in zip(shown, values))])
     header = ["", *(label if len(each) > 1 else "" for label, _ in shown)]
-    return (element("h2", "Contract")
-            + element("p", "The chance that some billing window falls below a promise, with its "
-                      "95% band.", "note")
-            + image(promises(each), "The chance of a breach against the promise")
-            + table(header, rows))
+    return (_markup.section("Contract", "The chance that some billing window falls below a "
+                            "promise, with its 95% band.", promises(each))
+            + table(header, rows) + element("p", _how_to_sweep(shown[0][1]), "note"))

@@ -10,10 +10,12 @@ import pandas as pd
 from faultline._outputs import write_whole
 from faultline._past import past_of
 from faultline._text import Results, as_list, labels_of
+from faultline._words import split_quantile
 from faultline.result import Result
 
 __all__ = ["summary", "ledger", "modes", "mechanisms", "dates", "costs", "jobs", "sizes", "teams",
-           "node_hours", "by_subgroup", "curves", "to_csv", "csv_text", "csv_bytes"]
+           "node_hours", "services", "error_budget", "by_subgroup", "curves",
+           "to_csv", "csv_text", "csv_bytes"]
 
 # These top-level measures belong to no mechanism, or have a section of the report to themselves.
 _NOT_OF_MECHANISMS = ("wall_time", "completed", "goodput", "interruptions", "peak_nodes_out",
@@ -23,6 +25,9 @@ _NOT_OF_MECHANISMS = ("wall_time", "completed", "goodput", "interruptions", "pea
 _OF_JOBS = ["submitted", "completed", "queue_time", "queue_time_p95", "turnaround",
             "turnaround_p95", "goodput", "interruptions", "preemptions", "preempted_share",
             "service_reliability"]
+
+_OF_SERVICES = ["requests", "served", "service_reliability", "service_reliability_p05",
+                "availability", "replicas_up", "node_hours"]
 
 
 def _stacked(results: Results, table_of: Callable[[Result], pd.DataFrame]) -> pd.DataFrame:
@@ -119,14 +124,14 @@ def costs(results: Results) -> pd.DataFrame:
 
 def _statistic(measures: dict[str, Any], column: str) -> float:
     """A column such as "queue_time" is a mean, and one such as "queue_time_p95" a quantile."""
-    measure = measures[column.removesuffix("_p95")] or {}
-    value = measure.get("p95" if column.endswith("_p95") else "mean")
+    name, quantile = split_quantile(column)
+    value = (measures[name] or {}).get(quantile or "mean")
     return math.nan if value is None else float(value)
 
 
-def _job_table(labels: list[str], sets: Iterable[tuple[Any, ...]],
-               columns: list[str]) -> pd.DataFrame:
-    """Each set of jobs has a value for each label, and then its measures from the JSON."""
+def _table_of_sets(labels: list[str], sets: Iterable[tuple[Any, ...]],
+                   columns: list[str]) -> pd.DataFrame:
+    """Each set of jobs or service has a value for each label, and then the JSON of its measures."""
     rows = [[*names, *(_statistic(measures, column) for column in columns)]
             for *names, measures in sets]
     return pd.DataFrame(rows, columns=[*labels, *columns]).astype(dict.fromkeys(columns, float))
@@ -134,13 +139,13 @@ def _job_table(labels: list[str], sets: Iterable[tuple[Any, ...]],
 
 def jobs(results: Results) -> pd.DataFrame:
     """A row for each [jobs.NAME] of a shared cluster, with its means and two quantiles."""
-    return _stacked(results, lambda result: _job_table(
+    return _stacked(results, lambda result: _table_of_sets(
         ["group"], result.json.get("jobs", {}).items(), _OF_JOBS))
 
 
 def teams(results: Results) -> pd.DataFrame:
     """The same for each team, with the node-hours that it held and their cost."""
-    return _stacked(results, lambda result: _job_table(
+    return _stacked(results, lambda result: _table_of_sets(
         ["team"], result.json.get("teams", {}).items(), [*_OF_JOBS, "node_hours", "cost"]))
 
 
@@ -155,7 +160,7 @@ def sizes(results: Results) -> pd.DataFrame:
                  for name, measures in result.json.get(top, {}).items()}
         rows = ((path, int(gpus), measures) for path, whole in sets.items()
                 for gpus, measures in whole.get("by_size", {}).items())
-        return _job_table(["of", "gpus"], rows, _OF_JOBS).astype({"gpus": int})
+        return _table_of_sets(["of", "gpus"], rows, _OF_JOBS).astype({"gpus": int})
     return _stacked(results, table_of)
 
 
@@ -168,6 +173,28 @@ def node_hours(results: Results) -> pd.DataFrame:
                               for name in cluster["time"]], columns=["account", "share"])
         whole = _statistic(cluster, "nodes") * _statistic(cluster, "measured_time")
         return table.assign(node_hours=table["share"] * whole)
+    return _stacked(results, table_of)
+
+
+def services(results: Results) -> pd.DataFrame:
+    """A row for each [services.NAME], with its means and one quantile."""
+    return _stacked(results, lambda result: _table_of_sets(
+        ["service"], result.json.get("services", {}).items(), _OF_SERVICES))
+
+
+def error_budget(results: Results) -> pd.DataFrame:
+    """The share of each service's requests that miss the objective, split in three ways.
+
+    `by` is "cause", "symptom" or "mode". The modes split the cause "faults".
+    """
+    splits = {"cause": "missed_by_cause", "symptom": "missed", "mode": "missed_by_mode"}
+
+    def table_of(result: Result) -> pd.DataFrame:
+        rows = [(service, by, name, share["mean"])
+                for service, measures in result.json.get("services", {}).items()
+                for by, group in splits.items()
+                for name, share in measures.get(group, {}).items() if share]
+        return pd.DataFrame(rows, columns=["service", "by", "name", "share"])
     return _stacked(results, table_of)
 
 

@@ -1,6 +1,7 @@
 """What a page says, against figures that are worked out here from the scenario or the JSON."""
 
 import re
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -138,3 +139,46 @@ def test_results_of_different_commands_share_a_page():
     assert depends.p.text.endswith("of another scenario.")
     assert {"summary.csv", "compare.csv", "predict.csv", "tornado.csv", "tornado-2.csv"} <= set(
         report.all_tables(results))
+
+
+# With no fault, 10 d of work and 239 checkpoints of 30 s end at 01:59:30 on 11 March.
+DATED = """
+cluster.nodes = 1
+job = { nodes = 1, work = "10 d", start = 2027-03-01, deadline = 2027-03-11 }
+checkpoint = { interval = "1 h", cost = "30 s" }
+cost = { currency = "EUR", gpu_hour = 1000 }
+"""
+
+
+def test_a_run_has_its_date_and_its_money():
+    page = page_of(result_of("run", DATED, "-n", 100))
+    assert "finish by the end of 11 March 2027 is 100%" in page.find(class_="answer").text
+    assert tiles(page)["Done by"] == "11 March 2027"
+    assert tiles(page)["Cost"] == "EUR 1.94 million"  # 8 GPUs for 241.99 h
+
+
+@pytest.mark.parametrize("deadline, met", [("2027-03-31", True), ("2027-03-29", False)])
+def test_the_first_screen_of_a_plan(deadline, met):
+    result = result_of("plan", MINIMAL, "-n", 500, "--set", "job.start=2027-03-01",
+                       "--set", f"job.deadline={deadline}",
+                       "--set", "cost={ currency = 'USD', gpu_hour = 2 }")
+    plan, page = result.json, page_of(result)
+    assert plan["met"] == met
+    answer = page.find(class_="answer")
+    nodes = result.winner["cluster"]["nodes"]
+    assert f"old {nodes} nodes, {nodes - 128} of them spare" in answer.text
+    assert answer.text.startswith("No plan was found") == ("short" in answer["class"]) != met
+    promised = date(2027, 2, 28) + timedelta(days=np.ceil(plan["promise"]["time"] / 24))
+    assert tiles(page)["Done by"] == f"{promised.day} {promised:%B} 2027"
+    rent = 2 * 8 * nodes * plan["winner"]["completion_time"]["mean"]
+    assert tiles(page)["Cost"] == f"USD {rent / 1e6:.3g} million"
+    chosen, changes, depends = cards(page).values()
+    assert chosen.li.text == f"Spare nodes {nodes - 128} (was 2)"
+    assert len(changes("li")) == 3 and all("Cost falls by USD" in li.text for li in changes("li"))
+    assert depends.strong.text == "Time between “gpu” faults"
+
+
+def test_a_plan_with_no_prices_shows_no_money():
+    shown = tiles(page_of(result_of("plan", MINIMAL, "-n", 200, "--set", "job.deadline=40d")))
+    assert "Cost" not in shown
+    assert float(shown["GPU-hours"].replace(",", "")) == pytest.approx(1040 * 30 * 24, rel=0.03)
