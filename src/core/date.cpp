@@ -14,8 +14,6 @@
 namespace faultline {
 namespace {
 
-constexpr double day_in_seconds = 86'400;
-
 constexpr std::array<std::string_view, 12> month_names{
     "january", "february", "march",     "april",   "may",      "june",
     "july",    "august",   "september", "october", "november", "december"};
@@ -66,7 +64,7 @@ std::optional<std::string> with_month_as_number(std::string_view text) {
 
 std::chrono::sys_days day_of(const Date& date) {
   return std::chrono::sys_days(
-      std::chrono::days(static_cast<std::int64_t>(std::floor(date.seconds / day_in_seconds))));
+      std::chrono::days(static_cast<std::int64_t>(std::floor(date.seconds / seconds_per_day))));
 }
 
 std::string day_text(const Date& date) {
@@ -77,7 +75,7 @@ std::string day_text(const Date& date) {
 
 int second_of_day(const Date& date) {
   return static_cast<int>(date.seconds -
-                          day_in_seconds * std::floor(date.seconds / day_in_seconds));
+                          seconds_per_day * std::floor(date.seconds / seconds_per_day));
 }
 
 std::string hours_and_minutes(int seconds) {
@@ -90,7 +88,7 @@ std::string offset_text(double offset) {
 
 }  // namespace
 
-Date Date::end() const { return has_time ? *this : Date{seconds + day_in_seconds, true, offset}; }
+Date Date::end() const { return has_time ? *this : Date{seconds + seconds_per_day, true, offset}; }
 
 Duration Date::until(const Date& later) const {
   const double ahead = offset && later.offset ? *later.offset - *offset : 0;
@@ -103,7 +101,7 @@ Date Date::after(Duration time) const {
 }
 
 Date Date::day() const {
-  return {day_in_seconds * (std::ceil(end().seconds / day_in_seconds) - 1)};
+  return {seconds_per_day * (std::ceil(end().seconds / seconds_per_day) - 1)};
 }
 
 Duration Date::since_monday() const {
@@ -122,7 +120,7 @@ std::optional<Date> read_iso_date(std::string_view whole) {
   const std::chrono::month month{part()};
   const std::chrono::year_month_day day{std::chrono::year{*year}, month, std::chrono::day{part()}};
   if (!day.ok()) return std::nullopt;
-  Date date{day_in_seconds *
+  Date date{seconds_per_day *
             static_cast<double>(std::chrono::sys_days(day).time_since_epoch().count())};
   if (text.rest.empty()) return date;
   const int hour = text.skip("T") || text.skip(" ") ? text.digits(1, 2).value_or(-1) : -1;

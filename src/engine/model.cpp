@@ -88,6 +88,7 @@ Model resolve_cluster_and_job(const Scenario& scenario, Baseline baseline) {
   model.horizon = scenario.horizon().count() - model.past.elapsed;
   resolve_recovery(scenario, model);
   resolve_modes(scenario, baseline, model);
+  resolve_prices(scenario, model);
   resolve_energy(scenario, model);
   resolve_policies(scenario, baseline.planned, model);
   return model;
@@ -122,6 +123,12 @@ Model resolve_as_planned(const Scenario& scenario, Baseline baseline, ResidualLi
   return model;
 }
 
+void set_usual_end(double expected_end, double until, Model& model) {
+  model.usual_end =
+      std::max(1.25 * expected_end, model.job.deadline.value_or(0) - model.past.elapsed);
+  model.job.availability_grid = TimeGrid(model.usual_end, until);
+}
+
 Model resolve(const Scenario& scenario) {
   ResidualLives residuals;
   if (scenario.is_shared()) return resolve_shared(scenario, {}, residuals);
@@ -133,9 +140,7 @@ Model resolve(const Scenario& scenario) {
   model.stretch = stretch_for(model);
   const double expected_end = closed_form(model).completion_time.value_or(model.horizon);
   check_event_limit(scenario, model, std::min(expected_end, model.sampled_until()));
-  model.usual_end =
-      std::max(1.25 * expected_end, model.job.deadline.value_or(0) - model.past.elapsed);
-  model.job.availability_grid = TimeGrid(model.usual_end, model.sampled_until());
+  set_usual_end(expected_end, model.sampled_until(), model);
   resolve_contract(scenario, model);
   // A contract is billed until the horizon, also where the job has no hope.
   if (model.contract && model.stretch > 1) check_event_limit(scenario, model, model.horizon);

@@ -13,20 +13,15 @@
 namespace faultline {
 namespace {
 
-struct Watchdog : Observer {
+struct Watchdog : CancellableObserver {
   static constexpr bool takes_whole_outages = true;
-  const std::atomic<bool>* cancelled = nullptr;
-
-  [[nodiscard]] bool keep_going(std::uint64_t candidates) const {
-    return may_go_on(candidates, *cancelled);
-  }
 };
 
 }  // namespace
 
-bool may_go_on(std::uint64_t candidates, const std::atomic<bool>& cancelled) {
+bool may_go_on(std::uint64_t events, const std::atomic<bool>& cancelled) {
   constexpr double most = 10 * limits::faults_per_trajectory;
-  if (static_cast<double>(candidates) > most) {
+  if (static_cast<double>(events) > most) {
     throw std::runtime_error(fmt::format(
         "a trajectory passed the limit of {:g} fault events; shorten run.horizon", most));
   }

@@ -41,7 +41,7 @@ Counts served_counts(const Model& model, const Measures& measures, const Tally& 
     // within that tolerance.
     counts.erase(counts.lower_bound(*model.job.deadline),
                  counts.upper_bound(*model.job.deadline * (1 + slack)));
-    const bool weighted = measures[column_of(measures, "miss_probability")].look != nullptr;
+    const bool weighted = measures[column_of(measures, "miss_probability")].second_pass != nullptr;
     const Column& misses =
         tally
             .columns[column_of(measures, weighted ? "plain_miss_probability" : "miss_probability")];

@@ -10,7 +10,7 @@ Dispatcher::Dispatcher(Range wanted, int ranks)
       end_(wanted.end),
       ranks_(static_cast<std::uint64_t>(ranks)) {}
 
-void Dispatcher::request(int rank, Request request) {
+void Dispatcher::request(int rank, LeaseRequest request) {
   waiting_.emplace(request.after, Waiting{rank, request.count});
 }
 

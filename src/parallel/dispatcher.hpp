@@ -9,7 +9,7 @@
 namespace faultline {
 
 /// A rank's request for more trajectories.
-struct Request {
+struct LeaseRequest {
   std::uint64_t count;
   std::uint64_t after;  // it has room only once all trajectories before this one are done
 };
@@ -25,7 +25,7 @@ class Dispatcher {
 
   Dispatcher(Range wanted, int ranks);
 
-  void request(int rank, Request request);
+  void request(int rank, LeaseRequest request);
   void report_done(Range range);
 
   /// Answers one request, if any can be answered.
@@ -51,7 +51,7 @@ class Dispatcher {
   std::uint64_t end_;
   std::uint64_t ranks_;
   std::map<std::uint64_t, std::uint64_t> done_;    // first to end, beyond the prefix
-  std::multimap<std::uint64_t, Waiting> waiting_;  // by Request::after
+  std::multimap<std::uint64_t, Waiting> waiting_;  // by LeaseRequest::after
 };
 
 }  // namespace faultline

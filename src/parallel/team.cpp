@@ -13,7 +13,7 @@ constexpr int root = 0;
 
 enum class Kind : std::uint8_t {
   // To the root.
-  request,  // Request
+  request,  // LeaseRequest
   done,     // Range, kept rows, reports
   pause,
   stop,     // the error, or ""
@@ -43,7 +43,7 @@ class Leader {
     } else if (finish_sent_) {
       return;
     } else if (kind == Kind::request) {
-      dispatcher_.request(from, in.get<Request>());
+      dispatcher_.request(from, in.get<LeaseRequest>());
     } else if (kind == Kind::done) {
       take_done(in);
     } else if (kind == Kind::pause) {

@@ -50,10 +50,10 @@ void Workers::begin(Tally& tally) {
   cancelled_ = false;
 }
 
-std::optional<Request> Workers::next_request() {
+std::optional<LeaseRequest> Workers::next_request() {
   if (requested_ - reported_ >= leases_in_hand) return std::nullopt;
   // Its block is free once the lease that had it before is tallied.
-  return Request{lease_rows_, lease_ends_[requested_++ % ring_size]};
+  return LeaseRequest{lease_rows_, lease_ends_[requested_++ % ring_size]};
 }
 
 void Workers::accept(Range lease, std::uint64_t prefix) {

@@ -29,7 +29,7 @@ class Workers {
   /// Begins to sample trajectories into `tally`.
   void begin(Tally& tally);
 
-  std::optional<Request> next_request();
+  std::optional<LeaseRequest> next_request();
   void accept(Range lease, std::uint64_t prefix);
 
   /// Starts whatever can start.

@@ -51,6 +51,30 @@ Lognormal Lognormal::with_mean(double sigma, double mean) {
   return {sigma, mean / mean_over_median(sigma)};
 }
 
+double standard_deviation_of(const Distribution& distribution) {
+  const double mean = mean_of(distribution);
+  return std::visit(
+      Overloaded{
+          [&](const Exponential&) { return mean; },
+          [&](const Gamma& time) { return mean / std::sqrt(time.shape); },
+          [&](const Lognormal& time) {
+            return mean * std::sqrt(portable::expm1(time.sigma * time.sigma));
+          },
+          [&](const Weibull& time) {
+            return mean * std::sqrt(portable::expm1(portable::log_gamma(1 + 2 / time.shape) -
+                                                    2 * portable::log_gamma(1 + 1 / time.shape)));
+          },
+          [&](const Uniform& time) { return (time.max - time.min) / std::sqrt(12.0); },
+          [&](const Empirical& time) {
+            double squares = 0;
+            for (const double value : time.values) squares += (value - mean) * (value - mean);
+            return std::sqrt(squares / static_cast<double>(time.values.size()));
+          },
+          [](const auto&) { return 0.0; },
+      },
+      distribution);
+}
+
 double mean_of(const Distribution& distribution) {
   return std::visit(Overloaded{
                         [](const Constant& d) { return d.value; },

@@ -1,43 +1,31 @@
 #include "faultline/runner/experiment.hpp"
 
-#include <algorithm>
-
 namespace faultline {
 
 TrajectorySampler::TrajectorySampler(const Scenario& scenario, const Model& model,
                                      const Measures& measures)
     : measures_(measures), seed_(static_cast<std::uint64_t>(scenario.run.seed)) {
   for (const Measure& measure : measures) {
-    if (measure.look && std::ranges::count(factories_, measure.look) == 0) {
-      factories_.push_back(measure.look);
-    }
+    if (measure.second_pass && !second_pass_) second_pass_ = (*measure.second_pass)();
   }
   if (model.has_prior) {
     draws_.emplace(scenario, model);
   } else {
     simulator_ = &exact_.emplace(model);
-    make_second_passes(scenario, model);
   }
-}
-
-void TrajectorySampler::make_second_passes(const Scenario& scenario, const Model& model) {
-  second_passes_.clear();
-  for (const auto& factory : factories_) second_passes_.push_back((*factory)(scenario, model));
 }
 
 const Outcome* TrajectorySampler::simulate(TrajectoryKey key, const std::atomic<bool>& cancelled) {
   if (const std::uint64_t draw = fixed_draw_.value_or(key.index); draws_ && draw_ != draw) {
     draw_ = draw;
-    VariableModel& drawn = draws_->draw({key.seed, draw});
-    simulator_ = &drawn.simulator();
-    make_second_passes(drawn.scenario(), drawn.model());
+    simulator_ = &draws_->draw({key.seed, draw}).simulator();
   }
   const Outcome* outcome = simulator_->run(key, cancelled);
-  if (outcome == nullptr || second_passes_.empty()) return outcome;
+  if (outcome == nullptr || !second_pass_) return outcome;
+  const std::optional<double> weighted_miss = second_pass_(key, cancelled);
+  if (!weighted_miss) return nullptr;
   after_second_pass_ = *outcome;
-  for (SecondPass& pass : second_passes_) {
-    if (!pass(key, cancelled, after_second_pass_.second_pass)) return nullptr;
-  }
+  after_second_pass_.weighted_miss = *weighted_miss;
   return &after_second_pass_;
 }
 

@@ -71,7 +71,7 @@ Keys repair_keys(RepairSpec& repair) {
           "waits, without occupying a crew."),
       key("time_zero", repair.time_zero, types::TimeOfWeek{},
           "Time of the week when the job starts or, with [today], now. By default it follows from "
-          "job.start, or is random."),
+          "job.start. Otherwise it is random with `hours`, and Monday 00:00 without."),
   };
 }
 
@@ -178,7 +178,7 @@ Keys precision_keys(PrecisionSpec& spec) {
 void check_core_tables(const Scenario& scenario, Checker& checker) {
   check_sizes(scenario, checker);
   if (expects_job(scenario)) check_times(scenario, checker);
-  checker.refuse_unless(checker.given("repair.hours"), "repair.time_zero",
+  checker.refuse_unless(checker.given("repair.hours") || scenario.is_shared(), "repair.time_zero",
                         "nothing depends on the time of the week", "add repair.hours");
   const JobSpec& job = scenario.job;
   if (scenario.run.rare.value_or(false) && !job.deadline && !job.min_goodput &&

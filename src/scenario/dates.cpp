@@ -111,7 +111,7 @@ void derive_times_from_dates(Scenario& scenario, Problems& problems) {
   derive_elapsed(scenario, time);
   const Duration today = scenario.today ? scenario.today->elapsed : Duration{};
   for (JobGroupSpec& group : scenario.jobs) derive_deadline(group, today, time);
-  if (job.start && scenario.repair.hours && !scenario.repair.time_zero) {
+  if (job.start && (scenario.repair.hours || scenario.is_shared()) && !scenario.repair.time_zero) {
     scenario.repair.time_zero = job.start->after(today).since_monday().count();
     scenario.derived.insert("repair.time_zero");
   }

@@ -1,5 +1,5 @@
 // The checks of each [services.NAME]: that its keys fit together, and that a replica can start.
-// Whether it can meet its objective is a matter for measures/service_warnings.cpp.
+// Whether it can meet its objective is a matter for measures/service_load.cpp.
 
 #include <fmt/format.h>
 

@@ -218,7 +218,7 @@ TEST_CASE("the fast path keeps pace with the full solver", "[fabric]") {
   CAPTURE(settings);
   const auto plan = fabric_plan(32, 2, settings);
   FabricState fast(plan);
-  ReferenceFabricState full(plan);
+  FabricState full(plan, FabricSolver::full);
   const std::vector<double> paces = paces_of_a_history(fast, *plan, 400);
   const std::vector<double> solved = paces_of_a_history(full, *plan, 400);
   CHECK(mean_speed(paces) == near(mean_speed(solved), tenants == 0 ? 1e-12 : 0.002));

@@ -41,7 +41,7 @@ struct World {
         now(-from.run.warmup.value_or(Duration{}).count()),
         given(estimates),
         fabric_plan(estimates.fabric) {
-    if (fabric_plan) fabric.emplace(fabric_plan).restart({generator(), 0});
+    if (fabric_plan) fabric.emplace(fabric_plan, FabricSolver::full).restart({generator(), 0});
     const double whole_work = from.job.work ? from.job.work->count() : HUGE_VAL;
     work = whole_work - today.work_done.count();
     horizon =
@@ -96,7 +96,7 @@ struct World {
   double now;
   Given given;
   std::shared_ptr<const FabricPlan> fabric_plan;
-  std::optional<ReferenceFabricState> fabric;
+  std::optional<FabricState> fabric;
   bool job_was_cut = false;
   double work = 0;
   double horizon = 0;

@@ -312,6 +312,65 @@ TEST_CASE("training gives way at the peak, and the ledger shows what it loses", 
   }
 }
 
+TEST_CASE("a backlog that moves on to the next stage keeps its cause", "[services]") {
+  // Node 0 holds the first stage, which is out from 10 h to 11 h. It then drains twice as fast as
+  // the second stage can answer, so the 3 h of requests need 3 h more, at 4 - 3 a second.
+  const Sampled run = sampled_service(
+      plain_service,
+      {"cluster.nodes=2", "services.s.replicas=1", "services.s.demand=3", "services.s.max_wait=1h",
+       "services.s.stages.a={ replicas = 1, slots = 16 }", "services.s.stages.b.replicas=1",
+       "services.s.patience=9h", "run.horizon=20h",
+       R"(failure.m={ unit = "node", effect = "drain", every = "100 h", first = "10 h", repair = "1 h" })"});
+  CHECK(20 * of_service(run, "missed_by_mode.m") == near(4, 1e-6));
+  CHECK(of_service(run, "missed_by_cause.demand") == Approx(0).margin(1e-9));
+}
+
+TEST_CASE("a power cap slows a service as much as it does a job", "[services]") {
+  const char* cap = "power.cap=400";
+  const Sampled job(R"(cluster.nodes = 1
+                       job = { nodes = 1, work = "1 h" }
+                       checkpoint.interval = "continuous")",
+                    1, {{cap}});
+  const double pace = job.mean("completion_time").value;
+  REQUIRE(pace > 1.05);
+  CHECK(of_service(sampled_service(plain_service, {cap}), "missed.late") ==
+        near(late_by_erlang_c(32, 10, 2 * pace, 1), 1e-8));
+}
+
+TEST_CASE("a weekly demand follows the day on which the run starts", "[services]") {
+  const auto served = [](const ServiceKeys& start) {
+    ServiceKeys keys{"services.s.demand={ peak = 32, weekly = [1, 1, 1, 1, 1, 4, 4] }",
+                     "run.horizon=48h"};
+    keys.insert(keys.end(), start.begin(), start.end());
+    return of_service(sampled_service(plain_service, keys), "served");
+  };
+  CHECK(served({}) == 1);
+  CHECK(served({"repair.time_zero=Sat 00:00"}) == near(0.5));
+  CHECK(served({R"(job={ nodes = 1, work = "1 h", start = 2027-01-02 })",
+                "checkpoint.interval=continuous"}) == near(0.5));
+}
+
+TEST_CASE("a forecast finds the job and the replicas running, beside today's repairs",
+          "[services]") {
+  ServiceKeys keys{R"(job={ nodes = 4, work = "10 h" })",
+                   "checkpoint.interval=continuous",
+                   R"(today={ elapsed = "2 h", work_done = "2 h" })",
+                   "services.s.start=1h",
+                   "recovery.detect=1h",
+                   "cluster.nodes=12",
+                   "run.point=true"};
+  SECTION("spread replicas leave the job its racks") {
+    keys.insert(keys.end(), {"services.s.placement=spread", "services.s.replicas=6",
+                             R"(locality={ unit = "rack", nodes = 2 })"});
+  }
+  SECTION("nodes that are in repair crash no replica") {
+    keys.insert(keys.end(), {"today.in_repair=[0, 5, 6]", "today.repair=1d"});
+  }
+  const Sampled run = sampled_service(plain_service, keys);
+  CHECK(run.mean("completion_time").value == near(10, 1e-9));
+  CHECK(of_service(run, "served") == 1);
+}
+
 TEST_CASE("a contract on a service judges the requests of each window", "[services]") {
   const ServiceKeys keys{
       "cluster.nodes=1",

@@ -87,7 +87,6 @@ struct StagePlan {
 /// The hours of the week in which units come back.
 struct HoursPlan {
   std::vector<WeekWindow> windows;
-  std::optional<double> time_zero;  // none if each trajectory draws it
   double longest_wait = 0;
   double mean_wait = 0;  // of a unit that is ready at a random time
 };
@@ -167,6 +166,10 @@ struct ElasticPlan {
   // What a job that shrinks expects, when it decides whether to grow.
   double fault_rate = 0;  // at full width
   double restart = 0;
+
+  [[nodiscard]] std::uint32_t replica_at(std::uint32_t seat) const {
+    return scattered ? seat % replicas : seat / replica_nodes;
+  }
 };
 
 struct PowerPlan {

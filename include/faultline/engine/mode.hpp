@@ -86,6 +86,9 @@ struct Mode {
   [[nodiscard]] std::uint32_t units() const { return sites * units_per_site; }
 
   [[nodiscard]] bool memoryless() const { return lifetime && lifetime->memoryless(); }
+  [[nodiscard]] bool has_plain_repair() const {
+    return !staged && logged_rate == 0 && !(burst && burst->together);
+  }
   [[nodiscard]] bool loses_work() const { return !impairs && effect.reaction == Reaction::stops; }
   [[nodiscard]] bool takes_single_nodes() const { return level == Level::node && !impairs; }
   [[nodiscard]] bool of_cooling() const { return impairs && !of_network; }

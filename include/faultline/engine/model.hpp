@@ -22,7 +22,7 @@ struct ContractPlan;
 class FabricPlan;
 struct SharedModel;
 
-/// The hardware, how it fails and how it is repaired. It holds whatever runs on the cluster.
+/// The hardware, how it fails and how it is repaired. It does not depend on what runs on it.
 struct ClusterModel {
   std::uint32_t nodes = 0;
   std::uint32_t gpus_per_node = 1;
@@ -40,6 +40,7 @@ struct ClusterModel {
   std::array<StagePlan, stage_count> stages;
   std::optional<Delay> relapse;
   std::optional<HoursPlan> repair_hours;
+  std::optional<double> time_zero = 0;  // from Monday 00:00; none if each trajectory draws it
   std::optional<ShortagePlan> shortages;
   std::optional<RetirementPlan> retirement;
 

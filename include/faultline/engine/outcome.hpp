@@ -49,13 +49,6 @@ struct MechanismTotals {
   }
 };
 
-/// What only a second pass over a trajectory gives. Each is NaN until that pass is made.
-struct SecondPassResults {
-  static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-
-  double weighted_miss = unknown;  // of its tilted twin: the weight if that missed, or else 0
-};
-
 /// How the contract fared, or NaN if there is none. Where each rack is judged on its own, a window
 /// counts once for each rack.
 struct ContractOutcome {
@@ -81,7 +74,9 @@ struct Outcome {
   /// Summed up to index i, this is 1 if the job is in an outage at the availability grid's time i.
   std::vector<std::int32_t> outage_steps;
 
-  SecondPassResults second_pass{};
+  /// With --rare: the weight of the trajectory's tilted twin if that missed, or else 0.
+  double weighted_miss = std::numeric_limits<double>::quiet_NaN();
+
   ContractOutcome contract{};
 
   /// Under a prior: the model with this trajectory's draw, whose prices or deadline may be its own.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "faultline/engine/model.hpp"
+#include "faultline/engine/outcome.hpp"
 #include "faultline/engine/second_pass.hpp"
 
 namespace faultline {
@@ -14,8 +15,7 @@ using MissTest = std::function<bool(const Outcome&)>;
 /// makes it a defensive mixture, in which no weight exceeds 1 / plain_share.
 inline constexpr double plain_share = 0.05;
 
-/// Finds SecondPassResults::weighted_miss, whose mean is the chance of a miss, by importance
-/// sampling.
+/// Finds Outcome::weighted_miss, whose mean is the chance of a miss, by importance sampling.
 SecondPassFactory rare_miss_pass(const Model& model, MissTest missed, std::uint64_t seed);
 
 /// Whether importance sampling can raise the mode's hazard. If not, its faults come as often as in

@@ -14,8 +14,6 @@
 // requests an hour. docs/model/services.md has the formulas.
 namespace faultline {
 
-inline constexpr double seconds_per_hour = 3600;
-
 /// A value that is constant within each of its steps, which repeat without end.
 struct Steps {
   std::vector<double> ends;  // from the start of a round; a lone step has no end

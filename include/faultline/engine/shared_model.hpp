@@ -108,7 +108,7 @@ struct SharedModel {
   std::shared_ptr<const Model> faults_in_lead;
 
   bool repairs_are_stated = false;  // by `[today]`, so the lead sends no node to repair
-  std::optional<std::uint32_t> kind_before_today;  // holds the nodes of `[job]` during the lead
+  std::optional<std::uint32_t> kind_before_today;  // holds the nodes of `[job]` until time 0
   double coolest_pace =
       1;  // with `[heat]`: that of the coolest rack, which each kind's pace includes
 

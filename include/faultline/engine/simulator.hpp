@@ -11,9 +11,6 @@ namespace faultline {
 class BilledSimulator;
 class SharedClusterSampler;
 
-/// Whether a trajectory may go on after so many candidates. Throws if they are past the limit.
-bool may_go_on(std::uint64_t candidates, const std::atomic<bool>& cancelled);
-
 /// One worker's state, reused from trajectory to trajectory.
 class Simulator {
  public:
@@ -33,7 +30,7 @@ class Simulator {
   struct Loop;
 
   const Model& model_;
-  std::unique_ptr<Loop> loop_;  // all but one of these three are null
+  std::unique_ptr<Loop> loop_;  // exactly one of these three is set
   std::unique_ptr<SharedClusterSampler> shared_;
   std::unique_ptr<BilledSimulator> billed_;
 };

@@ -46,6 +46,7 @@ class FabricState {
   [[nodiscard]] bool cut_off(std::uint32_t node) const;
 
   /// Returns the step time relative to a non-blocking fabric. It is finite, and at least 1.
+  /// Flows are rerouted only when a pace is read, so threads must not share a state.
   [[nodiscard]] double pace() const;
 
   /// Returns the step time relative to this fabric with no fault and the same hashing, at least 1.
@@ -54,13 +55,6 @@ class FabricState {
  private:
   std::shared_ptr<const FabricPlan> plan_;
   std::unique_ptr<fabric::LiveFabric> live_;
-};
-
-/// Lists all flows and solves for their max-min fair rates at every event.
-class ReferenceFabricState : public FabricState {
- public:
-  explicit ReferenceFabricState(std::shared_ptr<const FabricPlan> plan)
-      : FabricState(std::move(plan), FabricSolver::full) {}
 };
 
 }  // namespace faultline

@@ -58,9 +58,9 @@ struct Measure {
   Extractor denominator{};
   std::function<const PooledValues&(const Outcome&)> pooled{};
 
-  std::shared_ptr<const SecondPassFactory> look{};     // if `value` reads Outcome::second_pass
-  std::function<Estimate(const Column&)> estimator{};  // in place of the column's mean
-  bool needs_histogram = false;                        // for the estimator
+  std::shared_ptr<const SecondPassFactory> second_pass{};  // if it reads weighted_miss
+  std::function<Estimate(const Column&)> estimator{};      // in place of the column's mean
+  bool needs_histogram = false;                            // for the estimator
 
   /// Widens the estimator's interval by what other columns show.
   std::function<Estimate(const Estimate&, const Tally&)> safeguard{};

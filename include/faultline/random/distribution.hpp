@@ -68,6 +68,7 @@ struct Delay {
 };
 
 double mean_of(const Distribution& distribution);
+double standard_deviation_of(const Distribution& distribution);
 
 /// Returns a lower bound on all variates.
 double least_of(const Distribution& distribution);

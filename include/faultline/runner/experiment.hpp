@@ -11,8 +11,8 @@
 
 namespace faultline {
 
-/// One thread's simulator. It draws from the prior, replays a trajectory for the measures that
-/// need that, and turns the outcome into a row of values.
+/// One thread's simulator. It draws from the prior, makes the second pass of importance
+/// sampling, and turns the outcome into a row of values.
 class TrajectorySampler : public Sampler {
  public:
   /// `model` is that of `scenario`. It and `measures` must outlive the sampler.
@@ -26,8 +26,6 @@ class TrajectorySampler : public Sampler {
   [[nodiscard]] const RowDetails* details() const override { return &details_; }
 
  private:
-  void make_second_passes(const Scenario& scenario, const Model& model);
-
   /// Null if it was cancelled. The outcome is valid until the next call.
   const Outcome* simulate(TrajectoryKey key, const std::atomic<bool>& cancelled);
 
@@ -37,11 +35,9 @@ class TrajectorySampler : public Sampler {
   std::optional<Simulator> exact_;
   std::optional<DrawnModel> draws_;
   std::optional<std::uint64_t> fixed_draw_;
-  std::optional<std::uint64_t>
-      draw_;  // the one that `simulator_` and `second_passes_` were made for
+  std::optional<std::uint64_t> draw_;  // the one that `simulator_` was made for
   Simulator* simulator_ = nullptr;
-  std::vector<std::shared_ptr<const SecondPassFactory>> factories_;
-  std::vector<SecondPass> second_passes_;
+  SecondPass second_pass_;
   Outcome after_second_pass_;
 };
 

@@ -63,8 +63,6 @@ struct StageSpec {
   double miss = 0;
 };
 
-inline constexpr double hours_per_week = 168;
-
 /// A period of the week, in hours from Monday 00:00. It includes both its ends.
 struct WeekWindow {
   double opens = 0;

@@ -48,7 +48,7 @@ void for_each_node(NodeBits nodes, Visit visit) {
   }
 }
 
-/// The nodes of one unit. The fleet only ever iterates over it, so other shapes can be added.
+/// The nodes of one unit, which are consecutive.
 struct NodeSet {
   std::uint32_t first;
   std::uint32_t end;

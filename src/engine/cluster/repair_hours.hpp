@@ -10,13 +10,13 @@ namespace faultline {
 /// The windows of `repair.hours`, laid against the time of one trajectory.
 class RepairHours {
  public:
-  explicit RepairHours(const ClusterModel& cluster) : plan_(cluster.repair_hours) {}
+  explicit RepairHours(const ClusterModel& cluster)
+      : plan_(cluster.repair_hours), time_zero_(cluster.time_zero) {}
 
   void restart(TrajectoryKey key) {
     static constexpr Purpose purpose("time of the week");
-    if (!plan_) return;
     monday_ =
-        -plan_->time_zero.value_or(hours_per_week * open_uniform(Stream(key, purpose).next()));
+        0 - (time_zero_ ? *time_zero_ : hours_per_week * open_uniform(Stream(key, purpose).next()));
   }
 
   /// The next time that lies in a window, which may be `now`. An opening has the same bits from
@@ -53,6 +53,7 @@ class RepairHours {
   [[nodiscard]] double start_of(double week) const { return monday_ + week * hours_per_week; }
 
   const std::optional<HoursPlan>& plan_;
+  const std::optional<double>& time_zero_;
   double monday_ = 0;
 };
 

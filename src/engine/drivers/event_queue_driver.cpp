@@ -92,17 +92,21 @@ void EventQueueDriver::restart(TrajectoryKey key) {
   present_faults_.restart(key);
   faults_ = faults_in_lead_ ? &*faults_in_lead_ : &present_faults_;
   if (faults_in_lead_) faults_->restart({mix(key.seed ^ purposes[2].hash()), key.index}, key);
-  start_services();
   work_at_zero_ = steady_state_ ? &steady_state_->draw(key) : nullptr;
+  arrivals_.restart(key, now_, cluster_.monday());
+
+  // Replicas start before the repairs that are under way, which are then blamed for any that lack
+  // nodes. But a `[job]` that is running already has the first choice of the working nodes.
+  const std::optional<std::uint32_t> running_kind = shared_.kind_before_today;
+  if (!running_kind) start_services();
   if (work_at_zero_ != nullptr && !shared_.repairs_are_stated) {
     take_over(*std::exchange(work_at_zero_, nullptr));
   }
   look_for_faults();
-  arrivals_.restart(key, now_, cluster_.monday());
-  if (const std::optional<std::uint32_t> kind = shared_.kind_before_today) {
-    placeholder_ = add_job({.kind = *kind, .number = -1, .work = WorkPlan::endless});
-    if (!scheduler_.start_at_once(placeholder_, now_)) scheduler_.enqueue(placeholder_);
-  }
+  if (!running_kind) return;
+  placeholder_ = add_job({.kind = *running_kind, .number = -1, .work = WorkPlan::endless});
+  if (!scheduler_.start_at_once(placeholder_, now_)) scheduler_.enqueue(placeholder_);
+  start_services();
 }
 
 /// At one instant the repairs, the ends and the arrivals come first, and then one pass of the

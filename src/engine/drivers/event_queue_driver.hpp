@@ -92,7 +92,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
     double serves_at = 0;                     // while it has no Instance
     double detected_at = -never;              // until then it gets requests, though it has stopped
     ReplicaCondition condition{};             // as its service last saw it
-    std::uint32_t nodes = 0;                  // the same
+    std::uint32_t nodes = 0;                  // that its service last saw it hold
   };
 
   /// The replicas of one stage of a service.
@@ -172,13 +172,15 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   void on_node_up(std::uint32_t node, double now) override;
   void on_conditions_change() override {}
   void take_over(WorkInProgress& work);
+  void vacate(const Fault& fault, std::vector<JobId>& struck_replicas);
+  void find_in_repair_today(const Fault& fault);
   void look_for_faults() { next_fault_ = faults_->mid_event() ? at_once : faults_->next_time(); }
   void on_fault_event();
   void try_fault_of_job(const Mode& mode, const Candidate& candidate);
   [[nodiscard]] bool is_computing(JobId job) const;
 
   /// For a running job with no Instance. Only a replica has a time before it computes.
-  [[nodiscard]] bool is_computing_unseen(JobId job) const {
+  [[nodiscard]] bool is_computing_without_instance(JobId job) const {
     return !details_[job].is_replica || replicas_[job].serves_at <= now_;
   }
   std::vector<JobId> users_of(const Fault& fault);
@@ -212,7 +214,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   void on_replica_interrupted(JobId job);
   void on_replica_evicted(JobId job, bool had_notice);
   void cut_off_answers(JobId job);
-  void shed_instance(JobId job);
+  void recycle_instance(JobId job);
   void refit_warm_replicas(std::span<const JobId> struck);
   [[nodiscard]] ReplicaCondition condition_of(JobId job) const;
   void tell_service(JobId job);

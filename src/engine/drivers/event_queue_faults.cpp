@@ -31,26 +31,38 @@ void EventQueueDriver::take_over(WorkInProgress& work) {
   for (std::size_t i = 0; i < work.tasks.size(); ++i) {
     const RepairTask& task = work.tasks[i];
     if (observer_ != nullptr) observer_->found_in_repair(task, now_ + work.struck[i]);
-    std::vector<JobId> holders;  // replicas, or jobs too if `[today]` states the repairs
-    pool_.list_holders(cluster_.nodes_of(task.fault), holders);
-    const bool of_cooling = modes_[task.fault.mode].impairs;
-    for (const JobId job : holders) {
-      Instance& instance = touch(job);
-      if (of_cooling) continue;
-      if (details_[job].is_replica && is_computing(job)) {
-        instance.nodes.lose(cluster_.nodes_of(task.fault));
-        replicas_[struck_replicas.emplace_back(job)].cause = missed_by_first_mode + task.fault.mode;
-      } else {
-        evict(job, Trace::Run::End::fault);
-      }
-    }
+    vacate(task.fault, struck_replicas);
     cluster_.disable(task.fault, now_);
     count_nodes_out(task.fault, 1);
     cluster_.resume_repair(task);
-    if (of_cooling) tell_holders_of_cooling(task.fault);
+    if (modes_[task.fault.mode].impairs) tell_holders_of_cooling(task.fault);
   }
   refit_warm_replicas(struck_replicas);
   cluster_.resume_history(work.records, *work.shortages, now_);
+}
+
+/// The unit failed in the past, so no job is struck now. Its holders are replicas, or jobs too if
+/// `[today]` states the repairs. The replicas are appended, for refit_warm_replicas().
+void EventQueueDriver::vacate(const Fault& fault, std::vector<JobId>& struck_replicas) {
+  std::vector<JobId> holders;
+  pool_.list_holders(cluster_.nodes_of(fault), holders);
+  for (const JobId job : holders) {
+    Instance& instance = touch(job);
+    if (modes_[fault.mode].impairs) continue;
+    if (details_[job].is_replica && is_computing(job)) {
+      instance.nodes.lose(cluster_.nodes_of(fault));
+      replicas_[struck_replicas.emplace_back(job)].cause = missed_by_first_mode + fault.mode;
+    } else {
+      evict(job, Trace::Run::End::fault);
+    }
+  }
+}
+
+void EventQueueDriver::find_in_repair_today(const Fault& fault) {
+  std::vector<JobId> struck_replicas;
+  vacate(fault, struck_replicas);
+  strike(fault, {});
+  refit_warm_replicas(struck_replicas);
 }
 
 void EventQueueDriver::count_nodes_out(const Fault& fault, std::int64_t step) {
@@ -64,7 +76,8 @@ void EventQueueDriver::count_nodes_out(const Fault& fault, std::int64_t step) {
 
 bool EventQueueDriver::is_computing(JobId job) const {
   const Instance* instance = details_[job].instance;
-  return instance == nullptr ? is_computing_unseen(job) : instance->job.phase() == Phase::computing;
+  return instance == nullptr ? is_computing_without_instance(job)
+                             : instance->job.phase() == Phase::computing;
 }
 
 /// The jobs that the fault would strike. A GPU fault that leaves its node in service strikes only
@@ -110,7 +123,11 @@ void EventQueueDriver::on_fault_event() {
       try_fault_of_job(mode, candidate);
     } else if (survives_thinning(*faults_, cluster_, mode, candidate, state_of(fault))) {
       faults_->accept(candidate);
-      mode.impairs ? fail_cooling(fault) : strike(fault, users_of(fault));
+      if (model_.past.nodes_in_repair > 0 && fault.mode == model_.past.mode) {
+        find_in_repair_today(fault);
+      } else {
+        mode.impairs ? fail_cooling(fault) : strike(fault, users_of(fault));
+      }
     }
   }
   look_for_faults();

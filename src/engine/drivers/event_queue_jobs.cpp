@@ -188,7 +188,8 @@ EventQueueDriver::Instance& EventQueueDriver::touch(JobId job) {
     instance.nodes.adopt(job);
     instance.shared_node = pool_.shared_node_of(job);
     instance.job.on_nodes_offered(jobs_[job].started);
-    if (!is_computing_unseen(job)) instance.job.start_until(now_, replicas_[job].serves_at);
+    if (!is_computing_without_instance(job))
+      instance.job.start_until(now_, replicas_[job].serves_at);
     instance.phase = instance.job.phase();
   }
   Instance& instance = *details_[job].instance;
@@ -320,7 +321,7 @@ void EventQueueDriver::on_phase_end(JobId job) {
     act_on_timer(job, machine.on_timer(now_));
   }
   follow(job);
-  if (details_[job].is_replica) shed_instance(job);
+  if (details_[job].is_replica) recycle_instance(job);
 }
 
 void EventQueueDriver::on_diagnosed(JobId job) {

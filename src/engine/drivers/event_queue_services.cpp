@@ -126,7 +126,7 @@ void EventQueueDriver::cut_off_answers(JobId job) {
 }
 
 /// A replica that is healthy again needs no state machine, so memory does not grow with them.
-void EventQueueDriver::shed_instance(JobId job) {
+void EventQueueDriver::recycle_instance(JobId job) {
   Instance*& instance = details_[job].instance;
   if (has_job_clocks_ || jobs_[job].has_notice || !instance->job.is_undisturbed()) return;
   unused_instances_[jobs_[job].kind].push_back(std::exchange(instance, nullptr));

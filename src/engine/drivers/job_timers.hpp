@@ -44,7 +44,7 @@ class JobTimers {
     return job;
   }
 
-  /// Gives no_job for such a timer.
+  /// Gives no_job if the timer was replaced or cancelled.
   JobId pop() {
     const Timer timer = heap_.pop();
     if (timer.stamp != states_[timer.job].stamp) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "engine/cluster/repair_task.hpp"
 #include "engine/jobs/job_state.hpp"
 
@@ -35,6 +37,18 @@ struct Observer {
   static constexpr bool takes_whole_outages = false;
   static void passed_repair(const Fault& /*fault*/, double /*from*/, double /*until*/) {}
   static void passed_outage(const PlainOutage& /*outage*/, const JobState& /*job*/) {}
+};
+
+/// Whether a trajectory may go on after so many events. Throws if they are past the limit.
+bool may_go_on(std::uint64_t events, const std::atomic<bool>& cancelled);
+
+/// Calls the trajectory off once another thread sets `cancelled`.
+struct CancellableObserver : Observer {
+  [[nodiscard]] bool keep_going(std::uint64_t events) const {
+    return may_go_on(events, *cancelled);
+  }
+
+  const std::atomic<bool>* cancelled = nullptr;
 };
 
 }  // namespace faultline

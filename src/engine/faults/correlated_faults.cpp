@@ -22,6 +22,7 @@ CorrelatedFaults::CorrelatedFaults(const Model& model, EventLog& log)
                     [&](const Mode& mode) { return follows_all_factors(model, mode); }),
       drifting_(model, Purpose("faults that only drift"),
                 [&](const Mode& mode) { return !follows_all_factors(model, mode) && mode.drifts; }),
+      // These follow neither bad weeks nor the drift. The name seeds a stream, so it must stay.
       steady_(model, Purpose("faults that the weather leaves alone"),
               [&](const Mode& mode) { return !follows_all_factors(model, mode) && !mode.drifts; }),
       ageing_(model),

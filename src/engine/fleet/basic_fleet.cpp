@@ -6,10 +6,7 @@ namespace faultline {
 
 bool BasicFleet::suits(const Model& model) {
   const ClusterModel& cluster = model.cluster;
-  const auto has_plain_repair = [](const Mode& mode) {
-    return !mode.staged && mode.logged_rate == 0 && !(mode.burst && mode.burst->together);
-  };
-  return std::ranges::all_of(cluster.modes, has_plain_repair) && !cluster.crews_triage() &&
+  return std::ranges::all_of(cluster.modes, &Mode::has_plain_repair) && !cluster.crews_triage() &&
          !cluster.repair_hours && !cluster.shortages && !cluster.retirement && !cluster.heat &&
          !cluster.fabric && model.job.pools.cold + model.job.pools.borrowed == 0 &&
          model.job.elastic.policy == Elasticity::wait && model.past.nodes_in_repair == 0;

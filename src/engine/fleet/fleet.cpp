@@ -148,7 +148,8 @@ void Fleet::list_replicas_in(const Fault& fault, std::vector<std::uint32_t>& rep
   for (std::uint32_t node = nodes.first; node < nodes.end; ++node) {
     if (!placement_.held(node)) continue;
     const std::optional<std::uint32_t> replica =
-        segments_.in_use() ? layout_.replica_at(segments_.seat_of(node)) : layout_.replica_of(node);
+        segments_.in_use() ? model_.job.elastic.replica_at(segments_.seat_of(node))
+                           : layout_.replica_of(node);
     if (replica) replicas.push_back(*replica);
   }
 }

@@ -31,7 +31,7 @@ void ReplicaLayout::restart() {
 
 std::optional<std::uint32_t> ReplicaLayout::replica_of(std::uint32_t node) {
   const std::uint32_t seat = seat_of(node);
-  return seat == none ? std::nullopt : std::optional(replica_at(seat));
+  return seat == none ? std::nullopt : std::optional(plan_.replica_at(seat));
 }
 
 void ReplicaLayout::update(const std::vector<Move>& moves, std::vector<std::uint32_t>& down) {
@@ -79,7 +79,7 @@ std::uint32_t ReplicaLayout::vacate(std::uint32_t seat) {
 }
 
 void ReplicaLayout::count_vacancy(std::uint32_t seat, bool vacant) {
-  const std::uint32_t replica = replica_at(seat);
+  const std::uint32_t replica = plan_.replica_at(seat);
   if (changed_.empty() || changed_.back() != replica) changed_.push_back(replica);
   std::uint32_t& count = vacancies(replica);
   const std::uint32_t before = std::exchange(count, vacant ? count + 1 : count - 1);
@@ -119,7 +119,7 @@ void ReplicaLayout::exchange(std::uint32_t held, std::uint32_t spare) {
 std::optional<std::uint32_t> ReplicaLayout::first_in(const std::set<std::uint32_t>& seats,
                                                      std::uint32_t replica) const {
   const auto seat = seats.lower_bound(replica * plan_.replica_nodes);
-  if (seat == seats.end() || replica_at(*seat) != replica) return std::nullopt;
+  if (seat == seats.end() || plan_.replica_at(*seat) != replica) return std::nullopt;
   return *seat;
 }
 

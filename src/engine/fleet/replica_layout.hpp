@@ -25,9 +25,6 @@ class ReplicaLayout {
 
   /// The node's replica, or none if the node is on the bench.
   std::optional<std::uint32_t> replica_of(std::uint32_t node);
-  [[nodiscard]] std::uint32_t replica_at(std::uint32_t seat) const {
-    return plan_.scattered ? seat % plan_.replicas : seat / plan_.replica_nodes;
-  }
   bool is_whole(std::uint32_t replica) { return vacancies(replica) == 0; }
 
   /// Follows the nodes that have left and joined the job. `down` are the replicas that have

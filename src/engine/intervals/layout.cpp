@@ -15,13 +15,11 @@ double turns_in(double interval, double turn, double persist) {
   return std::max({1.0, std::round(interval / turn), to_persist});
 }
 
-constexpr double day = 24;
-
 /// The pieces that keep a job's work durable: one a day, or as many as 0.12 points of goodput buy.
 /// A job of over a day has at least two.
 double pieces_for_durability(double work, const TierPlan& files) {
-  if (work <= day * (1 + slack)) return 1;
-  const double wanted = pieces_of(work, day);
+  if (work <= hours_per_day * (1 + slack)) return 1;
+  const double wanted = pieces_of(work, hours_per_day);
   const double affordable = files.cost > 0 ? 1 + std::floor(0.0012 * work / files.cost) : wanted;
   const double persisted = files.persist > 0 ? std::floor(work / files.persist) : wanted;
   return std::max(2.0, std::min({wanted, affordable, persisted}));
@@ -64,7 +62,7 @@ Choices::Choices(const Model& model, const Intervals& stated)
     durable_pieces_ = pieces_for_durability(work_, model.job.tiers.back());
   }
   // Frequent drains leave durable checkpoints too.
-  must_save_ = work_ > 7 * day && drain_rate(model) * day < 1;
+  must_save_ = work_ > hours_per_week && drain_rate(model) * hours_per_day < 1;
 }
 
 Intervals Choices::nearest(Intervals wish, bool even) const {
@@ -89,7 +87,8 @@ Intervals Choices::nearest(Intervals wish, bool even) const {
 
 double Choices::penalty(const Intervals& choice) const {
   const double interval = choice[model_.job.tiers.size() - 1];
-  if (durable_pieces_ == 1 || interval <= std::max(day, durable_interval()) * (1 + slack)) return 0;
+  if (durable_pieces_ == 1 || interval <= std::max(hours_per_day, durable_interval()) * (1 + slack))
+    return 0;
   // A longer one can be worth it where `keep` drops the clean checkpoint.
   if (1.5 * interval < work_) return 0.0015;
   return must_save_ ? 1 : 0.0017;

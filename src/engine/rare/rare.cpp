@@ -39,16 +39,13 @@ class RareMissPass {
  public:
   explicit RareMissPass(std::shared_ptr<RarePlan> plan) : plan_(std::move(plan)) {}
 
-  bool operator()(TrajectoryKey key, const std::atomic<bool>& cancelled,
-                  SecondPassResults& results) {
+  std::optional<double> operator()(TrajectoryKey key, const std::atomic<bool>& cancelled) {
     if (tilt_ == nullptr) tilt_ = plan_->tilt(cancelled);
-    if (tilt_ == nullptr) return false;
+    if (tilt_ == nullptr) return std::nullopt;
     if (!simulator_) simulator_ = std::make_shared<TiltedSimulator>(*tilt_);
     const auto [outcome, record, hours] = simulator_->run(key, cancelled);
-    if (outcome == nullptr) return false;
-    results.weighted_miss =
-        plan_->missed(*outcome) ? portable::exp(-tilt_->log_ratio(*record, responsibility_)) : 0;
-    return true;
+    if (outcome == nullptr) return std::nullopt;
+    return plan_->missed(*outcome) ? portable::exp(-tilt_->log_ratio(*record, responsibility_)) : 0;
   }
 
  private:
@@ -61,8 +58,9 @@ class RareMissPass {
 }  // namespace
 
 SecondPassFactory rare_miss_pass(const Model& model, MissTest missed, std::uint64_t seed) {
-  return [plan = std::make_shared<RarePlan>(model, std::move(missed), seed)](
-             const Scenario&, const Model&) { return RareMissPass(plan); };
+  return [plan = std::make_shared<RarePlan>(model, std::move(missed), seed)] {
+    return RareMissPass(plan);
+  };
 }
 
 }  // namespace faultline

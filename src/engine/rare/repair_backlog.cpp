@@ -25,10 +25,7 @@ double cluster_rate(const Model& model, const Mode& mode) {
 bool takes_nodes(const Mode& mode) { return mode.repaired && !mode.impairs; }
 
 /// Whether each plain repair of the mode draws its own time, as it begins.
-bool draws_each_repair(const Mode& mode) {
-  return takes_nodes(mode) && !mode.staged && mode.logged_rate == 0 &&
-         !(mode.burst && mode.burst->together);
-}
+bool draws_each_repair(const Mode& mode) { return takes_nodes(mode) && mode.has_plain_repair(); }
 
 /// Shorter steps give more even weights, but each takes time. A repair that ends in its step is
 /// beyond steering, so a step must also be short beside the wait that the job can bear.

@@ -3,7 +3,6 @@
 #include "engine/drivers/any_driver.hpp"
 #include "engine/extend_outcome.hpp"
 #include "engine/rare/importance_sampler.hpp"
-#include "faultline/engine/simulator.hpp"
 
 namespace faultline {
 namespace {
@@ -84,7 +83,7 @@ class TiltedFaults : public Faults {
 };
 
 /// Tells the importance sampler the time and the job's phase.
-struct TiltObserver : Observer {
+struct TiltObserver : CancellableObserver {
   void fault(const Fault& /*fault*/, bool /*touches_job*/, double now) const {
     sampler->advance(now);
   }
@@ -93,12 +92,8 @@ struct TiltObserver : Observer {
   void phase(Phase begun, const JobState& job, double now) const {
     sampler->begin_phase(begun, job.so_far().ledger, now);
   }
-  [[nodiscard]] bool keep_going(std::uint64_t candidates) const {
-    return may_go_on(candidates, *cancelled);
-  }
 
   ImportanceSampler* sampler = nullptr;
-  const std::atomic<bool>* cancelled = nullptr;
 };
 
 // Beside the cost of tilting, a loop that only counts nodes would gain little.

@@ -52,7 +52,7 @@ std::vector<std::string> untilted_chances(const Model& model) {
   add(!model.cluster.replay.entries.empty(), "a replayed log");
   add(any_mode(&Mode::staged), "the path through repair");
   add(model.cluster.shortages.has_value(), "shortages");
-  add(model.cluster.repair_hours && !model.cluster.repair_hours->time_zero, "the time of the week");
+  add(!model.cluster.time_zero, "the time of the week");
   add(model.cluster.retirement && is_drawn(model.cluster.retirement->replace),
       "the time to replace a node");
   add(diagnosis_is_uncertain(model), "diagnoses that fail");

@@ -75,24 +75,16 @@ void resolve_heat(const Scenario& scenario, const PowerSpec& power, Model& model
   }
 }
 
-void resolve_prices(const Scenario& scenario, Model& model) {
-  if (!scenario.cost) return;
-  model.cost = scenario.cost;
-  model.paid_crews = scenario.repair.limited_crews();
-  const std::vector<FailureSpec>& modes = scenario.failures;
-  const auto has_price = [](const FailureSpec& mode) { return mode.repair_cost.has_value(); };
-  if (!scenario.cost->repair && std::ranges::none_of(modes, has_price)) return;
-  for (std::size_t index = 0; index < modes.size(); ++index) {
-    const bool is_broken = model.cluster.modes[index].repaired && !modes[index].every;
-    model.repair_prices.push_back(
-        modes[index].repair_cost.value_or(is_broken ? scenario.cost->repair.value_or(0) : 0));
-  }
-}
-
 }  // namespace
 
+double pace_in_coolest_rack(const Scenario& scenario) {
+  if (!scenario.needs_power()) return 1;
+  const PowerSpec power = scenario.power.value_or(PowerSpec{});
+  if (!scenario.heat) return operating_point(power).pace;
+  return operating_point(power, *scenario.heat, std::ranges::min(scenario.heat->inlet)).pace;
+}
+
 void resolve_energy(const Scenario& scenario, Model& model) {
-  resolve_prices(scenario, model);
   if (!scenario.needs_power()) return;
   const PowerSpec power = scenario.power.value_or(PowerSpec{});
   model.cluster.power = {power, operating_point(power)};

@@ -29,7 +29,7 @@ DriftPlan drift_of(const DriftSpec& spec) {
 }
 
 HoursPlan hours_of(const RepairSpec& repair) {
-  HoursPlan plan{repair.hours->windows, repair.time_zero};
+  HoursPlan plan{repair.hours->windows};
   double closed = plan.windows.back().closes - hours_per_week;
   for (const WeekWindow& window : plan.windows) {
     const double gap = window.opens - std::exchange(closed, window.closes);
@@ -81,6 +81,7 @@ void resolve_repair(const RepairSpec& repair, Model& model) {
   }
   if (repair.relapse) model.cluster.relapse = delay_of(*repair.relapse, "repair.relapse");
   if (repair.hours) model.cluster.repair_hours = hours_of(repair);
+  if (repair.hours || repair.time_zero) model.cluster.time_zero = repair.time_zero;
 }
 
 }  // namespace

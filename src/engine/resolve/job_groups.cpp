@@ -1,4 +1,4 @@
-#include "engine/resolve/job_groups.hpp"
+#include "engine/resolve/shared_parts.hpp"
 
 #include <bit>
 #include <map>

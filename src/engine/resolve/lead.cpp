@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "engine/resolve/job_groups.hpp"
+#include "engine/resolve/shared_parts.hpp"
 #include "engine/start/repair_load.hpp"
 
 namespace faultline {

@@ -22,6 +22,7 @@ Model resolve_as_planned(const Scenario& scenario, Baseline baseline, ResidualLi
 void resolve_fleet(const Scenario& scenario, Baseline baseline, Model& model);
 void resolve_recovery(const Scenario& scenario, Model& model);
 void resolve_modes(const Scenario& scenario, Baseline baseline, Model& model);
+void resolve_prices(const Scenario& scenario, Model& model);
 void resolve_energy(const Scenario& scenario, Model& model);
 void resolve_policies(const Scenario& scenario, const Model* planned, Model& model);
 void resolve_start(const Scenario& scenario, ResidualLives& residuals, Model& model);
@@ -38,6 +39,12 @@ Model resolve_cluster_and_job(const Scenario& scenario, Baseline baseline);
 
 /// Resolves a scenario with a scheduler. It checks the limits if there is no planned model.
 Model resolve_shared(const Scenario& scenario, Baseline baseline, ResidualLives& residuals);
+
+/// How much a power cap and heat stretch all work, even in the best rack.
+double pace_in_coolest_rack(const Scenario& scenario);
+
+/// Sets `usual_end`, and the grid of times that follows it.
+void set_usual_end(double expected_end, double until, Model& model);
 
 /// Throws InputError if the time up to `until` has too many events.
 void check_event_limit(const Scenario& scenario, const Model& model, double until);

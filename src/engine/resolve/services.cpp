@@ -4,10 +4,8 @@
 
 #include <deque>
 
-#include "engine/resolve/job_groups.hpp"
+#include "engine/resolve/shared_parts.hpp"
 #include "faultline/core/limits.hpp"
-#include "faultline/core/overloaded.hpp"
-#include "faultline/random/portable_math.hpp"
 
 namespace faultline {
 namespace {
@@ -61,30 +59,6 @@ Steps wanted_replicas(const StageModel& stage, const Steps& demand) {
   return wanted;
 }
 
-double standard_deviation_of(const Distribution& distribution) {
-  const double mean = mean_of(distribution);
-  return std::visit(
-      Overloaded{
-          [&](const Exponential&) { return mean; },
-          [&](const Gamma& time) { return mean / std::sqrt(time.shape); },
-          [&](const Lognormal& time) {
-            return mean * std::sqrt(portable::expm1(time.sigma * time.sigma));
-          },
-          [&](const Weibull& time) {
-            return mean * std::sqrt(portable::expm1(portable::log_gamma(1 + 2 / time.shape) -
-                                                    2 * portable::log_gamma(1 + 1 / time.shape)));
-          },
-          [&](const Uniform& time) { return (time.max - time.min) / std::sqrt(12.0); },
-          [&](const Empirical& time) {
-            double squares = 0;
-            for (const double value : time.values) squares += (value - mean) * (value - mean);
-            return std::sqrt(squares / static_cast<double>(time.values.size()));
-          },
-          [](const auto&) { return 0.0; },
-      },
-      distribution);
-}
-
 /// The time that the tokens take, at so many hours each.
 Distribution time_of_tokens(const TokenCount& count, double each) {
   const auto* spec = std::get_if<DistributionOf<double>>(&count);
@@ -126,23 +100,24 @@ void set_prefill(const TokensSpec& tokens, double tokens_a_second, const StageMo
   stage.prefill.tail = has_table ? planned->prefill.tail->varied(time) : Lifetime(time);
 }
 
-void set_time_in_slot(const ServiceSpec& service, const ServiceStageSpec& spec,
+/// All stated times are stretched by `pace`.
+void set_time_in_slot(const ServiceSpec& service, const ServiceStageSpec& spec, double pace,
                       const StageModel* planned, StageModel& stage) {
   stage.slots = static_cast<std::uint32_t>(spec.slots.value_or(1));
   double spread = 0;  // of the time in a full replica; the spreads of its parts are taken to add up
   if (spec.request) {
     const Distribution time = delay_of(*spec.request, "").distribution;
-    stage.fixed_time = mean_of(time);
-    spread = standard_deviation_of(time);
+    stage.fixed_time = pace * mean_of(time);
+    spread = pace * standard_deviation_of(time);
   }
   if (spec.prefill) {
-    set_prefill(*service.tokens, *spec.prefill, planned, stage);
+    set_prefill(*service.tokens, *spec.prefill / pace, planned, stage);
     spread = spread_of_tokens(stage.prefill.distribution);
   }
   if (const std::optional<TokenTimeSpec>& token = spec.token_time) {
     stage.output_tokens = mean_of(time_of_tokens(service.tokens->output, 1));
-    stage.token_alone = token->alone.count();
-    stage.token_slope = (token->full - token->alone).count() / std::max(1U, stage.slots - 1);
+    stage.token_alone = pace * token->alone.count();
+    stage.token_slope = pace * (token->full - token->alone).count() / std::max(1U, stage.slots - 1);
   }
   while (stage.slots > 1 && stage.throughput(stage.slots - 1) >= stage.most_prefills) --stage.slots;
   const double token = stage.token_time(stage.slots);
@@ -223,8 +198,8 @@ void resolve_services(const Scenario& scenario, const Model* planned, std::vecto
       stage.name = stated.name;
       stage.start = delay_of(stated.start.value_or(Duration{}), spec.key_of(stated) + ".start");
       stage.squared_cv_of_arrivals = spec.arrival_cv.value_or(1) * spec.arrival_cv.value_or(1);
-      set_time_in_slot(spec, stated, as_planned != nullptr ? &as_planned->stages[index] : nullptr,
-                       stage);
+      set_time_in_slot(spec, stated, pace_in_coolest_rack(scenario),
+                       as_planned != nullptr ? &as_planned->stages[index] : nullptr, stage);
       stage.autoscale = stated.autoscale;
       stage.wanted = stated.autoscale ? wanted_replicas(stage, service.demand)
                                       : Steps::constant(static_cast<double>(*stated.replicas));

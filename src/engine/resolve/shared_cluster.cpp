@@ -6,7 +6,7 @@
 #include <map>
 
 #include "engine/jobs/job_clocks.hpp"
-#include "engine/resolve/job_groups.hpp"
+#include "engine/resolve/shared_parts.hpp"
 #include "engine/start/repair_load.hpp"
 #include "faultline/core/arithmetic.hpp"
 #include "faultline/core/limits.hpp"
@@ -45,7 +45,8 @@ class SharedResolver {
     for (std::uint32_t kind = 0; kind < shared_.kinds.size(); ++kind) resolve_kind(kind);
     shared_.measured_until = measured_until();
     resolve_lead(model_, sample_, goodputs_, scenario_.run.warmup.has_value(), shared_);
-    if (shared_.lead + model_.cluster.warmup == 0) shared_.kind_before_today.reset();
+    const bool starts_empty = shared_.lead + model_.cluster.warmup == 0 && shared_.services.empty();
+    if (starts_empty) shared_.kind_before_today.reset();
     resolve_steady_start();
     resolve_fault_sources();
     count_jobs();
@@ -92,10 +93,7 @@ class SharedResolver {
     model_.needs_general_loop = true;
     model_.sizes_are_drawn = model_.has_prior;
     model_.usual_end = model_.horizon;
-    if (const std::optional<HeatPlan>& heat = model_.cluster.heat) {
-      const std::span healthy(heat->points.data(), heat->inlets);
-      shared_.coolest_pace = std::ranges::min(healthy, {}, &OperatingPoint::pace).pace;
-    }
+    if (model_.cluster.heat) shared_.coolest_pace = pace_in_coolest_rack(scenario_);
     if (!model_.has_job) return;
     model_.job.obstacle = obstacle_to_progress(model_);
     if (baseline_.planned != nullptr) {
@@ -104,9 +102,7 @@ class SharedResolver {
       return;
     }
     const double expected_end = closed_form(model_).completion_time.value_or(model_.horizon);
-    model_.usual_end =
-        std::max(1.25 * expected_end, model_.job.deadline.value_or(0) - model_.past.elapsed);
-    model_.job.availability_grid = TimeGrid(model_.usual_end, model_.horizon);
+    set_usual_end(expected_end, model_.horizon, model_);
   }
 
   /// The group's scenario, with a job of the kind's size and mean work alone on the cluster.

@@ -81,15 +81,11 @@ void SharedAllocation::adopt(JobId job) {
   }
 }
 
-std::uint32_t SharedAllocation::replica_at(std::uint32_t seat) const {
-  const ElasticPlan& elastic = kind_.model.elastic;
-  return elastic.scattered ? seat % elastic.replicas : seat / elastic.replica_nodes;
-}
-
 void SharedAllocation::seat(std::uint32_t node, std::uint32_t seat) {
   node_at_[seat] = node;
   shared_.seat_of_node[node] = seat;
-  if (!vacancies_.empty()) --vacancies_[changed_replicas_.emplace_back(replica_at(seat))];
+  if (!vacancies_.empty())
+    --vacancies_[changed_replicas_.emplace_back(kind_.model.elastic.replica_at(seat))];
 }
 
 void SharedAllocation::vacate(std::uint32_t node) {
@@ -98,7 +94,8 @@ void SharedAllocation::vacate(std::uint32_t node) {
 }
 
 void SharedAllocation::count_vacancy(std::uint32_t seat) {
-  if (!vacancies_.empty()) ++vacancies_[changed_replicas_.emplace_back(replica_at(seat))];
+  if (!vacancies_.empty())
+    ++vacancies_[changed_replicas_.emplace_back(kind_.model.elastic.replica_at(seat))];
 }
 
 void SharedAllocation::lose(NodeSet unit) {
@@ -139,7 +136,7 @@ bool SharedAllocation::top_up(double /*now*/) {
     has_changed_ = has_changed_ || pool_.fits(replacement());
     if (pool_.fits(replacement())) pool_.place(job_, replacement());
   } else if (segment_size_ == 0) {
-    if (kind_.is_replica && pool_.free_nodes() > 0) top_up_replica();
+    if (kind_.is_replica && pool_.free_nodes() > 0) top_up_service_replica();
     top_up_anywhere();
   } else {
     top_up_segments();
@@ -149,7 +146,7 @@ bool SharedAllocation::top_up(double /*now*/) {
 
 /// A service's replica keeps to its rack, or a year of faults would scatter it. One that has lost
 /// all its nodes is placed anew.
-void SharedAllocation::top_up_replica() {
+void SharedAllocation::top_up_service_replica() {
   const Request lacking = replacement();
   has_changed_ = true;
   if (lacking.nodes < kind_.nodes) return pool_.take_beside(job_, lacking.nodes);
@@ -259,7 +256,8 @@ void SharedAllocation::list_replicas_in(const Fault& fault, std::vector<std::uin
   const NodeSet unit = shared_.cluster.nodes_of(fault);
   for (std::uint32_t node = unit.first; node < unit.end; ++node) {
     const std::uint32_t seat = shared_.seat_of_node[node];
-    if (seat < kind_.nodes && node_at_[seat] == node) replicas.push_back(replica_at(seat));
+    if (seat < kind_.nodes && node_at_[seat] == node)
+      replicas.push_back(kind_.model.elastic.replica_at(seat));
   }
 }
 

@@ -75,7 +75,6 @@ class SharedAllocation final : public Allocation {
 
  private:
   [[nodiscard]] bool has_seats() const { return segment_size_ > 0 || !vacancies_.empty(); }
-  [[nodiscard]] std::uint32_t replica_at(std::uint32_t seat) const;
   [[nodiscard]] NodeSet seats_of(std::uint32_t segment) const {
     return {segment * segment_size_, std::min(kind_.nodes, (segment + 1) * segment_size_)};
   }
@@ -85,7 +84,7 @@ class SharedAllocation final : public Allocation {
   void vacate(std::uint32_t node);
   void count_vacancy(std::uint32_t seat);
   void note_taken(std::uint32_t node);
-  void top_up_replica();
+  void top_up_service_replica();
   void top_up_anywhere();
   void top_up_segments();
   bool complete(std::uint32_t segment);

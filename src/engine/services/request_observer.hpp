@@ -16,6 +16,7 @@ class RequestObserver {
 
   /// A replica has a new condition. This is called before time 0 too. A later replica may have the
   /// `id` of one that is absent.
+  /// The tests replay these changes with single requests.
   virtual void replica(std::uint32_t /*service*/, std::size_t /*stage*/, std::uint32_t /*id*/,
                        const ReplicaCondition& /*condition*/, double /*now*/) {}
 

@@ -31,8 +31,10 @@ void Service::pass_time(double latest) {
   const double demand = demand_.value();
   double until = std::min(latest, demand_.end());
   double answered = demand;
+  const ServiceStage* draining = nullptr;
   for (ServiceStage& stage : stages_) {
-    const Backlog::Flow& flow = stage.plan(now_, answered, demand).flow;
+    const Backlog::Flow& flow = stage.plan(now_, answered, demand, draining).flow;
+    if (flow.answered > answered) draining = &stage;
     answered = flow.answered;
     until = std::min(until, flow.until);
   }

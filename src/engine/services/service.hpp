@@ -12,10 +12,10 @@ namespace faultline {
 /// a replica, and it catches up with the demand only then, so a step of the demand is no event.
 class Service {
  public:
-  /// It is that of `model.shared->services[index]`. `observer` may be null.
+  /// Follows `model.shared->services[index]`. `observer` may be null.
   Service(const Model& model, std::uint32_t index, RequestObserver* observer);
 
-  /// It has no replica.
+  /// Begins a trajectory, with no replica.
   void restart();
 
   void change_replica(std::size_t stage, const ReplicaCondition& from, const ReplicaCondition& to,
@@ -50,7 +50,7 @@ class Service {
   std::vector<ServiceStage> stages_;
   StepCursor demand_;
   std::size_t causes_;
-  double now_ = never;        // except while it measures
+  double now_ = never;        // up to which requests are counted; `never` while none are
   double on_time_share_ = 0;  // in the latest step
   std::int64_t nodes_ = 0;
   ServiceOutcome outcome_;

@@ -32,7 +32,8 @@ void ServiceStage::add_up_counts() {
   }
 }
 
-const ServiceStage::Passage& ServiceStage::plan(double now, double inflow, double demand) {
+const ServiceStage::Passage& ServiceStage::plan(double now, double inflow, double demand,
+                                                const ServiceStage* draining) {
   if (sums_are_stale_) add_up_counts();
   causes_.clear();
   const double lost = undetected_ > 0 ? 1.0 * undetected_ / (undetected_ + answering_) : 0;
@@ -47,7 +48,11 @@ const ServiceStage::Passage& ServiceStage::plan(double now, double inflow, doubl
 
   double late = 1;
   if (answering_ == 0 || is_overload(offered, passage_.capacity)) {
-    blame_lateness(late, demand);
+    if (draining != nullptr && !is_overload(demand, passage_.capacity)) {
+      causes_of_lateness_ = draining->causes_of_lateness_;
+    } else {
+      blame_lateness(late, demand);
+    }
   } else if (!backlog_.empty()) {
     passage_.behind_backlog = 1 - lost;
   } else {

@@ -33,8 +33,9 @@ class ServiceStage {
   void restart();
   void change(const ReplicaCondition& from, const ReplicaCondition& to);
 
-  /// `demand` is the service's, of which `inflow` has got this far.
-  const Passage& plan(double now, double inflow, double demand);
+  /// `demand` is the service's, of which `inflow` has got this far. That is more than the demand if
+  /// an earlier stage is `draining` its backlog, whose causes then pass to any that builds up here.
+  const Passage& plan(double now, double inflow, double demand, const ServiceStage* draining);
 
   /// The causes of the last plan's misses. Their shares add up to its `missed`.
   [[nodiscard]] const std::vector<Share>& causes() const { return causes_; }

@@ -90,7 +90,7 @@ class RequestChain {
 
 }  // namespace
 
-double SteadyQueue::Allowance::missed_by_wait(double rate) const {
+double SteadyQueue::LatencyBudget::missed_by_wait(double rate) const {
   const double first = portable::exp(-rate * least);
   if (step == 0) return first * (1 - hopeless);
   const double drop = -portable::expm1(-rate * step);
@@ -99,51 +99,49 @@ double SteadyQueue::Allowance::missed_by_wait(double rate) const {
   return first * sum * (drop > 0 ? drop / (rate * step) : 1);
 }
 
-const SteadyQueue::Allowance& SteadyQueue::allowance_for(double slowdown) {
-  const auto [entry, is_new] = allowances_.try_emplace(slowdown);
-  Allowance& allowance = entry->second;
-  if (!is_new) return allowance;
+const SteadyQueue::LatencyBudget& SteadyQueue::budget_for(double slowdown) {
+  const auto [entry, is_new] = budgets_.try_emplace(slowdown);
+  LatencyBudget& budget = entry->second;
+  if (!is_new) return budget;
 
   const double spare = stage_.per_token * (1 + slack) / slowdown - stage_.token_alone;
   const double most = stage_.token_slope > 0 ? 1 + spare / stage_.token_slope : HUGE_VAL;
-  allowance.most_in_use = spare < 0 ? 0 : std::min<double>(most, stage_.slots);
+  budget.most_in_use = spare < 0 ? 0 : std::min<double>(most, stage_.slots);
 
   const double limit = stage_.wait_and_prefill;
-  allowance.least = limit;
-  if (limit == HUGE_VAL) return allowance;
+  budget.least = limit;
+  if (limit == HUGE_VAL) return budget;
   const PrefillTime& prefill = stage_.prefill;
-  allowance.hopeless = prefill.chance_above(limit / slowdown);
+  budget.hopeless = prefill.chance_above(limit / slowdown);
   if (const auto* fixed = std::get_if<Constant>(&prefill.distribution)) {
-    allowance.least = std::max(0.0, limit - slowdown * fixed->value);
-    return allowance;
+    budget.least = std::max(0.0, limit - slowdown * fixed->value);
+    return budget;
   }
   constexpr int bins = 128;
-  allowance.least = 0;
-  allowance.step = limit / bins;
-  double longer = allowance.hopeless;
+  budget.least = 0;
+  budget.step = limit / bins;
+  double longer = budget.hopeless;
   for (int bin = bins - 1; bin >= 0; --bin) {
-    const double above = prefill.chance_above(bin * allowance.step / slowdown);
-    allowance.shares.push_back(above - std::exchange(longer, above));
+    const double above = prefill.chance_above(bin * budget.step / slowdown);
+    budget.shares.push_back(above - std::exchange(longer, above));
   }
-  return allowance;
+  return budget;
 }
 
 double SteadyQueue::work_out(const Load& load) {
-  const Allowance& allowance = allowance_for(load.slowdown);
-  if (allowance.most_in_use == 0) return 1;
+  const LatencyBudget& budget = budget_for(load.slowdown);
+  if (budget.most_in_use == 0) return 1;
   RequestChain chain(stage_, load);
-  const double crowded =
-      chain.chance_of_at_least(std::floor(load.replicas * allowance.most_in_use));
-  if (crowded == 0) return allowance.hopeless;
+  const double crowded = chain.chance_of_at_least(std::floor(load.replicas * budget.most_in_use));
+  if (crowded == 0) return budget.hopeless;
   // Where tokens are too slow before the slots are full, a request that waits is late anyway.
-  if (allowance.most_in_use < stage_.slots)
-    return allowance.hopeless + (1 - allowance.hopeless) * crowded;
-  if (allowance.least == HUGE_VAL) return 0;
+  if (budget.most_in_use < stage_.slots) return budget.hopeless + (1 - budget.hopeless) * crowded;
+  if (budget.least == HUGE_VAL) return 0;
 
   // Allen and Cunneen's factor stretches the wait for times that are not exponential.
   const double arrivals = stage_.squared_cv_of_arrivals;
   const double rate = chain.wait_rate() * (arrivals + 1) / (arrivals + stage_.squared_cv_of_time);
-  return allowance.hopeless + crowded * allowance.missed_by_wait(rate);
+  return budget.hopeless + crowded * budget.missed_by_wait(rate);
 }
 
 double SteadyQueue::late_share(const Load& load) {

@@ -34,7 +34,7 @@ class SteadyQueue {
 
  private:
   /// What the objective leaves a request on a replica of some slowdown.
-  struct Allowance {
+  struct LatencyBudget {
     double most_in_use = 0;  // in the mean replica, for its tokens to be quick enough
     double hopeless = 0;     // the share whose prefill alone is too long
 
@@ -52,11 +52,11 @@ class SteadyQueue {
     double late = 0;
   };
 
-  const Allowance& allowance_for(double slowdown);
+  const LatencyBudget& budget_for(double slowdown);
   double work_out(const Load& load);
 
   const StageModel& stage_;
-  std::map<double, Allowance> allowances_;
+  std::map<double, LatencyBudget> budgets_;
   std::vector<Remembered> memory_;
 };
 

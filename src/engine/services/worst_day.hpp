@@ -13,9 +13,8 @@ class WorstDay {
  public:
   /// Steps come in order, with no gap. One that takes no time is left out.
   void add(ServiceStep step, double until) {
-    constexpr double day = 24;
     while (step.time < until) {
-      const double midnight = day * (std::floor(step.time / day) + 1);
+      const double midnight = hours_per_day * (std::floor(step.time / hours_per_day) + 1);
       const bool fills_day = today_.steps.empty() && until >= midnight;
       today_.steps.push_back(step);
       today_.end = std::min(until, midnight);

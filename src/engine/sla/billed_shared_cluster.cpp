@@ -1,9 +1,9 @@
+#include "engine/drivers/observer.hpp"
 #include "engine/drivers/shared_cluster.hpp"
 #include "engine/sla/billed_simulator.hpp"
 #include "engine/sla/goodput_meter.hpp"
 #include "engine/sla/request_meter.hpp"
 #include "engine/sla/uptime_meter.hpp"
-#include "faultline/engine/simulator.hpp"
 
 namespace faultline {
 namespace {

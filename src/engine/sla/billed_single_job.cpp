@@ -2,13 +2,12 @@
 #include "engine/sla/billed_simulator.hpp"
 #include "engine/sla/goodput_meter.hpp"
 #include "engine/sla/uptime_meter.hpp"
-#include "faultline/engine/simulator.hpp"
 
 namespace faultline {
 namespace {
 
 /// Passes the loop's events to the one meter that the contract needs.
-struct MeterFeed : Observer {
+struct MeterFeed : CancellableObserver {
   static constexpr bool takes_whole_outages = true;
 
   void first_wait_blamed(std::uint32_t mode) {
@@ -42,14 +41,9 @@ struct MeterFeed : Observer {
     if (goodput) goodput->pass(outage, job);
   }
 
-  [[nodiscard]] bool keep_going(std::uint64_t candidates) const {
-    return may_go_on(candidates, *cancelled);
-  }
-
   std::optional<UptimeMeter> uptime;
   std::optional<GoodputMeter> goodput;
   bool only_counts = false;
-  const std::atomic<bool>* cancelled = nullptr;
 };
 
 class BilledSingleJob final : public BilledSimulator {

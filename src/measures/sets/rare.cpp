@@ -35,14 +35,14 @@ void add_rare_measures(MeasureList& list) {
     return;
   }
 
-  const auto look = std::make_shared<const SecondPassFactory>(rare_miss_pass(
+  const auto second_pass = std::make_shared<const SecondPassFactory>(rare_miss_pass(
       list.model, [missed = plain.value](const Outcome& o) { return missed(o) == 1; }, seed));
-  miss.value = [](const Outcome& o) { return o.second_pass.weighted_miss; };
-  met.value = [](const Outcome& o) { return 1 - o.second_pass.weighted_miss; };
+  miss.value = [](const Outcome& o) { return o.weighted_miss; };
+  met.value = [](const Outcome& o) { return 1 - o.weighted_miss; };
   for (Measure* weighted : {&miss, &met}) {
     weighted->quantity = Quantity::fraction;
     weighted->report = Report::mean;
-    weighted->look = look;
+    weighted->second_pass = second_pass;
     weighted->estimator = weighted_chance;
   }
 

@@ -12,11 +12,7 @@
 #include "faultline/core/text.hpp"
 
 namespace faultline::traces {
-namespace {
-
-constexpr double seconds_per_day = 86'400;
-
-}  // namespace
+namespace {}  // namespace
 
 bool is_unknown(std::string_view cell) {
   constexpr std::array words{"",        "-",        "?",

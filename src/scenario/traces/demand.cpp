@@ -176,7 +176,6 @@ class DemandReader {
 
   void read_row() {
     if (std::ranges::equal(csv_.fields(), header_)) return;
-    constexpr double seconds_per_day = 86'400;
     Row row{.time = time_in(time_->index), .value = 1, .line = file_.origin().line};
     if (date_ && row.time <= seconds_per_day) row.time += time_in(*date_);
     if (value_) {

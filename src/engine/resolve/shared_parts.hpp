@@ -3,6 +3,7 @@
 #include "engine/resolve/parts.hpp"
 #include "faultline/engine/shared_model.hpp"
 
+// The steps that resolve a scenario with a scheduler.
 namespace faultline {
 
 /// Some jobs that stand for all of a group, for estimates of its load.
@@ -18,7 +19,7 @@ void resolve_job_groups(const Scenario& scenario, const std::vector<Scenario>& v
                         SharedModel& shared);
 
 /// Adds the services, and for each of their stages a group, a kind and a view. `planned` may be
-/// null. This and the next are in services.cpp.
+/// null.
 void resolve_services(const Scenario& scenario, const Model* planned, std::vector<Scenario>& views,
                       SharedModel& shared);
 
