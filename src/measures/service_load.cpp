@@ -36,15 +36,16 @@ void warn_of_peak(const std::string& key, const StageModel& stage, const StagePe
                   bool can_meet_objective, ServiceWarnings& warnings) {
   const char* count_key = stage.autoscale ? "autoscale.max" : "replicas";
   const std::string replicas = counted(peak.replicas, "replica", "replicas");
+  const bool is_at_most = !stage.autoscale || peak.replicas == stage.autoscale->max;
   if (peak.demand >= peak.capacity * (1 - slack)) {
+    const double needed = std::min(1e15, peak.demand * seconds_per_hour / stage.replica_capacity());
     warnings.push_back(fmt::format(
         "{}: the replicas cannot carry the demand, as its peak is {:.4g} requests a second, and "
-        "the capacity of {} is {:.4g}; raise {} to above {}{}",
-        key, peak.demand, replicas, peak.capacity, count_key,
-        whole_text(std::min(1e15, peak.demand * seconds_per_hour / stage.replica_capacity())),
-        stage.autoscale && stage.autoscale->target == 1 ? ", and lower autoscale.target" : ""));
+        "the capacity of {} is {:.4g}; {}",
+        key, peak.demand, replicas, peak.capacity,
+        is_at_most ? fmt::format("raise {} to above {}", count_key, whole_text(needed))
+                   : "lower autoscale.target"));
   } else if (can_meet_objective && peak.late >= 0.5) {
-    const bool is_at_most = !stage.autoscale || peak.replicas == stage.autoscale->max;
     warnings.push_back(fmt::format(
         "{}: the replicas cannot carry the demand within the objective, as at its peak {:.3g}% of "
         "requests are late even on {} with no fault; {}",
@@ -59,11 +60,12 @@ void warn_of_nodes(const Scenario& scenario, const Model& model, ServiceWarnings
   const double usable = model.cluster.nodes - static_cast<double>(shared.scheduler.reserve);
   const auto lacks_nodes = [&](const std::string& who, const char* when, double nodes) {
     if (nodes <= usable * (1 + slack)) return false;
-    warnings.push_back(fmt::format(
-        "the cluster cannot carry {}, as the replicas need {} nodes {}, and it has {}{}; raise "
-        "cluster.nodes, or want fewer replicas",
-        who, whole_text(std::ceil(nodes)), when, whole_text(usable),
-        shared.scheduler.reserve > 0 ? " beside its reserve" : ""));
+    warnings.push_back(
+        fmt::format("the cluster cannot carry all replicas of {}, as they need {} nodes {}, and it "
+                    "has {}{}; raise "
+                    "cluster.nodes, or want fewer replicas",
+                    who, whole_text(std::ceil(nodes)), when, whole_text(usable),
+                    shared.scheduler.reserve > 0 ? " beside its reserve" : ""));
     return true;
   };
   double fixed = 0;  // of the services that do not scale

@@ -107,6 +107,9 @@ def demand_of(text, *assignments):
     "2026/03/02;01:00;3\n2026/03/02;00:00;0,5\n",
     "HOUR\tCount\n0\t7200\n1\t1800\n2\t10800\n",
     "timestamp,region,rpm\n1772355600000,eu,120\n1772359200000,eu,30\n1772362800000,eu,180\n",
+    "time,rps\n1772355600000000,2\n1772359200000000,0.5\n1772362800000000,3\n",
+    "time,rps\n1772355600000000000,2\n1772359200000000000,0.5\n1772362800000000000,3\n",
+    "milliseconds,rps\n0,2\n3600000,0.5\n7200000,3\n",
 ])
 def test_a_file_of_demand_reads_however_it_was_saved(text):
     assert demand_of(text) == {"rates": [2, 0.5, 3], "seconds": 3600}
@@ -130,6 +133,9 @@ def test_single_requests_are_counted_and_rates_are_averaged():
     ("time,rate\n00:00,5\n01:00,-6\n", "d.csv:3"),
     ("time,rate\n00:00,5\n01:00,1,200\n", "more cells"),
     ("time,rate\n00:00,5\n01:00,6\n01:00,7\n", "line 3 has the same time"),
+    ("time,rate\n0,5\n60000,6\n120000,7\n", "may be seconds or milliseconds"),
+    ("timestamp,input_length\n0,5\n27482,6\n30535,7\n", "may be seconds or milliseconds"),
+    ("date,rate\n2026-03-01,5\n1970-01-01,6\n2026-03-02,7\n2026-03-03,7\n", "d.csv:3"),
     ("5,6\n7,8\n", "no header"),
 ])
 def test_an_unclear_file_of_demand_is_refused(text, part):
@@ -200,3 +206,20 @@ def test_the_shipped_service_has_the_size_that_it_was_calibrated_to():
     assert chat["peak_nodes"] == 278
     assert chat["mean_nodes"] == pytest.approx(226.75, rel=0.06)
     assert 86400 * chat["mean_demand"] == pytest.approx(168e6, rel=0.01)
+
+
+@pytest.mark.parametrize("axis", ["step=1min,5min", "trace=d.csv,e.csv"])
+def test_a_study_refuses_to_vary_how_its_file_of_demand_was_read(axis):
+    for name in "de":
+        Path(f"{name}.csv").write_text("hour,rate\n0,5\n12,13\n")
+    done = faultline("sweep", "plain.toml", *settings("@demand={ trace = 'd.csv', step = '1 h' }"),
+                     "-n", 2, "--vary", f"services.chat.demand.{axis}", status=2)
+    assert "cannot be varied if the scenario names a trace" in done.stderr
+
+
+def test_a_study_does_not_write_over_a_file_of_demand_that_a_point_names():
+    text = "hour,rate\n0,5\n12,13\n"
+    Path("d.h5").write_text(text)
+    faultline("sweep", "plain.toml", "-n", 2, "-o", "d.h5", "--force",
+              "--vary", "services.chat.demand=[{ trace = 'd.h5' }, 5]", status=2)
+    assert Path("d.h5").read_text() == text

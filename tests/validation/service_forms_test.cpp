@@ -210,6 +210,37 @@ TEST_CASE("spread replicas outlive a rack, and packed ones do not", "[services]"
   check_within_4_se(with("spread").mean("services.s.availability"), 1 - down * down);
 }
 
+TEST_CASE("replicas go back to their own racks, and so stay spread", "[services]") {
+  // A replica is down for the hour after a fault of its rack, and its stand-in's rack has no time
+  // to fail. Without rebalancing, a fault leaves both in the other rack.
+  const auto availability = [](const char* rebalance) {
+    return sampled_service(
+               plain_service,
+               {"services.s.replicas=2", "services.s.demand=1", "services.s.start=1h",
+                "services.s.placement=spread", "cluster.nodes=4", "run.warmup=100h", rebalance,
+                R"(failure.r={ unit = "rack", mtbf = "10 h", repair = "1 s" })"},
+               600)
+        .mean("services.s.availability");
+  };
+  const double down = 1 - std::exp(-0.1);
+  check_within_4_se(availability("services.s.rebalance=true"), 1 - down * down);
+  CHECK(availability("services.s.rebalance=false").value < 1 - 3 * down * down);
+}
+
+TEST_CASE("a drain with no stated time falls at any hour of a daily demand", "[services]") {
+  // All requests come after noon. A drain at midnight, when it is due, would miss none.
+  const auto [every, drains] = GENERATE(table<std::string, double>({{"48 h", 5}, {"24 h", 10}}));
+  const Sampled run = sampled_service(
+      plain_service,
+      {"cluster.nodes=1", "services.s.replicas=1", "services.s.max_wait=1h",
+       "services.s.demand={ peak = 1, daily = [0, 1] }",
+       fmt::format(
+           R"(failure.m={{ unit = "node", effect = "drain", every = "{}", repair = "6 min" }})",
+           every)},
+      2000);
+  check_within_4_se(run.mean("services.s.missed.shed"), drains * 0.1 / 240);
+}
+
 TEST_CASE("a straggler slows its share of the tokens, and corruption spoils its share",
           "[services]") {
   // Each replica ails for 2 h in a cycle of 12 h.
@@ -244,6 +275,27 @@ TEST_CASE("maintenance takes replicas away, and the backlog after it counts", "[
   CHECK(20 * of_service(run, "missed.backlog") == Approx(backlog).margin(1e-6));
   CHECK(20 * of_service(run, "missed_by_mode.m") == near(1 + backlog, 1e-6));
   CHECK(of_service(run, "availability") == near(0.95, 1e-9));
+}
+
+TEST_CASE("after a loss, the other replicas are on time until they have filled", "[services]") {
+  // With n slots in use a request takes 20 + n / 500 s, and is late above 25,000. The replica that
+  // is left gets 400 a second in place of 200, so dn/dt = 400 - n / (20 + n / 500).
+  const Sampled run = sampled_service(R"(
+    cluster.nodes = 2
+    run.horizon = "20 h"
+    failure.m = { unit = "node", effect = "drain", every = "100 h", first = "10 h", repair = "1 h" }
+    [services.s]
+    replicas = 2
+    slots = 50001
+    tokens = { input = 1, output = 1000 }
+    token_time = { alone = "20.002 ms", full = "120.002 ms" }
+    objective.per_token = "70 ms"
+    demand = 400)",
+                                      {});
+  const auto seconds_to = [](double n) { return -n / 100 - 500 * std::log(8000 - 0.2 * n); };
+  const double filling = seconds_to(25'000) - seconds_to(4000 / 0.6);
+  REQUIRE(filling > 200);
+  CHECK(3600 * (1 - 20 * of_service(run, "missed.late")) == near(filling, 1e-3));
 }
 
 TEST_CASE("a backlog follows the demand that made it", "[services]") {

@@ -23,6 +23,7 @@ struct BurstPlan {
 struct Timetable {
   double first = 0;
   double between_turns = 0;
+  bool at_any_hour = false;  // each turn comes at a random time of the day before it is due
 };
 
 struct LemonPlan {
@@ -214,6 +215,9 @@ struct Past {
   std::vector<std::uint32_t> which_nodes;  // none if they are drawn at random
   std::uint32_t mode = 0;                  // under which they are out
   bool repair_is_stated = true;            // or else the steady start gives each a mode and a time
+  // What was paid for during `elapsed`, if that is not what the model pays for from today.
+  std::optional<double> paid_nodes{};
+  std::optional<double> paid_crews{};
 };
 
 }  // namespace faultline

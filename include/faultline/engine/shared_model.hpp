@@ -31,6 +31,7 @@ struct JobKind {
   // A service's replica is a job that never ends.
   bool is_replica = false;
   bool spreads_over_racks = false;
+  bool goes_home = false;  // a replica takes its own nodes back after their repair
 };
 
 /// A rate that repeats, and is constant in each of the equal parts of its period.

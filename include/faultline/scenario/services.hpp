@@ -58,6 +58,7 @@ struct ServiceStageSpec {
   std::optional<AutoscaleSpec> autoscale;
   std::optional<std::int64_t> replica_nodes;
   std::optional<RackPlacement> placement;
+  std::optional<bool> rebalance;
   std::optional<LocalitySpec> locality;
   std::optional<RandomTime> start;
   std::optional<std::int64_t> slots;

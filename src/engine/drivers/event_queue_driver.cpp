@@ -3,6 +3,17 @@
 #include "engine/drivers/observer.hpp"
 
 namespace faultline {
+namespace {
+
+bool places_of_replicas_matter(const Model& model) {
+  const auto strikes_neighbours = [](const Mode& mode) {
+    return mode.nodes_taken > 1 || mode.spreads_at_all > 0 || mode.burst;
+  };
+  return std::ranges::any_of(model.shared->kinds, &JobKind::goes_home) &&
+         (model.cluster.heat || std::ranges::any_of(model.cluster.modes, strikes_neighbours));
+}
+
+}  // namespace
 
 SharedClusterSampler::SharedClusterSampler(const Model& model, SharedObserver* observer)
     : driver_(std::make_unique<EventQueueDriver>(model, observer)) {}
@@ -30,6 +41,7 @@ EventQueueDriver::EventQueueDriver(const Model& model, SharedObserver* observer)
       arrivals_(shared_),
       unused_instances_(shared_.kinds.size()),
       scheduler_(model, jobs_, pool_, *this),
+      homes_(pool_, places_of_replicas_matter(model) ? model.cluster.nodes : 0),
       ledger_(model, pool_),
       statistics_(shared_) {
   for (const Mode& mode : model.cluster.modes) {
@@ -79,6 +91,7 @@ void EventQueueDriver::restart(TrajectoryKey key) {
   cluster_.restart(key);
   pool_.restart();
   scheduler_.restart();
+  homes_.restart();
   dormant_.restart();
   ledger_.restart();
   statistics_.restart();

@@ -11,6 +11,7 @@
 #include "engine/scheduling/dormant_faults.hpp"
 #include "engine/scheduling/job_statistics.hpp"
 #include "engine/scheduling/node_hour_ledger.hpp"
+#include "engine/scheduling/replica_homes.hpp"
 #include "engine/scheduling/scheduler.hpp"
 #include "engine/scheduling/shared_allocation.hpp"
 #include "engine/services/service.hpp"
@@ -215,6 +216,8 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   void on_replica_evicted(JobId job, bool had_notice);
   void cut_off_answers(JobId job);
   void recycle_instance(JobId job);
+  void bring_replicas_home(NodeSet repaired);
+  std::optional<std::uint32_t> bring_replica_home(std::uint32_t node);
   void refit_warm_replicas(std::span<const JobId> struck);
   [[nodiscard]] ReplicaCondition condition_of(JobId job) const;
   void tell_service(JobId job);
@@ -263,6 +266,7 @@ class EventQueueDriver final : NodeOwners, JobRunner {
   std::vector<Service> services_;
   std::vector<ReplicaSet> replica_sets_;  // by the priority of their services, the highest first
   std::vector<Replica> replicas_;         // by job
+  ReplicaHomes homes_;
   double next_scaling_ = never;
   bool starts_are_warm_ = false;  // replicas serve at once when a trajectory begins
 

@@ -321,6 +321,7 @@ void EventQueueDriver::on_repair_end() {
   cluster_.put_back(end.fault, now_);
   if (observer_ != nullptr) observer_->repaired(end.fault, now_);
   if (modes_[end.fault.mode].impairs) tell_holders_of_cooling(end.fault);
+  if (homes_.in_use()) bring_replicas_home(cluster_.nodes_of(end.fault));
   faults_->renew(end, now_);
   resume_suspended_clocks();
   look_for_faults();

@@ -129,6 +129,7 @@ void EventQueueDriver::on_start(JobId job) {
     running_.push_back(job);
   }
   if (observer_ != nullptr) trace_run(job);
+  if (details.is_replica && kind_of(job).goes_home) homes_.settle(job);
 
   if (details.instance == nullptr && pool_.gpus_of(job) == 0) make_instance(job, now_);
   if (Instance* instance = details.instance) {

@@ -82,6 +82,7 @@ void EventQueueDriver::give_up_replicas(ReplicaSet& set) {
   while (static_cast<double>(set.replicas.size()) > set.wanted.value()) {
     const JobId job = set.replicas.back();
     set.replicas.pop_back();
+    homes_.forget(job);
     withdraw(job);
     tell_service(job);
   }
@@ -132,6 +133,31 @@ void EventQueueDriver::recycle_instance(JobId job) {
   unused_instances_[jobs_[job].kind].push_back(std::exchange(instance, nullptr));
   replicas_[job].serves_at = now_;
   timers_.cancel(job);
+}
+
+/// The node that a replica leaves may be the home of another.
+void EventQueueDriver::bring_replicas_home(NodeSet repaired) {
+  for (std::uint32_t node = repaired.first; node < repaired.end; ++node) {
+    for (std::optional<std::uint32_t> free = node; free;) free = bring_replica_home(*free);
+  }
+}
+
+/// Returns the node that it has left. The move costs nothing, so it must not cure a latent fault.
+std::optional<std::uint32_t> EventQueueDriver::bring_replica_home(std::uint32_t node) {
+  const JobId job = pool_.is_free(node) ? homes_.owner_of(node) : no_job;
+  if (job == no_job || jobs_[job].state != JobRecord::State::running) return std::nullopt;
+  const Instance* instance = details_[job].instance;
+  if (instance != nullptr && !instance->job.can_move()) return std::nullopt;
+  const std::optional<std::uint32_t> stand_in = homes_.stand_in_of(job);
+  if (!stand_in) return std::nullopt;
+  if (model_.cluster.heat) touch(job).nodes.note_news();  // while it still has its old pace
+  pool_.exchange(job, *stand_in, node);
+  if (observer_ != nullptr) {
+    observer_->run_ends(job, Trace::Run::End::nodes_changed, now_);
+    trace_run(job);
+  }
+  if (model_.cluster.heat) follow(job);
+  return stand_in;
 }
 
 /// These have lost nodes to repairs that began in the past. So they got their replacements long

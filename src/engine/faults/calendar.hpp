@@ -22,6 +22,9 @@ class Calendar {
     entries_.clear();
     livelock_guard_.restart();
     if (relapses_) relapses_->restart(key);
+    if (planned_modes_.empty()) return;
+    static constexpr Purpose purpose("hours of planned events");
+    hours_seed_ = Stream(key, purpose).next();
     for (const std::uint32_t mode : planned_modes_) plan(mode, 0);
   }
 
@@ -64,14 +67,22 @@ class Calendar {
   void plan(std::uint32_t mode_index, std::uint64_t turn) {
     const Mode& mode = model_.cluster.modes[mode_index];
     const auto unit = static_cast<std::uint32_t>(turn % mode.units());
-    entries_.push({mode.schedule->first + static_cast<double>(turn) * mode.schedule->between_turns,
-                   {mode_index, unit, mode.first_node_of(unit)},
-                   turn});
+    double time = mode.schedule->first + static_cast<double>(turn) * mode.schedule->between_turns;
+    if (mode.schedule->at_any_hour) time -= hours_early(mode_index, turn);
+    entries_.push({time, {mode_index, unit, mode.first_node_of(unit)}, turn});
+  }
+
+  /// Turns that are close move together, so that they overlap no more than they would have.
+  [[nodiscard]] double hours_early(std::uint32_t mode, std::uint64_t turn) const {
+    const double between = model_.cluster.modes[mode].schedule->between_turns;
+    const std::uint64_t draw = between >= 2 * hours_per_day ? turn : 0;
+    return std::min(between, hours_per_day) * open_uniform(mix(mix(hours_seed_ + mode) + draw));
   }
 
   const Model& model_;
   EventLog& log_;
   std::vector<std::uint32_t> planned_modes_;
+  std::uint64_t hours_seed_ = 0;
   std::optional<VariateStream> relapses_;
   EventHeap<Entry> entries_;
   LivelockGuard livelock_guard_;

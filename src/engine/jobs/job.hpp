@@ -100,6 +100,12 @@ class Job : public JobState {
     return phase() == Phase::computing && !saving() && latent_.empty() && slowdown().factor == 1;
   }
 
+  /// The job has all its nodes, and none of them has a fault.
+  [[nodiscard]] bool can_move() const {
+    return (phase() == Phase::restarting || phase() == Phase::computing) && !saving() &&
+           latent_.empty();
+  }
+
   /// The computing that is left if no further fault comes.
   double time_left(double now);
 

@@ -156,7 +156,8 @@ std::uint32_t add_replica_kind(const Scenario& scenario, const ServiceSpec& serv
        .gpus = nodes * static_cast<std::uint32_t>(scenario.cluster.gpus_per_node),
        .model = {},
        .is_replica = true,
-       .spreads_over_racks = stage.placement == RackPlacement::spread});
+       .spreads_over_racks = stage.placement == RackPlacement::spread,
+       .goes_home = stage.rebalance.value_or(true) && !stage.locality});
   JobGroup& group = shared.groups.emplace_back();
   group.name = stage.name.empty() ? service.name : service.name + " " + stage.name;
   group.arrival = JobGroup::Arrival::replicas;

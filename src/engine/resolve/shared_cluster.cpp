@@ -230,6 +230,15 @@ class SharedResolver {
     for (Mode& mode : faults->cluster.modes) {
       if (mode.of_job) give_units_to_job_mode(mode);
     }
+    // With a demand that varies, an hour that nobody chose must not decide what a drain costs.
+    const auto varies = [](const ServiceModel& service) {
+      return service.demand.values.size() > 1;
+    };
+    for (std::size_t index = 0; index < scenario_.failures.size(); ++index) {
+      auto& schedule = faults->cluster.modes[index].schedule;
+      if (!schedule || scenario_.failures[index].first) continue;
+      schedule->at_any_hour = std::ranges::any_of(shared_.services, varies);
+    }
     shared_.faults = faults;
     if (shared_.lead == 0) return;
 

@@ -121,16 +121,23 @@ void NodePool::add_piece(JobId job, NodeBits nodes, std::uint32_t count) {
   holding.nodes += count;
 }
 
+/// Calls `visit(index)` for the job's pieces in that word. It searches the list that is shorter.
+template <class Visit>
+void NodePool::for_each_piece(JobId job, std::uint32_t word, Visit visit) const {
+  const bool is_small = holdings_[job].nodes <= few_nodes;
+  for (std::uint32_t at = is_small ? holdings_[job].first_piece : words_[word].first_piece;
+       at != none; at = is_small ? pieces_[at].next_of_job : pieces_[at].next_in_word) {
+    if (pieces_[at].job == job && pieces_[at].nodes.word == word) visit(at);
+  }
+}
+
 /// A long job takes many replacements, which would otherwise each leave a piece behind.
 void NodePool::add_to_piece(JobId job, NodeBits nodes) {
-  for (std::uint32_t at = words_[nodes.word].first_piece; at != none;
-       at = pieces_[at].next_in_word) {
-    if (pieces_[at].job != job) continue;
-    pieces_[at].nodes.mask |= nodes.mask;
-    holdings_[job].nodes += count_nodes(nodes.mask);
-    return;
-  }
-  add_piece(job, nodes, count_nodes(nodes.mask));
+  std::uint32_t piece = none;
+  for_each_piece(job, nodes.word, [&](std::uint32_t at) { piece = piece == none ? at : piece; });
+  if (piece == none) return add_piece(job, nodes, count_nodes(nodes.mask));
+  pieces_[piece].nodes.mask |= nodes.mask;
+  holdings_[job].nodes += count_nodes(nodes.mask);
 }
 
 /// Hands over the lowest `count` free nodes of `among`, and calls `take(NodeBits, count)` for them.
@@ -283,17 +290,33 @@ void NodePool::release(JobId job) {
     --spread.jobs;
   }
   while (holding.first_piece != none) {
-    const std::uint32_t index = holding.first_piece;
-    Piece& piece = pieces_[index];
-    (piece.previous_in_word == none ? words_[piece.nodes.word].first_piece
-                                    : pieces_[piece.previous_in_word].next_in_word) =
-        piece.next_in_word;
-    if (piece.next_in_word != none) {
-      pieces_[piece.next_in_word].previous_in_word = piece.previous_in_word;
-    }
-    take_back(piece.nodes, 0);
-    holding.first_piece = std::exchange(piece.next_of_job, std::exchange(unused_piece_, index));
+    take_back(pieces_[holding.first_piece].nodes, 0);
+    drop_piece(holding.first_piece);
   }
+}
+
+/// `link` is the entry of its job's list that leads to the piece, and then leads to the next.
+void NodePool::drop_piece(std::uint32_t& link) {
+  const std::uint32_t index = link;
+  Piece& piece = pieces_[index];
+  (piece.previous_in_word == none ? words_[piece.nodes.word].first_piece
+                                  : pieces_[piece.previous_in_word].next_in_word) =
+      piece.next_in_word;
+  if (piece.next_in_word != none) {
+    pieces_[piece.next_in_word].previous_in_word = piece.previous_in_word;
+  }
+  link = std::exchange(piece.next_of_job, std::exchange(unused_piece_, index));
+}
+
+void NodePool::exchange(JobId job, std::uint32_t held, std::uint32_t free) {
+  exchanged_.clear();
+  release_among(job, {held, held + 1}, exchanged_);
+  take_among(job, {free, free + 1}, 1, exchanged_);
+  Holding& holding = holdings_[job];
+  if (holding.spread == no_spread) return;
+  std::vector<std::uint32_t>& jobs_by_rack = spreads_[holding.spread].jobs_by_rack;
+  --jobs_by_rack[std::exchange(holding.rack, free / rack_size_)];
+  ++jobs_by_rack[holding.rack];
 }
 
 void NodePool::release_among(JobId job, NodeSet among, std::vector<std::uint32_t>& released) {
@@ -303,24 +326,35 @@ void NodePool::release_among(JobId job, NodeSet among, std::vector<std::uint32_t
     return leave_shared_node(job);
   }
   among.for_each_word([&](NodeBits nodes) {
-    for (std::uint32_t at = words_[nodes.word].first_piece; at != none;
-         at = pieces_[at].next_in_word) {
-      if (pieces_[at].job != job) continue;
+    for_each_piece(job, nodes.word, [&](std::uint32_t at) {
       const NodeBits lost{nodes.word, pieces_[at].nodes.mask & nodes.mask};
       pieces_[at].nodes.mask ^= lost.mask;
       holdings_[job].nodes -= count_nodes(lost.mask);
       take_back(lost, count_nodes(lost.mask));
       for_each_node(lost, [&](std::uint32_t node) { released.push_back(node); });
-    }
+    });
   });
+  // Replicas would otherwise leave an empty piece in each word that they have ever been in.
+  if (holdings_[job].nodes > few_nodes) return;
+  for (std::uint32_t* link = &holdings_[job].first_piece; *link != none;) {
+    if (pieces_[*link].nodes.mask == 0) {
+      drop_piece(*link);
+    } else {
+      link = &pieces_[*link].next_of_job;
+    }
+  }
 }
 
 void NodePool::list_holders(NodeSet nodes, std::vector<JobId>& holders) const {
   const auto first = std::ssize(holders);
   nodes.for_each_word([&](NodeBits part) {
     const Word& word = words_[part.word];
-    for (std::uint32_t at = word.first_piece; at != none; at = pieces_[at].next_in_word) {
-      if ((pieces_[at].nodes.mask & part.mask) != 0) holders.push_back(pieces_[at].job);
+    std::uint64_t sought = part.mask & ~word.free & ~word.shared;
+    for (std::uint32_t at = word.first_piece; at != none && sought != 0;
+         at = pieces_[at].next_in_word) {
+      if ((pieces_[at].nodes.mask & sought) == 0) continue;
+      holders.push_back(pieces_[at].job);
+      sought &= ~pieces_[at].nodes.mask;
     }
     for_each_node({part.word, word.shared & part.mask}, [&](std::uint32_t node) {
       for_each_job_on(node, [&](JobId job) { holders.push_back(job); });
@@ -336,10 +370,8 @@ bool NodePool::holds(JobId job, NodeSet nodes) const {
   }
   bool found = false;
   nodes.for_each_word([&](NodeBits part) {
-    for (std::uint32_t at = words_[part.word].first_piece; at != none && !found;
-         at = pieces_[at].next_in_word) {
-      found = pieces_[at].job == job && (pieces_[at].nodes.mask & part.mask) != 0;
-    }
+    for_each_piece(job, part.word,
+                   [&](std::uint32_t at) { found |= (pieces_[at].nodes.mask & part.mask) != 0; });
   });
   return found;
 }

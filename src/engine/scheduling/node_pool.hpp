@@ -75,6 +75,9 @@ class NodePool {
 
   void release(JobId job);
 
+  /// The job gives up a node for a free one. If it is spread, it then counts for that one's rack.
+  void exchange(JobId job, std::uint32_t held, std::uint32_t free);
+
   /// Takes those of the nodes that it has from the job, and appends them to `released`.
   void release_among(JobId job, NodeSet among, std::vector<std::uint32_t>& released);
 
@@ -120,6 +123,9 @@ class NodePool {
 
   void prefetch(JobId job) const { __builtin_prefetch(&holdings_[job]); }
 
+  [[nodiscard]] bool is_free(std::uint32_t node) const {
+    return (words_[node / nodes_per_word].free & bits_of(node).mask) != 0;
+  }
   [[nodiscard]] std::uint64_t down_in(std::uint32_t word) const { return words_[word].down; }
   [[nodiscard]] std::uint32_t gpus_per_node() const { return gpus_per_node_; }
   [[nodiscard]] std::uint32_t free_nodes() const { return free_; }
@@ -137,6 +143,7 @@ class NodePool {
 
  private:
   static constexpr std::uint32_t none = UINT32_MAX;
+  static constexpr std::uint32_t few_nodes = 8;  // a job of no more has no empty piece
 
   struct Word {
     std::uint64_t free = 0;
@@ -188,6 +195,10 @@ class NodePool {
   void take_back(NodeBits nodes, std::uint32_t count);
   void add_piece(JobId job, NodeBits nodes, std::uint32_t count);
   void add_to_piece(JobId job, NodeBits nodes);
+  void drop_piece(std::uint32_t& link);
+
+  template <class Visit>
+  void for_each_piece(JobId job, std::uint32_t word, Visit visit) const;
 
   template <class Take>
   void pick_lowest(NodeSet among, std::uint32_t count, Take take);
@@ -214,6 +225,7 @@ class NodePool {
   std::vector<SharedNode> shared_;  // by node
   CountIndex shared_room_;          // working shared nodes, by their unused GPUs
   std::deque<std::uint32_t> repaired_in_order_;
+  std::vector<std::uint32_t> exchanged_;  // scratch space
 
   std::uint32_t free_ = 0;
   std::uint32_t held_ = 0;

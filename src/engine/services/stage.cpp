@@ -4,6 +4,7 @@ namespace faultline {
 
 void ServiceStage::restart() {
   counts_.clear();
+  fill_.restart();
   backlog_.clear();
   sums_are_stale_ = true;
 }
@@ -34,12 +35,15 @@ void ServiceStage::add_up_counts() {
 
 const ServiceStage::Passage& ServiceStage::plan(double now, double inflow, double demand,
                                                 const ServiceStage* draining) {
-  if (sums_are_stale_) add_up_counts();
+  const bool replicas_changed = sums_are_stale_;
+  if (replicas_changed) add_up_counts();
   causes_.clear();
   const double lost = undetected_ > 0 ? 1.0 * undetected_ / (undetected_ + answering_) : 0;
   const double offered = inflow * (1 - lost);
   passage_ = {.capacity = speed_ * model_.replica_capacity(), .failed = inflow * lost, .flow = {}};
-  passage_.flow = backlog_.plan(now, offered, passage_.capacity);
+  const bool fills = is_filling(now, offered, replicas_changed);
+  passage_.flow = fills ? Backlog::Flow{.answered = offered, .until = fill_.on_time_until()}
+                        : backlog_.plan(now, offered, passage_.capacity);
   passage_.answered_share = inflow > passage_.flow.answered ? passage_.flow.answered / inflow : 1;
   for (std::size_t i = 0; undetected_ > 0 && i < counts_.size(); ++i) {
     if (counts_[i].condition.state != ReplicaCondition::State::undetected) continue;
@@ -47,7 +51,10 @@ const ServiceStage::Passage& ServiceStage::plan(double now, double inflow, doubl
   }
 
   double late = 1;
-  if (answering_ == 0 || is_overload(offered, passage_.capacity)) {
+  if (fills) {
+    late = late_share(speed_ * fill_.former_rate(), 1 - lost);
+    if (late > 0) blame_lateness(late, demand);
+  } else if (answering_ == 0 || is_overload(offered, passage_.capacity)) {
     if (draining != nullptr && !is_overload(demand, passage_.capacity)) {
       causes_of_lateness_ = draining->causes_of_lateness_;
     } else {
@@ -65,6 +72,12 @@ const ServiceStage::Passage& ServiceStage::plan(double now, double inflow, doubl
   }
   passage_.missed = std::min(1.0, lost + (1 - lost) * late + passage_.corrupt);
   return passage_;
+}
+
+bool ServiceStage::is_filling(double now, double offered, bool replicas_changed) {
+  if (model_.token_slope == 0) return false;
+  fill_.set_rate(now, answering_ > 0 ? offered / speed_ : 0, replicas_changed);
+  return now < fill_.on_time_until() && backlog_.empty();
 }
 
 ServiceStage::Streams ServiceStage::streams_in_progress(double slowdown) const {

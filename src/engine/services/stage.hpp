@@ -4,6 +4,7 @@
 
 #include "engine/services/backlog.hpp"
 #include "engine/services/replica_condition.hpp"
+#include "engine/services/slot_fill.hpp"
 #include "engine/services/steady_queue.hpp"
 
 namespace faultline {
@@ -28,7 +29,7 @@ class ServiceStage {
   };
 
   ServiceStage(const StageModel& model, double patience)
-      : model_(model), queue_(model), backlog_(patience) {}
+      : model_(model), queue_(model), fill_(model, queue_.most_in_use()), backlog_(patience) {}
 
   void restart();
   void change(const ReplicaCondition& from, const ReplicaCondition& to);
@@ -60,11 +61,13 @@ class ServiceStage {
   };
 
   void add_up_counts();
+  bool is_filling(double now, double offered, bool replicas_changed);
   double late_share(double demand, double reached);
   void blame_lateness(double late, double demand);
 
   const StageModel& model_;
   SteadyQueue queue_;
+  SlotFill fill_;
   Backlog backlog_;
   std::vector<Count> counts_;  // there are few, as most replicas are healthy
 

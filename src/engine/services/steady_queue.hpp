@@ -32,6 +32,9 @@ class SteadyQueue {
   /// The share of requests that miss the objective. Demand repeats, so results are remembered.
   double late_share(const Load& load);
 
+  /// The slots in use up to which the tokens of a healthy replica are quick enough.
+  double most_in_use() { return budget_for(1).most_in_use; }
+
  private:
   /// What the objective leaves a request on a replica of some slowdown.
   struct LatencyBudget {

@@ -20,7 +20,7 @@ class WorstDay {
       today_.end = std::min(until, midnight);
       today_.missed += (step.demand - step.on_time) * (today_.end - step.time);
       // Further whole days of this step would be no worse.
-      step.time = fills_day ? day * std::floor(until / day) : today_.end;
+      step.time = fills_day ? hours_per_day * std::floor(until / hours_per_day) : today_.end;
       if (today_.end == midnight) close_day();
     }
   }

@@ -76,9 +76,10 @@ void check_scheduler(const Scenario& scenario, Checker& checker) {
                  "remove [network], and the failure modes of its links, NICs and switches");
   checker.refuse("spares", "pools of spares are not modelled together with a scheduler",
                  "remove [spares], and keep nodes free with scheduler.reserve");
-  checker.refuse_unless(!scenario.run.rare.value_or(false), "run.rare",
-                        "importance sampling does not work together with a scheduler",
-                        "leave out run.rare and --rare, and raise run.trajectories");
+  checker.refuse_unless(
+      !scenario.run.rare.value_or(false), "run.rare",
+      "importance sampling does not work on a shared cluster, which has jobs or services",
+      "leave out run.rare and --rare, and raise run.trajectories");
 }
 
 }  // namespace

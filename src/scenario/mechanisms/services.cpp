@@ -41,6 +41,9 @@ Keys service_stage_keys(ServiceStageSpec& stage) {
       key("placement", stage.placement, types::Word<RackPlacement>{{"packed", "spread"}},
           "Whether replicas fill the fewest racks, or each goes to the rack with the fewest. By "
           "default packed."),
+      key("rebalance", stage.rebalance, types::Flag{},
+          "Whether a replica that a fault has moved goes back to its own nodes once they are "
+          "repaired. By default true."),
       inner_table("locality", "As [locality], for each replica."),
       key("start", stage.start, random_time,
           "Time from having its nodes until a replica serves, also after a fault. By default 0."),
@@ -149,6 +152,7 @@ ServiceStageSpec with_inherited(ServiceStageSpec stage, const ServiceStageSpec& 
   }
   inherit(&ServiceStageSpec::replica_nodes);
   inherit(&ServiceStageSpec::placement);
+  inherit(&ServiceStageSpec::rebalance);
   inherit(&ServiceStageSpec::locality);
   inherit(&ServiceStageSpec::start);
   inherit(&ServiceStageSpec::slots);

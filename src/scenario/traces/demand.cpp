@@ -32,13 +32,14 @@ struct NamedUnit {
   double seconds;
 };
 
-constexpr std::array<NamedUnit, 21> time_columns{{
+constexpr std::array<NamedUnit, 25> time_columns{{
     {"timestamp", 0},      {"datetime", 0},  {"time", 0},     {"date", 0},
     {"start", 0},          {"starttime", 0}, {"arrival", 0},  {"arrivaltime", 0},
     {"arrivedat", 0},      {"ts", 0},        {"t", 0},        {"timeutc", 0},
     {"hour", 3600},        {"hours", 3600},  {"timeh", 3600}, {"minute", 60},
     {"minutes", 60},       {"second", 1},    {"seconds", 1},  {"times", 1},
-    {"timestampms", 1e-3},
+    {"timestampms", 1e-3}, {"timems", 1e-3}, {"ms", 1e-3},    {"milliseconds", 1e-3},
+    {"arrivalms", 1e-3},
 }};
 
 /// The unit is the time in which a row's requests come. For a count that is up to the next row.
@@ -192,20 +193,47 @@ class DemandReader {
     rows_.push_back(row);
   }
 
-  /// Plain numbers with no unit are seconds, or milliseconds since 1970 if they are that large.
+  /// Plain numbers with no unit are seconds. The size of a Unix time shows if it has a finer one.
   void put_in_order() {
     std::ranges::stable_sort(rows_, {}, &Row::time);
     if (rows_.size() < 2 || rows_.front().time == rows_.back().time) {
       throw error_of_file("has fewer than two times", "give a constant demand as a number");
     }
     const double first = rows_.front().time;
-    const double unit = has_plain_times_ && first > 1e11 ? 1e-3 : 1;
+    double unit = 1;
+    const double middle = rows_[rows_.size() / 2].time;
+    while (has_plain_times_ && middle * unit > 1e11) unit *= 1e-3;
     for (Row& row : rows_) row.time = std::round((row.time - first) * unit * 1e3) / 1e3;
+    if (has_plain_times_ && middle < 1e9) check_unit_of_times();
+    check_for_stray_time();
+  }
+
+  /// Times that count from the trace's start do not show their unit.
+  void check_unit_of_times() const {
     constexpr double shortest_plausible_step = 10;
-    if (value_ && has_plain_times_ && first < 1e9 &&
-        span() < shortest_plausible_step * static_cast<double>(rows_.size() - 1)) {
+    if (value_ && span() < shortest_plausible_step * static_cast<double>(rows_.size() - 1)) {
       throw error_of_file("its times may be seconds, minutes or hours",
                           "name their column seconds, minutes or hours");
+    }
+    const double grid = value_ ? 1000 : 1;
+    const auto is_on_grid = [&](const Row& row) { return std::fmod(row.time, grid) == 0; };
+    if (std::ranges::all_of(rows_, is_on_grid)) {
+      throw error_of_file("its times may be seconds or milliseconds",
+                          "name their column seconds or milliseconds");
+    }
+  }
+
+  /// A first or last row with a wrong date would stand for nearly all of the trace.
+  void check_for_stray_time() const {
+    if (rows_.size() < 4) return;
+    for (const std::size_t later : {std::size_t{1}, rows_.size() - 1}) {
+      const double gap = rows_[later].time - rows_[later - 1].time;
+      if (gap < 30 * seconds_per_day || gap < 10 * (span() - gap)) continue;
+      throw InputError(
+          {{file_.path().string(), rows_[later == 1 ? 0 : later].line},
+           header_[time_->index],
+           fmt::format("this time is {:.0f} days away from all others", gap / seconds_per_day),
+           "correct it, or remove the row"});
     }
   }
 
@@ -216,10 +244,11 @@ class DemandReader {
     for (std::size_t i = 1; i < rows_.size(); ++i) {
       lengths.push_back(std::round((rows_[i].time - rows_[i - 1].time) * 1e3) / 1e3);
       if (lengths.back() > 0) continue;
-      throw InputError({{file_.path().string(), rows_[i].line},
-                        header_[time_->index],
-                        fmt::format("line {} has the same time", rows_[i - 1].line),
-                        "add up the rows of one time, and write times in UTC"});
+      throw InputError(
+          {{file_.path().string(), rows_[i].line},
+           header_[time_->index],
+           fmt::format("line {} has the same time", rows_[i - 1].line),
+           "give each row its whole date and time, in UTC, or add up the rows of one time"});
     }
     lengths.push_back(lengths.back());
     for (std::size_t i = 0; i < rows_.size(); ++i) {
