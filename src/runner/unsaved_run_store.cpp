@@ -12,7 +12,10 @@ UnsavedRunStore::UnsavedRunStore(std::shared_ptr<const Simulation> simulation, R
   // The draft takes the name away again, and the two descriptors keep the file.
   const Draft draft(std::filesystem::temp_directory_path() / (unique_token() + ".rows"));
   rows_.emplace(File::create(draft.path()), wanted.first, columns.size());
-  read_rows_ = open_piece({.range = wanted, .file = draft.path()}, columns);
+  read_rows_ = [file = std::make_shared<File>(File::open(draft.path())), first = wanted.first,
+                row_bytes = columns.size() * sizeof(double)](Range range, std::span<double> rows) {
+    file->read_at((range.first - first) * row_bytes, std::as_writable_bytes(rows));
+  };
 }
 
 void UnsavedRunStore::publish(const Summary& summary, Execution& execution, SampleCopy& /*copy*/) {

@@ -29,12 +29,14 @@ def tables_of(file):
 
 @pytest.mark.parametrize("scenario, keywords, options", [
     (HEADLINE, {"seed": 7, "set": {"cluster.nodes": 2080}}, ["--seed=7", "--set=cluster.nodes=2080"]),
+    (MINIMAL, {"set": {"cost.gpu_hour": 2}}, ["--set=cost.gpu_hour=2"]),
+    (ROOT / "inputs" / "chat-service.toml", {}, []),
     (MINIMAL, {"rare": True}, ["--rare"]),
     (MINIMAL, {"shard": "1/2"}, ["--shard=1/2"]),
     (MINIMAL, {"set": {"run.samples": False}}, ["--set=run.samples=false"]),
     (ROOT / "inputs" / "llama3-405b-workload.toml", {}, []),
     (ROOT / "inputs" / "sacct-replay.toml", {}, []),
-], ids=["headline", "rare", "shard", "no samples", "prior", "shared cluster"])
+], ids=["headline", "priced", "service", "rare", "shard", "no samples", "prior", "shared cluster"])
 @pytest.mark.filterwarnings("ignore::faultline.FaultlineWarning")
 def test_a_run_has_the_numbers_and_the_file_of_the_command(scenario, keywords, options):
     expected = run_json(scenario, "-n", 30, "-o", "command.h5", *options)
