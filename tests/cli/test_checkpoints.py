@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 import pytest
-from program import MINIMAL, ROOT, faultline as program, run_json, strict_json
+from program import MINIMAL, ROOT, faultline as program, run_json, sets, strict_json
 from scipy.special import lambertw
 
 REPLICAS = """
@@ -40,7 +40,7 @@ failure.node = { unit = "node", mtbf = "256 h", repair = "1 h" }
 
 def scenario(text, *assignments):
     Path("s.toml").write_text(text)
-    return ["s.toml", *(word for each in assignments for word in ["--set", each])]
+    return ["s.toml", *sets(*assignments)]
 
 
 def intervals(*arguments):

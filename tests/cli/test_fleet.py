@@ -2,16 +2,13 @@ import json
 from pathlib import Path
 
 import pytest
-from program import MINIMAL, ROOT, assert_same_datasets, faultline as program, run_json, strict_json
+from program import (MINIMAL, ROOT, assert_same_datasets, faultline as program, run_json, sets,
+                     strict_json)
 
 import faultline
 from faultline import report, tables
 
 EVERYTHING = ROOT / "bench" / "everything.toml"
-
-
-def settings(*assignments):
-    return [word for assignment in assignments for word in ["--set", assignment]]
 
 
 def test_the_peer_scenario_is_within_one_percent_of_its_published_mean():
@@ -28,7 +25,7 @@ def test_the_c4_inputs_are_calibrated_to_the_published_downtimes(name, downtime)
 
 
 def test_a_fleet_that_retirement_depletes_is_censored_with_a_warning():
-    done = program("run", MINIMAL, "-n", 200, "--json", *settings("retirement.faults=1"))
+    done = program("run", MINIMAL, "-n", 200, "--json", *sets("retirement.faults=1"))
     summary = strict_json(done.stdout)
     assert summary["censored"] == 200 * summary["depleted"]["mean"] > 190
     assert "retired itself to below the job's size of 128 nodes" in done.stderr
@@ -87,11 +84,11 @@ def test_every_mechanism_shows_in_the_summary_the_trace_and_the_report():
      "entry 1 is of node 2"),
 ])
 def test_inconsistent_keys_are_refused_with_the_numbers(assignments, message):
-    assert message in program("check", MINIMAL, *settings(*assignments), status=2).stderr
+    assert message in program("check", MINIMAL, *sets(*assignments), status=2).stderr
 
 
 def test_a_network_shows_in_a_run_and_its_report():
-    small = settings("cluster.nodes=132", "job.nodes=128", "failure.nic.afr=1")
+    small = sets("cluster.nodes=132", "job.nodes=128", "failure.nic.afr=1")
     ecmp, c4p = (run_json(ROOT / "inputs" / "fabric.toml", "-n", 50, "-o", f"{routing}.h5", *small,
                           "--set", f"network.routing={routing}") for routing in ["ecmp", "c4p"])
     assert ecmp["time"]["slowdown"]["mean"] > 5 * c4p["time"]["slowdown"]["mean"] > 0
@@ -102,7 +99,7 @@ def test_a_network_shows_in_a_run_and_its_report():
 
 
 def test_a_workload_gives_the_network_its_traffic_and_other_tables_their_figures():
-    arguments = [ROOT / "inputs" / "gpt3-175b.toml", "-n", 20, "--force", *settings(
+    arguments = [ROOT / "inputs" / "gpt3-175b.toml", "-n", 20, "--force", *sets(
         "network={ routing = 'spray', oversubscription = 7, placement = 'scattered' }",
         "checkpoint.memory={ interval = '1 min', cost = '0 s', write_gb_s = 20, read_gb_s = 20 }",
         "elastic.policy=shrink", "cost={ gpu_hour = 2, kwh = 0.1 }")]
@@ -121,7 +118,7 @@ def test_a_workload_gives_the_network_its_traffic_and_other_tables_their_figures
      "repair.automatic={ time = '0 s', miss = 1 }"],
 ])
 def test_a_fault_that_comes_back_in_no_time_ends_the_run(assignments):
-    done = program("run", MINIMAL, "-n", 5, *settings(*assignments), status=1)
+    done = program("run", MINIMAL, "-n", 5, *sets(*assignments), status=1)
     assert "while no time passes" in done.stderr
 
 
@@ -133,7 +130,7 @@ def test_a_fault_that_comes_back_in_no_time_ends_the_run(assignments):
     (["failure.x={ unit = 'cluster', afr = 1, burst = 200 }"], "takes at most the 130"),
 ])
 def test_keys_that_are_probably_mistakes_get_a_warning(assignments, message):
-    assert message in program("check", MINIMAL, *settings(*assignments)).stderr
+    assert message in program("check", MINIMAL, *sets(*assignments)).stderr
 
 
 def check_json(*arguments):
@@ -141,31 +138,31 @@ def check_json(*arguments):
 
 
 def test_the_optimal_interval_allows_for_corruption_and_for_nodes_that_are_cut_off():
-    quiet = settings("checkpoint.interval=optimal", "failure.gpu.afr=0", "failure.software.afr=0")
+    quiet = sets("checkpoint.interval=optimal", "failure.gpu.afr=0", "failure.software.afr=0")
     cases = [["failure.software.mtbf=10h"],
              ["failure.software={ mtbf = '5 h', effect = 'corrupt', found = 0.5 }"],
              ["network.communication=0.1",
               "failure.x={ unit = 'nic', mtbf = '10240 h', repair = '1 h' }"]]
-    intervals = [check_json(MINIMAL, *quiet, *settings(*more))["checkpoint"]["interval"]
+    intervals = [check_json(MINIMAL, *quiet, *sets(*more))["checkpoint"]["interval"]
                  for more in cases]
     assert intervals[1:] == pytest.approx([intervals[0]] * 2)
 
 
 def test_a_network_and_a_workload_agree_on_the_bandwidth():
     def step(*more):
-        checked = check_json(ROOT / "inputs" / "gpt3-175b.toml", *settings(*more))
+        checked = check_json(ROOT / "inputs" / "gpt3-175b.toml", *sets(*more))
         return checked["workload"]["step_seconds"]
     thin = "network={ routing = 'spray', link_gbps = 25 }"
     assert step(thin) == step("workload.hardware.nic_gb_s=3.125") > step()
     assert step("network.routing=spray") == step()
     assert "contradicts the network" in program(
         "check", ROOT / "inputs" / "gpt3-175b.toml",
-        *settings(thin, "workload.hardware.nic_gb_s=50"), status=2).stderr
+        *sets(thin, "workload.hardware.nic_gb_s=50"), status=2).stderr
 
 
 def test_with_locality_the_traffic_is_on_the_nodes_of_the_job():
     def slowed_by(node):
-        return run_json(MINIMAL, "-n", 1, "--force", *settings(
+        return run_json(MINIMAL, "-n", 1, "--force", *sets(
             "cluster={ nodes = 16, nodes_per_rack = 4, gpus_per_node = 1 }", "job.nodes=8",
             "locality.nodes=2", "failure.gpu.afr=0",
             "network={ routing = 'spray', communication = 0.5 }",
@@ -176,7 +173,7 @@ def test_with_locality_the_traffic_is_on_the_nodes_of_the_job():
 
 
 def test_a_drain_in_a_stall_loses_no_work():
-    summary = run_json(MINIMAL, "-n", 1, *settings(
+    summary = run_json(MINIMAL, "-n", 1, *sets(
         "elastic={ policy = 'replica_local', replica_nodes = 4, stall = '2 h' }",
         "failure.gpu={ every = '1e4 y', first = '5 h' }",
         "failure.software={ every = '1 y', first = '6 h', effect = 'drain' }"))

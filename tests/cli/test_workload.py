@@ -3,7 +3,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from program import ROOT, assert_same_datasets, faultline, run_json, strict_json
+from program import ROOT, assert_same_datasets, faultline, run_json, sets, strict_json
 
 GPT3 = ROOT / "inputs" / "gpt3-175b.toml"
 EXAMPLE = """[cluster]
@@ -32,12 +32,8 @@ LLAMA = {"model_type": "llama", "hidden_act": "silu", "hidden_size": 4096, "head
 LLAMA_8B = 8_030_261_248
 
 
-def sets(changes):
-    return [f"--set={change}" for change in changes]
-
-
 def checked(file, *changes):
-    return strict_json(faultline("check", file, "--json", *sets(changes)).stdout)
+    return strict_json(faultline("check", file, "--json", *sets(*changes)).stdout)
 
 
 @pytest.fixture(name="example")
@@ -127,7 +123,7 @@ def test_a_results_scenario_gives_the_same_numbers_again(name):
      "does not divide"),
 ])
 def test_a_refusal_is_one_line_with_the_numbers(example, changes, message):
-    lines = faultline("check", example, *sets(changes), status=2).stderr.splitlines()
+    lines = faultline("check", example, *sets(*changes), status=2).stderr.splitlines()
     assert len(lines) == 1 and message in lines[0]
 
 

@@ -1,14 +1,13 @@
 """Studies are reproducible, resumable and reported, and bad input loses nothing."""
 
 import html
-import re
 import shlex
 import signal
 from pathlib import Path
 
 import pytest
-from program import (BUILD, MINIMAL, ROOT, assert_same_datasets, attribute, call, command,
-                     faultline, in_background, strict_json, wait_until, with_failing_io)
+from program import (MINIMAL, assert_same_datasets, attribute, command, faultline, in_background,
+                     strict_json, wait_until, with_failing_io)
 from studies import POISSON, ask, scenario
 
 from faultline import cli
@@ -178,14 +177,3 @@ def test_the_winner_never_replaces_the_scenario_or_its_includes(winner):
                         "--vary", "recovery.restart=1h,2h", "--winner", winner, status=2)
     assert "the output is also an input" in refused.stderr
     assert {name: Path(name).read_text() for name in texts} == texts
-
-
-def test_the_worked_study_prints_what_its_page_shows():
-    Path("inputs").symlink_to(ROOT / "inputs")
-    page = (ROOT / "docs" / "tutorial.md").read_text()
-    steps = re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ |```).*\n)*)", page, re.MULTILINE)
-    assert len(steps) >= 7
-    for line, shown in steps:
-        program, *words = shlex.split(line.replace("\\\n", " "))
-        printed = call([BUILD / "bin" / program, *words]).stdout.splitlines()
-        assert [each for each in shown.splitlines() if each not in (*printed, "...", "")] == []

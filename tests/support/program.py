@@ -25,6 +25,10 @@ def command(*arguments, ranks=None):
     return [str(word) for word in [*launcher, FAULTLINE, *arguments]]
 
 
+def sets(*settings):
+    return [word for each in settings for word in ("--set", each)]
+
+
 def call(words, status=0, **options):
     done = subprocess.run(words, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == status, done.stdout + done.stderr
