@@ -154,7 +154,7 @@ std::string contract(const Scenario& scenario, const Summary& summary) {
          table(rows);
 }
 
-/// A result of an earlier release lacks some.
+/// Names the quantiles that have a value. A result of release 0.3 lacks p05 and p95.
 std::vector<std::string> quantile_names(const Spread& spread) {
   std::vector<std::string> names;
   for (const auto& [name, level] : ascending_quantiles) {

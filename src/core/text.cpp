@@ -116,6 +116,8 @@ std::string money_text(double amount, std::string_view currency, int digits) {
                      amount < 0 ? "-" : "", size, std::max(digits, 3), suffixes.at(suffix));
 }
 
+std::string percent_text(double share) { return fmt::format("{:g}%", 100 * share); }
+
 std::string counted(std::uint64_t number, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", with_commas(number), number == 1 ? one : many);
 }

@@ -73,6 +73,16 @@ bool crews_meet_past_bad_weeks(const Model& model) {
           std::ranges::any_of(cluster.stages, limited, &StagePlan::crews));
 }
 
+/// A variant of a study may have other nodes or crews than were paid for until today.
+bool paid_for_others_until_today(const Model& model) {
+  const double nodes =
+      model.shared ? model.job.nodes : model.cluster.nodes - model.job.pools.borrowed;
+  return model.past.elapsed > 0 &&
+         (model.past.paid_nodes.value_or(nodes) != nodes ||
+          (model.cost && model.cost->crew_hour &&
+           model.past.paid_crews.value_or(model.paid_crews) != model.paid_crews));
+}
+
 /// Only an extreme hazard, at the first or the last age, gives faults that rounding cannot part.
 bool ageing_faults_can_tie(const Model& model) {
   return any_mode(model, [&](const Mode& mode) {
@@ -129,6 +139,8 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
   add(scenario.checkpoint.background.value_or(false) &&
           scenario.derived.contains("checkpoint.cost"),
       {3, "did not stall for the copy of a background save", resamples});
+  add(paid_for_others_until_today(model),
+      {4, "billed a variant's nodes for the time before today", remeasures});
   add(scenario.sla.has_value(), {4, "billed the contract on a replay", reweights});
   add(model.needs_named_nodes, {4, "only counted the nodes under a contract", redraws});
   add(crews_meet_past_bad_weeks(model), {4, "simulated a longer past before time 0", redraws});

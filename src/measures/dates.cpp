@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "faultline/core/text.hpp"
 #include "faultline/stats/order_statistics.hpp"
 
 namespace faultline {
@@ -35,7 +36,7 @@ std::vector<std::vector<std::string>> date_rows(const std::vector<DateSummary>& 
   std::vector<std::vector<std::string>> rows{{"chance", "done after", "95% interval"}};
   if (start) rows[0].insert(rows[0].begin() + 1, "done by");
   for (const auto& [confidence, time] : dates) {
-    std::vector<std::string>& row = rows.emplace_back(1, fmt::format("{:g}%", 100 * confidence));
+    std::vector<std::string>& row = rows.emplace_back(1, percent_text(confidence));
     if (std::isnan(time.value)) {
       row.emplace_back("no date");
       continue;
@@ -52,9 +53,9 @@ std::string why_no_date(const std::vector<DateSummary>& dates, const JobSpec& jo
       dates, [](const DateSummary& date) { return std::isnan(date.time.value); });
   if (first == dates.end()) return "";
   return fmt::format(
-      "No date holds at {:g}%: too often the job is unfinished at run.horizon, or its result is "
+      "No date holds at {}: too often the job is unfinished at run.horizon, or its result is "
       "corrupt{}.",
-      100 * first->confidence, job.min_goodput ? ", or it misses job.min_goodput" : "");
+      percent_text(first->confidence), job.min_goodput ? ", or it misses job.min_goodput" : "");
 }
 
 }  // namespace faultline

@@ -15,19 +15,20 @@ static Measures filled(MeasureList list) {
   // The order is that of a tally's columns, which stored runs depend on.
   const std::vector<std::pair<MeasureSet*, SetScope>> sets{
       {FAULTLINE_EXTERN(MeasureSet, add_sampled_measures), of_job},
-      {FAULTLINE_EXTERN(MeasureSet, add_service_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_deadline_measures), of_job},
       {FAULTLINE_EXTERN(MeasureSet, add_mode_measures), of_job},
       {FAULTLINE_EXTERN(MeasureSet, add_paid_goodput_measures), of_job},
       {FAULTLINE_EXTERN(MeasureSet, add_fault_measures), of_cluster},
       {FAULTLINE_EXTERN(MeasureSet, add_fleet_measures), of_cluster},
       {FAULTLINE_EXTERN(MeasureSet, add_recovery_measures), of_job},
       {FAULTLINE_EXTERN(MeasureSet, add_energy_measures), of_job},
+      {FAULTLINE_EXTERN(MeasureSet, add_job_cost_measures), of_job},
       {FAULTLINE_EXTERN(MeasureSet, add_rare_measures), of_job},
       {FAULTLINE_EXTERN(MeasureSet, add_sla_measures), of_cluster},
       {FAULTLINE_EXTERN(MeasureSet, add_slowdown_measures), of_job},
       {FAULTLINE_EXTERN(MeasureSet, add_shared_measures), of_cluster},
       {FAULTLINE_EXTERN(MeasureSet, add_credit_measures), of_cluster},
-      {FAULTLINE_EXTERN(MeasureSet, add_inference_measures), of_cluster},
+      {FAULTLINE_EXTERN(MeasureSet, add_service_measures), of_cluster},
   };
   for (const auto& [add, scope] : sets) {
     if (scope == of_cluster || list.model.has_job) add(list);

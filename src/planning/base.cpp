@@ -60,7 +60,37 @@ void apply_learned(Node& document, const std::vector<Difference>& learned,
   }
 }
 
+/// Adds to the document what `paid` states was paid for until today.
+void state_paid_past(Node& document, const TodaySpec& paid) {
+  for (const std::string& setting : {fmt::format("today.paid_nodes={}", paid.paid_nodes.value()),
+                                     fmt::format("today.paid_crews={}", paid.paid_crews.value())}) {
+    assign(document, parse_assignment({setting, "[today]"}));
+  }
+}
+
+/// Gives a change that is yet to be made the nodes and the crews that `original` has paid for. A
+/// key whose default is right stays unset, so that a stored comparison still resumes.
+void inherit_paid_past(Scenario& changed, const Scenario& original) {
+  const TodaySpec paid = with_paid_past(original).today.value();
+  const TodaySpec own = with_paid_past(changed).today.value();
+  TodaySpec& today = changed.today.value();
+  if (!today.paid_nodes && own.paid_nodes != paid.paid_nodes) today.paid_nodes = paid.paid_nodes;
+  if (!today.paid_crews && own.paid_crews != paid.paid_crews) today.paid_crews = paid.paid_crews;
+}
+
 }  // namespace
+
+Scenario with_paid_past(Scenario scenario) {
+  if (!scenario.today) return scenario;
+  TodaySpec& today = *scenario.today;
+  const std::int64_t borrowed = scenario.spares ? scenario.spares->borrowed : 0;
+  const std::int64_t nodes =
+      scenario.is_shared() ? scenario.job.nodes : scenario.cluster.nodes - borrowed;
+  today.paid_nodes = today.paid_nodes.value_or(std::max<std::int64_t>(nodes, 1));
+  today.paid_crews =
+      today.paid_crews.value_or(static_cast<std::int64_t>(scenario.repair.limited_crews()));
+  return scenario;
+}
 
 Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
            const Base* original, const EarlierScenario& earlier)
@@ -80,18 +110,25 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
   }
   for (const ServiceSpec& service : stated_.services) {
     if (document.find_path({"services", service.name, "demand", "trace"}) == nullptr) continue;
+    traced_services.push_back(service.name);
     document.member("services", {}).member(service.name, {}).member("demand", {}) =
         *resolved.find_path({"services", service.name, "demand"});
   }
+
+  const bool both_have_past = original != nullptr && stated_.today && original->stated_.today;
+  const std::set<std::string> own =
+      both_have_past ? keys_of(differences(original->stated_, stated_)) : std::set<std::string>{};
+  const bool has_same_past = both_have_past && std::ranges::none_of(own, tells_of_past);
+  if (has_same_past) inherit_paid_past(stated_, original->stated_);
+  if (stated_.today) state_paid_past(document, with_paid_past(stated_).today.value());
   stated_toml_ = with_traces(text_of(document), stated_);
 
-  const bool inherits = original != nullptr && stated_.today && !stated_.today->learned &&
-                        original->scenario.today && original->scenario.today->learned;
-  const std::set<std::string> own =
-      inherits ? keys_of(differences(original->stated_, stated_)) : std::set<std::string>{};
-  if (inherits && !stated_.run.point && std::ranges::none_of(own, tells_of_past)) {
+  if (has_same_past && !stated_.today->learned && original->scenario.today->learned &&
+      !stated_.run.point) {
     apply_learned(document, differences(original->stated_, original->scenario), own);
     scenario = learn_from_today(parse_scenario(with_traces(text_of(document), stated_)));
+    scenario.today->paid_nodes = stated_.today->paid_nodes;
+    scenario.today->paid_crews = stated_.today->paid_crews;
   } else {
     scenario = learn_from_today(stated_);
     if (scenario.today) apply_learned(document, differences(stated_, scenario), {});

@@ -5,9 +5,12 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/print.hpp"
+#include "planning/arrays.hpp"
 #include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
+#include "planning/headline.hpp"
 #include "planning/present.hpp"
+#include "planning/warnings.hpp"
 #include "scenario/toml_text.hpp"
 
 namespace faultline::planning {
@@ -140,7 +143,8 @@ Paragraph changes_between(const Base& a, const Base& b) {
   constexpr std::size_t most_rows = 20;
   Paragraph table{fmt::format("A is {} and B is {}. They differ in:", a.name, b.name),
                   {{"key", "A", "B"}}};
-  std::vector<Difference> changed = differences(a.scenario, b.scenario);
+  std::vector<Difference> changed =
+      differences(with_paid_past(a.scenario), with_paid_past(b.scenario));
   fold_lone_modes(changed, a.scenario, b.scenario, &Difference::before);
   fold_lone_modes(changed, b.scenario, a.scenario, &Difference::after);
   std::sort(changed.begin(), changed.end(),
@@ -181,6 +185,14 @@ void add_worth(Findings& findings, const std::vector<Base>& bases,
           : fmt::format("B is not worth paying for: it costs {} more {} (95% interval {} to {}).",
                         money(-saving.value), period, money(-saving.high), money(-saving.low));
   if (at_least) text += " A can leave work undone at run.horizon, so B is worth more than this.";
+  const Estimate of_cluster =
+      paired_difference(readings[0]["cluster.cost"], readings[1]["cluster.cost"]);
+  if (scenario.has_job() && !std::isnan(of_cluster.value)) {
+    text += fmt::format(
+        " That is to [job] alone: cluster.cost, which has all nodes, repairs and crews, {} by {} "
+        "over the measured time.",
+        of_cluster.value < 0 ? "falls" : "rises", money(std::abs(of_cluster.value)));
+  }
   if (scenario.job.deadline && !scenario.cost->day_late) {
     text += " This puts no price on missing the deadline; for that, set cost.day_late.";
   }
@@ -201,7 +213,7 @@ Findings answer_comparison(DesignRunner& runner, const std::vector<Base>& bases)
   Findings findings;
   findings.page.paragraphs = {contrast_table(a, contrasts, trajectories), changes_between(a, b)};
   if (b.scenario.job.work || a.scenario.scheduler || b.scenario.scheduler)
-    add_doubts(findings.page, a, readings, "scenarios");
+    add_warnings(findings.page, a, readings, "scenarios");
   findings.json = {{"a", a.name}, {"b", b.name}};
   for (std::size_t side = 0; side < 2; ++side) {
     const std::string& overload = readings[side].overload;

@@ -8,6 +8,7 @@
 #include "faultline/core/text.hpp"
 #include "faultline/stats/intervals.hpp"
 #include "planning/design.hpp"
+#include "planning/headline.hpp"
 #include "planning/present.hpp"
 #include "scenario/toml_text.hpp"
 
@@ -24,9 +25,20 @@ void check_defined(const std::string& measure, const Scenario& scenario) {
   }
 }
 
+bool varies_start(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.planning.optimize.vary, [](const Variation& axis) {
+    return std::ranges::count(axis.keys, "job.start") > 0;
+  });
+}
+
 /// Reads a number, which may end in %, k, M or B, or a duration, or a date.
-std::optional<Amount> bound_in(std::string text, const JobSpec& job) {
+std::optional<Amount> bound_in(std::string text, const Scenario& scenario) {
   if (looks_like_date(text)) {
+    if (varies_start(scenario)) {
+      throw BadValue("a date cannot be a bound while job.start is varied",
+                     "give the date as job.deadline, and require service_reliability");
+    }
+    const JobSpec& job = scenario.job;
     if (!job.start) throw BadValue("a date needs a start to count from", "add job.start");
     return Amount{job.start->until(parse_date(text).end()).count(), true};
   }
@@ -109,7 +121,7 @@ Requirement Requirement::from(const std::string& text, const Scenario& scenario,
   }
   const Statistic statistic = Statistic::called(text.substr(0, sign), scenario, measures);
   const std::optional<Amount> bound =
-      bound_in(std::string(trimmed(text.substr(sign + 2))), scenario.job);
+      bound_in(std::string(trimmed(text.substr(sign + 2))), scenario);
   const bool time = statistic.quantity == Quantity::time;
   if (!bound || bound->is_time != time || (is_share(statistic.quantity) && bound->value > 1)) {
     throw BadValue(in_quotes(text) + " has no usable bound",

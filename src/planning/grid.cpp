@@ -127,6 +127,14 @@ void check_keys(const Base& base, const std::vector<std::string>& settings, cons
                           "cannot be varied if the scenario names one",
                           "use faultline compare with --set-b, or one run for each model"});
     }
+    if (path.size() == 4 && path[0] == "services" && path[2] == "demand" &&
+        (path[3] == "trace" || path[3] == "step") &&
+        std::ranges::count(base.traced_services, path[1]) > 0) {
+      problems.push_back({{},
+                          fmt::format("{}", fmt::join(path, ".")),
+                          "cannot be varied if the scenario names a trace",
+                          "use faultline compare with --set-b, or one run for each value"});
+    }
   }
   for (Problem& problem : problems) problem.origin = origin;
   throw_if_any(std::move(problems));

@@ -58,6 +58,16 @@ double scaled_count(double count, double factor) {
   return factor < 1 ? std::floor(count * factor) : std::max(std::ceil(count * factor), count + 1);
 }
 
+/// Setting cluster.nodes drops cluster.racks, and so the size of a rack if only that asked for one.
+std::vector<std::string> size_settings(const Scenario& scenario, std::int64_t nodes) {
+  std::vector<std::string> settings{fmt::format("cluster.nodes={}", nodes)};
+  if (scenario.cluster.racks && scenario.derived.contains("cluster.nodes_per_rack")) {
+    settings.push_back(
+        fmt::format("cluster.nodes_per_rack={}", scenario.cluster.nodes_per_rack.value()));
+  }
+  return settings;
+}
+
 /// With locality, spares come in whole racks. Those in the job's own racks stay.
 Lever spares_lever(const Scenario& scenario, double factor) {
   Lever lever{"spares", {}, {}};
@@ -87,8 +97,8 @@ Lever unsold_lever(const Scenario& scenario, double factor) {
   for (std::size_t side = 0; side < 2; ++side) {
     const auto spares = static_cast<std::int64_t>(
         scaled_count(static_cast<double>(units - sold), side == 0 ? 1 / factor : factor));
-    lever.settings[side] = {
-        fmt::format("cluster.nodes={}", scenario.cluster.nodes + (sold + spares - units) * size)};
+    lever.settings[side] =
+        size_settings(scenario, scenario.cluster.nodes + (sold + spares - units) * size);
     if (!sla.sold) lever.settings[side].push_back(fmt::format("sla.sold={}", sold));
     lever.labels[side] = std::to_string(spares * size);
   }
@@ -123,7 +133,7 @@ Lever lever_at(Variants& variants, const std::string& key, const Node* value, do
 }  // namespace
 
 std::vector<std::string> spare_settings(const Scenario& scenario, std::int64_t count) {
-  std::vector<std::string> settings{fmt::format("cluster.nodes={}", scenario.job.nodes + count)};
+  std::vector<std::string> settings = size_settings(scenario, scenario.job.nodes + count);
   if (!scenario.spares) return settings;
   const SpareSpec& pools = *scenario.spares;
   const std::int64_t before =

@@ -6,9 +6,12 @@
 #include "faultline/core/text.hpp"
 #include "faultline/learning/learn.hpp"
 #include "faultline/scenario/print.hpp"
+#include "planning/arrays.hpp"
 #include "planning/findings.hpp"
+#include "planning/headline.hpp"
 #include "planning/present.hpp"
 #include "planning/trade_off.hpp"
+#include "planning/warnings.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -134,7 +137,7 @@ Findings answer_search(DesignRunner& runner, const Base& base, const Grid& grid,
                     {},
                     to_toml(learn_from_today(base.with(grid.settings(race.winner))))};
   findings.page.paragraphs.push_back(trade_off_table(race, grid, goal, curve));
-  add_doubts(findings.page, base, race.readings, "candidates");
+  add_warnings(findings.page, base, race.readings, "candidates");
   add_candidates(findings, race, grid, goal, curve.candidates,
                  goal.holds(race.confirmation, 0) && race.confirmation.overload.empty() &&
                      base.trajectories() >= goal.fewest_trajectories());

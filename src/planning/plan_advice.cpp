@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "planning/headline.hpp"
 #include "planning/levers.hpp"
 #include "planning/present.hpp"
 #include "planning/spread.hpp"
@@ -49,7 +50,7 @@ Reading run_trials(PlanSampler& sampler, const Plan& plan, std::vector<LeverTria
     }
   }
   std::vector<Reading> readings =
-      sampler.compare(points, sampler.fresh(divisor), sampler.confidence());
+      sampler.search_readings(points, sampler.fresh(divisor), sampler.confidence());
   const Reading& own = readings.front();
   for (std::size_t i = 0; i < 2 * trials.size(); ++i) {
     Reading& side = trials[i / 2].sides[i % 2] = readings[i + 1];
@@ -79,9 +80,9 @@ std::vector<LeverTrial> screened_trials(PlanSampler& sampler, const Plan& plan) 
   if (trials.size() <= 2 * kept_of_each) return trials;
   run_trials(sampler, plan, trials, std::max<std::uint64_t>(16, trials.size()));
   sort_trials(trials, &LeverTrial::gain);
-  std::ranges::stable_sort(trials.begin() + kept_of_each + 1, trials.end(), std::greater{},
+  std::ranges::stable_sort(trials.begin() + kept_of_each, trials.end(), std::greater{},
                            &LeverTrial::harm);
-  trials.resize(2 * kept_of_each - 1);
+  trials.resize(2 * kept_of_each);
   return trials;
 }
 
@@ -192,7 +193,7 @@ std::vector<Dependence> dependences_by_prior(PlanSampler& sampler, const Plan& p
   constexpr std::uint64_t trajectories_each = 4;
   const std::uint64_t count = std::clamp<std::uint64_t>(sampler.held_out().size() / 5, 50, 1000);
   const std::vector<Reading> draws =
-      sampler.draw(sampler.space().settings(plan.choice), count, trajectories_each);
+      sampler.readings_of_draws(sampler.space().settings(plan.choice), count, trajectories_each);
   const Scenario scenario = sampler.space().scenario(plan.choice);
   const std::vector<double> paces =
       means_of_draws(draws, scenario.job.work ? "completion_time" : "goodput");

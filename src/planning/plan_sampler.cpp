@@ -27,14 +27,15 @@ Design PlanSampler::design_of(const Points& points, Range trajectories) const {
   return design;
 }
 
-std::vector<Reading> PlanSampler::compare(const Points& points, Range trajectories, double level) {
+std::vector<Reading> PlanSampler::search_readings(const Points& points, Range trajectories,
+                                                  double level) {
   Design design = design_of(points, trajectories);
   design.measures.insert(design.measures.end(), {std::string(served_at), "peak_nodes_out"});
   design.confidence = level;
   return runner_.sample(design).readings;
 }
 
-std::vector<Reading> PlanSampler::describe(const Points& points, Range trajectories) {
+std::vector<Reading> PlanSampler::full_readings(const Points& points, Range trajectories) {
   Design design = design_of(points, trajectories);
   design.measures.insert(design.measures.end(),
                          {std::string(served_at), "completed", "sla_breach"});
@@ -46,8 +47,9 @@ std::vector<Reading> PlanSampler::describe(const Points& points, Range trajector
   return runner_.sample(design).readings;
 }
 
-std::vector<Reading> PlanSampler::draw(const std::vector<std::string>& settings,
-                                       std::uint64_t draws, std::uint64_t trajectories_each) {
+std::vector<Reading> PlanSampler::readings_of_draws(const std::vector<std::string>& settings,
+                                                    std::uint64_t draws,
+                                                    std::uint64_t trajectories_each) {
   Design design = design_of(Points(draws, settings), {0, trajectories_each});
   design.batches = 1;
   design.of_draws = true;

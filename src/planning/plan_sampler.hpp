@@ -20,14 +20,14 @@ class PlanSampler {
   [[nodiscard]] Range held_out() const { return {0, base_.trajectories()}; }
 
   /// The time of served_at is that which holds with the chance `level`.
-  std::vector<Reading> compare(const Points& points, Range trajectories, double level);
+  std::vector<Reading> search_readings(const Points& points, Range trajectories, double level);
 
   /// The same at the goal's confidence, with all that is reported of a plan.
-  std::vector<Reading> describe(const Points& points, Range trajectories);
+  std::vector<Reading> full_readings(const Points& points, Range trajectories);
 
   /// One reading for each of so many draws of the prior.
-  std::vector<Reading> draw(const std::vector<std::string>& settings, std::uint64_t draws,
-                            std::uint64_t trajectories_each);
+  std::vector<Reading> readings_of_draws(const std::vector<std::string>& settings,
+                                         std::uint64_t draws, std::uint64_t trajectories_each);
 
   [[nodiscard]] const Base& base() const { return base_; }
   [[nodiscard]] const PlanSpace& space() const { return space_; }

@@ -8,7 +8,7 @@
 #include "faultline/measures/dates.hpp"
 #include "faultline/stats/intervals.hpp"
 #include "planning/goal.hpp"
-#include "planning/present.hpp"
+#include "planning/warnings.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -113,7 +113,7 @@ class PlanSearch {
       if (readings_.try_emplace(settings).second) points.push_back(std::move(settings));
     }
     if (points.empty()) return;
-    std::vector<Reading> readings = sampler_.compare(points, sample_, level_);
+    std::vector<Reading> readings = sampler_.search_readings(points, sample_, level_);
     for (std::size_t i = 0; i < points.size(); ++i) readings_[points[i]] = ranked(readings[i]);
   }
 
@@ -281,7 +281,8 @@ class PlanSearch {
     std::map<Choice, Reading> tried;
     const auto passes = [&](const Choice& choice) {
       if (!tried.contains(choice)) {
-        tried[choice] = sampler_.describe({space_.settings(choice)}, sampler_.held_out()).front();
+        tried[choice] =
+            sampler_.full_readings({space_.settings(choice)}, sampler_.held_out()).front();
       }
       return aim_.shown.holds(ranked(tried[choice]), choice == found ? 1 : stretch_on_retry);
     };
@@ -293,7 +294,7 @@ class PlanSearch {
   PlanSampler& sampler_;
   const PlanSpace& space_;
   const JobSpec& job_;
-  double level_;  // of reliability, at which a confirmation is as likely as not
+  double level_;  // the reliability at which half of all confirmations pass
   Aim aim_;
   Range sample_;
   std::map<std::vector<std::string>, Reading> readings_;  // on `sample_`, by their settings

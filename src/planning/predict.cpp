@@ -6,11 +6,14 @@
 
 #include "faultline/core/text.hpp"
 #include "faultline/measures/dates.hpp"
+#include "planning/arrays.hpp"
 #include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
 #include "planning/grid.hpp"
+#include "planning/headline.hpp"
 #include "planning/present.hpp"
 #include "planning/spread.hpp"
+#include "planning/warnings.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -117,7 +120,7 @@ Findings answer_prediction(DesignRunner& runner, const Base& base, std::uint64_t
   auto [draws, trajectories] = runner.sample(design);
   const Reading pool = std::move(draws.back());
   draws.pop_back();
-  add_doubts(findings.page, base, draws, "draws");
+  add_warnings(findings.page, base, draws, "draws");
   for (Reading& draw : draws) {
     std::erase_if(draw.figures, [](const Figure& figure) { return figure.name == served_at; });
   }

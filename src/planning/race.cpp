@@ -6,7 +6,8 @@
 #include <tuple>
 
 #include "faultline/measures/load.hpp"
-#include "planning/present.hpp"
+#include "planning/headline.hpp"
+#include "planning/warnings.hpp"
 
 namespace faultline::planning {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "faultline/measures/bounds.hpp"
 #include "faultline/measures/summary.hpp"
@@ -19,14 +18,6 @@ double count_of(const Figure& figure) {
   double count = 0;
   for (const Batch& batch : figure.batches) count += batch.count;
   return count;
-}
-
-/// Earlier releases stored five quantiles, or six with p95 before p99.
-void add_missing_quantiles(std::vector<Estimate>& quantiles) {
-  if (quantiles.size() == 5) quantiles.resize(summary_quantiles.size());
-  if (quantiles.size() != 6) return;
-  const Estimate p95 = std::exchange(quantiles[4], std::exchange(quantiles[5], {}));
-  quantiles.push_back(p95);
 }
 
 }  // namespace
@@ -91,7 +82,8 @@ Reading Reading::read(ByteReader& in) {
                                .variance = in.get<double>(),
                                .quantiles = in.get_all<Estimate>()});
     Figure& figure = reading.figures.back();
-    add_missing_quantiles(figure.quantiles);
+    // Release 0.3 stored five quantiles, without p05 and p95.
+    if (figure.quantiles.size() == 5) figure.quantiles.resize(summary_quantiles.size());
     figure.bounds = (count & with_bounds) != 0 ? in.get<Bounds>() : bounds_of(figure.quantity);
     figure.mean = figure.bounds.cut(figure.mean);
     figure.trajectories = (count & with_kind) != 0 ? in.get<double>() : count_of(figure);

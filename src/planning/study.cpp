@@ -10,6 +10,7 @@
 #include "planning/findings.hpp"
 #include "planning/pass_sampler.hpp"
 #include "scenario/layers.hpp"
+#include "scenario/traces/demand.hpp"
 #include "scenario/workload_config.hpp"
 
 namespace faultline::planning {
@@ -29,6 +30,7 @@ void add_varied_files(const std::vector<Variation>& axes, std::vector<fs::path>&
       }
       add_config_file(point, files);
       add_files_of_jobs(point, files);
+      add_demand_files(point, files);
     }
   }
 }

@@ -4,11 +4,14 @@
 #include <cmath>
 
 #include "faultline/core/text.hpp"
+#include "planning/arrays.hpp"
 #include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
 #include "planning/goal.hpp"
 #include "planning/grid.hpp"
+#include "planning/headline.hpp"
 #include "planning/present.hpp"
+#include "planning/warnings.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -56,7 +59,7 @@ Findings answer_sweep(DesignRunner& runner, const Base& base, const Grid& grid) 
   const auto [readings, trajectories] = runner.sample_until_stopped(std::move(design));
 
   Findings findings;
-  add_doubts(findings.page, base, readings, "points");
+  add_warnings(findings.page, base, readings, "points");
   findings.page.paragraphs.push_back(sweep_table(base, grid, readings, trajectories));
   const std::vector<std::string> axes = grid.add_axes(findings.arrays);
   add_readings(findings.arrays, axes, readings);

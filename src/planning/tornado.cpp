@@ -5,11 +5,13 @@
 #include <cmath>
 
 #include "faultline/core/text.hpp"
+#include "planning/arrays.hpp"
 #include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
 #include "planning/goal.hpp"
 #include "planning/levers.hpp"
 #include "planning/present.hpp"
+#include "planning/warnings.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -181,7 +183,7 @@ Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vecto
   const bool steady = readings.front().no_steady_state.empty();
   for (Reading& each : readings) {
     if (each.valid() && each.no_steady_state.empty() != steady) each = not_comparable(each);
-    if (must_complete && each["completed"].mean.value < 1) each = left_unfinished();
+    if (must_complete && is_cut_off(base, each)) each = left_unfinished();
   }
   std::vector<Swing> swings;
   swings.reserve(levers.size());
@@ -192,10 +194,11 @@ Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vecto
     return a.gain(by, a.better(by)) > b.gain(by, b.better(by));
   });
   Findings findings;
-  add_doubts(findings.page, base, readings, "variants");
+  add_warnings(findings.page, base, readings, "variants");
   findings.page.paragraphs = {first_fix(swings.front(), by),
                               ranking_table(swings, by, statistics, factor)};
   findings.json = {{"by", by.name()},
+                   {"better", by.better == Better::more ? "more" : "less"},
                    {"factor", json::number(factor)},
                    {"base", json::reading(readings.front(), measures)}};
   add_swings(findings, swings, statistics);

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from program import MINIMAL, ROOT, faultline, run_json, strict_json
+from program import MINIMAL, ROOT, faultline, run_json, sets, strict_json
 from scipy import stats
 
 # Eight expert groups of 64 GPUs. A rack has 72.
@@ -30,12 +30,8 @@ expert_ffn = 1536
 """
 
 
-def sets(changes):
-    return [f"--set={change}" for change in changes]
-
-
 def checked(*changes, file="s.toml"):
-    return strict_json(faultline("check", file, "--json", *sets(changes)).stdout)
+    return strict_json(faultline("check", file, "--json", *sets(*changes)).stdout)
 
 
 def step(*changes):
@@ -43,7 +39,7 @@ def step(*changes):
 
 
 def refusal(*changes, file="s.toml"):
-    return faultline("check", file, *sets(changes), status=2).stderr
+    return faultline("check", file, *sets(*changes), status=2).stderr
 
 
 @pytest.fixture(autouse=True)
@@ -93,7 +89,7 @@ def test_data_parallel_ranks_keep_nvlink_only_where_it_pays():
 def test_a_faster_placement_is_not_taken_until_there_are_spares_for_it():
     found = strict_json(faultline(
         "sweep", ROOT / "inputs" / "gb200-moe.toml", "-n", 20, "--point", "--json",
-        *sets(["workload.parallel.expert=8", "checkpoint.interval=10min"]),
+        *sets("workload.parallel.expert=8", "checkpoint.interval=10min"),
         "--vary", "cluster.racks=91,92,94,96,97").stdout)
     assert min(point["goodput"]["mean"] for point in found["points"]) > 0.75
 
@@ -134,7 +130,7 @@ def test_racks_and_nodes_replace_each_other():
     found = checked(*racks, file=MINIMAL)
     assert (found["spares"], found["spare_racks"]) == (22, 2)
     assert "22 spares (2 whole racks and 2 nodes)" in faultline(
-        "run", MINIMAL, "-n", 10, *sets(racks)).stdout
+        "run", MINIMAL, "-n", 10, *sets(*racks)).stdout
     assert checked(*racks, "cluster.nodes=131", file=MINIMAL)["spares"] == 3
     assert "add cluster.nodes_per_rack" in refusal("cluster.racks=15", file=MINIMAL)
     assert "keep one of the two" in refusal("cluster={ racks = 9, nodes = 160 }")
@@ -150,18 +146,30 @@ def test_a_background_save_stalls_the_job_for_the_copy_to_the_host():
     changes = ["checkpoint={ interval = '1 h', background = true }", "failure.tray.fit=0",
                "job.work=100h", "workload.hardware.host_gb_s=0.01"]
     size = checked(*changes)["workload"]["checkpoint_bytes"]
-    stalls = run_json("s.toml", "-n", 1, *sets(changes))["time"]["checkpoint"]["mean"]
+    stalls = run_json("s.toml", "-n", 1, *sets(*changes))["time"]["checkpoint"]["mean"]
     assert 3600 * stalls == pytest.approx(99 * (0.5 + size / 512 / 1e7))
 
 
 @pytest.mark.parametrize("routing", ["ecmp", "spray"])
 def test_a_measured_step_already_includes_the_healthy_network(routing):
     def slowdown(*changes):
-        return run_json(ROOT / "inputs" / "gpt3-175b.toml", "-n", 5, "--force", "--point", *sets([
+        return run_json(ROOT / "inputs" / "gpt3-175b.toml", "-n", 5, "--force", "--point", *sets(
             f"network={{ routing = '{routing}', oversubscription = 7, placement = 'scattered' }}",
-            "workload.tokens=1e10", *changes]))["time"]["slowdown"]["mean"]
+            "workload.tokens=1e10", *changes))["time"]["slowdown"]["mean"]
 
     assert slowdown() > 0.01
     assert slowdown("workload.step_time=15s") == pytest.approx(0, abs=1e-9)
     assert slowdown("workload.step_time=15s", "failure.x={ unit = 'nic', fails = 'degrade', "
                     "bandwidth = 0.01, mtbf = '100 d', repair = '1 d' }") > 0.01
+
+
+def test_spares_keep_the_size_of_rack_that_the_gpu_gives():
+    # With no expert group on NVLink, only cluster.racks asks for that size.
+    terms = sets("workload.parallel.expert=1", "workload.model.experts=8", "job.min_goodput=0.5",
+                 'sla={ level = "rack_uptime", window = "100 h", promise = 0.5 }',
+                 "failure.tray.mtbf=1e6 y", "run.horizon=100 h")
+    plan = strict_json(faultline("plan", "s.toml", *terms, "-n", 100, "--json").stdout)
+    assert plan["met"] and plan["winner"]["nodes"] == 8 * 18  # the job needs 128
+    ranked = strict_json(faultline("tornado", "s.toml", *terms, "--key", "spares", "-n", 10,
+                                   "--json").stdout)
+    assert not any(ranked["ranking"][0][side].get("reason") for side in ("lower", "higher"))

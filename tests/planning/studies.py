@@ -49,10 +49,6 @@ def scenario(text, name="s.toml"):
     return name
 
 
-def sets(*settings):
-    return [word for each in settings for word in ("--set", each)]
-
-
 def ask(*arguments, **options):
     threads = [] if "--threads" in arguments else ["--threads", 1]
     return strict_json(faultline(*arguments, *threads, "--json", **options).stdout)

@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 import h5py
 import numpy as np
 import pytest
-from program import faultline
-from studies import POISSON, WORK, ask, poisson_cdf, scenario, sets
+from program import faultline, sets
+from studies import POISSON, WORK, ask, poisson_cdf, scenario
 
 START = "job.start=2027-01-04"
 LEVELS = ["p01", "p05", "p10", "p50", "p90", "p95", "p99"]
@@ -143,3 +143,10 @@ def test_predict_shows_the_median_and_the_dates():
     assert answer["completion_time"]["p50"] == answer["dates"][0]["time"] == pytest.approx(110)
     text = faultline("summary", "s.predict.h5").stdout
     assert "median" in text and "Fri 2027-01-08 14:00" in text
+
+
+def test_a_date_is_no_bound_while_the_start_is_varied():
+    refusal = faultline("optimize", scenario(POISSON), *sets("job.start=2027-01-04"),
+                        "--vary", "job.start=2027-01-04:2027-02-01:7d", "--objective", "goodput",
+                        "--require", "completion_time.p95 <= 2027-01-20", status=2).stderr
+    assert "while job.start is varied" in refusal and "job.deadline" in refusal

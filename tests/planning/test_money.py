@@ -1,12 +1,13 @@
 """Bills, against closed forms and against sums that are worked from the samples."""
 
 import math
+import re
 
 import h5py
 import numpy as np
 import pytest
-from program import assert_same_datasets, faultline
-from studies import POISSON, WORK, ask, assert_near, poisson_pmf, scenario, sets
+from program import assert_same_datasets, faultline, sets
+from studies import POISSON, WORK, ask, assert_near, poisson_pmf, scenario
 
 # 40 GPUs. Only the mode `node` has a repair.
 FLEET = """
@@ -184,3 +185,69 @@ def test_the_samples_of_cost_survive_ranks_and_resuming():
 ])
 def test_a_price_that_cannot_apply_is_refused(settings, message):
     assert message in faultline("check", scenario(FLEET), *sets(*settings), status=2).stderr
+
+
+# Nothing fails, so the job ends 10 h from today.
+NEARLY_DONE = """
+cluster = { nodes = 10, gpus_per_node = 4 }
+job = { nodes = 8, work = "100 h" }
+checkpoint.interval = "continuous"
+repair.crews = 3
+cost = { currency = "USD", gpu_hour = 2, crew_hour = 50 }
+today = { elapsed = "90 h", work_done = "90 h" }
+"""
+CREWS = 50 * (3 * 90 + 1 * 10)
+
+
+@pytest.mark.parametrize("settings, bill", [
+    ([], 2 * (40 * 90 + 48 * 10) + CREWS),
+    (["run.point=true"], 2 * (40 * 90 + 48 * 10) + CREWS),
+    (["cost.reservation=95h", "cost.overrun_gpu_hour=5"],
+     2 * (40 * 90 + 48 * 5) + 5 * 48 * 5 + CREWS),
+    (["cost.reservation=80h", "cost.overrun_gpu_hour=5"],
+     2 * 40 * 80 + 5 * (40 * 10 + 48 * 10) + CREWS),
+], ids=["learned", "point", "reserved", "overrun"])
+def test_a_variant_pays_for_its_nodes_and_crews_only_from_today(settings, bill):
+    words = [scenario(NEARLY_DONE), "-n", 4, *sets(*settings)]
+    measures = ask("compare", *words, "--set-b", "cluster.nodes=12",
+                   "--set-b", "repair.crews=1")["measures"]
+    assert measures["cost"]["b"]["mean"] == pytest.approx(bill)
+    assert measures["paid_goodput"]["b"]["mean"] == pytest.approx(8 * 100 / (10 * 90 + 12 * 10))
+    assert "paid_nodes" not in faultline("summary", "s.compare.h5").stdout
+    swept = ask("sweep", *words, "--vary", "cluster.nodes=10,12", "--vary", "repair.crews=3,1")
+    assert swept["points"][3]["cost"]["mean"] == pytest.approx(bill)
+
+
+def test_a_plan_saves_nothing_on_the_past_and_its_winner_runs_to_the_same_bill():
+    planned = ask("plan", scenario(NEARLY_DONE), "-n", 100, "--winner", "best.toml")
+    bill = 2 * (40 * 90 + 32 * 10) + 50 * 3 * 100
+    assert planned["winner"]["spares"] == 0
+    assert planned["winner"]["cost"]["mean"] == pytest.approx(bill)
+    summary = ask("run", "best.toml", "-n", 4)
+    assert summary["cost"]["mean"] == pytest.approx(bill)
+    assert summary["remaining_cost"]["mean"] == pytest.approx((2 * 32 + 50 * 3) * 10)
+
+
+# The service has a tenth of the capacity that it needs, so each window earns the credit.
+BESIDE_A_SERVICE = """
+cluster = { nodes = 4, gpus_per_node = 1 }
+job = { nodes = 2, work = "10 h" }
+checkpoint.interval = "continuous"
+services.chat = { replicas = 1, slots = 1, request = "1 s", demand = 10, max_wait = "1 s" }
+cost = { currency = "USD", gpu_hour = 2 }
+run = { horizon = "100 h", warmup = "0 h" }
+"""
+
+
+def test_a_service_earns_credits_for_the_measured_time_though_the_job_ends_early():
+    summary, _ = run('sla={ window = "10 h", level = "service", promise = 0.9, '
+                     'credits = [{ below = 0.9, credit = 0.25 }] }', "cost.bill_hour=500",
+                     "cost.credits=paid", text=BESIDE_A_SERVICE, trajectories=4)
+    assert summary["sla_refund"]["mean"] == pytest.approx(0.25 * 500 * 100)
+    assert summary["cluster"]["cost"]["mean"] == pytest.approx((2 * 4 + 0.25 * 500) * 100)
+
+
+def test_the_worth_to_a_job_names_what_the_cluster_pays():
+    printed = faultline("compare", scenario(BESIDE_A_SERVICE), "-n", 4,
+                        "--set-b", "cluster.nodes=7").stdout
+    assert re.search("to .job. alone: cluster.cost.* rises by USD 600", " ".join(printed.split()))

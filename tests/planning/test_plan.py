@@ -4,8 +4,8 @@ import math
 from pathlib import Path
 
 import pytest
-from program import assert_same_datasets, faultline
-from studies import POISSON, ask, poisson_cdf, scenario, sets
+from program import assert_same_datasets, faultline, sets
+from studies import POISSON, ask, poisson_cdf, scenario
 
 # Spares do not fail and nothing is repaired in time. So the job, which meets Poisson(10) faults,
 # is on time just if it has a spare for each.
@@ -140,3 +140,15 @@ def test_ranks_threads_and_stops_change_nothing():
 ])
 def test_what_cannot_be_planned_is_refused(arguments, message):
     assert message in faultline("plan", scenario(FLEET), *arguments, status=2).stderr
+
+
+def test_the_three_inputs_that_would_hurt_most_are_named_though_they_have_nothing_to_gain():
+    # Each worn part outlasts the job. At half its life it stops the job for 50 h, while twice the
+    # crashes of one kind cost 5 h.
+    worn = '{ unit = "job", lifetime = { dist = "lognormal", median = "200 h", sigma = 0.01 } }'
+    modes = [f"failure.crash{each}={{ unit = 'job', mtbf = '20 h', restart = '1 h' }}"
+             for each in range(3)] + [f"failure.worn{each}={worn}" for each in range(3)]
+    answer = plan(POISSON.partition("[failure")[0], "-n", 400,
+                  *sets("job.deadline=500h", "recovery.restart=50h", *modes))
+    assert sorted(each["key"] for each in answer["depends_on"]) == [
+        f"failure.worn{each}.lifetime" for each in range(3)]

@@ -30,6 +30,9 @@ std::string with_commas(std::uint64_t number);
 /// "USD 41.2 M", or "41.2 M" with no currency.
 std::string money_text(double amount, std::string_view currency, int digits = 3);
 
+/// "99.5%" for 0.995, with no more digits than the share was stated with.
+std::string percent_text(double share);
+
 /// "1 rank", "2 ranks"
 std::string counted(std::uint64_t number, std::string_view one, std::string_view many);
 

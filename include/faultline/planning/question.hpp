@@ -44,6 +44,7 @@ struct Base {
   std::string toml;  // not resolved, so that defaults still follow the keys that are varied
   std::vector<std::filesystem::path> files;  // all that were read for it
   bool holds_config = false;                 // `toml` has the keys that workload.model.config gave
+  std::vector<std::string> traced_services;  // `toml` has the rates that their traces gave
   bool states_trajectories = true;           // false if only run.precision sets their number
   std::shared_ptr<const Simulation> simulation;  // without samples, as a study keeps none
 
@@ -55,6 +56,10 @@ struct Base {
   Scenario stated_;
   std::string stated_toml_;
 };
+
+/// States the nodes and the crews that were paid for until today, where `[today]` leaves them to
+/// their defaults. A change of the cluster then leaves the bill of the past alone.
+Scenario with_paid_past(Scenario scenario);
 
 /// A sentence, and a table under it whose first row is its header.
 struct Paragraph {

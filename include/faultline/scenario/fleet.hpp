@@ -145,6 +145,8 @@ struct TodaySpec {
   std::optional<double> slowdown{};
   std::optional<LessonSpec> learned{};
   std::optional<Date> date{};  // `elapsed` follows from it
+  std::optional<std::int64_t> paid_nodes{};
+  std::optional<std::int64_t> paid_crews{};
 
   [[nodiscard]] Duration running_time() const { return elapsed - paused.value_or(Duration{}); }
 

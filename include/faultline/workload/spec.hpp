@@ -7,8 +7,8 @@
 
 #include "faultline/core/duration.hpp"
 
-// A training task as the user wrote it. src/scenario/workload_keys.cpp says what each key means,
-// and what stands in for one that is not set.
+// A training task as the user wrote it. src/scenario/mechanisms/workload.cpp says what each key
+// means, and what stands in for one that is not set.
 
 namespace faultline {
 

@@ -46,7 +46,7 @@ py::tuple ending_of(const Call& call) {
 }
 
 void write_unsaved(const Call& call, const std::string& file) {
-  // On a thread of its own, for the reason that a call has one.
+  // HDF5's error settings are per thread, so a thread of its own leaves those of h5py alone.
   without_lock(
       [&] { std::async(std::launch::async, [&] { call.ending().unsaved->write(file); }).get(); });
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "faultline/engine/shared_outcome.hpp"
-#include "measures/bill.hpp"
+#include "measures/cost.hpp"
 
 namespace faultline {
 namespace {
@@ -17,9 +17,11 @@ double nodes_under_contract(const SlaSpec& sla, const Model& model) {
   return model.cluster.nodes - model.job.pools.borrowed;
 }
 
-/// The contract's windows begin today, and end with `[job]` or else with the measured time.
+/// A contract's windows begin today. They end with `[job]`, or with the measured time if there is
+/// no `[job]` or the contract is a service's.
 double credits_in_money(const SlaSpec& sla, const Model& model, const Outcome& o) {
-  const double hours = model.has_job ? o.wall_time - model.past.elapsed : o.shared->hours;
+  const bool ends_with_job = model.has_job && sla.level != ServiceLevel::service;
+  const double hours = ends_with_job ? o.wall_time - model.past.elapsed : o.shared->hours;
   if (hours <= 0) return 0;
   const double gpus = nodes_under_contract(sla, model) * model.cluster.gpus_per_node;
   return o.contract.credit * hours * model.cost->bill_hour.value_or(model.cost->gpu_hour * gpus);

@@ -5,8 +5,28 @@
 
 namespace faultline {
 
+namespace {
+
+/// The nodes of a job with a cluster of its own, without those that it borrows.
+struct PaidNodes {
+  explicit PaidNodes(const Model& model)
+      : of_job(model.job.nodes),
+        from_today(model.cluster.nodes - model.job.pools.borrowed),
+        until_today(from_today),
+        elapsed(model.past.elapsed) {
+    // The work done counts as that of job.nodes, so fewer nodes would give a share above 1.
+    if (const auto paid = model.past.paid_nodes)
+      until_today = std::max(*paid, std::min(of_job, from_today));
+  }
+
+  double of_job;
+  double from_today;
+  double until_today;
+  double elapsed;
+};
+
 /// On a shared cluster the job pays only for the nodes that it held.
-static Measure paid_goodput_when_shared(const Model& model) {
+Measure paid_goodput_when_shared(const Model& model) {
   return {{},
           "paid_goodput",
           "productive GPU-hours over the GPU-hours that the job held",
@@ -21,26 +41,29 @@ static Measure paid_goodput_when_shared(const Model& model) {
           }};
 }
 
+}  // namespace
+
 /// The tallied value is scaled so that it equals the goodput where no node is borrowed. A tally of
 /// release 0.1, which lacks this measure, can then be given a copy of the goodput's column.
 void add_paid_goodput_measures(MeasureList& list) {
   const Model& model = list.model;
   if (model.shared) return list.add(paid_goodput_when_shared(model));
-  const double own_nodes = model.cluster.nodes - model.job.pools.borrowed;
-  const double scale = model.job.nodes / own_nodes;
+  const PaidNodes stated(model);
+  const double scale = model.job.nodes / std::min(stated.from_today, stated.until_today);
   list.add({{},
             "paid_goodput",
             "productive GPU-hours over all GPU-hours held, spares included",
             Quantity::fraction,
             Better::more,
             Report::distribution,
-            [own_nodes, scale](const Outcome& o) {
-              const double own = o.drawn != nullptr
-                                     ? o.drawn->cluster.nodes - o.drawn->job.pools.borrowed
-                                     : own_nodes;
-              const double share = o.ledger[Account::productive] /
-                                   (o.wall_time + o.totals.borrowed_node_hours / own);
-              return o.drawn != nullptr ? share * (o.drawn->job.nodes / own / scale) : share;
+            [stated, scale](const Outcome& o) {
+              const PaidNodes paid = o.drawn != nullptr ? PaidNodes(*o.drawn) : stated;
+              const double own = paid.from_today;
+              const double other_node_hours =
+                  o.totals.borrowed_node_hours + (paid.until_today - own) * paid.elapsed;
+              const double share =
+                  o.ledger[Account::productive] / (o.wall_time + other_node_hours / own);
+              return share * (paid.of_job / own / scale);
             },
             Prominence::normal,
             false,

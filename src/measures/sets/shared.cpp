@@ -7,7 +7,7 @@
 
 #include "faultline/engine/shared_model.hpp"
 #include "faultline/engine/shared_outcome.hpp"
-#include "measures/bill.hpp"
+#include "measures/cost.hpp"
 
 namespace faultline {
 namespace {
@@ -136,9 +136,8 @@ Usage usage_of_nodes(const Model& model, const Outcome& o, double node_hours, do
 Usage usage_of_cluster(const Model& model, const Outcome& o) {
   Usage usage = usage_of_nodes(model, o, o.shared->hours * model.cluster.nodes, 1);
   usage.crew_hours = model.paid_crews * o.shared->hours;
-  for (std::size_t mode = 0; mode < model.repair_prices.size(); ++mode) {
-    usage.repairs += model.repair_prices[mode] * static_cast<double>(o.shared->failures[mode]);
-  }
+  usage.repairs =
+      cost_of_repairs(model, [&](std::size_t mode) { return o.shared->failures[mode]; });
   return usage;
 }
 

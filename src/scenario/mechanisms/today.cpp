@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "faultline/core/hash.hpp"
+#include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
 #include "faultline/scenario/racks.hpp"
 #include "scenario/dates.hpp"
@@ -89,6 +90,11 @@ Keys today_keys(TodaySpec& today) {
           "the modes' own repairs."),
       key("bad_week", today.bad_week, types::Flag{},
           "Whether a bad period of [bad_weeks] is under way. By default that is random."),
+      key("paid_nodes", today.paid_nodes, types::Whole{1, limits::nodes},
+          "Nodes that the job paid for until today, with its spares but not borrowed nodes. By "
+          "default those that it pays for from today."),
+      key("paid_crews", today.paid_crews, event_count,
+          "Repair crews that were paid for until today. By default those of [repair]."),
   };
   const Key date =
       key("date", today.date, types::CalendarDate{},

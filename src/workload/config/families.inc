@@ -1,6 +1,6 @@
 R"table(
 # One section for each model_type, with the defaults that transformers 5.17 gives it. traits.inc
-# describes the language, and bench/model_sizes.py checks every section against transformers.
+# describes the language, and tests/workload/model_sizes.py checks each against transformers.
 #
 # @shape = [layers, hidden, heads, key-value heads, head size, MLP, vocabulary, context, tied]
 # Where transformers states no longest context, the one here is assumed. Where it never ties the

@@ -1,4 +1,4 @@
-#include "measures/bill.hpp"
+#include "measures/cost.hpp"
 
 #include <algorithm>
 #include <array>
@@ -19,19 +19,27 @@ bool is_reserved(const CostSpec& prices, const Usage& usage) {
 
 double rent(const Model& model, const Usage& usage) {
   const CostSpec& prices = *model.cost;
-  const double own = is_reserved(prices, usage) ? usage.reserved_gpus * prices.reservation->count()
-                                                : usage.gpu_hours;
+  double own = usage.gpu_hours;
+  if (is_reserved(prices, usage)) {
+    const double term = prices.reservation->count();
+    own = usage.reserved_gpus * term + usage.given_up_gpus * std::min(model.past.elapsed, term);
+  }
   return prices.gpu_hour * (own + usage.loan_gpu_hours);
 }
 
 double overrun(const Model& model, const Usage& usage) {
   const CostSpec& prices = *model.cost;
   if (!is_reserved(prices, usage)) return 0;
-  double hours = std::max(0.0, usage.gpu_hours / usage.reserved_gpus - prices.reservation->count());
-  if (const auto block = prices.extension) {
-    hours = block->count() * periods_begun(hours, block->count());
-  }
-  return prices.overrun_gpu_hour.value_or(prices.gpu_hour) * usage.reserved_gpus * hours;
+  const auto hours_over = [&](double held) {
+    const double hours = std::max(0.0, held - prices.reservation->count());
+    const std::optional<Duration> block = prices.extension;
+    return block ? block->count() * periods_begun(hours, block->count()) : hours;
+  };
+  const double price = prices.overrun_gpu_hour.value_or(prices.gpu_hour);
+  const double elapsed = model.past.elapsed;
+  const double held = (usage.gpu_hours - usage.given_up_gpus * elapsed) / usage.reserved_gpus;
+  return price * usage.reserved_gpus * hours_over(held) +
+         price * usage.given_up_gpus * hours_over(elapsed);
 }
 
 double depreciation(const Model& model, const Usage& usage) {

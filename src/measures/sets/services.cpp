@@ -158,7 +158,7 @@ void add_of_all_services(MeasureList& list, const char* name, const char* long_n
 
 }  // namespace
 
-void add_inference_measures(MeasureList& list) {
+void add_service_measures(MeasureList& list) {
   if (!list.model.shared || list.model.shared->services.empty()) return;
   for (std::size_t index = 0; index < list.model.shared->services.size(); ++index) {
     ServiceMeasures(list, index).add_all();

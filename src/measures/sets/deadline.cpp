@@ -36,7 +36,7 @@ class Requirement {
 
 }  // namespace
 
-void add_service_measures(MeasureList& list) {
+void add_deadline_measures(MeasureList& list) {
   const Requirement required(list.model);
   list.add({{},
             "service_reliability",

@@ -10,6 +10,7 @@ namespace faultline {
 struct Usage {
   double gpu_hours = 0;       // of its own GPUs
   double reserved_gpus = 0;   // that a reservation is for
+  double given_up_gpus = 0;   // held only until today; negative if GPUs are added today
   double loan_gpu_hours = 0;  // of borrowed GPUs, which no reservation covers
   double kwh = 0;
   double repairs = 0;  // in money, as each mode has its own price
@@ -19,6 +20,24 @@ struct Usage {
 
 /// The model is the one that was drawn for the outcome.
 using UsageOf = std::function<Usage(const Model&, const Outcome&)>;
+
+double gpus_of_job(const Model& model);
+
+/// The GPUs that `[job]` pays for. On a shared cluster they are only those that it held.
+Usage gpus_held(const Model& model, const Outcome& o);
+
+/// The energy of `[job]`. The model must have `[power]`.
+double kwh_used(const Model& model, const Outcome& o);
+
+/// `failures_of` gives the number of failures of the mode with that index.
+template <class Failures>
+double cost_of_repairs(const Model& model, Failures failures_of) {
+  double sum = 0;
+  for (std::size_t mode = 0; mode < model.repair_prices.size(); ++mode) {
+    sum += model.repair_prices[mode] * static_cast<double>(failures_of(mode));
+  }
+  return sum;
+}
 
 /// The model must have prices.
 double cost_of(const Model& model, const Usage& usage);
