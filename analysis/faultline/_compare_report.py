@@ -27,20 +27,44 @@ def _changed_keys(study: Result) -> list[list[str]]:
                  if each["rows"][:1] == [["key", "A", "B"]]), [])
 
 
+def _is_b_unfinished(study: Result) -> bool:
+    """B's cost is then only a lower bound."""
+    return "worth" in study.json and study.json["worth"] is None
+
+
+def _to_cluster(study: Result) -> str:
+    """What the worth to [job] leaves out on a shared cluster."""
+    change = study.json["measures"].get("cluster.cost", {}).get("difference")
+    if study.json["worth"]["measure"] != "cost" or not change:
+        return ""
+    effect = effects({"cluster.cost": (change, quantity_of(study, "cluster.cost"))})
+    return " That is to the job alone." + (f" {effect}" if is_clear(change) else "")
+
+
 def _worth(study: Result) -> str:
+    if _is_b_unfinished(study):
+        return f" {study.paragraphs[0]['text']}"
     if not (worth := study.json.get("worth")):
         return ""
     amount = money(abs(worth["mean"]), study.json.get("currency") or "")
-    if not is_clear(worth):
-        return " B is not clearly cheaper, so its cost gives no reason to pay for it."
-    if worth["mean"] < 0:
-        return f" B costs {amount} more."
-    return f" B is worth paying {'at least' if worth['at_least'] else 'up to'} {amount} for."
+    if is_clear(worth) and worth["mean"] > 0:
+        said = f" B is worth paying {'at least' if worth['at_least'] else 'up to'} {amount} for."
+    elif worth["at_least"]:
+        most = f"at most {amount}" if is_clear(worth) else "not clearly"
+        said = f" B costs {most} more, and may cost less, as A can leave work undone."
+    elif is_clear(worth):
+        said = f" B costs {amount} more."
+    else:
+        said = " B is not clearly cheaper, so its cost gives no reason to pay for it."
+    return said + _to_cluster(study)
 
 
 def brief(study: Result) -> Brief:
+    # The cost of an unfinished job is a lower bound, so its change would mislead.
+    is_bound = _is_b_unfinished(study) or study.json.get("worth", {}).get("at_least")
+    names = [name for name in _held(study, _HEADLINE) if name != "cost" or not is_bound]
     changes = {name: (study.json["measures"][name]["difference"], quantity_of(study, name))
-               for name in _held(study, _HEADLINE)[:3]}
+               for name in names[:3]}
     said = effects(changes) + _worth(study)
     for side, reason in study.json.get("overload", {}).items():
         said += f" {side.upper()} is overloaded: {reason}."

@@ -12,7 +12,7 @@ from faultline.result import Contents, Result
 
 
 @contextmanager
-def passing_file(name: str) -> Iterator[Path]:
+def temporary_file(name: str) -> Iterator[Path]:
     """A path that is removed afterwards. A file that was opened meanwhile stays readable."""
     with TemporaryDirectory(prefix="faultline-", ignore_cleanup_errors=True) as folder:
         yield Path(folder, name)
@@ -47,7 +47,7 @@ class ComputedResult(Result):
     @cached_property
     def _contents(self) -> Contents:  # type: ignore[override]
         assert self._write
-        with passing_file(self.path.name) as file:
+        with temporary_file(self.path.name) as file:
             self._write(file)
             contents = self._read(file)
         self._write = None  # which frees the run

@@ -13,11 +13,10 @@ from typing import Any, Callable, Mapping, Sequence
 
 import faultline
 from faultline._progress import Counter, counter
-from faultline.errors import EngineNotFound, InputError, RunError, warn
+from faultline.errors import BAD_INPUT, DONE, FAILED, EngineNotFound, InputError, RunError, warn
 
 _POLL_SECONDS = 0.1
 _STOP_SECONDS = 0.5
-_DONE, _FAILED, _BAD_INPUT = 0, 1, 2
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def _follow(running: Any, progress: bool | Counter | None, quiet: bool) -> None:
                 _pass_on(held)
             if total:
                 counting = True
-                count(total if ended and running.ending()[0] == _DONE else done, total)
+                count(total if ended and running.ending()[0] == DONE else done, total)
     _pass_on(held)
 
 
@@ -102,8 +101,8 @@ def call(words: Sequence[str], texts: Mapping[int, str] = {},
         _stop(running, has_output)
         raise
     status, error, text, json = running.ending()
-    if status in (_FAILED, _BAD_INPUT):
-        raise (InputError if status == _BAD_INPUT else RunError)(error)
+    if status in (FAILED, BAD_INPUT):
+        raise (InputError if status == BAD_INPUT else RunError)(error)
 
     def write(path: Path) -> None:
         try:

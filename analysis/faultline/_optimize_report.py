@@ -4,7 +4,7 @@ from typing import Any, Iterator
 
 from faultline import _scenario, _words, sla, study_plots
 from faultline._brief import Brief, Card, Tile, Topic, cost_tile, estimate_tile, finish_tile
-from faultline._choices import chosen_steps
+from faultline._grid_plots import chosen_steps
 from faultline._markup import element, long_table, section
 from faultline._quantity import quantity_of
 from faultline._text import day_after, level, listed
@@ -50,7 +50,8 @@ def _tiles(study: Result) -> Iterator[Tile]:
         label, quantity = _words.capitalised(_words.measure(name)), quantity_of(study, name)
         if name == "completion_time" and all_finish and "completion_time_p95" in data:
             p95 = float(data["completion_time_p95"])
-            yield finish_tile(0.95, p95, day_after(study.json.get("start"), p95))
+            start = study.json["winner"]["settings"].get("job.start") or study.json.get("start")
+            yield finish_tile(0.95, p95, day_after(start, p95))
         elif name == "cost":
             yield cost_tile(found, quantity, all_finish)
         elif quantity.kind == "share":

@@ -6,11 +6,10 @@ from faultline import _words, costs, plan_plots, sla
 from faultline._brief import (OVER_FIFTHS, Brief, Card, Tile, Topic, cost_tile, effects,
                               estimate_tile, finish_tile, sensitivity, step)
 from faultline._markup import element, section, table
-from faultline._quantity import Quantity, quantity_of
+from faultline._quantity import SHARE, Quantity, quantity_of
 from faultline._text import by_when, counted, date, duration, goal_text, level, listed
 from faultline.result import Result
 
-_SHARE = Quantity("share")
 _TIERS = {"memory": "Checkpoints in memory", "disk": "Checkpoints on local disks"}
 
 
@@ -53,14 +52,14 @@ def _tiles(study: Result) -> Iterator[Tile]:
         yield cost_tile(winner["cost"], quantity_of(study, _cost_name(study)), all_finish,
                         _words.capitalised(_words.measure(_cost_name(study))))
     if chance := winner["service_reliability"]:
-        tile = estimate_tile("Chance of success", chance, _SHARE)
+        tile = estimate_tile("Chance of success", chance, SHARE)
         if before := plan["given"]["service_reliability"]:
-            tile = tile._replace(note=f"against {_SHARE.value(before['mean'])} without this plan")
+            tile = tile._replace(note=f"against {SHARE.value(before['mean'])} without this plan")
         yield tile
     elif winner["goodput"]:
-        yield estimate_tile("Goodput", winner["goodput"], _SHARE)
+        yield estimate_tile("Goodput", winner["goodput"], SHARE)
     if winner.get("sla_breach"):
-        yield estimate_tile("Chance of a breach", winner["sla_breach"], _SHARE)
+        yield estimate_tile("Chance of a breach", winner["sla_breach"], SHARE)
 
 
 def _decisions(variant: Any) -> dict[str, str]:

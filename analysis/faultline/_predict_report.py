@@ -5,11 +5,11 @@ from typing import Iterator
 import numpy as np
 import pandas as pd
 
-from faultline import _sweep_report, _words, study_plots
+from faultline import _words, study_plots
 from faultline._brief import (OVER_FIFTHS, Brief, Card, Topic, cost_tile, estimate_tile,
                               promised_tile, sensitivity)
 from faultline._markup import element, section, table
-from faultline._quantity import Quantity, quantity_of
+from faultline._quantity import Quantity, headline, quantity_of
 from faultline._text import YEAR, duration, number
 from faultline.result import Result
 
@@ -93,7 +93,7 @@ def body(study: Result) -> Iterator[str]:
     yield element("p", f"Over {study.json['draws']:,} draws of the uncertain inputs.", "note")
     yield section("Ignorance and chance", "Ignorance is the share of the variance that knowing the "
                   "inputs would remove.", study_plots.ignorance(study))
-    for name in _sweep_report.headline(study):
+    for name in headline(study):
         if f"predictive_{name}" in study.data:
             yield section(f"The distribution of the {_words.measure(name)}", "",
                           study_plots.predictive(study, name))

@@ -9,13 +9,16 @@ from faultline._text import duration, money, number, percent
 from faultline._words import split_quantile
 from faultline.result import Result
 
-_SHARE = re.compile(r"(.*(reliability|goodput|probability|utilisation|_share)|completed|waited"
-                    r"|sla_(breach|credit|worst_window|safe_promise)|cluster\.time\..*"
-                    r"|(services\..*|cluster\.requests)\.(served|availability|missed.*))")
-_MORE_IS_BETTER = re.compile(r".*(reliability|goodput|completed|submitted|productive|utilisation"
-                             r"|served|availability|replicas_up|worst_window|safe_promise)")
+_SHARE_NAMES = re.compile(
+    r"(.*(reliability|goodput|probability|utilisation|_share)|completed|waited"
+    r"|sla_(breach|credit|worst_window|safe_promise)|cluster\.time\..*"
+    r"|(services\..*|cluster\.requests)\.(served|availability|missed.*))")
 # Files of release 0.3 give money the unit "1".
-_MONEY = re.compile(r"(remaining_|cluster\.|teams\..*\.)?cost")
+_MONEY_NAMES = re.compile(r"(remaining_|cluster\.|teams\..*\.)?cost")
+_HEADLINE = ("service_reliability", "goodput", "completion_time", "cost", "sla_breach",
+             "sla_credit", "cluster.requests.service_reliability", "cluster.cost",
+             "cluster.jobs.queue_time", "cluster.jobs.queue_time_p95", "cluster.jobs.goodput",
+             "cluster.jobs.service_reliability", "cluster.utilisation")
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,13 @@ class Quantity:
         return number(100 * width if self.kind == "share" else width, 2)
 
 
-def more_is_better(path: str) -> bool:
-    return bool(_MORE_IS_BETTER.fullmatch(split_quantile(path)[0]))
+SHARE = Quantity("share")
+
+
+def headline(study: Result) -> list[str]:
+    """The main measures that have a value somewhere in a study's arrays."""
+    data = study.data
+    return [name for name in _HEADLINE if name in data and data[name].notnull().any()]
 
 
 def is_clear(change: Any) -> bool:
@@ -98,6 +106,6 @@ def quantity_of(result: Result, path: str) -> Quantity:
     units = _units(result, name if result.kind in ("run", "compare") else path)
     if units == "h" or name == "completion_time":
         return Quantity("time")
-    if units == "money" or _MONEY.fullmatch(name):
+    if units == "money" or _MONEY_NAMES.fullmatch(name):
         return Quantity("money", result.json.get("currency") or "")
-    return Quantity("share" if _SHARE.fullmatch(name) else "number")
+    return Quantity("share" if _SHARE_NAMES.fullmatch(name) else "number")

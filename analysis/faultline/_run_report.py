@@ -4,11 +4,11 @@ from typing import Any, Callable, Iterator
 
 import pandas as pd
 
-from faultline import _findings, costs, fabric, plots, rare, services, shared, sla, tables
+from faultline import _run_findings, costs, fabric, plots, rare, services, shared, sla, tables
 from faultline._markup import element, folded, image, section, table
 from faultline._past import past_of
 from faultline._quantity import quantity_of
-from faultline._text import date, duration, labels_of, level, number, percent
+from faultline._text import date, duration, labels_of, level, number, percent, with_owners
 from faultline._words import ACCOUNTS
 from faultline.result import Result
 
@@ -43,12 +43,6 @@ def _has_job(results: list[Result]) -> bool:
     return any("goodput" in result.json for result in results)
 
 
-def _owners(results: list[Result]) -> list[tuple[str, Result]]:
-    """Each result with the words that begin a sentence about it, if there are several."""
-    return [(f"{label}: " if len(results) > 1 else "", result)
-            for label, result in zip(labels_of(results), results)]
-
-
 def _statistic(result: Result, path: str, statistic: str) -> float | None:
     found: Any = result.json
     for part in [*path.split("."), statistic]:
@@ -69,12 +63,12 @@ def all_tables(results: list[Result]) -> dict[str, pd.DataFrame]:
 
 
 def _lead(results: list[Result]) -> Iterator[str]:
-    for owner, result in _owners(results):
+    for owner, result in with_owners(results):
         if owner:
-            yield element("p", owner + _findings.answers(result)[0])
-        elif losses := _findings.largest_losses(result):
+            yield element("p", owner + _run_findings.answers(result)[0])
+        elif losses := _run_findings.largest_losses(result):
             yield element("p", losses)
-        for finding in _findings.answers(result)[1:]:
+        for finding in _run_findings.answers(result)[1:]:
             yield element("p", owner + finding)
 
 
@@ -115,7 +109,7 @@ def _details(frame: pd.DataFrame, several: bool) -> str:
 
 def _mechanisms(results: list[Result]) -> str:
     rows = []
-    for owner, result in _owners(results):
+    for owner, result in with_owners(results):
         for row in tables.mechanisms(result).itertuples():
             if pd.isna(row.p99):
                 rows.append([f"{owner}chance that {row.meaning}", percent(row.mean), "", ""])
@@ -130,11 +124,11 @@ def _mechanisms(results: list[Result]) -> str:
 
 def _spares(results: list[Result]) -> Iterator[str]:
     yield element("h2", "Spares")
-    for owner, result in _owners(results):
-        if text := _findings.of_spares(result):
+    for owner, result in with_owners(results):
+        if text := _run_findings.of_spares(result):
             yield element("p", owner + text)
     note = "The chance that more than so many nodes are out at once, at some time in the run."
-    if any(map(_findings.has_locality, results)):
+    if any(map(_run_findings.has_locality, results)):
         note = ("The chance that the job waits for nodes for more than so long. The dot is the "
                 "chance that it waits at all.")
     yield element("p", note, "note") + image(plots.spares(results), note)

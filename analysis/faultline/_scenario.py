@@ -10,13 +10,13 @@ from faultline._text import YEAR
 from faultline._values import scenario_of
 
 _HOURS = {"ms": 1 / 3_600_000, "s": 1 / 3600, "min": 1 / 60, "h": 1, "d": 24, "w": 168, "y": YEAR}
-_LONG_LIST = re.compile(r"^(\w+) = \[\n.*?^\]$", re.MULTILINE | re.DOTALL)
+_LONG_LIST = re.compile(r"^(\w+) = \[(\n.*?^|[^\n]{2000,})\]$", re.MULTILINE | re.DOTALL)
 _NOT_SIMULATED = ("title", "run", "sweep", "optimize")
 
 
 @lru_cache(maxsize=8)
 def _parsed(scenario: str) -> dict[str, Any]:
-    # A replayed fault log would take minutes to parse, and its hash still tells two apart.
+    # A fault log or a trace of demand would take minutes to parse. Its hash still tells two apart.
     short = _LONG_LIST.sub(lambda found: f"{found[1]} = {hash(found[0])}", scenario)
     try:
         return scenario_of(short)

@@ -8,6 +8,7 @@ from faultline import (_compare_report, _optimize_report, _plan_report, _predict
                        _sweep_report, _tornado_report)
 from faultline._brief import Brief
 from faultline._markup import element, folded, joined, table
+from faultline._quantity import headline
 from faultline.result import Result
 
 _MOST_CELLS = 500_000  # a larger table keeps only the headline measures
@@ -41,7 +42,7 @@ def all_tables(study: Result) -> dict[str, pd.DataFrame]:
     found = {}
     for dimensions, names in groups.items():
         if len(names) * study.data[names[0]].size > _MOST_CELLS:
-            kept = (*_sweep_report.headline(study), "reason", "overload")
+            kept = (*headline(study), "reason", "overload")
             names = [name for name in names if name in kept]
         frame = study.data[names].to_dataframe(dim_order=dimensions).reset_index()
         found["quantiles.csv" if dimensions == ("level",) else f"{study.kind}.csv"] = frame

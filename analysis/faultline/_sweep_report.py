@@ -5,22 +5,12 @@ from typing import Any, Iterator
 from faultline import _words, sla, study_plots
 from faultline._brief import Brief
 from faultline._markup import element, long_table, section
-from faultline._quantity import quantity_of
+from faultline._quantity import headline, quantity_of
 from faultline._text import counted
 from faultline.result import Result
 
-_HEADLINE = ("service_reliability", "goodput", "completion_time", "cost", "sla_breach",
-             "sla_credit", "cluster.requests.service_reliability", "cluster.cost",
-             "cluster.jobs.queue_time", "cluster.jobs.queue_time_p95", "cluster.jobs.goodput",
-             "cluster.jobs.service_reliability", "cluster.utilisation")
 _PROMISES = ("service_reliability", "sla_breach", "cluster.requests.service_reliability")
 _MOST_ROWS = 500
-
-
-def headline(study: Result) -> list[str]:
-    """The main measures that have a value somewhere in a study's arrays."""
-    data = study.data
-    return [name for name in _HEADLINE if name in data and data[name].notnull().any()]
 
 
 def _measures(study: Result) -> list[str]:

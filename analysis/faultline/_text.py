@@ -25,6 +25,12 @@ def labels_of(results: Sequence[Result]) -> list[str]:
     return [f"{number}: {result.path}" for number, result in enumerate(results, 1)]
 
 
+def with_owners(results: Sequence[Result]) -> list[tuple[str, Result]]:
+    """Each result with the words that begin a sentence about it, if there are several."""
+    return [(f"{label}: " if len(results) > 1 else "", result)
+            for label, result in zip(labels_of(results), results)]
+
+
 def printable(text: str) -> str:
     """Control characters become spaces, and bytes of a file name that are not UTF-8 do too."""
     return "".join(" " if unicodedata.category(c) in ("Cc", "Cs") or c in "\ufffe\uffff" else c

@@ -3,10 +3,10 @@
 import math
 from typing import Any, Iterator, NamedTuple
 
-from faultline import _scenario, _sweep_report, _words, study_plots
+from faultline import _scenario, _words, study_plots
 from faultline._brief import Brief, Card, Topic, effects, step
 from faultline._markup import element, long_table, section
-from faultline._quantity import Quantity, is_clear, more_is_better, quantity_of
+from faultline._quantity import Quantity, headline, is_clear, quantity_of
 from faultline._text import listed
 from faultline.result import Result
 
@@ -21,13 +21,14 @@ class _Variant(NamedTuple):
 def _measures(study: Result) -> dict[str, Quantity]:
     """The measure of the ranking comes first."""
     return {name: quantity_of(study, name)
-            for name in [study.json["by"], *_sweep_report.headline(study)]}
+            for name in [study.json["by"], *headline(study)]}
 
 
 def _swings(study: Result) -> list[tuple[_Variant, _Variant]]:
     """The better and the worse variant of each parameter, the greatest gain first."""
     by = study.json["by"]
-    sign = 1 if more_is_better(by) else -1
+    # Release 0.3 does not say, and ranked only by measures of which more is better.
+    sign = 1 if study.json.get("better", "more") == "more" else -1
     swings = []
     for each, values in zip(study.json["ranking"], study.data["value"].values):
         lower, higher = (_Variant(each["parameter"], value, side,

@@ -11,10 +11,8 @@ import pandas as pd
 from faultline import __version__, diagnosis, report, tables
 from faultline._outputs import clashes, target_of, write_whole
 from faultline._text import printable
+from faultline.errors import BAD_INPUT, FAILED
 from faultline.result import Result, ResultError
-
-FAILED = 1
-BAD_INPUT = 2
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:

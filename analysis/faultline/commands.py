@@ -12,7 +12,7 @@ from typing import Any, Mapping, Sequence
 import xarray as xr
 
 from faultline import _engine
-from faultline._computed import ComputedResult, passing_file
+from faultline._computed import ComputedResult, temporary_file
 from faultline._progress import Counter
 from faultline._values import assignments, axes, option_words, path_text, scenario_text
 from faultline.answers import Answer
@@ -23,7 +23,7 @@ File = str | PathLike[str]
 Scenario = File | Mapping[str, Any]  # a TOML file, or its tables as nested dicts
 Settings = Mapping[str, Any]  # values by their dotted keys, or nested dicts
 Grid = Mapping[Any, Any]  # the values of each key, or of each tuple of keys that vary together
-Progress = bool | Counter | None  # None shows a bar on a terminal or in a notebook
+ProgressOption = bool | Counter | None  # None shows a bar on a terminal or in a notebook
 
 _CONVERTERS = {"set": assignments, "set_b": assignments, "vary": axes}
 
@@ -46,8 +46,8 @@ def _command_line(command: str, files: Sequence[str], options: Mapping[str, Any]
     return [command, *option_words(converted), "--", *files]
 
 
-def _sample(command: str, scenarios: Sequence[Scenario], output: File | None, progress: Progress,
-            **options: Any) -> Result:
+def _sample(command: str, scenarios: Sequence[Scenario], output: File | None,
+            progress: ProgressOption, **options: Any) -> Result:
     files, texts = _files_of(scenarios)
 
     def call(file: Path | None) -> _engine.Reply:
@@ -62,13 +62,13 @@ def _sample(command: str, scenarios: Sequence[Scenario], output: File | None, pr
     stem = Path(files[0]).stem
     if command == "run":
         return ComputedResult(Path(f"{stem}.h5"), call(None))
-    with passing_file(f"{stem}.{command}.h5") as file:
+    with temporary_file(f"{stem}.{command}.h5") as file:
         return ComputedResult(Path(file.name), call(file), file)
 
 
 def run(scenario: Scenario, *, trajectories: int | None = None, seed: int | None = None,
         set: Settings | None = None, threads: int | None = None, output: File | None = None,
-        progress: Progress = None, **options: Any) -> Result:
+        progress: ProgressOption = None, **options: Any) -> Result:
     """Samples a scenario. With no `output` it leaves no file, and `Result.save` can write one."""
     return _sample("run", [scenario], output, progress, trajectories=trajectories, seed=seed,
                    set=set, threads=threads, **options)
@@ -76,7 +76,8 @@ def run(scenario: Scenario, *, trajectories: int | None = None, seed: int | None
 
 def sweep(scenario: Scenario, vary: Grid | None = None, *, trajectories: int | None = None,
           seed: int | None = None, set: Settings | None = None, threads: int | None = None,
-          output: File | None = None, progress: Progress = None, **options: Any) -> xr.Dataset:
+          output: File | None = None, progress: ProgressOption = None,
+          **options: Any) -> xr.Dataset:
     """Samples a grid of variants: that of `vary`, or else the scenario's [sweep].
 
     The dataset has a dimension for each key, and a variable for each measure's mean.
@@ -88,7 +89,7 @@ def sweep(scenario: Scenario, vary: Grid | None = None, *, trajectories: int | N
 
 def compare(a: Scenario, b: Scenario | None = None, *, set_b: Settings | None = None,
             trajectories: int | None = None, seed: int | None = None, set: Settings | None = None,
-            threads: int | None = None, output: File | None = None, progress: Progress = None,
+            threads: int | None = None, output: File | None = None, progress: ProgressOption = None,
             **options: Any) -> Result:
     """Tells how B differs from A, on the same failures. B is `b`, or `a` with `set_b`."""
     return _sample("compare", [a] if b is None else [a, b], output, progress, set_b=set_b,
@@ -98,7 +99,7 @@ def compare(a: Scenario, b: Scenario | None = None, *, set_b: Settings | None = 
 def optimize(scenario: Scenario, vary: Grid | None = None, *, objective: str | None = None,
              require: str | Sequence[str] | None = None, trajectories: int | None = None,
              seed: int | None = None, set: Settings | None = None, threads: int | None = None,
-             output: File | None = None, progress: Progress = None, **options: Any) -> Result:
+             output: File | None = None, progress: ProgressOption = None, **options: Any) -> Result:
     """Finds the best variant that meets the requirements. `Result.winner` is its scenario."""
     return _sample("optimize", [scenario], output, progress, vary=vary, objective=objective,
                    require=require, trajectories=trajectories, seed=seed, set=set, threads=threads,
@@ -107,7 +108,7 @@ def optimize(scenario: Scenario, vary: Grid | None = None, *, objective: str | N
 
 def plan(scenario: Scenario, *, confidence: float | str | None = None,
          trajectories: int | None = None, seed: int | None = None, set: Settings | None = None,
-         threads: int | None = None, output: File | None = None, progress: Progress = None,
+         threads: int | None = None, output: File | None = None, progress: ProgressOption = None,
          **options: Any) -> Result:
     """Finds the spares, checkpoint intervals and crews that meet the job's goal at the least cost.
     `Result.winner` is that scenario."""
@@ -118,7 +119,7 @@ def plan(scenario: Scenario, *, confidence: float | str | None = None,
 def tornado(scenario: Scenario, *, key: str | Sequence[str] | None = None,
             factor: float | None = None, by: str | None = None, trajectories: int | None = None,
             seed: int | None = None, set: Settings | None = None, threads: int | None = None,
-            output: File | None = None, progress: Progress = None, **options: Any) -> Result:
+            output: File | None = None, progress: ProgressOption = None, **options: Any) -> Result:
     """Ranks the parameters by what improving each would gain."""
     return _sample("tornado", [scenario], output, progress, key=key, factor=factor, by=by,
                    trajectories=trajectories, seed=seed, set=set, threads=threads, **options)
@@ -126,7 +127,7 @@ def tornado(scenario: Scenario, *, key: str | Sequence[str] | None = None,
 
 def predict(scenario: Scenario, *, draws: int | None = None, trajectories: int | None = None,
             seed: int | None = None, set: Settings | None = None, threads: int | None = None,
-            output: File | None = None, progress: Progress = None, **options: Any) -> Result:
+            output: File | None = None, progress: ProgressOption = None, **options: Any) -> Result:
     """Samples a scenario whose inputs are uncertain, and tells how much better data would help."""
     return _sample("predict", [scenario], output, progress, draws=draws,
                    trajectories=trajectories, seed=seed, set=set, threads=threads, **options)

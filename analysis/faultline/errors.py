@@ -3,6 +3,9 @@
 import inspect
 import warnings
 
+# The exit statuses of every command.
+DONE, FAILED, BAD_INPUT = 0, 1, 2
+
 
 class InputError(ValueError):
     """Bad input. Each line of the message names a place, a key and a remedy."""

@@ -4,8 +4,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from faultline import _words
-from faultline._choices import Panel, draw_choice
 from faultline._drawing import add_dates, colour, mark, new_axes, percentages, say_empty, time_axis
+from faultline._grid_plots import Panel, draw_choice
 from faultline._quantity import Quantity, quantity_of
 from faultline._text import level
 from faultline.result import Result

@@ -13,8 +13,8 @@ from matplotlib.ticker import MaxNLocator
 from faultline import tables
 from faultline._drawing import (add_dates, colour, histogram, legend, legend_of_results, mark,
                                 new_axes, percentages, say_empty, share_bars, time_axis)
-from faultline._findings import has_locality
 from faultline._past import past_of
+from faultline._run_findings import has_locality
 from faultline._text import Results, as_list, labels_of, time_unit
 from faultline._words import ACCOUNTS
 from faultline.result import Result

@@ -5,10 +5,10 @@ from typing import Iterator
 
 import pandas as pd
 
-from faultline import _findings, _run_report, _scenario, _study_report, tables
+from faultline import _run_findings, _run_report, _scenario, _study_report, tables
 from faultline._brief import Brief, Card, Topic
 from faultline._markup import cards, downloads, element, folded, page, tiles
-from faultline._text import Results, as_list, labels_of
+from faultline._text import Results, as_list, labels_of, with_owners
 from faultline.result import Result
 
 __all__ = ["html", "all_tables"]
@@ -44,8 +44,8 @@ def _brief(part: _Part) -> Brief:
     if part[0].kind != "run":
         return _study_report.brief(part[0])
     if len(part) == 1:
-        return _findings.brief(part[0])
-    return Brief(_findings.ranking(part, labels_of(part)), part[0].scenario)
+        return _run_findings.brief(part[0])
+    return Brief(_run_findings.ranking(part, labels_of(part)), part[0].scenario)
 
 
 def _file_names(part: _Part) -> str:
@@ -69,8 +69,7 @@ def _cards(parts: list[_Part], briefs: list[Brief]) -> dict[str, Card]:
 
 
 def _warnings(part: _Part) -> Iterator[str]:
-    for label, result in zip(labels_of(part), part):
-        owner = f"{label}: " if len(part) > 1 else ""
+    for owner, result in with_owners(part):
         for warning in result.json["warnings"]:
             yield element("p", f"Warning: {owner}{warning}.", "warning")
 

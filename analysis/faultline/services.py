@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from faultline import _scenario, tables
 from faultline._drawing import colour, legend, say_empty, share_bars, stacked_axes
 from faultline._markup import element, folded, long_table, section, table
-from faultline._quantity import Quantity
-from faultline._text import Results, as_list, counted, labels_of, level, number, percent
+from faultline._quantity import SHARE
+from faultline._text import Results, as_list, counted, level, number, percent, with_owners
 from faultline.result import Result
 
 __all__ = ["bad_day", "error_budget", "sections"]
@@ -74,7 +74,9 @@ def _budget_text(result: Result, service: str) -> str:
         return "No request misses the objective."
     text = f"{percent(missed)} of the requests miss the objective."
     promise = _scenario.value(result.scenario, "sla.promise")
-    if _scenario.value(result.scenario, "sla.service") == service and promise < 1:
+    is_promised = (_scenario.value(result.scenario, "sla.level") == "service"
+                   and _scenario.value(result.scenario, "sla.service") in (None, service))
+    if is_promised and promise < 1:
         text += (f" The promise of {level(promise)} allows {percent(1 - promise)}, so the mean "
                  f"uses {missed / (1 - promise):,.0%} of the budget.")
     return text
@@ -84,7 +86,7 @@ def _overview(results: list[Result]) -> str:
     frame = tables.services(results).dropna(subset="service_reliability")
     names = ["result", "service"] if len(results) > 1 else ["service"]
     rows = [[*(row[name] for name in names),
-             *(Quantity("share").value(row[name]) for name in (
+             *(SHARE.value(row[name]) for name in (
                  "service_reliability", "service_reliability_p05", "served", "availability")),
              number(row["replicas_up"])] for row in frame.to_dict("records")]
     return (section("Services", "Shares of the requests, and of the time in which capacity is at "
@@ -94,8 +96,7 @@ def _overview(results: list[Result]) -> str:
 
 
 def _of_service(results: list[Result], service: str) -> Iterator[str]:
-    owners = [(f"{label}: " if len(results) > 1 else "", result)
-              for label, result in zip(labels_of(results), results)
+    owners = [(owner, result) for owner, result in with_owners(results)
               if result.json.get("services", {}).get(service, {}).get("service_reliability")]
     for owner, result in owners:
         if not (day := result.bad_day(service)).empty:

@@ -6,10 +6,10 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from faultline import _markup, _scenario, plan_plots
-from faultline._choices import Panel, chosen_steps, draw_choice, draw_lines
 from faultline._drawing import colour, legend_of_results, new_axes, percentages, say_empty
+from faultline._grid_plots import Panel, chosen_steps, draw_choice, draw_lines
 from faultline._markup import element, table
-from faultline._quantity import Quantity, quantity_of
+from faultline._quantity import SHARE, quantity_of
 from faultline._text import Results, as_list, labels_of
 from faultline.result import Result
 
@@ -55,6 +55,13 @@ def promises(results: Results) -> Figure:
     return figure
 
 
+def _sells_all(result: Result) -> bool:
+    """Whether the contract covers every node, so that a node that is added is not a spare."""
+    is_varied = any("sla.sold" in axis for axis in result.json.get("axes", []))
+    return (_scenario.value(result.scenario, "sla.level") in ("node_uptime", "rack_uptime")
+            and not _scenario.value(result.scenario, "sla.sold") and not is_varied)
+
+
 def _needed_nodes(study: Result) -> tuple[int, bool] | None:
     """The nodes that were sold or are in use, and whether spares count as whole racks.
 
@@ -81,6 +88,8 @@ def _needed_nodes(study: Result) -> tuple[int, bool] | None:
 
 def _along_spares(study: Result) -> tuple[xr.Dataset, str] | None:
     """The study's data and its dimension of capacity, which counts only spares if it can."""
+    if _sells_all(study):
+        return None
     if study.kind == "plan":
         return plan_plots.candidates(study), "spares"
     data = study.data
@@ -91,6 +100,8 @@ def _along_spares(study: Result) -> tuple[xr.Dataset, str] | None:
     if not axis.startswith("cluster.") or not (needed := _needed_nodes(study)):
         return data, axis
     rack = _scenario.value(study.scenario, "cluster.nodes_per_rack")
+    if axis == "cluster.racks" and not rack:
+        return data, axis  # the GPU's preset gave the size of a rack, which is not stored
     spare = data[axis].values * (rack if axis == "cluster.racks" else 1) - needed[0]
     labels = {"long_name": "spare racks" if needed[1] else "spare nodes", "units": "1"}
     return data.assign_coords({axis: (axis, spare / rack if needed[1] else spare, labels)}), axis
@@ -103,13 +114,14 @@ def _has_breaches(found: tuple[xr.Dataset, str] | None) -> bool:
 def spare_capacity(study: Result) -> Figure:
     """The chance of a breach against spare capacity, from a sweep, a search or a plan.
 
-    The study must vary the nodes, the racks or a service's replicas.
+    The study must vary the nodes, the racks or a service's replicas. A contract on uptime must
+    state sla.sold.
     """
     found = _along_spares(study)
     if not found or not _has_breaches(found):
-        return say_empty(*new_axes(), "The study has no contract, or does not vary the capacity.")
+        return say_empty(*new_axes(), "The study does not vary the spares of a contract.")
     data, axis = found
-    panel = Panel("sla_breach", "chance of a breach", Quantity("share"), None)
+    panel = Panel("sla_breach", "chance of a breach", SHARE, None)
     if study.kind == "plan":
         return draw_choice(data, axis, [panel], focus=False)
     if study.kind == "optimize":
@@ -133,10 +145,11 @@ def _how_to_sweep(result: Result) -> str:
     now, step = _scenario.value(result.scenario, key), 1
     if key == "cluster.nodes":
         step = _scenario.value(result.scenario, "cluster.nodes_per_rack") or max(1, now // 100)
-    service = _scenario.value(result.scenario, "sla.service")
-    return ("For the chance of a breach against spare capacity, report a sweep over the cluster's "
-            f"size{' or the replicas' if service else ''}, such as: faultline sweep SCENARIO "
-            f"--vary {key}={now}:{now + 5 * step}:{step}")
+    of_service = _scenario.value(result.scenario, "sla.level") == "service"
+    first = "state sla.sold, or what you add is sold too. Then " if _sells_all(result) else ""
+    return (f"For the chance of a breach against spare capacity, {first}report a sweep over the "
+            f"cluster's size{' or the replicas' if of_service else ''}, such as: faultline sweep "
+            f"SCENARIO --vary {key}={now}:{now + 5 * step}:{step}")
 
 
 def section(results: Results) -> str:

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from faultline import _words
-from faultline._choices import Panel, chosen_steps, draw_choice, draw_lines
 from faultline._drawing import (add_dates, colour, label_axis, legend, new_axes, percentages,
                                 say_empty, wrapped)
+from faultline._grid_plots import Panel, chosen_steps, draw_choice, draw_lines
 from faultline._quantity import Quantity, array_name, quantity_of
 from faultline.result import Result
 

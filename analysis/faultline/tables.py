@@ -233,7 +233,8 @@ def csv_text(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     inert = table.apply(lambda column: column.map(_inert)) if len(table) else table
     named = any(name is not None for name in table.index.names)
-    return str(inert.rename(index=_inert).to_csv(index=named, lineterminator="\r\n"))
+    inert = inert.rename(index=_inert, columns=_inert)
+    return str(inert.to_csv(index=named, lineterminator="\r\n"))
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:

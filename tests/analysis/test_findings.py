@@ -5,12 +5,13 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from program import MINIMAL, faultline as program
+from program import MINIMAL, ROOT, faultline as program, sets
 
 import faultline
-from faultline import _markup, _text, plots, report, study_plots, tables
+from faultline import _markup, _scenario, _text, plots, report, study_plots, tables
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -182,3 +183,92 @@ def test_a_plan_with_no_prices_shows_no_money():
     shown = tiles(page_of(result_of("plan", MINIMAL, "-n", 200, "--set", "job.deadline=40d")))
     assert "Cost" not in shown
     assert float(shown["GPU-hours"].replace(",", "")) == pytest.approx(1040 * 30 * 24, rel=0.03)
+
+
+def test_a_search_over_the_start_dates_its_winner_from_that_start():
+    search = result_of("optimize", DATED, "-n", 100, "--set", "job.deadline=2027-04-30",
+                       "--vary", "job.start=2027-04-01,2027-04-29",
+                       "--objective", "service_reliability")
+    assert "11 April 2027" in page_of(search).find(class_="tiles").text
+
+
+# 8 GB200 racks of 18 nodes, a size that only the preset knows.
+PRESET_RACKS = """
+cluster = { racks = 8, gpus_per_node = 4 }
+checkpoint.interval = "continuous"
+failure.tray = { unit = "node", mtbf = "900 h", repair = "10 h" }
+run = { horizon = "100 h", point = true }
+[workload]
+gpu = "GB200"
+global_batch = 1024
+parallel = { data = 512 }
+model = { layers = 8, hidden = 1024, heads = 8, sequence = 1024, vocabulary = 32000 }
+"""
+
+
+def test_a_page_needs_no_stated_size_of_rack():
+    placed = result_of("run", PRESET_RACKS, "-n", 20, "--set", "locality.nodes=16")
+    assert "A spare can replace only a node of its own rack" in page_of(placed).text
+    sweep = result_of("sweep", PRESET_RACKS, "-n", 20, "--vary", "cluster.racks=8,9", "--set",
+                      'sla={ level = "node_uptime", window = "50 h", promise = 0.99, sold = 140 }')
+    assert "against spare capacity" in page_of(sweep).text
+
+
+def test_nodes_that_are_all_sold_are_not_drawn_as_spares():
+    contract, grid = ROOT / "inputs" / "sla.toml", ["--vary", "cluster.nodes=576,594"]
+    words = ["-n", 10, "--set", "run.horizon=30d"]
+    assert "against spare capacity" not in page_of(result_of("sweep", contract, *words, *grid)).text
+    assert "state sla.sold" in page_of(result_of("run", contract, *words)).text
+    sold = result_of("sweep", contract, *words, *grid, "--set", "sla.sold=30")
+    assert "against spare capacity" in page_of(sold).text
+
+
+def test_a_comparison_does_not_take_the_cost_of_an_unfinished_job_at_its_word():
+    def answer(*options):
+        study = result_of("compare", DATED, "-n", 4, "--set", "job.deadline=4d", *options)
+        return page_of(study).find(class_="answer").text
+
+    said = answer("--set-b", "run.horizon=5d")
+    assert "What B is worth is unknown" in said and "cost falls" not in said.lower()
+    # 8 GPUs are held for 242 h in B, and 120 h in A.
+    assert "B costs at most EUR 976,000 more" in answer("--set", "run.horizon=5d",
+                                                        "--set-b", "run.horizon=20d")
+
+
+# One replica serves at most a tenth of the requests.
+SERVICE = """
+cluster = { nodes = 4, gpus_per_node = 1 }
+services.chat = { replicas = 1, slots = 1, request = "1 s", demand = 10, max_wait = "1 s" }
+run = { horizon = "100 h", warmup = "0 h" }
+"""
+
+
+def test_a_comparison_on_a_shared_cluster_says_what_the_cluster_pays():
+    study = result_of("compare", SERVICE, "-n", 4, "--set-b", "cluster.nodes=7",
+                      *sets('job={ nodes = 2, work = "10 h" }', "cost.gpu_hour=2"))
+    assert re.search("to the job alone.*rises by 600", page_of(study).find(class_="answer").text)
+
+
+def test_the_only_service_is_the_one_that_was_promised():
+    run = result_of("run", SERVICE, "-n", 4,
+                    "--set", 'sla={ level = "service", window = "10 h", promise = 0.9 }')
+    assert "The promise of 90% allows 10.00%" in page_of(run).text
+
+
+def test_a_tornado_takes_the_direction_of_its_measure_from_the_engine():
+    ranking = result_of("tornado", SERVICE, "-n", 50, "--by", "cluster.time.serving",
+                        "--key", "failure.node.mtbf", *sets(
+                            "services.chat.replicas=4",
+                            'failure.node={ unit = "node", mtbf = "10 h", repair = "10 h" }'))
+    assert cards(page_of(ranking)).popitem()[1].strong.text.endswith("→ 5 h")  # the worse value
+
+
+def test_a_long_trace_of_demand_is_not_parsed():
+    scenario = f"[sla]\npromise = 0.9\n[demand]\nrates = [{', '.join(['1.5'] * 1000)}]\nx = [1]\n"
+    assert _scenario.value(scenario, "sla.promise") == 0.9
+    assert _scenario.value(scenario, "demand.x") == [1]
+    assert isinstance(_scenario.value(scenario, "demand.rates"), int)  # its hash
+
+
+def test_a_header_is_not_run_as_a_formula():
+    assert tables.csv_text(pd.DataFrame({"=mode": [1]})) == "'=mode\r\n1\r\n"

@@ -6,7 +6,8 @@ from typing import Sequence
 
 from faultline._outputs import print_result
 from faultline._text import printable
-from faultline.cli import BAD_INPUT, FAILED, report_errors
+from faultline.cli import report_errors
+from faultline.errors import BAD_INPUT, FAILED
 from faultline.errors import RunError
 from faultline.fit.command import failure_text, fit_log, outputs_of
 from faultline.fit.messages import LogError

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from faultline._quantity import Quantity
-from faultline._text import duration, number, percent, printable
+from faultline._text import counted, duration, number, percent, printable
 from faultline.fit.backtest import interval_scores, months
 from faultline.fit.estimates import Estimate
 from faultline.fit.laws import FEWEST_EVENTS, KEYS
 from faultline.fit.log import FaultLog
-from faultline.fit.messages import counted, some
+from faultline.fit.messages import some
 from faultline.fit.model import Mode, Model
 from faultline.fit.wording import law_in_words, long_time, ranged
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from faultline._text import YEAR
 from faultline.fit.estimates import Z95, Estimate, Floats, Optimum, maximise, mean_time, penalty
 from faultline.fit.laws import (FEW_FAIL, FEWEST_EVENTS, SHAPED, SHAPES, TIMES, Law, at_bound,
                                 binned_log_likelihood, cumulative_hazard)
 
 _BEYOND = np.exp(30 * np.linspace(0, 1, 100)[1:] ** 2)  # multiples of the log's length
-_OLDEST = 20 * 8766.0
+_OLDEST = 20.0 * YEAR
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Callable
 from zoneinfo import ZoneInfo
 
+from faultline._text import YEAR
 from faultline.fit.columns import USUAL_NAMES
 from faultline.fit.event_words import KINDS
 from faultline.fit.log import LogOptions
@@ -62,7 +63,7 @@ def _window(text: str) -> float:
 def _age(text: str) -> float:
     if not (found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([hdwy])", text)):
         raise argparse.ArgumentTypeError("give a number and one of h, d, w and y, such as 90d")
-    return float(found[1]) * {"h": 1, "d": 24, "w": 168, "y": 8766}[found[2]]
+    return float(found[1]) * {"h": 1, "d": 24, "w": 168, "y": YEAR}[found[2]]
 
 
 def _zone(text: str) -> tzinfo:

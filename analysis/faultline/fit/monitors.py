@@ -7,7 +7,8 @@ from typing import Any, Sequence
 import numpy as np
 import pandas as pd
 
-from faultline.fit.messages import LogError, counted
+from faultline._text import counted
+from faultline.fit.messages import LogError
 from faultline.fit.table import Table, check_size
 
 Record = dict[str, Any]

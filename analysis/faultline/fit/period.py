@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from faultline._text import duration
+from faultline._text import YEAR, duration
 from faultline.fit.estimates import Floats
 from faultline.fit.messages import LogError, quoted
 from faultline.fit.table import Table
 
 _UNLIKELY = 0.05
 _LONGEST = 1e7  # hours
-_YEAR = 8766
 _SHORTEST_HOLE = 14  # days
 _NO_CHANCE = 1e-9
 
@@ -42,7 +41,7 @@ def _refuse_outliers(table: Table, rows: pd.DataFrame, since: float | None,
     for option, given, role, outlier, gap, limit, side in (
             ("--since", since, "start", times[first], gaps[first], far, "before"),
             ("--until", until, "start", times[last + 1], gaps[last], far, "after"),
-            ("--until", until, "end", latest, latest - times[-1], max(far, 5 * _YEAR), "after")):
+            ("--until", until, "end", latest, latest - times[-1], max(far, 5 * YEAR), "after")):
         if given is None and gap > limit:
             raise _refuse(table, rows, role, outlier, f"lies {duration(gap)} {side} the bulk of "
                           f"the log, which covers {duration(rest)}", option)

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from faultline.fit.messages import LogError, counted, quoted, some
+from faultline._text import counted
+from faultline.fit.messages import LogError, quoted, some
 from faultline.fit.node_order import Numbers, Series, positions_of, series_of
 from faultline.fit.table import MOST_ROWS, Table, by_text
 

@@ -7,14 +7,14 @@ from typing import Any, Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from faultline._text import percent
+from faultline._text import counted, percent
 from faultline.fit.burst_modes import Bursts
 from faultline.fit.durations import Durations, fit_durations, fit_ranges
 from faultline.fit.estimates import Estimate, Floats
 from faultline.fit.keys import Prior, correlated
 from faultline.fit.laws import FEWEST_EVENTS, KEYS, TIMES, kaplan_meier
 from faultline.fit.log import FaultLog
-from faultline.fit.messages import counted, quoted, some
+from faultline.fit.messages import quoted, some
 from faultline.fit.office_hours import Week, find_hours, minute_of_week, week_time
 from faultline.fit.repair_level import FACTORS, Level, fit_level
 from faultline.fit.rounding import return_by_the_clock

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from faultline._text import counted
 from faultline.fit.durations import Durations, fit_durations
 from faultline.fit.formats import read_table
-from faultline.fit.messages import LogError, counted
+from faultline.fit.messages import LogError
 from faultline.fit.table import Header, plain_name
 from faultline.fit.times import TimeOptions, Times
 

@@ -7,8 +7,9 @@ from typing import Callable
 
 import pandas as pd
 
+from faultline._text import counted
 from faultline.fit.files import SHORTEN
-from faultline.fit.messages import LogError, counted, more, quoted
+from faultline.fit.messages import LogError, more, quoted
 
 MOST_ROWS = 2_000_000
 SAMPLE_ROWS = 1000

@@ -2,13 +2,13 @@
 
 from typing import Callable
 
-from faultline._text import duration, number
+from faultline._text import YEAR, duration, number
 from faultline.fit.estimates import Estimate
 from faultline.fit.laws import KEYS, Law
 
 
 def long_time(hours: float) -> str:
-    return f"{number(hours / 8766)} y" if hours > 24_000 else duration(hours)
+    return f"{number(hours / YEAR)} y" if hours > 24_000 else duration(hours)
 
 
 def ranged(estimate: Estimate, show: Callable[[float], str] = number) -> str:

@@ -8,12 +8,10 @@ from faultline import _scenario, tables
 from faultline._brief import (CONFIDENCE, Brief, Tile, cost_tile, estimate_tile, finish_tile,
                               promised_tile)
 from faultline._past import is_forecast, past_of
-from faultline._quantity import Quantity, quantity_of
+from faultline._quantity import SHARE, quantity_of
 from faultline._text import counted, duration, goal_text, level, percent
 from faultline._words import ACCOUNTS
 from faultline.result import Result
-
-_SHARE = Quantity("share")
 
 
 def has_locality(result: Result) -> bool:
@@ -117,7 +115,7 @@ def _job_tiles(result: Result) -> list[Tile]:
         all_finish = not tiles or not summary["censored"]
         tiles.append(cost_tile(summary["cost"], quantity_of(result, "cost"), all_finish))
     if summary["service_reliability"]:
-        tiles.append(estimate_tile("Chance of success", summary["service_reliability"], _SHARE))
+        tiles.append(estimate_tile("Chance of success", summary["service_reliability"], SHARE))
     return [*tiles, Tile("Goodput", percent(summary["goodput"]["mean"]),
                          "of the time goes into work that is kept")]
 
@@ -125,7 +123,7 @@ def _job_tiles(result: Result) -> list[Tile]:
 def _cluster_tiles(result: Result) -> list[Tile]:
     cluster = result.json["cluster"]
     tiles = [estimate_tile(f"Requests of “{name}” within the objective",
-                           service["service_reliability"], _SHARE)
+                           service["service_reliability"], SHARE)
              for name, service in _least_reliable(result)[:2]]
     if wait := cluster.get("jobs", {}).get("queue_time"):
         tiles.append(Tile("Wait of a job", duration(wait["mean"]),
@@ -134,7 +132,7 @@ def _cluster_tiles(result: Result) -> list[Tile]:
         tiles.append(cost_tile(cluster["cost"], quantity_of(result, "cluster.cost"), True,
                                "Cost of all nodes"))
     if cluster.get("utilisation") and cluster["utilisation"]["mean"] > 0:
-        tiles.append(estimate_tile("Utilisation", cluster["utilisation"], _SHARE))
+        tiles.append(estimate_tile("Utilisation", cluster["utilisation"], SHARE))
     return tiles
 
 
@@ -145,7 +143,7 @@ def brief(result: Result) -> Brief:
     elif "cluster" in result.json and result.json["trajectories"]:
         tiles = _cluster_tiles(result)
     if breach := result.json.get("sla_breach"):
-        tiles.append(estimate_tile("Chance of a breach", breach, _SHARE))
+        tiles.append(estimate_tile("Chance of a breach", breach, SHARE))
         if refund := result.json.get("sla_refund"):
             tiles.append(cost_tile(refund, quantity_of(result, "sla_refund"), True, "Credits"))
     return Brief(answers(result)[0], result.scenario, tiles)
@@ -180,13 +178,14 @@ def largest_losses(result: Result) -> str:
 
 
 def _whole_spare_racks(result: Result) -> int | None:
-    """None unless the scenario states that the job is placed by racks."""
+    """None unless the scenario states that the job is placed by racks, and their size."""
     def stated(key: str) -> int:
         return int(_scenario.value(result.scenario, key) or 0)
 
     if _scenario.value(result.scenario, "locality.unit") != "rack" or stated("locality.block"):
         return None
-    size = stated("cluster.nodes_per_rack")
+    if not (size := stated("cluster.nodes_per_rack")):
+        return None
     nodes = stated("cluster.nodes") or stated("cluster.racks") * size
     job_nodes = nodes - int(result.setting("spares") or 0)
     return nodes // size - job_nodes // stated("locality.nodes")
