@@ -35,6 +35,16 @@ Id FaultGroups::oldest_of_group(Id member) {
   return member;
 }
 
+/// Those of a switch take as long to find as it has flows, and so are remembered.
+void FaultGroups::list_zones(const Element& element, std::vector<Id>& zones) {
+  const bool may_recur = element.links == 0 && context_.blueprint.route_sets.size() == 1;
+  if (may_recur && !(zones = zones_of_vertex_[element.vertex]).empty()) return;
+  zones_.clear();
+  flows_->add_zones(element, zones_);
+  zones = zones_.all();
+  if (may_recur) zones_of_vertex_[element.vertex] = zones;
+}
+
 void FaultGroups::find_groups() {
   const auto count = static_cast<Id>(members_.size());
   for (Id index = 0; index < count; ++index) {
@@ -42,9 +52,7 @@ void FaultGroups::find_groups() {
     member.parent = index;
     member.next = none;
     if (count == 1 || !member.zones.empty()) continue;
-    zones_.clear();
-    flows_->add_zones(context_.health.faults()[index].element, zones_);
-    member.zones = zones_.all();
+    list_zones(context_.health.faults()[index].element, member.zones);
   }
   zones_.clear();
   for (Id index = 0; index < count; ++index) {

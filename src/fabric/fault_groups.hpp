@@ -38,6 +38,7 @@ class FaultGroups {
     Id next = none;       // the next younger member
   };
 
+  void list_zones(const Element& element, std::vector<Id>& zones);
   void find_groups();
   Id oldest_of_group(Id member);
   const Rerouting& rerouting_of_group(Id oldest);
@@ -51,6 +52,7 @@ class FaultGroups {
   std::vector<Member> members_;  // one for each open fault
   std::uint64_t groups_ = 0;
   LoneFaults lone_faults_;
+  std::map<Id, std::vector<Id>> zones_of_vertex_;
 
   // Scratch space.
   IdSet zones_;

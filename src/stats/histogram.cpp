@@ -65,7 +65,10 @@ void Histogram::add(double value, std::uint64_t trajectory) {
 }
 
 void Histogram::prefetch(double value) const {
-  __builtin_prefetch(&slots_[mix(key_of(value, level_)) & (slots_.size() - 1)]);
+  // A slot may lie across two cache lines, and a search often goes on to the next slot.
+  const std::size_t at = mix(key_of(value, level_));
+  __builtin_prefetch(&slots_[at & (slots_.size() - 1)]);
+  __builtin_prefetch(&slots_[(at + 1) & (slots_.size() - 1)].bin.count);
 }
 
 void Histogram::merge(const Histogram& other) {

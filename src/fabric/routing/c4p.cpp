@@ -70,7 +70,7 @@ class PlannedFlows final : public PathFlows {
   void raise_level_for_nics(const Path& path, std::int32_t slices) {
     for (const Id arc : {path.steps().front(), path.steps().back()}) {
       if (!unavoidable(link_of(arc))) continue;
-      level_ = std::max(level_, (load_on(arc) + slices) / context.health.bandwidth(link_of(arc)));
+      level_ = std::max(level_, (total_on(arc) + slices) / context.health.bandwidth(link_of(arc)));
     }
   }
 
@@ -86,12 +86,12 @@ class PlannedFlows final : public PathFlows {
     std::int32_t most_on_intact = -1;
     for (const Id arc : arcs) {
       if (context.health.intact(link_of(arc))) {
-        most_on_intact = std::max(most_on_intact, load_on(arc));
+        most_on_intact = std::max(most_on_intact, total_on(arc));
         continue;
       }
       const double capacity = context.health.bandwidth(link_of(arc));
-      found.room = std::min(found.room, level_ * capacity - load_on(arc));
-      found.congestion = std::max(found.congestion, (load_on(arc) + 1) / capacity);
+      found.room = std::min(found.room, level_ * capacity - total_on(arc));
+      found.congestion = std::max(found.congestion, (total_on(arc) + 1) / capacity);
     }
     if (most_on_intact < 0) return found;
     return {std::min(found.room, level_ - most_on_intact),
@@ -124,7 +124,7 @@ class PlannedFlows final : public PathFlows {
     if (!usable(link_of(all.front())) || !usable(link_of(all.back()))) return;
     const std::span<const Id> arcs = avoidable_arcs(path);
     const std::span<const Id> inner = all.subspan(1, all.size() - 2);
-    const auto is_full = [&](Id arc) { return load_on(arc) >= filling.full; };
+    const auto is_full = [&](Id arc) { return total_on(arc) >= filling.full; };
     const auto ends_are_full = [&] {
       return (arcs.begin() == all.begin() && is_full(all.front())) ||
              (arcs.end() == all.end() && is_full(all.back()));
@@ -165,11 +165,11 @@ class PlannedFlows final : public PathFlows {
   bool put_whole(Id flow, KnownDetours& known) {
     const std::int32_t slices = context.blueprint.slices;
     const auto level = static_cast<std::int32_t>(std::min(level_ + 1e-6, 1e9));
-    const auto blocks = [&](Id arc) { return load_on(arc) >= level || !usable(link_of(arc)); };
+    const auto blocks = [&](Id arc) { return total_on(arc) >= level || !usable(link_of(arc)); };
     const auto takes_all = [&](const Path* path) {
       if (path == nullptr) return false;
       for (const Id arc : path->steps()) {
-        if (load_on(arc) + slices > level || !context.health.intact(link_of(arc))) return false;
+        if (total_on(arc) + slices > level || !context.health.intact(link_of(arc))) return false;
       }
       return true;
     };

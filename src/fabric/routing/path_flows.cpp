@@ -1,6 +1,6 @@
 #include "fabric/routing/path_flows.hpp"
 
-#include <cstring>
+#include <utility>
 
 namespace faultline::fabric {
 
@@ -24,19 +24,23 @@ Routes routes_along(const Blueprint& blueprint, const Phase& phase, std::vector<
 
 PathFlows::PathFlows(const RoutingContext& fabric)
     : Flows(fabric),
-      changes_(context.blueprint.resources()),
-      displaced_(context.phase.connections.size() * context.blueprint.queue_pairs) {}
+      holds_totals_(context.blueprint.route_sets.size() == 1),
+      loads_(context.blueprint.resources()),
+      displaced_(context.phase.connections.size() * context.blueprint.queue_pairs) {
+  if (context.phase.job_connections < context.phase.connections.size())
+    others_.resize(loads_.size());
+}
 
 void PathFlows::reset(const Routes& routes, std::uint64_t salt) {
   Flows::reset(routes, salt);
-  healthy_ = routes.loads;
-  if (detours_.steps().size() > changes_.size() / 16) {
-    std::memset(static_cast<void*>(changes_.data()), 0, std::span(changes_).size_bytes());
-  } else {
-    for (const Path& path : left_paths_) {
-      for (const Id arc : path.steps()) changes_[arc] = {};
-    }
-    for (const Id arc : detours_.steps()) changes_[arc] = {};
+  if (std::exchange(healthy_, routes.loads).empty() && holds_totals_) {
+    std::ranges::transform(healthy_, loads_.begin(), &Load::all);
+  }
+  for (std::size_t i = 0; i < left_paths_.size(); ++i) {
+    add_load(displaced_.all()[i], context.blueprint.slices, left_paths_[i].steps());
+  }
+  for (const Subflow& detour : detours_.all) {
+    add_load(detour.flow, -detour.weight, detours_.path_of(detour));
   }
   left_paths_.clear();
   slow_links_.clear();
@@ -90,7 +94,9 @@ void PathFlows::put_on_any_path(Id flow, std::int32_t slices) {
 }
 
 double PathFlows::congestion_of(Id arc) const {
-  return healthy_[arc].job + changes_[arc].job > 0 ? load_on(arc) : 0;
+  const std::int32_t load = load_on(arc);
+  if (others_.empty()) return load;
+  return load > healthy_[arc].all - healthy_[arc].job + others_[arc] ? load : 0;
 }
 
 double PathFlows::raised_congestion() const {

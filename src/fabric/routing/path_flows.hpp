@@ -38,14 +38,20 @@ class PathFlows : public Flows {
   void put_on_any_path(Id flow, std::int32_t slices);
 
   /// The slices of all jobs on an arc.
-  [[nodiscard]] std::int32_t load_on(Id arc) const { return healthy_[arc].all + changes_[arc].all; }
+  [[nodiscard]] std::int32_t load_on(Id arc) const {
+    return holds_totals_ ? loads_[arc] : healthy_[arc].all + loads_[arc];
+  }
+
+  /// The same, if there is only one set of routes.
+  [[nodiscard]] std::int32_t total_on(Id arc) const { return loads_[arc]; }
 
  private:
   [[nodiscard]] double raised_congestion() const override;
   [[nodiscard]] double congestion_of(Id arc) const override;
   void add_load(Id flow, std::int32_t slices, std::span<const Id> arcs) {
-    const bool of_job = context.blueprint.of_job(context.phase, flow);
-    for (const Id arc : arcs) changes_[arc].add(slices, of_job);
+    for (const Id arc : arcs) loads_[arc] += slices;
+    if (others_.empty() || context.blueprint.of_job(context.phase, flow)) return;
+    for (const Id arc : arcs) others_[arc] += slices;
   }
   [[nodiscard]] double capacity(Id link) const {
     return context.health.works(link) ? context.health.bandwidth(link) : 1;
@@ -53,7 +59,12 @@ class PathFlows : public Flows {
   void displace(Id flow);
 
   std::span<const Load> healthy_;
-  std::vector<Load> changes_;     // of each arc's load
+
+  // A search reads the loads of thousands of arcs, so they are kept as small as they can be.
+  bool holds_totals_;                 // or else `loads_` has only the changes from `healthy_`
+  std::vector<std::int32_t> loads_;   // by arc
+  std::vector<std::int32_t> others_;  // the changes by other jobs' flows, if there are any
+
   std::vector<Path> left_paths_;  // those of the displaced flows on the healthy fabric
   std::vector<Id> slow_links_;
   IdSet displaced_;
