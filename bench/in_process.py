@@ -22,7 +22,7 @@ def in_process(rounds: int) -> Iterator[Row]:
         return time.perf_counter() - start
 
     for scenario in (ROOT / "inputs" / "minimal.toml", HEADLINE):
-        inside, outside = map(statistics.median, in_turns(10 * rounds, [
+        inside, outside = (statistics.median(times) for times in in_turns(10 * rounds, [
             partial(from_python, scenario), lambda: run(scenario, TRAJECTORIES).seconds]))
         yield (f"Time of faultline.run against the command, {scenario.name}",
                f"{inside / outside:.2f}", "at most 0.25",

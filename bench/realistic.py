@@ -6,6 +6,9 @@ from typing import Callable, Iterator
 
 from measure import HEADLINE, ROOT, Row, Run, helper, in_turns, run
 
+# Smaller runs would mostly time the growth of the histograms, and of the fabric's memory of faults.
+HEADLINE_TRAJECTORIES = 200_000
+
 TERMS = ["sla.window=7d", "sla.promise=0.99", "cluster.nodes_per_rack=8"]
 
 # Each has its settings and its target.
@@ -19,12 +22,12 @@ CONTRACTS = [
 
 # Each has its trajectories and its target.
 SCENARIOS = [
-    ("inputs/131k-gpus.toml", 2_000, "at most 3"),
-    ("inputs/gb200-nvl72.toml", 2_000, "at most 3"),
-    ("inputs/c4-after.toml", 80_000, "at most 3"),
-    ("bench/everything.toml", 2_000, "at most 8"),
-    ("inputs/fabric.toml", 400, "at most 40"),
-    ("inputs/fabric-bcube.toml", 10, ""),
+    ("inputs/131k-gpus.toml", 8_000, "at most 3"),
+    ("inputs/gb200-nvl72.toml", 6_000, "at most 3"),
+    ("inputs/c4-after.toml", 200_000, "at most 3"),
+    ("bench/everything.toml", 4_000, "at most 8"),
+    ("inputs/fabric.toml", 10_000, "at most 40"),
+    ("inputs/fabric-bcube.toml", 30, ""),
 ]
 
 
@@ -48,9 +51,10 @@ def row(what: str, target: str, over: list[float], under: list[float]) -> Row:
 def realistic(rounds: int) -> Iterator[Row]:
     floor, interruption, headline, *others = in_turns(rounds, [
         lambda: float(helper("floor", "20000000").split()[0]),
-        time_for_each(lambda done: done.total("interruptions"), HEADLINE, 60_000),
-        time_for_each(Run.faults, HEADLINE, 60_000),
-        *(time_for_each(Run.faults, HEADLINE, 60_000, *TERMS, *own) for _, own, _ in CONTRACTS),
+        time_for_each(lambda done: done.total("interruptions"), HEADLINE, HEADLINE_TRAJECTORIES),
+        time_for_each(Run.faults, HEADLINE, HEADLINE_TRAJECTORIES),
+        *(time_for_each(Run.faults, HEADLINE, HEADLINE_TRAJECTORIES, *TERMS, *own)
+          for _, own, _ in CONTRACTS),
         *(time_for_each(Run.faults, ROOT / file, count) for file, count, _ in SCENARIOS)])
     yield row("Headline input, time per interruption against the floor", "at most 0.8",
               interruption, floor)

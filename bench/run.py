@@ -74,11 +74,11 @@ def parallel(rounds: int) -> Iterator[Row]:
         lambda: run(HEADLINE, HEADLINE_COUNT, ranks=2).seconds,
         side_by_side,
     ])
-    for name, seconds, target in [("threads", threads, "at least 1.9"),
-                                  ("ranks", ranks, "at least 1.9"),
-                                  ("unrelated runs", apart, "what the machine allows")]:
-        ratio, spread = median_ratio(alone, seconds)
-        yield f"Speed of 2 {name} against 1", ratio, target, spread
+    for name, seconds in [("threads", threads), ("ranks", ranks)]:
+        ratio, spread = median_ratio(apart, seconds)
+        yield f"Speed of 2 {name} against 2 unrelated runs", ratio, "at least 0.97", spread
+    ratio, spread = median_ratio(alone, apart)
+    yield "Speed of 2 unrelated runs against 1", ratio, "what the machine allows", spread
 
 
 def samples(rounds: int) -> Iterator[Row]:
