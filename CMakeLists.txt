@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(faultline VERSION 0.3.0 LANGUAGES C CXX
+project(faultline VERSION 0.4.0 LANGUAGES C CXX
         DESCRIPTION "Monte Carlo reliability of GPU clusters that train large language models")
 
 set(FAULTLINE_TESTS ON CACHE STRING "Tests and benchmark: ON (where possible), REQUIRED or OFF")

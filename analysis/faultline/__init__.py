@@ -25,7 +25,7 @@ else:
 __all__ = ["Answer", "EngineNotFound", "FaultlineWarning", "Fit", "InputError", "Result",
            "ResultError", "RunError", "check", "compare", "diagnose", "fit", "open", "optimize",
            "plan", "predict", "run", "sweep", "tornado"]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 
 def open(path: str | PathLike[str]) -> Result:
