@@ -62,6 +62,51 @@ std::optional<std::string> with_month_as_number(std::string_view text) {
   return fmt::format("{}-{}-{}{}", year, month_number(month), day, text);
 }
 
+/// Takes a leading "Fri" or "Friday," off `text`, and returns its number from Monday as 0.
+std::optional<int> take_weekday(std::string_view& text) {
+  constexpr std::array<std::string_view, 7> names{"monday", "tuesday",  "wednesday", "thursday",
+                                                  "friday", "saturday", "sunday"};
+  std::string_view rest = text;
+  const std::string word = lowercase(take_date_word(rest));
+  const auto* found =
+      std::ranges::find_if(names, [&](std::string_view name) { return name.starts_with(word); });
+  if (word.size() < 3 || found == names.end()) return std::nullopt;
+  text = rest.substr(std::min(rest.find_first_not_of(" ,."), rest.size()));
+  return static_cast<int>(found - names.begin());
+}
+
+/// Rewrites "19.03.2027" and "3/19/2027" with the year first, if they can mean only one day.
+std::optional<std::string> with_year_first(std::string_view whole) {
+  Scanner text{whole};
+  const auto number = [&] {
+    const int value = text.digits(1, 2).value_or(0);
+    return text.skip("-") || text.skip("/") || text.skip(".") ? value : 0;
+  };
+  const int first = number();
+  const int second = number();
+  const std::optional<int> year = text.digits(4, 4);
+  const int month = std::min(first, second);
+  const int day = std::max(first, second);
+  if (!year || month == 0 || (day <= 12 && day != month)) return std::nullopt;
+  return fmt::format("{:04}-{}-{}{}", *year, month, day, text.rest);
+}
+
+/// Rewrites a time such as "5pm" or "5:30 AM" on the clock of 24 hours. Other text stays.
+std::string with_24_hour_clock(const std::string& text) {
+  const std::string lower = lowercase(text);
+  const std::size_t mark = std::min(lower.find("am"), lower.find("pm"));
+  if (mark >= text.size()) return text;
+  const std::string_view before = trimmed(std::string_view(text).substr(0, mark));
+  const std::size_t space = before.rfind(' ');
+  if (space == std::string_view::npos) return text;
+  Scanner time{before.substr(space + 1)};
+  const int hour = time.digits(1, 2).value_or(0);
+  if (hour < 1 || hour > 12) return text;
+  return fmt::format(
+      "{} {}{}{}", before.substr(0, space), hour % 12 + (lower[mark] == 'p' ? 12 : 0),
+      time.rest.empty() ? std::string_view(":00") : time.rest, text.substr(mark + 2));
+}
+
 std::chrono::sys_days day_of(const Date& date) {
   return std::chrono::sys_days(
       std::chrono::days(static_cast<std::int64_t>(std::floor(date.seconds / seconds_per_day))));
@@ -135,7 +180,9 @@ std::optional<Date> read_iso_date(std::string_view whole) {
 }
 
 bool looks_like_date(std::string_view text) {
-  Scanner numbers{trimmed(text)};
+  text = trimmed(text);
+  take_weekday(text);
+  Scanner numbers{text};
   const auto separator = [&] {
     return numbers.skip("-") || numbers.skip("/") || numbers.skip(".");
   };
@@ -144,14 +191,21 @@ bool looks_like_date(std::string_view text) {
 }
 
 Date parse_date(std::string_view text) {
-  const std::string typed(trimmed(text));
-  std::optional<Date> date = read_iso_date(with_month_as_number(typed).value_or(typed));
+  std::string_view typed = trimmed(text);
+  const std::optional<int> weekday = take_weekday(typed);
+  std::optional<std::string> rewritten = with_month_as_number(typed);
+  if (!rewritten) rewritten = with_year_first(typed);
+  std::optional<Date> date =
+      read_iso_date(with_24_hour_clock(rewritten.value_or(std::string(typed))));
   if (date) {
+    if (weekday && *weekday != static_cast<int>(date->since_monday().count() / 24)) {
+      throw BadValue(in_quotes(text) + " has the wrong weekday, as that is " + readable_text(*date),
+                     "correct the date or the weekday");
+    }
     date->seconds = std::floor(date->seconds);  // as iso_text() writes it
     return *date;
   }
-  const bool year_is_last =
-      looks_like_date(typed) && !with_month_as_number(typed) && !Scanner{typed}.digits(4, 4);
+  const bool year_is_last = looks_like_date(typed) && !rewritten && !Scanner{typed}.digits(4, 4);
   throw BadValue(
       in_quotes(text) + (year_is_last ? " may have the day or the month first" : " is not a date"),
       "write a day of the calendar as 2027-03-01, and a moment as \"2027-03-01 17:00\" or, with "

@@ -113,7 +113,8 @@ std::string Number::description() const {
 Duration Time::read(const Node& node) const {
   if (const auto number = number_in(node); number && std::isfinite(*number) && *number >= 0) {
     throw BadValue(node.shown() + " has no unit",
-                   fmt::format("write it as in \"{} h\", with ms, s, min, h, d, w or y", *number));
+                   fmt::format("write it as in \"{} {}\", with ms, s, min, h, d, w or y", *number,
+                               usual_unit));
   }
   const auto* text = std::get_if<std::string>(&node.value);
   if (text == nullptr) throw not_allowed(node, description() + ", such as \"20 min\"");

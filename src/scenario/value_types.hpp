@@ -56,6 +56,7 @@ struct Number {
 
 struct Time {
   bool may_be_zero;
+  const char* usual_unit = "h";  // for the hint to a number with no unit
 
   [[nodiscard]] Duration read(const Node& node) const;
   static std::string write(Duration duration) { return toml_string(exact_text(duration)); }

@@ -57,6 +57,9 @@ def test_toml_dates_survive_a_study_and_the_resolved_scenario():
 @pytest.mark.parametrize("settings, message", [
     (["job.deadline=2027-01-08"], "add job.start"),
     ([START, "job.deadline=03/01/2027"], "day or the month first"),
+    ([START, "job.deadline=Thu 2027-03-19"], "wrong weekday, as that is Fri 2027-03-19"),
+    ([START, "job.deadline=2027-03-19 13pm"], "is not a date"),
+    ([START, "job.deadline=19.13.2027"], "is not a date"),
     ([START, "job.deadline=2027-02-30"], "is not a date"),
     ([START, "job.deadline=2026-12-31"], "is before job.start"),
     ([START, "job.deadline=2027-01-08T17:00:00Z"], "job.start has none"),
@@ -65,6 +68,16 @@ def test_toml_dates_survive_a_study_and_the_resolved_scenario():
 ])
 def test_a_bad_date_is_explained(settings, message):
     assert message in faultline("check", scenario(POISSON), *sets(*settings), status=2).stderr
+
+
+@pytest.mark.parametrize("typed, read", [
+    ("Fri 2027-03-19", "2027-03-19"), ("Friday, March 19, 2027", "2027-03-19"),
+    ("19.03.2027", "2027-03-19"), ("3/19/2027", "2027-03-19"), ("3/3/2027", "2027-03-03"),
+    ("2027-03-19 5pm", "2027-03-19T17:00:00"), ("19 Mar 2027 12:30 AM", "2027-03-19T00:30:00"),
+])
+def test_a_date_is_read_as_people_write_it(typed, read):
+    printed = faultline("check", scenario(POISSON), *sets(START, f"job.deadline={typed}")).stdout
+    assert f'deadline = "{read}"' in printed
 
 
 def test_the_dates_are_the_exact_quantiles():

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "faultline/core/text.hpp"
 #include "scenario/dates.hpp"
 #include "scenario/mechanism.hpp"
@@ -9,7 +11,27 @@
 namespace faultline {
 namespace {
 
-constexpr types::Number price{0, 1e12};
+/// A number, which may also be written as results show money: "250k" or "5.2 M".
+struct PriceType : types::Number {
+  [[nodiscard]] double read(const Node& node) const {
+    const auto* text = std::get_if<std::string>(&node.value);
+    if (text == nullptr) return Number::read(node);
+    const std::string_view typed = trimmed(*text);
+    double amount = 0;
+    const auto [after, error] = std::from_chars(typed.data(), typed.data() + typed.size(), amount);
+    const std::string_view unit =
+        trimmed(typed.substr(static_cast<std::size_t>(after - typed.data())));
+    const double factor = unit == "k" || unit == "K" ? 1e3
+                          : unit == "M"              ? 1e6
+                          : unit == "B"              ? 1e9
+                                                     : 0;
+    Node plain = node;
+    if (error == std::errc{} && factor > 0) plain.value = amount * factor;
+    return Number::read(plain);
+  }
+};
+
+constexpr PriceType price{{0, 1e12}};
 
 struct Currency : types::Text {
   static std::string read(const Node& node) {

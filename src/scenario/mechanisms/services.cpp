@@ -100,16 +100,19 @@ Keys tokens_keys(TokensSpec& tokens) {
           required(key("output", tokens.output, types::Tokens{}, "Tokens of an answer."))};
 }
 
+constexpr types::Time time_of_tokens{.may_be_zero = false, .usual_unit = "ms"};
+
 Keys token_time_keys(TokenTimeSpec& time) {
-  return {required(key("alone", time.alone, positive_time, "With one slot in use.")),
-          required(key("full", time.full, positive_time,
+  return {required(key("alone", time.alone, time_of_tokens, "With one slot in use.")),
+          required(key("full", time.full, time_of_tokens,
                        "With all slots in use. Between the two it is linear."))};
 }
 
 Keys objective_keys(ObjectiveSpec& objective) {
-  return {key("first_token", objective.first_token, positive_time,
+  return {key("first_token", objective.first_token,
+              types::Time{.may_be_zero = false, .usual_unit = "s"},
               "The longest time for the wait and the prefill together."),
-          key("per_token", objective.per_token, positive_time,
+          key("per_token", objective.per_token, time_of_tokens,
               "The longest time for an output token.")};
 }
 
