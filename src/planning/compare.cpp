@@ -160,6 +160,17 @@ Paragraph changes_between(const Base& a, const Base& b) {
   return changed.empty() ? Paragraph{"A and B are the same scenario."} : table;
 }
 
+/// Names B by its few differences from A, which are the rows of `changes`, or else by its file.
+std::string b_in_words(const Base& b, const Paragraph& changes) {
+  constexpr std::size_t most_named = 3;
+  if (changes.rows.size() < 2 || changes.rows.size() > 1 + most_named) return "B (" + b.name + ")";
+  std::vector<std::string> settings;
+  for (std::size_t i = 1; i < changes.rows.size(); ++i) {
+    settings.push_back(changes.rows[i][0] + " = " + changes.rows[i][2]);
+  }
+  return "B (" + listed(settings, "and") + ")";
+}
+
 /// Adds what B saves, which is the most that it is worth paying for.
 void add_worth(Findings& findings, const std::vector<Base>& bases,
                const std::vector<Reading>& readings) {
@@ -168,6 +179,7 @@ void add_worth(Findings& findings, const std::vector<Base>& bases,
   const std::string measure = scenario.has_job() ? "cost" : "cluster.cost";
   const Estimate saving = paired_difference(readings[1][measure], readings[0][measure]);
   if (std::isnan(saving.value)) return;
+  const std::string subject = b_in_words(bases[1], findings.page.paragraphs.back());
   std::string& text = findings.page.paragraphs.emplace(findings.page.paragraphs.begin())->text;
   if (is_cut_off(bases[1], readings[1])) {
     findings.json["worth"] = nullptr;
@@ -178,12 +190,12 @@ void add_worth(Findings& findings, const std::vector<Base>& bases,
   findings.json["worth"] = json::estimate(saving, {{"measure", measure}, {"at_least", at_least}});
   const auto money = [&](double amount) { return money_text(amount, scenario.currency()); };
   const char* period = scenario.has_job() ? "for each run of the job" : "over the measured time";
-  text =
-      saving.value >= 0
-          ? fmt::format("B is worth paying up to {} for, {} (95% interval {} to {}).",
-                        money(saving.value), period, money(saving.low), money(saving.high))
-          : fmt::format("B is not worth paying for: it costs {} more {} (95% interval {} to {}).",
-                        money(-saving.value), period, money(-saving.high), money(-saving.low));
+  text = saving.value >= 0
+             ? fmt::format("{} is worth paying up to {} for, {} (95% interval {} to {}).", subject,
+                           money(saving.value), period, money(saving.low), money(saving.high))
+             : fmt::format(
+                   "{} is not worth paying for: it costs {} more {} (95% interval {} to {}).",
+                   subject, money(-saving.value), period, money(-saving.high), money(-saving.low));
   if (at_least) text += " A can leave work undone at run.horizon, so B is worth more than this.";
   const Estimate of_cluster =
       paired_difference(readings[0]["cluster.cost"], readings[1]["cluster.cost"]);

@@ -132,6 +132,13 @@ Lever lever_at(Variants& variants, const std::string& key, const Node* value, do
 
 }  // namespace
 
+std::size_t Lever::usually_better() const {
+  const std::set<std::string> wanted_high{
+      "spares",   "nodes", "racks",  "replicas", "crews",      "reserve",   "mtbf",
+      "lifetime", "every", "cycles", "onset",    "write_gb_s", "read_gb_s", "false_alarm_every"};
+  return wanted_high.contains(name.substr(name.rfind('.') + 1)) ? 1 : 0;
+}
+
 std::vector<std::string> spare_settings(const Scenario& scenario, std::int64_t count) {
   std::vector<std::string> settings = size_settings(scenario, scenario.job.nodes + count);
   if (!scenario.spares) return settings;

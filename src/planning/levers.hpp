@@ -12,6 +12,9 @@ struct Lever {
   std::array<std::vector<std::string>, 2> settings;  // KEY=VALUE
   std::array<std::string, 2> labels;
   std::string stated{};  // the label of the scenario's own value
+
+  /// The side that is better by its nature, for when the figures cannot tell.
+  [[nodiscard]] std::size_t usually_better() const;
 };
 
 /// The settings that give `count` spares. The pools keep their shares, and still add up.

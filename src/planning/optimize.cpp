@@ -2,9 +2,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "faultline/core/text.hpp"
 #include "faultline/learning/learn.hpp"
+#include "faultline/measures/dates.hpp"
 #include "faultline/scenario/print.hpp"
 #include "planning/arrays.hpp"
 #include "planning/findings.hpp"
@@ -32,11 +34,32 @@ std::vector<Statistic> statistics_of(const Goal& goal, const Reading& example, b
   return all;
 }
 
+/// A count that the candidate fixes, such as cluster.nodes, has no margin.
+std::string statistic_text(const Statistic& statistic, const Reading& reading) {
+  const Estimate estimate = statistic.of(reading);
+  return statistic.measure == "cluster.nodes" ? shown(estimate.value, statistic.quantity)
+                                              : shown(estimate, statistic.quantity);
+}
+
+/// Adds the date that holds for the winner, if its job has a start.
+void add_winners_date(Findings& findings, const Race& race, const JobSpec& job) {
+  const Estimate time = race.confirmation[served_at].mean;
+  if (!job.start || std::isnan(time.value)) return;
+  findings.page.paragraphs.back().rows.push_back(
+      {"done with a chance of " + percent_text(Race::date_confidence) + " by",
+       readable_text(job.start->after(Duration{time.value}))});
+  findings.json["dates"] =
+      Json::parse(to_json(std::vector<DateSummary>{{Race::date_confidence, time}}, job.start));
+}
+
 Paragraph trade_off_table(const Race& race, const Grid& grid, const Goal& goal,
                           const TradeOff& trade_off) {
   const std::vector<std::size_t>& curve = trade_off.candidates;
   Paragraph table{"The trade-off: " + trade_off.caption + ".", {grid.header()}};
-  const std::vector<Statistic> statistics = statistics_of(goal, race.confirmation, false);
+  std::vector<Statistic> statistics = statistics_of(goal, race.confirmation, false);
+  std::erase_if(statistics, [&](const Statistic& each) {
+    return std::ranges::count(table.rows[0], each.name()) > 0;
+  });
   for (const Statistic& each : statistics) table.rows[0].push_back(each.name());
   table.rows[0].insert(table.rows[0].end(), {"trajectories", ""});
   const std::size_t stride = curve.size() / 40 + 1;
@@ -45,7 +68,7 @@ Paragraph trade_off_table(const Race& race, const Grid& grid, const Goal& goal,
     if (i % stride != 0 && candidate != race.winner) continue;
     std::vector<std::string>& row = table.rows.emplace_back(grid.cells(candidate));
     for (const Statistic& each : statistics) {
-      row.push_back(shown(each.of(race.readings[candidate]), each.quantity));
+      row.push_back(statistic_text(each, race.readings[candidate]));
     }
     row.push_back(with_commas(race.trajectories[candidate]));
     row.emplace_back(candidate == race.winner ? "chosen" : "");
@@ -80,7 +103,7 @@ Page recommendation(const Race& race, const Base& base, const Grid& grid, const 
                   counted(base.trajectories(), "fresh trajectory", "fresh trajectories")),
       {{"measure", "value"}}};
   for (const Statistic& each : statistics_of(goal, race.confirmation, true)) {
-    figures.rows.push_back({each.name(), shown(each.of(race.confirmation), each.quantity)});
+    figures.rows.push_back({each.name(), statistic_text(each, race.confirmation)});
   }
   Page page{{choice, figures}, {}};
   for (const Requirement& each : goal.requirements) {
@@ -132,15 +155,14 @@ void add_candidates(Findings& findings, const Race& race, const Grid& grid, cons
 Findings answer_search(DesignRunner& runner, const Base& base, const Grid& grid, const Goal& goal) {
   const Race race(runner, base, grid, goal);
   const TradeOff curve = trade_off_in(race, grid, goal);
-  Findings findings{recommendation(race, base, grid, goal),
-                    {},
-                    {},
-                    to_toml(learn_from_today(base.with(grid.settings(race.winner))))};
-  findings.page.paragraphs.push_back(trade_off_table(race, grid, goal, curve));
+  const Scenario winner = learn_from_today(base.with(grid.settings(race.winner)));
+  Findings findings{recommendation(race, base, grid, goal), {}, {}, to_toml(winner)};
   add_warnings(findings.page, base, race.readings, "candidates");
   add_candidates(findings, race, grid, goal, curve.candidates,
                  goal.holds(race.confirmation, 0) && race.confirmation.overload.empty() &&
                      base.trajectories() >= goal.fewest_trajectories());
+  add_winners_date(findings, race, winner.job);
+  findings.page.paragraphs.push_back(trade_off_table(race, grid, goal, curve));
   findings.json["scenario"] = findings.winner;
   return findings;
 }

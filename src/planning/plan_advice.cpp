@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "planning/headline.hpp"
 #include "planning/levers.hpp"
@@ -24,10 +25,15 @@ struct LeverTrial {
   Lever lever;
   std::array<Reading, 2> sides{};
   std::array<double, 2> gains{};  // the shares by which goodput rises and cost falls, added up
+  std::array<StartBias, 2> biases{};
 
   [[nodiscard]] std::size_t better() const { return gains[1] > gains[0] ? 1 : 0; }
   [[nodiscard]] double gain() const { return std::fmax(gains[0], gains[1]); }
-  [[nodiscard]] double harm() const { return -std::fmin(gains[0], gains[1]); }
+
+  /// A side whose repairs never catch up comes first, as its figures show only part of the harm.
+  [[nodiscard]] std::pair<bool, double> harm() const {
+    return {std::ranges::count(biases, StartBias::at_best) > 0, -std::fmin(gains[0], gains[1])};
+  }
 };
 
 /// One input, with the plan's mean figures where it is low and where it is high.
@@ -36,6 +42,7 @@ struct Dependence {
   double share = undefined;  // of the variance between draws, by rank
   std::array<std::string, 2> values{};
   std::array<std::array<double, advised_measures.size()>, 2> means{};
+  std::array<StartBias, 2> biases{};
 };
 
 /// Samples the trials, and returns the reading of the plan itself on the same trajectories.
@@ -53,18 +60,20 @@ Reading run_trials(PlanSampler& sampler, const Plan& plan, std::vector<LeverTria
       sampler.search_readings(points, sampler.fresh(divisor), sampler.confidence());
   const Reading& own = readings.front();
   for (std::size_t i = 0; i < 2 * trials.size(); ++i) {
-    Reading& side = trials[i / 2].sides[i % 2] = readings[i + 1];
-    if (side.no_steady_state.empty() != own.no_steady_state.empty()) side = not_comparable(side);
+    const Reading& side = trials[i / 2].sides[i % 2] = readings[i + 1];
+    const StartBias bias = trials[i / 2].biases[i % 2] = start_bias(side, own);
     const auto rise = [&](const char* name) {
       const double before = own[name].mean.value;
       return before > 0 ? side[name].mean.value / before - 1 : 0;
     };
-    trials[i / 2].gains[i % 2] = side.valid() ? rise("goodput") - rise("cost") : 0;
+    const double gain = side.valid() ? rise("goodput") - rise("cost") : 0;
+    trials[i / 2].gains[i % 2] = bias == StartBias::at_best ? std::min(gain, 0.0) : gain;
   }
   return own;
 }
 
-void sort_trials(std::vector<LeverTrial>& trials, double (LeverTrial::*by)() const) {
+template <class By>
+void sort_trials(std::vector<LeverTrial>& trials, By by) {
   std::ranges::stable_sort(trials, std::greater{}, by);
 }
 
@@ -99,7 +108,8 @@ std::string column_label(const PlanSpace& space, const std::string& measure) {
 void add_changes(Findings& findings, const PlanSpace& space, const Reading& own,
                  std::vector<LeverTrial> trials) {
   std::erase_if(trials, [&](const LeverTrial& trial) {
-    return !clearly_gains(own, trial.sides[trial.better()]);
+    return trial.biases[trial.better()] == StartBias::at_best ||
+           !clearly_gains(own, trial.sides[trial.better()]);
   });
   sort_trials(trials, &LeverTrial::gain);
   trials.resize(std::min(trials.size(), most_advised));
@@ -130,9 +140,9 @@ std::vector<Dependence> dependences_by_factor(const Reading& own, std::vector<Le
   sort_trials(trials, &LeverTrial::harm);
   std::vector<Dependence> dependences;
   for (const LeverTrial& trial : trials) {
-    if (!clearly_gains(trial.sides[1 - trial.better()], own)) continue;
-    Dependence& found =
-        dependences.emplace_back(Dependence{.key = trial.lever.name, .values = trial.lever.labels});
+    if (!trial.harm().first && !clearly_gains(trial.sides[1 - trial.better()], own)) continue;
+    Dependence& found = dependences.emplace_back(
+        Dependence{.key = trial.lever.name, .values = trial.lever.labels, .biases = trial.biases});
     for (std::size_t side = 0; side < 2; ++side) {
       std::ranges::transform(advised_measures, found.means[side].begin(),
                              [&](const char* name) { return trial.sides[side][name].mean.value; });
@@ -228,8 +238,11 @@ void add_dependences(Findings& findings, const PlanSpace& space, const Reading& 
         {{"key", each.key}, {"basis", of_prior ? "prior" : "factor"}, {"share", each.share}});
     for (std::size_t side = 0; side < 2; ++side) {
       Json& fields = list.back()[side == 0 ? "low" : "high"] = {{"value", each.values[side]}};
-      auto& row =
-          table.rows.emplace_back(std::vector{side == 0 ? each.key : "", each.values[side]});
+      const std::string bound = bias_text(each.biases[side]);
+      if (!bound.empty()) fields["bound"] = bound;
+      auto& row = table.rows.emplace_back(
+          std::vector{side == 0 ? each.key : "",
+                      each.values[side] + (bound.empty() ? "" : " (" + bound + ")")});
       for (std::size_t i = 0; i < advised_measures.size(); ++i) {
         const char* name = advised_measures[i];
         fields[name] = json::number(each.means[side][i]);
@@ -238,6 +251,14 @@ void add_dependences(Findings& findings, const PlanSpace& space, const Reading& 
         }
       }
     }
+  }
+  if (std::ranges::any_of(dependences, [](const Dependence& each) {
+        return std::ranges::count(each.biases, StartBias::at_best) > 0;
+      })) {
+    table.text.back() = '.';
+    table.text +=
+        " Where repairs would never catch up, the figures are at best, as they start with nothing "
+        "in repair:";
   }
   if (!dependences.empty()) findings.page.paragraphs.push_back(table);
 }

@@ -71,11 +71,6 @@ class PlanReport {
                    .json = goal_json(),
                    .arrays = {},
                    .winner = to_toml(winner_.scenario)};
-    if (!crew_keys_.empty() && !space_.crews_have_price()) {
-      found.page.paragraphs.push_back(
-          {"Crews have no price, so the plan has enough that repairs seldom wait. To trade them "
-           "against spares, set cost.crew_hour."});
-    }
     if (job_.work) add_dates(found);
     found.json["winner"] = side_json(winner_);
     found.json["given"] = side_json(given_);
@@ -109,7 +104,7 @@ class PlanReport {
   [[nodiscard]] std::string choice_text() const {
     std::vector<std::string> parts{spares_text(winner_.scenario)};
     if (const double crews = winner_.scenario.repair.limited_crews();
-        !crew_keys_.empty() && crews > 0) {
+        space_.crews_have_price() && !crew_keys_.empty() && crews > 0) {
       parts.push_back(counted(static_cast<std::uint64_t>(crews), "repair crew", "repair crews"));
     }
     if (!space_.places_of(Decision::Kind::interval).empty()) {
@@ -132,6 +127,29 @@ class PlanReport {
     return missed + "This plan " + promise;
   }
 
+  /// What a reader of the first paragraph alone would otherwise get wrong.
+  [[nodiscard]] std::string caveats() const {
+    std::string text;
+    if (const double crews = winner_.scenario.repair.limited_crews();
+        !crew_keys_.empty() && !space_.crews_have_price() && crews > 0) {
+      text += fmt::format(
+          " Crews have no price, so the plan's {} merely enough that repairs seldom wait; to trade "
+          "them against spares, set cost.crew_hour.",
+          counted(static_cast<std::uint64_t>(crews), "is", "are"));
+    }
+    if (const std::uint64_t usual = trajectories_to_plan(sampler_.confidence());
+        base_.trajectories() < usual) {
+      text += fmt::format(
+          " So few trajectories need a wide margin, so -n {} may find a cheaper plan.", usual);
+    }
+    if (!plan_.met && job_.deadline) {
+      text +=
+          " The service reliability, and any penalty in the cost, are for the deadline that is not "
+          "met.";
+    }
+    return text;
+  }
+
   [[nodiscard]] Paragraph recommendation() const {
     const double cost = winner_.reading["cost"].mean.value;
     const std::string price =
@@ -142,8 +160,8 @@ class PlanReport {
                   "included: {} on average.",
                   money_text(cost, ""));
     Paragraph table{
-        fmt::format("{}: {}. {} These figures are of {}, with 95% intervals.", verdict(),
-                    choice_text(), price,
+        fmt::format("{}: {}. {}{} These figures are of {}, with 95% intervals.", verdict(),
+                    choice_text(), price, caveats(),
                     counted(base_.trajectories(), "fresh trajectory", "fresh trajectories")),
         {{"", "as given", "plan"}}};
     const auto add = [&](const std::string& label, const auto& cell) {
@@ -202,6 +220,7 @@ class PlanReport {
             {"min_goodput", job_.min_goodput ? Json(*job_.min_goodput) : Json()},
             {"met", plan_.met},
             {"objective", space_.has_prices() ? "cost" : "gpu_hours"},
+            {"advised_trajectories", trajectories_to_plan(sampler_.confidence())},
             {"promise", promise}};
   }
 
@@ -230,7 +249,12 @@ class PlanReport {
 
   void add_dates(Findings& found) const {
     const std::vector<DateSummary> dates = usual_dates(winner_.reading);
-    found.page.paragraphs.push_back(date_table(dates, job_));
+    Paragraph& table = found.page.paragraphs.emplace_back(date_table(dates, job_));
+    if (!std::isnan(promised_time())) {
+      table.text +=
+          " These are estimates with no margin for sampling error, so promise only what the first "
+          "line says.";
+    }
     found.json["dates"] = Json::parse(to_json(dates, job_.start));
     Array::Numbers times = every_percent();
     found.arrays.push_back({"level", "probability level", "1", {}, times});

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "faultline/measures/dates.hpp"
 #include "faultline/measures/load.hpp"
 #include "planning/headline.hpp"
 #include "planning/warnings.hpp"
@@ -121,6 +122,10 @@ Race::Race(DesignRunner& runner, const Base& base, const Grid& grid, const Goal&
   design.trajectories = base.trajectories();
   design.first = 0;
   design.points = {{.settings = grid.settings(winner)}};
+  if (const JobSpec job = base.with(grid.settings(winner)).job; job.start && job.work) {
+    design.measures.emplace_back(served_at);
+    design.confidence = date_confidence;
+  }
   confirmation = runner.sample(design).readings.front();
 }
 

@@ -10,6 +10,9 @@ namespace faultline::planning {
 /// One drops out when it clearly fails a requirement, or is clearly worse than one that clearly
 /// meets them all.
 struct Race {
+  /// With job.start, the confirmation has served_at for this chance.
+  static constexpr double date_confidence = 0.95;
+
   /// Throws InputError if no candidate is valid.
   Race(DesignRunner& runner, const Base& base, const Grid& grid, const Goal& goal);
 

@@ -137,6 +137,17 @@ Reading not_comparable(const Reading& reading) {
       "; to rank all alike, set run.warmup"};
 }
 
+StartBias start_bias(const Reading& variant, const Reading& base) {
+  if (!variant.valid() || variant.no_steady_state.empty() == base.no_steady_state.empty()) {
+    return StartBias::none;
+  }
+  return base.no_steady_state.empty() ? StartBias::at_best : StartBias::at_worst;
+}
+
+std::string bias_text(StartBias bias) {
+  return bias == StartBias::at_best ? "at best" : bias == StartBias::at_worst ? "at worst" : "";
+}
+
 Reading left_unfinished() {
   return {.reason = "work left at run.horizon in some trajectories; raise that"};
 }

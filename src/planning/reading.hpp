@@ -65,6 +65,14 @@ struct Reading {
 /// stands in for a reading whose start is not of the kind of those that it would be ranked with.
 Reading not_comparable(const Reading& reading);
 
+/// What a variant's figures are worth beside those of its base, if only one of them starts new.
+enum class StartBias { none, at_best, at_worst };
+
+StartBias start_bias(const Reading& variant, const Reading& base);
+
+/// "at best", "at worst" or nothing.
+std::string bias_text(StartBias bias);
+
 /// This stands in for a reading whose job was unfinished at the horizon in some trajectory.
 Reading left_unfinished();
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "faultline/core/text.hpp"
 #include "planning/arrays.hpp"
@@ -73,15 +74,28 @@ struct Swing {
   [[nodiscard]] Estimate change(const Statistic& of, std::size_t side) const {
     return of.change(*base, *sides[side]);
   }
+  [[nodiscard]] StartBias bias(std::size_t side) const { return start_bias(*sides[side], *base); }
+
+  /// A variant that starts new may seem to gain by that alone.
   [[nodiscard]] double gain(const Statistic& of, std::size_t side) const {
     const double value = change(of, side).value;
-    return std::isnan(value) ? -HUGE_VAL : of.better == Better::more ? value : -value;
+    if (std::isnan(value)) return -HUGE_VAL;
+    const double gained = of.better == Better::more ? value : -value;
+    return bias(side) == StartBias::at_best ? std::min(gained, 0.0) : gained;
   }
   [[nodiscard]] std::string label(std::size_t side) const {
     return lever->labels[side] + (sides[side]->overload.empty() ? "" : " (overloaded)");
   }
+  [[nodiscard]] std::string cell(const Statistic& of, std::size_t side) const {
+    const std::string text = change_text(change(of, side), of);
+    return bias(side) == StartBias::none || text == "-" ? text : bias_text(bias(side)) + " " + text;
+  }
   [[nodiscard]] std::size_t better(const Statistic& of) const {
-    return gain(of, 1) > gain(of, 0) ? 1 : 0;
+    const auto standing = [&](std::size_t side) {
+      return std::tuple(bias(side) == StartBias::at_worst, bias(side) != StartBias::at_best,
+                        gain(of, side), side == lever->usually_better());
+    };
+    return standing(1) > standing(0) ? 1 : 0;
   }
 };
 
@@ -103,10 +117,19 @@ Paragraph ranking_table(const std::vector<Swing>& swings, const Statistic& by,
   for (const Swing& swing : swings) {
     const std::size_t side = swing.better(by);
     auto& row = table.rows.emplace_back(std::vector{swing.lever->name, swing.label(side)});
-    for (const Statistic& each : statistics)
-      row.push_back(change_text(swing.change(each, side), each));
+    for (const Statistic& each : statistics) row.push_back(swing.cell(each, side));
     row.push_back(swing.label(1 - side));
-    row.push_back(change_text(swing.change(by, 1 - side), by));
+    row.push_back(swing.cell(by, 1 - side));
+  }
+  if (std::ranges::any_of(swings, [](const Swing& each) {
+        return each.bias(0) != StartBias::none || each.bias(1) != StartBias::none;
+      })) {
+    table.text +=
+        base.no_steady_state.empty()
+            ? " A variant whose repairs never catch up starts with nothing in repair, so its "
+              "figures are at best."
+            : " The scenario's repairs never catch up, so it starts with nothing in repair, and a "
+              "variant that starts in its steady state has its figures at worst.";
   }
   return table;
 }
@@ -115,7 +138,7 @@ Paragraph first_fix(const Swing& top, const Statistic& by) {
   const std::size_t side = top.better(by);
   const Estimate change = top.change(by, side);
   const bool more = by.better == Better::more;
-  if (!(more ? change.low > 0 : change.high < 0)) {
+  if (!(more ? change.low > 0 : change.high < 0) || top.bias(side) == StartBias::at_best) {
     return {fmt::format("No one change clearly {} {}.", more ? "raises" : "lowers", by.name())};
   }
   const std::string effect =
@@ -126,18 +149,19 @@ Paragraph first_fix(const Swing& top, const Statistic& by) {
 }
 
 void add_swings(Findings& findings, const std::vector<Swing>& swings,
-                const std::vector<Statistic>& statistics) {
+                const std::vector<Statistic>& statistics, const Statistic& by) {
   const Array::Texts sides{"lower", "higher"};
   Array::Texts names;
   Array::Texts labels;
   Json ranking = Json::array();
   for (const Swing& swing : swings) {
     names.push_back(swing.lever->name);
-    Json fields{{"parameter", swing.lever->name}};
+    Json fields{{"parameter", swing.lever->name}, {"better_side", sides[swing.better(by)]}};
     for (std::size_t side = 0; side < 2; ++side) {
       labels.push_back(swing.lever->labels[side]);
       Json own = json::reading(*swing.sides[side], {});
       own["setting"] = setting_of(*swing.lever, side);
+      if (swing.bias(side) != StartBias::none) own["bound"] = bias_text(swing.bias(side));
       for (const Statistic& each : statistics) {
         own[each.name()] = json::estimate(swing.change(each, side));
       }
@@ -180,10 +204,9 @@ Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vecto
     for (const auto& settings : lever.settings) design.points.push_back({.settings = settings});
   }
   std::vector<Reading> readings = runner.sample(design).readings;
-  const bool steady = readings.front().no_steady_state.empty();
   for (Reading& each : readings) {
-    if (each.valid() && each.no_steady_state.empty() != steady) each = not_comparable(each);
-    if (must_complete && is_cut_off(base, each)) each = left_unfinished();
+    const bool is_bound = start_bias(each, readings.front()) == StartBias::at_best;
+    if (must_complete && !is_bound && is_cut_off(base, each)) each = left_unfinished();
   }
   std::vector<Swing> swings;
   swings.reserve(levers.size());
@@ -201,7 +224,7 @@ Findings answer_ranking(DesignRunner& runner, const Base& base, const std::vecto
                    {"better", by.better == Better::more ? "more" : "less"},
                    {"factor", json::number(factor)},
                    {"base", json::reading(readings.front(), measures)}};
-  add_swings(findings, swings, statistics);
+  add_swings(findings, swings, statistics, by);
   return findings;
 }
 

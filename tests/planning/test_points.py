@@ -106,4 +106,10 @@ def test_a_point_with_no_steady_state_says_so_and_does_not_win():
     chosen = ask("optimize", path, *crews, "--objective", "goodput")
     assert chosen["winner"]["settings"] == {"repair.crews": 12}
     ranking = {row["parameter"]: row for row in ask("tornado", path, "-n", 200)["ranking"]}
-    assert "no steady state" in ranking["repair.crews"]["lower"]["reason"]
+    # Starting new, the variant with too few crews seems to gain. It is still the worse side.
+    fewer = ranking["repair.crews"]["lower"]
+    assert fewer["bound"] == "at best" and fewer["goodput"]
+    assert ranking["repair.crews"]["better_side"] == "higher"
+    swamped = ask("tornado", path, "-n", 200, "--force", "--set", "repair.crews=3")["ranking"]
+    crews = next(row for row in swamped if row["parameter"] == "repair.crews")
+    assert (crews["better_side"], crews["higher"]["bound"]) == ("higher", "at worst")
