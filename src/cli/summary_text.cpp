@@ -201,9 +201,34 @@ std::string distributions(const Summary& summary) {
   return text;
 }
 
-std::string share_text(double time, const Summary& summary) {
-  return goodput_text(time / summary.at("wall_time").mean.value);
-}
+/// The hours before today, which a forecast's tables leave out as nothing can change them.
+struct SpentTime {
+  double elapsed = 0;
+  double work = 0;
+
+  SpentTime(const Scenario& scenario, const Summary& summary) {
+    if (!scenario.today || summary.find("remaining_time") == nullptr) return;
+    elapsed = scenario.today->elapsed.count();
+    work = scenario.today->work_done.count();
+    // An uncertain step time gives each trajectory its own amount of work.
+    if (scenario.derived.contains("today.work_done") && scenario.job.work &&
+        summary.censored == 0) {
+      work *= summary.at(ledger_group, "productive").mean.value / scenario.job.work->count();
+    }
+    work = std::min(work, elapsed);
+  }
+
+  [[nodiscard]] double in(const std::string& account) const {
+    return account == "productive" ? work : account == "lost" ? elapsed - work : 0;
+  }
+  [[nodiscard]] std::string from_today() const { return elapsed > 0 ? " from today" : ""; }
+  [[nodiscard]] std::string share_heading() const {
+    return elapsed > 0 ? "of time from today" : "of wall time";
+  }
+  [[nodiscard]] std::string share_text(double time, const Summary& summary) const {
+    return goodput_text(time / (summary.at("wall_time").mean.value - elapsed));
+  }
+};
 
 /// The intervals are shown only if the engine chose or rounded them.
 std::string checkpoint_intervals(const Summary& summary) {
@@ -232,14 +257,19 @@ std::string account_label(const std::string& account) {
 }
 
 std::string ledger(const Scenario& scenario, const Summary& summary) {
-  std::vector<Row> rows{{"", "mean", "of wall time"}};
+  const SpentTime spent(scenario, summary);
+  std::vector<Row> rows{{"", "mean", spent.share_heading()}};
   for (const MeasureSummary& account : summary.group(ledger_group)) {
-    const double time = account.mean.value;
-    rows.push_back({account_label(account.name), hours_text(time), share_text(time, summary)});
+    const double time = std::max(0.0, account.mean.value - spent.in(account.name));
+    rows.push_back(
+        {account_label(account.name), hours_text(time), spent.share_text(time, summary)});
   }
   const std::string waited = percent(summary.at("waited").mean.value);
-  return (scenario.scheduler ? "Where the job's time goes\n" : "Where the time goes\n") +
-         table(rows) +
+  return (scenario.scheduler ? "Where the job's time goes" : "Where the time goes") +
+         spent.from_today() + "\n" + table(rows) +
+         (spent.elapsed > 0 ? fmt::format("  Of the {} before today, {} gave no work.\n",
+                                          hours_text(spent.elapsed), hours_text(spent.in("lost")))
+                            : "") +
          (scenario.scheduler
               ? fmt::format(
                     "  The job waited in the queue or for replacements in {} of trajectories.\n",
@@ -249,7 +279,8 @@ std::string ledger(const Scenario& scenario, const Summary& summary) {
          unexplained_loss(summary) + checkpoint_intervals(summary);
 }
 
-std::string costliest_modes(const Summary& summary) {
+std::string costliest_modes(const Scenario& scenario, const Summary& summary) {
+  const SpentTime spent(scenario, summary);
   constexpr std::size_t most_shown = 8;
   const std::vector<MeasureSummary> modes = summary.group("time_by_mode");
   if (modes.empty()) return "";
@@ -265,7 +296,7 @@ std::string costliest_modes(const Summary& summary) {
                    [](const auto& a, const auto& b) { return a.first > b.first; });
   std::vector<Row> rows{{"", "failures", "interruptions", "time lost"}};
   if (slows) rows[0].emplace_back("slowdown");
-  rows[0].emplace_back("of wall time");
+  rows[0].push_back(spent.share_heading());
   for (std::size_t i = 0; i < std::min(modes.size(), most_shown); ++i) {
     const MeasureSummary& mode = *costs[i].second;
     Row& row =
@@ -273,7 +304,7 @@ std::string costliest_modes(const Summary& summary) {
                               count_text(summary.at("interruptions_by_mode", mode.name).mean.value),
                               hours_text(mode.mean.value)});
     if (slows) row.push_back(hours_text(slowdown(mode)));
-    row.push_back(share_text(costs[i].first, summary));
+    row.push_back(spent.share_text(costs[i].first, summary));
   }
   if (modes.size() > most_shown)
     rows.push_back({fmt::format("and {} more", modes.size() - most_shown)});
@@ -317,7 +348,7 @@ std::string summary_text(const Scenario& scenario, const Summary& summary,
     text += shared_answer(summary) + uncertain_inputs(scenario) + contract(scenario, summary);
     if (has_job)
       text += "\n" + distributions(summary) + "\n" + ledger(scenario, summary) +
-              costliest_modes(summary);
+              costliest_modes(scenario, summary);
     text +=
         mechanisms(summary) + shared_sections(summary) + money_section(scenario, summary) + "\n";
   }

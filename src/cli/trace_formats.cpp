@@ -29,7 +29,7 @@ std::string span_name(const Trace::Span& span) {
 std::string unit_text(const TraceView& view, const Trace::Failure& failure) {
   const Mode& mode = view.model.cluster.modes[failure.mode];
   const Unit unit = mode.burst ? Unit::node : mode.unit;
-  if (unit == Unit::job && view.model.shared) return "a job";
+  if (unit == Unit::job && view.model.shared) return "a " + owner_noun(view);
   if (unit == Unit::job || unit == Unit::cluster) return "the " + name_of(unit);
   return failure.unit ? fmt::format("{} {}", name_of(unit), *failure.unit) : "a " + name_of(unit);
 }
@@ -94,17 +94,18 @@ std::string event_text(const TraceView& view, const Event& event) {
                                "joins the outage", "is seen coming",  "may slow the job",
                                "corrupts the work"};
   constexpr std::array impacts_when_shared{
-      "before time 0",  "outside any job", "interrupts a job",     "joins a job's outage",
-      "is seen coming", "may slow a job",  "corrupts a job's work"};
+      "before time 0",  "outside any {}", "interrupts a {}",     "joins a {}'s outage",
+      "is seen coming", "may slow a {}",  "corrupts a {}'s work"};
   const Trace::Failure& failure = *event.failure;
   const std::string what = fmt::format(
       "{} on {}", printable(view.model.cluster.modes[failure.mode].name), unit_text(view, failure));
   if (event.repaired)
     return fmt::format("repaired   {}, after {}", what, hours_text(event.time - failure.time));
   if (failure.impact == Trace::Impact::evicted) return "evicted    " + what;
+  const auto impact = static_cast<std::size_t>(failure.impact);
+  if (!view.model.shared) return fmt::format("fault      {}, {}", what, impacts.at(impact));
   return fmt::format("fault      {}, {}", what,
-                     (view.model.shared ? impacts_when_shared : impacts)
-                         .at(static_cast<std::size_t>(failure.impact)));
+                     fmt::format(fmt::runtime(impacts_when_shared.at(impact)), owner_noun(view)));
 }
 
 Json event_json(const TraceView& view, const Event& event) {
@@ -179,7 +180,8 @@ Json track_name(const char* kind, Process process, int track, const std::string&
 /// Gives `add` a slice for each run, named by its group, so that Perfetto colours it by that.
 template <class Add>
 void add_run_slices(const TraceView& view, Add add) {
-  add(track_name("process_name", runs_process, 1, "Jobs"));
+  add(track_name("process_name", runs_process, 1,
+                 owner_noun(view) == "replica" ? "Replicas" : "Jobs"));
   std::vector<const Trace::Run*> runs;
   runs.reserve(view.trace.runs.size());
   for (const Trace::Run& run : view.trace.runs) runs.push_back(&run);
@@ -193,7 +195,7 @@ void add_run_slices(const TraceView& view, Add add) {
     add(slice(name, runs_process, tracks.take(from, run->end), from, run->end, std::move(details)));
   }
   for (int track = 1; track <= tracks.count(); ++track) {
-    add(track_name("thread_name", runs_process, track, "job"));
+    add(track_name("thread_name", runs_process, track, owner_noun(view)));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "cli/terminal.hpp"
@@ -32,6 +33,15 @@ std::string requests_text(const TraceView& view) {
 
 }  // namespace
 
+std::string owner_noun(const TraceView& view) {
+  const SharedModel& shared = *view.model.shared;
+  if (shared.services.empty()) return "job";
+  const bool has_jobs = std::ranges::any_of(shared.groups, [](const JobGroup& group) {
+    return group.arrival != JobGroup::Arrival::replicas;
+  });
+  return has_jobs ? "job or replica" : "replica";
+}
+
 std::string job_text(const TraceView& view, const Trace::Run& run) {
   const JobGroup& group = group_of(view, run);
   if (group.is_main_job) return label_of(group);
@@ -53,10 +63,11 @@ std::string run_start_text(const TraceView& view, const Trace::Run& run) {
                             : has_one_node    ? "node " + nodes_text(run)
                                               : "nodes " + nodes_text(run);
   const double since = run.start - run.submitted;
+  const char* after =
+      kind_of(view, run).is_replica ? " after it was first wanted," : " after its submission,";
   return fmt::format("starts     {} ({}){} on {}", job_text(view, run),
                      counted(kind_of(view, run).gpus, "GPU", "GPUs"),
-                     since > 1e-9 ? ", " + hours_text(since) + " after its submission," : "",
-                     place);
+                     since > 1e-9 ? ", " + hours_text(since) + after : "", place);
 }
 
 std::string run_end_text(const TraceView& view, const Trace::Run& run) {
@@ -100,7 +111,8 @@ std::string cluster_text(const TraceView& view) {
          with_commas(totals.interruptions), with_commas(totals.preemptions)});
   }
   const std::string text =
-      fmt::format("\nJobs and node-hours of the measured {}\n{}\n", hours_text(outcome.hours),
+      fmt::format("\n{} and node-hours of the measured {}\n{}\n",
+                  owner_noun(view) == "replica" ? "Requests" : "Jobs", hours_text(outcome.hours),
                   (rows.size() > 1 ? table(rows) : "") + requests_text(view));
   rows.clear();
   for (const std::string& account : node_account_names()) {

@@ -10,6 +10,9 @@
 
 namespace faultline::cli {
 
+/// What holds the nodes of a shared cluster: "job", "replica" or "job or replica".
+std::string owner_noun(const TraceView& view);
+
 /// The job's group and number, as in "small 12".
 std::string job_text(const TraceView& view, const Trace::Run& run);
 

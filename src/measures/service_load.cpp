@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "faultline/core/text.hpp"
+#include "measures/crowding.hpp"
 
 namespace faultline {
 namespace {
@@ -84,23 +87,35 @@ void warn_of_nodes(const Scenario& scenario, const Model& model, ServiceWarnings
   lacks_nodes("its services", "on average", shared.nodes_of_services(&Steps::mean));
 }
 
-void warn_of_crowded_out_jobs(const Scenario& scenario, const Model& model,
-                              ServiceWarnings& warnings) {
+/// The most nodes that the services ever leave to a group of jobs.
+double nodes_left_to(const Model& model, const JobGroup& group) {
   const SharedModel& shared = *model.shared;
-  for (const JobGroup& group : shared.groups) {
+  double left = model.cluster.nodes - static_cast<double>(shared.scheduler.reserve);
+  for (const ServiceModel& service : shared.services) {
+    const JobGroup& replicas = shared.groups[shared.kinds[service.stages.front().kind].group];
+    if (shared.scheduler.preempt && replicas.priority < group.priority) continue;
+    left -= shared.nodes_of(service, &Steps::least);
+  }
+  return left;
+}
+
+/// The nodes that the largest job of a group needs to start.
+std::uint32_t nodes_to_start(const SharedModel& shared, const JobGroup& group) {
+  std::uint32_t needed = 0;
+  for (const std::uint32_t kind : group.kinds) {
+    const ElasticPlan& elastic = shared.kinds[kind].model.elastic;
+    needed = std::max(needed, elastic.policy == Elasticity::wait
+                                  ? std::max(1U, shared.kinds[kind].nodes)
+                                  : elastic.min_replicas * elastic.replica_nodes);
+  }
+  return needed;
+}
+
+void warn_of_crowded_out_jobs(const Model& model, ServiceWarnings& warnings) {
+  for (const JobGroup& group : model.shared->groups) {
     if (group.arrival == JobGroup::Arrival::replicas) continue;
-    double left = model.cluster.nodes - static_cast<double>(shared.scheduler.reserve);
-    for (std::size_t index = 0; index < shared.services.size(); ++index) {
-      if (shared.scheduler.preempt && scenario.services[index].priority < group.priority) continue;
-      left -= shared.nodes_of(shared.services[index], &Steps::least);
-    }
-    std::uint32_t needed = 0;
-    for (const std::uint32_t kind : group.kinds) {
-      const ElasticPlan& elastic = shared.kinds[kind].model.elastic;
-      needed = std::max(needed, elastic.policy == Elasticity::wait
-                                    ? std::max(1U, shared.kinds[kind].nodes)
-                                    : elastic.min_replicas * elastic.replica_nodes);
-    }
+    const double left = nodes_left_to(model, group);
+    const std::uint32_t needed = nodes_to_start(*model.shared, group);
     if (needed <= left) continue;
     warnings.push_back(fmt::format(
         "{}: a job of {} can never start, as the services leave at most {}; raise cluster.nodes, "
@@ -111,6 +126,14 @@ void warn_of_crowded_out_jobs(const Scenario& scenario, const Model& model,
 }
 
 }  // namespace
+
+bool main_job_is_crowded_out(const Model& model) {
+  return model.shared && !model.shared->services.empty() &&
+         std::ranges::any_of(model.shared->groups, [&](const JobGroup& group) {
+           return group.is_main_job &&
+                  nodes_to_start(*model.shared, group) > nodes_left_to(model, group);
+         });
+}
 
 StagePeak peak_of(const SharedModel& shared, const ServiceModel& service, const StageModel& stage) {
   const auto replicas = static_cast<std::uint32_t>(stage.wanted.most());
@@ -137,7 +160,7 @@ std::vector<std::string> service_warnings(const Scenario& scenario, const Model&
     }
   }
   warn_of_nodes(scenario, model, warnings);
-  warn_of_crowded_out_jobs(scenario, model, warnings);
+  warn_of_crowded_out_jobs(model, warnings);
   return warnings;
 }
 

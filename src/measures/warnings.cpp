@@ -12,6 +12,7 @@
 #include "faultline/scenario/racks.hpp"
 #include "faultline/scenario/variable_scenario.hpp"
 #include "faultline/stats/order_statistics.hpp"
+#include "measures/crowding.hpp"
 
 namespace faultline {
 namespace {
@@ -131,6 +132,7 @@ std::string why_censored(const Model& model, const Summary& summary) {
       ledger.begin(), ledger.end(),
       [](const MeasureSummary& a, const MeasureSummary& b) { return a.mean.value < b.mean.value; });
   if (depleted_share(summary) > 0) return "see the warning on retirement";
+  if (main_job_is_crowded_out(model)) return "see the warning that it can never start";
   if (largest.name == "productive") return "raise run.horizon";
   const char* against_waits = model.shared
                                   ? "raise job.priority, set scheduler.preempt or add nodes"
