@@ -93,16 +93,18 @@ def effects(changes: Mapping[str, tuple[Any, Quantity]]) -> str:
     return f"{_words.capitalised(listed(said))}." if said else "Nothing clearly changes."
 
 
+def setting_text(key: str, value: str) -> str:
+    """A value that is a factor becomes "50% lower" or the like."""
+    if _words.is_factor(key) or value.startswith("x "):
+        change = float(value.removeprefix("x ").replace(",", "")) - 1
+        return f"{abs(change):.0%} {'lower' if change < 0 else 'higher'}"
+    return value
+
+
 def sensitivity(key: str, measure: str, quantity: Quantity,
                 ends: Sequence[tuple[str, float]]) -> tuple[str, str]:
     """An item of a card: an input, and what its low and its high value lead to."""
-    def said(value: str) -> str:
-        if _words.is_factor(key) or value.startswith("x "):
-            change = float(value.removeprefix("x ").replace(",", "")) - 1
-            return f"{abs(change):.0%} {'lower' if change < 0 else 'higher'}"
-        return value
-
-    (low, at_low), (high, at_high) = ((said(value), quantity.value(outcome))
+    (low, at_low), (high, at_high) = ((setting_text(key, value), quantity.value(outcome))
                                       for value, outcome in ends)
     return (_words.capitalised(_words.key(key)),
             f"The {_words.measure(measure)} is {at_low} if this is {low}, and {at_high} if it is "

@@ -12,6 +12,7 @@ from faultline.result import Result
 _HEADLINE = ("service_reliability", "completion_time", "cost", "goodput", "sla_breach",
              "cluster.requests.service_reliability", "cluster.jobs.queue_time",
              "cluster.jobs.goodput", "cluster.utilisation", "cluster.cost")
+_MOST_NAMED = 3
 _FURTHER = ("paid_goodput", "interruptions", "sla_credit", "sla_refund")
 
 
@@ -41,21 +42,24 @@ def _to_cluster(study: Result) -> str:
     return " That is to the job alone." + (f" {effect}" if is_clear(change) else "")
 
 
-def _worth(study: Result) -> str:
+def _worth(study: Result, subject: str) -> str:
+    """`subject` is what the sentence before has called B."""
     if _is_b_unfinished(study):
         return f" {study.paragraphs[0]['text']}"
     if not (worth := study.json.get("worth")):
         return ""
     amount = money(abs(worth["mean"]), study.json.get("currency") or "")
     if is_clear(worth) and worth["mean"] > 0:
-        said = f" B is worth paying {'at least' if worth['at_least'] else 'up to'} {amount} for."
+        limit = "at least" if worth["at_least"] else "up to"
+        said = f" {subject} is worth paying {limit} {amount} for."
     elif worth["at_least"]:
         most = f"at most {amount}" if is_clear(worth) else "not clearly"
-        said = f" B costs {most} more, and may cost less, as A can leave work undone."
+        said = (f" {subject} costs {most} more, and may cost less, as work can be left undone "
+                "without it.")
     elif is_clear(worth):
-        said = f" B costs {amount} more."
+        said = f" {subject} costs {amount} more."
     else:
-        said = " B is not clearly cheaper, so its cost gives no reason to pay for it."
+        said = f" {subject} is not clearly cheaper, so its cost gives no reason to pay for it."
     return said + _to_cluster(study)
 
 
@@ -65,12 +69,14 @@ def brief(study: Result) -> Brief:
     names = [name for name in _held(study, _HEADLINE) if name != "cost" or not is_bound]
     changes = {name: (study.json["measures"][name]["difference"], quantity_of(study, name))
                for name in names[:3]}
-    said = effects(changes) + _worth(study)
+    keys = _changed_keys(study)
+    is_few = 0 < len(keys) <= _MOST_NAMED
+    said = effects(changes) + _worth(study, "This change" if is_few else "B")
     for side, reason in study.json.get("overload", {}).items():
         said += f" {side.upper()} is overloaded: {reason}."
     subject = f"A is {study.json['a']}, and B is {study.json['b']}"
-    if len(keys := _changed_keys(study)) == 1:
-        subject = step(*keys[0])
+    if is_few:
+        subject = "; ".join(step(*each) for each in keys)
     return Brief(f"{subject}. {said}", study.scenario,
                  cards={Topic.WORTH: Card([(subject, said)])})
 

@@ -123,12 +123,19 @@ def label_axis(axis: Any, text: str, quantity: Quantity, values: Any) -> float:
 
 
 def histogram(axes: Axes, table: xr.Dataset, unit: float, shade: str) -> None:
-    """Draws a density without the outer 0.1% at each end, which would squeeze the rest."""
+    """Draws a density without its outliers, which would squeeze the rest.
+
+    It leaves out 0.1% at each end, or up to 1% where those lie far from the middle 90%.
+    """
     edges = np.append(table["bin_low"][0], table["bin_high"])
     below = np.append(0, table["count"].cumsum()) / int(table["count"].sum())
-    first, last = int(np.argmax(below > 0.001)) - 1, int(np.argmax(below >= 0.999))
+    starts = np.searchsorted(below, [0.001, 0.01, 0.05], "right") - 1
+    ends = np.searchsorted(below, [0.999, 0.99, 0.95])
+    reach = edges[ends[2]] - edges[starts[2]]
+    first = np.clip(np.searchsorted(edges, edges[starts[2]] - reach), starts[0], starts[1])
+    last = np.clip(np.searchsorted(edges, edges[ends[2]] + reach), ends[1], ends[0])
     step = max(1, (last - first) // 60)
-    kept = np.unique(np.minimum(np.arange(first, last + step, step), len(edges) - 1))
+    kept = np.unique(np.minimum(np.arange(first, last + step, step), last))
     density = np.diff(below[kept]) / np.diff(edges[kept] / unit)
     axes.stairs(density, edges[kept] / unit, color=shade, fill=True, alpha=0.3)
     axes.stairs(density, edges[kept] / unit, color=shade)

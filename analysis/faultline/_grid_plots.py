@@ -121,7 +121,9 @@ def _focus(axes: Axes, across: Any, values: Any, anchors: Any) -> float | None:
     bottom, top = low - 0.2 * (high - low), high + 0.2 * (high - low)
     for beyond, edge, marker in ((values > high, top, "^"), (values < low, bottom, "v")):
         places = across[far & beyond]
-        axes.plot(places, np.full(places.size, edge), marker, color=colour(0), clip_on=False)
+        # The layout would make room for an unclipped line with no points, at the figure's corner.
+        axes.plot(places, np.full(places.size, edge), marker, color=colour(0), clip_on=False,
+                  in_layout=False)
     axes.set_ylim(bottom, top)
     return float(values[np.nanargmax(distances)])
 

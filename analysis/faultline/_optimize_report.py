@@ -3,7 +3,8 @@
 from typing import Any, Iterator
 
 from faultline import _scenario, _words, sla, study_plots
-from faultline._brief import Brief, Card, Tile, Topic, cost_tile, estimate_tile, finish_tile
+from faultline._brief import (Brief, Card, Tile, Topic, cost_tile, estimate_tile, finish_tile,
+                              promised_tile)
 from faultline._grid_plots import chosen_steps
 from faultline._markup import element, long_table, section
 from faultline._quantity import quantity_of
@@ -48,7 +49,9 @@ def _tiles(study: Result) -> Iterator[Tile]:
         if name == "settings" or not found:
             continue
         label, quantity = _words.capitalised(_words.measure(name)), quantity_of(study, name)
-        if name == "completion_time" and all_finish and "completion_time_p95" in data:
+        if name == "completion_time" and (promised := promised_tile(study.json)):
+            yield promised
+        elif name == "completion_time" and all_finish and "completion_time_p95" in data:
             p95 = float(data["completion_time_p95"])
             start = study.json["winner"]["settings"].get("job.start") or study.json.get("start")
             yield finish_tile(0.95, p95, day_after(start, p95))
@@ -70,7 +73,8 @@ def brief(study: Result) -> Brief:
         was = "" if before in (None, value) else f" (the scenario has {_words.stated(before)})"
         chosen.append((_words.capitalised(_words.key(key)), _words.stated(value) + was))
     note = f"It was tried again on {study.json['trajectories']:,} fresh trajectories."
-    return Brief(_answer(study), study.json["scenario"], list(_tiles(study))[:5],
+    tiles = sorted(_tiles(study), key=lambda tile: not tile.label.startswith("Done "))
+    return Brief(_answer(study), study.json["scenario"], tiles[:5],
                  {Topic.CHOSEN: Card(chosen, note)}, falls_short=not study.json["met"])
 
 
@@ -80,6 +84,7 @@ def _candidates(study: Result) -> str:
     objective, settings = search["objective"], search["winner"]["settings"]
     kinds = {name: quantity_of(study, name)
              for name in [*(each["measure"] for each in search["requirements"]), objective]}
+    columns = {name: kind for name, kind in kinds.items() if name not in settings}
     chosen = next(each for each in search["trade_off"] if each["settings"] == settings)
 
     def row(candidate: Any) -> list[str]:
@@ -88,12 +93,12 @@ def _candidates(study: Result) -> str:
             against = kinds[objective].change(
                 candidate[objective]["mean"] - chosen[objective]["mean"])
         return [*map(_words.stated, candidate["settings"].values()),
-                *(kind.estimate(candidate[name]) for name, kind in kinds.items()), against]
+                *(kind.estimate(candidate[name]) for name, kind in columns.items()), against]
 
     stride = len(search["trade_off"]) // _MOST_ROWS + 1
     rows = [row(each) for place, each in enumerate(search["trade_off"])
             if place % stride == 0 or each is chosen]
-    header = [*map(_words.key, settings), *map(_words.measure, kinds), "against the choice"]
+    header = [*map(_words.key, settings), *map(_words.measure, columns), "against the choice"]
     return long_table(header, rows, len(settings))
 
 

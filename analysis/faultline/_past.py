@@ -15,6 +15,15 @@ def is_forecast(result: Result) -> bool:
     return "remaining_time" in result.json
 
 
+def learns_step_time(result: Result) -> bool:
+    """Whether the work done is counted in steps, whose time the forecast has corrected."""
+    def stated(key: str) -> bool:
+        return bool(_scenario.value(result.scenario, key))
+
+    return (stated("workload") and not stated("workload.step_time")
+            and (stated("today.steps_done") or stated("today.tokens_done")))
+
+
 def _work_done(result: Result) -> float | None:
     def stated(key: str) -> float:
         return float(_scenario.value(result.scenario, key) or 0)

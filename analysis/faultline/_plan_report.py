@@ -2,12 +2,12 @@
 
 from typing import Any, Iterator
 
-from faultline import _words, costs, plan_plots, sla
+from faultline import _scenario, _words, costs, plan_plots, sla
 from faultline._brief import (OVER_FIFTHS, Brief, Card, Tile, Topic, cost_tile, effects,
-                              estimate_tile, finish_tile, sensitivity, step)
+                              estimate_tile, finish_tile, sensitivity, setting_text, step)
 from faultline._markup import element, section, table
 from faultline._quantity import SHARE, Quantity, quantity_of
-from faultline._text import by_when, counted, date, duration, goal_text, level, listed
+from faultline._text import by_when, counted, date, day_after, duration, goal_text, level
 from faultline.result import Result
 
 _TIERS = {"memory": "Checkpoints in memory", "disk": "Checkpoints on local disks"}
@@ -18,19 +18,34 @@ def _cost_name(study: Result) -> str:
     return str(study.json["objective"])
 
 
+def _held(study: Result) -> str:
+    winner = study.json["winner"]
+    held = f"{counted(winner['nodes'], 'node')}, {winner['spares']:,} of them spare"
+    if not (racks := winner["spare_racks"]):
+        return held
+    # Only the printed table has the size of a rack that a GPU's preset gave.
+    printed = next((row[-1] for row in study.paragraphs[0]["rows"] if row[0] == "spares"), "")
+    return f"{held} ({printed.partition('(')[2].rstrip(')') or counted(racks, 'whole rack')})"
+
+
+def _crews(study: Result) -> int:
+    return sum(count for count in study.json["winner"]["crews"].values() if count != "unlimited")
+
+
+def _crews_have_price(study: Result) -> bool:
+    return _scenario.value(study.scenario, "cost.crew_hour") is not None
+
+
 def _recommendation(study: Result) -> str:
     plan, winner = study.json, study.json["winner"]
-    sure = f"with a chance of {level(plan['confidence'])}"
-    held = f"{counted(winner['nodes'], 'node')}, {winner['spares']:,} of them spare"
-    if winner["spare_racks"]:
-        held += f" ({counted(winner['spare_racks'], 'whole rack')})"
-    steps = [f"hold {held}"]
-    if crews := sum(count for count in winner["crews"].values() if count != "unlimited"):
-        steps.append(f"keep {counted(crews, 'repair crew')}")
+    sure = f"with a chance of at least {level(plan['confidence'])}"
+    steps = [f"hold {_held(study)}"]
+    if _crews(study) and _crews_have_price(study):
+        steps.append(f"keep {counted(_crews(study), 'repair crew')}")
     if intervals := [tier["interval"] for tier in winner["checkpoints"]
                      if tier["rule"] == "interval"]:
         steps.append(f"checkpoint every {duration(min(intervals), 3)}")
-    advice = listed(steps)
+    advice = (", and " if len(steps) > 1 else "").join([", ".join(steps[:-1]), steps[-1]])
     goal = goal_text(plan.get("start"), plan["deadline"], plan["min_goodput"])
     if plan["met"]:
         purpose = f"to {goal} {sure}" if goal else "for a job with no deadline"
@@ -42,19 +57,53 @@ def _recommendation(study: Result) -> str:
     return f"{missed}With that chance the job can finish {later}, if you {advice}."
 
 
+def _haste(study: Result) -> str:
+    """A plan must clear its goal by the sampling error, so a short search buys too much."""
+    used, advised = study.json["trajectories"], study.json.get("advised_trajectories", 0)
+    if used >= advised:
+        return ""
+    return (f" It rests on only {used:,} trajectories and so buys a wide margin: {advised:,} may "
+            "find a cheaper plan.")
+
+
+def _promise_tile(study: Result) -> Tile:
+    plan, hours = study.json, plan_plots.promised_time(study)
+    if hours is None:
+        return finish_tile(plan["confidence"], None)
+    is_deadline = plan["met"] and plan["deadline"] is not None
+    note = (f"{'the deadline; it ' if is_deadline else ''}holds with a chance of at least "
+            f"{level(plan['confidence'])}")
+    # A deadline at midnight belongs to the day that it ends.
+    if day := day_after(plan.get("start"), hours - 1e-6):
+        return Tile("Date to promise", date(day), note)
+    return Tile("Time to promise", duration(hours), note)
+
+
 def _tiles(study: Result) -> Iterator[Tile]:
     plan, winner = study.json, study.json["winner"]
+    is_late = not plan["met"] and plan["deadline"] is not None
     if plan.get("dates"):
-        promise = plan["promise"] or {"time": None, "date": None}
-        yield finish_tile(plan["confidence"], promise["time"], promise["date"])
+        yield _promise_tile(study)
     if winner["cost"]:
         all_finish = not plan.get("dates") or winner["completed"]["mean"] == 1
-        yield cost_tile(winner["cost"], quantity_of(study, _cost_name(study)), all_finish,
-                        _words.capitalised(_words.measure(_cost_name(study))))
+        cost = quantity_of(study, _cost_name(study))
+        tile = cost_tile(winner["cost"], cost, all_finish,
+                         _words.capitalised(_words.measure(_cost_name(study))))
+        penalty = (winner.get("cost_by_part") or {}).get("penalty")
+        if is_late and penalty and penalty["mean"] > 0:
+            tile = tile._replace(note=f"{tile.note}; it includes a penalty of "
+                                 f"{cost.value(penalty['mean'])} for missing the old deadline")
+        yield tile
     if chance := winner["service_reliability"]:
-        tile = estimate_tile("Chance of success", chance, SHARE)
+        label = "Chance of success"
+        if plan["deadline"] is not None and plan["min_goodput"] is None:
+            label = f"Chance of meeting the {'old deadline' if is_late else 'deadline'}"
+        elif is_late:
+            label = "Chance of meeting the old goal"
+        tile = estimate_tile(label, chance, SHARE)
         if before := plan["given"]["service_reliability"]:
-            tile = tile._replace(note=f"against {SHARE.value(before['mean'])} without this plan")
+            tile = tile._replace(
+                note=f"as estimated, against {SHARE.value(before['mean'])} without this plan")
         yield tile
     elif winner["goodput"]:
         yield estimate_tile("Goodput", winner["goodput"], SHARE)
@@ -80,7 +129,10 @@ def _chosen(study: Result) -> Card:
     return Card([(subject, text + ("" if before.get(subject, text) == text else
                                    f" (was {before[subject]})"))
                  for subject, text in _decisions(study.json["winner"]).items()
-                 if subject != "Nodes"])
+                 if subject != "Nodes"],
+                "" if _crews_have_price(study) or not _crews(study) else
+                "Crews have no price here, so their number is nothing to buy. It is merely enough "
+                "that repairs seldom wait.")
 
 
 def _changes(study: Result) -> Card:
@@ -93,11 +145,24 @@ def _changes(study: Result) -> Card:
                 "Each alone, on top of the plan. Its own price is not counted.")
 
 
+def _swamping(study: Result, key: str, end: Any) -> tuple[str, str]:
+    """An input with a value at which the cluster has no steady state, and so starts new."""
+    name = "goodput"
+    if study.json["met"] and end["service_reliability"] is not None:
+        name = "service_reliability"
+    return (_words.capitalised(_words.key(key)),
+            f"If this is {setting_text(key, end['value'])}, repairs never catch up, and the "
+            f"{_words.measure(name)} is at best {SHARE.value(end[name])}.")
+
+
 def _depends(study: Result) -> Card:
     inputs = study.json["depends_on"]
     items = []
     for each in inputs:
         ends = each["low"], each["high"]
+        if swamped := [end for end in ends if end.get("bound") == "at best"]:
+            items.append(_swamping(study, each["key"], swamped[0]))
+            continue
         name = next((name for name in ("completion_time", "goodput")
                      if all(end[name] is not None for end in ends)), "goodput")
         subject, text = sensitivity(each["key"], name, quantity_of(study, name),
@@ -111,17 +176,19 @@ def _depends(study: Result) -> Card:
 
 
 def brief(study: Result) -> Brief:
-    return Brief(_recommendation(study), study.json["scenario"], list(_tiles(study)),
+    return Brief(_recommendation(study) + _haste(study), study.json["scenario"],
+                 list(_tiles(study)),
                  {Topic.CHOSEN: _chosen(study), Topic.CHANGES: _changes(study),
                   Topic.DEPENDS: _depends(study)}, falls_short=not study.json["met"])
 
 
 def _dates(study: Result) -> Iterator[str]:
     yield section("When the job is done", "The chance of being done by any time, under this plan. "
-                  "The star is the time to promise, which also allows for sampling error.",
+                  "The star is the promise. The curve and the table are estimates with no margin "
+                  "for sampling error, so they are not for promising.",
                   plan_plots.finish(study))
     has_start = bool(study.json.get("start"))
-    yield table(["With a chance of", "done within", *(["by"] if has_start else [])], (
+    yield table(["Share of simulated runs", "that end within", *(["on or before"] * has_start)], (
         [level(each["confidence"]), Quantity("time").value(each["time"]),
          *([date(each["date"]) if each["date"] else "no date"] if has_start else [])]
         for each in study.json["dates"]))

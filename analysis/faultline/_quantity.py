@@ -73,7 +73,8 @@ SHARE = Quantity("share")
 def headline(study: Result) -> list[str]:
     """The main measures that have a value somewhere in a study's arrays."""
     data = study.data
-    return [name for name in _HEADLINE if name in data and data[name].notnull().any()]
+    return [name for name in _HEADLINE if name in data and data[name].notnull().any()
+            and (name != "cluster.utilisation" or data[name].fillna(0).any())]
 
 
 def is_clear(change: Any) -> bool:

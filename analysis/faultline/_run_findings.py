@@ -7,7 +7,7 @@ import numpy as np
 from faultline import _scenario, tables
 from faultline._brief import (CONFIDENCE, Brief, Tile, cost_tile, estimate_tile, finish_tile,
                               promised_tile)
-from faultline._past import is_forecast, past_of
+from faultline._past import is_forecast, learns_step_time, past_of
 from faultline._quantity import SHARE, quantity_of
 from faultline._text import counted, duration, goal_text, level, percent
 from faultline._words import ACCOUNTS
@@ -115,7 +115,9 @@ def _job_tiles(result: Result) -> list[Tile]:
         all_finish = not tiles or not summary["censored"]
         tiles.append(cost_tile(summary["cost"], quantity_of(result, "cost"), all_finish))
     if summary["service_reliability"]:
-        tiles.append(estimate_tile("Chance of success", summary["service_reliability"], SHARE))
+        only_deadline = result.setting("min_goodput") is None
+        label = "Chance of meeting the deadline" if only_deadline else "Chance of success"
+        tiles.append(estimate_tile(label, summary["service_reliability"], SHARE))
     return [*tiles, Tile("Goodput", percent(summary["goodput"]["mean"]),
                          "of the time goes into work that is kept")]
 
@@ -158,7 +160,10 @@ def largest_losses(result: Result) -> str:
     text, of_what = "", "the time"
     if past := past_of(result):
         text = (f"In the {duration(past.elapsed)} up to today the job did {duration(past.work)} "
-                "of work. ")
+                "of work")
+        if learns_step_time(result):
+            text += ", counted at the step time that the forecast expects, and not the stated one"
+        text += ". "
         of_what = "the time from today"
     elif is_forecast(result):
         text = "The time before today that gave no work counts as lost work. "

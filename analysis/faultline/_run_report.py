@@ -84,6 +84,8 @@ def _key_figures(results: list[Result]) -> str:
     rows = _date_rows(results)
     for label, measure, statistic in _KEY_FIGURES:
         values = [_statistic(result, measure, statistic) for result in results]
+        if measure == "cluster.utilisation" and not any(values):
+            continue  # a contract alone runs nothing
         if any(value is not None for value in values):
             rows.append([label, *(quantity_of(result, measure).value(value)
                                   for result, value in zip(results, values))])
@@ -142,7 +144,7 @@ def _job_sections(results: list[Result]) -> Iterator[str]:
                   " be thinner than the line.", plots.service_reliability(results))
     yield rare.section(results)
     yield section("Completion time and goodput", "Completion time covers completed trajectories "
-                  "only. The outer 0.1% at each end is not drawn.",
+                  "only. Outliers, at most 1% at each end, are not drawn.",
                   plots.completion_time(results), plots.goodput(results))
     yield costs.section(results)
     yield section(f"Where the time goes{from_today}", "All that is not productive.",
@@ -164,10 +166,10 @@ def _job_sections(results: list[Result]) -> Iterator[str]:
                   plots.trajectories(results))
 
 
-def body(results: list[Result]) -> Iterator[str]:
+def body(results: list[Result], has_sweep: bool = False) -> Iterator[str]:
     yield from _lead(results)
     yield _key_figures(results)
-    yield sla.section(results)
+    yield sla.section(results, has_sweep)
     yield from services.sections(results)
     yield from _job_sections(results) if _has_job(results) else [costs.section(results)]
     yield from shared.sections(results)

@@ -17,6 +17,11 @@ class _Variant(NamedTuple):
     changes: Any  # the JSON of each measure's change
     gain: float   # in the measure of the ranking; minus infinity if it has no value
 
+    @property
+    def is_at_best(self) -> bool:
+        """It has no steady state and starts new, so it looks better than it is."""
+        return bool(self.changes.get("bound") == "at best")
+
 
 def _measures(study: Result) -> dict[str, Quantity]:
     """The measure of the ranking comes first."""
@@ -34,7 +39,8 @@ def _swings(study: Result) -> list[tuple[_Variant, _Variant]]:
         lower, higher = (_Variant(each["parameter"], value, side,
                                   sign * side[by]["mean"] if side[by] else -math.inf)
                          for value, side in zip(values, (each["lower"], each["higher"])))
-        swings.append((higher, lower) if higher.gain > lower.gain else (lower, higher))
+        better = each.get("better_side", "higher" if higher.gain > lower.gain else "lower")
+        swings.append((higher, lower) if better == "higher" else (lower, higher))
     return swings
 
 
@@ -43,15 +49,20 @@ def _said(study: Result, variant: _Variant) -> tuple[str, str]:
     changes = {name: (variant.changes.get(name), quantity)
                for name, quantity in list(_measures(study).items())[:3]}
     overloaded = " The cluster is then overloaded." if variant.changes.get("overload") else ""
+    text = effects(changes)
+    if variant.is_at_best:
+        text = f"Repairs never catch up. At best: {text[0].lower()}{text[1:]}"
     return (step(variant.key, None if before is None else _words.stated(before), variant.value),
-            effects(changes) + overloaded)
+            text + overloaded)
 
 
 def brief(study: Result) -> Brief:
     by, swings = study.json["by"], _swings(study)
-    gains = [each for each, _ in swings if each.gain > 0 and is_clear(each.changes[by])]
-    losses = sorted((each for _, each in swings if each.gain < 0 and is_clear(each.changes[by])),
-                    key=lambda each: each.gain)
+    gains = [each for each, _ in swings
+             if each.gain > 0 and is_clear(each.changes[by]) and not each.is_at_best]
+    losses = sorted((each for _, each in swings
+                     if each.is_at_best or (each.gain < 0 and is_clear(each.changes[by]))),
+                    key=lambda each: (not each.is_at_best, each.gain))
     answer = f"No one change clearly improves the {_words.measure(by)}."
     if gains:
         answer = (f"To improve the {_words.measure(by)}, change the {_words.key(gains[0].key)} "
@@ -68,7 +79,8 @@ def _ranking(study: Result) -> Iterator[str]:
     by, kinds = study.json["by"], _measures(study)
 
     def value(variant: _Variant) -> str:
-        return variant.value + (" (overloaded)" if variant.changes.get("overload") else "")
+        remark = "overloaded" if variant.changes.get("overload") else variant.changes.get("bound")
+        return variant.value + (f" ({remark})" if remark else "")
 
     rows = [[_words.key(better.key), better.key, value(better),
              *(kind.estimate(better.changes.get(name), True) for name, kind in kinds.items()),

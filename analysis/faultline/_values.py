@@ -30,6 +30,15 @@ def _duration(seconds: float) -> str:
     return f"{seconds!r} s"
 
 
+def _is_midnight(value: Any) -> bool:
+    """Whether it is a moment at 00:00 with no time zone, which is how pandas holds a date."""
+    if not isinstance(value, (datetime.datetime, np.datetime64)) or pd.isna(value):
+        return False
+    if isinstance(value, np.datetime64):
+        return bool(value == value.astype("datetime64[D]"))
+    return value.tzinfo is None and value.time() == datetime.time()
+
+
 def _time(value: Any, key: str) -> str:
     if pd.isna(value):
         raise InputError(f"{key}: NaT is no time; give one, or leave the key out")
@@ -50,7 +59,7 @@ def _plain(value: Any, key: str) -> _Plain:
     if isinstance(value, (bool, np.bool_)):
         return bool(value)
     if isinstance(value, (datetime.date, datetime.timedelta, np.datetime64, np.timedelta64)):
-        return _time(value, key)
+        return _time(value, key).partition("T")[0] if _is_midnight(value) else _time(value, key)
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, np.floating):
@@ -69,9 +78,17 @@ def _plain(value: Any, key: str) -> _Plain:
         values = list(islice(value, _MOST_VALUES + 1))
         if len(values) > _MOST_VALUES:
             raise InputError(f"{key}: has over {_MOST_VALUES:,} values; give fewer")
+        moments = [each for each in values if isinstance(each, (datetime.datetime, np.datetime64))]
+        if len(moments) == len(values) and not all(map(_is_midnight, moments)):
+            return [_time(each, key) for each in values]  # midnight is one time of day among others
         return [_plain(each, key) for each in values]
     raise InputError(f"{key}: {value!r:.60} cannot be used; give a number, a string, a timedelta, "
                      "a date, a list or a dict")
+
+
+def as_typed(value: Any) -> Any:
+    """A date, or several, as the text that a command was given for it."""
+    return _plain(value, "date")
 
 
 def _name(name: str) -> str:

@@ -13,6 +13,14 @@ from faultline.result import Result
 __all__ = ["finish", "spares", "candidates"]
 
 
+def promised_time(result: Result) -> float | None:
+    """The one time to promise: the deadline if the plan meets it, or else what it can meet."""
+    plan = result.json
+    if plan["met"] and plan["deadline"] is not None:
+        return float(plan["deadline"])
+    return float(plan["promise"]["time"]) if plan["promise"] else None
+
+
 def finish(result: Result) -> Figure:
     """The chance that the job is done by any time, with the deadline and the confidence."""
     figure, axes = new_axes(2.9)
@@ -25,8 +33,8 @@ def finish(result: Result) -> Figure:
     axes.axhline(confidence, color="#999999", linestyle=":", linewidth=1)
     axes.annotate(level(confidence), (0.01, confidence), xycoords=("axes fraction", "data"),
                   va="top", xytext=(0, -2), textcoords="offset points", size="small")
-    if promise := result.json["promise"]:
-        axes.plot(promise["time"] / unit, confidence, "*", color=colour(1), markersize=14)
+    if (promise := promised_time(result)) is not None:
+        axes.plot(promise / unit, confidence, "*", color=colour(1), markersize=14)
     if (deadline := result.json["deadline"]) is not None:
         mark(axes, deadline / unit, "deadline")
     add_dates(axes, [result], unit)

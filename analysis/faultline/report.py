@@ -5,7 +5,7 @@ from typing import Iterator
 
 import pandas as pd
 
-from faultline import _run_findings, _run_report, _scenario, _study_report, tables
+from faultline import _basis, _run_findings, _run_report, _scenario, _study_report, sla, tables
 from faultline._brief import Brief, Card, Topic
 from faultline._markup import cards, downloads, element, folded, page, tiles
 from faultline._text import Results, as_list, labels_of, with_owners
@@ -83,6 +83,7 @@ def _opening(brief: Brief) -> Iterator[str]:
 
 def _body(parts: list[_Part]) -> Iterator[str]:
     briefs = [_brief(part) for part in parts]
+    has_sweep = any(sla.shows_spare_capacity(part[0]) for part in parts)
     for part, brief in zip(parts, briefs):
         if brief is briefs[0]:
             yield from _opening(brief)
@@ -92,7 +93,10 @@ def _body(parts: list[_Part]) -> Iterator[str]:
             yield element("p", f"faultline {part[0].kind}: {_file_names(part)}", "part")
             yield from _opening(brief)
         yield from _warnings(part)
-        yield from _run_report.body(part) if part[0].kind == "run" else _study_report.body(part[0])
+        yield from (_run_report.body(part, has_sweep) if part[0].kind == "run"
+                    else _study_report.body(part[0]))
+        if brief is briefs[0] and len(part) == 1:
+            yield from _basis.section(brief.scenario)
 
 
 def _sources(results: list[Result]) -> Iterator[str]:

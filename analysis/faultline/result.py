@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 
 from faultline import _engine
-from faultline._arrays import lazy_samples, load_group
+from faultline._arrays import lazy_samples, load_group, with_date_indexes
 from faultline._outputs import write_whole
 from faultline._summary import summary_frame
 from faultline._values import scenario_of
@@ -171,7 +171,7 @@ class Result:
         """The arrays of a study; for a sweep, a cube with a dimension for each key."""
         if self.kind == "run":
             raise ResultError(f"{self.path}: is one run, and not a study; use its summary")
-        return self._load("/", "data")
+        return with_date_indexes(self._load("/", "data"))
 
     @cached_property
     def paragraphs(self) -> list[dict[str, Any]]:

@@ -95,6 +95,16 @@ def _overview(results: list[Result]) -> str:
                           "replicas up"], rows, len(names)))
 
 
+def _days_searched(result: Result, days: int) -> str:
+    """Only the first trajectories are replayed to find the day."""
+    text = f"The worst of {counted(days, 'simulated day')}"
+    in_all = result.json["trajectories"] * (_scenario.hours(result.scenario, "run.horizon") or 0)
+    if in_all and days + 1 >= in_all / 24:
+        return f"{text}."
+    return (f"{text}, from only the first few of {result.json['trajectories']:,} trajectories, so "
+            "the run probably has worse ones.")
+
+
 def _of_service(results: list[Result], service: str) -> Iterator[str]:
     owners = [(owner, result) for owner, result in with_owners(results)
               if result.json.get("services", {}).get(service, {}).get("service_reliability")]
@@ -104,7 +114,7 @@ def _of_service(results: list[Result], service: str) -> Iterator[str]:
                                for name in ("on_time", "demand"))
             met = f" {percent(on_time / demand)} of its requests were on time." if demand else ""
             yield section(f"{owner}A bad day of “{service}”",
-                          f"The worst of {counted(day.attrs['days'], 'simulated day')}.{met} The "
+                          f"{_days_searched(result, day.attrs['days'])}{met} The "
                           "shaded demand missed the objective. For every event, run: faultline "
                           f"trace RESULT.h5 --trajectory {day.attrs['trajectory']}",
                           bad_day(result, service))

@@ -170,8 +170,9 @@ def _job_sections(results: list[Result]) -> Iterator[str]:
 
 
 def _history_section(result: Result, owner: str) -> Iterator[str]:
-    facts = result.history().attrs
-    if facts["until"] == 0:
+    runs = result.history()
+    facts = runs.attrs
+    if facts["until"] == 0 or runs.empty:
         return
     cut = "" if facts["whole"] else f" The file holds only its first {duration(facts['until'])}."
     yield element("h2", f"One history{owner}")

@@ -1,7 +1,9 @@
 """The report's sections on the contract in [sla]."""
 
 import re
+from typing import Any
 
+import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
@@ -32,6 +34,13 @@ def _applies(result: Result) -> bool:
     return bool(result.json.get("sla_breach"))
 
 
+def _wilson(shares: Any, count: int) -> tuple[Any, Any]:
+    """The ends of the 95% intervals of shares of so many trajectories."""
+    weight = 1.96 ** 2 / count
+    half = np.sqrt(weight * shares * (1 - shares) + weight ** 2 / 4)
+    return (shares + weight / 2 - half) / (1 + weight), (shares + weight / 2 + half) / (1 + weight)
+
+
 def promises(results: Results) -> Figure:
     """The chance of a breach in any window, against what is promised."""
     each = as_list(results)
@@ -43,10 +52,10 @@ def promises(results: Results) -> Figure:
         worst = each[index].distribution("sla_worst_window")
         # The very tail is one trajectory, which would squeeze the rest into a corner.
         levels = worst["level"].values
-        drawn = (levels >= 1e-3) & (levels <= 0.99)
-        axes.fill_betweenx(levels[drawn], worst["quantile_low"].values[drawn],
-                           worst["quantile_high"].values[drawn], color=colour(index), alpha=0.25,
-                           linewidth=0)
+        count = each[index].json["sla_worst_window"]["count"]
+        drawn = (levels >= np.clip(1 / count, 1e-3, 0.5)) & (levels <= 0.99)
+        axes.fill_between(worst["quantile"].values[drawn], *_wilson(levels[drawn], count),
+                          color=colour(index), alpha=0.25, linewidth=0)
         axes.plot(worst["quantile"].values[drawn], levels[drawn], color=colour(index))
     axes.set(xlabel="Promise", ylabel="Chance of a breach", yscale="log")
     axes.xaxis.set_major_formatter(percentages())
@@ -93,8 +102,10 @@ def _along_spares(study: Result) -> tuple[xr.Dataset, str] | None:
     if study.kind == "plan":
         return plan_plots.candidates(study), "spares"
     data = study.data
-    axis = next((axis for axis in study.json["axes"] if data[axis].size > 1
-                 and _CAPACITY.fullmatch(data[axis].long_name)), None)
+    # On fixed nodes, a further replica takes spares away. So the cluster's size comes first.
+    axis = min((axis for axis in study.json["axes"] if data[axis].size > 1
+                and _CAPACITY.fullmatch(data[axis].long_name)),
+               key=lambda axis: not axis.startswith("cluster."), default=None)
     if axis is None or "sla_breach" not in data:
         return None
     if not axis.startswith("cluster.") or not (needed := _needed_nodes(study)):
@@ -132,11 +143,22 @@ def spare_capacity(study: Result) -> Figure:
 
 def study_section(study: Result) -> str:
     """The section as HTML, or nothing if the study cannot give that figure."""
-    if not _has_breaches(_along_spares(study)):
+    if not (found := _along_spares(study)) or not _has_breaches(found):
         return ""
-    return _markup.section("The chance of a breach against spare capacity",
-                           "The chance that some billing window falls below the promise, with its "
-                           "95% interval.", spare_capacity(study))
+    against = "spare capacity"
+    note = "The chance that some billing window falls below the promise, with its 95% interval."
+    if found[1].startswith("services."):
+        against = "the replicas"
+        note += " The nodes are fixed, so each further replica leaves fewer of them spare."
+    elif study.kind == "optimize" and len(study.json["axes"]) > 1:
+        note += " The other keys keep their chosen values."
+    return _markup.section(f"The chance of a breach against {against}", note, spare_capacity(study))
+
+
+def shows_spare_capacity(study: Result) -> bool:
+    """Whether a finished study's part of the page has that figure."""
+    return (study.kind in ("sweep", "optimize", "plan") and study.json["complete"]
+            and _has_breaches(_along_spares(study)))
 
 
 def _how_to_sweep(result: Result) -> str:
@@ -152,8 +174,11 @@ def _how_to_sweep(result: Result) -> str:
             f"SCENARIO --vary {key}={now}:{now + 5 * step}:{step}")
 
 
-def section(results: Results) -> str:
-    """The section as HTML, or nothing if no result has a contract."""
+def section(results: Results, has_sweep: bool = False) -> str:
+    """The section as HTML, or nothing if no result has a contract.
+
+    It advises a sweep over the spares, unless the page has one.
+    """
     each = as_list(results)
     shown = [(label, result) for label, result in zip(labels_of(each), each) if _applies(result)]
     if not shown:
@@ -167,4 +192,5 @@ def section(results: Results) -> str:
     header = ["", *(label if len(each) > 1 else "" for label, _ in shown)]
     return (_markup.section("Contract", "The chance that some billing window falls below a "
                             "promise, with its 95% band.", promises(each))
-            + table(header, rows) + element("p", _how_to_sweep(shown[0][1]), "note"))
+            + table(header, rows)
+            + ("" if has_sweep else element("p", _how_to_sweep(shown[0][1]), "note")))

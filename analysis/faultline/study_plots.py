@@ -67,7 +67,7 @@ def trade_off(result: Result, key: str | None = None) -> Figure:
     del steps[key]
     bounds: dict[str, float | None] = {
         each["measure"]: each["bound"] for each in result.json["requirements"][:3]}
-    if result.json["objective"] != key or not bounds:
+    if result.json["objective"] not in result.json["axes"] or not bounds:
         bounds.setdefault(result.json["objective"], None)
     return draw_choice(result.data.isel(steps), key,
                        [_panel(result, measure, bound) for measure, bound in bounds.items()])

@@ -170,7 +170,10 @@ def test_the_first_screen_of_a_plan(deadline, met):
     assert f"old {nodes} nodes, {nodes - 128} of them spare" in answer.text
     assert answer.text.startswith("No plan was found") == ("short" in answer["class"]) != met
     promised = date(2027, 2, 28) + timedelta(days=np.ceil(plan["promise"]["time"] / 24))
-    assert tiles(page)["Done by"] == f"{promised.day} {promised:%B} 2027"
+    promised = date.fromisoformat(deadline) if met else promised
+    assert tiles(page)["Date to promise"] == f"{promised.day} {promised:%B} 2027"
+    assert tiles(page)["Date to promise"] in answer.text and "only 500 trajectories" in answer.text
+    assert ("Chance of meeting the old deadline" in tiles(page)) != met
     rent = 2 * 8 * nodes * plan["winner"]["completion_time"]["mean"]
     assert tiles(page)["Cost"] == f"USD {rent / 1e6:.3g} million"
     chosen, changes, depends = cards(page).values()
@@ -231,8 +234,8 @@ def test_a_comparison_does_not_take_the_cost_of_an_unfinished_job_at_its_word():
     said = answer("--set-b", "run.horizon=5d")
     assert "What B is worth is unknown" in said and "cost falls" not in said.lower()
     # 8 GPUs are held for 242 h in B, and 120 h in A.
-    assert "B costs at most EUR 976,000 more" in answer("--set", "run.horizon=5d",
-                                                        "--set-b", "run.horizon=20d")
+    said = answer("--set", "run.horizon=5d", "--set-b", "run.horizon=20d")
+    assert "This change costs at most EUR 976,000 more" in said
 
 
 # One replica serves at most a tenth of the requests.
