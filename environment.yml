@@ -35,6 +35,9 @@ dependencies:
   - pip: ["ClusterShell>=1.9"]  # conda-forge lacks it
   # For the tests.
   - catch2
+  - ipykernel
+  - nbclient
+  - nbformat
   - netcdf4
   - pytest
   - setuptools

@@ -55,7 +55,8 @@ target_compile_options(failing_io PRIVATE -Wno-shadow) # libc has a struct and a
 add_library(faultline_example OBJECT install/example/spares.cpp)
 target_link_libraries(faultline_example PRIVATE faultline::faultline)
 
-set(modules "pytest, bs4, ClusterShell, h5netcdf, jinja2, matplotlib, netCDF4, scipy, tomlkit, xarray")
+string(CONCAT modules "pytest, bs4, ClusterShell, h5netcdf, ipykernel, jinja2, matplotlib, "
+                      "nbclient, nbformat, netCDF4, scipy, tomlkit, xarray")
 faultline_find_python(FAULTLINE_TEST_PYTHON "${modules}")
 if(FAULTLINE_TEST_PYTHON)
   file(GLOB python_tests CONFIGURE_DEPENDS */test_*.py)
