@@ -109,6 +109,9 @@ def demand_of(text, *assignments):
     "timestamp,region,rpm\n1772355600000,eu,120\n1772359200000,eu,30\n1772362800000,eu,180\n",
     "time,rps\n1772355600000000,2\n1772359200000000,0.5\n1772362800000000,3\n",
     "time,rps\n1772355600000000000,2\n1772359200000000000,0.5\n1772362800000000000,3\n",
+    "time,count\n12/03/2026 23:00,\"7,200.0\"\n13/03/2026 00:00,1 800\n13/03/2026 01:00,10800\n",
+    "time,rate\n3/12/2026 11:00 PM,2\n3/13/2026 12:00 AM,0.5\n3/13/2026 1:00 AM,3\n",
+    "time;rate\n1 Mar 2026 23:00;2\n2 Mar 2026 00:00;0,5\n2 Mar 2026 01:00;3\n",
     "milliseconds,rps\n0,2\n3600000,0.5\n7200000,3\n",
 ])
 def test_a_file_of_demand_reads_however_it_was_saved(text):
@@ -129,7 +132,9 @@ def test_single_requests_are_counted_and_rates_are_averaged():
     ("time,requests\n00:00,5\n01:00,6\n", "name the column rate or count"),
     ("time,rate\n0,5\n1,6\n2,7\n", "may be seconds, minutes or hours"),
     ("time,traffic\n00:00,5\n01:00,6\n02:00,7\n", "no column of requests"),
-    ("time,rate\n01/03/2026,5\n02/03/2026,6\n", "d.csv:2"),
+    ("time,rate\n01/03/2026,5\n02/03/2026,6\n", "the day or the month first"),
+    ("time,rate\n14/03/2026,5\n15/03/2026,x\n", "d.csv:3"),
+    ("time\n00:00\n01:00\n02:00\n", "no column of requests"),
     ("time,rate\n00:00,5\n01:00,-6\n", "d.csv:3"),
     ("time,rate\n00:00,5\n01:00,1,200\n", "more cells"),
     ("time,rate\n00:00,5\n01:00,6\n01:00,7\n", "line 3 has the same time"),

@@ -1,5 +1,7 @@
 #include "scenario/traces/cells.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -12,7 +14,6 @@
 #include "faultline/core/text.hpp"
 
 namespace faultline::traces {
-namespace {}  // namespace
 
 bool is_unknown(std::string_view cell) {
   constexpr std::array words{"",        "-",        "?",
@@ -35,6 +36,38 @@ std::optional<double> number_of_cell(std::string_view cell, bool has_decimal_com
     number = parse_number<double>(text);
   }
   return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+std::string without_thousands_marks(std::string_view cell) {
+  std::string text(cell);
+  std::erase_if(text, [](char byte) { return byte == ' ' || byte == '\''; });
+  for (const std::string_view space : {"\u00a0", "\u202f"}) {
+    for (std::size_t at; (at = text.find(space)) != std::string::npos;)
+      text.erase(at, space.size());
+  }
+  const std::size_t comma = text.find(',');
+  const std::size_t point = text.find('.');
+  if (std::max(comma, point) != std::string::npos) std::erase(text, comma < point ? ',' : '.');
+  return text;
+}
+
+std::optional<double> typed_date_of_cell(std::string_view cell, bool day_is_first) {
+  Scanner text{cell};
+  const auto number = [&] {
+    const int value = text.digits(1, 2).value_or(0);
+    return text.skip("-") || text.skip("/") || text.skip(".") ? value : 0;
+  };
+  int month = number();
+  int day = number();
+  if (day_is_first) std::swap(month, day);
+  const std::optional<int> year = month > 0 && day > 0 ? text.digits(4, 4) : std::nullopt;
+  try {
+    const Date date = parse_date(year ? fmt::format("{:04}-{}-{}{}", *year, month, day, text.rest)
+                                      : std::string(cell));
+    return date.seconds - date.offset.value_or(0);
+  } catch (const BadValue&) {
+    return std::nullopt;
+  }
 }
 
 std::optional<double> date_of_cell(std::string_view cell) {

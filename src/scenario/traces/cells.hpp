@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 // The values in the cells of sacct's output and of CSV. Each function returns nothing for text that
@@ -16,6 +17,12 @@ std::optional<double> number_of_cell(std::string_view cell, bool has_decimal_com
 
 /// Reads "2026-03-01T09:30:00" and its relatives, as seconds since 1970. The year must come first.
 std::optional<double> date_of_cell(std::string_view cell);
+
+/// The same for a date as people type it, such as "14/03/2026 23:00" or "Mar 14, 2026 11pm".
+std::optional<double> typed_date_of_cell(std::string_view cell, bool day_is_first);
+
+/// Takes out spaces and apostrophes, and the commas of "1,200.5" or the points of "1.200,5".
+std::string without_thousands_marks(std::string_view cell);
 
 /// Reads "D-HH:MM:SS", "HH:MM:SS", "2 days 03:00:00" or "20 min" as seconds. Only for sacct is
 /// "MM:SS" read too, because elsewhere it may as well be hours and minutes.

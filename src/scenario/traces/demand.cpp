@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "faultline/core/csv_reader.hpp"
+#include "faultline/core/date.hpp"
 #include "faultline/core/parse_number.hpp"
 #include "faultline/core/text.hpp"
 #include "scenario/checker.hpp"
@@ -83,8 +84,11 @@ std::optional<DemandColumn> column_among(CsvReader::Fields header,
 
 class DemandReader {
  public:
-  explicit DemandReader(const std::filesystem::path& path)
-      : file_(path, TextFile::Gzip::unpack), csv_(file_) {}
+  DemandReader(const std::filesystem::path& path, bool day_is_first)
+      : file_(path, TextFile::Gzip::unpack), csv_(file_), day_is_first_(day_is_first) {}
+
+  /// Whether it has met a date whose meaning may depend on `day_is_first`.
+  [[nodiscard]] bool has_typed_dates() const { return has_typed_dates_; }
 
   void read(std::optional<Duration> step, DemandSpec& demand) {
     read_header();
@@ -155,13 +159,19 @@ class DemandReader {
   }
 
   [[nodiscard]] std::optional<double> number_in(std::size_t index) const {
-    return traces::number_of_cell(cell(index), csv_.separator() != ',');
+    const bool has_decimal_comma = csv_.separator() != ',';
+    if (const auto number = traces::number_of_cell(cell(index), has_decimal_comma)) return number;
+    return traces::number_of_cell(traces::without_thousands_marks(cell(index)),
+                                  has_decimal_comma || cell(index).find('.') < cell(index).size());
   }
 
   double time_in(std::size_t index) {
     const std::string_view text = cell(index);
     if (const auto date = traces::date_of_cell(text)) return *date;
-    if (const auto number = number_in(index); number && index == time_->index) {
+    if (looks_like_date(text)) {
+      has_typed_dates_ = true;
+      if (const auto date = traces::typed_date_of_cell(text, day_is_first_)) return *date;
+    } else if (const auto number = number_in(index); number && index == time_->index) {
       has_plain_times_ = time_->seconds == 0;
       return *number * (has_plain_times_ ? 1 : time_->seconds);
     }
@@ -206,6 +216,10 @@ class DemandReader {
     for (Row& row : rows_) row.time = std::round((row.time - first) * unit * 1e3) / 1e3;
     if (has_plain_times_ && middle < 1e9) check_unit_of_times();
     check_for_stray_time();
+    if (!(span() <= 100 * hours_per_year * seconds_per_hour)) {
+      throw error_of_file("its times span more than the limit of 100 years",
+                          "check their unit, and the name of their column");
+    }
   }
 
   /// Times that count from the trace's start do not show their unit.
@@ -263,7 +277,7 @@ class DemandReader {
     for (std::size_t i = 1; i < rows_.size(); ++i) {
       on_step += std::abs(rows_[i].time - rows_[i - 1].time - step) < 1e-4 ? 1U : 0U;
     }
-    if (header_.size() == 1 || step == 0 || 2 * on_step < rows_.size()) return;
+    if ((header_.size() == 1 && step < 60) || step == 0 || 2 * on_step < rows_.size()) return;
     throw error_of_file("has rows at regular times, but no column of requests",
                         "name that column rate, for requests a second, or count");
   }
@@ -295,9 +309,43 @@ class DemandReader {
   std::optional<DemandColumn> time_;
   std::optional<std::size_t> date_;    // where the time is only that of the day
   std::optional<DemandColumn> value_;  // none if each row is one request
+  bool day_is_first_;
+  bool has_typed_dates_ = false;
   bool has_plain_times_ = false;
   std::vector<Row> rows_;
 };
+
+/// Whether the day or the month comes first shows only in the whole column, so both are tried.
+void read_demand(const std::filesystem::path& path, std::optional<Duration> step,
+                 DemandSpec& demand) {
+  DemandReader day_first(path, true);
+  try {
+    day_first.read(step, demand);
+  } catch (const InputError& error) {
+    if (!day_first.has_typed_dates()) throw;
+    try {
+      return DemandReader(path, false).read(step, demand);
+    } catch (const InputError& other) {
+      // The order that got further is the file's. An error of the whole file has line 0.
+      const auto line_of = [](const InputError& of) {
+        return of.problems().front().origin.line - 1U;
+      };
+      throw line_of(other) > line_of(error) ? other : error;
+    }
+  }
+  if (!day_first.has_typed_dates()) return;
+  DemandSpec other = demand;
+  try {
+    DemandReader(path, false).read(step, other);
+  } catch (const InputError&) {
+    return;
+  }
+  if (other.rates == demand.rates && other.seconds == demand.seconds) return;
+  throw InputError({{path.string()},
+                    "",
+                    "its dates may have the day or the month first",
+                    "write them as in 2026-03-01 09:30"});
+}
 
 void load_demand_of(const Node& table, const std::string& key, DemandSpec& demand) {
   const Node& name = *table.find("trace");
@@ -323,7 +371,7 @@ void load_demand_of(const Node& table, const std::string& key, DemandSpec& deman
                       "check the path, which is relative to the file that gives it"});
   }
   try {
-    DemandReader(path).read(step, demand);
+    read_demand(path, step, demand);
   } catch (const InputError& error) {
     Problem problem = error.problems().front();
     if (!problem.key.empty()) problem.what = fmt::format("under {}, {}", problem.key, problem.what);
