@@ -309,7 +309,7 @@ def test_the_report_and_the_tables_keep_names_as_text():
     alone, both = page_of("busy.h5"), page_of("busy.h5", "job.h5")
     assert [heading.text for heading in alone("h2")] == [
         "Jobs", "Waits and goodput by size", "Teams", "Where the node-hours go", "One history",
-        "Scenario", "Data"]
+        "The prices and failure rates behind this answer", "Scenario", "Data"]
     assert ODD_NAME in alone.table.find_next("table").text and not alone("b")
     assert both.find("h2", string="Service reliability") and not both.find("h2", string="Spares")
 

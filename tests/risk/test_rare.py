@@ -296,7 +296,7 @@ def test_steered_repairs_of_any_kind_agree_with_plain_sampling(wait, settings):
 
 
 def test_a_very_rare_fault_with_a_harmless_repair_is_not_sampled_by_the_million():
-    summary = sample(written(SHORT_JOB), 5000, "run.warmup=0h",
+    summary = sample(written(SHORT_JOB), 8000, "run.warmup=0h",
                      'failure.y={ unit = "node", mtbf = "1e11 h", restart = "99 h", '
                      'repair = { dist = "exponential", mean = "10 h" } }')
     assert_finds(summary, 100 / 1e11)

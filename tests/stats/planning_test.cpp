@@ -67,7 +67,7 @@ TEST_CASE("a requirement can name a pooled quantile at any depth", "[stats]") {
 
 TEST_CASE("a sweep has all but the details, and quantiles only of headline measures", "[stats]") {
   const planning::Reading reading = SyntheticPoint({}).sample(1, 40, 1);
-  CHECK(reading["jobs.small.queue_time"].levels().size() == 6);
+  CHECK(reading["jobs.small.queue_time"].levels().size() == 7);
   CHECK(reading["jobs.small.by_size.8.queue_time"].name.empty());
   const planning::Figure& retries = reading[std::string("jobs.") + odd_job_name + ".retries"];
   CHECK(retries.levels().empty());
