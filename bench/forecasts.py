@@ -1,6 +1,6 @@
 """Backtests real fault logs, and derives the prior on drift from them.
 
-    FAULTLINE_PROGRAM=build/release/bin/faultline python3 bench/forecasts.py logs.txt
+    FAULTLINE_PROGRAM=build/bin/faultline python3 bench/forecasts.py logs.txt
 
 Each line of the list has the arguments of faultline-fit for one log, with a path from the list's
 folder, such as `lanl-03.csv.gz --nodes 128`. A log is scored under the prior that the others give.

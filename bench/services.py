@@ -60,8 +60,8 @@ def replay(what: str, target: str, scenario: Path, *arguments: str) -> Row:
 
 def requests(_: int) -> Iterator[Row]:
     """Each figure is the share that the engine misses, over that which single requests do."""
-    for name, count, windows, seconds in [("chat-service", 8, 500, 900),
-                                          ("deepseek-service", 4, 50, 500)]:
+    for name, count, windows, seconds in [("chat-service", 16, 1000, 900),
+                                          ("deepseek-service", 8, 150, 500)]:
         yield replay(f"`inputs/{name}.toml`", "0.9 to 1.1", ROOT / "inputs" / f"{name}.toml",
                      str(count), str(windows), str(seconds))
     lognormal = 'request={ dist = "lognormal", mean = "12 s", sigma = 1.5 }'
@@ -71,8 +71,7 @@ def requests(_: int) -> Iterator[Row]:
             ("lognormal requests, sigma 1.5", "queue", lognormal),
             ("`arrival_cv = 2`", "queue", "arrival_cv=2"),
             ("`arrival_cv = 13`, at a load of 60%", "queue", "arrival_cv=13", "demand=12.8"),
-            ("`per_token`, at a load of 90%", "tokens", "demand=10.2"),
-            ("`per_token`, at a load of 80%", "tokens", "demand=9.1")]:
+            ("`per_token`, at a load of 90%", "tokens", "demand=10.2")]:
         yield replay(f"4 replicas of 64 slots with no fault: {what}", "",
                      ROOT / "bench" / f"{file}.toml", "1", "48", "3600",
                      *(f"services.s.{setting}" for setting in settings))

@@ -1,7 +1,7 @@
 """Compares what a fit says of spares with the replay of its log.
 
-    python3 bench/spares.py build/release/bin  # logs with calendars of returns
-    python3 bench/spares.py build/release/bin 8,20 LOG --nodes N  # a log, at these spares
+    python3 bench/spares.py build/bin  # logs with calendars of returns
+    python3 bench/spares.py build/bin 8,20 LOG --nodes N  # a log, at these spares
 """
 
 import json

@@ -28,8 +28,8 @@ _REPORTERS: dict[str, _Reporter] = {
 
 
 def _reporter(study: Result) -> _Reporter | None:
-    """None if the study has no findings yet. A stopped sweep has those of its finished points."""
-    has_findings = study.json["complete"] or study.json.get("points")
+    """None for a shard or a stopped study, except that a sweep has its finished points."""
+    has_findings = (study.json["complete"] and study.paragraphs) or study.json.get("points")
     return _REPORTERS.get(study.kind) if has_findings else None
 
 

@@ -103,7 +103,7 @@ def _along_spares(study: Result) -> tuple[xr.Dataset, str] | None:
         return plan_plots.candidates(study), "spares"
     data = study.data
     # On fixed nodes, a further replica takes spares away. So the cluster's size comes first.
-    axis = min((axis for axis in study.json["axes"] if data[axis].size > 1
+    axis = min((axis for axis in study.json.get("axes", []) if data[axis].size > 1
                 and _CAPACITY.fullmatch(data[axis].long_name)),
                key=lambda axis: not axis.startswith("cluster."), default=None)
     if axis is None or "sla_breach" not in data:

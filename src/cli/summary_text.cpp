@@ -118,7 +118,7 @@ std::string uncertain_inputs(const Scenario& scenario) {
 
 std::string what_was_sold(const Scenario& scenario) {
   const SlaSpec& sla = scenario.sla.value();
-  const std::string each = sla.is_per_rack() ? ", for each rack on its own" : "";
+  std::string each = sla.is_per_rack() ? ", for each rack on its own" : "";
   if (!sla.sold) return each;
   const Unit unit = sla.level == ServiceLevel::rack_uptime ? Unit::rack : Unit::node;
   const std::int64_t all = scenario.cluster.nodes / scenario.cluster.nodes_in(unit);

@@ -154,8 +154,8 @@ Duration Date::since_monday() const {
   return Duration{24.0 * days + second_of_day(*this) / 3600.0};
 }
 
-std::optional<Date> read_iso_date(std::string_view whole) {
-  Scanner text{whole};
+std::optional<Date> read_iso_date(std::string_view typed) {
+  Scanner text{typed};
   const auto part = [&] {
     const bool separated = text.skip("-") || text.skip("/") || text.skip(".");
     return static_cast<unsigned>(separated ? text.digits(1, 2).value_or(0) : 0);

@@ -250,7 +250,7 @@ class SharedRecorder final : public SharedObserver {
     worst_days_[service].add(step, until);
   }
 
-  void run_begins(JobId job, Trace::Run run) override {
+  void run_begins(JobId job, Trace::Run&& run) override {
     latest_ = run.start;
     entry_of(open_, job) = std::move(run);
   }

@@ -221,14 +221,23 @@ std::vector<Dependence> dependences_by_prior(PlanSampler& sampler, const Plan& p
   return dependences;
 }
 
+std::string heading_of_dependences(const std::vector<Dependence>& dependences, bool of_prior) {
+  const bool has_bound = std::ranges::any_of(dependences, [](const Dependence& each) {
+    return std::ranges::count(each.biases, StartBias::at_best) > 0;
+  });
+  return std::string(of_prior ? "The uncertain inputs that the answer most depends on, with the "
+                                "means over the lowest and the highest fifth of their draws"
+                              : "The inputs are taken as exact, as there is no [prior]. These "
+                                "would hurt most if they were wrong by a factor of 2") +
+         (has_bound ? ". Where repairs would never catch up, the figures are at best, as they "
+                      "start with nothing in repair:"
+                    : ":");
+}
+
 void add_dependences(Findings& findings, const PlanSpace& space, const Reading& own,
                      std::vector<Dependence> dependences, bool of_prior) {
   dependences.resize(std::min(dependences.size(), most_advised));
-  Paragraph table{of_prior ? "The uncertain inputs that the answer most depends on, with the means "
-                             "over the lowest and the highest fifth of their draws:"
-                           : "The inputs are taken as exact, as there is no [prior]. These would "
-                             "hurt most if they were wrong by a factor of 2:",
-                  {{"input", "at"}}};
+  Paragraph table{heading_of_dependences(dependences, of_prior), {{"input", "at"}}};
   const std::vector<std::string> columns =
       defined_in({own}, {advised_measures.begin(), advised_measures.end()});
   for (const std::string& name : columns) table.rows[0].push_back(column_label(space, name));
@@ -251,14 +260,6 @@ void add_dependences(Findings& findings, const PlanSpace& space, const Reading& 
         }
       }
     }
-  }
-  if (std::ranges::any_of(dependences, [](const Dependence& each) {
-        return std::ranges::count(each.biases, StartBias::at_best) > 0;
-      })) {
-    table.text.back() = '.';
-    table.text +=
-        " Where repairs would never catch up, the figures are at best, as they start with nothing "
-        "in repair:";
   }
   if (!dependences.empty()) findings.page.paragraphs.push_back(table);
 }

@@ -89,7 +89,8 @@ MECHANISMS = {
     "contract-on-goodput": ['sla={ window = "100 h", level = "goodput", promise = 0.7 }',
                             STRAGGLERS],
     "service": ['services.s={ autoscale = { max = 3, delay = "1 h" }, replica_nodes = 2, '
-                'start = "8 min", slots = 8, request = "2 s", max_wait = "1 s", patience = "1 min", '
+                'start = "8 min", slots = 8, request = "2 s", max_wait = "1 s", '
+                'patience = "1 min", '
                 'demand = { peak = 8, daily = [1, 3] } }', RACKS, STRAGGLERS],
 }
 INPUTS = ["inputs/llama3-405b.toml", "inputs/131k-gpus.toml", "inputs/gb200-nvl72.toml",

@@ -130,7 +130,8 @@ def test_python_may_exit_while_a_daemon_thread_runs():
         import threading
         sampling = threading.Event()
         threading.Thread(daemon=True, target=lambda: faultline.run(
-            M, trajectories={ENDLESS}, set={NO_SAMPLES}, progress=lambda *_: sampling.set())).start()
+            M, trajectories={ENDLESS}, set={NO_SAMPLES},
+            progress=lambda *_: sampling.set())).start()
         sampling.wait()
         """), env=ENVIRONMENT)
     assert done.stderr == ""

@@ -28,7 +28,8 @@ def tables_of(file):
 
 
 @pytest.mark.parametrize("scenario, keywords, options", [
-    (HEADLINE, {"seed": 7, "set": {"cluster.nodes": 2080}}, ["--seed=7", "--set=cluster.nodes=2080"]),
+    (HEADLINE, {"seed": 7, "set": {"cluster.nodes": 2080}},
+     ["--seed=7", "--set=cluster.nodes=2080"]),
     (MINIMAL, {"set": {"cost.gpu_hour": 2}}, ["--set=cost.gpu_hour=2"]),
     (ROOT / "inputs" / "chat-service.toml", {}, []),
     (MINIMAL, {"rare": True}, ["--rare"]),
@@ -79,7 +80,8 @@ def test_nothing_is_left_behind_printed_or_held_open(tmp_path, monkeypatch, capf
 def test_the_command_line_resumes_what_python_saved_and_the_other_way_round():
     program("run", MINIMAL, "-n", 300, "-o", "whole.h5")
     faultline.run(MINIMAL, trajectories=100).save("r.h5")
-    assert "going on after 100" in program("run", MINIMAL, "-n", 200, "-o", "r.h5", "--resume").stderr
+    resumed = program("run", MINIMAL, "-n", 200, "-o", "r.h5", "--resume")
+    assert "going on after 100" in resumed.stderr
     with faultline.open("r.h5"):  # as a notebook keeps it open
         faultline.run(MINIMAL, trajectories=300, output="r.h5", resume=True)
     assert_same_datasets("r.h5", "whole.h5")

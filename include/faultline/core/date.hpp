@@ -34,7 +34,7 @@ struct Date {
 };
 
 /// Reads "2026-03-01T09:30:00" and its relatives. The year must come first.
-std::optional<Date> read_iso_date(std::string_view text);
+std::optional<Date> read_iso_date(std::string_view typed);
 
 /// Whether the text is meant as a date, valid or not, rather than as a duration or a number.
 bool looks_like_date(std::string_view text);

@@ -14,8 +14,8 @@ struct ScenarioSource {
   ScenarioSource() = default;
 
   template <std::convertible_to<std::filesystem::path> Path>
-  ScenarioSource(const Path& path, std::optional<std::string> text = {})
-      : file(path), toml(std::move(text)) {}
+  ScenarioSource(Path path, std::optional<std::string> text = {})
+      : file(std::move(path)), toml(std::move(text)) {}
 
   std::filesystem::path file;
   std::optional<std::string> toml;

@@ -31,7 +31,7 @@ class SharedObserver : public RequestObserver {
   [[nodiscard]] virtual bool sees_runs() const { return false; }
 
   /// The run's `end` and `how` are not yet known.
-  virtual void run_begins(JobId /*job*/, Trace::Run /*run*/) {}
+  virtual void run_begins(JobId /*job*/, Trace::Run&& /*run*/) {}
   virtual void run_ends(JobId /*job*/, Trace::Run::End /*how*/, double /*now*/) {}
 
   virtual void measuring_ends(double /*now*/) {}

@@ -74,6 +74,7 @@ class Outlook {
 
   [[nodiscard]] std::size_t levels() const { return levels_; }
   [[nodiscard]] std::size_t level_of(double backlog) const {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative, and lround is slow
     return std::min(static_cast<std::size_t>(backlog * levels_per_unit_ + 0.5), levels_ - 1);
   }
 

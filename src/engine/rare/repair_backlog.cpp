@@ -56,9 +56,9 @@ std::vector<RepairStep> steps_of(const SteppedRepair& repair, double length, dou
   // Hours beyond a typical repair count for less, as other faults decide what happens by then.
   const double discount = survival(length / typical);
   double hours = survival(steps.back().hazard) * length / (1 - discount);
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    step->load = repair.nodes * (length / 2 + hours);
-    const double lasts = survival(step->hazard);
+  for (std::size_t index = steps.size(); index-- > 0;) {
+    steps[index].load = repair.nodes * (length / 2 + hours);
+    const double lasts = survival(steps[index].hazard);
     hours = (1 - lasts) * length / 2 + lasts * (length + discount * hours);
   }
   return steps;

@@ -170,7 +170,7 @@ std::uint32_t add_replica_kind(const Scenario& scenario, const ServiceSpec& serv
 }
 
 double events_of_service(const ServiceModel& service, double hours) {
-  double in_a_round = static_cast<double>(service.demand.values.size());
+  auto in_a_round = static_cast<double>(service.demand.values.size());
   double at_first = 0;
   for (const StageModel& stage : service.stages) {
     at_first += stage.wanted.most();

@@ -38,9 +38,9 @@ Backlog::Flow Backlog::plan_with_queue(double now, double demand, double capacit
 
 double Backlog::size(double now) const {
   double requests = 0;
-  for (auto entry = arrivals_.rbegin(); entry != arrivals_.rend(); ++entry) {
-    const double from = std::max(entry->since, oldest_);
-    requests += entry->rate * std::max(0.0, std::exchange(now, from) - from);
+  for (std::size_t index = arrivals_.size(); index-- > 0;) {
+    const double from = std::max(arrivals_[index].since, oldest_);
+    requests += arrivals_[index].rate * std::max(0.0, std::exchange(now, from) - from);
   }
   return requests;
 }

@@ -130,14 +130,9 @@ class PlannedFlows final : public PathFlows {
              (arcs.end() == all.end() && is_full(all.back()));
     };
     if (ends_are_full()) return;
-    const auto is_open = [&] {
-      for (const Id arc : inner) {
-        if (is_full(arc) || !usable(link_of(arc))) return false;
-      }
-      return true;
-    };
+    const auto is_closed = [&](Id arc) { return is_full(arc) || !usable(link_of(arc)); };
     for (Id left = run.paths;; path.advance(run)) {
-      if (is_open()) {
+      if (std::ranges::none_of(inner, is_closed)) {
         fill_path(filling, path, arcs);
         if (filling.slices == 0 || ends_are_full()) return;
       }
@@ -167,11 +162,9 @@ class PlannedFlows final : public PathFlows {
     const auto level = static_cast<std::int32_t>(std::min(level_ + 1e-6, 1e9));
     const auto blocks = [&](Id arc) { return total_on(arc) >= level || !usable(link_of(arc)); };
     const auto takes_all = [&](const Path* path) {
-      if (path == nullptr) return false;
-      for (const Id arc : path->steps()) {
-        if (total_on(arc) + slices > level || !context.health.intact(link_of(arc))) return false;
-      }
-      return true;
+      return path != nullptr && std::ranges::all_of(path->steps(), [&](Id arc) {
+               return total_on(arc) + slices <= level && context.health.intact(link_of(arc));
+             });
     };
     const Path* path = known.recall(flow, blocks);
     if (!takes_all(path)) {

@@ -330,7 +330,8 @@ void read_demand(const std::filesystem::path& path, std::optional<Duration> step
       const auto line_of = [](const InputError& of) {
         return of.problems().front().origin.line - 1U;
       };
-      throw line_of(other) > line_of(error) ? other : error;
+      if (line_of(other) > line_of(error)) throw;
+      throw InputError(error.problems());
     }
   }
   if (!day_first.has_typed_dates()) return;
