@@ -1,6 +1,5 @@
 """What realistic scenarios cost for each fault on one thread, against the headline input."""
 
-import statistics
 from pathlib import Path
 from typing import Callable, Iterator
 
@@ -42,9 +41,10 @@ def time_for_each(events: Callable[[Run], float], scenario: Path, trajectories: 
 
 
 def row(what: str, target: str, over: list[float], under: list[float]) -> Row:
+    """The best times, as other tenants of the host only ever add to them."""
     ratios = [a / b for a, b in zip(over, under)]
-    return (what, f"{statistics.median(ratios):,.2f}", target,
-            f"{1e9 * statistics.median(over):,.0f} and {1e9 * statistics.median(under):.0f} ns; "
+    return (what, f"{min(over) / min(under):,.2f}", target,
+            f"{1e9 * min(over):,.0f} and {1e9 * min(under):.0f} ns; "
             f"rounds from {min(ratios):,.2f} to {max(ratios):,.2f}")
 
 

@@ -71,7 +71,10 @@ def requests(_: int) -> Iterator[Row]:
             ("lognormal requests, sigma 1.5", "queue", lognormal),
             ("`arrival_cv = 2`", "queue", "arrival_cv=2"),
             ("`arrival_cv = 13`, at a load of 60%", "queue", "arrival_cv=13", "demand=12.8"),
-            ("`per_token`, at a load of 90%", "tokens", "demand=10.2")]:
-        yield replay(f"4 replicas of 64 slots with no fault: {what}", "",
+            ("`per_token`, at a load of 90%", "tokens", "demand=10.2"),
+            ("`per_token`, at a load of 80%", "tokens", "demand=9.1"),
+            ("`per_token`, on 2 replicas of 16 slots", "tokens", "replicas=2", "slots=16",
+             "demand=1.1")]:
+        yield replay(f"A small service with no fault: {what}", "",
                      ROOT / "bench" / f"{file}.toml", "1", "48", "3600",
                      *(f"services.s.{setting}" for setting in settings))
