@@ -102,6 +102,9 @@ std::array<std::uint64_t, 3> Journal::progress() const {
 }
 
 std::optional<Mismatch> Journal::mismatch(const Question& other) const {
+  if (question != identity_of(other) && other.kind == "predict" && sampler == 1) {
+    return Mismatch{"it is of release 0.3, which drew the uncertain inputs in another way"};
+  }
   if (question != identity_of(other) || runs.size() != other.bases.size()) {
     return Mismatch{.what = "it had another release, command or choice of what to vary",
                     .remedy = "undo that"};

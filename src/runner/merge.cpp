@@ -16,9 +16,10 @@ class Merger {
     const SavedRun shard = read_saved_run(file);
     const StoredSummary stored = read_stored_summary(file);
     if (!simulation_) begin_with(file, shard);
-    if (shard.sampler > whole_.sampler && !rules_.earlier_sampler)
-      follow_later_sampler(file, shard);
+    if (!rules_.earlier_sampler && is_later(shard)) follow_later_sampler(file, shard);
     if (const auto difference = mismatch(shard, *simulation_, rules_)) {
+      const bool first_is_outdated = rules_.earlier_sampler && shard.sampler > whole_.sampler;
+      if (first_is_outdated) throw foreign_shard(file, first_file_, difference->what);
       throw foreign_shard(first_file_, file, difference->what);
     }
     whole_.tally.merge(shard.tally);
@@ -73,6 +74,14 @@ class Merger {
     whole_ = simulation_->new_run(0);
     whole_.sampler = shard.sampler;
     first_file_ = file;
+  }
+
+  /// Release 0.3 wrote out a warm-up that the user had not stated. Where that makes no difference,
+  /// a later release has the same sampler, and only its scenario tells it apart.
+  [[nodiscard]] bool is_later(const SavedRun& shard) const {
+    if (shard.sampler != 1 || whole_.sampler != 1) return shard.sampler > whole_.sampler;
+    return simulation_->scenario.run.warmup && shard.scenario != whole_.scenario &&
+           !scenario_as_sampled(shard.scenario, shard.sampler).run.warmup;
   }
 
   /// The result has the scenario as the latest of its samplers wrote it out.

@@ -90,7 +90,8 @@ InputError foreign_shard(const std::filesystem::path& first, const std::filesyst
   return InputError({{first.string()},
                      "",
                      fmt::format("{} does not belong with it: {}", file.string(), difference),
-                     "merge only the shards of one command"});
+                     "merge only the shards of one command, and sample again those of an earlier "
+                     "release whose answer has changed"});
 }
 
 Execution side_by_side(const Execution& one, const Execution& other) {

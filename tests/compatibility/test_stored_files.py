@@ -99,6 +99,16 @@ def test_outdated_shards_merge_with_one_another_and_with_no_others():
         assert "sampler version 1" in program("merge", *shards, "-o", "mixed.h5", status=2).stderr
 
 
+def test_a_shard_that_states_a_needless_warm_up_as_0_3_did_merges_in_either_order():
+    run = ["run", HERE / "unrepaired-0.3.toml", "-n", 40]
+    program(*run, "-o", "whole.h5")
+    program(*run, "--shard", "0/2", "-o", "old.h5", *NEW)
+    program(*run, "--shard", "1/2", "-o", "new.h5")
+    for shards in (["old.h5", "new.h5"], ["new.h5", "old.h5"]):
+        program("merge", *shards, "-o", "all.h5", "--force")
+        assert_same_datasets("whole.h5", "all.h5")
+
+
 def test_shards_of_a_workload_that_is_now_refused_merge_with_the_work_of_their_day():
     assert "need 2 racks" in program("check", HERE / "few-racks-0.3.toml", status=2).stderr
     shards = [f"few-racks-0.3-{shard}.h5" for shard in (0, 1)]
