@@ -234,6 +234,31 @@ std::string heading_of_dependences(const std::vector<Dependence>& dependences, b
                     : ":");
 }
 
+/// Side 0 is the input's low value, and side 1 its high one.
+Json fields_of_side(const Dependence& dependence, std::size_t side) {
+  Json fields = {{"value", dependence.values[side]}};
+  const std::string bound = bias_text(dependence.biases[side]);
+  if (!bound.empty()) fields["bound"] = bound;
+  for (std::size_t i = 0; i < advised_measures.size(); ++i) {
+    fields[advised_measures[i]] = json::number(dependence.means[side][i]);
+  }
+  return fields;
+}
+
+std::vector<std::string> row_of_side(const Dependence& dependence, std::size_t side,
+                                     const Reading& own, const std::vector<std::string>& columns) {
+  const std::string bound = bias_text(dependence.biases[side]);
+  std::vector row{side == 0 ? dependence.key : "",
+                  dependence.values[side] + (bound.empty() ? "" : " (" + bound + ")")};
+  for (std::size_t i = 0; i < advised_measures.size(); ++i) {
+    const char* name = advised_measures[i];
+    if (std::ranges::count(columns, name) > 0) {
+      row.push_back(shown(dependence.means[side][i], own[name].quantity));
+    }
+  }
+  return row;
+}
+
 void add_dependences(Findings& findings, const PlanSpace& space, const Reading& own,
                      std::vector<Dependence> dependences, bool of_prior) {
   dependences.resize(std::min(dependences.size(), most_advised));
@@ -243,23 +268,13 @@ void add_dependences(Findings& findings, const PlanSpace& space, const Reading& 
   for (const std::string& name : columns) table.rows[0].push_back(column_label(space, name));
   Json& list = findings.json["depends_on"] = Json::array();
   for (const Dependence& each : dependences) {
-    list.push_back(
-        {{"key", each.key}, {"basis", of_prior ? "prior" : "factor"}, {"share", each.share}});
-    for (std::size_t side = 0; side < 2; ++side) {
-      Json& fields = list.back()[side == 0 ? "low" : "high"] = {{"value", each.values[side]}};
-      const std::string bound = bias_text(each.biases[side]);
-      if (!bound.empty()) fields["bound"] = bound;
-      auto& row = table.rows.emplace_back(
-          std::vector{side == 0 ? each.key : "",
-                      each.values[side] + (bound.empty() ? "" : " (" + bound + ")")});
-      for (std::size_t i = 0; i < advised_measures.size(); ++i) {
-        const char* name = advised_measures[i];
-        fields[name] = json::number(each.means[side][i]);
-        if (std::ranges::count(columns, name) > 0) {
-          row.push_back(shown(each.means[side][i], own[name].quantity));
-        }
-      }
-    }
+    list.push_back({{"key", each.key},
+                    {"basis", of_prior ? "prior" : "factor"},
+                    {"share", each.share},
+                    {"low", fields_of_side(each, 0)},
+                    {"high", fields_of_side(each, 1)}});
+    table.rows.push_back(row_of_side(each, 0, own, columns));
+    table.rows.push_back(row_of_side(each, 1, own, columns));
   }
   if (!dependences.empty()) findings.page.paragraphs.push_back(table);
 }
