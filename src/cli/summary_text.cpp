@@ -339,7 +339,7 @@ std::string mechanisms(const Summary& summary) {
 
 std::string summary_text(const Scenario& scenario, const Summary& summary,
                          const Execution& execution) {
-  std::string text = summary.title.empty() ? "" : printable(summary.title) + "\n\n";
+  std::string text;
   if (summary.trajectories > 0) {
     // A scenario of many jobs need have no [job], and then has none of its measures.
     const bool has_job = summary.find("goodput") != nullptr;
@@ -352,6 +352,8 @@ std::string summary_text(const Scenario& scenario, const Summary& summary,
     text +=
         mechanisms(summary) + shared_sections(summary) + money_section(scenario, summary) + "\n";
   }
+  if (text.starts_with('\n')) text.erase(0, 1);  // the gap before a section that comes first
+  if (!summary.title.empty()) text.insert(0, printable(summary.title) + "\n\n");
   if (!summary.complete) text += "Stopped early, after ";
   return text + fmt::format("{}, seed {}, {:.1f} s on {}\n",
                             counted(summary.trajectories, "trajectory", "trajectories"),
