@@ -73,12 +73,12 @@ bool crews_meet_past_bad_weeks(const Model& model) {
           std::ranges::any_of(cluster.stages, limited, &StagePlan::crews));
 }
 
-/// A variant of a study may have other nodes or crews than were paid for until today.
+/// A variant of a study may have other nodes, crews, prices or power than held until today.
 bool paid_for_others_until_today(const Model& model) {
   const double nodes =
       model.shared ? model.job.nodes : model.cluster.nodes - model.job.pools.borrowed;
   return model.past.elapsed > 0 &&
-         (model.past.paid_nodes.value_or(nodes) != nodes ||
+         (model.past.paid_nodes.value_or(nodes) != nodes || model.past.prices || model.past.power ||
           (model.cost && model.cost->crew_hour &&
            model.past.paid_crews.value_or(model.paid_crews) != model.paid_crews));
 }
@@ -140,7 +140,9 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
           scenario.derived.contains("checkpoint.cost"),
       {3, "did not stall for the copy of a background save", resamples});
   add(paid_for_others_until_today(model),
-      {4, "billed a variant's nodes for the time before today", remeasures});
+      {4, "billed a variant's changes for the time before today", remeasures});
+  add(model.past.work > 0 && model.cluster.power && model.cluster.power->point.pace > 1,
+      {4, "counted the energy of a slow clock twice before today", remeasures});
   add(scenario.sla.has_value(), {4, "billed the contract on a replay", reweights});
   add(model.needs_named_nodes, {4, "only counted the nodes under a contract", redraws});
   add(crews_meet_past_bad_weeks(model), {4, "simulated a longer past before time 0", redraws});

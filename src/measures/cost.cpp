@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "measures/until_today.hpp"
+
 namespace faultline {
 namespace {
 
@@ -83,6 +85,11 @@ constexpr std::array<CostPart, 7> cost_parts{{
      }},
 }};
 
+/// Only the cost of `[job]` includes the time before today.
+Extractor billed(MeasureList& list, bool is_job, Consumption amount) {
+  return is_job ? since_start(list, std::move(amount)) : list.with_model(std::move(amount));
+}
+
 }  // namespace
 
 double cost_of(const Model& model, const Usage& usage) {
@@ -93,15 +100,17 @@ double cost_of(const Model& model, const Usage& usage) {
 
 Measure cost_measure(MeasureList& list, std::vector<std::string> group, std::string long_name,
                      const UsageOf& usage_of) {
+  const bool is_job = group.empty();
   return {.group = std::move(group),
           .name = "cost",
           .long_name = std::move(long_name),
           .quantity = Quantity::money,
           .better = Better::less,
           .report = Report::distribution,
-          .value = list.with_model([usage_of](const Model& drawn, const Outcome& o) {
-            return cost_of(drawn, usage_of(drawn, o));
-          }),
+          .value = billed(list, is_job,
+                          [usage_of](const Model& drawn, const Outcome& o) {
+                            return cost_of(drawn, usage_of(drawn, o));
+                          }),
           .prominence = Prominence::headline};
 }
 
@@ -111,13 +120,14 @@ void add_cost_parts(MeasureList& list, std::vector<std::string> group, const Usa
   const bool is_job = group.empty();
   const bool owns_cluster = !is_job || !model.shared;
   group.emplace_back(cost_parts_group);
+  const Model before = as_until_today(model);
   for (const CostPart& part : cost_parts) {
     const bool pays =
         part.payer == Payer::any || (part.payer == Payer::job ? is_job : owns_cluster);
-    if (!pays || !part.has_price(model)) continue;
+    if (!pays || !(part.has_price(model) || (is_job && part.has_price(before)))) continue;
     list.add({group, part.name, std::string("cost of ") + part.long_name, Quantity::money,
               Better::less, Report::mean,
-              list.with_model([usage_of, &part](const Model& drawn, const Outcome& o) {
+              billed(list, is_job, [usage_of, &part](const Model& drawn, const Outcome& o) {
                 return part.amount(drawn, usage_of(drawn, o));
               })});
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "faultline/engine/shared_outcome.hpp"
+#include "measures/until_today.hpp"
 
 namespace faultline {
 namespace {
@@ -55,15 +55,7 @@ void add_what_remains(const Scenario& scenario, const Model& model, const Measur
   summary.measures.push_back(
       remainder_of(summary.at("completion_time"), past.elapsed, "remaining_time"));
   if (model.cost) {
-    const SharedOutcome nothing_shared;
-    Outcome so_far;
-    so_far.shared = &nothing_shared;
-    so_far.completed = true;  // or the work that is left would count as late
-    so_far.modes.resize(model.cluster.modes.size());
-    so_far.wall_time = past.elapsed;
-    so_far.ledger[Account::productive] = past.work;
-    so_far.ledger[Account::lost] = past.elapsed - past.work;
-    const double spent = measures[column_of(measures, "cost")].value(so_far);
+    const double spent = measures[column_of(measures, "cost")].value(outcome_until_today(model));
     summary.measures.push_back(remainder_of(summary.at("cost"), spent, "remaining_cost"));
   }
   const std::optional<LessonSpec>& lessons = scenario.today.value().learned;

@@ -7,6 +7,7 @@
 #include "faultline/planning/question.hpp"
 #include "faultline/scenario/print.hpp"
 #include "planning/design.hpp"
+#include "planning/paid_past.hpp"
 #include "scenario/layers.hpp"
 #include "scenario/toml_text.hpp"
 
@@ -60,37 +61,7 @@ void apply_learned(Node& document, const std::vector<Difference>& learned,
   }
 }
 
-/// Adds to the document what `paid` states was paid for until today.
-void state_paid_past(Node& document, const TodaySpec& paid) {
-  for (const std::string& setting : {fmt::format("today.paid_nodes={}", paid.paid_nodes.value()),
-                                     fmt::format("today.paid_crews={}", paid.paid_crews.value())}) {
-    assign(document, parse_assignment({setting, "[today]"}));
-  }
-}
-
-/// Gives a change that is yet to be made the nodes and the crews that `original` has paid for. A
-/// key whose default is right stays unset, so that a stored comparison still resumes.
-void inherit_paid_past(Scenario& changed, const Scenario& original) {
-  const TodaySpec paid = with_paid_past(original).today.value();
-  const TodaySpec own = with_paid_past(changed).today.value();
-  TodaySpec& today = changed.today.value();
-  if (!today.paid_nodes && own.paid_nodes != paid.paid_nodes) today.paid_nodes = paid.paid_nodes;
-  if (!today.paid_crews && own.paid_crews != paid.paid_crews) today.paid_crews = paid.paid_crews;
-}
-
 }  // namespace
-
-Scenario with_paid_past(Scenario scenario) {
-  if (!scenario.today) return scenario;
-  TodaySpec& today = *scenario.today;
-  const std::int64_t borrowed = scenario.spares ? scenario.spares->borrowed : 0;
-  const std::int64_t nodes =
-      scenario.is_shared() ? scenario.job.nodes : scenario.cluster.nodes - borrowed;
-  today.paid_nodes = today.paid_nodes.value_or(std::max<std::int64_t>(nodes, 1));
-  today.paid_crews =
-      today.paid_crews.value_or(static_cast<std::int64_t>(scenario.repair.limited_crews()));
-  return scenario;
-}
 
 Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
            const Base* original, const EarlierScenario& earlier)
@@ -120,7 +91,7 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
       both_have_past ? keys_of(differences(original->stated_, stated_)) : std::set<std::string>{};
   const bool has_same_past = both_have_past && std::ranges::none_of(own, tells_of_past);
   if (has_same_past) inherit_paid_past(stated_, original->stated_);
-  if (stated_.today) state_paid_past(document, with_paid_past(stated_).today.value());
+  state_paid_past(document, stated_);
   stated_toml_ = with_traces(text_of(document), stated_);
 
   if (has_same_past && !stated_.today->learned && original->scenario.today->learned &&
@@ -129,6 +100,8 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
     scenario = learn_from_today(parse_scenario(with_traces(text_of(document), stated_)));
     scenario.today->paid_nodes = stated_.today->paid_nodes;
     scenario.today->paid_crews = stated_.today->paid_crews;
+    scenario.today->cost = stated_.today->cost;
+    scenario.today->power = stated_.today->power;
   } else {
     scenario = learn_from_today(stated_);
     if (scenario.today) apply_learned(document, differences(stated_, scenario), {});

@@ -9,6 +9,7 @@
 #include "planning/design_runner.hpp"
 #include "planning/findings.hpp"
 #include "planning/headline.hpp"
+#include "planning/paid_past.hpp"
 #include "planning/present.hpp"
 #include "planning/warnings.hpp"
 #include "scenario/toml_text.hpp"
@@ -145,6 +146,11 @@ Paragraph changes_between(const Base& a, const Base& b) {
                   {{"key", "A", "B"}}};
   std::vector<Difference> changed =
       differences(with_paid_past(a.scenario), with_paid_past(b.scenario));
+  // What only one side prices has no past on the other, which is no difference of its own.
+  std::erase_if(changed, [](const Difference& change) {
+    return (change.key.starts_with("today.cost.") || change.key.starts_with("today.power.")) &&
+           (change.before == "not set" || change.after == "not set");
+  });
   fold_lone_modes(changed, a.scenario, b.scenario, &Difference::before);
   fold_lone_modes(changed, b.scenario, a.scenario, &Difference::after);
   std::sort(changed.begin(), changed.end(),

@@ -5,6 +5,7 @@
 #include "faultline/core/arithmetic.hpp"
 #include "faultline/scenario/load.hpp"
 #include "faultline/stats/histogram.hpp"
+#include "planning/paid_past.hpp"
 
 namespace faultline::planning {
 
@@ -95,7 +96,9 @@ Scenario scenario_of(const std::string& toml, const std::vector<std::string>& se
   std::vector<Override> overrides(settings.size());
   std::transform(settings.begin(), settings.end(), overrides.begin(),
                  [](const std::string& setting) { return Override{setting}; });
-  return parse_scenario(toml, overrides);
+  Scenario scenario = parse_scenario(toml, overrides);
+  drop_repeated_past(scenario);
+  return scenario;
 }
 
 Scenario sampled_plainly(Scenario scenario) {

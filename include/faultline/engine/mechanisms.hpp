@@ -218,6 +218,8 @@ struct Past {
   // What was paid for during `elapsed`, if that is not what the model pays for from today.
   std::optional<double> paid_nodes{};
   std::optional<double> paid_crews{};
+  std::optional<PastPrices> prices{};
+  std::optional<PastPower> power{};
 };
 
 }  // namespace faultline

@@ -57,10 +57,6 @@ struct Base {
   std::string stated_toml_;
 };
 
-/// States the nodes and the crews that were paid for until today, where `[today]` leaves them to
-/// their defaults. A change of the cluster then leaves the bill of the past alone.
-Scenario with_paid_past(Scenario scenario);
-
 /// A sentence, and a table under it whose first row is its header.
 struct Paragraph {
   std::string text;

@@ -29,4 +29,22 @@ struct CostSpec {
   std::optional<double> bill_hour{};
 };
 
+/// The table [today.cost]: the prices before today, where they were not those of [cost].
+struct PastPrices {
+  std::optional<double> gpu_hour{};
+  std::optional<double> kwh{};
+  std::optional<Duration> reservation{};
+  std::optional<double> overrun_gpu_hour{};
+  std::optional<Duration> extension{};
+  std::optional<double> gpu_purchase{};
+  std::optional<Duration> life{};
+  std::optional<double> crew_hour{};
+  std::optional<double> day_late{};
+
+  /// Returns these prices, and those of `others` where one is missing.
+  [[nodiscard]] PastPrices completed_by(const PastPrices& others) const;
+
+  bool operator==(const PastPrices&) const = default;
+};
+
 }  // namespace faultline

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "faultline/core/date.hpp"
+#include "faultline/scenario/cost.hpp"
+#include "faultline/scenario/energy.hpp"
 #include "faultline/scenario/random_time.hpp"
 
 // The tables of a scenario that describe a real fleet. docs/model/fleet.md says what they do.
@@ -147,6 +149,8 @@ struct TodaySpec {
   std::optional<Date> date{};  // `elapsed` follows from it
   std::optional<std::int64_t> paid_nodes{};
   std::optional<std::int64_t> paid_crews{};
+  std::optional<PastPrices> cost{};
+  std::optional<PastPower> power{};
 
   [[nodiscard]] Duration running_time() const { return elapsed - paused.value_or(Duration{}); }
 

@@ -1,8 +1,7 @@
 // The energy of `[job]`, which follows from its ledger. docs/model/energy.md has the formulas.
 
-#include <algorithm>
-
 #include "measures/cost.hpp"
+#include "measures/until_today.hpp"
 
 namespace faultline {
 namespace {
@@ -19,7 +18,7 @@ double kwh_wasted(const Model& model, const Outcome& o) {
   const PowerPlan& power = model.cluster.power.value();
   const double useful =
       gpus_of_job(model) * useful_hours(power, o) * (power.point.watts + power.spec.host);
-  return std::max(0.0, kwh_used(model, o) - kwh_at_the_meter(power, useful));
+  return kwh_used(model, o) - kwh_at_the_meter(power, useful);
 }
 
 }  // namespace
@@ -27,7 +26,9 @@ double kwh_wasted(const Model& model, const Outcome& o) {
 double kwh_used(const Model& model, const Outcome& o) {
   const PowerPlan& power = model.cluster.power.value();
   const Usage held = gpus_held(model, o);
-  const double at_work = useful_hours(power, o) + o.ledger[Account::lost];
+  // Before today, what a slow clock added to the work is booked as lost, and must not count twice.
+  const double at_work =
+      useful_hours(power, o) + o.ledger[Account::lost] - model.past.work * (power.point.pace - 1);
   return kwh_at_the_meter(
       power, (held.gpu_hours + held.loan_gpu_hours) * (power.spec.idle + power.spec.host) +
                  gpus_of_job(model) * at_work * (power.point.watts - power.spec.idle));
@@ -36,9 +37,9 @@ double kwh_used(const Model& model, const Outcome& o) {
 void add_energy_measures(MeasureList& list) {
   if (!list.model.cluster.power && !list.catalogue) return;
   list.add_if(true, "energy", "energy used, in kWh", Quantity::energy, Better::less,
-              list.with_model(kwh_used));
+              since_start(list, kwh_used));
   list.add_if(true, "wasted_energy", "energy not spent on productive work, in kWh",
-              Quantity::energy, Better::less, list.with_model(kwh_wasted));
+              Quantity::energy, Better::less, since_start(list, kwh_wasted));
 }
 
 }  // namespace faultline
