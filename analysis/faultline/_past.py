@@ -31,14 +31,17 @@ def _work_done(result: Result) -> float | None:
     steps = stated("today.steps_done")
     if not steps and not stated("today.tokens_done"):
         return _scenario.hours(result.scenario, "today.work_done") or 0
-    done = (stated("today.tokens_done")
-            or steps * stated("workload.global_batch") * stated("workload.model.sequence"))
+    step = (stated("today.past_tokens_per_step")
+            or stated("workload.global_batch") * stated("workload.model.sequence"))
+    done = stated("today.tokens_done") or steps * step
     whole = stated("workload.tokens") or stated("cost.tokens")
     if not whole:
         return None
     # An uncertain step time gives each trajectory its own amount of work.
     mean_work = float(result.json["time"]["productive"]["mean"])
-    return done / whole * (result.setting("work") or 0 if result.json["censored"] else mean_work)
+    before = done * (stated("today.past_pace") or 1)
+    share = before / (before + whole - done)
+    return share * (result.setting("work") or 0 if result.json["censored"] else mean_work)
 
 
 def past_of(result: Result) -> Past | None:

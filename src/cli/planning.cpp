@@ -67,6 +67,7 @@ planning::Question pose_comparison(const Arguments& arguments, const EarlierScen
   const ScenarioSource source_of_b = arguments.scenario(arguments.files.size() - 1);
   std::vector<Override> overrides = arguments.overrides();
   for (const std::string& text : arguments.values("set-b")) overrides.push_back({text, "--set-b"});
+  overrides = a.with_past_speed(source_of_b, std::move(overrides), earlier);
   if (std::vector<std::filesystem::path> files; arguments.has("set-b")) {
     check_pairing(load_scenario(source_of_b, overrides, files, earlier));
   }

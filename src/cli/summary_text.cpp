@@ -213,7 +213,8 @@ struct SpentTime {
     // An uncertain step time gives each trajectory its own amount of work.
     if (scenario.derived.contains("today.work_done") && scenario.job.work &&
         summary.censored == 0) {
-      work *= summary.at(ledger_group, "productive").mean.value / scenario.job.work->count();
+      work *= summary.at(ledger_group, "productive").mean.value /
+              (work + (*scenario.job.work - scenario.work_behind()).count());
     }
     work = std::min(work, elapsed);
   }

@@ -8,6 +8,7 @@
 #include "faultline/core/limits.hpp"
 #include "faultline/engine/closed_form.hpp"
 #include "faultline/engine/obstacle.hpp"
+#include "faultline/engine/shared_model.hpp"
 
 namespace faultline {
 namespace {
@@ -81,7 +82,8 @@ Model resolve_cluster_and_job(const Scenario& scenario, Baseline baseline) {
                               ? baseline.planned->sizes_are_drawn
                               : std::ranges::any_of(scenario.planning.priors, can_move_sizes);
   resolve_fleet(scenario, baseline, model);
-  if (scenario.job.work) model.job.plan.work = scenario.job.work->count() - model.past.work;
+  if (scenario.job.work)
+    model.job.plan.work = (*scenario.job.work - scenario.work_behind()).count();
   if (scenario.job.deadline) model.job.deadline = scenario.job.deadline->count();
   model.job.min_goodput = scenario.job.min_goodput;
   model.cluster.warmup = scenario.run.warmup.value_or(Duration{}).count();
@@ -91,6 +93,18 @@ Model resolve_cluster_and_job(const Scenario& scenario, Baseline baseline) {
   resolve_prices(scenario, model);
   resolve_energy(scenario, model);
   resolve_policies(scenario, baseline.planned, model);
+  return model;
+}
+
+Model resolve_for_billing(Scenario scenario) {
+  scenario.failures.clear();
+  scenario.network.reset();
+  Model model;
+  resolve_fleet(scenario, {}, model);
+  if (scenario.job.deadline) model.job.deadline = scenario.job.deadline->count();
+  if (scenario.is_shared()) model.shared = std::make_shared<SharedModel>();
+  resolve_prices(scenario, model);
+  resolve_energy(scenario, model);
   return model;
 }
 

@@ -73,12 +73,13 @@ bool crews_meet_past_bad_weeks(const Model& model) {
           std::ranges::any_of(cluster.stages, limited, &StagePlan::crews));
 }
 
-/// A variant of a study may have other nodes, crews, prices or power than held until today.
-bool paid_for_others_until_today(const Model& model) {
+/// A variant of a study may have another speed or bill than held until today.
+bool changes_today(const Scenario& scenario, const Model& model) {
   const double nodes =
       model.shared ? model.job.nodes : model.cluster.nodes - model.job.pools.borrowed;
   return model.past.elapsed > 0 &&
-         (model.past.paid_nodes.value_or(nodes) != nodes || model.past.prices || model.past.power ||
+         (model.past.paid_nodes.value_or(nodes) != nodes || model.past.spent ||
+          scenario.today->past_pace || scenario.today->past_tokens_per_step ||
           (model.cost && model.cost->crew_hour &&
            model.past.paid_crews.value_or(model.paid_crews) != model.paid_crews));
 }
@@ -139,10 +140,11 @@ std::vector<SamplerChange> sampler_changes_since(int version, const Scenario& sc
   add(scenario.checkpoint.background.value_or(false) &&
           scenario.derived.contains("checkpoint.cost"),
       {3, "did not stall for the copy of a background save", resamples});
-  add(paid_for_others_until_today(model),
-      {4, "billed a variant's changes for the time before today", remeasures});
-  add(model.past.work > 0 && model.cluster.power && model.cluster.power->point.pace > 1,
-      {4, "counted the energy of a slow clock twice before today", remeasures});
+  add(changes_today(scenario, model),
+      {4, "applied a variant's changes to the time before today", remeasures});
+  add(model.cluster.power &&
+          (model.past.paused > 0 || (model.past.work > 0 && model.cluster.power->point.pace > 1)),
+      {4, "overstated the energy used before today", remeasures});
   add(scenario.sla.has_value(), {4, "billed the contract on a replay", reweights});
   add(model.needs_named_nodes, {4, "only counted the nodes under a contract", redraws});
   add(crews_meet_past_bad_weeks(model), {4, "simulated a longer past before time 0", redraws});

@@ -16,6 +16,7 @@ struct Usage {
   double repairs = 0;  // in money, as each mode has its own price
   double crew_hours = 0;
   double hours_late = 0;
+  std::optional<double> term{};  // in place of the reservation's
 };
 
 /// The model is the one that was drawn for the outcome.
@@ -26,8 +27,17 @@ double gpus_of_job(const Model& model);
 /// The GPUs that `[job]` pays for. On a shared cluster they are only those that it held.
 Usage gpus_held(const Model& model, const Outcome& o);
 
-/// The energy of `[job]`. The model must have `[power]`.
+/// The energy of `[job]`, and the part that gave no kept work. The model must have `[power]`.
 double kwh_used(const Model& model, const Outcome& o);
+double kwh_wasted(const Model& model, const Outcome& o);
+
+Usage usage_of_job(const Model& model, const Outcome& o);
+
+/// What `[job]` owes already for each part of its cost, and for how long that has paid.
+SpentSpec money_owed(const Model& model);
+
+/// The sum of those parts.
+double total_owed(const Model& model);
 
 /// `failures_of` gives the number of failures of the mode with that index.
 template <class Failures>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "measures/cost.hpp"
 #include "measures/until_today.hpp"
 
 namespace faultline {
@@ -48,15 +49,29 @@ Measures measures_of_what_remains() {
            nullptr}};
 }
 
-void add_what_remains(const Scenario& scenario, const Model& model, const Measures& measures,
-                      Summary& summary) {
+SpentSpec spent_until_today(const Scenario& scenario) {
+  if (!scenario.cost && !scenario.needs_power()) return {};
+  const Model model = resolve_for_billing(scenario);
+  if (model.past.elapsed == 0) return {};
+  // Without any price the past's bill is unknown, and not 0.
+  SpentSpec spent = model.cost && total_owed(model) > 0 ? money_owed(model) : SpentSpec{};
+  if (model.cluster.power) {
+    const Outcome past = outcome_until_today(model);
+    spent.kwh = stated_past(model, &SpentSpec::kwh).value_or(kwh_used(model, past));
+    spent.wasted_kwh =
+        stated_past(model, &SpentSpec::wasted_kwh).value_or(std::max(kwh_wasted(model, past), 0.0));
+  }
+  return spent;
+}
+
+void add_what_remains(const Scenario& scenario, const Model& model, Summary& summary) {
   const Past& past = model.past;
   if (past.elapsed == 0 || summary.find("completion_time") == nullptr) return;
   summary.measures.push_back(
       remainder_of(summary.at("completion_time"), past.elapsed, "remaining_time"));
   if (model.cost) {
-    const double spent = measures[column_of(measures, "cost")].value(outcome_until_today(model));
-    summary.measures.push_back(remainder_of(summary.at("cost"), spent, "remaining_cost"));
+    summary.measures.push_back(
+        remainder_of(summary.at("cost"), total_owed(model), "remaining_cost"));
   }
   const std::optional<LessonSpec>& lessons = scenario.today.value().learned;
   if (lessons && lessons->unexplained) {

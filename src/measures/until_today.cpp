@@ -5,36 +5,6 @@
 #include "faultline/engine/shared_outcome.hpp"
 
 namespace faultline {
-namespace {
-
-void set_prices(CostSpec& cost, const PastPrices& past) {
-  cost.gpu_hour = past.gpu_hour.value_or(cost.gpu_hour);
-  cost.kwh = past.kwh.value_or(cost.kwh);
-  if (past.reservation) cost.reservation = past.reservation;
-  if (past.overrun_gpu_hour) cost.overrun_gpu_hour = past.overrun_gpu_hour;
-  if (past.extension) cost.extension = past.extension;
-  if (past.gpu_purchase) cost.gpu_purchase = past.gpu_purchase;
-  if (past.life) cost.life = past.life;
-  if (past.crew_hour) cost.crew_hour = past.crew_hour;
-  if (past.day_late) cost.day_late = past.day_late;
-}
-
-/// A reservation is billed for its whole term, but only the part before today keeps its price.
-Model with_term_cut_off_today(Model model) {
-  if (model.cost && model.cost->reservation) {
-    model.cost->reservation = std::min(*model.cost->reservation, Duration{model.past.elapsed});
-  }
-  return model;
-}
-
-double correction_for_past(const Model& model, const Consumption& amount) {
-  if (!model.past.prices && !model.past.power) return 0;
-  const Outcome past = outcome_until_today(model);
-  return amount(with_term_cut_off_today(as_until_today(model)), past) -
-         amount(with_term_cut_off_today(model), past);
-}
-
-}  // namespace
 
 Outcome outcome_until_today(const Model& model) {
   static const SharedOutcome nothing_shared;
@@ -48,24 +18,22 @@ Outcome outcome_until_today(const Model& model) {
   return past;
 }
 
-Extractor since_start(MeasureList& list, Consumption amount) {
-  const double correction = correction_for_past(list.model, amount);
-  return list.with_model(
-      [correction, whole = std::move(amount)](const Model& drawn, const Outcome& o) {
-        return std::max(whole(drawn, o) + correction, 0.0);
-      });
+std::optional<double> stated_past(const Model& model, std::optional<double> SpentSpec::*member) {
+  return model.past.spent && member != nullptr ? (*model.past.spent).*member : std::nullopt;
 }
 
-Model as_until_today(Model model) {
-  if (model.cost && model.past.prices) set_prices(*model.cost, *model.past.prices);
-  if (const std::optional<PastPower> power = model.past.power) {
-    PowerSpec at_the_meter;
-    at_the_meter.idle = power->idle;
-    at_the_meter.host = 0;
-    at_the_meter.pue = 1;
-    model.cluster.power = {at_the_meter, {.watts = power->busy, .pace = power->pace}};
-  }
-  return model;
+Extractor since_start(MeasureList& list, Consumption consumption) {
+  const std::optional<double> stated = stated_past(list.model, consumption.stated);
+  const double planned = stated ? consumption.until_today(list.model) : 0;
+  return list.with_model(
+      [of = std::move(consumption), stated, planned](const Model& drawn, const Outcome& o) {
+        if (!stated) return std::max(of.whole(drawn, o), 0.0);
+        const double own = o.drawn != nullptr ? of.until_today(drawn) : planned;
+        // A drawn price scales the stated past as it does the original's, so that pairs share a
+        // past.
+        const double past = planned > 0 ? *stated * own / planned : *stated;
+        return std::max(past + (of.whole(drawn, o) - own), 0.0);
+      });
 }
 
 }  // namespace faultline

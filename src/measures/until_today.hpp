@@ -2,21 +2,24 @@
 
 #include "measures/measure_list.hpp"
 
-// The money and the energy of the time before today, in a forecast.
+// Joins the money and the energy of the time before today to those of a forecast.
 
 namespace faultline {
 
 /// The job's past as a trajectory that ends today.
 Outcome outcome_until_today(const Model& model);
 
-/// The money or the energy that `[job]` has used since its start.
-using Consumption = std::function<double(const Model&, const Outcome&)>;
+/// Money or energy that `[job]` uses.
+struct Consumption {
+  std::function<double(const Model&, const Outcome&)> whole;
+  std::function<double(const Model&)> until_today;  // the part of `whole` that is past
+  std::optional<double> SpentSpec::*stated;         // what replaces that part; may be null
+};
 
-/// Like MeasureList::with_model(), but the time before today counts at `[today.cost]` and
-/// `[today.power]`, if those are given. The result is never below 0.
-Extractor since_start(MeasureList& list, Consumption amount);
+/// The value of `[today.spent]`, if it has that one.
+std::optional<double> stated_past(const Model& model, std::optional<double> SpentSpec::*member);
 
-/// The model with the prices and the power of the time before today.
-Model as_until_today(Model model);
+/// The whole consumption, with its past as `[today.spent]` states it. It is never below 0.
+Extractor since_start(MeasureList& list, Consumption consumption);
 
 }  // namespace faultline

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "faultline/learning/learn.hpp"
@@ -61,6 +62,40 @@ void apply_learned(Node& document, const std::vector<Difference>& learned,
   }
 }
 
+/// A measured step replaces the modelled one, and with it the factor that was learned for that.
+void forget_step_factor(Node& document) {
+  if (document.find("workload") != nullptr) document.member("workload", {}).erase("step_factor");
+  if (document.find("prior") != nullptr) document.member("prior", {}).erase("workload.step_factor");
+}
+
+constexpr const char* inherited_source = "the past of A";
+
+std::vector<Override> as_inherited(const std::vector<std::string>& settings) {
+  std::vector<Override> overrides;
+  overrides.reserve(settings.size());
+  for (const std::string& setting : settings) overrides.push_back({setting, inherited_source});
+  return overrides;
+}
+
+bool is_inherited(const Scenario& scenario, const std::string& key) {
+  const auto origin = scenario.origins.find(key);
+  return origin != scenario.origins.end() && origin->second.source.starts_with(inherited_source);
+}
+
+/// The keys of a document's `[today]` that give the speed before today, with their values.
+std::map<std::string, std::string> stated_speed(const Node& document) {
+  std::map<std::string, std::string> values;
+  for (const Node& key : document.find("today")->children) {
+    if (key.name.starts_with("past_")) values[key.name] = toml_of(key);
+  }
+  return values;
+}
+
+std::string with_paid_past(Node document, const Scenario& scenario) {
+  state_paid_past(document, scenario);
+  return with_traces(text_of(document), scenario);
+}
+
 }  // namespace
 
 Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
@@ -86,35 +121,62 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
         *resolved.find_path({"services", service.name, "demand"});
   }
 
+  own_past_toml_ = with_traces(text_of(document), stated_);
+  stated_toml_ = with_paid_past(document, stated_);
+
   const bool both_have_past = original != nullptr && stated_.today && original->stated_.today;
   const std::set<std::string> own =
       both_have_past ? keys_of(differences(original->stated_, stated_)) : std::set<std::string>{};
   const bool has_same_past = both_have_past && std::ranges::none_of(own, tells_of_past);
-  if (has_same_past) inherit_paid_past(stated_, original->stated_);
-  state_paid_past(document, stated_);
-  stated_toml_ = with_traces(text_of(document), stated_);
-
   if (has_same_past && !stated_.today->learned && original->scenario.today->learned &&
       !stated_.run.point) {
     apply_learned(document, differences(original->stated_, original->scenario), own);
+    if (stated_.workload && stated_.workload->step_time) forget_step_factor(document);
+    if (is_inherited(stated_, "today.past_tokens_per_second")) {
+      apply_overrides(document, as_inherited(speed_of_past(original->scenario)));
+    }
     scenario = learn_from_today(parse_scenario(with_traces(text_of(document), stated_)));
-    scenario.today->paid_nodes = stated_.today->paid_nodes;
-    scenario.today->paid_crews = stated_.today->paid_crews;
-    scenario.today->cost = stated_.today->cost;
-    scenario.today->power = stated_.today->power;
   } else {
     scenario = learn_from_today(stated_);
     if (scenario.today) apply_learned(document, differences(stated_, scenario), {});
   }
+  if (both_have_past && std::ranges::none_of(own, moves_today)) {
+    inherit_paid_past(scenario, original->scenario);
+  }
   resolve_simulation();
-  toml = with_traces(text_of(document), stated_);
+  toml = with_paid_past(document, scenario);
+}
+
+std::vector<Override> Base::with_past_speed(const ScenarioSource& source,
+                                            std::vector<Override> changes,
+                                            const EarlierScenario& earlier) const {
+  std::vector<Override> all = as_inherited(speed_of_past(stated_));
+  if (all.empty()) return changes;
+  Node document = read_with_includes(source);
+  apply_overrides(document, changes);
+  const Node own = parse_toml(without_traces(own_past_toml_), "");
+  if (document.find("today") == nullptr || stated_speed(document) != stated_speed(own))
+    return changes;
+  all.insert(all.begin(), changes.begin(), changes.end());
+  try {
+    std::vector<std::filesystem::path> read;
+    const Scenario changed = load_scenario(source, all, read, earlier);
+    if (std::ranges::none_of(keys_of(differences(stated_, changed)), moves_today)) return all;
+  } catch (const InputError&) {
+    return changes;  // it has no speed, or else loading it without one names its error
+  }
+  return changes;
+}
+
+bool Base::states(const std::string& key) const {
+  return stated_.origins.contains(key) && !is_inherited(stated_, key);
 }
 
 Base Base::stored(std::string name, std::string toml, const std::string& resolved) {
   Base base;
   base.name = std::move(name);
   base.scenario = parse_scenario(resolved);
-  base.stated_toml_ = base.toml = std::move(toml);
+  base.own_past_toml_ = base.stated_toml_ = base.toml = std::move(toml);
   base.resolve_simulation();
   return base;
 }
@@ -126,8 +188,17 @@ void Base::resolve_simulation() {
 }
 
 void Base::allow_for(const std::vector<Variation>& axes) {
-  for (const Variation& axis : axes) {
-    if (std::ranges::any_of(axis.keys, tells_of_past)) toml = stated_toml_;
+  const auto varies = [&](auto test) {
+    return std::ranges::any_of(
+        axes, [&](const Variation& axis) { return std::ranges::any_of(axis.keys, test); });
+  };
+  if (varies(tells_of_past)) {
+    toml = varies(moves_today) ? own_past_toml_ : stated_toml_;
+  } else if (scenario.learns_step_time() &&
+             varies([](const std::string& key) { return key == "workload.step_time"; })) {
+    Node document = parse_toml(without_traces(toml), "");
+    forget_step_factor(document);
+    toml = with_traces(text_of(document), stated_);
   }
 }
 

@@ -144,12 +144,9 @@ Paragraph changes_between(const Base& a, const Base& b) {
   constexpr std::size_t most_rows = 20;
   Paragraph table{fmt::format("A is {} and B is {}. They differ in:", a.name, b.name),
                   {{"key", "A", "B"}}};
-  std::vector<Difference> changed =
-      differences(with_paid_past(a.scenario), with_paid_past(b.scenario));
-  // What only one side prices has no past on the other, which is no difference of its own.
-  std::erase_if(changed, [](const Difference& change) {
-    return (change.key.starts_with("today.cost.") || change.key.starts_with("today.power.")) &&
-           (change.before == "not set" || change.after == "not set");
+  std::vector<Difference> changed = differences(a.scenario, b.scenario);
+  std::erase_if(changed, [&](const Difference& change) {
+    return keeps_past(change.key) && !b.states(change.key);
   });
   fold_lone_modes(changed, a.scenario, b.scenario, &Difference::before);
   fold_lone_modes(changed, b.scenario, a.scenario, &Difference::after);

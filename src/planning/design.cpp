@@ -97,7 +97,7 @@ Scenario scenario_of(const std::string& toml, const std::vector<std::string>& se
   std::transform(settings.begin(), settings.end(), overrides.begin(),
                  [](const std::string& setting) { return Override{setting}; });
   Scenario scenario = parse_scenario(toml, overrides);
-  drop_repeated_past(scenario);
+  drop_repeated_bill(scenario);
   return scenario;
 }
 

@@ -1,10 +1,15 @@
 #include "planning/paid_past.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "faultline/engine/model.hpp"
-#include "faultline/scenario/print.hpp"
-#include "scenario/toml_text.hpp"
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "faultline/learning/learn.hpp"
+#include "faultline/measures/remaining.hpp"
+#include "scenario/work_done.hpp"
 
 namespace faultline::planning {
 namespace {
@@ -19,78 +24,93 @@ std::int64_t own_crews(const Scenario& scenario) {
   return static_cast<std::int64_t>(scenario.repair.limited_crews());
 }
 
-/// A price that the scenario lacks is unknown and not 0, so a variant that adds it pays it from the
-/// job's start.
-std::optional<PastPrices> own_prices(const Scenario& scenario) {
-  if (!scenario.cost) return std::nullopt;
-  const CostSpec& cost = *scenario.cost;
-  PastPrices prices{.reservation = cost.reservation,
-                    .extension = cost.extension,
-                    .gpu_purchase = cost.gpu_purchase,
-                    .life = cost.life,
-                    .crew_hour = cost.crew_hour,
-                    .day_late = cost.day_late};
-  if (cost.gpu_hour > 0) prices.gpu_hour = cost.gpu_hour;
-  if (cost.kwh > 0) prices.kwh = cost.kwh;
-  if (cost.reservation) prices.overrun_gpu_hour = cost.overrun_gpu_hour.value_or(cost.gpu_hour);
-  if (prices == PastPrices{}) return std::nullopt;
-  return prices;
+bool is_same(std::optional<double> one, std::optional<double> other) {
+  constexpr double rounding = 1e-12;
+  return one && other && std::abs(*one - *other) <= rounding * std::abs(*other);
 }
 
-std::optional<PastPower> own_power(const Scenario& scenario) {
-  if (!scenario.needs_power()) return std::nullopt;
-  const PowerPlan power = power_of_job(scenario);
-  return PastPower{.idle = power.spec.pue * (power.spec.idle + power.spec.host),
-                   .busy = power.spec.pue * (power.point.watts + power.spec.host),
-                   .pace = power.point.pace};
+std::vector<std::string> bill_of_past(const Scenario& scenario) {
+  const TodaySpec& today = scenario.today.value();
+  std::vector settings{
+      fmt::format("today.paid_nodes={}", today.paid_nodes.value_or(own_nodes(scenario))),
+      fmt::format("today.paid_crews={}", today.paid_crews.value_or(own_crews(scenario)))};
+  const SpentSpec spent = spent_until_today(scenario);
+  for (const SpentAmount& amount : spent_amounts) {
+    if (const std::optional<double> value = spent.*amount.member) {
+      settings.push_back(fmt::format("today.spent.{}={}", amount.name, *value));
+    }
+  }
+  if (spent.paid_until) {
+    settings.push_back(fmt::format("today.spent.paid_until=\"{}\"", exact_text(*spent.paid_until)));
+  }
+  return settings;
 }
 
 }  // namespace
 
-Scenario with_paid_past(Scenario scenario) {
-  if (!scenario.today) return scenario;
-  TodaySpec& today = *scenario.today;
-  if (!today.paid_nodes) today.paid_nodes = own_nodes(scenario);
-  if (!today.paid_crews) today.paid_crews = own_crews(scenario);
-  if (!today.power) today.power = own_power(scenario);
-  if (const std::optional<PastPrices> own = own_prices(scenario)) {
-    today.cost = today.cost.value_or(PastPrices{}).completed_by(*own);
+bool moves_today(std::string_view key) {
+  constexpr std::array counts{"today.paused", "today.failures", "today.interruptions"};
+  return tells_of_past(key) &&
+         std::ranges::none_of(counts, [&](const char* start) { return key.starts_with(start); });
+}
+
+bool keeps_past(std::string_view key) {
+  constexpr std::array keys{"today.paid_", "today.spent.", "today.past_"};
+  return std::ranges::any_of(keys, [&](const char* start) { return key.starts_with(start); });
+}
+
+std::vector<std::string> speed_of_past(const Scenario& scenario) {
+  const std::optional<JobSpeed> speed = speed_of_job(scenario);
+  if (!speed) return {};
+  const TodaySpec& today = scenario.today.value();
+  std::vector settings{fmt::format("today.past_tokens_per_second={}", speed->tokens_per_second),
+                       fmt::format("today.past_pace={}", today.past_pace.value_or(1))};
+  if (today.steps_done) {
+    settings.push_back(fmt::format("today.past_tokens_per_step={}",
+                                   today.past_tokens_per_step.value_or(speed->tokens_per_step)));
   }
-  return scenario;
+  return settings;
 }
 
 void state_paid_past(Node& document, const Scenario& scenario) {
   if (!scenario.today) return;
-  const Node paid = parse_toml(without_traces(to_toml(with_paid_past(scenario))), "");
-  for (const char* name : {"paid_nodes", "paid_crews", "cost", "power"}) {
-    if (const Node* value = paid.find_path({"today", name})) {
-      document.member("today", {}).member(name, {}) = *value;
+  for (const auto& settings : {speed_of_past(scenario), bill_of_past(scenario)}) {
+    for (const std::string& setting : settings) {
+      assign(document, parse_assignment({setting, "[today]"}));
     }
   }
 }
 
 // A key whose default is right stays unset, so that a stored comparison still resumes.
 void inherit_paid_past(Scenario& changed, const Scenario& original) {
-  const TodaySpec paid = with_paid_past(original).today.value();
+  const std::int64_t nodes = original.today.value().paid_nodes.value_or(own_nodes(original));
+  const std::int64_t crews = original.today->paid_crews.value_or(own_crews(original));
   TodaySpec& today = changed.today.value();
-  if (!today.paid_nodes && own_nodes(changed) != paid.paid_nodes)
-    today.paid_nodes = paid.paid_nodes;
-  if (!today.paid_crews && own_crews(changed) != paid.paid_crews)
-    today.paid_crews = paid.paid_crews;
-  if (!today.power && (changed.needs_power() || changed.cost)) today.power = paid.power;
-  if (changed.cost && paid.cost) {
-    today.cost = today.cost.value_or(PastPrices{}).completed_by(*paid.cost);
+  if (!today.paid_nodes && own_nodes(changed) != nodes) today.paid_nodes = nodes;
+  if (!today.paid_crews && own_crews(changed) != crews) today.paid_crews = crews;
+  if (changed.cost || changed.needs_power()) {
+    const SpentSpec spent = spent_until_today(original);
+    SpentSpec& own = today.spent ? *today.spent : today.spent.emplace();
+    for (const SpentAmount& amount : spent_amounts) {
+      if (!(own.*amount.member)) own.*amount.member = spent.*amount.member;
+    }
+    if (!own.paid_until) own.paid_until = spent.paid_until;
   }
-  drop_repeated_past(changed);
+  drop_repeated_bill(changed);
 }
 
-void drop_repeated_past(Scenario& scenario) {
-  if (!scenario.today) return;
-  TodaySpec& today = *scenario.today;
-  const bool has_begun = today.elapsed > Duration{};
-  if (today.power && (!has_begun || today.power == own_power(scenario))) today.power.reset();
-  const PastPrices own = own_prices(scenario).value_or(PastPrices{});
-  if (today.cost && (!has_begun || today.cost->completed_by(own) == own)) today.cost.reset();
+void drop_repeated_bill(Scenario& scenario) {
+  if (!scenario.today || !scenario.today->spent) return;
+  const SpentSpec stated = *std::exchange(scenario.today->spent, std::nullopt);
+  const SpentSpec own = spent_until_today(scenario);
+  const auto repeats = [&](const SpentAmount& amount) {
+    return !(stated.*amount.member) || is_same(stated.*amount.member, own.*amount.member);
+  };
+  const bool has_same_term =
+      !stated.paid_until ||
+      (own.paid_until && is_same(stated.paid_until->count(), own.paid_until->count()));
+  if (!has_same_term || !std::ranges::all_of(spent_amounts, repeats))
+    scenario.today->spent = stated;
 }
 
 }  // namespace faultline::planning

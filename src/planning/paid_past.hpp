@@ -1,23 +1,31 @@
 #pragma once
 
+#include <string_view>
+
 #include "faultline/scenario/scenario.hpp"
 #include "scenario/layers.hpp"
 
-// A change that is made today leaves the bill of the past alone. These functions state in [today]
-// the nodes, crews, prices and power that held until then.
+// A change that is made today leaves the past alone. These functions state in [today] the job's
+// speed, nodes, crews and bill until then.
 
 namespace faultline::planning {
 
-/// States the scenario's own values, wherever `[today]` gives no others.
-Scenario with_paid_past(Scenario scenario);
+/// Whether the key says how far the job has come, so that another value gives another past.
+bool moves_today(std::string_view key);
 
-/// Writes the same into the scenario's document, so that they hold whatever key is varied.
+/// The settings, as KEY=VALUE, that keep the scenario's speed for the time before today.
+std::vector<std::string> speed_of_past(const Scenario& scenario);
+
+/// Writes the scenario's past into its document, where it then holds whatever key is varied.
 void state_paid_past(Node& document, const Scenario& scenario);
 
-/// Gives a change the past of `original`. Both must have `[today]`.
+/// Gives a change the nodes, the crews and the bill of `original`. Both must have `[today]`.
 void inherit_paid_past(Scenario& changed, const Scenario& original);
 
-/// Takes out `[today.cost]` and `[today.power]` where they only repeat the scenario's own values.
-void drop_repeated_past(Scenario& scenario);
+/// Takes out `[today.spent]` if it only repeats what follows from the scenario's own values.
+void drop_repeated_bill(Scenario& scenario);
+
+/// Whether the key is one that a study sets for the past, and so no change that a user made.
+bool keeps_past(std::string_view key);
 
 }  // namespace faultline::planning

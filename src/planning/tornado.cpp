@@ -92,8 +92,11 @@ struct Swing {
   }
   [[nodiscard]] std::size_t better(const Statistic& of) const {
     const auto standing = [&](std::size_t side) {
+      // A side with no answer stands as no change, so that a side which hurts is never the better.
+      const bool has_answer = std::isfinite(gain(of, side));
       return std::tuple(bias(side) == StartBias::at_worst, bias(side) != StartBias::at_best,
-                        gain(of, side), side == lever->usually_better());
+                        has_answer ? gain(of, side) : 0, has_answer,
+                        side == lever->usually_better());
     };
     return standing(1) > standing(0) ? 1 : 0;
   }

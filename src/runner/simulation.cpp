@@ -121,7 +121,7 @@ Summary Simulation::summary_of(const SavedRun& run, Range wanted) const {
   summary.currency = scenario.currency();
   summary.start = scenario.job.start;
   summary.dates = dates_of(scenario, measures, run.tally);
-  add_what_remains(scenario, model, measures, summary);
+  add_what_remains(scenario, model, summary);
   std::vector<std::string>& warnings = summary.warnings = warnings_before(scenario, model);
   for (std::string& warning : warnings_after(model, measures, run.tally, summary)) {
     warnings.push_back(std::move(warning));

@@ -21,6 +21,7 @@
 #include "scenario/toml_text.hpp"
 #include "scenario/traces/demand.hpp"
 #include "scenario/traces/load_traces.hpp"
+#include "scenario/work_done.hpp"
 #include "scenario/workload.hpp"
 #include "scenario/workload_config.hpp"
 
@@ -254,6 +255,7 @@ Scenario to_scenario(Node document, const std::vector<Override>& overrides,
   load_traces(document, stored, scenario, problems);
   load_demand(document, scenario, problems);
   add_named_teams(scenario);
+  derive_past_pace(scenario, problems);
   derive_work_done(scenario, problems);
   check_consistency(scenario, problems);
   if (problems.empty()) check_learned_past(scenario, problems);

@@ -86,6 +86,12 @@ bool Scenario::learns_step_time() const {
          (today->steps_done > 0 || today->tokens_done > 0) && today->running_time() > Duration{};
 }
 
+Duration Scenario::work_behind() const {
+  if (!today) return {};
+  const bool work_follows_speed = !workload || workload->tokens;
+  return today->work_done / (work_follows_speed ? today->past_pace.value_or(1) : 1);
+}
+
 Duration Scenario::horizon() const {
   constexpr double times_the_work = 100;
   return run.horizon.value_or(

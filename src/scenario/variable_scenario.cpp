@@ -10,8 +10,8 @@
 #include "scenario/checker.hpp"
 #include "scenario/job_tables.hpp"
 #include "scenario/keys.hpp"
-#include "scenario/today.hpp"
 #include "scenario/toml_text.hpp"
+#include "scenario/work_done.hpp"
 #include "scenario/workload.hpp"
 
 namespace faultline {

@@ -151,6 +151,12 @@ def test_a_change_is_worth_what_it_saves():
     assert "one currency" in faultline(*words, "--set-b", "cost.currency=USD", status=2).stderr
 
 
+def test_a_side_that_hurts_is_not_the_better_one_though_the_other_is_invalid():
+    ranked = ask("tornado", scenario(FLEET), "-n", 20, *sets("cost.kwh=0.1", "power.pue=1.2"),
+                 "--key", "power.pue", "--by", "cost")
+    assert ranked["ranking"][0]["better_side"] == "lower"
+
+
 def test_a_tornado_ranks_by_cost():
     answer = ask("tornado", scenario(POISSON), "-n", 2000, "--by", "cost",
                  *sets("cost.gpu_hour=1", "failure.crash.repair_cost=100"))
@@ -185,124 +191,6 @@ def test_the_samples_of_cost_survive_ranks_and_resuming():
 ])
 def test_a_price_that_cannot_apply_is_refused(settings, message):
     assert message in faultline("check", scenario(FLEET), *sets(*settings), status=2).stderr
-
-
-# Nothing fails, so the job ends 10 h from today.
-NEARLY_DONE = """
-cluster = { nodes = 10, gpus_per_node = 4 }
-job = { nodes = 8, work = "100 h" }
-checkpoint.interval = "continuous"
-repair.crews = 3
-cost = { currency = "USD", gpu_hour = 2, crew_hour = 50 }
-today = { elapsed = "90 h", work_done = "90 h" }
-"""
-CREWS = 50 * (3 * 90 + 1 * 10)
-
-
-@pytest.mark.parametrize("settings, bill", [
-    ([], 2 * (40 * 90 + 48 * 10) + CREWS),
-    (["run.point=true"], 2 * (40 * 90 + 48 * 10) + CREWS),
-    (["cost.reservation=95h", "cost.overrun_gpu_hour=5"],
-     2 * (40 * 90 + 48 * 5) + 5 * 48 * 5 + CREWS),
-    (["cost.reservation=80h", "cost.overrun_gpu_hour=5"],
-     2 * 40 * 80 + 5 * (40 * 10 + 48 * 10) + CREWS),
-], ids=["learned", "point", "reserved", "overrun"])
-def test_a_variant_pays_for_its_nodes_and_crews_only_from_today(settings, bill):
-    words = [scenario(NEARLY_DONE), "-n", 4, *sets(*settings)]
-    measures = ask("compare", *words, "--set-b", "cluster.nodes=12",
-                   "--set-b", "repair.crews=1")["measures"]
-    assert measures["cost"]["b"]["mean"] == pytest.approx(bill)
-    assert measures["paid_goodput"]["b"]["mean"] == pytest.approx(8 * 100 / (10 * 90 + 12 * 10))
-    assert "paid_nodes" not in faultline("summary", "s.compare.h5").stdout
-    swept = ask("sweep", *words, "--vary", "cluster.nodes=10,12", "--vary", "repair.crews=3,1")
-    assert swept["points"][3]["cost"]["mean"] == pytest.approx(bill)
-
-
-OWNED = ["cost.gpu_purchase=1000", "cost.life=1000h"]
-LATE = ["job.deadline=60h", "cost.day_late=700"]
-RESERVED = ["cost.reservation=80h", "cost.overrun_gpu_hour=5"]
-
-
-@pytest.mark.parametrize("settings, change, added", [
-    ([], "cost.gpu_hour=3", 1 * 40 * 10),
-    (["run.point=true"], "cost.gpu_hour=3", 1 * 40 * 10),
-    ([], "cost.gpu_hour=0", -2 * 40 * 10),
-    ([], "cost.crew_hour=20", -30 * 3 * 10),
-    (["cost.reservation=120h"], "cost.gpu_hour=3", 1 * 40 * 30),
-    (RESERVED, "cost.overrun_gpu_hour=9", 4 * 40 * 10),
-    (RESERVED, "cost.reservation=110h", 2 * 40 * 20 - 5 * 40 * 10),
-    (OWNED, "cost.life=500h", 1 * 40 * 10),
-    (LATE + ["job.work=110h"], "cost.day_late=100", -600 * 1),
-    ([], "cost.kwh=1", (40 * 350 + 32 * 510) * 1.2 / 1000 * 100),  # the old price is unknown
-])
-def test_a_variant_has_its_prices_only_from_today(settings, change, added):
-    words = [scenario(NEARLY_DONE), "-n", 4, *sets(*settings)]
-    bill = ask("run", *words)["cost"]["mean"]
-    measures = ask("compare", *words, "--set-b", change)["measures"]
-    assert measures["cost"]["a"]["mean"] == pytest.approx(bill)
-    assert measures["cost"]["b"]["mean"] == pytest.approx(bill + added)
-    assert "today." not in faultline("summary", "s.compare.h5").stdout
-    point = ask("sweep", *words, "--vary", change)["points"][0]
-    assert point["cost"]["mean"] == pytest.approx(bill + added)
-
-
-# A cap of 164 W leaves an eighth of the 512 W above idle, which halves the clock.
-HALVED_BY_CAP = "peak=612, idle=100, utilisation=1, compute_share=1, host=0, pue=2"
-
-
-def test_a_power_cap_saves_energy_only_from_today():
-    power = sets("cost.kwh=0.5", f"power={{{HALVED_BY_CAP}}}")
-    before = 2 * (40 * 100 + 32 * 512) * 90 / 1000
-    after = 2 * (40 * 100 + 32 * 64) * 20 / 1000
-    words = [scenario(NEARLY_DONE), "-n", 4, *power]
-    capped = ask("compare", *words, "--set-b", "power.cap=164")["measures"]
-    assert capped["energy"]["b"]["mean"] == pytest.approx(before + after)
-    assert capped["wasted_energy"]["b"]["mean"] == pytest.approx(2 * 8 * 100 * 110 / 1000)
-    bill = (2 * 40 + 50 * 3) * 110 + 0.5 * (before + after)
-    assert capped["cost"]["b"]["mean"] == pytest.approx(bill)
-    assert ask("sweep", *words, "--vary", "power.cap=164,900")["points"][0]["cost"]["mean"] == (
-        pytest.approx(bill))
-
-
-def test_a_slow_clock_draws_its_power_once_before_today():
-    summary = ask("run", scenario(NEARLY_DONE), "-n", 4, "--point", *sets(
-        "today.work_done=45h", f"power={{{HALVED_BY_CAP}, cap=164}}"))
-    hours = 90 + 2 * 55
-    assert summary["energy"]["mean"] == pytest.approx(2 * (40 * 100 + 32 * 64) * hours / 1000)
-    assert summary["wasted_energy"]["mean"] == pytest.approx(2 * 8 * 100 * hours / 1000)
-
-
-def test_a_run_takes_the_prices_and_the_power_of_the_past():
-    summary = ask("run", scenario(NEARLY_DONE), "-n", 4, *sets(
-        "power={idle=0, host=0, pue=1, peak=1000, utilisation=1}", "cost.kwh=0.5",
-        "today.cost={gpu_hour=1, kwh=0.25}", "today.power={idle=100, busy=600}"))
-    before, after = (40 * 0.1 + 32 * 0.5) * 90, 32 * 1 * 10
-    assert summary["energy"]["mean"] == pytest.approx(before + after)
-    parts = {"gpus": 40 * (1 * 90 + 2 * 10), "energy": 0.25 * before + 0.5 * after,
-             "crews": 50 * 3 * 100}
-    assert {name: part["mean"] for name, part in summary["cost_by_part"].items()} == (
-        pytest.approx(parts))
-    assert summary["cost"]["mean"] == pytest.approx(sum(parts.values()))
-    assert summary["remaining_cost"]["mean"] == pytest.approx((2 * 40 + 50 * 3) * 10 + 0.5 * after)
-
-
-@pytest.mark.parametrize("setting, message", [
-    ("today.cost.gpu_purchase=1000", "add today.cost.life"),
-    ("today.power.idle=100", "today.power.busy"),
-    ("today.power={idle=100, busy=50}", "50 W is below today.power.idle"),
-])
-def test_an_incomplete_past_is_refused(setting, message):
-    assert message in faultline("check", scenario(NEARLY_DONE), *sets(setting), status=2).stderr
-
-
-def test_a_plan_saves_nothing_on_the_past_and_its_winner_runs_to_the_same_bill():
-    planned = ask("plan", scenario(NEARLY_DONE), "-n", 100, "--winner", "best.toml")
-    bill = 2 * (40 * 90 + 32 * 10) + 50 * 3 * 100
-    assert planned["winner"]["spares"] == 0
-    assert planned["winner"]["cost"]["mean"] == pytest.approx(bill)
-    summary = ask("run", "best.toml", "-n", 4)
-    assert summary["cost"]["mean"] == pytest.approx(bill)
-    assert summary["remaining_cost"]["mean"] == pytest.approx((2 * 32 + 50 * 3) * 10)
 
 
 # The service has a tenth of the capacity that it needs, so each window earns the credit.

@@ -218,8 +218,8 @@ struct Past {
   // What was paid for during `elapsed`, if that is not what the model pays for from today.
   std::optional<double> paid_nodes{};
   std::optional<double> paid_crews{};
-  std::optional<PastPrices> prices{};
-  std::optional<PastPower> power{};
+  std::optional<SpentSpec> spent{};
+  double paused = 0;
 };
 
 }  // namespace faultline

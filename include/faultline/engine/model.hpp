@@ -156,8 +156,8 @@ struct Model {
 /// Throws InputError if a trajectory would have too many events.
 Model resolve(const Scenario& scenario);
 
-/// The power that resolve() gives `[job]`, without its pilot runs. The scenario must need power.
-PowerPlan power_of_job(const Scenario& scenario);
+/// Just the sizes, the prices and the power, which is enough to bill the time before today.
+Model resolve_for_billing(Scenario scenario);
 
 /// Gives ClusterModel::no_steady_state, at a small part of the cost of resolve().
 std::string why_no_steady_state(const Scenario& scenario);

@@ -29,6 +29,15 @@ struct Base {
   /// Restores a base from its `toml` and its resolved scenario, and reads no files.
   static Base stored(std::string name, std::string toml, const std::string& resolved);
 
+  /// Adds to the `changes` that make a variant of `source` those that keep this scenario's speed
+  /// until today, if both have come equally far.
+  [[nodiscard]] std::vector<Override> with_past_speed(const ScenarioSource& source,
+                                                      std::vector<Override> changes,
+                                                      const EarlierScenario& earlier) const;
+
+  /// Whether the user gave the key.
+  [[nodiscard]] bool states(const std::string& key) const;
+
   /// Where the past itself is varied, each point learns from its own.
   void allow_for(const std::vector<Variation>& axes);
 
@@ -52,9 +61,10 @@ struct Base {
   Base() = default;
   void resolve_simulation();
 
-  // These two are as stated, before anything was learned from [today].
+  // These are as stated, before anything was learned from [today].
   Scenario stated_;
   std::string stated_toml_;
+  std::string own_past_toml_;  // does not hold a variant to this scenario's speed and bill
 };
 
 /// A sentence, and a table under it whose first row is its header.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -29,22 +30,42 @@ struct CostSpec {
   std::optional<double> bill_hour{};
 };
 
-/// The table [today.cost]: the prices before today, where they were not those of [cost].
-struct PastPrices {
-  std::optional<double> gpu_hour{};
+/// The table [today.spent]: what `[job]` has used or owes, where the scenario's own values would
+/// give something else.
+struct SpentSpec {
+  // The parts of the cost.
+  std::optional<double> gpus{};
+  std::optional<double> overrun{};
+  std::optional<double> purchase{};
+  std::optional<double> energy{};
+  std::optional<double> crews{};
+  std::optional<double> penalty{};
+
   std::optional<double> kwh{};
-  std::optional<Duration> reservation{};
-  std::optional<double> overrun_gpu_hour{};
-  std::optional<Duration> extension{};
-  std::optional<double> gpu_purchase{};
-  std::optional<Duration> life{};
-  std::optional<double> crew_hour{};
-  std::optional<double> day_late{};
-
-  /// Returns these prices, and those of `others` where one is missing.
-  [[nodiscard]] PastPrices completed_by(const PastPrices& others) const;
-
-  bool operator==(const PastPrices&) const = default;
+  std::optional<double> wasted_kwh{};
+  std::optional<double> reserved_gpus{};
+  std::optional<Duration> paid_until{};
 };
+
+struct SpentAmount {
+  const char* name;
+  std::optional<double> SpentSpec::*member;
+  const char* meaning;
+};
+
+/// The keys of [today.spent] that are plain numbers.
+inline constexpr std::array<SpentAmount, 9> spent_amounts{{
+    {"gpus", &SpentSpec::gpus,
+     "Money that is owed already at cost.gpu_hour, with the whole reservation. Each key of this "
+     "table follows by default from the scenario's own values."},
+    {"overrun", &SpentSpec::overrun, "The same for GPUs after the reservation."},
+    {"purchase", &SpentSpec::purchase, "The same for depreciation."},
+    {"energy", &SpentSpec::energy, "The same for electricity."},
+    {"crews", &SpentSpec::crews, "The same for repair crews."},
+    {"penalty", &SpentSpec::penalty, "The same for days late."},
+    {"kwh", &SpentSpec::kwh, "Energy used until today, in kWh."},
+    {"wasted_kwh", &SpentSpec::wasted_kwh, "The part of that which gave no kept work."},
+    {"reserved_gpus", &SpentSpec::reserved_gpus, "GPUs that are paid for until `paid_until`."},
+}};
 
 }  // namespace faultline

@@ -18,15 +18,6 @@ struct PowerSpec {
   double pue = 1.2;
 };
 
-/// The table [today.power]: what one GPU drew before today, at the site's meter.
-struct PastPower {
-  double idle = 0;
-  double busy = 0;
-  double pace = 1;
-
-  bool operator==(const PastPower&) const = default;
-};
-
 /// Temperatures are in degrees Celsius.
 struct HeatSpec {
   std::vector<double> inlet{25};

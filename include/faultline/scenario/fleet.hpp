@@ -8,7 +8,6 @@
 
 #include "faultline/core/date.hpp"
 #include "faultline/scenario/cost.hpp"
-#include "faultline/scenario/energy.hpp"
 #include "faultline/scenario/random_time.hpp"
 
 // The tables of a scenario that describe a real fleet. docs/model/fleet.md says what they do.
@@ -149,8 +148,10 @@ struct TodaySpec {
   std::optional<Date> date{};  // `elapsed` follows from it
   std::optional<std::int64_t> paid_nodes{};
   std::optional<std::int64_t> paid_crews{};
-  std::optional<PastPrices> cost{};
-  std::optional<PastPower> power{};
+  std::optional<SpentSpec> spent{};
+  std::optional<double> past_pace{};
+  std::optional<double> past_tokens_per_second{};  // loading turns it into `past_pace`
+  std::optional<double> past_tokens_per_step{};
 
   [[nodiscard]] Duration running_time() const { return elapsed - paused.value_or(Duration{}); }
 

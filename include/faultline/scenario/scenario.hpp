@@ -234,6 +234,9 @@ struct Scenario {
   /// Whether the step time is modelled, and `[today]` has steps or tokens to correct it with.
   [[nodiscard]] bool learns_step_time() const;
 
+  /// Returns the part of `job.work` that is done before today, at the job's speed from today.
+  [[nodiscard]] Duration work_behind() const;
+
   /// Returns `run.horizon`, or its default of 100 times the work.
   [[nodiscard]] Duration horizon() const;
 

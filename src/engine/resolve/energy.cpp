@@ -84,10 +84,6 @@ double pace_in_coolest_rack(const Scenario& scenario) {
   return operating_point(power, *scenario.heat, std::ranges::min(scenario.heat->inlet)).pace;
 }
 
-PowerPlan power_of_job(const Scenario& scenario) {
-  return resolve_cluster_and_job(scenario, {}).cluster.power.value();
-}
-
 void resolve_energy(const Scenario& scenario, Model& model) {
   if (!scenario.needs_power()) return;
   const PowerSpec power = scenario.power.value_or(PowerSpec{});

@@ -64,8 +64,11 @@ Past past_of(const TodaySpec& today) {
   Past past{today.work_done.count(), today.elapsed.count(), narrow(today.nodes_in_repair()), {}};
   if (today.paid_nodes) past.paid_nodes = static_cast<double>(*today.paid_nodes);
   if (today.paid_crews) past.paid_crews = static_cast<double>(*today.paid_crews);
-  past.prices = today.cost;
-  past.power = today.power;
+  past.paused = today.paused.value_or(Duration{}).count();
+  past.spent = today.spent;
+  if (past.spent && past.spent->paid_until) {
+    past.spent->paid_until = std::max(*past.spent->paid_until, today.elapsed);
+  }
   if (!today.in_repair) return past;
   past.repair_is_stated = today.repair || past.nodes_in_repair == 0;
   if (const auto* list = std::get_if<std::vector<std::int64_t>>(&*today.in_repair)) {

@@ -7,6 +7,11 @@ namespace faultline {
 void resolve_prices(const Scenario& scenario, Model& model) {
   if (!scenario.cost) return;
   model.cost = scenario.cost;
+  // Time that is paid for acts as a reservation, and no new term can end before it.
+  if (const auto paid = model.past.spent.value_or(SpentSpec{}).paid_until;
+      paid && (scenario.cost->reservation || paid->count() > model.past.elapsed)) {
+    model.cost->reservation = std::max(scenario.cost->reservation.value_or(*paid), *paid);
+  }
   model.paid_crews = scenario.repair.limited_crews();
   const std::vector<FailureSpec>& modes = scenario.failures;
   const auto has_price = [](const FailureSpec& mode) { return mode.repair_cost.has_value(); };

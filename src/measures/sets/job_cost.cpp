@@ -13,6 +13,8 @@ double hours_late(const Model& model, const Outcome& o) {
   return o.wall_time + (o.completed ? 0 : work_left) - *model.job.deadline;
 }
 
+}  // namespace
+
 Usage usage_of_job(const Model& model, const Outcome& o) {
   Usage usage = gpus_held(model, o);
   if (model.cluster.power) usage.kwh = kwh_used(model, o);
@@ -24,8 +26,6 @@ Usage usage_of_job(const Model& model, const Outcome& o) {
   usage.repairs = cost_of_repairs(model, [&](std::size_t mode) { return o.modes[mode].failures; });
   return usage;
 }
-
-}  // namespace
 
 double gpus_of_job(const Model& model) {
   return static_cast<double>(model.job.nodes) * model.cluster.gpus_per_node;

@@ -77,19 +77,15 @@ Keys cost_keys(CostSpec& cost) {
   };
 }
 
-Keys past_price_keys(PastPrices& past) {
-  return {
-      key("gpu_hour", past.gpu_hour, price,
-          "cost.gpu_hour before today. Each key of this table is by default that of [cost]."),
-      key("kwh", past.kwh, price, "cost.kwh before today."),
-      key("reservation", past.reservation, positive_time, "cost.reservation before today."),
-      key("overrun_gpu_hour", past.overrun_gpu_hour, price, "cost.overrun_gpu_hour before today."),
-      key("extension", past.extension, positive_time, "cost.extension before today."),
-      key("gpu_purchase", past.gpu_purchase, price, "cost.gpu_purchase before today."),
-      key("life", past.life, positive_time, "cost.life before today."),
-      key("crew_hour", past.crew_hour, price, "cost.crew_hour before today."),
-      key("day_late", past.day_late, price, "cost.day_late before today."),
-  };
+Keys spent_keys(SpentSpec& spent) {
+  constexpr PriceType total{{0, 1e30}};
+  Keys keys;
+  for (const SpentAmount& amount : spent_amounts) {
+    keys.push_back(key(amount.name, spent.*amount.member, total, amount.meaning));
+  }
+  keys.push_back(key("paid_until", spent.paid_until, any_time,
+                     "The time from the job's start up to which `gpus` and `overrun` have paid."));
+  return keys;
 }
 
 Keys cost_mode_keys(FailureSpec& mode) {
@@ -99,7 +95,7 @@ Keys cost_mode_keys(FailureSpec& mode) {
 
 void declare_cost(Scenario& scenario, Tables& tables) {
   tables.add_optional({"cost"}, scenario.cost, cost_keys);
-  if (scenario.today) tables.add_optional({"today", "cost"}, scenario.today->cost, past_price_keys);
+  if (scenario.today) tables.add_optional({"today", "spent"}, scenario.today->spent, spent_keys);
 }
 
 void check_price_of_gpus(const Scenario& scenario, Checker& checker) {
@@ -118,16 +114,9 @@ void check_price_of_gpus(const Scenario& scenario, Checker& checker) {
                         "add cost.gpu_purchase");
 }
 
-void check_past_prices(const Scenario& scenario, Checker& checker) {
-  checker.refuse_unless(scenario.cost.has_value(), "today.cost", "there are no prices from today",
-                        "add a table [cost]");
-  checker.refuse_unless(checker.given("today.cost.life") || checker.given("cost.life"),
-                        "today.cost.gpu_purchase", "nothing says how long a GPU lasts",
-                        "add today.cost.life, as in \"5 y\"");
-}
-
 void check_cost(const Scenario& scenario, Checker& checker) {
-  check_past_prices(scenario, checker);
+  checker.refuse_unless(scenario.cost || scenario.needs_power(), "today.spent",
+                        "neither money nor energy is counted", "add a table [cost] or [power]");
   if (!scenario.cost) return;
   checker.refuse_unless(checker.given("job.work"), "cost.tokens",
                         "a job without work has no tokens", "add job.work");
@@ -152,19 +141,6 @@ void check_cost_of_mode(const Scenario& scenario, const FailureSpec& /*mode*/,
 }
 
 }  // namespace
-
-PastPrices PastPrices::completed_by(const PastPrices& others) const {
-  const auto either = [&](auto member) { return this->*member ? this->*member : others.*member; };
-  return {.gpu_hour = either(&PastPrices::gpu_hour),
-          .kwh = either(&PastPrices::kwh),
-          .reservation = either(&PastPrices::reservation),
-          .overrun_gpu_hour = either(&PastPrices::overrun_gpu_hour),
-          .extension = either(&PastPrices::extension),
-          .gpu_purchase = either(&PastPrices::gpu_purchase),
-          .life = either(&PastPrices::life),
-          .crew_hour = either(&PastPrices::crew_hour),
-          .day_late = either(&PastPrices::day_late)};
-}
 
 Mechanism cost_mechanism() {
   return {.tables = declare_cost,

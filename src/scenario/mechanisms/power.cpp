@@ -25,38 +25,11 @@ Keys power_keys(PowerSpec& power) {
   };
 }
 
-Keys past_power_keys(PastPower& past) {
-  constexpr types::Number watts{0, 1e8};
-  return {
-      required(key(
-          "idle", past.idle, watts,
-          "Watts at the site's meter for each idle GPU before today, with its host and cooling.")),
-      required(key("busy", past.busy, watts, "The same while the job computed.")),
-      key("pace", past.pace, types::Number{1, 5},
-          "How many times as long the work took for a power cap or heat, before today."),
-  };
-}
-
 void declare_power(Scenario& scenario, Tables& tables) {
   tables.add_optional({"power"}, scenario.power, power_keys);
-  if (scenario.today)
-    tables.add_optional({"today", "power"}, scenario.today->power, past_power_keys);
-}
-
-void check_past_power(const Scenario& scenario, Checker& checker) {
-  if (!scenario.today || !scenario.today->power || checker.invalid("today.power")) return;
-  checker.refuse_unless(scenario.needs_power() || scenario.cost, "today.power",
-                        "no energy is counted from today", "add a table [power]");
-  const PastPower& past = *scenario.today->power;
-  if (past.busy < past.idle) {
-    checker.report("today.power.busy",
-                   fmt::format("{} W is below today.power.idle, {} W", past.busy, past.idle),
-                   "give both for one GPU");
-  }
 }
 
 void check_power(const Scenario& scenario, Checker& checker) {
-  check_past_power(scenario, checker);
   if (!scenario.power || checker.invalid("power")) return;
   const PowerSpec& power = *scenario.power;
   if (power.idle >= power.peak) {

@@ -9,9 +9,9 @@
 #include "faultline/core/hash.hpp"
 #include "faultline/core/limits.hpp"
 #include "faultline/core/text.hpp"
-#include "faultline/scenario/racks.hpp"
 #include "scenario/dates.hpp"
 #include "scenario/mechanism.hpp"
+#include "scenario/work_done.hpp"
 
 namespace faultline {
 namespace {
@@ -95,6 +95,14 @@ Keys today_keys(TodaySpec& today) {
           "default those that it pays for from today."),
       key("paid_crews", today.paid_crews, event_count,
           "Repair crews that were paid for until today. By default those of [repair]."),
+      key("past_pace", today.past_pace, types::Number{1e-6, 1e6},
+          "For a job whose speed changes today: before, the same tokens took this many times as "
+          "long."),
+      key("past_tokens_per_second", today.past_tokens_per_second, types::Number{1e-12, 1e30},
+          "Its speed before today while nothing failed. Multiplies `past_pace` by the ratio of the "
+          "speeds."),
+      key("past_tokens_per_step", today.past_tokens_per_step, types::Number{1, 1e30},
+          "The tokens of each of `steps_done`. By default those of the workload's step."),
   };
   const Key date =
       key("date", today.date, types::CalendarDate{},
@@ -119,27 +127,6 @@ void declare_today(Scenario& scenario, Tables& tables) {
     tables.add_optional({"today", "learned"}, scenario.today->learned, learned_keys);
 }
 
-/// Converts the steps or tokens done into work. Returns nothing if the scenario does not say how
-/// long a step or a token takes.
-std::optional<Duration> time_of_progress(const Scenario& scenario) {
-  const TodaySpec& today = *scenario.today;
-  if (!scenario.workload) {
-    const std::optional<double> tokens = scenario.cost ? scenario.cost->tokens : std::nullopt;
-    if (!today.tokens_done || !tokens || !scenario.job.work) return std::nullopt;
-    return *scenario.job.work * (*today.tokens_done / *tokens);
-  }
-  const WorkloadEstimate estimate = estimate_workload(*scenario.workload, site_of(scenario));
-  const double steps =
-      today.steps_done ? *today.steps_done : *today.tokens_done / estimate.tokens_per_step;
-  return std::chrono::duration<double>(steps * estimate.step_seconds);
-}
-
-std::string progress_key(const TodaySpec& today) {
-  return today.steps_done    ? "today.steps_done"
-         : today.tokens_done ? "today.tokens_done"
-                             : "today.work_done";
-}
-
 void check_progress(const Scenario& scenario, const TodaySpec& today, Checker& checker) {
   const std::string key = progress_key(today);
   const auto compare = [&](const char* relation, Duration other) {
@@ -158,7 +145,7 @@ void check_progress(const Scenario& scenario, const TodaySpec& today, Checker& c
                                rounded_text(today.elapsed - today.work_done)),
                    "count the pauses in today.elapsed too");
   }
-  if (scenario.job.work && today.work_done >= *scenario.job.work) {
+  if (scenario.job.work && scenario.work_behind() >= *scenario.job.work) {
     checker.report(key, compare("not less than job.work,", *scenario.job.work),
                    "give the whole job's work as job.work, not what is left");
   }
@@ -262,31 +249,6 @@ void check_learned_past(const Scenario& scenario, Problems& problems) {
   problems.push_back(scenario.problem(
       "today.learned.past", "this scenario has learned from another past, and cannot learn again",
       "put the new [today] into the scenario that you wrote"));
-}
-
-void derive_work_done(Scenario& scenario, Problems& problems) {
-  if (!scenario.today || (!scenario.today->steps_done && !scenario.today->tokens_done)) return;
-  TodaySpec& today = *scenario.today;
-  const std::string key = progress_key(today);
-  if (scenario.origins.contains("today.work_done") || (today.steps_done && today.tokens_done)) {
-    problems.push_back(scenario.problem(key, "the progress is given twice",
-                                        "keep one of work_done, steps_done and tokens_done"));
-  }
-  if (!problems.empty()) return;
-  today.work_by_steps = time_of_progress(scenario);
-  if (!today.work_by_steps) {
-    problems.push_back(scenario.problem(key, "nothing says how much work that is",
-                                        today.steps_done
-                                            ? "add [workload], or give today.work_done"
-                                            : "add [workload], or job.work and cost.tokens"));
-    return;
-  }
-  scenario.derived.insert("today.work_done");
-  // If the job ran faster than the step model allows, learning will correct the model, so the work
-  // is capped here instead of being refused.
-  today.work_done = scenario.learns_step_time()
-                        ? std::min(*today.work_by_steps, today.running_time())
-                        : *today.work_by_steps;
 }
 
 }  // namespace faultline
