@@ -94,15 +94,26 @@ Usage usage_until_today(const Model& model) {
   Usage usage = usage_of_job(model, outcome_until_today(model));
   if (const std::optional<SpentSpec>& spent = model.past.spent; spent && spent->paid_until) {
     const double held = usage.reserved_gpus + usage.given_up_gpus;
-    usage.reserved_gpus = spent->reserved_gpus.value_or(held);
+    usage.reserved_gpus = std::min(spent->reserved_gpus.value_or(held), usage.reserved_gpus);
     usage.given_up_gpus = held - usage.reserved_gpus;
     usage.term = spent->paid_until->count();
   }
   return usage;
 }
 
+/// The part as `[today.spent]` states it, less the refund for reserved GPUs that are given up.
+std::optional<double> stated_part(const CostPart& part, const Model& model) {
+  const std::optional<double> stated = stated_past(model, part.spent);
+  if (!stated || part.spent != &SpentSpec::gpus) return stated;
+  const SpentSpec& spent = model.past.spent.value();
+  const double kept = usage_until_today(model).reserved_gpus;
+  const double hours_left = spent.paid_until ? spent.paid_until->count() - model.past.elapsed : 0;
+  return *stated -
+         spent.refund.value_or(0) * (spent.reserved_gpus.value_or(kept) - kept) * hours_left;
+}
+
 double owed_for(const CostPart& part, const Model& model) {
-  return stated_past(model, part.spent).value_or(part.amount(model, usage_until_today(model)));
+  return stated_part(part, model).value_or(part.amount(model, usage_until_today(model)));
 }
 
 /// Only the cost of `[job]` includes the time before today.
@@ -113,7 +124,7 @@ Extractor cost_of_part(MeasureList& list, const CostPart& part, bool is_job,
                return part.amount(drawn, usage_of(drawn, o));
              },
              [&part](const Model& drawn) { return part.amount(drawn, usage_until_today(drawn)); },
-             is_job ? part.spent : nullptr});
+             is_job ? stated_part(part, list.model) : std::nullopt});
 }
 
 Extractor whole_cost(MeasureList& list, bool is_job, const UsageOf& usage_of) {
@@ -144,7 +155,11 @@ SpentSpec money_owed(const Model& model) {
   const double elapsed = model.past.elapsed;
   owed.paid_until = Duration{usage.term.value_or(
       prices.reservation ? prices.reservation->count() + hours_over(prices, elapsed) : elapsed)};
-  if (owed.paid_until->count() > elapsed) owed.reserved_gpus = usage.reserved_gpus;
+  if (owed.paid_until->count() <= elapsed) return owed;
+  owed.reserved_gpus = usage.reserved_gpus;
+  // The rest of a term is refunded, but not that of a block after it.
+  const bool is_in_term = !usage.term && prices.reservation > Duration{elapsed};
+  owed.refund = stated_past(model, &SpentSpec::refund).value_or(is_in_term ? prices.gpu_hour : 0);
   return owed;
 }
 

@@ -23,7 +23,7 @@ std::optional<double> stated_past(const Model& model, std::optional<double> Spen
 }
 
 Extractor since_start(MeasureList& list, Consumption consumption) {
-  const std::optional<double> stated = stated_past(list.model, consumption.stated);
+  const std::optional<double> stated = consumption.stated;
   const double planned = stated ? consumption.until_today(list.model) : 0;
   return list.with_model(
       [of = std::move(consumption), stated, planned](const Model& drawn, const Outcome& o) {

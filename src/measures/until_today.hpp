@@ -13,13 +13,13 @@ Outcome outcome_until_today(const Model& model);
 struct Consumption {
   std::function<double(const Model&, const Outcome&)> whole;
   std::function<double(const Model&)> until_today;  // the part of `whole` that is past
-  std::optional<double> SpentSpec::*stated;         // what replaces that part; may be null
+  std::optional<double> stated;                     // what replaces that part
 };
 
 /// The value of `[today.spent]`, if it has that one.
 std::optional<double> stated_past(const Model& model, std::optional<double> SpentSpec::*member);
 
-/// The whole consumption, with its past as `[today.spent]` states it. It is never below 0.
+/// The whole consumption, with the past that is stated. It is never below 0.
 Extractor since_start(MeasureList& list, Consumption consumption);
 
 }  // namespace faultline

@@ -62,6 +62,20 @@ void apply_learned(Node& document, const std::vector<Difference>& learned,
   }
 }
 
+/// Like apply_learned(), but a step factor of the document's own takes the learned one's relative
+/// doubt, as it does in a sweep.
+void adopt_learned(Node& document, const std::vector<Difference>& learned,
+                   std::set<std::string> own) {
+  const Node* factor = document.find_path({"workload", "step_factor"});
+  std::vector<Override> again;
+  if (factor != nullptr && !own.contains(dotted("prior", "workload.step_factor")) &&
+      own.erase("workload.step_factor") > 0) {
+    again.push_back({"workload.step_factor=" + toml_of(*factor)});
+  }
+  apply_learned(document, learned, own);
+  apply_overrides(document, again);
+}
+
 /// A measured step replaces the modelled one, and with it the factor that was learned for that.
 void forget_step_factor(Node& document) {
   if (document.find("workload") != nullptr) document.member("workload", {}).erase("step_factor");
@@ -91,8 +105,14 @@ std::map<std::string, std::string> stated_speed(const Node& document) {
   return values;
 }
 
-std::string with_paid_past(Node document, const Scenario& scenario) {
-  state_paid_past(document, scenario);
+/// The document with the scenario's speed and the `bill` until today, which then hold whatever key
+/// is varied.
+std::string with_past(Node document, const Scenario& scenario,
+                      const std::vector<std::string>& bill) {
+  for (const auto& settings : {speed_of_past(scenario), bill}) {
+    for (const std::string& setting : settings)
+      assign(document, parse_assignment({setting, "[today]"}));
+  }
   return with_traces(text_of(document), scenario);
 }
 
@@ -122,7 +142,7 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
   }
 
   own_past_toml_ = with_traces(text_of(document), stated_);
-  stated_toml_ = with_paid_past(document, stated_);
+  const Node stated_document = document;
 
   const bool both_have_past = original != nullptr && stated_.today && original->stated_.today;
   const std::set<std::string> own =
@@ -130,7 +150,7 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
   const bool has_same_past = both_have_past && std::ranges::none_of(own, tells_of_past);
   if (has_same_past && !stated_.today->learned && original->scenario.today->learned &&
       !stated_.run.point) {
-    apply_learned(document, differences(original->stated_, original->scenario), own);
+    adopt_learned(document, differences(original->stated_, original->scenario), own);
     if (stated_.workload && stated_.workload->step_time) forget_step_factor(document);
     if (is_inherited(stated_, "today.past_tokens_per_second")) {
       apply_overrides(document, as_inherited(speed_of_past(original->scenario)));
@@ -140,11 +160,16 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
     scenario = learn_from_today(stated_);
     if (scenario.today) apply_learned(document, differences(stated_, scenario), {});
   }
-  if (both_have_past && std::ranges::none_of(own, moves_today)) {
+  const auto has_other_past = [&](const std::string& key) {
+    return moves_today(key) || (keeps_past(key) && states(key));
+  };
+  if (both_have_past && std::ranges::none_of(own, has_other_past)) {
     inherit_paid_past(scenario, original->scenario);
   }
   resolve_simulation();
-  toml = with_paid_past(document, scenario);
+  const std::vector<std::string> bill = bill_of_past(scenario);
+  toml = with_past(document, scenario, bill);
+  stated_toml_ = with_past(stated_document, stated_, bill);
 }
 
 std::vector<Override> Base::with_past_speed(const ScenarioSource& source,
@@ -192,8 +217,10 @@ void Base::allow_for(const std::vector<Variation>& axes) {
     return std::ranges::any_of(
         axes, [&](const Variation& axis) { return std::ranges::any_of(axis.keys, test); });
   };
-  if (varies(tells_of_past)) {
-    toml = varies(moves_today) ? own_past_toml_ : stated_toml_;
+  if (varies(moves_today) || varies(keeps_past)) {
+    toml = own_past_toml_;
+  } else if (varies(tells_of_past)) {
+    toml = stated_toml_;
   } else if (scenario.learns_step_time() &&
              varies([](const std::string& key) { return key == "workload.step_time"; })) {
     Node document = parse_toml(without_traces(toml), "");

@@ -146,7 +146,8 @@ Paragraph changes_between(const Base& a, const Base& b) {
                   {{"key", "A", "B"}}};
   std::vector<Difference> changed = differences(a.scenario, b.scenario);
   std::erase_if(changed, [&](const Difference& change) {
-    return keeps_past(change.key) && !b.states(change.key);
+    if (change.key == "run.horizon") return !a.states(change.key) && !b.states(change.key);
+    return keeps_past(change.key) && (!b.states(change.key) || change.after == "not set");
   });
   fold_lone_modes(changed, a.scenario, b.scenario, &Difference::before);
   fold_lone_modes(changed, b.scenario, a.scenario, &Difference::after);

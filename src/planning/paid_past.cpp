@@ -9,6 +9,7 @@
 
 #include "faultline/learning/learn.hpp"
 #include "faultline/measures/remaining.hpp"
+#include "faultline/scenario/variable_scenario.hpp"
 #include "scenario/work_done.hpp"
 
 namespace faultline::planning {
@@ -29,21 +30,32 @@ bool is_same(std::optional<double> one, std::optional<double> other) {
   return one && other && std::abs(*one - *other) <= rounding * std::abs(*other);
 }
 
-std::vector<std::string> bill_of_past(const Scenario& scenario) {
-  const TodaySpec& today = scenario.today.value();
-  std::vector settings{
-      fmt::format("today.paid_nodes={}", today.paid_nodes.value_or(own_nodes(scenario))),
-      fmt::format("today.paid_crews={}", today.paid_crews.value_or(own_crews(scenario)))};
-  const SpentSpec spent = spent_until_today(scenario);
-  for (const SpentAmount& amount : spent_amounts) {
-    if (const std::optional<double> value = spent.*amount.member) {
-      settings.push_back(fmt::format("today.spent.{}={}", amount.name, *value));
+/// A range says where the draws of its key lie, whatever value the scenario states.
+Scenario at_medians_of_prices(const Scenario& scenario) {
+  VariableScenario changed(scenario);
+  for (const PriorSpec& prior : scenario.planning.priors) {
+    const bool is_billed = prior.key.starts_with("cost.") || prior.key.starts_with("power.");
+    if (!is_billed || !prior.low || !prior.high || prior.low->value <= 0) continue;
+    if (const std::optional<Variable> key = changed.variable(prior.key)) {
+      key->set(std::sqrt(prior.low->value * prior.high->value));
     }
   }
-  if (spent.paid_until) {
-    settings.push_back(fmt::format("today.spent.paid_until=\"{}\"", exact_text(*spent.paid_until)));
+  return changed.scenario();
+}
+
+/// The bill of `original`, as an amount that the draws of `changed` scale to the same past.
+SpentSpec bill_for(Scenario changed, const Scenario& original) {
+  changed.today.value().spent.reset();
+  const SpentSpec stated = spent_until_today(changed);
+  const SpentSpec drawn = spent_until_today(at_medians_of_prices(changed));
+  SpentSpec bill = spent_until_today(at_medians_of_prices(original));
+  for (const SpentAmount& amount : spent_amounts) {
+    const auto member = amount.member;
+    if (bill.*member && stated.*member && drawn.*member > 0) {
+      *(bill.*member) *= *(stated.*member) / *(drawn.*member);
+    }
   }
-  return settings;
+  return bill;
 }
 
 }  // namespace
@@ -72,13 +84,22 @@ std::vector<std::string> speed_of_past(const Scenario& scenario) {
   return settings;
 }
 
-void state_paid_past(Node& document, const Scenario& scenario) {
-  if (!scenario.today) return;
-  for (const auto& settings : {speed_of_past(scenario), bill_of_past(scenario)}) {
-    for (const std::string& setting : settings) {
-      assign(document, parse_assignment({setting, "[today]"}));
+std::vector<std::string> bill_of_past(const Scenario& scenario) {
+  if (!scenario.today) return {};
+  const TodaySpec& today = *scenario.today;
+  std::vector settings{
+      fmt::format("today.paid_nodes={}", today.paid_nodes.value_or(own_nodes(scenario))),
+      fmt::format("today.paid_crews={}", today.paid_crews.value_or(own_crews(scenario)))};
+  const SpentSpec spent = spent_until_today(scenario);
+  for (const SpentAmount& amount : spent_amounts) {
+    if (const std::optional<double> value = spent.*amount.member) {
+      settings.push_back(fmt::format("today.spent.{}={}", amount.name, *value));
     }
   }
+  if (spent.paid_until) {
+    settings.push_back(fmt::format("today.spent.paid_until=\"{}\"", exact_text(*spent.paid_until)));
+  }
+  return settings;
 }
 
 // A key whose default is right stays unset, so that a stored comparison still resumes.
@@ -89,7 +110,7 @@ void inherit_paid_past(Scenario& changed, const Scenario& original) {
   if (!today.paid_nodes && own_nodes(changed) != nodes) today.paid_nodes = nodes;
   if (!today.paid_crews && own_crews(changed) != crews) today.paid_crews = crews;
   if (changed.cost || changed.needs_power()) {
-    const SpentSpec spent = spent_until_today(original);
+    const SpentSpec spent = bill_for(changed, original);
     SpentSpec& own = today.spent ? *today.spent : today.spent.emplace();
     for (const SpentAmount& amount : spent_amounts) {
       if (!(own.*amount.member)) own.*amount.member = spent.*amount.member;

@@ -3,7 +3,6 @@
 #include <string_view>
 
 #include "faultline/scenario/scenario.hpp"
-#include "scenario/layers.hpp"
 
 // A change that is made today leaves the past alone. These functions state in [today] the job's
 // speed, nodes, crews and bill until then.
@@ -16,8 +15,8 @@ bool moves_today(std::string_view key);
 /// The settings, as KEY=VALUE, that keep the scenario's speed for the time before today.
 std::vector<std::string> speed_of_past(const Scenario& scenario);
 
-/// Writes the scenario's past into its document, where it then holds whatever key is varied.
-void state_paid_past(Node& document, const Scenario& scenario);
+/// The same for its nodes, its crews and its bill.
+std::vector<std::string> bill_of_past(const Scenario& scenario);
 
 /// Gives a change the nodes, the crews and the bill of `original`. Both must have `[today]`.
 void inherit_paid_past(Scenario& changed, const Scenario& original);
@@ -25,7 +24,7 @@ void inherit_paid_past(Scenario& changed, const Scenario& original);
 /// Takes out `[today.spent]` if it only repeats what follows from the scenario's own values.
 void drop_repeated_bill(Scenario& scenario);
 
-/// Whether the key is one that a study sets for the past, and so no change that a user made.
+/// Whether the key is one of those that a study sets for the past.
 bool keeps_past(std::string_view key);
 
 }  // namespace faultline::planning

@@ -201,12 +201,16 @@ void assign(Node& document, Assignment assignment) {
 
 void apply_overrides(Node& document, const std::vector<Override>& overrides) {
   flatten_priors(document, document);
-  const PriorAnchors anchors(document, true);
   Problems problems;
-  for (const Override& option : overrides) {
-    collect(problems, [&] { assign(document, parse_assignment(option)); });
+  // Each option is a layer, so --set-b moves a range that --set has given.
+  for (auto option = overrides.begin(); option != overrides.end();) {
+    const PriorAnchors anchors(document, true);
+    for (const std::string& source = option->source;
+         option != overrides.end() && option->source == source; ++option) {
+      collect(problems, [&] { assign(document, parse_assignment(*option)); });
+    }
+    anchors.follow(document);
   }
-  anchors.follow(document);
   if (is_true(document.find_path({"run", "point"}))) document.erase("prior");
   centre_unset_keys(document);
   throw_if_any(std::move(problems));

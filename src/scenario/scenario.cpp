@@ -89,7 +89,9 @@ bool Scenario::learns_step_time() const {
 Duration Scenario::work_behind() const {
   if (!today) return {};
   const bool work_follows_speed = !workload || workload->tokens;
-  return today->work_done / (work_follows_speed ? today->past_pace.value_or(1) : 1);
+  // `work_done` is capped at the time that has passed, which must not leave more tokens to do.
+  return today->work_by_steps.value_or(today->work_done) /
+         (work_follows_speed ? today->past_pace.value_or(1) : 1);
 }
 
 Duration Scenario::horizon() const {

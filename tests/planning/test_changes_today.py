@@ -1,6 +1,7 @@
 """A variant of a forecast changes only the future. Nothing fails, so sums give the answers."""
 
 import re
+from pathlib import Path
 
 import faultline as package
 import pytest
@@ -127,9 +128,36 @@ def test_a_smaller_job_keeps_the_energy_of_the_past():
     assert measures["wasted_energy"]["b"]["mean"] == pytest.approx(2 * 8 * 100 * 90 / 1000)
 
 
-def test_both_sides_of_a_pair_draw_the_same_past():
+@pytest.mark.parametrize("price", [2, 5])
+def test_reserved_nodes_are_refunded_at_the_price_that_was_paid(price):
+    words = [scenario(NEARLY_DONE), "-n", 4, *sets("cost.reservation=200h", "cost.crew_hour=0")]
+    bill = 2 * (40 * 90 + 32 * 110)
+    changes = ["cluster.nodes=8", f"cost.gpu_hour={price}"]
+    compared = ask("compare", *words, "--set-b", changes[0], "--set-b", changes[1])
+    assert compared["measures"]["cost"]["b"]["mean"] == pytest.approx(bill)
+    swept = ask("sweep", *words, "--vary", changes[0], "--vary", changes[1])
+    assert swept["points"][0]["cost"]["mean"] == pytest.approx(bill)
+
+
+def test_a_variant_of_the_nodes_that_were_paid_for_has_its_own_past():
+    words = [scenario(NEARLY_DONE), "-n", 4, *sets("cost.crew_hour=0")]
+    bill = 2 * (80 * 90 + 40 * 10)
+    compared = ask("compare", *words, "--set-b", "today.paid_nodes=20")
+    assert compared["measures"]["cost"]["b"]["mean"] == pytest.approx(bill)
+    swept = ask("sweep", *words, "--vary", "today.paid_nodes=20")
+    assert swept["points"][0]["cost"]["mean"] == pytest.approx(bill)
+
+
+def test_a_price_that_its_range_overrides_changes_nothing():
     text = NEARLY_DONE + 'prior."cost.gpu_hour" = { low = 1, high = 4 }'
-    cost = ask("compare", scenario(text), "-n", 200, *sets("cost.crew_hour=0"),
+    Path("dearer.toml").write_text(text.replace("gpu_hour = 2", "gpu_hour = 3"))
+    cost = ask("compare", scenario(text), "dearer.toml", "-n", 20)["measures"]["cost"]
+    assert cost["b"]["mean"] == pytest.approx(cost["a"]["mean"])
+
+
+def test_both_sides_of_a_pair_draw_the_same_past():
+    prior = sets('prior={"cost.gpu_hour"={low=1, high=4}}', "cost.crew_hour=0")
+    cost = ask("compare", scenario(NEARLY_DONE), "-n", 200, *prior,
                "--set-b", "cost.gpu_hour=4")["measures"]["cost"]
     assert cost["b"]["mean"] == pytest.approx(cost["a"]["mean"] * (90 + 2 * 10) / 100)
 
@@ -190,6 +218,11 @@ def test_a_learned_speed_is_that_of_the_past_and_the_winner_keeps_it():
     measures = ask("compare", *words, "--set-b", "workload.step_time=0.018s")["measures"]
     assert measures["completion_time"]["b"]["mean"] == pytest.approx(elapsed + 30)
     assert measures["time.productive"]["b"]["mean"] == pytest.approx(elapsed + 30, rel=0.01)
+    faster = "workload.step_factor=0.9"
+    measures = ask("compare", *words, "--set-b", faster, "--force")["measures"]
+    point = ask("sweep", *words, "--vary", faster)["points"][0]["completion_time"]
+    assert measures["completion_time"]["b"]["mean"] == pytest.approx(point["mean"])
+    assert "run.horizon" not in faultline("summary", "s.compare.h5").stdout
     ask("optimize", *words, "--vary", "workload.step_time=0.018s,0.072s", "--objective",
         "completion_time", "--winner", "best.toml")
     assert ask("run", "best.toml", "-n", 4)["remaining_time"]["mean"] == pytest.approx(30)

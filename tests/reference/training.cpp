@@ -391,12 +391,16 @@ void Training::report_energy(double wall_time, double productive) {
   measures["paid_goodput"] = job_gpus * productive / held;
   const Gpu gpu = Gpu::hottest_at_start(world_);
   const double useful = job_gpus * productive * gpu.pace;
-  const double lost = job_gpus * measures["time.lost"];
+  const TodaySpec today = scenario.today.value_or(TodaySpec{});
+  const double kept_from_today = productive - today.work_done.count();
+  const double lost_from_today = measures["time.lost"] - (today.elapsed - today.work_done).count();
+  const double busy =
+      job_gpus * (today.running_time().count() + kept_from_today * gpu.pace + lost_from_today);
   const auto kwh = [&](double hours, double watts) {
     return hours * (watts + gpu.power.host) * gpu.power.pue / 1000;
   };
-  measures["wasted_energy"] = kwh(lost, gpu.watts) + kwh(held - useful - lost, gpu.power.idle);
-  measures["energy"] = kwh(useful, gpu.watts) + measures["wasted_energy"];
+  measures["energy"] = kwh(busy, gpu.watts) + kwh(held - busy, gpu.power.idle);
+  measures["wasted_energy"] = std::max(measures["energy"] - kwh(useful, gpu.watts), 0.0);
   const CostSpec prices = scenario.cost.value_or(CostSpec{});
   measures["cost"] = prices.gpu_hour * held + prices.kwh * measures["energy"];
 }

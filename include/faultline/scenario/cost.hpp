@@ -44,6 +44,7 @@ struct SpentSpec {
   std::optional<double> kwh{};
   std::optional<double> wasted_kwh{};
   std::optional<double> reserved_gpus{};
+  std::optional<double> refund{};
   std::optional<Duration> paid_until{};
 };
 
@@ -54,7 +55,7 @@ struct SpentAmount {
 };
 
 /// The keys of [today.spent] that are plain numbers.
-inline constexpr std::array<SpentAmount, 9> spent_amounts{{
+inline constexpr std::array<SpentAmount, 10> spent_amounts{{
     {"gpus", &SpentSpec::gpus,
      "Money that is owed already at cost.gpu_hour, with the whole reservation. Each key of this "
      "table follows by default from the scenario's own values."},
@@ -66,6 +67,8 @@ inline constexpr std::array<SpentAmount, 9> spent_amounts{{
     {"kwh", &SpentSpec::kwh, "Energy used until today, in kWh."},
     {"wasted_kwh", &SpentSpec::wasted_kwh, "The part of that which gave no kept work."},
     {"reserved_gpus", &SpentSpec::reserved_gpus, "GPUs that are paid for until `paid_until`."},
+    {"refund", &SpentSpec::refund,
+     "Money back for each GPU-hour of those that the job gives up today. By default none."},
 }};
 
 }  // namespace faultline

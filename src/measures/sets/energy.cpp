@@ -19,7 +19,7 @@ Extractor with_past(MeasureList& list, double (*kwh)(const Model&, const Outcome
   const auto until_today = [kwh](const Model& model) {
     return kwh(model, outcome_until_today(model));
   };
-  return since_start(list, {kwh, until_today, stated});
+  return since_start(list, {kwh, until_today, stated_past(list.model, stated)});
 }
 
 }  // namespace
