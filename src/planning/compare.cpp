@@ -140,13 +140,19 @@ void fold_lone_modes(std::vector<Difference>& changed, const Scenario& owner, co
   }
 }
 
+/// Only the document tells, as the resolved scenario of a stored base has its horizon written out.
+bool states_horizon(const Base& base) {
+  const Node document = parse_toml(without_traces(base.toml), "");
+  return document.find_path({"run", "horizon"}) != nullptr;
+}
+
 Paragraph changes_between(const Base& a, const Base& b) {
   constexpr std::size_t most_rows = 20;
   Paragraph table{fmt::format("A is {} and B is {}. They differ in:", a.name, b.name),
                   {{"key", "A", "B"}}};
   std::vector<Difference> changed = differences(a.scenario, b.scenario);
   std::erase_if(changed, [&](const Difference& change) {
-    if (change.key == "run.horizon") return !a.states(change.key) && !b.states(change.key);
+    if (change.key == "run.horizon") return !states_horizon(a) && !states_horizon(b);
     return keeps_past(change.key) && (!b.states(change.key) || change.after == "not set");
   });
   fold_lone_modes(changed, a.scenario, b.scenario, &Difference::before);

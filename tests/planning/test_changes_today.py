@@ -239,6 +239,16 @@ def test_the_tables_of_a_faster_job_count_from_today(progress):
     assert ahead.at["productive", "hours"] == pytest.approx(30)
 
 
+@pytest.mark.parametrize("change, is_listed", [("run.horizon=900d", True),
+                                               ("job.work=200h", False)])
+def test_merged_shards_list_a_horizon_only_if_it_was_stated(change, is_listed):
+    words = ["compare", scenario(NEARLY_DONE), "-n", 200, "--set-b", change]
+    for shard in (0, 1):
+        faultline(*words, "--shard", f"{shard}/2", "-o", f"{shard}.h5")
+    for printed in faultline(*words), faultline("merge", "0.h5", "1.h5", "-o", "merged.h5"):
+        assert ("run.horizon" in printed.stdout) == is_listed
+
+
 def test_a_shorter_work_for_the_same_tokens_is_a_faster_job():
     text = NEARLY_DONE.replace('work_done = "90 h"', "tokens_done = 9e8")
     measures = ask("compare", scenario(text), "-n", 4, *sets("cost.tokens=1e9"),
