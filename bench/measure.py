@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -72,6 +73,12 @@ def run(scenario: Path, trajectories: int, *settings: str, ranks: int = 1, threa
 def helper(name: str, *arguments: str, ranks: int = 1) -> str:
     command = [*launcher(ranks), str(BUILD / "bench" / f"faultline-bench-{name}"), *arguments]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def cpu_seconds_of_children() -> float:
+    """The total so far, of the processes that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def least_of(rounds: int, cases: Sequence[Callable[[], float]]) -> list[float]:

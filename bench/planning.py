@@ -1,7 +1,6 @@
 """What studies cost beyond their sampling, and what common random numbers save."""
 
 import json
-import resource
 import subprocess
 import tempfile
 import time
@@ -9,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Iterator
 
-from measure import FAULTLINE, HEADLINE, Row, least_of
+from measure import FAULTLINE, HEADLINE, Row, cpu_seconds_of_children, least_of
 
 POINTS = 1000
 POINT_SECONDS = 0.02
@@ -37,11 +36,10 @@ def tornado_seconds(modes: int, mtbf_hours: float, trajectories: int) -> float:
               'repair = { dist = "exponential", mean = "1 h" } }' for mode in range(modes)]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "s.toml").write_text("\n".join(lines))
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        before = cpu_seconds_of_children()
         subprocess.run([str(FAULTLINE), "tornado", "s.toml", "-n", str(trajectories), "--threads",
                         "1", "--quiet"], check=True, capture_output=True, cwd=folder)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return cpu_seconds_of_children() - before
 
 
 def tornado(rounds: int) -> Iterator[Row]:

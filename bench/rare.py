@@ -1,11 +1,10 @@
 """What --rare saves against plain sampling, for a miss of about one in a million."""
 
-import resource
 import statistics
 from pathlib import Path
 from typing import Iterator
 
-from measure import HEADLINE, ROOT, Row, Run, run
+from measure import HEADLINE, ROOT, Row, Run, cpu_seconds_of_children, run
 
 CASES: list[tuple[str, Path, int, list[str]]] = [
     ("exact tail", ROOT / "inputs" / "exact-tail.toml", 100_000, []),
@@ -14,13 +13,9 @@ CASES: list[tuple[str, Path, int, list[str]]] = [
 
 
 def with_cpu_seconds(scenario: Path, count: int, *settings: str) -> tuple[Run, float]:
-    def so_far() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = so_far()
+    before = cpu_seconds_of_children()
     done = run(scenario, count, "run.samples=false", *settings)
-    return done, so_far() - before
+    return done, cpu_seconds_of_children() - before
 
 
 def rare(rounds: int) -> Iterator[Row]:

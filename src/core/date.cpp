@@ -77,18 +77,10 @@ std::optional<int> take_weekday(std::string_view& text) {
 
 /// Rewrites "19.03.2027" and "3/19/2027" with the year first, if they can mean only one day.
 std::optional<std::string> with_year_first(std::string_view whole) {
-  Scanner text{whole};
-  const auto number = [&] {
-    const int value = text.digits(1, 2).value_or(0);
-    return text.skip("-") || text.skip("/") || text.skip(".") ? value : 0;
-  };
-  const int first = number();
-  const int second = number();
-  const std::optional<int> year = text.digits(4, 4);
-  const int month = std::min(first, second);
-  const int day = std::max(first, second);
-  if (!year || month == 0 || (day <= 12 && day != month)) return std::nullopt;
-  return fmt::format("{:04}-{}-{}{}", *year, month, day, text.rest);
+  const std::optional<YearLastDate> date = read_year_last_date(whole);
+  if (!date) return std::nullopt;
+  if (std::max(date->first, date->second) <= 12 && date->first != date->second) return std::nullopt;
+  return date->with_year_first(date->first > date->second);
 }
 
 /// Rewrites a time such as "5pm" or "5:30 AM" on the clock of 24 hours. Other text stays.
@@ -177,6 +169,24 @@ std::optional<Date> read_iso_date(std::string_view typed) {
   if (trimmed(text.rest).empty()) return date;
   date.offset = read_offset(text);
   return date.offset ? std::optional(date) : std::nullopt;
+}
+
+std::string YearLastDate::with_year_first(bool day_is_first) const {
+  return fmt::format("{:04}-{}-{}{}", year, day_is_first ? second : first,
+                     day_is_first ? first : second, rest);
+}
+
+std::optional<YearLastDate> read_year_last_date(std::string_view typed) {
+  Scanner text{typed};
+  const auto number = [&] {
+    const int value = text.digits(1, 2).value_or(0);
+    return text.skip("-") || text.skip("/") || text.skip(".") ? value : 0;
+  };
+  const int first = number();
+  const int second = number();
+  const std::optional<int> year = text.digits(4, 4);
+  if (!year || first == 0 || second == 0) return std::nullopt;
+  return YearLastDate{first, second, *year, text.rest};
 }
 
 bool looks_like_date(std::string_view text) {

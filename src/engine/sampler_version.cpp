@@ -75,8 +75,7 @@ bool crews_meet_past_bad_weeks(const Model& model) {
 
 /// A variant of a study may have another speed or bill than held until today.
 bool changes_today(const Scenario& scenario, const Model& model) {
-  const double nodes =
-      model.shared ? model.job.nodes : model.cluster.nodes - model.job.pools.borrowed;
+  const double nodes = model.nodes_paid_for();
   return model.past.elapsed > 0 &&
          (model.past.paid_nodes.value_or(nodes) != nodes || model.past.spent ||
           scenario.today->past_pace || scenario.today->past_tokens_per_step ||

@@ -142,9 +142,18 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
   }
 
   own_past_toml_ = with_traces(text_of(document), stated_);
-  const Node stated_document = document;
+  if (stated_.today) {
+    take_in_past(std::move(document), original);
+  } else {
+    scenario = stated_;
+    toml = stated_toml_ = own_past_toml_;
+  }
+  resolve_simulation();
+}
 
-  const bool both_have_past = original != nullptr && stated_.today && original->stated_.today;
+void Base::take_in_past(Node document, const Base* original) {
+  const Node stated_document = document;
+  const bool both_have_past = original != nullptr && original->stated_.today;
   const std::set<std::string> own =
       both_have_past ? keys_of(differences(original->stated_, stated_)) : std::set<std::string>{};
   const bool has_same_past = both_have_past && std::ranges::none_of(own, tells_of_past);
@@ -158,7 +167,7 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
     scenario = learn_from_today(parse_scenario(with_traces(text_of(document), stated_)));
   } else {
     scenario = learn_from_today(stated_);
-    if (scenario.today) apply_learned(document, differences(stated_, scenario), {});
+    apply_learned(document, differences(stated_, scenario), {});
   }
   const auto has_other_past = [&](const std::string& key) {
     return moves_today(key) || (keeps_past(key) && states(key));
@@ -166,7 +175,6 @@ Base::Base(const ScenarioSource& source, const std::vector<Override>& overrides,
   if (both_have_past && std::ranges::none_of(own, has_other_past)) {
     inherit_paid_past(scenario, original->scenario);
   }
-  resolve_simulation();
   const std::vector<std::string> bill = bill_of_past(scenario);
   toml = with_past(document, scenario, bill);
   stated_toml_ = with_past(stated_document, stated_, bill);

@@ -85,8 +85,7 @@ std::vector<std::string> speed_of_past(const Scenario& scenario) {
 }
 
 std::vector<std::string> bill_of_past(const Scenario& scenario) {
-  if (!scenario.today) return {};
-  const TodaySpec& today = *scenario.today;
+  const TodaySpec& today = scenario.today.value();
   std::vector settings{
       fmt::format("today.paid_nodes={}", today.paid_nodes.value_or(own_nodes(scenario))),
       fmt::format("today.paid_crews={}", today.paid_crews.value_or(own_crews(scenario)))};

@@ -19,6 +19,9 @@ inline constexpr types::Time positive_time{.may_be_zero = false};
 inline constexpr types::TimeOrDistribution random_time;
 inline constexpr types::Whole node_count{1, limits::nodes};
 inline constexpr types::Whole job_priority{-1'000'000'000'000, 1'000'000'000'000};
+inline constexpr types::Number rate_in_a_list{0, 1e15};
+inline constexpr types::Numbers daily_rates{rate_in_a_list, 1440};  // one a minute at most
+inline constexpr types::Numbers weekly_rates{rate_in_a_list, 7 * daily_rates.most};
 inline constexpr types::Number probability{0, 1};
 inline constexpr types::Number hazard_factor{1, 1e6};
 

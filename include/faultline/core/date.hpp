@@ -36,6 +36,18 @@ struct Date {
 /// Reads "2026-03-01T09:30:00" and its relatives. The year must come first.
 std::optional<Date> read_iso_date(std::string_view typed);
 
+/// A date such as "3/4/2027 17:00", whose day and month may be either way round.
+struct YearLastDate {
+  int first;
+  int second;
+  int year;
+  std::string_view rest;
+
+  [[nodiscard]] std::string with_year_first(bool day_is_first) const;
+};
+
+std::optional<YearLastDate> read_year_last_date(std::string_view typed);
+
 /// Whether the text is meant as a date, valid or not, rather than as a duration or a number.
 bool looks_like_date(std::string_view text);
 

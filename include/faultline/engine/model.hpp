@@ -151,6 +151,11 @@ struct Model {
   bool sizes_are_drawn = false;  // the prior covers the work, the past or the count of nodes
 
   [[nodiscard]] double sampled_until() const { return horizon / stretch; }
+
+  /// The nodes that `[job]` pays for from today, other than while they are on loan.
+  [[nodiscard]] double nodes_paid_for() const {
+    return shared ? job.nodes : cluster.nodes - job.pools.borrowed;
+  }
 };
 
 /// Throws InputError if a trajectory would have too many events.

@@ -14,6 +14,10 @@
 // Questions that take several scenarios to answer. Answering one is a study, and
 // docs/reference/planning.md has the methods.
 
+namespace faultline {
+struct Node;
+}  // namespace faultline
+
 namespace faultline::planning {
 
 /// The limit on the points of a grid, and on the draws from a prior.
@@ -60,6 +64,9 @@ struct Base {
  private:
   Base() = default;
   void resolve_simulation();
+
+  /// Learns from `[today]`, or adopts what `original` has learned, and writes out the documents.
+  void take_in_past(Node document, const Base* original);
 
   // These are as stated, before anything was learned from [today].
   Scenario stated_;

@@ -33,8 +33,7 @@ double gpus_of_job(const Model& model) {
 
 Usage gpus_held(const Model& model, const Outcome& o) {
   const double per_node = model.cluster.gpus_per_node;
-  const double nodes =
-      model.shared ? model.job.nodes : model.cluster.nodes - model.job.pools.borrowed;
+  const double nodes = model.nodes_paid_for();
   const double own = per_node * nodes;
   const double given_up = per_node * (model.past.paid_nodes.value_or(nodes) - nodes);
   const double own_hours = model.shared

@@ -11,7 +11,7 @@ namespace {
 struct PaidNodes {
   explicit PaidNodes(const Model& model)
       : of_job(model.job.nodes),
-        from_today(model.cluster.nodes - model.job.pools.borrowed),
+        from_today(model.nodes_paid_for()),
         until_today(from_today),
         elapsed(model.past.elapsed) {
     // The work done counts as that of job.nodes, so fewer nodes would give a share above 1.

@@ -9,15 +9,13 @@ namespace faultline {
 namespace {
 
 Keys arrival_keys(JobGroupSpec& group) {
-  constexpr types::Number rate{0, 1e15};
-  constexpr std::size_t minutes_per_day = 1440;
   return {
       key("every", group.every, positive_time,
           "Makes the jobs a stream: the mean time between two of its Poisson arrivals."),
-      key("daily", group.daily, types::Numbers{rate, minutes_per_day},
+      key("daily", group.daily, daily_rates,
           "For a stream: relative rates in equal parts of a day, from 00:00. `every` stays the "
           "mean."),
-      key("weekly", group.weekly, types::Numbers{rate, 7 * minutes_per_day},
+      key("weekly", group.weekly, weekly_rates,
           "For a stream: relative rates in equal parts of a week, from Monday 00:00. They multiply "
           "`daily`."),
       key("submit", group.submit, any_time,

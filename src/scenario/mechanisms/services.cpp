@@ -59,14 +59,12 @@ Keys service_stage_keys(ServiceStageSpec& stage) {
 }
 
 Keys service_demand_keys(DemandSpec& demand) {
-  constexpr types::Number rate{0, 1e15};
-  constexpr std::size_t minutes_per_day = 1440;
   return {
       key("peak", demand.peak, request_rate,
           "Requests a second at the busiest time. It also scales `trace` or `rates`."),
-      key("daily", demand.daily, types::Numbers{rate, minutes_per_day},
+      key("daily", demand.daily, daily_rates,
           "Relative rates in equal parts of a day, from 00:00."),
-      key("weekly", demand.weekly, types::Numbers{rate, 7 * minutes_per_day},
+      key("weekly", demand.weekly, weekly_rates,
           "Relative rates in equal parts of a week, from Monday 00:00. They multiply `daily`."),
       {.name = "trace",
        .type = "a file name",
@@ -76,7 +74,7 @@ Keys service_demand_keys(DemandSpec& demand) {
        .type = positive_time.description(),
        .help = "Averages the trace over steps of this length. By default single requests are "
                "counted by the minute, and other rows are taken as they are."},
-      key("rates", demand.rates, types::Numbers{rate, limits::demand_steps},
+      key("rates", demand.rates, types::Numbers{rate_in_a_list, limits::demand_steps},
           "Requests a second in steps that begin at time 0, and repeat. A trace is stored so."),
       key("seconds", demand.seconds, types::Numbers{{1e-3, 1e12}, limits::demand_steps},
           "The length of the steps of `rates`, or of each step."),

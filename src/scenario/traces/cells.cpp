@@ -52,18 +52,10 @@ std::string without_thousands_marks(std::string_view cell) {
 }
 
 std::optional<double> typed_date_of_cell(std::string_view cell, bool day_is_first) {
-  Scanner text{cell};
-  const auto number = [&] {
-    const int value = text.digits(1, 2).value_or(0);
-    return text.skip("-") || text.skip("/") || text.skip(".") ? value : 0;
-  };
-  int month = number();
-  int day = number();
-  if (day_is_first) std::swap(month, day);
-  const std::optional<int> year = month > 0 && day > 0 ? text.digits(4, 4) : std::nullopt;
+  const std::optional<YearLastDate> year_last = read_year_last_date(cell);
   try {
-    const Date date = parse_date(year ? fmt::format("{:04}-{}-{}{}", *year, month, day, text.rest)
-                                      : std::string(cell));
+    const Date date =
+        parse_date(year_last ? year_last->with_year_first(day_is_first) : std::string(cell));
     return date.seconds - date.offset.value_or(0);
   } catch (const BadValue&) {
     return std::nullopt;
